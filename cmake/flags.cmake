@@ -1,0 +1,33 @@
+# warpkit_flags: the language levels, warnings and include paths of all the project's own code.
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+foreach(language C CXX CUDA)
+  set(CMAKE_${language}_VISIBILITY_PRESET hidden)
+endforeach()
+
+find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(Threads REQUIRED)
+
+set(host_flags -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wvla)
+set(cuda_flags -Xcompiler=-Wall,-Wextra -Xfatbin=-compress-all -lineinfo)
+if(WARPKIT_WERROR)
+  list(APPEND host_flags -Werror)
+  list(APPEND cuda_flags -Werror=all-warnings -Xcompiler=-Werror)
+endif()
+
+add_library(warpkit_flags INTERFACE)
+if(WARPKIT_SANITIZE)
+  list(APPEND host_flags -fsanitize=${WARPKIT_SANITIZE} -fno-sanitize-recover=all -g)
+  target_link_options(warpkit_flags INTERFACE -fsanitize=${WARPKIT_SANITIZE})
+endif()
+target_compile_options(warpkit_flags INTERFACE
+  "$<$<COMPILE_LANGUAGE:C,CXX>:${host_flags}>"
+  "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
+target_compile_definitions(warpkit_flags INTERFACE $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
+target_include_directories(warpkit_flags INTERFACE
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(warpkit_flags INTERFACE OpenMP::OpenMP_C)

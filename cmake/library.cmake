@@ -1,0 +1,42 @@
+# libwarpkit.so and libwarpkit.a, from one set of objects that each subject's folder adds to.
+add_library(warpkit_objects OBJECT)
+add_library(warpkit_shared SHARED $<TARGET_OBJECTS:warpkit_objects>)
+add_library(warpkit_static STATIC $<TARGET_OBJECTS:warpkit_objects>)
+target_link_libraries(warpkit_objects PRIVATE warpkit_flags)
+
+foreach(library warpkit_shared warpkit_static)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME warpkit LINKER_LANGUAGE CXX)
+  target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(${library} PRIVATE $<BUILD_INTERFACE:warpkit_flags>)
+endforeach()
+
+set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+set_target_properties(warpkit_shared PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${exports})
+target_link_options(warpkit_shared PRIVATE LINKER:--version-script=${exports})
+
+# Libraries that the library's code uses.
+function(warpkit_link)
+  foreach(library warpkit_objects warpkit_shared warpkit_static)
+    target_link_libraries(${library} PRIVATE ${ARGN})
+  endforeach()
+endfunction()
+
+# warpkit_sources(FILE... [GPU FILE...] [NO_GPU FILE...])
+# GPU files are built where there is nvcc; NO_GPU files stand in for them where there is none.
+function(warpkit_sources)
+  cmake_parse_arguments(PARSE_ARGV 0 only "" "" "GPU;NO_GPU")
+  target_sources(warpkit_objects PRIVATE ${only_UNPARSED_ARGUMENTS})
+  if(WARPKIT_HAVE_CUDA)
+    target_sources(warpkit_objects PRIVATE ${only_GPU})
+  elseif(only_NO_GPU)
+    target_sources(warpkit_objects PRIVATE ${only_NO_GPU})
+    set_source_files_properties(${only_NO_GPU} TARGET_DIRECTORY warpkit_objects
+                                PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
+  endif()
+endfunction()
+
+warpkit_link(OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)
+if(WARPKIT_HAVE_CUDA)
+  warpkit_link(CUDA::cudart_static)
+endif()

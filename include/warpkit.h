@@ -1,0 +1,10 @@
+/* warpkit: GPU algorithms for C, with the same answers on the GPU and the CPU.
+ * This header brings in every subject; each subject's header is its manual. */
+#ifndef WARPKIT_H
+#define WARPKIT_H
+
+#include "warpkit/core.h"
+#include "warpkit/generate.h"
+#include "warpkit/sort.h"
+
+#endif

@@ -1,0 +1,185 @@
+#include "core/context.h"
+
+#include "core/cpu.h"
+#include "core/gpu.h"
+#include "core/memory.h"
+#include "core/process.h"
+
+#include <omp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+const char *wk_version(void)
+{
+    return WK_VERSION;
+}
+
+/* The N of "gpu:N", or -1. */
+static int parse_gpu_index(const char *device)
+{
+    if (strncmp(device, "gpu:", 4) != 0)
+        return -1;
+    const char *digits = device + 4;
+    size_t length = strspn(digits, "0123456789");
+    if (length == 0 || length > 6 || digits[length] != '\0')
+        return -1;
+    return (int)strtol(digits, NULL, 10);
+}
+
+static wk_status choose_device(wk_context *ctx, const char *device)
+{
+    if (!device || strcmp(device, "auto") == 0)
+        return WK_OK;
+    if (strcmp(device, "cpu") == 0) {
+        ctx->policy = WKI_CPU_ONLY;
+        return WK_OK;
+    }
+    ctx->policy = WKI_GPU_ONLY;
+    ctx->gpu_index = strcmp(device, "gpu") == 0 ? 0 : parse_gpu_index(device);
+    if (ctx->gpu_index < 0)
+        return wki_fail(ctx, WK_BAD_ARGUMENT,
+                        "unknown device \"%.100s\": use auto, cpu, gpu or gpu:N", device);
+    return wki_gpu_start(ctx);
+}
+
+wk_status wk_open(wk_context **context, const char *device)
+{
+    if (!context)
+        return WK_BAD_ARGUMENT;
+    wk_context *ctx = calloc(1, sizeof *ctx);
+    *context = ctx;
+    if (!ctx)
+        return WK_OUT_OF_MEMORY;
+    ctx->simd = wki_cpu_simd();
+    ctx->gpu_index = -1;
+    ctx->last_device = ctx->last_method = "";
+    ctx->open_status = choose_device(ctx, device);
+    return ctx->open_status;
+}
+
+void wk_close(wk_context *ctx)
+{
+    if (!ctx)
+        return;
+    wki_gpu_stop(ctx);
+    wki_scratch_drop(ctx, WKI_CPU);
+    free(ctx);
+}
+
+const char *wk_error(const wk_context *ctx)
+{
+    return ctx ? ctx->error : "there is no context: it is NULL, or wk_open ran out of memory";
+}
+
+void wki_set_error(wk_context *ctx, const char *format, ...)
+{
+    char message[WKI_ERROR_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    memcpy(ctx->error, message, strlen(message) + 1);
+}
+
+wk_status wk_set_threads(wk_context *ctx, int threads)
+{
+    wk_status st = wki_usable(ctx);
+    if (st != WK_OK)
+        return st;
+    if (threads < 0 || threads > WKI_MAX_THREADS)
+        return wki_fail(ctx, WK_BAD_ARGUMENT, "threads is %d: use 1 to %d, or 0 for the default",
+                        threads, WKI_MAX_THREADS);
+    ctx->threads = threads;
+    return WK_OK;
+}
+
+int wki_threads(const wk_context *ctx)
+{
+    if (wki_forked())
+        return 1;
+    return ctx->threads ? ctx->threads
+                        : (int)wki_min((size_t)omp_get_max_threads(), WKI_MAX_THREADS);
+}
+
+wk_status wk_set_stream(wk_context *ctx, void *cuda_stream)
+{
+    wk_status st = wki_usable(ctx);
+    if (st != WK_OK || ctx->policy == WKI_CPU_ONLY || (!ctx->gpu && !cuda_stream))
+        return st;
+    return wki_gpu_set_stream(ctx, cuda_stream);
+}
+
+wk_status wk_synchronize(wk_context *ctx)
+{
+    wk_status st = wki_usable(ctx);
+    if (st != WK_OK || !ctx->gpu || wki_forked())
+        return st;
+    st = wki_gpu_enter(ctx);
+    return st == WK_OK ? wki_gpu_leave(ctx, wki_gpu_wait(ctx)) : st;
+}
+
+double wki_now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec * 1e-6;
+}
+
+static const char *side_name(const wk_context *ctx, wki_side side)
+{
+    return side == WKI_GPU ? ctx->gpu_name : "cpu";
+}
+
+void wki_ran(wk_context *ctx, wki_side side, const char *method)
+{
+    ctx->last_device = side_name(ctx, side);
+    ctx->last_method = method;
+}
+
+const char *wk_last_device(const wk_context *ctx)
+{
+    return ctx ? ctx->last_device : "";
+}
+
+const char *wk_last_method(const wk_context *ctx)
+{
+    return ctx ? ctx->last_method : "";
+}
+
+wk_status wk_set_phase_callback(wk_context *ctx, wk_phase_callback *callback, void *user)
+{
+    wk_status st = wki_usable(ctx);
+    if (st == WK_OK) {
+        ctx->on_phase = callback;
+        ctx->phase_user = user;
+    }
+    return st;
+}
+
+void wki_phase_end(wk_context *ctx, double began_ms, const char *phase, wki_side side,
+                   const char *method)
+{
+    if (ctx->on_phase)
+        ctx->on_phase(ctx->phase_user, phase, side_name(ctx, side), method,
+                      wki_now_ms() - began_ms);
+}
+
+wk_status wk_set_progress_callback(wk_context *ctx, wk_progress_callback *callback, void *user)
+{
+    wk_status st = wki_usable(ctx);
+    if (st == WK_OK) {
+        ctx->on_progress = callback;
+        ctx->progress_user = user;
+    }
+    return st;
+}
+
+wk_status wki_progress(wk_context *ctx, const char *phase, uint64_t done, uint64_t total)
+{
+    if (ctx->on_progress && ctx->on_progress(ctx->progress_user, phase, done, total) != 0)
+        return wki_fail(ctx, WK_CANCELLED, "stopped on request during \"%s\"", phase);
+    return WK_OK;
+}

@@ -1,0 +1,88 @@
+/* The context as the subjects see it: errors, threads, and the record of what ran. */
+#ifndef WKI_CONTEXT_H
+#define WKI_CONTEXT_H
+
+#include "core/portable.h"
+#include "warpkit/core.h"
+
+WKI_BEGIN_C
+
+typedef enum { WKI_AUTO, WKI_CPU_ONLY, WKI_GPU_ONLY } wki_policy;
+typedef enum { WKI_PORTABLE, WKI_AVX2, WKI_AVX512 } wki_simd;
+typedef enum { WKI_CPU, WKI_GPU } wki_side;
+
+typedef struct {
+    void *memory;
+    size_t bytes;
+    bool lent;
+} wki_scratch_block;
+
+typedef struct wki_gpu wki_gpu;
+
+enum { WKI_ERROR_BYTES = 1024, WKI_MAX_THREADS = 1024 };
+
+struct wk_context {
+    wk_status open_status;
+    wki_policy policy;
+    int threads;   /* 0: OpenMP's default; read it through wki_threads */
+    wki_simd simd; /* tests lower it to reach every twin */
+
+    wki_gpu *gpu;         /* NULL until CUDA has been started */
+    int gpu_index;        /* -1 until one is chosen */
+    bool gpu_unavailable; /* an "auto" context has looked and found none */
+    char gpu_name[16];
+    size_t device_memory_limit;
+    wki_scratch_block scratch[2]; /* by wki_side */
+
+    /* When above 0, each allocation counts it down and the one that reaches 0 fails. */
+    unsigned allocations_until_failure;
+
+    const char *last_device;
+    const char *last_method;
+    wk_phase_callback *on_phase;
+    void *phase_user;
+    wk_progress_callback *on_progress;
+    void *progress_user;
+
+    char error[WKI_ERROR_BYTES];
+};
+
+/* Every public call begins with this: it refuses a NULL context and one whose open failed. */
+static inline wk_status wki_usable(const wk_context *ctx)
+{
+    return ctx ? ctx->open_status : WK_BAD_ARGUMENT;
+}
+
+/* Stores the message for wk_error, which may be among the arguments, to be wrapped. */
+void wki_set_error(wk_context *ctx, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Stores the message and gives status. A macro, so that analysers see which status comes back. */
+#define wki_fail(ctx, status, ...) (wki_set_error(ctx, __VA_ARGS__), (status))
+
+/* Refuses a value that is no wk_type. */
+wk_status wki_check_type(wk_context *ctx, wk_type type);
+
+/* Threads to ask of OpenMP: give it to every parallel region as num_threads. It is 1 in a forked
+ * child, where a larger team would hang. OpenMP may grant fewer. */
+int wki_threads(const wk_context *ctx);
+
+double wki_now_ms(void);
+
+/* Records, for wk_last_device and wk_last_method, where a call ran; method must be a literal. */
+void wki_ran(wk_context *ctx, wki_side side, const char *method);
+
+/* Time a phase: began = wki_phase_begin(ctx), the work, then wki_phase_end. Both cost nothing
+ * without a phase callback. */
+static inline double wki_phase_begin(const wk_context *ctx)
+{
+    return ctx->on_phase ? wki_now_ms() : 0.0;
+}
+void wki_phase_end(wk_context *ctx, double began_ms, const char *phase, wki_side side,
+                   const char *method);
+
+/* Tells the progress callback, if any; WK_CANCELLED if it asks to stop. */
+wk_status wki_progress(wk_context *ctx, const char *phase, uint64_t done, uint64_t total);
+
+WKI_END_C
+
+#endif

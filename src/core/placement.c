@@ -1,0 +1,121 @@
+#include "core/placement.h"
+
+#include "core/gpu.h"
+#include "core/process.h"
+
+wk_status wki_check_size(wk_context *ctx, const char *name, size_t count, size_t item_bytes)
+{
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(count, item_bytes, &bytes) || bytes > WKI_MAX_ARRAY_BYTES)
+        return wki_fail(ctx, WK_BAD_ARGUMENT,
+                        "%s would hold %zu items of %zu bytes, more than any memory does", name,
+                        count, item_bytes);
+    return WK_OK;
+}
+
+wk_status wki_admit(wk_context *ctx, const void *pointer, const char *name, wk_memory *kind)
+{
+    wki_place place = wki_locate(pointer);
+    *kind = place.kind;
+    if (wki_forked() && !wki_host_can_read(pointer))
+        return wki_fail(ctx, WK_NO_DEVICE,
+                        "%s cannot be read in this forked process: GPU memory does not survive a "
+                        "fork",
+                        name);
+    if (place.kind != WK_DEVICE)
+        return WK_OK;
+    if (ctx->policy == WKI_CPU_ONLY)
+        return wki_fail(ctx, WK_BAD_ARGUMENT,
+                        "%s is device memory, but the context was opened on \"cpu\": open it on "
+                        "\"gpu\" or \"auto\"",
+                        name);
+    if (ctx->gpu_index < 0)
+        ctx->gpu_index = place.gpu_index;
+    if (ctx->gpu_index != place.gpu_index)
+        return wki_fail(ctx, WK_BAD_ARGUMENT,
+                        "%s is on gpu:%d, but the context uses gpu:%d: open one for each GPU", name,
+                        place.gpu_index, ctx->gpu_index);
+    return WK_OK;
+}
+
+static bool overlap(const wki_array *a, const wki_array *b)
+{
+    uintptr_t a_at = (uintptr_t)a->data;
+    uintptr_t b_at = (uintptr_t)b->data;
+    return a_at < b_at + b->count * b->item_bytes && b_at < a_at + a->count * a->item_bytes;
+}
+
+static wk_status admit_array(wk_context *ctx, wki_array *array)
+{
+    if (!array->data)
+        return wki_fail(ctx, WK_BAD_ARGUMENT, "%s is NULL", array->name);
+    if (array->alignment && ((uintptr_t)array->data & (array->alignment - 1)) != 0)
+        return wki_fail(ctx, WK_BAD_ARGUMENT, "%s (%p) is not aligned to its %zu-byte elements",
+                        array->name, array->data, array->alignment);
+    wk_status st = wki_check_size(ctx, array->name, array->count, array->item_bytes);
+    return st == WK_OK ? wki_admit(ctx, array->data, array->name, &array->kind) : st;
+}
+
+wk_status wki_admit_arrays(wk_context *ctx, wki_array *arrays, int array_count)
+{
+    for (int i = 0; i < array_count; i++) {
+        wk_status st = admit_array(ctx, &arrays[i]);
+        if (st != WK_OK)
+            return st;
+        for (int j = 0; j < i; j++)
+            if (overlap(&arrays[i], &arrays[j]))
+                return wki_fail(ctx, WK_BAD_ARGUMENT, "%s and %s overlap", arrays[j].name,
+                                arrays[i].name);
+    }
+    return WK_OK;
+}
+
+/* Measured on an H100 with 16 cores; docs/performance.md has the method. */
+static const double START_CUDA_NS = 400e6;
+static const double GPU_CALL_NS = 60e3;
+static const double COPY_BYTES_PER_NS_A_THREAD = 7.0;
+static const double COPY_BYTES_PER_NS_MOST = 35.0;
+static const double GAIN_PER_EXTRA_THREAD = 0.6;
+
+static bool gpu_looks_faster(const wk_context *ctx, wki_cost cost)
+{
+    if (cost.cpu_thread_ns < GPU_CALL_NS)
+        return false;
+    double threads = wki_threads(ctx);
+    double cpu_ns = cost.cpu_thread_ns / (1 + (threads - 1) * GAIN_PER_EXTRA_THREAD);
+    double bytes_per_ns = threads * COPY_BYTES_PER_NS_A_THREAD;
+    if (bytes_per_ns > COPY_BYTES_PER_NS_MOST)
+        bytes_per_ns = COPY_BYTES_PER_NS_MOST;
+    double gpu_ns = GPU_CALL_NS + cost.gpu_ns + (double)cost.moved_bytes / bytes_per_ns;
+    if (gpu_ns < cpu_ns && !ctx->gpu && !wki_driver_started())
+        gpu_ns += START_CUDA_NS;
+    return gpu_ns < cpu_ns;
+}
+
+wki_side wki_choose_side(wk_context *ctx, const wki_array *arrays, int array_count, wki_cost cost)
+{
+    if (ctx->policy != WKI_AUTO)
+        return ctx->policy == WKI_GPU_ONLY ? WKI_GPU : WKI_CPU;
+    for (int i = 0; i < array_count; i++)
+        if (arrays[i].kind == WK_DEVICE)
+            return WKI_GPU;
+    if (ctx->gpu_unavailable || wki_forked() || !gpu_looks_faster(ctx, cost))
+        return WKI_CPU;
+    if (!ctx->gpu && wki_gpu_start(ctx) != WK_OK) {
+        ctx->gpu_unavailable = true;
+        ctx->error[0] = '\0';
+        return WKI_CPU;
+    }
+    return WKI_GPU;
+}
+
+wk_status wki_ready_for_cpu(wk_context *ctx, const wki_array *arrays, int array_count)
+{
+    for (int i = 0; i < array_count; i++) {
+        if (arrays[i].kind != WK_HOST && ctx->policy != WKI_CPU_ONLY) {
+            wk_status st = wki_gpu_enter(ctx);
+            return st == WK_OK ? wki_gpu_leave(ctx, wki_gpu_wait(ctx)) : st;
+        }
+    }
+    return WK_OK;
+}

@@ -1,0 +1,47 @@
+/* Checking a call's arrays, finding where they live, and choosing the side that does the work. */
+#ifndef WKI_PLACEMENT_H
+#define WKI_PLACEMENT_H
+
+#include "core/context.h"
+
+WKI_BEGIN_C
+
+typedef struct {
+    const char *name; /* the parameter's, for messages */
+    const void *data;
+    size_t count, item_bytes;
+    size_t alignment; /* a power of two; 0 for any */
+    wk_memory kind;   /* filled in by wki_admit_arrays */
+} wki_array;
+
+/* No address space is this large, and below it no layout's sum can overflow. */
+#define WKI_MAX_ARRAY_BYTES ((size_t)1 << 56)
+
+/* Refuses an array that no machine could hold. */
+wk_status wki_check_size(wk_context *ctx, const char *name, size_t count, size_t item_bytes);
+
+/* Finds the kind of memory, and refuses device memory that this context cannot reach. */
+wk_status wki_admit(wk_context *ctx, const void *pointer, const char *name, wk_memory *kind);
+
+/* wki_admit for each of a call's arrays, none of them empty; also refuses NULL, misaligned,
+ * oversized and overlapping ones. */
+wk_status wki_admit_arrays(wk_context *ctx, wki_array *arrays, int array_count);
+
+/* A subject's estimate of one call. */
+typedef struct {
+    double cpu_thread_ns; /* on one thread */
+    double gpu_ns;        /* kernels alone */
+    size_t moved_bytes;   /* to the GPU and back, if the arrays are on the host */
+} wki_cost;
+
+/* The GPU for device memory and for a "gpu" context. Otherwise the side that the estimate favours,
+ * counting CUDA's start if it is still to come; the CPU if no GPU can be started. */
+wki_side wki_choose_side(wk_context *ctx, const wki_array *arrays, int array_count, wki_cost cost);
+
+/* Before the CPU touches pinned or managed arrays, waits for the stream that may be writing them.
+ */
+wk_status wki_ready_for_cpu(wk_context *ctx, const wki_array *arrays, int array_count);
+
+WKI_END_C
+
+#endif

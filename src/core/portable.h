@@ -1,0 +1,56 @@
+/* What lets one header serve C on the host and CUDA on the GPU. */
+#ifndef WKI_PORTABLE_H
+#define WKI_PORTABLE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __CUDACC__
+#define WKI_SHARED static inline __host__ __device__
+#else
+#define WKI_SHARED static inline
+#endif
+
+#ifdef __cplusplus
+#define WKI_BEGIN_C extern "C" {
+#define WKI_END_C }
+#else
+#define WKI_BEGIN_C
+#define WKI_END_C
+#endif
+
+#define WKI_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define WKI_KIB ((size_t)1 << 10)
+#define WKI_MIB ((size_t)1 << 20)
+
+WKI_SHARED size_t wki_min(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+WKI_SHARED size_t wki_max(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+WKI_SHARED size_t wki_divide_up(size_t count, size_t step)
+{
+    return count / step + (count % step != 0);
+}
+
+WKI_SHARED size_t wki_round_up(size_t count, size_t step)
+{
+    return wki_divide_up(count, step) * step;
+}
+
+/* Steele, Lea and Flood's SplitMix64: the index-th number of a stream, in any order. */
+WKI_SHARED uint64_t wki_random(uint64_t index)
+{
+    uint64_t z = (index + 1) * 0x9E3779B97F4A7C15ULL;
+    z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9ULL;
+    z = (z ^ (z >> 27)) * 0x94D049BB133111EBULL;
+    return z ^ (z >> 31);
+}
+
+#endif

@@ -1,0 +1,36 @@
+/* One sort, checked, as sort.c hands it to a back end. */
+#ifndef WKI_SORT_JOB_H
+#define WKI_SORT_JOB_H
+
+#include "core/context.h"
+
+WKI_BEGIN_C
+
+typedef enum { WKI_SORT_KEYS, WKI_SORT_ORDER, WKI_SORT_PAIRS } wki_sort_kind;
+
+typedef struct {
+    wki_sort_kind kind;
+    wk_type type;
+    bool descending;
+    bool no_wait;
+    size_t count;      /* at least 1 */
+    void *keys;        /* only read by an argsort */
+    void *values;      /* a pair's values, an argsort's int64_t order, or NULL */
+    size_t value_size; /* 8 for an argsort, 0 for keys alone */
+} wki_sort_job;
+
+/* Each back end states its need from the job's kind, type and sizes alone, and then works in that
+ * much scratch, aligned to WKI_SCRATCH_ALIGNMENT, on arrays that its side can reach. */
+
+/* Returns the method's name, a literal. */
+size_t wki_cpu_sort_scratch_bytes(const wk_context *ctx, const wki_sort_job *job);
+const char *wki_cpu_sort(const wk_context *ctx, const wki_sort_job *job, void *scratch);
+
+/* Call these between wki_gpu_enter and wki_gpu_leave. The sort may still be running on return. */
+size_t wki_gpu_sort_scratch_bytes(const wk_context *ctx, const wki_sort_job *job);
+wk_status wki_gpu_sort(wk_context *ctx, const wki_sort_job *job, void *d_scratch,
+                       const char **method);
+
+WKI_END_C
+
+#endif

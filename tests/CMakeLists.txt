@@ -1,0 +1,32 @@
+find_library(CMOCKA_LIBRARY cmocka REQUIRED)
+
+add_library(warpkit_test_support STATIC support/harness.c)
+target_include_directories(warpkit_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(warpkit_test_support PUBLIC warpkit_static warpkit_flags ${CMOCKA_LIBRARY})
+
+# warpkit_test(NAME SOURCES FILE... [DEVICES cpu gpu])
+# Builds tests/test_NAME and runs it once for each device, which it gets as its argument.
+# gpu-tests.txt lists the programs that scripts/gpu-check runs under compute-sanitizer.
+file(WRITE ${PROJECT_BINARY_DIR}/tests/gpu-tests.txt "")
+function(warpkit_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;DEVICES")
+  add_executable(test_${name} ${test_SOURCES})
+  target_link_libraries(test_${name} PRIVATE warpkit_test_support)
+  set_target_properties(test_${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  if(NOT test_DEVICES)
+    set(test_DEVICES cpu)
+  endif()
+  foreach(device ${test_DEVICES})
+    add_test(NAME ${name}.${device} COMMAND test_${name} ${device}
+             WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(${name}.${device} PROPERTIES
+      SKIP_RETURN_CODE 77 LABELS ${device} TIMEOUT 900)
+  endforeach()
+  if(gpu IN_LIST test_DEVICES)
+    file(APPEND ${PROJECT_BINARY_DIR}/tests/gpu-tests.txt "test_${name}\n")
+  endif()
+endfunction()
+
+add_subdirectory(core)
+add_subdirectory(sort)
