@@ -30,3 +30,4 @@ endfunction()
 
 add_subdirectory(core)
 add_subdirectory(sort)
+add_subdirectory(runtime)

@@ -1,0 +1,47 @@
+/* Loading a cubin at run time and launching its kernels. Every call here stands between
+ * wki_gpu_enter and wki_gpu_leave. */
+#ifndef WKI_MODULE_H
+#define WKI_MODULE_H
+
+#include "core/context.h"
+
+WKI_BEGIN_C
+
+typedef struct wki_module wki_module;
+
+/* Valid while its module is open. */
+typedef struct {
+    const wki_module *module;
+    void *function;
+    int registers;
+    int max_block_threads;
+    int static_shared_bytes;
+    int local_bytes; /* a thread's stack frame, spills included */
+} wki_kernel;
+
+typedef struct {
+    unsigned grid[3], block[3]; /* 0 stands for 1 */
+    size_t dynamic_shared_bytes;
+} wki_launch_shape;
+
+/* The architecture to compile for, as 10 major + minor. */
+int wki_module_architecture(const wk_context *ctx);
+
+wk_status wki_module_open(wk_context *ctx, const void *cubin, wki_module **module);
+
+/* No kernel of the module may still be queued. Takes NULL. */
+void wki_module_close(wki_module *module);
+
+/* symbol is a lowered name, or that of an extern "C" kernel. */
+wk_status wki_module_kernel(wk_context *ctx, const wki_module *module, const char *symbol,
+                            wki_kernel *kernel);
+
+/* Queues the kernel on the context's stream, opting in to large shared memory where it must.
+ * arguments holds the address of each parameter's value. A shape that the kernel or the GPU cannot
+ * run is WK_BAD_ARGUMENT and does no harm. */
+wk_status wki_kernel_launch(wk_context *ctx, const wki_kernel *kernel, wki_launch_shape shape,
+                            void **arguments);
+
+WKI_END_C
+
+#endif
