@@ -2,7 +2,7 @@
 #ifndef TEST_HARNESS_H
 #define TEST_HARNESS_H
 
-#include "core/portable.h"
+#include "core/context.h"
 #include "warpkit.h"
 
 #include <setjmp.h>
