@@ -1,0 +1,11 @@
+add_library(sort_checks STATIC check.c reference.c)
+target_link_libraries(sort_checks PUBLIC warpkit_test_support)
+
+# As warpkit_test, with check.h and reference.h.
+function(sort_test name)
+  warpkit_test(${name} ${ARGN})
+  target_link_libraries(test_${name} PRIVATE sort_checks)
+endfunction()
+
+sort_test(sort_answers SOURCES answers.c DEVICES cpu gpu)
+sort_test(sort_contract SOURCES contract.c DEVICES cpu gpu)

@@ -11,6 +11,8 @@ typedef struct {
 size_t wki_cpu_sort_scratch_bytes(const wk_context *ctx, const wki_sort_job *job)
 {
     (void)ctx;
+    if (job->kind == WKI_SORT_KEYS)
+        return job->count * wki_type_bytes(job->type);
     return job->count * (2 * sizeof(item) + wki_max(job->value_size, 8));
 }
 
@@ -36,9 +38,30 @@ static void permute(char *array, size_t bytes, const item *items, size_t count, 
     memcpy(array, spare, count * bytes);
 }
 
+static void sort_keys(const wki_sort_job *job, char *spare)
+{
+    size_t key_bytes = wki_type_bytes(job->type);
+    wki_order order = wki_order_for(job->type, job->descending);
+    for (size_t shift = 0; shift < 8 * key_bytes; shift += 8) {
+        size_t next[257] = {0};
+        for (size_t i = 0; i < job->count; i++)
+            next[(code_at(job, order, i) >> shift & 255) + 1]++;
+        for (int digit = 0; digit < 256; digit++)
+            next[digit + 1] += next[digit];
+        for (size_t i = 0; i < job->count; i++)
+            memcpy(spare + next[code_at(job, order, i) >> shift & 255]++ * key_bytes,
+                   (char *)job->keys + i * key_bytes, key_bytes);
+        memcpy(job->keys, spare, job->count * key_bytes);
+    }
+}
+
 const char *wki_cpu_sort(const wk_context *ctx, const wki_sort_job *job, void *scratch)
 {
     (void)ctx;
+    if (job->kind == WKI_SORT_KEYS) {
+        sort_keys(job, scratch);
+        return "byte radix";
+    }
     size_t count = job->count;
     size_t key_bytes = wki_type_bytes(job->type);
     item *from = scratch;
