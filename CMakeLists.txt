@@ -17,9 +17,12 @@ endif()
 include(cmake/cuda.cmake)
 include(cmake/flags.cmake)
 include(cmake/library.cmake)
+include(cmake/fuzz.cmake)
 
 add_subdirectory(src/core)
 add_subdirectory(src/sort)
+add_subdirectory(src/formats)
+add_subdirectory(cli)
 
 if(WARPKIT_TESTS)
   enable_testing()

@@ -6,7 +6,7 @@ CUDA ?= ON
 configure = cmake -S . -B $(BUILD) -G Ninja -DWARPKIT_CUDA=$(CUDA) \
 	$(if $(CUDA_ARCH),-DCMAKE_CUDA_ARCHITECTURES="$(CUDA_ARCH)") $(CMAKE_FLAGS)
 
-.PHONY: all configure test demo bench lint format clean
+.PHONY: all configure test demo bench fuzz lint format clean
 
 all: configure
 	cmake --build $(BUILD) -j $(JOBS)
@@ -24,6 +24,14 @@ demo: configure
 
 bench: CMAKE_FLAGS += -DWARPKIT_BENCH=ON
 bench: all
+
+FUZZ_SECONDS ?= 60
+fuzz:
+	@scripts/setup build fuzz
+	CC=clang CXX=clang++ cmake -S . -B $(BUILD)-fuzz -G Ninja -DWARPKIT_CUDA=OFF -DWARPKIT_FUZZ=ON \
+		-DWARPKIT_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=RelWithDebInfo
+	cmake --build $(BUILD)-fuzz -j $(JOBS) --target $(or $(FUZZERS:%=fuzz_%),fuzzers)
+	scripts/fuzz $(BUILD)-fuzz $(FUZZ_SECONDS) $(FUZZERS)
 
 lint: configure
 	@scripts/setup lint

@@ -5,6 +5,7 @@
 
 #include "warpkit/core.h"
 #include "warpkit/generate.h"
+#include "warpkit/output.h"
 #include "warpkit/sort.h"
 
 #endif

@@ -28,6 +28,30 @@ function(warpkit_test name)
   endif()
 endfunction()
 
+# warpkit_command_test(NAME SCRIPT FILE.py [DEVICES cpu gpu])
+# Runs a Python test of the command (see support/command.py) once for each device.
+# gpu-command-tests.txt lists the scripts that have a GPU run.
+find_program(WARPKIT_PYTHON python3 REQUIRED)
+file(WRITE ${PROJECT_BINARY_DIR}/tests/gpu-command-tests.txt "")
+function(warpkit_command_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "SCRIPT" "DEVICES")
+  file(RELATIVE_PATH script ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${test_SCRIPT})
+  if(NOT test_DEVICES)
+    set(test_DEVICES cpu)
+  endif()
+  foreach(device ${test_DEVICES})
+    add_test(NAME command_${name}.${device} COMMAND ${WARPKIT_PYTHON} ${script} ${device}
+             WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(command_${name}.${device} PROPERTIES
+      SKIP_RETURN_CODE 77 LABELS ${device} TIMEOUT 900 ENVIRONMENT
+      "WARPKIT=${PROJECT_BINARY_DIR}/warpkit;PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support")
+  endforeach()
+  if(gpu IN_LIST test_DEVICES)
+    file(APPEND ${PROJECT_BINARY_DIR}/tests/gpu-command-tests.txt "${script}\n")
+  endif()
+endfunction()
+
+add_subdirectory(cli)
 add_subdirectory(core)
 add_subdirectory(sort)
 add_subdirectory(runtime)

@@ -1,0 +1,12 @@
+add_executable(warpkit main.c commands.c help.c messages.c options.c results.c)
+target_sources(warpkit PRIVATE devices.c)
+
+# Each shared library costs start-up time, libstdc++ most of all.
+find_library(JANSSON_LIBRARY NAMES libjansson.a jansson REQUIRED)
+target_link_libraries(warpkit PRIVATE warpkit_static warpkit_flags ${JANSSON_LIBRARY})
+target_link_options(warpkit PRIVATE LINKER:--as-needed)
+if(NOT WARPKIT_SANITIZE)
+  target_link_options(warpkit PRIVATE -static-libstdc++ -static-libgcc)
+endif()
+set_target_properties(warpkit PROPERTIES
+  LINKER_LANGUAGE CXX RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,115 @@
+/* Finds the command, parses its arguments, opens the context and runs it. */
+#include "cli.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const cli_command *find_command(const char *name)
+{
+    for (const cli_command *const *command = cli_commands; *command; command++)
+        if (strcmp(name, (*command)->name) == 0)
+            return *command;
+    return NULL;
+}
+
+static int unknown_command(const char *name)
+{
+    for (const cli_command *const *command = cli_commands; *command; command++)
+        if (cli_resembles(name, (*command)->name))
+            return cli_usage_error(NULL, "unknown command \"%s\": did you mean %s?", name,
+                                   (*command)->name);
+    return cli_usage_error(NULL, "unknown command \"%s\"", name);
+}
+
+/* The place of the command's name, which the common options may precede; argc if there is none. */
+static int command_position(int argc, char **argv)
+{
+    int at = 1;
+    while (at < argc && argv[at][0] == '-') {
+        const char *word = argv[at++];
+        for (const cli_option *option = cli_common_options; option->name; option++) {
+            bool named = word[1] == '-' ? strcmp(word + 2, option->name) == 0
+                                        : word[1] && word[1] == option->letter && !word[2];
+            at += named && option->kind != CLI_FLAG && at < argc;
+        }
+    }
+    return at;
+}
+
+static int execute(cli_run *run)
+{
+    if (cli_given(run, "help")) {
+        cli_print_help(run->command);
+        return CLI_DONE;
+    }
+    run->json = cli_given(run, "json");
+    run->verbose = cli_given(run, "verbose");
+    const char *device = run->command->ignores_device ? "cpu" : cli_text(run, "device");
+    int code = cli_check(run, wk_open(&run->ctx, device));
+    if (code == CLI_DONE) {
+        cli_guard_outputs();
+        cli_watch(run);
+        code = run->command->run(run);
+        cli_clear_progress();
+    }
+    if (code == CLI_DONE)
+        code = cli_commit(run);
+    cli_close_output();
+    wk_close(run->ctx);
+    return code;
+}
+
+static int without_command(int argc, char **argv)
+{
+    for (int i = 1; i < argc; i++) {
+        if (strcmp(argv[i], "--version") == 0) {
+            printf("warpkit %s\n", wk_version());
+            return CLI_DONE;
+        }
+        if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0) {
+            cli_print_overview();
+            return CLI_DONE;
+        }
+    }
+    return cli_usage_error(NULL, "a command is needed, as in: warpkit sort FILE");
+}
+
+static int help(const char *name)
+{
+    const cli_command *command = name ? find_command(name) : NULL;
+    if (name && !command)
+        return unknown_command(name);
+    if (command)
+        cli_print_help(command);
+    else
+        cli_print_overview();
+    return CLI_DONE;
+}
+
+static int dispatch(int argc, char **argv)
+{
+    int at = command_position(argc, argv);
+    if (at == argc)
+        return without_command(argc, argv);
+    if (strcmp(argv[at], "help") == 0)
+        return help(argv[at + 1]);
+    cli_run run = {.command = find_command(argv[at])};
+    if (!run.command)
+        return unknown_command(argv[at]);
+    memmove(argv + 2, argv + 1, (size_t)(at - 1) * sizeof *argv);
+    int code = cli_parse(&run, argc - 2, argv + 2);
+    if (code == CLI_DONE)
+        code = execute(&run);
+    free(run.operands);
+    free(run.settings);
+    return code;
+}
+
+int main(int argc, char **argv)
+{
+    int code = dispatch(argc, argv);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && code == CLI_DONE)
+        code = cli_fail("cannot write standard output");
+    return code;
+}

@@ -1,0 +1,1 @@
+warpkit_sources(destination.c output.c)

@@ -1,0 +1,1 @@
+warpkit_command_test(usage SCRIPT test_usage.py)

@@ -1,0 +1,103 @@
+"""What all commands share: parsing, help, exit codes and the output file."""
+
+import json
+import os
+import re
+import resource
+import stat
+import threading
+
+from command import CommandTest, has_gpu, main
+
+
+class Usage(CommandTest):
+    def test_every_command_has_help_with_examples(self):
+        listing = self.ok("--help").decode().split("Commands:\n")[1].split("\n\n")[0]
+        names = re.findall(r"^  (\w+)", listing, re.MULTILINE)
+        self.assertIn("devices", names)
+        for name in names:
+            text = self.ok(name, "--help").decode()
+            self.assertIn(f"Examples:\n  warpkit {name}", text)
+            self.assertIn("--device", text)
+            self.assertEqual(self.ok("help", name).decode(), text)
+
+    def test_version(self):
+        self.assertRegex(self.ok("--version"), rb"^warpkit \d+\.\d+\.\d+\n$")
+
+    def test_wrong_usage_exits_with_2(self):
+        self.refused(code=2, saying="a command is needed")
+        self.refused("devcies", code=2, saying="did you mean devices")
+        self.refused("devices", "--verbos", code=2, saying="did you mean --verbose")
+        self.refused("devices", "extra", code=2, saying='unexpected argument "extra"')
+        self.refused("devices", "-o", code=2, saying="-o needs a value")
+        self.refused("devices", "--json=1", code=2, saying="takes no value")
+        self.refused("devices", "--device", "tpu", code=2, saying="auto, cpu, gpu or gpu:N")
+
+    def test_a_missing_gpu_exits_with_3(self):
+        self.refused("devices", "--device=gpu:99", code=3)
+
+    def test_devices_lists_a_gpu_or_says_why_not(self):
+        found = self.json("devices", env={"OMP_NUM_THREADS": "3"})
+        self.assertEqual(found["cpu"]["threads"], 3)
+        self.assertEqual(any(gpu["usable"] for gpu in found["gpus"]), has_gpu())
+        self.assertTrue(found["gpus"] or found["gpu_problem"])
+
+
+class Output(CommandTest):
+    def assert_holds_result(self, content):
+        self.assertIn("cpu", json.loads(content))
+
+    def test_a_replaced_file_keeps_its_permissions(self):
+        self.write("out", "old")
+        (self.folder / "out").chmod(0o640)
+        self.assertEqual(self.ok("devices", "--json", "-o", "out"), b"")
+        self.assert_holds_result(self.read("out"))
+        self.assertEqual(stat.S_IMODE((self.folder / "out").stat().st_mode), 0o640)
+        self.assertEqual(os.listdir(self.folder), ["out"])
+
+    def test_a_new_file_obeys_the_umask(self):
+        self.ok("devices", "-oout", umask=0o027)
+        self.assertEqual(stat.S_IMODE((self.folder / "out").stat().st_mode), 0o640)
+
+    def test_a_link_is_followed_even_to_a_file_not_there_yet(self):
+        (self.folder / "sub").mkdir()
+        (self.folder / "sub/link").symlink_to("real")
+        for _ in range(2):
+            self.ok("devices", "--json", "-o", "sub/link")
+            self.assertTrue((self.folder / "sub/link").is_symlink())
+            self.assert_holds_result(self.read("sub/real"))
+
+    def test_dev_stdout_appends_where_the_shell_does(self):
+        self.write("log", "before\n")
+        with open(self.folder / "log", "ab") as log:
+            self.ok("devices", "-o", "/dev/stdout", stdout=log)
+        self.assertTrue(self.read("log").startswith(b"before\ncpu"))
+
+    def test_a_fifo_stays_a_fifo(self):
+        os.mkfifo(self.folder / "fifo")
+        got = []
+        reader = threading.Thread(target=lambda: got.append(self.read("fifo")), daemon=True)
+        reader.start()
+        self.ok("devices", "--json", "-o", "fifo")
+        reader.join(10)
+        self.assert_holds_result(got[0])
+        self.assertTrue((self.folder / "fifo").is_fifo())
+
+    def test_a_failed_write_leaves_the_old_file(self):
+        def little_room():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))
+
+        self.write("out", "old")
+        self.refused("devices", "-o", "out", saying="cannot write out", preexec_fn=little_room)
+        self.assertEqual(self.read("out"), b"old")
+        self.assertEqual(os.listdir(self.folder), ["out"])
+
+    def test_unwritable_outputs_name_the_cause(self):
+        self.refused("devices", "-o", "no/out", saying=["no/out", "No such file"])
+        self.refused("devices", "-o", ".", saying="Is a directory")
+        with open("/dev/full", "wb") as full:
+            self.refused("devices", saying="No space left", stdout=full)
+
+
+if __name__ == "__main__":
+    main()

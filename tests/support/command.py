@@ -1,0 +1,93 @@
+"""What the tests of the command share. A test file takes the device as its first argument, and
+finds the command in WARPKIT (default build/warpkit)."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+WARPKIT = str(Path(os.environ.get("WARPKIT", ROOT / "build/warpkit")).resolve())
+DEVICE = sys.argv.pop(1) if sys.argv[1:2] in (["cpu"], ["gpu"]) else "cpu"
+SMALL = os.environ.get("WARPKIT_TEST_SIZE") == "small"
+SEED = int(os.environ.get("WARPKIT_TEST_SEED", "1"))
+SKIPPED = 77
+
+
+def as_bytes(content):
+    return content.encode() if isinstance(content, str) else content
+
+
+class CommandTest(unittest.TestCase):
+    """Each test runs the command in an empty folder of its own, self.folder."""
+
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def write(self, name, content):
+        (self.folder / name).write_bytes(as_bytes(content))
+        return name
+
+    def read(self, name):
+        return (self.folder / name).read_bytes()
+
+    def outside_file(self, name):
+        """A file under WARPKIT_TEST_DATA; skips the test where it is absent."""
+        path = ROOT / os.environ.get("WARPKIT_TEST_DATA", "../shared/data") / name
+        if not path.exists():
+            self.skipTest(f"{path} is absent")
+        return path
+
+    def warpkit(self, *arguments, stdin=b"", env=None, **options):
+        """Runs on DEVICE unless the arguments name another. Gives the finished process, with
+        stdout as bytes and stderr as text."""
+        options.setdefault("stdout", subprocess.PIPE)
+        done = subprocess.run(
+            [WARPKIT, "--device", DEVICE, *map(str, arguments)],
+            input=as_bytes(stdin),
+            stderr=subprocess.PIPE,
+            cwd=self.folder,
+            env={**os.environ, **(env or {})},
+            timeout=300,
+            **options,
+        )
+        done.stderr = done.stderr.decode(errors="replace")
+        # A sanitizer exits with 1, as a refusal does.
+        self.assertNotRegex(done.stderr, "Sanitizer|runtime error:")
+        return done
+
+    def ok(self, *arguments, **options):
+        """The stdout, as bytes, of a run that must succeed."""
+        done = self.warpkit(*arguments, **options)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return done.stdout
+
+    def json(self, *arguments, **options):
+        return json.loads(self.ok(*arguments, "--json", **options))
+
+    def refused(self, *arguments, code=1, saying=(), **options):
+        """Checks the exit code, that stdout is empty, and that the message has each of the words
+        in saying (a string or a list). Gives the message."""
+        done = self.warpkit(*arguments, **options)
+        self.assertEqual(done.returncode, code, done.stderr)
+        self.assertFalse(done.stdout)
+        for words in [saying] if isinstance(saying, str) else saying:
+            self.assertIn(words, done.stderr)
+        return done.stderr
+
+
+def has_gpu():
+    probe = subprocess.run([WARPKIT, "devices", "--device", "gpu"], capture_output=True)
+    return probe.returncode != 3
+
+
+def main():
+    if DEVICE == "gpu" and not has_gpu():
+        print("skipped: there is no usable GPU")
+        sys.exit(SKIPPED)
+    unittest.main()
