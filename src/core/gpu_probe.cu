@@ -3,8 +3,10 @@
 
 static __global__ void probe() {}
 
-cudaError_t wki_gpu_probe_code(void)
+cudaError_t wki_gpu_probe_code(int *capability)
 {
-    cudaFuncAttributes attributes;
-    return cudaFuncGetAttributes(&attributes, reinterpret_cast<const void *>(probe));
+    cudaFuncAttributes attributes = {};
+    cudaError_t error = cudaFuncGetAttributes(&attributes, reinterpret_cast<const void *>(probe));
+    *capability = attributes.ptxVersion;
+    return error;
 }

@@ -61,11 +61,11 @@ static int compute_capability(int index)
 }
 
 /* Makes the GPU current and checks that it runs our code; says why not, if not. */
-static bool try_gpu(int index, char *problem, size_t problem_bytes)
+static bool try_gpu(int index, int *code_capability, char *problem, size_t problem_bytes)
 {
     cudaError_t error = cudaSetDevice(index);
     if (error == cudaSuccess)
-        error = wki_gpu_probe_code();
+        error = wki_gpu_probe_code(code_capability);
     if (error == cudaSuccess)
         return true;
     if (error == cudaErrorNoKernelImageForDevice || error == cudaErrorInvalidDeviceFunction ||
@@ -105,7 +105,8 @@ void wki_gpu_describe(int index, wk_gpu_info *info)
     }
     cudaDriverGetVersion(&info->driver_version);
     int callers = callers_device(true);
-    try_gpu(index, info->problem, sizeof info->problem);
+    int code_capability = 0;
+    try_gpu(index, &code_capability, info->problem, sizeof info->problem);
     restore_device(callers, index);
 }
 
@@ -119,7 +120,8 @@ static enum cudaStreamCaptureMode swap_capture_mode(enum cudaStreamCaptureMode m
 static wk_status set_up(wk_context *ctx, int index)
 {
     char problem[256];
-    if (!try_gpu(index, problem, sizeof problem))
+    int code_capability = 0;
+    if (!try_gpu(index, &code_capability, problem, sizeof problem))
         return wki_fail(ctx, WK_NO_DEVICE, "gpu:%d cannot be used: %s", index, problem);
     wki_gpu *gpu = NULL;
     wk_status st = wki_alloc_array(ctx, 1, sizeof *gpu, (void **)&gpu);
@@ -128,6 +130,7 @@ static wk_status set_up(wk_context *ctx, int index)
     *gpu = (wki_gpu){
         .multiprocessors = attribute(cudaDevAttrMultiProcessorCount, index),
         .compute_capability = compute_capability(index),
+        .code_capability = code_capability,
         .block_shared_bytes = (size_t)attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, index),
         .has_pools = attribute(cudaDevAttrMemoryPoolsSupported, index) != 0,
     };

@@ -16,6 +16,7 @@ struct wki_gpu {
     cudaStream_t stream;
     int multiprocessors;
     int compute_capability;    /* 10 major + minor */
+    int code_capability;       /* the one that the running kernels were compiled for */
     size_t block_shared_bytes; /* the most that a block can opt in to */
     bool has_pools;
 
@@ -33,8 +34,8 @@ struct wki_gpu {
 /* Turns a CUDA result into a status and a message; doing completes "the GPU failed while ...". */
 wk_status wki_cuda(wk_context *ctx, cudaError_t error, const char *doing);
 
-/* Whether this build has code for the current device (gpu_probe.cu). */
-cudaError_t wki_gpu_probe_code(void);
+/* Whether this build has code for the current device, and compiled for which capability. */
+cudaError_t wki_gpu_probe_code(int *capability);
 
 void wki_transfer_close(wki_transfer *transfer);
 

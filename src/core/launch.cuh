@@ -1,0 +1,70 @@
+/* Launching a chain of kernels on the context's stream.
+ *
+ * From compute capability 9.0, a kernel of a chain is set up while the one before it still runs,
+ * which saves most of the gap between them. Each must therefore begin with await_earlier_work. */
+#ifndef WKI_LAUNCH_CUH
+#define WKI_LAUNCH_CUH
+
+#include "core/gpu_state.h"
+#include "core/warp.cuh"
+
+#if __CUDA_ARCH__ >= 900
+WKI_DEVICE void await_earlier_work()
+{
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+}
+
+/* Lets the next kernel's blocks move in and wait; otherwise they come when this one's have gone. */
+WKI_DEVICE void admit_next_kernel()
+{
+    asm volatile("griddepcontrol.launch_dependents;");
+}
+#else
+WKI_DEVICE void await_earlier_work() {}
+WKI_DEVICE void admit_next_kernel() {}
+#endif
+
+/* The shared memory that the launch asked for. */
+template <typename T> WKI_DEVICE T &launch_shared()
+{
+    extern __shared__ uint4 launch_shared_memory[];
+    return *reinterpret_cast<T *>(launch_shared_memory);
+}
+
+struct launch_shape {
+    size_t blocks;
+    int threads;
+    size_t shared_bytes;
+};
+
+/* A grid for a loop over count items that strides by the grid: enough blocks to fill the GPU. */
+static inline launch_shape striding_grid(const wki_gpu *gpu, size_t count, int threads)
+{
+    size_t resident = (size_t)gpu->multiprocessors * 2048 / (size_t)threads;
+    return {wki_max(wki_min(wki_divide_up(count, (size_t)threads), resident), 1), threads, 0};
+}
+
+template <typename... Parameters, typename... Arguments>
+static cudaError_t launch_chained(const wki_gpu *gpu, void (*kernel)(Parameters...),
+                                  launch_shape shape, Arguments... arguments)
+{
+    if (shape.shared_bytes > 32 * WKI_KIB) {
+        cudaError_t error = cudaFuncSetAttribute(
+            kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)shape.shared_bytes);
+        if (error != cudaSuccess)
+            return error;
+    }
+    cudaLaunchAttribute chained = {};
+    chained.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    chained.val.programmaticStreamSerializationAllowed = 1;
+    cudaLaunchConfig_t config = {};
+    config.gridDim = dim3((unsigned)shape.blocks);
+    config.blockDim = dim3((unsigned)shape.threads);
+    config.dynamicSmemBytes = shape.shared_bytes;
+    config.stream = gpu->stream;
+    config.attrs = &chained;
+    config.numAttrs = gpu->code_capability >= 90 ? 1 : 0;
+    return cudaLaunchKernelEx(&config, kernel, arguments...);
+}
+
+#endif
