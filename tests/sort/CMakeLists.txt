@@ -9,3 +9,4 @@ endfunction()
 
 sort_test(sort_answers SOURCES answers.c DEVICES cpu gpu)
 sort_test(sort_contract SOURCES contract.c DEVICES cpu gpu)
+sort_test(sort_cpu_paths SOURCES cpu_paths.c)

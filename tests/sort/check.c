@@ -122,6 +122,17 @@ static void compare_with_image(wk_context *context, const guarded *array, sort_o
 static wk_status call_sort(const sort_case *c, void *keys, void *values)
 {
     wk_context *context = context_of(c);
+    if (c->sort) {
+        static const wki_sort_kind kinds[] = {WKI_SORT_KEYS, WKI_SORT_ORDER, WKI_SORT_PAIRS};
+        wki_sort_job job = {.kind = kinds[c->kind],
+                            .type = c->type,
+                            .descending = c->flags & WK_DESCENDING,
+                            .count = c->count,
+                            .keys = keys,
+                            .values = c->kind == SORT_KEYS ? NULL : values,
+                            .value_size = value_bytes_of(c)};
+        return c->sort(context, &job);
+    }
     if (c->kind == SORT_KEYS)
         return wk_sort(context, c->type, keys, c->count, c->flags);
     if (c->kind == SORT_ORDER)

@@ -2,6 +2,7 @@
 #ifndef TEST_SORT_CHECK_H
 #define TEST_SORT_CHECK_H
 
+#include "sort/job.h"
 #include "support/harness.h"
 
 WKI_BEGIN_C
@@ -24,6 +25,8 @@ typedef struct {
 
     wk_context *context;
     unsigned failing_allocation; /* makes this allocation of the call fail, counting from 1 */
+    wk_status (*sort)(wk_context *context,
+                      const wki_sort_job *job); /* in place of the public call */
 } sort_case;
 
 typedef struct {

@@ -1,94 +1,126 @@
-/* A plain stable sort of (code, position), one byte a pass from the lowest. */
-#include "sort/job.h"
-#include "sort/order.h"
+/* The CPU sort: chooses a method for the job and lays out its memory.
+ *
+ * Keys of 32 or 64 bits go to words.c. Narrower ones are counted, unless they are too few to pay
+ * for the table; then they are widened. Argsort and pairs go to stable.c. */
+#include "sort/cpu/counting.h"
+#include "sort/cpu/stable.h"
+#include "sort/cpu/words.h"
+#include "sort/shapes.h"
 
-#include <string.h>
+/* A full bucket of 64-bit words is 2 MiB, the second-level cache of a large core. */
+const wki_cpu_limits wki_usual_cpu_limits = {
+    .thread_keys = 16384,
+    .direct_keys = 65536,
+    .bucket_keys = 262144,
+    .cached_bytes = WKI_MIB,
+    .position_bits = 0,
+};
+
+/* A job that needs no more than this works on the stack, so that a small sort allocates nothing. */
+enum { STACK_BYTES = 16384 };
+
+typedef enum { BY_WORDS, BY_WIDENING, BY_COUNTING, BY_PACKING } route;
 
 typedef struct {
-    uint64_t code, position;
-} item;
+    route route;
+    wki_team team;
+    void *words;
+    wki_counting counting;
+    size_t bytes;
+} plan;
 
-size_t wki_cpu_sort_scratch_bytes(const wk_context *ctx, const wki_sort_job *job)
+static route route_for(const wki_sort_job *job)
 {
-    (void)ctx;
-    if (job->kind == WKI_SORT_KEYS)
-        return job->count * wki_type_bytes(job->type);
-    return job->count * (2 * sizeof(item) + wki_max(job->value_size, 8));
+    size_t key_bytes = wki_type_bytes(job->type);
+    if (job->kind != WKI_SORT_KEYS)
+        return BY_PACKING;
+    if (key_bytes >= 4)
+        return BY_WORDS;
+    return job->count >> (8 * key_bytes + 1) ? BY_COUNTING : BY_WIDENING;
 }
 
-static uint64_t code_at(const wki_sort_job *job, wki_order order, size_t i)
+static wki_counting plan_counting(wki_layout *layout, const wk_context *ctx,
+                                  const wki_sort_job *job, int threads)
 {
-    bool stable = job->kind != WKI_SORT_KEYS;
-    switch (wki_type_bytes(job->type)) {
-    case 1:
-        return wki_encode8(order, ((const uint8_t *)job->keys)[i]);
-    case 2:
-        return wki_encode16(order, ((const uint16_t *)job->keys)[i]);
-    case 4:
-        return (stable ? wki_tie32 : wki_encode32)(order, ((const uint32_t *)job->keys)[i]);
-    default:
-        return (stable ? wki_tie64 : wki_encode64)(order, ((const uint64_t *)job->keys)[i]);
+    size_t key_bytes = wki_type_bytes(job->type);
+    wki_range range = {0, ((uint64_t)1 << 8 * key_bytes) - 1};
+    size_t table_bytes = wki_count_table_bytes(range);
+    /* A thread's table should be small beside its keys. */
+    size_t tables = wki_max(1, wki_min((size_t)threads, job->count * key_bytes / table_bytes));
+    return (wki_counting){wki_sort_kernels_for(ctx->simd, 8),
+                          job->keys,
+                          key_bytes,
+                          job->count,
+                          wki_order_for(job->type, job->descending),
+                          range,
+                          (int)tables,
+                          wki_layout_take(layout, tables, table_bytes)};
+}
+
+static plan make_plan(const wk_context *ctx, const wki_sort_job *job, const wki_cpu_limits *limits,
+                      void *scratch)
+{
+    wki_layout layout = {scratch, 0};
+    plan p = {.route = route_for(job), .words = job->values};
+    int threads = job->count > limits->direct_keys ? wki_threads(ctx) : 1;
+    if (p.route == BY_COUNTING) {
+        p.counting = plan_counting(&layout, ctx, job, wki_team_size(limits, threads, job->count));
+    } else {
+        size_t word_bytes = p.route == BY_PACKING ? 8 : wki_max(wki_type_bytes(job->type), 4);
+        if (p.route == BY_WIDENING || job->kind == WKI_SORT_PAIRS)
+            p.words = wki_layout_take(&layout, job->count, word_bytes);
+        p.team = wki_team_lay_out(&layout, ctx->simd, word_bytes, limits, threads, job->count,
+                                  wki_max(word_bytes, job->value_size));
     }
+    p.bytes = layout.bytes;
+    return p;
 }
 
-static void permute(char *array, size_t bytes, const item *items, size_t count, char *spare)
-{
-    for (size_t i = 0; i < count; i++)
-        memcpy(spare + i * bytes, array + items[i].position * bytes, bytes);
-    memcpy(array, spare, count * bytes);
-}
-
-static void sort_keys(const wki_sort_job *job, char *spare)
+static const char *sort_widened(const plan *p, const wki_sort_job *job)
 {
     size_t key_bytes = wki_type_bytes(job->type);
     wki_order order = wki_order_for(job->type, job->descending);
-    for (size_t shift = 0; shift < 8 * key_bytes; shift += 8) {
-        size_t next[257] = {0};
-        for (size_t i = 0; i < job->count; i++)
-            next[(code_at(job, order, i) >> shift & 255) + 1]++;
-        for (int digit = 0; digit < 256; digit++)
-            next[digit + 1] += next[digit];
-        for (size_t i = 0; i < job->count; i++)
-            memcpy(spare + next[code_at(job, order, i) >> shift & 255]++ * key_bytes,
-                   (char *)job->keys + i * key_bytes, key_bytes);
-        memcpy(job->keys, spare, job->count * key_bytes);
+    uint32_t *codes = p->words;
+    p->team.kernels->widen(job->keys, key_bytes, job->count, order, false, codes);
+    const char *method = wki_sort_words(&p->team, codes, job->count, WKI_PLAIN_ORDER);
+    void *keys = job->keys;
+    for (size_t i = 0, count = job->count; i < count; i++)
+        wki_store_key(keys, key_bytes, i, codes[i] ^ order.flip);
+    return method;
+}
+
+size_t wki_cpu_sort_scratch_bytes_under(const wk_context *ctx, const wki_sort_job *job,
+                                        const wki_cpu_limits *limits)
+{
+    size_t bytes = make_plan(ctx, job, limits, NULL).bytes;
+    return bytes > STACK_BYTES ? bytes : 0;
+}
+
+const char *wki_cpu_sort_under(const wk_context *ctx, const wki_sort_job *job,
+                               const wki_cpu_limits *limits, void *scratch)
+{
+    _Alignas(WKI_SCRATCH_ALIGNMENT) char stack[STACK_BYTES];
+    plan p = make_plan(ctx, job, limits, scratch ? scratch : stack);
+    switch (p.route) {
+    case BY_WORDS:
+        return wki_sort_words(&p.team, job->keys, job->count,
+                              wki_order_for(job->type, job->descending));
+    case BY_WIDENING:
+        return sort_widened(&p, job);
+    case BY_COUNTING:
+        wki_sort_by_counting(p.counting);
+        return "counting";
+    default:
+        return wki_sort_stably(&p.team, job, p.words);
     }
+}
+
+size_t wki_cpu_sort_scratch_bytes(const wk_context *ctx, const wki_sort_job *job)
+{
+    return wki_cpu_sort_scratch_bytes_under(ctx, job, &wki_usual_cpu_limits);
 }
 
 const char *wki_cpu_sort(const wk_context *ctx, const wki_sort_job *job, void *scratch)
 {
-    (void)ctx;
-    if (job->kind == WKI_SORT_KEYS) {
-        sort_keys(job, scratch);
-        return "byte radix";
-    }
-    size_t count = job->count;
-    size_t key_bytes = wki_type_bytes(job->type);
-    item *from = scratch;
-    item *to = from + count;
-    char *spare = (char *)(to + count);
-    wki_order order = wki_order_for(job->type, job->descending);
-    for (size_t i = 0; i < count; i++)
-        from[i] = (item){code_at(job, order, i), i};
-    for (size_t shift = 0; shift < 8 * key_bytes; shift += 8) {
-        size_t next[257] = {0};
-        for (size_t i = 0; i < count; i++)
-            next[(from[i].code >> shift & 255) + 1]++;
-        for (int digit = 0; digit < 256; digit++)
-            next[digit + 1] += next[digit];
-        for (size_t i = 0; i < count; i++)
-            to[next[from[i].code >> shift & 255]++] = from[i];
-        item *sorted = to;
-        to = from;
-        from = sorted;
-    }
-    if (job->kind == WKI_SORT_ORDER) {
-        for (size_t i = 0; i < count; i++)
-            ((int64_t *)job->values)[i] = (int64_t)from[i].position;
-    } else {
-        permute(job->keys, key_bytes, from, count, spare);
-        if (job->values)
-            permute(job->values, job->value_size, from, count, spare);
-    }
-    return "byte radix";
+    return wki_cpu_sort_under(ctx, job, &wki_usual_cpu_limits, scratch);
 }

@@ -1,0 +1,66 @@
+/* The threads of one sort and their working memory.
+ *
+ * The keys are cut into one stripe for each worker. Work that belongs to a stripe is a loop over
+ * the workers, so it is all done however few threads OpenMP grants. A worker's memory is enough to
+ * sort a stripe's worth of keys alone, as a team of one. */
+#ifndef WKI_SORT_CPU_TEAM_H
+#define WKI_SORT_CPU_TEAM_H
+
+#include "core/memory.h"
+#include "sort/cpu/kernels.h"
+#include "sort/cpu/thresholds.h"
+
+typedef struct {
+    wki_store store;
+    wki_workbench bench; /* its spare words also hold the sample, and then the lines */
+    wki_piece *pieces;
+    uint32_t *ranks;
+} wki_worker;
+
+typedef struct {
+    const wki_sort_kernels *kernels;
+    const wki_sort_kernels *wide_kernels; /* the same level, for 64-bit words */
+    const wki_cpu_limits *limits;
+    int size;
+    wki_worker *workers; /* NULL while the memory is only being measured */
+    size_t stripe_keys;  /* the most that one worker can take */
+    size_t store_bytes;  /* of each worker's blocks, which follow one another */
+} wki_team;
+
+/* The threads worth starting for count keys. */
+int wki_team_size(const wki_cpu_limits *limits, int threads, size_t count);
+
+/* A team for count words, whose blocks have room for at least item_bytes a word. It is smaller than
+ * threads where there are few keys, or where its memory would pass the bound of warpkit/sort.h. */
+wki_team wki_team_lay_out(wki_layout *layout, wki_simd simd, size_t word_bytes,
+                          const wki_cpu_limits *limits, int threads, size_t count,
+                          size_t item_bytes);
+
+static inline wki_team wki_team_of_one(const wki_team *team, int worker)
+{
+    wki_team one = *team;
+    one.size = 1;
+    one.workers += worker;
+    return one;
+}
+
+/* Buckets and the bins within them share the work about evenly. */
+int wki_bucket_bits_for(size_t count);
+
+typedef struct {
+    size_t first, count;
+} wki_stripe;
+
+static inline wki_stripe wki_stripe_of(size_t count, int stripes, int index)
+{
+    size_t step = wki_divide_up(count, (size_t)stripes);
+    size_t first = wki_min(step * (size_t)index, count);
+    return (wki_stripe){first, wki_min(step, count - first)};
+}
+
+/* Calls task(argument, item, worker) for each item below item_count, on up to threads threads, no
+ * two of which have the same worker number. With one thread, OpenMP is left alone. */
+typedef void wki_task(void *argument, size_t item, int worker);
+void wki_share_out(int threads, size_t item_count, wki_task *task, void *argument);
+
+#endif

@@ -1,0 +1,173 @@
+/* Part of template.h: the sort of codes that fit the cache.
+ *
+ * One counted pass spreads the codes over bins of a few each. A sorting network then slides along
+ * them: it sorts a full window, whatever bins that cuts, and moves on to the start of the first bin
+ * that it did not hold whole. So it needs no padding and no branch on a bin's size. A bin larger
+ * than the window is sorted in the same way, within its own range. */
+
+enum {
+    WINDOW_KEYS = WINDOW_VECTORS * LANES,
+    /* Bins hold between half of this and all of it, on average. */
+    BIN_KEYS = WINDOW_KEYS / 4,
+};
+
+typedef struct {
+    word low;
+    int shift;
+    size_t count;
+    uint32_t *edges; /* count + 1 of them; bin b lies between edges b and b + 1 */
+} bins;
+
+TARGET static void sort_codes(const wki_piece *pieces, size_t count, wki_range range, word *to,
+                              wki_workbench bench);
+
+INLINE size_t bin_of(bins b, word code)
+{
+    return (word)(code - b.low) >> b.shift;
+}
+
+INLINE bins plan_bins(size_t count, wki_range range, uint32_t *counters)
+{
+    uint64_t span = range.high - range.low;
+    int bits = wki_bit_length((count - 1) / BIN_KEYS);
+    if (bits > WKI_MAX_BIN_BITS + 1)
+        bits -= 8; /* two quick levels beat one whose bins overflow the window */
+    bits = bits < 3 ? 3 : bits > WKI_MAX_BIN_BITS ? WKI_MAX_BIN_BITS : bits;
+    /* Where there are no more possible codes than codes, each gets a bin. */
+    int shift = span < wki_min(count, 2 << WKI_MAX_BIN_BITS) ? 0 : wki_shift_to_fit(span, bits);
+    return (bins){(word)range.low, shift, (span >> shift) + 1, counters};
+}
+
+/* Leaves the size of bin b in edge b + 1. */
+INLINE void count_bins(const wki_piece *pieces, bins b)
+{
+    uint32_t *sizes = b.edges + 1;
+    memset(b.edges, 0, (b.count + 1) * sizeof *b.edges);
+    for (; pieces->count; pieces++) {
+        const word *codes = pieces->codes;
+        size_t count = pieces->count;
+        /* The processor cannot guess where the next piece lies. */
+        const word *next = pieces[1].count >= count ? pieces[1].codes : codes;
+        size_t i = 0;
+        for (; i + CACHE_LINE_KEYS <= count; i += CACHE_LINE_KEYS) {
+            __builtin_prefetch(next + i, 0, 2);
+            UNROLLED
+            for (size_t k = 0; k < CACHE_LINE_KEYS; k++)
+                sizes[bin_of(b, codes[i + k])]++;
+        }
+        for (; i < count; i++)
+            sizes[bin_of(b, codes[i])]++;
+    }
+}
+
+INLINE void fill_bins(const wki_piece *pieces, bins b, word *spare)
+{
+    uint32_t *next = b.edges + 1;
+    uint32_t total = 0;
+    for (size_t bin = 0; bin < b.count; bin++) {
+        uint32_t size = next[bin];
+        next[bin] = total;
+        total += size;
+    }
+    for (; pieces->count; pieces++) {
+        const word *codes = pieces->codes;
+        size_t count = pieces->count;
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i++) {
+            word code = codes[i];
+            spare[next[bin_of(b, code)]++] = code;
+        }
+    }
+}
+
+/* For bins of one code each, whose sizes say everything. */
+INLINE void write_counted(bins b, word *to, size_t count)
+{
+    const word *end = to + count;
+    for (size_t bin = 0; bin < b.count; bin++) {
+        word code = b.low + (word)bin;
+        word *stop = to + b.edges[bin + 1];
+        if (end - stop >= LANES) {
+            do {
+                store(to, splat(code));
+                to += LANES;
+            } while (to < stop);
+        } else {
+            while (to < stop)
+                *to++ = code;
+        }
+        to = stop;
+    }
+}
+
+TARGET static void sort_in_place(word *codes, size_t count, wki_workbench bench)
+{
+    wki_survey found = survey_as(codes, count, WKI_PLAIN_ORDER);
+    if (!found.falls)
+        return;
+    if (count <= LEAF_KEYS && lanes_can_compare((word)(found.range.high - found.range.low))) {
+        sort_leaf(codes, codes, count, bias_for((word)found.range.low));
+        return;
+    }
+    wki_piece whole[] = {{codes, count}, {NULL, 0}};
+    sort_codes(whole, count, found.range, codes, bench);
+}
+
+/* Sorts the bins from first up to end, whose codes the lanes can compare, from spare into to. */
+TARGET static void slide_window(bins b, size_t first, size_t end, word *spare, word *to)
+{
+    word bias = bias_for(b.low + ((word)first << b.shift));
+    size_t at = b.edges[first];
+    size_t stop = b.edges[end];
+    while (stop - at > WINDOW_KEYS) {
+        size_t cut = bin_of(b, spare[at + WINDOW_KEYS]);
+        if (b.edges[cut] > at) {
+            for (size_t k = 0; k < WINDOW_KEYS; k += CACHE_LINE_KEYS)
+                __builtin_prefetch(to + wki_min(at + AHEAD_KEYS + k, stop), 1);
+            run_network(spare + at, to + at, __builtin_ctz(WINDOW_VECTORS), bias);
+            at = b.edges[cut];
+            continue;
+        }
+        size_t size = b.edges[cut + 1] - at;
+        if (size <= LEAF_KEYS) {
+            sort_leaf(spare + at, to + at, size, bias);
+        } else {
+            memcpy(to + at, spare + at, size * sizeof(word));
+            sort_in_place(to + at, size, (wki_workbench){spare + at, b.edges + b.count + 1});
+        }
+        at += size;
+    }
+    if (at < stop)
+        sort_leaf(spare + at, to + at, stop - at, bias);
+}
+
+/* to may be the only piece. */
+TARGET static void sort_codes(const wki_piece *pieces, size_t count, wki_range range, word *to,
+                              wki_workbench bench)
+{
+    bins b = plan_bins(count, range, bench.counters);
+    count_bins(pieces, b);
+    if (b.shift == 0) {
+        write_counted(b, to, count);
+        return;
+    }
+    fill_bins(pieces, b, bench.spare);
+    size_t together = (size_t)1 << wki_min((size_t)(LANE_BITS - b.shift), WKI_MAX_BIN_BITS);
+    for (size_t first = 0; first < b.count; first += together)
+        slide_window(b, first, wki_min(first + together, b.count), bench.spare, to);
+}
+
+TARGET static void sort_pieces(const wki_piece *pieces, size_t count, wki_range range, void *keys,
+                               wki_order order, wki_workbench bench)
+{
+    sort_codes(pieces, count, range, keys, bench);
+    decode(keys, count, order, keys);
+}
+
+TARGET static void sort_keys(void *keys, size_t count, wki_order order, wki_workbench bench)
+{
+    if (order.flip)
+        widen(keys, sizeof(word), count, order, false, keys);
+    sort_in_place(keys, count, bench);
+    decode(keys, count, order, keys);
+}

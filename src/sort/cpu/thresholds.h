@@ -1,0 +1,24 @@
+/* The sizes at which the CPU sort changes its method. Tests lower them, to reach with thousands of
+ * keys what otherwise takes billions. */
+#ifndef WKI_SORT_CPU_THRESHOLDS_H
+#define WKI_SORT_CPU_THRESHOLDS_H
+
+#include "sort/job.h"
+
+typedef struct {
+    size_t thread_keys;  /* each thread gets at least this many keys */
+    size_t direct_keys;  /* up to this many are sorted in the cache, without buckets */
+    size_t bucket_keys;  /* a larger bucket is distributed again; at least direct_keys */
+    size_t cached_bytes; /* a longer stripe is written past the caches */
+    int position_bits;   /* a stable sort gives positions at least this many bits */
+} wki_cpu_limits;
+
+extern const wki_cpu_limits wki_usual_cpu_limits;
+
+/* wki_cpu_sort_scratch_bytes and wki_cpu_sort, under other limits. */
+size_t wki_cpu_sort_scratch_bytes_under(const wk_context *ctx, const wki_sort_job *job,
+                                        const wki_cpu_limits *limits);
+const char *wki_cpu_sort_under(const wk_context *ctx, const wki_sort_job *job,
+                               const wki_cpu_limits *limits, void *scratch);
+
+#endif

@@ -1,0 +1,294 @@
+/* Every path of the CPU sort: each SIMD level, team and threshold, and keys chosen to mislead. */
+#include "core/cpu.h"
+#include "sort/check.h"
+#include "sort/cpu/counting.h"
+#include "sort/cpu/thresholds.h"
+#include "sort/shapes.h"
+
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+
+static wki_cpu_limits limits;
+
+/* Scratch of exactly the stated size and full of rubbish, so that a sanitizer sees any overrun. */
+static wk_status sort_under_limits(wk_context *context, const wki_sort_job *job)
+{
+    size_t bytes = wki_cpu_sort_scratch_bytes_under(context, job, &limits);
+    void *scratch = bytes ? aligned_alloc(256, bytes) : NULL;
+    if (bytes && !scratch)
+        return WK_OUT_OF_MEMORY;
+    if (scratch)
+        memset(scratch, 0xEE, bytes);
+    wki_ran(context, WKI_CPU, wki_cpu_sort_under(context, job, &limits, scratch));
+    free(scratch);
+    return WK_OK;
+}
+
+static int restore(void **state)
+{
+    (void)state;
+    ctx->simd = wki_cpu_simd();
+    limits = wki_usual_cpu_limits;
+    return (int)wk_set_threads(ctx, 0);
+}
+
+static void check_at_every_level(sort_case c)
+{
+    c.sort = sort_under_limits;
+    for (ctx->simd = WKI_PORTABLE; ctx->simd < wki_cpu_simd(); ctx->simd++)
+        check_sort(c);
+    check_sort(c);
+}
+
+static void choose_low_limits(void)
+{
+    static const int threads[] = {1, 1, 2, 3, 5, 8};
+    limits.thread_keys = random_count(2000);
+    limits.direct_keys = random_count(1500);
+    limits.bucket_keys = limits.direct_keys + random_count(3000);
+    limits.cached_bytes = random_below(2) ? 0 : SIZE_MAX;
+    limits.position_bits = random_below(2) ? 0 : (int)random_below(61);
+    assert_ok(wk_set_threads(ctx, threads[random_below(WKI_COUNT_OF(threads))]));
+}
+
+static size_t rounds(size_t usual)
+{
+    return size_of_tests() == LARGE_TESTS ? 10 * usual : usual;
+}
+
+static void every_size_of_network(void **state)
+{
+    (void)state;
+    static const wk_type types[] = {WK_U32, WK_I64, WK_F32, WK_F64};
+    static const char *const shapes[] = {"any-bits", "timestamps", "few-bits"};
+    for (size_t count = 1; count <= 530; count++)
+        for (size_t t = 0; t < WKI_COUNT_OF(types); t++)
+            check_at_every_level((sort_case){.type = types[t],
+                                             .flags = (unsigned)random_below(2),
+                                             .count = count,
+                                             .shape = shapes[random_below(3)],
+                                             .seed = next_random()});
+}
+
+static void random_cases_under_low_limits(void **state)
+{
+    (void)state;
+    for (size_t round = 0; round < rounds(700); round++) {
+        choose_low_limits();
+        check_at_every_level(random_sort_case(random_count(round % 2 ? 30000 : 3000) + 20));
+    }
+}
+
+/* Clusters within clusters, at the ends of the range too: every level of bins and buckets meets
+ * heavy values, outliers and long shared prefixes. */
+static void fill_with_nested_clusters(void *keys, size_t key_bytes, size_t count)
+{
+    enum { CENTRES = 6 };
+    int bits = 8 * (int)key_bytes;
+    uint64_t centres[CENTRES];
+    uint64_t widths[CENTRES];
+    for (int k = 0; k < CENTRES; k++) {
+        const uint64_t near[] = {0, (uint64_t)1 << (bits - 1), next_random(),
+                                 k ? centres[k - 1] : 0};
+        centres[k] = near[random_below(4)] + (next_random() >> random_below(64) >> (64 - bits));
+        widths[k] = UINT64_MAX >> random_below((size_t)bits) >> (64 - bits) >> 1;
+    }
+    bool every_scale = random_below(3) == 0;
+    size_t rarity = 2 + random_count(1000);
+    for (size_t i = 0; i < count; i++) {
+        int k = 0;
+        while (k < CENTRES - 1 && random_below(rarity) == 0)
+            k++;
+        uint64_t offset = (next_random() & widths[k]) >> (every_scale ? random_below(64) : 0);
+        wki_store_key(keys, key_bytes, i, centres[k] + offset - (every_scale ? 0 : widths[k] / 2));
+    }
+}
+
+static void nested_clusters(void **state)
+{
+    for (size_t round = 0; round < rounds(500); round++) {
+        restore(state);
+        if (round % 3)
+            choose_low_limits();
+        sort_case c = random_sort_case(200 + random_count(round % 25 ? 10000 : 400000));
+        if (wk_type_size(c.type) < 4)
+            c.type = WK_U64;
+        c.keys_offset = 0;
+        void *keys = must_alloc(c.count * wk_type_size(c.type));
+        fill_with_nested_clusters(keys, wk_type_size(c.type), c.count);
+        c.keys = keys;
+        check_at_every_level(c);
+        free(keys);
+    }
+}
+
+static void expect_method(sort_case c, const char *method)
+{
+    check_at_every_level(c);
+    assert_string_equal(wk_last_method(ctx), method);
+}
+
+static void both_sides_of_the_direct_sort(void **state)
+{
+    (void)state;
+    sort_case c = {.shape = "uniform"};
+    for (c.type = WK_U32; c.type <= WK_U64; c.type++) {
+        c.count = limits.direct_keys;
+        expect_method(c, "radix in cache");
+        c.count++;
+        expect_method(c, "radix");
+    }
+    c.type = WK_F64;
+    c.shape = "normal";
+    expect_method(c, "radix, sampled buckets");
+}
+
+static void both_sides_of_counting_narrow_keys(void **state)
+{
+    (void)state;
+    expect_method((sort_case){.type = WK_I8, .count = 511, .shape = "uniform"}, "radix in cache");
+    expect_method((sort_case){.type = WK_I8, .count = 512, .shape = "uniform"}, "counting");
+    sort_case c = {.type = WK_I16, .flags = WK_DESCENDING, .count = 131071, .shape = "uniform"};
+    expect_method(c, "radix");
+    c.count++;
+    expect_method(c, "counting");
+}
+
+static void both_sides_of_a_full_bucket(void **state)
+{
+    (void)state;
+    /* A few far keys leave all the others in the first bucket. */
+    enum { FAR_KEYS = 40 };
+    assert_ok(wk_set_threads(ctx, 2));
+    uint64_t *keys = must_alloc((limits.bucket_keys + 1 + FAR_KEYS) * sizeof *keys);
+    for (size_t near = limits.bucket_keys; near <= limits.bucket_keys + 1; near++) {
+        for (size_t i = 0; i < near + FAR_KEYS; i++)
+            keys[i] = i < FAR_KEYS ? next_random() | (uint64_t)1 << 63 : next_random() >> 34;
+        check_at_every_level((sort_case){.type = WK_U64, .count = near + FAR_KEYS, .keys = keys});
+    }
+    free(keys);
+}
+
+static void ranges_around_those_that_are_counted(void **state)
+{
+    (void)state;
+    const size_t spans[] = {1,
+                            820,
+                            1024,
+                            16383,
+                            16384,
+                            16385,
+                            WKI_MAX_COUNTED_CODES * 3 / 4 - 1,
+                            WKI_MAX_COUNTED_CODES * 3 / 4};
+    assert_ok(wk_set_threads(ctx, 1));
+    for (size_t s = 0; s < WKI_COUNT_OF(spans); s++) {
+        size_t count = spans[s] > 20000 ? 130000 : spans[s] > 2000 ? 20000 : 70000;
+        int64_t *keys = must_alloc(count * sizeof *keys);
+        for (size_t i = 0; i < count; i++)
+            keys[i] = (int64_t)(i < 3 ? i % 2 * spans[s] : random_below(spans[s] + 1)) - 500;
+        check_at_every_level((sort_case){.type = WK_I64, .count = count, .keys = keys});
+        bool counted = count > limits.direct_keys && s + 1 < WKI_COUNT_OF(spans);
+        assert_int_equal(strcmp(wk_last_method(ctx), "counting") == 0, counted);
+        free(keys);
+    }
+}
+
+/* One key spoils a short cut that all the others, and so the sample, suggest. */
+static void one_key_out_of_line(void **state)
+{
+    (void)state;
+    static const char *const shapes[] = {"sorted", "reversed", "all-equal", "below-1000"};
+    static const char *const methods[] = {"already in order", "reversal", "already in order",
+                                          "counting"};
+    enum { STRIPE = 12000, COUNT = 2 * STRIPE };
+    static const size_t places[] = {0, 63, 64, 4096, 4097, STRIPE - 1, STRIPE, COUNT - 1};
+    limits.direct_keys = limits.thread_keys = 1000;
+    assert_ok(wk_set_threads(ctx, 2));
+    for (size_t s = 0; s < WKI_COUNT_OF(shapes); s++) {
+        sort_case c = {.type = WK_U32, .count = COUNT, .shape = shapes[s]};
+        expect_method(c, methods[s]);
+        for (size_t i = 0; i < 2 * WKI_COUNT_OF(places); i++) {
+            uint32_t *keys = generate_keys(c);
+            keys[places[i / 2]] = i % 2 ? UINT32_MAX : 0;
+            c.keys = keys;
+            check_at_every_level(c);
+            free(keys);
+        }
+    }
+}
+
+static void large_teams(void **state)
+{
+    (void)state;
+    static const int threads[] = {2, 7, 16, 61};
+    for (size_t t = 0; t < WKI_COUNT_OF(threads); t++) {
+        assert_ok(wk_set_threads(ctx, threads[t]));
+        limits.thread_keys = t < 2 ? wki_usual_cpu_limits.thread_keys : 2000;
+        for (size_t round = 0; round < rounds(3); round++)
+            check_at_every_level(random_sort_case(70000 + random_below(100000)));
+    }
+}
+
+static void fewer_threads_than_asked(void **state)
+{
+    (void)state;
+    int levels = omp_get_max_active_levels();
+    int dynamic = omp_get_dynamic();
+    for (int round = 0; round < 60; round++) {
+        /* With no active level OpenMP grants one thread; when dynamic, at most the idle cores. */
+        omp_set_max_active_levels(round % 2 ? 0 : levels);
+        omp_set_dynamic(1);
+        choose_low_limits();
+        assert_ok(wk_set_threads(ctx, omp_get_num_procs() + 5));
+        check_at_every_level(random_sort_case(5000 + random_below(20000)));
+    }
+    omp_set_max_active_levels(levels);
+    omp_set_dynamic(dynamic);
+}
+
+static void small_sorts_allocate_nothing(void **state)
+{
+    (void)state;
+    assert_ok(wk_release_scratch(ctx));
+    for (int round = 0; round < 200; round++) {
+        sort_case c = random_sort_case(100);
+        c.failing_allocation = 1;
+        assert_int_equal(sort_scratch_bytes(c), 0);
+        check_sort(c);
+    }
+}
+
+static void both_sides_of_the_stack(void **state)
+{
+    (void)state;
+    for (int round = 0; round < 30; round++) {
+        sort_case c = random_sort_case(1);
+        while (c.count < 5000 && sort_scratch_bytes(c) == 0)
+            c.count++;
+        check_at_every_level(c);
+        c.count--;
+        check_at_every_level(c);
+    }
+}
+
+#define TEST(name) cmocka_unit_test_setup(name, restore)
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(every_size_of_network),
+        TEST(random_cases_under_low_limits),
+        TEST(nested_clusters),
+        TEST(both_sides_of_the_direct_sort),
+        TEST(both_sides_of_counting_narrow_keys),
+        TEST(both_sides_of_a_full_bucket),
+        TEST(ranges_around_those_that_are_counted),
+        TEST(one_key_out_of_line),
+        TEST(large_teams),
+        TEST(fewer_threads_than_asked),
+        TEST(small_sorts_allocate_nothing),
+        TEST(both_sides_of_the_stack),
+    };
+    return RUN_TESTS(argc, argv, tests);
+}
