@@ -7,6 +7,10 @@
  *   wk_argsort and wk_sort_pairs are stable, descending too. There -0 equals +0, and all NaNs are
  *   equal.
  *
+ * On a "gpu" context, arrays too large for the GPU's free memory, its limit or its lent scratch are
+ * sorted there in pieces and merged on the CPU, unless one of them is device memory. That takes
+ * host scratch of the size of the arrays. An "auto" context sorts such arrays on the CPU.
+ *
  * count may be 0, and then the pointers may be NULL. The arrays of one call must not overlap. */
 #ifndef WARPKIT_SORT_H
 #define WARPKIT_SORT_H

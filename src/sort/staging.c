@@ -3,6 +3,7 @@
 #include "core/gpu.h"
 #include "core/memory.h"
 #include "core/types.h"
+#include "sort/pieces.h"
 
 typedef struct {
     const wki_sort_job *job;
@@ -82,7 +83,15 @@ static wk_status sort_there(wk_context *ctx, const staging *s)
     return st;
 }
 
-static wk_status sort_whole(wk_context *ctx, staging *s)
+/* An "auto" context does better to leave all of such a job to the CPU, whose sort costs about as
+ * much as its merge. */
+static bool may_go_in_pieces(const wk_context *ctx, const staging *s)
+{
+    return ctx->policy == WKI_GPU_ONLY && s->keys_kind != WK_DEVICE &&
+           (s->job->kind == WKI_SORT_KEYS || s->values_kind != WK_DEVICE);
+}
+
+static wk_status stage_and_sort(wk_context *ctx, staging *s)
 {
     if (!s->on_gpu.no_wait && wki_gpu_capturing(ctx))
         return wki_fail(ctx, WK_BAD_ARGUMENT,
@@ -90,6 +99,8 @@ static wk_status sort_whole(wk_context *ctx, staging *s)
                         "device memory");
     void *base = NULL;
     wk_status st = wki_scratch(ctx, WKI_GPU, lay_out(ctx, s, NULL), &base);
+    if (st == WK_OUT_OF_MEMORY && may_go_in_pieces(ctx, s))
+        return wki_sort_in_pieces(ctx, s->job, s->keys_kind, s->values_kind);
     if (st != WK_OK)
         return st;
     lay_out(ctx, s, base);
@@ -106,5 +117,5 @@ wk_status wki_stage_and_sort(wk_context *ctx, const wki_sort_job *job, wk_memory
     if (st != WK_OK)
         return st;
     staging s = staging_for(job, keys_kind, values_kind);
-    return wki_gpu_leave(ctx, sort_whole(ctx, &s));
+    return wki_gpu_leave(ctx, stage_and_sort(ctx, &s));
 }
