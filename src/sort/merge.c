@@ -8,8 +8,6 @@
 
 #include <string.h>
 
-#define INLINE static inline __attribute__((always_inline))
-
 /* A run's next key. A run that has ended has the last code and a number past every run's. */
 typedef struct {
     uint64_t code;
@@ -42,7 +40,7 @@ static int stripes_for(int threads, const wki_sort_job *job, size_t run_keys)
     return (int)wki_min((size_t)stripes, run_keys);
 }
 
-INLINE uint64_t code_at(const merge *m, size_t key_bytes, size_t i)
+WKI_INLINE uint64_t code_at(const merge *m, size_t key_bytes, size_t i)
 {
     if (!m->order.infinity)
         return wki_code_at(m->runs.keys, key_bytes, (wki_order){.flip = m->order.flip}, i);
@@ -101,7 +99,7 @@ static void seek(const merge *m, cursor *cursors, size_t rank)
 /* ---- The tree. Node n has the children 2n and 2n + 1, and run r is the leaf run_count + r. ----
  */
 
-INLINE contender head_of(const merge *m, size_t key_bytes, const cursor *cursors, size_t run)
+WKI_INLINE contender head_of(const merge *m, size_t key_bytes, const cursor *cursors, size_t run)
 {
     if (cursors[run].next == cursors[run].end)
         return (contender){UINT64_MAX, SIZE_MAX};
@@ -109,7 +107,7 @@ INLINE contender head_of(const merge *m, size_t key_bytes, const cursor *cursors
 }
 
 /* Leaves the loser in node and gives the winner, without a branch that no one could predict. */
-INLINE contender play(contender *node, contender arriving)
+WKI_INLINE contender play(contender *node, contender arriving)
 {
     contender waiting = *node;
     uint64_t difference = 0;
@@ -130,14 +128,14 @@ static contender build_tree(const merge *m, const cursor *cursors, contender *lo
     return play(&losers[node], build_tree(m, cursors, losers, 2 * node + 1));
 }
 
-INLINE void copy_item(void *to, size_t out, const void *from, size_t at, size_t bytes)
+WKI_INLINE void copy_item(void *to, size_t out, const void *from, size_t at, size_t bytes)
 {
     const char *source = (const char *)from + at * bytes;
     __builtin_prefetch((const void *)((uintptr_t)source + 256));
     memcpy((char *)to + out * bytes, source, bytes);
 }
 
-INLINE void drain(const merge *shared, size_t key_bytes, cursor *cursors, wki_stripe stripe)
+WKI_INLINE void drain(const merge *shared, size_t key_bytes, cursor *cursors, wki_stripe stripe)
 {
     const merge m = *shared;
     contender *losers = (contender *)(cursors + m.run_count);

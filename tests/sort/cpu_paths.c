@@ -194,6 +194,59 @@ static void ranges_around_those_that_are_counted(void **state)
     }
 }
 
+static void ranges_around_those_that_are_counted_stably(void **state)
+{
+    (void)state;
+    enum { COUNT = 9000 };
+    static const wk_type types[] = {WK_I16, WK_U32, WK_I64};
+    uint64_t *keys = must_alloc(COUNT * sizeof *keys);
+    limits.direct_keys = limits.thread_keys = 1000;
+    assert_ok(wk_set_threads(ctx, 3));
+    for (int round = 0; round < 12; round++) {
+        sort_case c = {.kind = round < 6 ? SORT_ORDER : SORT_PAIRS,
+                       .type = types[round % 3],
+                       .flags = (unsigned)random_below(2),
+                       .value_size = 3,
+                       .count = COUNT,
+                       .keys = keys};
+        size_t span = round % 2 ? 2048 : 2047;
+        for (size_t i = 0; i < COUNT; i++)
+            wki_store_key(keys, wk_type_size(c.type), i,
+                          77 + (i < COUNT - 2 ? random_below(span) : i % 2 * span));
+        check_at_every_level(c);
+        assert_int_equal(strcmp(wk_last_method(ctx), "counting") == 0, span == 2047);
+    }
+    free(keys);
+}
+
+/* From one value to more than the table takes, and from a minority of the keys to all. */
+static void repeated_keys(void **state)
+{
+    (void)state;
+    static const wk_type types[] = {WK_I32, WK_U64, WK_F32, WK_F64};
+    enum { COUNT = 12000 };
+    uint64_t *keys = must_alloc(COUNT * sizeof *keys);
+    size_t counted = 0;
+    for (size_t round = 0; round < rounds(100); round++) {
+        choose_low_limits();
+        sort_case c = {.type = types[round % 4],
+                       .flags = (unsigned)random_below(2),
+                       .count = COUNT,
+                       .keys = keys};
+        size_t values = random_count(400);
+        size_t percent = 20 + random_below(100);
+        for (size_t i = 0; i < COUNT; i++) {
+            uint64_t key = random_below(100) < percent ? wki_random(round + random_count(values))
+                                                       : next_random();
+            wki_store_key(keys, wk_type_size(c.type), i, key);
+        }
+        check_at_every_level(c);
+        counted += strcmp(wk_last_method(ctx), "counting repeats") == 0;
+    }
+    assert_in_range(counted, rounds(50), rounds(95));
+    free(keys);
+}
+
 /* One key spoils a short cut that all the others, and so the sample, suggest. */
 static void one_key_out_of_line(void **state)
 {
@@ -284,6 +337,8 @@ int main(int argc, char **argv)
         TEST(both_sides_of_counting_narrow_keys),
         TEST(both_sides_of_a_full_bucket),
         TEST(ranges_around_those_that_are_counted),
+        TEST(ranges_around_those_that_are_counted_stably),
+        TEST(repeated_keys),
         TEST(one_key_out_of_line),
         TEST(large_teams),
         TEST(fewer_threads_than_asked),

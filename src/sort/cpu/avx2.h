@@ -1,10 +1,11 @@
 /* What template.h needs, for AVX2. The shuffles are written for 32-bit lanes; a 64-bit word is two
  * of them. */
+#include "sort/cpu/codes.h"
+
 #include <immintrin.h>
-#include <stdint.h>
 
 #define TARGET __attribute__((target("avx2,bmi2,popcnt")))
-#define INLINE TARGET static inline __attribute__((always_inline))
+#define INLINE TARGET WKI_INLINE
 
 typedef word vec __attribute__((vector_size(32)));
 enum { LANES = 256 / BITS, HALVES = BITS / 32 };

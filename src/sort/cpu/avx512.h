@@ -1,10 +1,11 @@
 /* What template.h needs, for AVX-512. The shuffles are written for 32-bit lanes; a 64-bit word is
  * two of them. */
+#include "sort/cpu/codes.h"
+
 #include <immintrin.h>
-#include <stdint.h>
 
 #define TARGET __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,bmi2,popcnt")))
-#define INLINE TARGET static inline __attribute__((always_inline))
+#define INLINE TARGET WKI_INLINE
 
 typedef word vec __attribute__((vector_size(64)));
 typedef int32_t lane_numbers __attribute__((vector_size(64)));

@@ -4,6 +4,9 @@
 
 #include "sort/order.h"
 
+/* For a function whose callers each fix a size or a flag, and so get a loop of their own. */
+#define WKI_INLINE static inline __attribute__((always_inline))
+
 /* Both ends belong to it. */
 typedef struct {
     uint64_t low, high;

@@ -74,8 +74,7 @@ static void add_tables(void *argument, size_t index, int worker)
     }
 }
 
-/* Writes the key from to up to stop, and may go on as far as end. */
-static void repeat_key(char *to, const char *stop, const char *end, size_t key_bytes, uint64_t key)
+void wki_repeat_key(char *to, const char *stop, const char *end, size_t key_bytes, uint64_t key)
 {
     static const uint64_t spread[] = {
         [1] = 0x0101010101010101, [2] = 0x0001000100010001, [4] = 0x0000000100000001, [8] = 1};
@@ -104,9 +103,9 @@ static void write_stripe(void *argument, size_t index, int worker)
         if (total < at)
             continue;
         size_t stop = wki_min(total, end);
-        repeat_key(keys + at * job.key_bytes, keys + stop * job.key_bytes,
-                   keys + end * job.key_bytes, job.key_bytes,
-                   wki_key_of_code(job.key_bytes, job.order, job.range.low + code));
+        wki_repeat_key(keys + at * job.key_bytes, keys + stop * job.key_bytes,
+                       keys + end * job.key_bytes, job.key_bytes,
+                       wki_key_of_code(job.key_bytes, job.order, job.range.low + code));
         at = stop;
     }
 }

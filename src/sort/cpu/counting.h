@@ -22,4 +22,7 @@ size_t wki_count_table_bytes(wki_range range);
 /* False, with the keys as they were, if a code lies outside the range. */
 bool wki_sort_by_counting(wki_counting job);
 
+/* Writes the key from to up to stop, and may go on as far as end. */
+void wki_repeat_key(char *to, const char *stop, const char *end, size_t key_bytes, uint64_t key);
+
 #endif

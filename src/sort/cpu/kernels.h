@@ -62,6 +62,7 @@ typedef struct {
 
     /* Of at least one key. */
     wki_survey (*survey)(const void *keys, size_t count, wki_order order);
+    wki_range (*range_of)(const void *codes, size_t count);
 
     /* Appends the code of each key to its bucket in an empty store, keeping their order. lines has
      * WKI_LINE_BYTES for each bucket. */

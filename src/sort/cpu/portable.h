@@ -1,8 +1,8 @@
 /* What template.h needs, in plain C: a vector has one lane. */
-#include <stdint.h>
+#include "sort/cpu/codes.h"
 
 #define TARGET
-#define INLINE static inline __attribute__((always_inline))
+#define INLINE WKI_INLINE
 #define LANE_FLOOR 0
 
 typedef word vec;

@@ -3,6 +3,8 @@
 #include <omp.h>
 
 enum { MAX_BLOCK_BYTES = 4096 };
+_Static_assert(WKI_SAMPLES_PER_BUCKET * sizeof(uint64_t) <= WKI_LINE_BYTES,
+               "the sample takes the place of the lines");
 
 int wki_team_size(const wki_cpu_limits *limits, int threads, size_t count)
 {
@@ -49,7 +51,7 @@ static void lay_out_workers(wki_layout *layout, wki_team *team, size_t count, si
     size_t block_count = buckets + stripe_bytes / block_bytes;
     size_t bucket_keys = wki_min(count, team->limits->bucket_keys);
     size_t piece_count = bucket_keys * word_bytes / block_bytes + (size_t)team->size + 1;
-    _Static_assert(WKI_SAMPLES_PER_BUCKET * sizeof(uint64_t) <= WKI_LINE_BYTES, "no room");
+    size_t sample_count = buckets * WKI_SAMPLES_PER_BUCKET;
     size_t spare_bytes = wki_max(bucket_keys * word_bytes, buckets * WKI_LINE_BYTES);
 
     team->store_bytes = wki_max(block_count * block_bytes,
@@ -59,7 +61,9 @@ static void lay_out_workers(wki_layout *layout, wki_team *team, size_t count, si
         wki_worker worker = {.store.block_bytes = block_bytes};
         worker.store.next_block = wki_layout_take(layout, block_count, sizeof(uint32_t));
         worker.store.chains = wki_layout_take(layout, buckets, sizeof(wki_chain));
-        worker.bench = take_workbench(layout, bucket_keys, spare_bytes);
+        worker.bench = take_workbench(layout, wki_max(bucket_keys, sample_count), spare_bytes);
+        worker.repeats =
+            wki_layout_take(layout, buckets * WKI_REPEATS_PER_BUCKET, sizeof(wki_repeat));
         worker.pieces = wki_layout_take(layout, piece_count, sizeof(wki_piece));
         worker.ranks = wki_layout_take(layout, WKI_CELLS + 1, sizeof(uint32_t));
         if (team->workers) {

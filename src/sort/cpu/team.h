@@ -10,11 +10,21 @@
 #include "sort/cpu/kernels.h"
 #include "sort/cpu/thresholds.h"
 
+/* A code that many keys share; see repeats.h. */
+typedef struct {
+    uint64_t code;
+    size_t count; /* at first in the sample, then among all the keys */
+    size_t others_below;
+} wki_repeat;
+
+enum { WKI_REPEATS_PER_BUCKET = 2 };
+
 typedef struct {
     wki_store store;
     wki_workbench bench; /* its spare words also hold the sample, and then the lines */
     wki_piece *pieces;
     uint32_t *ranks;
+    wki_repeat *repeats;
 } wki_worker;
 
 typedef struct {

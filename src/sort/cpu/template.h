@@ -30,6 +30,7 @@
 const wki_sort_kernels TABLE = {
     .word_bytes = sizeof(word),
     .survey = survey,
+    .range_of = range_of,
     .distribute = distribute,
     .sort_keys = sort_keys,
     .sort_pieces = sort_pieces,

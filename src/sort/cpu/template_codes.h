@@ -59,6 +59,37 @@ TARGET static wki_survey survey(const void *keys, size_t count, wki_order order)
     return survey_as(keys, count, as_integer(order));
 }
 
+/* Several vectors at a time, since a minimum of 64-bit words may take many cycles. */
+TARGET static wki_range range_of(const void *codes, size_t count)
+{
+    enum { STEP = 4 * LANES };
+    const word *from = codes;
+    word lows[STEP];
+    word highs[STEP];
+    for (size_t k = 0; k < STEP; k++)
+        lows[k] = highs[k] = from[0];
+    size_t done = 0;
+    for (; done + STEP <= count; done += STEP) {
+#pragma omp simd
+        for (size_t k = 0; k < STEP; k++) {
+            word code = from[done + k];
+            lows[k] = code < lows[k] ? code : lows[k];
+            highs[k] = code > highs[k] ? code : highs[k];
+        }
+    }
+    word low = from[0];
+    word high = low;
+    for (size_t k = 0; k < STEP; k++) {
+        low = lows[k] < low ? lows[k] : low;
+        high = highs[k] > high ? highs[k] : high;
+    }
+    for (; done < count; done++) {
+        low = from[done] < low ? from[done] : low;
+        high = from[done] > high ? from[done] : high;
+    }
+    return (wki_range){low, high};
+}
+
 TARGET static void decode(const void *codes, size_t count, wki_order order, void *keys)
 {
     const word *from = codes;

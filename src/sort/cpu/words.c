@@ -3,13 +3,21 @@
  * The first trip sends each key to a bucket that fits the cache; bucket_map.h keeps the buckets
  * even on skewed keys. The second sorts each bucket into its place among the caller's keys. A
  * bucket that came out too large is only copied there, and sorted in the same way once the stores
- * are free again. Keys that are in order, in reverse or in a narrow range need neither trip. */
+ * are free again. Keys that are in order, in reverse, in a narrow range or often repeated need
+ * neither trip. */
 #include "sort/cpu/words.h"
 
 #include "sort/cpu/counting.h"
+#include "sort/cpu/repeats.h"
 
 #include <stdatomic.h>
 #include <string.h>
+
+typedef enum {
+    ALL_KEYS,
+    OTHER_KEYS, /* those left when the repeats are out */
+    ONE_BUCKET  /* whose range is measured, since a sample could be fooled at every level */
+} origin;
 
 typedef struct {
     const wki_team *team;
@@ -17,8 +25,7 @@ typedef struct {
     size_t word_bytes, count;
     wki_order order;
     int stripes;
-    /* Within a bucket the range is measured, since a sample could be fooled at every level. */
-    bool is_bucket;
+    origin origin;
 
     atomic_bool rises, falls;
     atomic_uint_least64_t low, high;
@@ -29,7 +36,7 @@ typedef struct {
 } word_sort;
 
 static const char *sort_words(const wki_team *team, void *keys, size_t count, wki_order order,
-                              bool is_bucket);
+                              origin from);
 
 /* ---- Looking at the keys ---- */
 
@@ -45,7 +52,7 @@ static void take_in_range(word_sort *s, wki_range range)
 
 static bool survey_is_over(const word_sort *s)
 {
-    return !s->is_bucket && s->rises && s->falls;
+    return s->origin != ONE_BUCKET && s->rises && s->falls;
 }
 
 static void survey_stripe(void *argument, size_t index, int worker)
@@ -125,7 +132,7 @@ static bool try_counting(const word_sort *s, wki_range range)
 {
     if (range.high - range.low >= WKI_MAX_COUNTED_CODES * 3 / 4)
         return false;
-    if (!s->is_bucket) {
+    if (s->origin != ONE_BUCKET) {
         /* Room for the tails that the sample missed. */
         uint64_t margin = (range.high - range.low) / 8 + 8;
         range.low -= wki_min(margin, range.low);
@@ -136,6 +143,18 @@ static bool try_counting(const word_sort *s, wki_range range)
     return wki_sort_by_counting((wki_counting){s->team->wide_kernels, s->keys, s->word_bytes,
                                                s->count, s->order, range, s->stripes,
                                                (size_t *)s->team->workers[0].store.blocks});
+}
+
+static bool try_repeats(const word_sort *s, uint64_t *sample, size_t sample_count)
+{
+    wki_repeats r = {s->team, s->keys, s->count, s->order, s->stripes, s->bucket_count, 0, 0};
+    if (s->origin != ALL_KEYS || !wki_find_repeats(&r, sample, sample_count))
+        return false;
+    wki_take_out_repeats(&r);
+    if (r.other_count > 0)
+        sort_words(s->team, s->keys, r.other_count, s->order, OTHER_KEYS);
+    wki_put_back_repeats(&r);
+    return true;
 }
 
 /* ---- The two trips ---- */
@@ -204,16 +223,14 @@ static void prefetch_piece(wki_piece piece, size_t word_bytes)
 static wki_range range_of_bucket(const word_sort *s, size_t bucket, const wki_piece *pieces)
 {
     const wki_sort_kernels *kernels = s->team->kernels;
-    wki_range range =
-        kernels->survey(pieces->codes, wki_min(pieces->count, 32), WKI_PLAIN_ORDER).range;
+    wki_range range = kernels->range_of(pieces->codes, wki_min(pieces->count, 32));
     wki_range bounds;
     if (wki_bucket_bounds(&s->map, bucket, &bounds) &&
         range.high - range.low >= (bounds.high - bounds.low) / 2)
         return bounds;
     for (; pieces->count; pieces++) {
         prefetch_piece(pieces[1], s->word_bytes);
-        range = wki_range_union(
-            range, kernels->survey(pieces->codes, pieces->count, WKI_PLAIN_ORDER).range);
+        range = wki_range_union(range, kernels->range_of(pieces->codes, pieces->count));
     }
     return range;
 }
@@ -265,7 +282,7 @@ static bool suits_one_worker(const word_sort *s, size_t bucket)
 static void sort_again(const word_sort *s, const wki_team *team, size_t bucket)
 {
     sort_words(team, s->keys + s->starts[bucket] * s->word_bytes, size_of(s, bucket), s->order,
-               true);
+               ONE_BUCKET);
 }
 
 static void sort_again_alone(void *argument, size_t bucket, int worker)
@@ -298,15 +315,19 @@ static void sort_through_buckets(word_sort *s)
 }
 
 static const char *sort_words(const wki_team *team, void *keys, size_t count, wki_order order,
-                              bool is_bucket)
+                              origin from)
 {
+    if (count <= team->limits->direct_keys) {
+        team->kernels->sort_keys(keys, count, order, team->workers[0].bench);
+        return "radix in cache";
+    }
     word_sort s = {.team = team,
                    .keys = keys,
                    .word_bytes = team->kernels->word_bytes,
                    .count = count,
                    .order = order,
                    .stripes = wki_team_size(team->limits, team->size, count),
-                   .is_bucket = is_bucket};
+                   .origin = from};
     if (wki_divide_up(count, (size_t)s.stripes) > team->stripe_keys)
         s.stripes = team->size;
     survey_keys(&s);
@@ -323,6 +344,8 @@ static const char *sort_words(const wki_team *team, void *keys, size_t count, wk
     wki_range range = take_sample(&s, first->bench.spare, sample_count);
     if (try_counting(&s, range))
         return "counting";
+    if (try_repeats(&s, first->bench.spare, sample_count))
+        return "counting repeats";
     s.map = wki_map_buckets(first->bench.spare, sample_count, range, bucket_bits, first->ranks);
     sort_through_buckets(&s);
     return s.map.ranks ? "radix, sampled buckets" : "radix";
@@ -330,8 +353,5 @@ static const char *sort_words(const wki_team *team, void *keys, size_t count, wk
 
 const char *wki_sort_words(const wki_team *team, void *keys, size_t count, wki_order order)
 {
-    if (count > team->limits->direct_keys)
-        return sort_words(team, keys, count, order, false);
-    team->kernels->sort_keys(keys, count, order, team->workers[0].bench);
-    return "radix in cache";
+    return sort_words(team, keys, count, order, ALL_KEYS);
 }
