@@ -1,0 +1,2 @@
+add_executable(bench_sort_cpu_qsort sort_cpu_qsort.c)
+target_link_libraries(bench_sort_cpu_qsort PRIVATE warpkit_static warpkit_flags)

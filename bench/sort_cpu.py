@@ -59,7 +59,9 @@ class Row:
     threads: list[int]
 
 
-def time_ms(work: Callable[[Array], Array], keys: Array, repetitions: int) -> tuple[list[float], Array]:
+def time_ms(
+    work: Callable[[Array], Array], keys: Array, repetitions: int
+) -> tuple[list[float], Array]:
     """The time of each repetition, and the last one's result."""
     times = []
     copy = np.empty_like(keys)
@@ -122,7 +124,13 @@ def processor_name() -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--library", default="build/libwarpkit.so")
-    parser.add_argument("--shapes", nargs="+", choices=TYPES, metavar="TYPE", help="every shape of these types, in place of the headline rows")
+    parser.add_argument(
+        "--shapes",
+        nargs="+",
+        choices=TYPES,
+        metavar="TYPE",
+        help="every shape of these types, in place of the headline rows",
+    )
     parser.add_argument("--argsort", action="store_true", help="with --shapes: the stable argsort")
     parser.add_argument("--count", type=float, help="keys in every row")
     parser.add_argument("--threads", type=int, nargs="+", help="default: 1 and every core")
