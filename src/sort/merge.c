@@ -1,191 +1,250 @@
-/* Each thread writes one stripe of the result. It finds where that begins in every run, by
- * bisecting on the value of the code, and then merges all the runs at once through a tree of losers
- * (Knuth, The Art of Computer Programming, 5.4.1). So every item moves once, however many runs
- * there are. */
+/* Each thread writes one stripe of the result, a cache-sized slice at a time. It finds where the
+ * slice ends in every run by bisecting on the value of the code, merges the codes of those parts
+ * two by two within the cache, and then fetches the items. So each item crosses memory once,
+ * however many runs there are. */
 #include "sort/merge.h"
 
 #include "sort/cpu/team.h"
 
 #include <string.h>
 
-/* A run's next key. A run that has ended has the last code and a number past every run's. */
-typedef struct {
-    uint64_t code;
-    size_t run;
-} contender;
+/* A slice must be long enough to pay for a search in every run. */
+enum { LEAST_SLICE_KEYS = 8192, SLICE_KEYS_PER_RUN = 512, MOST_SLICE_KEYS = 262144 };
 
 typedef struct {
-    size_t next, end;
-    size_t probe; /* while bisecting */
+    uint64_t code;
+    size_t at; /* among the runs */
+} entry;
+
+typedef struct {
+    size_t next;      /* the run's first key that is not yet merged */
+    size_t low, high; /* the end of the slice lies from one to the other */
+    size_t probe;
 } cursor;
+
+typedef struct {
+    cursor *cursors;
+    size_t *edges; /* of the sorted parts of entries */
+    entry *entries, *spare;
+} desk;
 
 typedef struct {
     wki_sort_job job;
     wki_runs runs;
-    size_t run_count, key_bytes;
+    size_t run_count, key_bytes, slice_keys;
     wki_order order;
     int stripes;
-    char *tables; /* table_bytes for each stripe */
+    char *scratch;
 } merge;
 
-static size_t table_bytes(size_t run_count)
-{
-    return wki_round_up(run_count * (sizeof(cursor) + sizeof(contender)), WKI_SCRATCH_ALIGNMENT);
-}
-
-static int stripes_for(int threads, const wki_sort_job *job, size_t run_keys)
-{
-    /* With no more stripes than a run has keys, the tables grow no faster than the job. */
-    int stripes = wki_team_size(&wki_usual_cpu_limits, threads, job->count);
-    return (int)wki_min((size_t)stripes, run_keys);
-}
-
-WKI_INLINE uint64_t code_at(const merge *m, size_t key_bytes, size_t i)
-{
-    if (!m->order.infinity)
-        return wki_code_at(m->runs.keys, key_bytes, (wki_order){.flip = m->order.flip}, i);
-    if (m->job.kind == WKI_SORT_KEYS)
-        return wki_code_at(m->runs.keys, key_bytes, m->order, i);
-    return wki_tie_at(m->runs.keys, key_bytes, m->order, i);
-}
-
-/* ---- Finding the start ---- */
-
-static size_t first_above(const merge *m, cursor within, uint64_t code)
-{
-    while (within.next < within.end) {
-        size_t middle = within.next + (within.end - within.next) / 2;
-        if (code_at(m, m->key_bytes, middle) > code)
-            within.end = middle;
-        else
-            within.next = middle + 1;
-    }
-    return within.next;
-}
-
-static size_t end_of_run(const merge *m, size_t run)
-{
-    return wki_min((run + 1) * m->runs.run_keys, m->job.count);
-}
-
-/* Moves the cursors past the first rank keys of the result. While it works, each cursor spans the
- * codes of its run that lie in range, and rank counts from the start of those. */
-static void seek(const merge *m, cursor *cursors, size_t rank)
-{
-    for (size_t run = 0; run < m->run_count; run++)
-        cursors[run] = (cursor){run * m->runs.run_keys, end_of_run(m, run), 0};
-    wki_range range = {0, UINT64_MAX >> (64 - 8 * m->key_bytes)};
-    while (range.low < range.high && rank > 0) {
-        uint64_t middle = range.low + (range.high - range.low) / 2;
-        size_t up_to_middle = 0;
-        for (cursor *c = cursors; c < cursors + m->run_count; c++) {
-            c->probe = first_above(m, *c, middle);
-            up_to_middle += c->probe - c->next;
-        }
-        bool pass = up_to_middle <= rank;
-        for (cursor *c = cursors; c < cursors + m->run_count; c++)
-            *(pass ? &c->next : &c->end) = c->probe;
-        rank -= pass ? up_to_middle : 0;
-        range = pass ? (wki_range){middle + 1, range.high} : (wki_range){range.low, middle};
-    }
-    for (size_t run = 0; run < m->run_count; run++) {
-        size_t equal = wki_min(rank, cursors[run].end - cursors[run].next);
-        cursors[run].next += equal;
-        cursors[run].end = end_of_run(m, run);
-        rank -= equal;
-    }
-}
-
-/* ---- The tree. Node n has the children 2n and 2n + 1, and run r is the leaf run_count + r. ----
- */
-
-WKI_INLINE contender head_of(const merge *m, size_t key_bytes, const cursor *cursors, size_t run)
-{
-    if (cursors[run].next == cursors[run].end)
-        return (contender){UINT64_MAX, SIZE_MAX};
-    return (contender){code_at(m, key_bytes, cursors[run].next), run};
-}
-
-/* Leaves the loser in node and gives the winner, without a branch that no one could predict. */
-WKI_INLINE contender play(contender *node, contender arriving)
-{
-    contender waiting = *node;
-    uint64_t difference = 0;
-    bool earlier = waiting.run < arriving.run;
-    bool wins = __builtin_sub_overflow(waiting.code, arriving.code, &difference);
-    uint64_t exchange = -(uint64_t)(wins | (difference < earlier));
-    uint64_t codes = (waiting.code ^ arriving.code) & exchange;
-    size_t runs = (waiting.run ^ arriving.run) & exchange;
-    *node = (contender){waiting.code ^ codes, waiting.run ^ runs};
-    return (contender){arriving.code ^ codes, arriving.run ^ runs};
-}
-
-static contender build_tree(const merge *m, const cursor *cursors, contender *losers, size_t node)
-{
-    if (node >= m->run_count)
-        return head_of(m, m->key_bytes, cursors, node - m->run_count);
-    losers[node] = build_tree(m, cursors, losers, 2 * node);
-    return play(&losers[node], build_tree(m, cursors, losers, 2 * node + 1));
-}
-
-WKI_INLINE void copy_item(void *to, size_t out, const void *from, size_t at, size_t bytes)
-{
-    const char *source = (const char *)from + at * bytes;
-    __builtin_prefetch((const void *)((uintptr_t)source + 256));
-    memcpy((char *)to + out * bytes, source, bytes);
-}
-
-WKI_INLINE void drain(const merge *shared, size_t key_bytes, cursor *cursors, wki_stripe stripe)
-{
-    const merge m = *shared;
-    contender *losers = (contender *)(cursors + m.run_count);
-    contender winner = build_tree(shared, cursors, losers, 1);
-    for (size_t out = stripe.first; out < stripe.first + stripe.count; out++) {
-        size_t run = winner.run;
-        size_t at = cursors[run].next++;
-        if (m.job.kind != WKI_SORT_ORDER)
-            copy_item(m.job.keys, out, m.runs.keys, at, key_bytes);
-        if (m.job.value_size == 8)
-            copy_item(m.job.values, out, m.runs.values, at, 8);
-        else if (m.job.value_size)
-            copy_item(m.job.values, out, m.runs.values, at, m.job.value_size);
-        winner = head_of(&m, key_bytes, cursors, run);
-        for (size_t node = (m.run_count + run) / 2; node > 0; node /= 2)
-            winner = play(&losers[node], winner);
-    }
-}
-
-static void merge_stripe(void *argument, size_t index, int worker)
-{
-    (void)worker;
-    const merge *m = argument;
-    cursor *cursors = (cursor *)(m->tables + index * table_bytes(m->run_count));
-    wki_stripe stripe = wki_stripe_of(m->job.count, m->stripes, (int)index);
-    seek(m, cursors, stripe.first);
-    if (m->key_bytes == 8)
-        drain(m, 8, cursors, stripe);
-    else if (m->key_bytes == 4)
-        drain(m, 4, cursors, stripe);
-    else if (m->key_bytes == 2)
-        drain(m, 2, cursors, stripe);
-    else
-        drain(m, 1, cursors, stripe);
-}
-
-size_t wki_merge_scratch_bytes(int threads, const wki_sort_job *job, size_t run_keys)
-{
-    return (size_t)stripes_for(threads, job, run_keys) *
-           table_bytes(wki_divide_up(job->count, run_keys));
-}
-
-void wki_merge_runs(int threads, const wki_sort_job *job, wki_runs runs, void *scratch)
+static merge plan_merge(int threads, const wki_sort_job *job, wki_runs runs, void *scratch)
 {
     merge m = {.job = *job,
                .runs = runs,
                .run_count = wki_divide_up(job->count, runs.run_keys),
                .key_bytes = wki_type_bytes(job->type),
                .order = wki_order_for(job->type, job->descending),
-               .stripes = stripes_for(threads, job, runs.run_keys),
-               .tables = scratch};
+               .scratch = scratch};
+    /* With no more stripes than a run has keys, the cursors grow no faster than the job. */
+    int stripes = wki_team_size(&wki_usual_cpu_limits, threads, job->count);
+    m.stripes = (int)wki_min((size_t)stripes, runs.run_keys);
+    m.slice_keys = wki_min(wki_max(LEAST_SLICE_KEYS, SLICE_KEYS_PER_RUN * m.run_count),
+                           wki_min(MOST_SLICE_KEYS, wki_stripe_of(job->count, m.stripes, 0).count));
+    return m;
+}
+
+static desk take_desk(wki_layout *layout, const merge *m)
+{
+    desk d;
+    d.cursors = wki_layout_take(layout, m->run_count, sizeof *d.cursors);
+    d.edges = wki_layout_take(layout, m->run_count + 1, sizeof *d.edges);
+    d.entries = wki_layout_take(layout, m->slice_keys, sizeof *d.entries);
+    d.spare = wki_layout_take(layout, m->slice_keys, sizeof *d.spare);
+    return d;
+}
+
+static size_t desk_bytes(const merge *m)
+{
+    wki_layout layout = {NULL, 0};
+    take_desk(&layout, m);
+    return layout.bytes;
+}
+
+WKI_INLINE uint64_t code_at(const merge *m, size_t i)
+{
+    if (!m->order.infinity)
+        return wki_code_at(m->runs.keys, m->key_bytes, (wki_order){.flip = m->order.flip}, i);
+    if (m->job.kind == WKI_SORT_KEYS)
+        return wki_code_at(m->runs.keys, m->key_bytes, m->order, i);
+    return wki_tie_at(m->runs.keys, m->key_bytes, m->order, i);
+}
+
+/* ---- Cutting a slice ---- */
+
+static size_t first_above(const merge *m, size_t low, size_t high, uint64_t code)
+{
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (code_at(m, middle) > code)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+/* Spans the next count keys of each run, and gives the range of their codes. */
+static wki_range open_cursors(const merge *m, cursor *cursors, size_t count)
+{
+    wki_range range = WKI_EMPTY_RANGE;
+    for (size_t run = 0; run < m->run_count; run++) {
+        cursor *c = &cursors[run];
+        c->low = c->next;
+        c->high = wki_min(c->next + count, wki_min((run + 1) * m->runs.run_keys, m->job.count));
+        if (c->low < c->high)
+            range =
+                wki_range_union(range, (wki_range){code_at(m, c->low), code_at(m, c->high - 1)});
+    }
+    return range;
+}
+
+/* Leaves each cursor's low past its run's part of the next count keys of the result. */
+static void cut(const merge *m, cursor *cursors, size_t count)
+{
+    const cursor *end = cursors + m->run_count;
+    wki_range range = open_cursors(m, cursors, count);
+    while (range.low < range.high && count > 0) {
+        uint64_t middle = range.low + (range.high - range.low) / 2;
+        size_t up_to_middle = 0;
+        for (cursor *c = cursors; c < end; c++) {
+            c->probe = first_above(m, c->low, c->high, middle);
+            up_to_middle += c->probe - c->low;
+        }
+        bool taken = up_to_middle <= count;
+        for (cursor *c = cursors; c < end; c++)
+            *(taken ? &c->low : &c->high) = c->probe;
+        count -= taken ? up_to_middle : 0;
+        range = taken ? (wki_range){middle + 1, range.high} : (wki_range){range.low, middle};
+    }
+    /* Any keys still wanted are equal, so the earlier runs give theirs first. */
+    for (cursor *c = cursors; c < end; c++) {
+        size_t equal = wki_min(count, c->high - c->low);
+        c->low += equal;
+        count -= equal;
+    }
+}
+
+/* ---- Merging it ---- */
+
+/* Gives the number of parts, leaving out the empty ones. */
+static size_t list_parts(const merge *shared, desk d)
+{
+    const merge m = *shared;
+    size_t parts = 0;
+    size_t count = 0;
+    for (cursor *c = d.cursors; c < d.cursors + m.run_count; c++) {
+        d.edges[parts] = count;
+        parts += c->next < c->low;
+        for (size_t at = c->next, end = c->low; at < end; at++)
+            d.entries[count++] = (entry){code_at(&m, at), at};
+        c->next = c->low;
+    }
+    d.edges[parts] = count;
+    return parts;
+}
+
+/* second where mask is all ones, first where it is 0. Compilers turn ?: into a branch here. */
+static const entry *either(const entry *first, const entry *second, ptrdiff_t mask)
+{
+    return (const entry *)((const char *)first +
+                           (((const char *)second - (const char *)first) & mask));
+}
+
+/* Without branches, and from both ends at once, since each step waits for the one before. Neither
+ * end can exhaust a part in as many steps as the shorter has entries. */
+static void merge_two(const entry *a, const entry *b, const entry *b_end, entry *to)
+{
+    const entry *a_end = b;
+    entry *to_end = to + (b_end - a);
+    while (a < a_end && b < b_end) {
+        for (size_t steps = wki_min((size_t)(a_end - a), (size_t)(b_end - b)); steps > 0; steps--) {
+            ptrdiff_t b_first = -(ptrdiff_t)(b->code < a->code);
+            *to++ = *either(a, b, b_first);
+            a = either(a + 1, a, b_first);
+            b = either(b, b + 1, b_first);
+            ptrdiff_t a_last = -(ptrdiff_t)(b_end[-1].code < a_end[-1].code);
+            *--to_end = either(b_end, a_end, a_last)[-1];
+            a_end = either(a_end, a_end - 1, a_last);
+            b_end = either(b_end - 1, b_end, a_last);
+        }
+    }
+    memcpy(to, a < a_end ? a : b, (size_t)(to_end - to) * sizeof *to);
+}
+
+static const entry *merge_parts(desk d, size_t parts)
+{
+    for (size_t width = 1; width < parts; width *= 2) {
+        for (size_t first = 0; first < parts; first += 2 * width)
+            merge_two(
+                d.entries + d.edges[first], d.entries + d.edges[wki_min(first + width, parts)],
+                d.entries + d.edges[wki_min(first + 2 * width, parts)], d.spare + d.edges[first]);
+        entry *merged = d.spare;
+        d.spare = d.entries;
+        d.entries = merged;
+    }
+    return d.entries;
+}
+
+WKI_INLINE void fetch_sized(const entry *entries, size_t count, const char *from, char *to,
+                            size_t bytes)
+{
+    for (size_t i = 0; i < count; i++)
+        memcpy(to + i * bytes, from + entries[i].at * bytes, bytes);
+}
+
+static void fetch(const entry *entries, wki_stripe slice, const char *from, char *to, size_t bytes)
+{
+    to += slice.first * bytes;
+    if (bytes == 4)
+        fetch_sized(entries, slice.count, from, to, 4);
+    else if (bytes == 8)
+        fetch_sized(entries, slice.count, from, to, 8);
+    else
+        fetch_sized(entries, slice.count, from, to, bytes);
+}
+
+static void merge_stripe(void *argument, size_t index, int worker)
+{
+    (void)worker;
+    const merge *m = argument;
+    wki_layout layout = {m->scratch, index * desk_bytes(m)};
+    desk d = take_desk(&layout, m);
+    wki_stripe stripe = wki_stripe_of(m->job.count, m->stripes, (int)index);
+    for (size_t run = 0; run < m->run_count; run++)
+        d.cursors[run].next = run * m->runs.run_keys;
+    cut(m, d.cursors, stripe.first);
+    for (size_t run = 0; run < m->run_count; run++)
+        d.cursors[run].next = d.cursors[run].low;
+
+    for (size_t done = 0; done < stripe.count; done += m->slice_keys) {
+        wki_stripe slice = {stripe.first + done, wki_min(m->slice_keys, stripe.count - done)};
+        cut(m, d.cursors, slice.count);
+        const entry *entries = merge_parts(d, list_parts(m, d));
+        if (m->job.kind != WKI_SORT_ORDER)
+            fetch(entries, slice, m->runs.keys, m->job.keys, m->key_bytes);
+        if (m->job.kind != WKI_SORT_KEYS)
+            fetch(entries, slice, m->runs.values, m->job.values, m->job.value_size);
+    }
+}
+
+size_t wki_merge_scratch_bytes(int threads, const wki_sort_job *job, size_t run_keys)
+{
+    merge m = plan_merge(threads, job, (wki_runs){.run_keys = run_keys}, NULL);
+    return (size_t)m.stripes * desk_bytes(&m);
+}
+
+void wki_merge_runs(int threads, const wki_sort_job *job, wki_runs runs, void *scratch)
+{
+    merge m = plan_merge(threads, job, runs, scratch);
     wki_share_out(m.stripes, (size_t)m.stripes, merge_stripe, &m);
 }

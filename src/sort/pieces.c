@@ -159,7 +159,7 @@ wk_status wki_sort_in_pieces(wk_context *ctx, const wki_sort_job *job, wk_memory
         return st;
     double began = wki_phase_begin(ctx);
     wki_merge_runs(w.threads, job, w.runs, w.merge_scratch);
-    wki_phase_end(ctx, began, "merge", WKI_CPU, "tree of losers");
+    wki_phase_end(ctx, began, "merge", WKI_CPU, "merge by slices");
     wki_ran(ctx, WKI_GPU, "pieces, merged on the CPU");
     ctx->error[0] = '\0';
     return WK_OK;

@@ -74,7 +74,7 @@ static void stripes_begin_anywhere(void **state)
     omp_set_max_active_levels(levels);
 }
 
-/* The last code is also the mark of a run that has ended, and ties span stripes. */
+/* Ties that span slices and stripes, at the least and the greatest code. */
 static void ties_at_both_ends_of_the_order(void **state)
 {
     (void)state;
