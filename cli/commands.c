@@ -2,9 +2,11 @@
 #include "cli.h"
 
 extern const cli_command cli_devices;
+extern const cli_command cli_gen;
 
 const cli_command *const cli_commands[] = {
     &cli_devices,
+    &cli_gen,
     NULL,
 };
 

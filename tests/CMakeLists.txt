@@ -53,5 +53,6 @@ endfunction()
 
 add_subdirectory(cli)
 add_subdirectory(core)
+add_subdirectory(formats)
 add_subdirectory(sort)
 add_subdirectory(runtime)

@@ -19,6 +19,11 @@ typedef struct wk_output wk_output;
  * The context must outlive the output, and holds its messages. *output is NULL after a failure. */
 WK_API wk_status wk_output_open(wk_context *context, const char *path, wk_output **output);
 
+/* An output that gathers its bytes in memory. wk_output_bytes gives those written so far, valid
+ * until the next call on the output; for any other output it gives NULL. */
+WK_API wk_status wk_output_open_memory(wk_context *context, wk_output **output);
+WK_API const void *wk_output_bytes(const wk_output *output, size_t *count);
+
 /* Small writes are buffered. After a failure, every later write and the commit fail too. */
 WK_API wk_status wk_output_write(wk_output *output, const void *bytes, size_t count);
 

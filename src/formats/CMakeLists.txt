@@ -1,1 +1,9 @@
-warpkit_sources(destination.c output.c)
+find_package(ZLIB REQUIRED)
+find_library(ZSTD_LIBRARY zstd REQUIRED)
+warpkit_link(ZLIB::ZLIB ${ZSTD_LIBRARY})
+
+warpkit_sources(
+  body.c buffer.c compress.c destination.c encoding.c input.c names.c npy.c number_text.cpp
+  output.c read_array.c reader.c source.c spool.c stream.c write_array.c
+  table/columns.c table/evidence.c table/keys.c table/numbers.c table/rows.c table/sample.c
+  table/table.c table/times.c table/values.c)

@@ -1,32 +1,21 @@
-#include "warpkit/output.h"
+#include "formats/output.h"
 
 #include "core/memory.h"
-#include "formats/destination.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { BUFFER_BYTES = 64 << 10 };
-
-struct wk_output {
-    wk_context *ctx;
-    wki_destination to;
-    char name[PATH_MAX];
-    int error; /* the first errno value met */
-    bool committed;
-    size_t buffered;
-    char buffer[BUFFER_BYTES];
-};
 
 static wk_status outcome(wk_output *out)
 {
     if (!out->error)
         return WK_OK;
-    return wki_fail(out->ctx, WK_IO_ERROR, "cannot write %s: %s", out->name, strerror(out->error));
+    return wki_fail(out->ctx, out->error == ENOMEM ? WK_OUT_OF_MEMORY : WK_IO_ERROR,
+                    "cannot write %s: %s", out->name, strerror(out->error));
 }
 
-wk_status wk_output_open(wk_context *ctx, const char *path, wk_output **output)
+static wk_status create(wk_context *ctx, const char *name, wk_output **output)
 {
     if (output)
         *output = NULL;
@@ -41,10 +30,21 @@ wk_status wk_output_open(wk_context *ctx, const char *path, wk_output **output)
         return st;
     memset(out, 0, offsetof(wk_output, buffer));
     out->ctx = ctx;
+    out->compressor_bytes = SIZE_MAX;
+    snprintf(out->name, sizeof out->name, "%s", name);
+    *output = out;
+    return WK_OK;
+}
+
+wk_status wk_output_open(wk_context *ctx, const char *path, wk_output **output)
+{
     if (path && strcmp(path, "-") == 0)
         path = NULL;
-    snprintf(out->name, sizeof out->name, "%s", path ? path : "standard output");
-    *output = out;
+    wk_status st = create(ctx, path ? path : "standard output", output);
+    if (st != WK_OK)
+        return st;
+    wk_output *out = *output;
+    out->compression = wki_compression_of_path(path);
     out->error = wki_destination_open(&out->to, path);
     st = outcome(out);
     if (st != WK_OK) {
@@ -54,14 +54,40 @@ wk_status wk_output_open(wk_context *ctx, const char *path, wk_output **output)
     return st;
 }
 
+wk_status wk_output_open_memory(wk_context *ctx, wk_output **output)
+{
+    wk_status st = create(ctx, "the output in memory", output);
+    if (st == WK_OK)
+        (*output)->in_memory = true;
+    return st;
+}
+
+const void *wk_output_bytes(const wk_output *out, size_t *count)
+{
+    if (count)
+        *count = out ? out->memory.used : 0;
+    if (!out || !out->in_memory)
+        return NULL;
+    return out->memory.data ? out->memory.data : "";
+}
+
+static void send(wk_output *out, const void *bytes, size_t count)
+{
+    if (!out->error && out->compression != WKI_PLAIN && !out->compressor)
+        out->error = wki_compressor_open(out->ctx, out->compression, out->to.fd,
+                                         out->compressor_bytes, &out->compressor);
+    if (!out->error)
+        out->error = out->compressor ? wki_compressor_write(out->compressor, bytes, count)
+                                     : wki_write_all(out->to.fd, bytes, count, -1);
+}
+
 static void flush(wk_output *out)
 {
-    if (!out->error)
-        out->error = wki_write_all(out->to.fd, out->buffer, out->buffered, -1);
+    send(out, out->buffer, out->buffered);
     out->buffered = 0;
 }
 
-static wk_status check_open(wk_output *out)
+wk_status wki_output_usable(wk_output *out)
 {
     if (!out)
         return WK_BAD_ARGUMENT;
@@ -72,28 +98,34 @@ static wk_status check_open(wk_output *out)
 
 wk_status wk_output_write(wk_output *out, const void *bytes, size_t count)
 {
-    wk_status st = check_open(out);
+    wk_status st = wki_output_usable(out);
     if (st != WK_OK || count == 0)
         return st;
     if (!bytes)
         return wki_fail(out->ctx, WK_BAD_ARGUMENT, "bytes is NULL");
-    if (count > BUFFER_BYTES - out->buffered)
+    if (out->in_memory) {
+        out->error = wki_buffer_append(out->ctx, &out->memory, bytes, count) ? ENOMEM : 0;
+        return outcome(out);
+    }
+    if (count > sizeof out->buffer - out->buffered)
         flush(out);
-    if (count < BUFFER_BYTES) {
+    if (count < sizeof out->buffer) {
         memcpy(out->buffer + out->buffered, bytes, count);
         out->buffered += count;
-    } else if (!out->error) {
-        out->error = wki_write_all(out->to.fd, bytes, count, -1);
+    } else {
+        send(out, bytes, count);
     }
     return outcome(out);
 }
 
 wk_status wk_output_commit(wk_output *out)
 {
-    wk_status st = check_open(out);
+    wk_status st = wki_output_usable(out);
     if (st != WK_OK)
         return st;
     flush(out);
+    if (!out->error && out->compressor)
+        out->error = wki_compressor_finish(out->compressor);
     if (!out->error)
         out->error = wki_destination_commit(&out->to);
     out->committed = !out->error;
@@ -102,8 +134,11 @@ wk_status wk_output_commit(wk_output *out)
 
 void wk_output_close(wk_output *out)
 {
-    if (out)
-        wki_destination_close(&out->to);
+    if (!out)
+        return;
+    wki_compressor_close(out->compressor);
+    wki_destination_close(&out->to);
+    wki_buffer_free(&out->memory);
     free(out);
 }
 

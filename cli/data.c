@@ -1,0 +1,170 @@
+#include "data.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char *format_choice(int index)
+{
+    return wk_format_name((wk_format)index);
+}
+
+static const char *type_choice(int index)
+{
+    static const char *const kinds[] = {"number", "date", "text", NULL};
+    return index <= WK_F64 ? cli_type_choice(index) : kinds[index - WK_F64 - 1];
+}
+
+static const char *date_order_choice(int index)
+{
+    return (const char *[]){"dmy", "mdy", NULL}[index];
+}
+
+/* The names are those of wk_input_set, which checks the values. */
+const cli_option cli_input_options[] = {
+    {"type", 0, CLI_TEXT, "T", "what the keys are, where it is not to be inferred",
+     .choice = type_choice},
+    {"input-format", 0, CLI_TEXT, "F", "in place of what the name or the content says",
+     .choice = format_choice},
+    {"delimiter", 0, CLI_TEXT, "C",
+     .help = "what parts the cells: a character, tab, or space for any run"},
+    {"decimal", 0, CLI_TEXT, "C", .help = "the decimal mark: . or ,"},
+    {"date-order", 0, CLI_TEXT, "O", "how to read 03/04/2020", .choice = date_order_choice},
+    {"assume-utc", .help = "times without a zone are UTC, even among others with one"},
+    {"encoding", 0, CLI_TEXT, "E", .help = "utf-8, windows-1252, utf-16le or utf-16be"},
+    {"missing", 0, CLI_TEXT, "WORD", "a further word that marks a missing value", .repeats = true},
+    {"header", .help = "the first row names the columns"},
+    {"no-header", .help = "the first row is data"},
+    {"header-rows", 0, CLI_COUNT, "N",
+     .help = "the header has N rows, of which the first has the names"},
+    {"skip", 0, CLI_COUNT, "N", .help = "there are N lines above the header"},
+    {"footer", 0, CLI_COUNT, "N", .help = "the last N rows are not data"},
+    {"ragged", .help = "rows may have more cells than the header"},
+    {"no-quotes", .help = "a double quote is a character like any other"},
+    {0},
+};
+
+const cli_option cli_output_options[] = {
+    {"output-format", 0, CLI_TEXT, "F", "in place of what the name after -o says",
+     .choice = format_choice},
+    {0},
+};
+
+int cli_open_input(cli_run *run, wk_input **input)
+{
+    wk_status st = wk_input_open(run->ctx, input);
+    for (int i = 0; i < run->setting_count && st == WK_OK; i++) {
+        const cli_setting *setting = &run->settings[i];
+        for (const cli_option *option = cli_input_options; option->name; option++)
+            if (setting->option == option)
+                st = wk_input_set(*input, option->name,
+                                  option->kind == CLI_FLAG ? NULL : setting->value);
+    }
+    return cli_check(run, st);
+}
+
+int cli_read_array(cli_run *run, const char *path, const char *column, wk_input **input,
+                   const wk_array **array)
+{
+    *array = NULL;
+    int code = cli_open_input(run, input);
+    if (code != CLI_DONE)
+        return code;
+    wk_status st = wk_input_add_file(*input, path);
+    if (st == WK_OK && column)
+        st = wk_input_add_column(*input, column);
+    return cli_check(run, st == WK_OK ? wk_input_read(*input, array) : st);
+}
+
+static bool goes_to_stdout(const cli_run *run)
+{
+    const char *path = cli_text(run, "output");
+    return !path || strcmp(path, "-") == 0;
+}
+
+static bool goes_into_json(const cli_run *run)
+{
+    return run->json && goes_to_stdout(run);
+}
+
+wk_format cli_output_format(const cli_run *run, wk_format usual)
+{
+    if (goes_into_json(run))
+        return WK_FORMAT_TEXT;
+    int chosen = cli_choice(run, "output-format");
+    wk_format format = chosen > 0 ? (wk_format)chosen : wk_format_of_path(cli_text(run, "output"));
+    if (format != WK_FORMAT_AUTO)
+        return format;
+    return goes_to_stdout(run) && isatty(STDOUT_FILENO) ? WK_FORMAT_TEXT : usual;
+}
+
+int cli_begin_data(cli_run *run, wk_output **output)
+{
+    return goes_into_json(run) ? cli_check(run, wk_output_open_memory(run->ctx, output))
+                               : cli_output(run, output);
+}
+
+static bool print_element(cli_run *run, const char *line, size_t length, bool number)
+{
+    /* Numbers go as they are, since jansson's integers stop short of u64. JSON has no nan or inf.
+     */
+    if (number && isdigit((unsigned char)line[length - 1])) {
+        cli_print(run, "%.*s", (int)length, line);
+        return true;
+    }
+    json_t *string = cli_json_bytes(line, length);
+    char *text = json_dumps(string, JSON_ENCODE_ANY);
+    if (text)
+        cli_print(run, "%s", text);
+    json_decref(string);
+    free(text);
+    return text != NULL;
+}
+
+static int print_with_data(cli_run *run, const wk_output *data, bool numbers, const json_t *about)
+{
+    char *fields = json_dumps(about, JSON_INDENT(2));
+    bool fine = fields != NULL;
+    if (fine)
+        cli_print(run, "%.*s,\n  \"%s\": [", (int)(strlen(fields) - strlen("\n}")), fields,
+                  numbers ? "values" : "lines");
+    free(fields);
+    size_t count = 0;
+    const char *bytes = wk_output_bytes(data, &count);
+    for (size_t at = 0, end = 0; fine && at < count; at = end + 1) {
+        for (end = at; end < count && bytes[end] != '\n' && bytes[end] != '\r';)
+            end++;
+        cli_print(run, "%s\n    ", at ? "," : "");
+        fine = print_element(run, bytes + at, end - at, numbers);
+        end += end + 1 < count && bytes[end] == '\r' && bytes[end + 1] == '\n';
+    }
+    cli_print(run, "\n  ]\n}\n");
+    return fine ? CLI_DONE : cli_fail("out of memory");
+}
+
+int cli_end_data(cli_run *run, wk_output *output, int code, bool numbers, json_t *about)
+{
+    if (code == CLI_DONE && goes_into_json(run))
+        code = print_with_data(run, output, numbers, about);
+    else if (code == CLI_DONE && run->json)
+        code = cli_report_json(run, json_incref(about));
+    if (goes_into_json(run))
+        wk_output_close(output);
+    json_decref(about);
+    return code;
+}
+
+int cli_write_array(cli_run *run, wk_format usual, wk_type type, const void *values, size_t count,
+                    json_t *about)
+{
+    about = about ? about : json_object();
+    json_object_set_new(about, "count", json_integer((json_int_t)count));
+    json_object_set_new(about, "type", json_string(wk_type_name(type)));
+    wk_output *output = NULL;
+    int code = cli_begin_data(run, &output);
+    if (code == CLI_DONE)
+        code = cli_check(
+            run, wk_output_write_array(output, cli_output_format(run, usual), type, values, count));
+    return cli_end_data(run, output, code, true, about);
+}

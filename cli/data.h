@@ -1,0 +1,36 @@
+/* For commands that read or write numbers and tables. */
+#ifndef CLI_DATA_H
+#define CLI_DATA_H
+
+#include "cli.h"
+
+/* Tables to list among a command's options: how to read (--type, --input-format, --delimiter and
+ * the rest of wk_input_set), and --output-format. */
+extern const cli_option cli_input_options[];
+extern const cli_option cli_output_options[];
+
+/* An input with the options given, and as yet no file. Close it after a failure as well. */
+int cli_open_input(cli_run *run, wk_input **input);
+
+/* Reads path (NULL or "-" for stdin), or the column of it unless that is NULL. The array lives
+ * until wk_input_close(*input), which is due after a failure as well. */
+int cli_read_array(cli_run *run, const char *path, const char *column, wk_input **input,
+                   const wk_array **array);
+
+/* --output-format, else what the name after -o says, else text for a terminal and for --json
+ * without -o, else usual. */
+wk_format cli_output_format(const cli_run *run, wk_format usual);
+
+/* Writes the array in cli_output_format(run, usual). With --json, it also prints an object: the
+ * fields of about (which may be NULL, and is released), count, type, and without -o the values. */
+int cli_write_array(cli_run *run, wk_format usual, wk_type type, const void *values, size_t count,
+                    json_t *about);
+
+/* The two halves of that, for other data. The output is -o or stdout, except that with --json
+ * and no -o it is memory, whose lines the second half puts in the object: as numbers under
+ * "values", or else as strings under "lines". Call the second, with the code so far, in any case.
+ */
+int cli_begin_data(cli_run *run, wk_output **output);
+int cli_end_data(cli_run *run, wk_output *output, int code, bool numbers, json_t *about);
+
+#endif

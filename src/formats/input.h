@@ -1,0 +1,53 @@
+/* An input as the readers see it: its files, its columns and its options. */
+#ifndef WKI_FORMATS_INPUT_H
+#define WKI_FORMATS_INPUT_H
+
+#include "formats/npy.h"
+#include "warpkit/files.h"
+
+enum { WKI_MOST_KEYS = 32, WKI_MOST_MISSING_WORDS = 32, WKI_UNSET = -1 };
+
+typedef enum { WKI_ANY_KIND, WKI_NUMBERS, WKI_TIMES, WKI_WORDS } wki_kind;
+
+/* What the user said a column holds. */
+typedef struct {
+    wki_kind kind;
+    bool has_type; /* numbers, and of this type */
+    wk_type type;
+} wki_declared;
+
+/* False if word is no name of a type. */
+bool wki_declare(const char *word, size_t length, wki_declared *declared);
+
+struct wk_input {
+    wk_context *ctx;
+    wki_buffer origins; /* of wki_origin */
+    int column_count, missing_count;
+    char *columns[WKI_MOST_KEYS];
+    const char *column_option; /* what messages call the option that chooses one */
+    char *missing[WKI_MOST_MISSING_WORDS];
+
+    wk_format format;
+    wki_declared declared;
+    wki_encoding encoding;
+    char delimiter, decimal; /* or 0 */
+    char date_order;         /* 'd', 'm' or 0 */
+    bool assume_utc, ragged, no_quotes;
+    int64_t header_rows, skip, footer; /* or WKI_UNSET */
+
+    wk_array array; /* from wk_input_read, over the next three */
+    wki_buffer values, missing_mask;
+    size_t shape[WKI_MOST_DIMENSIONS];
+};
+
+static inline size_t wki_origin_count(const wk_input *input)
+{
+    return input->origins.used / sizeof(wki_origin);
+}
+
+static inline const wki_origin *wki_origin_at(const wk_input *input, size_t index)
+{
+    return (const wki_origin *)input->origins.data + index;
+}
+
+#endif

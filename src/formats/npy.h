@@ -1,0 +1,29 @@
+/* The header of NumPy's .npy format (numpy.lib.format), versions 1 to 3. */
+#ifndef WKI_FORMATS_NPY_H
+#define WKI_FORMATS_NPY_H
+
+#include "formats/source.h"
+
+#define WKI_NPY_MAGIC "\x93NUMPY"
+enum { WKI_NPY_MAGIC_BYTES = 6, WKI_MOST_DIMENSIONS = 64, WKI_NPY_HEADER_ROOM = 2048 };
+
+typedef struct {
+    wk_type type;
+    bool boolean; /* held as WK_U8 */
+    bool swapped; /* the other byte order than this machine's */
+    bool fortran_order;
+    int dimensions;
+    size_t shape[WKI_MOST_DIMENSIONS];
+    size_t count;
+} wki_npy;
+
+/* Reads the header, and leaves the source at the first element. */
+wk_status wki_npy_read(wk_context *ctx, wki_source *source, const char *name, wki_npy *npy);
+
+/* The header that NumPy would write, in C order; gives its length. */
+size_t wki_npy_header(const wki_npy *npy, char header[WKI_NPY_HEADER_ROOM]);
+
+/* Reverses the bytes of each element. to may equal from. */
+void wki_swap_bytes(void *to, const void *from, size_t count, size_t item_bytes);
+
+#endif

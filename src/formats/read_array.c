@@ -1,0 +1,107 @@
+/* wk_input_read: the whole input as one piece, and then as one array. */
+#include "core/types.h"
+#include "formats/reader.h"
+#include "formats/write_array.h"
+
+enum { BATCH_ROWS = 4096 };
+
+/* From Fortran's order, in which the first axis varies fastest. */
+static void reorder(const wki_npy *npy, const char *from, char *to)
+{
+    size_t item_bytes = wki_type_bytes(npy->type);
+    size_t strides[WKI_MOST_DIMENSIONS];
+    size_t index[WKI_MOST_DIMENSIONS] = {0};
+    for (int axis = 0; axis < npy->dimensions; axis++)
+        strides[axis] = axis ? strides[axis - 1] * npy->shape[axis - 1] : item_bytes;
+    for (size_t i = 0, offset = 0; i < npy->count; i++) {
+        memcpy(to + i * item_bytes, from + offset, item_bytes);
+        for (int axis = npy->dimensions - 1; axis >= 0; axis--) {
+            offset += strides[axis];
+            if (++index[axis] < npy->shape[axis])
+                break;
+            offset -= strides[axis] * npy->shape[axis];
+            index[axis] = 0;
+        }
+    }
+}
+
+static wk_status take_elements(wk_input *in, wki_reader *r)
+{
+    const wki_npy *npy = &r->body.array;
+    in->array.type = npy->type;
+    if (npy->dimensions > 1) {
+        in->array.dimensions = npy->dimensions;
+        memcpy(in->shape, npy->shape, sizeof in->shape);
+    }
+    if (npy->dimensions <= 1 || !npy->fortran_order) {
+        in->values = r->piece.data;
+        r->piece.data = (wki_buffer){0};
+        return WK_OK;
+    }
+    wk_status st = wki_buffer_fit(in->ctx, &in->values, r->piece.data.used);
+    if (st == WK_OK)
+        reorder(npy, r->piece.data.data, in->values.data);
+    return st;
+}
+
+static wk_status convert_rows(wk_input *in, const wki_reader *r)
+{
+    wk_context *ctx = in->ctx;
+    if (!r->last)
+        return wki_fail(ctx, WK_BAD_INPUT,
+                        "%s passes the limit of 64 GiB on text that is read whole",
+                        wki_origin_at(in, 0)->name);
+    double began = wki_phase_begin(ctx);
+    wk_type type = wki_values_type(&r->keys, r->evidence);
+    size_t count = r->piece.count;
+    size_t item_bytes = wki_type_bytes(type);
+    wk_status st = wki_buffer_fit(ctx, &in->values, count * item_bytes);
+    if (st == WK_OK && (r->evidence->seen & WKI_ABSENT))
+        st = wki_buffer_fit(ctx, &in->missing_mask, count);
+    if (st != WK_OK)
+        return st;
+    uint8_t *mask = in->missing_mask.data;
+    size_t missing = 0;
+#pragma omp parallel for reduction(+ : missing) num_threads(wki_team(ctx, 32 * count))
+    for (size_t first = 0; first < count; first += BATCH_ROWS)
+        missing += wki_key_values(&r->keys, &r->piece, first, wki_min(BATCH_ROWS, count - first),
+                                  type, (char *)in->values.data + first * item_bytes,
+                                  mask ? mask + first : NULL);
+    in->array.type = type;
+    in->array.missing = missing ? mask : NULL;
+    in->array.missing_count = missing;
+    wki_phase_end(ctx, began, "convert", WKI_CPU, wk_type_name(type));
+    return WK_OK;
+}
+
+wk_status wk_input_read(wk_input *in, const wk_array **array)
+{
+    if (array)
+        *array = NULL;
+    if (!in)
+        return WK_BAD_ARGUMENT;
+    if (!array)
+        return wki_fail(in->ctx, WK_BAD_ARGUMENT, "array is NULL");
+    if (in->column_count > 1)
+        return wki_fail(in->ctx, WK_BAD_ARGUMENT, "an array is one column, not %d",
+                        in->column_count);
+    wki_buffer_free(&in->values);
+    wki_buffer_free(&in->missing_mask);
+
+    wki_reader *r = NULL;
+    wk_status st = wki_reader_open(in, WKI_FOR_VALUES, NULL, &r);
+    if (st == WK_OK && r->body.table.keys[0].declared.kind > WKI_NUMBERS)
+        st = wki_fail(in->ctx, WK_BAD_ARGUMENT, "an array holds numbers, not dates or text");
+    if (st == WK_OK)
+        st = wki_reader_next(r);
+    if (st == WK_OK) {
+        in->shape[0] = r->piece.count;
+        in->array = (wk_array){
+            .count = r->piece.count, .format = r->body.format, .dimensions = 1, .shape = in->shape};
+        st = wki_is_binary(r->body.format) ? take_elements(in, r) : convert_rows(in, r);
+    }
+    wki_reader_close(r);
+    in->array.values = in->values.data;
+    *array = st == WK_OK ? &in->array : NULL;
+    return st;
+}

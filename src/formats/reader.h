@@ -1,0 +1,51 @@
+/* The one reader of numbers and tables: gives an input piece by piece, within a budget of memory.
+ *
+ * A column's reading is decided from all that has been seen so far, so a later piece can overturn
+ * it. The reader then says that it is stale, and whoever has used the earlier pieces reads to the
+ * end, rewinds, and gets them all again under the reading that the whole column has settled. */
+#ifndef WKI_FORMATS_READER_H
+#define WKI_FORMATS_READER_H
+
+#include "formats/body.h"
+#include "formats/table/evidence.h"
+
+typedef struct {
+    wki_body body;
+    wki_purpose purpose;
+    wki_keys keys;
+    wki_evidence evidence[WKI_MOST_KEYS];
+
+    /* A piece's data, with item_bytes more for each element or row, stays within memory_bytes. */
+    size_t memory_bytes, item_bytes;
+
+    wki_piece piece;
+    bool last;  /* the piece is the input's last, and every column is settled */
+    bool stale; /* earlier pieces were given under a reading that no longer holds */
+    wki_spool blank_rows;
+    wki_buffer footer;
+
+    bool settled;      /* on the second pass */
+    size_t consumed;   /* of the piece's data; the rest begins the next piece */
+    uint64_t offset;   /* of the piece, in the body */
+    uint64_t line;     /* on which it begins */
+    uint64_t position; /* of the next piece's first item */
+    size_t usual_row_bytes;
+    double parse_began;
+    wki_buffer chunks;
+    wki_example total_row; /* the last row so far, if it looks like one */
+} wki_reader;
+
+/* Learns the format, and sets no limit on memory. Close the reader after a failure as well. */
+wk_status wki_reader_open(wk_input *input, wki_purpose purpose, const char *temporary_folder,
+                          wki_reader **reader);
+void wki_reader_close(wki_reader *reader);
+
+/* Reads the next piece, which may be empty. Rows come with their parts, if read for their order. */
+wk_status wki_reader_next(wki_reader *reader);
+
+wk_status wki_reader_rewind(wki_reader *reader);
+
+/* Where a row of the current piece is; for an element, line is its index in its file. */
+wki_example wki_reader_locate(const wki_reader *reader, size_t item);
+
+#endif

@@ -1,0 +1,271 @@
+#include "formats/table/numbers.h"
+
+#include "formats/number_text.h"
+
+#include <math.h>
+#include <strings.h>
+
+enum { MOST_CLEAN_BYTES = 400 };
+
+static bool is_digit(char byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
+wki_traits wki_read_plain_real(bool vector, const char *text, size_t count, bool comma,
+                               double *value)
+{
+    static const uint64_t tens[] = {
+        1,           10,           100,           1000,           10000,
+        100000,      1000000,      10000000,      100000000,      1000000000,
+        10000000000, 100000000000, 1000000000000, 10000000000000, 100000000000000};
+    size_t minus = *text == '-';
+    const char *digits = text + minus;
+    size_t before = wki_lowest_bit(wki_match16(vector, digits, ".,"[comma]) | 1 << 16);
+    if (before == 0 || before == 16 || minus + before + 1 >= count)
+        return 0;
+    size_t after = count - minus - before - 1;
+    uint64_t whole = 0;
+    uint64_t fraction = 0;
+    if (before + after <= 15) {
+        if (!wki_sixteen_digits(digits, before, &whole) ||
+            !wki_sixteen_digits(digits + before + 1, after, &fraction))
+            return 0;
+        /* Both sides of the division are exact, so it rounds correctly (Clinger, 1990). */
+        double size = (double)(int64_t)(whole * tens[after] + fraction) / (double)tens[after];
+        *value = copysign(size, 0.5 - (double)minus);
+    } else if (comma || !is_digit(*digits) || !wki_real_from_text(text, count, false, value)) {
+        return 0;
+    }
+    if (after == 3 && before <= 3 && *digits != '0')
+        return WKI_NUMBER | WKI_BARE | (comma ? WKI_ONE_COMMA : WKI_ONE_POINT);
+    return WKI_NUMBER | WKI_BARE | WKI_REAL | (comma ? WKI_BY_COMMA : WKI_BY_POINT);
+}
+
+/* ---- Signs and units ---- */
+
+typedef struct {
+    const char *at, *end;
+} range;
+
+typedef struct {
+    const char *text;
+    wki_traits means;
+} symbol;
+
+/* Each list has the forms in UTF-8, then those in Windows-1252. */
+static const symbol spaces[] = {
+    {" ", 1}, {"\xC2\xA0", 1}, {"\xE2\x80\xAF", 1}, {"\xE2\x80\x89", 1}, {"\xA0", 1}, {0}};
+static const symbol apostrophes[] = {{"'", 1}, {"\xE2\x80\x99", 1}, {"\x92", 1}, {0}};
+static const symbol minuses[] = {
+    {"-", 1}, {"\xE2\x88\x92", 1}, {"\xE2\x80\x93", 1}, {"\x96", 1}, {0}};
+static const symbol units[] = {{"%", WKI_PERCENT},
+                               {"$", WKI_DOLLAR},
+                               {"\xE2\x82\xAC", WKI_EURO},
+                               {"\xC2\xA3", WKI_OTHER_MONEY},
+                               {"\xC2\xA5", WKI_OTHER_MONEY},
+                               {"\xE2\x82\xB9", WKI_OTHER_MONEY},
+                               {"\x80", WKI_EURO},
+                               {"\xA3", WKI_OTHER_MONEY},
+                               {"\xA5", WKI_OTHER_MONEY},
+                               {0}};
+
+static wki_traits take(range *r, const symbol *symbols, bool from_end)
+{
+    if (r->at == r->end || is_digit(*(from_end ? r->end - 1 : r->at)))
+        return 0;
+    for (; symbols->text; symbols++) {
+        size_t length = strlen(symbols->text);
+        if (length > (size_t)(r->end - r->at) ||
+            memcmp(from_end ? r->end - length : r->at, symbols->text, length) != 0)
+            continue;
+        if (from_end)
+            r->end -= length;
+        else
+            r->at += length;
+        return symbols->means;
+    }
+    return 0;
+}
+
+static wki_traits take_unit(range *r)
+{
+    for (int from_end = 0; from_end < 2; from_end++) {
+        wki_traits unit = take(r, units, from_end);
+        if (unit) {
+            take(r, spaces, from_end);
+            return unit;
+        }
+    }
+    return 0;
+}
+
+/* -1, +1, or 0 if there is no sign. */
+static int take_sign(range *r)
+{
+    if (r->end - r->at > 2 && *r->at == '(' && r->end[-1] == ')') {
+        r->at++, r->end--;
+        return -1;
+    }
+    if (take(r, minuses, false) || take(r, minuses, true))
+        return -1;
+    bool plus = r->at < r->end && *r->at == '+';
+    r->at += plus;
+    return plus;
+}
+
+/* ---- Digits ---- */
+
+/* A number without its sign, in C's notation. */
+typedef struct {
+    char text[MOST_CLEAN_BYTES];
+    size_t length;
+    bool whole;
+    bool uses_mark; /* has a point or a comma */
+} clean;
+
+static size_t copy_digits(range *r, clean *c)
+{
+    size_t count = 0;
+    for (; r->at < r->end && is_digit(*r->at); count++)
+        c->text[c->length++] = *r->at++;
+    return count;
+}
+
+static bool copy_byte(range *r, clean *c, char byte, char as)
+{
+    if (r->at == r->end || *r->at != byte)
+        return false;
+    r->at++;
+    c->text[c->length++] = as;
+    return true;
+}
+
+/* Groups of three; in India those before the last are of two. */
+static bool copy_groups(range *r, clean *c, char separator)
+{
+    size_t first = c->length;
+    size_t size = 3;
+    size_t inner_size = 0;
+    int kind = 0;
+    for (size_t groups = 0; r->at < r->end; groups++) {
+        int next = 1;
+        if (*r->at == separator)
+            r->at++;
+        else if (take(r, spaces, false))
+            next = 2;
+        else if (take(r, apostrophes, false))
+            next = 3;
+        else
+            break;
+        if (groups == 1)
+            inner_size = size;
+        if (first == 0 || first > 3 || c->text[0] == '0' || (kind && next != kind) ||
+            (groups > 0 && size != inner_size))
+            return false;
+        kind = next;
+        c->uses_mark = kind == 1;
+        size = copy_digits(r, c);
+    }
+    bool indian = inner_size == 2 && kind == 1 && separator == ',' && first <= 2;
+    return size == 3 && (inner_size == 0 || inner_size == 3 || indian);
+}
+
+static bool clean_up(range r, bool comma, clean *c)
+{
+    c->length = 0;
+    c->uses_mark = false;
+    size_t digits = copy_digits(&r, c);
+    if (!copy_groups(&r, c, ",."[comma]))
+        return false;
+    bool grouped = c->length > digits;
+    c->whole = r.at == r.end;
+    if (copy_byte(&r, c, ".,"[comma], '.')) {
+        c->uses_mark = true;
+        digits += copy_digits(&r, c);
+    }
+    if (!grouped && (copy_byte(&r, c, 'e', 'e') || copy_byte(&r, c, 'E', 'e'))) {
+        if (!copy_byte(&r, c, '-', '-'))
+            copy_byte(&r, c, '+', '+');
+        if (copy_digits(&r, c) == 0)
+            return false;
+    }
+    return digits > 0 && r.at == r.end;
+}
+
+static wki_traits evaluate(const char *text, size_t length, bool whole, bool negative, bool single,
+                           wki_number *number)
+{
+    while (whole && length > 1 && *text == '0')
+        text++, length--;
+    number->whole = whole && length <= WKI_MOST_EXACT_DIGITS;
+    if (!number->whole) {
+        wki_real_from_text(text, length, single, &number->real);
+        number->real = negative ? -number->real : number->real;
+        return WKI_REAL;
+    }
+    wki_wide size = 0;
+    for (size_t i = 0; i < length; i++)
+        size = 10 * size + (text[i] - '0');
+    number->exact = negative ? -size : size;
+    number->real = single ? (double)(float)size : (double)size;
+    number->real = negative ? -number->real : number->real;
+    return (number->exact < 0 ? WKI_NEGATIVE : 0U) | (size > (wki_wide)1 << 53 ? WKI_WIDE : 0U) |
+           (size >= INT64_MAX ? WKI_HUGE : 0U) |
+           (number->exact != (int64_t)number->exact ? WKI_PAST_I64 : 0U) |
+           (size > UINT64_MAX ? WKI_PAST_U64 : 0U);
+}
+
+static wki_traits read_digits(range r, bool negative, wki_number_style style, wki_number *number)
+{
+    size_t length = (size_t)(r.end - r.at);
+    size_t digits = 0;
+    while (digits < length && is_digit(r.at[digits]))
+        digits++;
+    if (digits == length)
+        return WKI_NUMBER | WKI_UNMARKED |
+               evaluate(r.at, length, true, negative, style.single, number);
+    if (length > MOST_CLEAN_BYTES) {
+        if (digits == 0 || !wki_real_from_text(r.at, length, style.single, &number->real))
+            return 0;
+        return WKI_NUMBER | WKI_BY_POINT |
+               evaluate(r.at, length, false, negative, style.single, number);
+    }
+
+    clean ways[2];
+    bool by_point = clean_up(r, false, &ways[0]);
+    bool by_comma = clean_up(r, true, &ways[1]);
+    if (!by_point && !by_comma)
+        return 0;
+    const clean *c = &ways[by_comma && (style.comma || !by_point)];
+    wki_traits traits = evaluate(c->text, c->length, c->whole, negative, style.single, number);
+    if (!c->uses_mark)
+        return WKI_NUMBER | WKI_UNMARKED | traits;
+    if (by_point && by_comma)
+        return WKI_NUMBER | (ways[0].whole ? WKI_ONE_COMMA : WKI_ONE_POINT) |
+               (negative ? WKI_NEGATIVE : 0U);
+    return WKI_NUMBER | traits | (by_point ? WKI_BY_POINT : WKI_BY_COMMA);
+}
+
+wki_traits wki_read_number(const char *text, size_t count, wki_number_style style,
+                           wki_number *number)
+{
+    range r = {text, text + count};
+    wki_traits unit = 0;
+    int sign = 0;
+    if (count > 0 && !(is_digit(*text) && is_digit(text[count - 1]))) {
+        sign = take_sign(&r);
+        unit = take_unit(&r);
+        sign = sign ? sign : take_sign(&r);
+    }
+    size_t length = (size_t)(r.end - r.at);
+    if ((length == 3 || length == 8) && (*r.at | 0x20) == 'i' &&
+        strncasecmp(r.at, "infinity", length) == 0) {
+        *number = (wki_number){.real = sign < 0 ? -INFINITY : INFINITY};
+        return WKI_NUMBER | WKI_REAL;
+    }
+    if (length == 0 || !(is_digit(*r.at) || *r.at == '.' || *r.at == ','))
+        return 0;
+    wki_traits traits = read_digits(r, sign < 0, style, number);
+    return traits ? traits | (unit ? unit : WKI_BARE) : 0;
+}

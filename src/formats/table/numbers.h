@@ -1,0 +1,70 @@
+/* Numbers as people write them. The text must be padded as a wki_buffer is. */
+#ifndef WKI_TABLE_NUMBERS_H
+#define WKI_TABLE_NUMBERS_H
+
+#include "formats/table/scan.h"
+#include "formats/table/traits.h"
+
+__extension__ typedef __int128 wki_wide;
+
+/* With more digits an integer is read as a real. Up to here, its distance from the nearest double
+ * fits 63 bits. */
+enum { WKI_MOST_EXACT_DIGITS = 34 };
+
+typedef struct {
+    bool whole; /* written as an integer; then exact is its value */
+    wki_wide exact;
+    double real;
+} wki_number;
+
+typedef struct {
+    bool comma;  /* the decimal mark, for a number that could have either */
+    bool single; /* round reals to a float */
+} wki_number_style;
+
+/* The number's traits, or 0 if the text is none. Takes signs, exponents, thousands separators,
+ * either decimal mark, a currency or percent sign, and an accountant's brackets. */
+wki_traits wki_read_number(const char *text, size_t count, wki_number_style style,
+                           wki_number *number);
+
+/* ---- The common forms, quickly ---- */
+
+/* 1 to 8 digits, in three multiplications (Lemire, "Number parsing at a gigabyte per second"). */
+WKI_INLINE bool wki_eight_digits(const char *text, size_t count, uint64_t *value)
+{
+    uint64_t digits = (wki_load8(text) ^ WKI_EACH_BYTE('0')) << (64 - 8 * count);
+    bool valid = !((digits | (digits + WKI_EACH_BYTE(0x76))) & WKI_EACH_BYTE(0x80));
+    digits = (digits * 2561 >> 8) & 0x00FF00FF00FF00FFULL;
+    digits = (digits * 6553601 >> 16) & 0x0000FFFF0000FFFFULL;
+    *value = digits * 42949672960001ULL >> 32;
+    return valid;
+}
+
+/* 1 to 16 digits. */
+WKI_INLINE bool wki_sixteen_digits(const char *text, size_t count, uint64_t *value)
+{
+    if (count <= 8)
+        return wki_eight_digits(text, count, value);
+    uint64_t high = 0;
+    bool valid = wki_eight_digits(text, count - 8, &high);
+    valid &= wki_eight_digits(text + count - 8, 8, value);
+    *value += high * 100000000;
+    return valid;
+}
+
+/* An integer of up to 15 digits, which a double holds too. */
+WKI_INLINE bool wki_read_short_integer(const char *text, size_t count, int64_t *value)
+{
+    size_t minus = *text == '-';
+    uint64_t size = 0;
+    if (count - minus - 1 >= 15 || !wki_sixteen_digits(text + minus, count - minus, &size))
+        return false;
+    *value = (int64_t)((size ^ -minus) + minus);
+    return true;
+}
+
+/* Digits, the given decimal mark and more digits, as in -12.50; else 0. */
+wki_traits wki_read_plain_real(bool vector, const char *text, size_t count, bool comma,
+                               double *value);
+
+#endif

@@ -1,0 +1,94 @@
+/* Cutting text into rows, and a row into cells.
+ *
+ * The rules are RFC 4180's, loosened as spreadsheets loosen them: a quote opens only at the start
+ * of a cell, and elsewhere is a character like any other. */
+#ifndef WKI_TABLE_ROWS_H
+#define WKI_TABLE_ROWS_H
+
+#include "formats/buffer.h"
+#include "formats/table/scan.h"
+
+enum { WKI_MOST_ROW_BYTES = 16 << 20, WKI_MOST_COLUMNS = 1000000 };
+
+typedef struct {
+    char delimiter; /* 0: a row is one cell; ' ': any run of spaces and tabs */
+    bool quotes;
+    bool cr_ends; /* a CR without an LF ends a row too */
+    bool padded;  /* spaces around text are not part of it */
+    bool vector;
+} wki_dialect;
+
+/* A span is an offset and a length in one word. A row's span includes its line end. */
+enum { WKI_LENGTH_BITS = 26 };
+#define WKI_MOST_TEXT_BYTES ((size_t)1 << (62 - WKI_LENGTH_BITS))
+_Static_assert(2 * WKI_MOST_ROW_BYTES < 1 << WKI_LENGTH_BITS, "a key may double its quotes");
+
+static inline uint64_t wki_span(size_t offset, size_t length)
+{
+    return (uint64_t)offset << WKI_LENGTH_BITS | length;
+}
+
+static inline size_t wki_span_offset(uint64_t span)
+{
+    return span >> WKI_LENGTH_BITS;
+}
+
+static inline size_t wki_span_length(uint64_t span)
+{
+    return span & (((uint64_t)1 << WKI_LENGTH_BITS) - 1);
+}
+
+typedef struct {
+    const char *bytes;
+    size_t size;
+    bool ended; /* nothing follows it */
+} wki_text;
+
+typedef enum { WKI_ROWS_WHOLE, WKI_ROW_UNFINISHED, WKI_QUOTE_OPEN } wki_row_stop;
+
+/* The rows that start in [begin, until). */
+typedef struct {
+    size_t begin, until;
+    size_t end; /* of the last whole row; unless stop says otherwise, the start of the next */
+    size_t rows, longest;
+    size_t first_row;  /* for the caller */
+    wki_row_stop stop; /* whether the text, or the limit on length, cut a row short */
+} wki_chunk;
+
+/* Sets the chunk's results, and the rows' spans unless that is NULL. */
+void wki_split_chunk(const wki_dialect *dialect, wki_text text, wki_chunk *chunk, uint64_t *spans);
+
+/* Cuts all the text into chunks of about chunk_bytes, in parallel, and counts their rows. chunks
+ * becomes an array of wki_chunk, in which only the last can have stopped short. */
+wk_status wki_survey_rows(wk_context *ctx, const wki_dialect *dialect, wki_text text,
+                          size_t chunk_bytes, wki_buffer *chunks);
+
+/* Line ends in count bytes, as an editor would count them. */
+size_t wki_count_lines(const wki_dialect *dialect, const char *text, size_t count, int threads);
+
+/* A row's length without its line end. */
+WKI_INLINE size_t wki_content_length(const wki_dialect *dialect, const char *row, size_t length)
+{
+    length -= length > 0 && row[length - 1] == '\n';
+    if (length > 0 && row[length - 1] == '\r')
+        length -= 1 + (size_t)(dialect->cr_ends && length > 1 && row[length - 2] == '\r');
+    return length;
+}
+
+bool wki_is_blank(const wki_dialect *dialect, const char *content, size_t length);
+
+typedef struct {
+    const char *at; /* within any quotes; doubled ones stay doubled */
+    size_t length;
+    bool quoted;
+    size_t stray; /* bytes of text that follow the closing quote */
+} wki_cell;
+
+/* Reads the cell at the start of [at, end), and gives the start of the next, or NULL. */
+const char *wki_next_cell(const wki_dialect *dialect, const char *at, const char *end,
+                          wki_cell *cell);
+
+/* Takes spaces of any kind off both ends. */
+wki_cell wki_trim(wki_cell cell);
+
+#endif

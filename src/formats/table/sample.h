@@ -1,0 +1,50 @@
+/* The first rows of a text, from which its delimiter and its header are told. The sample is the
+ * same however the text arrives, and whatever the memory. */
+#ifndef WKI_TABLE_SAMPLE_H
+#define WKI_TABLE_SAMPLE_H
+
+#include "formats/table/values.h"
+
+enum { WKI_SAMPLE_ROWS = 200, WKI_SAMPLE_COLUMNS = 256 };
+
+typedef struct {
+    const char *at;
+    size_t length;  /* without the line end */
+    size_t end;     /* the offset past the line end */
+    size_t cells;   /* all of them */
+    size_t extent;  /* up to the last that is not empty */
+    size_t filled;  /* those that are not empty */
+    bool after_gap; /* a blank row, or one of empty cells, comes just before */
+} wki_sample_row;
+
+typedef struct {
+    const wk_input *input;
+    wki_text text;
+    wki_dialect dialect;
+    size_t count; /* of rows that hold something */
+    wki_sample_row rows[WKI_SAMPLE_ROWS];
+    size_t width; /* the commonest extent in the later rows */
+} wki_sample;
+
+/* Peeks enough text for a few rows, even of the greatest length. */
+wk_status wki_take_sample(const wk_input *input, wki_source *source, wki_sample *sample);
+
+/* Finds the sample's rows under a dialect. */
+void wki_cut_sample(wki_sample *sample, wki_dialect dialect);
+
+/* The traits of a row's first cells; 0 where it has none. */
+void wki_sample_traits(const wki_sample *sample, size_t row, wki_traits traits[WKI_SAMPLE_COLUMNS]);
+
+typedef enum {
+    WKI_NO_SIGN,     /* as in a table of words alone */
+    WKI_LIKE_HEADER, /* a word stands over numbers or times, or the cells count up years */
+    WKI_LIKE_EITHER, /* numbers stand over numbers, but may be names */
+    WKI_LIKE_DATA
+} wki_likeness;
+
+/* Compares a row with those below it. */
+wki_likeness wki_judge_row(const wki_sample *sample, size_t row);
+
+bool wki_is_comment(const wki_sample_row *row);
+
+#endif

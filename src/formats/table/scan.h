@@ -1,0 +1,84 @@
+/* Finding a byte among many at once. Everything here reads up to 64 bytes from where it is told to
+ * start, which a wki_buffer's padding allows. */
+#ifndef WKI_TABLE_SCAN_H
+#define WKI_TABLE_SCAN_H
+
+#include "core/portable.h"
+
+#include <string.h>
+
+#define WKI_EACH_BYTE(byte) (0x0101010101010101ULL * (uint8_t)(byte))
+#define WKI_INLINE static inline __attribute__((always_inline))
+
+/* The byte at the lowest address is the lowest in the word. */
+WKI_INLINE uint64_t wki_load8(const char *at)
+{
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? word : __builtin_bswap64(word);
+}
+
+WKI_INLINE uint32_t wki_match16_portable(const char *at, char byte)
+{
+    uint32_t mask = 0;
+    for (int half = 0; half < 2; half++) {
+        uint64_t other = wki_load8(at + 8 * half) ^ WKI_EACH_BYTE(byte);
+        uint64_t low = WKI_EACH_BYTE(0x7F);
+        uint64_t equal = ~(((other & low) + low) | other | low);
+        /* The product gathers the top bit of each byte in the top byte. */
+        mask |= (uint32_t)(equal * 0x0002040810204081ULL >> 56) << 8 * half;
+    }
+    return mask;
+}
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+WKI_INLINE uint32_t wki_match16_vector(const char *at, char byte)
+{
+    __m128i bytes = _mm_loadu_si128((const __m128i *)at);
+    return (uint32_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(byte)));
+}
+#else
+#define wki_match16_vector wki_match16_portable
+#endif
+
+/* Bit i is set where at[i] is byte. */
+WKI_INLINE uint32_t wki_match16(bool vector, const char *at, char byte)
+{
+    return vector ? wki_match16_vector(at, byte) : wki_match16_portable(at, byte);
+}
+
+WKI_INLINE uint64_t wki_match64(bool vector, const char *at, char byte)
+{
+    uint64_t mask = 0;
+    for (int i = 0; i < 64 && !vector; i += 16)
+        mask |= (uint64_t)wki_match16_portable(at + i, byte) << i;
+    if (!vector)
+        return mask;
+    return wki_match16_vector(at, byte) | (uint64_t)wki_match16_vector(at + 16, byte) << 16 |
+           (uint64_t)wki_match16_vector(at + 32, byte) << 32 |
+           (uint64_t)wki_match16_vector(at + 48, byte) << 48;
+}
+
+WKI_INLINE uint64_t wki_low_bits(size_t count)
+{
+    return count >= 64 ? UINT64_MAX : ((uint64_t)1 << count) - 1;
+}
+
+WKI_INLINE size_t wki_lowest_bit(uint64_t mask)
+{
+    return (size_t)__builtin_ctzll(mask);
+}
+
+/* The first such byte in [at, end), or end. Quicker than memchr over a cell's length. */
+WKI_INLINE const char *wki_find(bool vector, const char *at, const char *end, char byte)
+{
+    for (; at < end; at += 16) {
+        uint32_t mask = wki_match16(vector, at, byte);
+        if (mask)
+            return at + wki_min(wki_lowest_bit(mask), (size_t)(end - at));
+    }
+    return end;
+}
+
+#endif

@@ -1,0 +1,125 @@
+#include "formats/table/values.h"
+
+#include "core/types.h"
+
+#include <math.h>
+#include <strings.h>
+
+/* Missing in any column, spelt just so. */
+static const char *const always_absent[] = {"NA",  "N/A", "n/a",  "null", "NULL", "NaN",
+                                            "nan", "NaT", "None", "#N/A", "<NA>", "\\N"};
+
+/* Missing among numbers and times, in any letter case. */
+static const char *const absent[] = {
+    "na",     "n/a",     "n.a.", "n.a",          "#na",          "null",  "(null)", "nil",
+    "none",   "missing", "nat",  "#div/0!",      "#value!",      "#ref!", "#num!",  "#name?",
+    "#null!", "#n/a",    "#nv",  "\xE2\x80\x93", "\xE2\x80\x94", "\x96",  "\x97"};
+
+static const char *const nans[] = {"nan", "-nan", "+nan", "-nan(ind)", "1.#qnan", "-1.#ind"};
+
+static bool among(wki_cell cell, const char *const *words, size_t count, bool any_case)
+{
+    for (size_t i = 0; i < count; i++) {
+        if ((words[i][0] | 0x20) != (*cell.at | 0x20) || strlen(words[i]) != cell.length)
+            continue;
+        if ((any_case ? strncasecmp : strncmp)(cell.at, words[i], cell.length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* "***", "--", "?" and the like. */
+static bool is_filler(wki_cell cell)
+{
+    char byte = *cell.at;
+    if (byte != '*' && byte != '-' && byte != '.' && byte != '?' && byte != '#')
+        return false;
+    for (size_t i = 1; i < cell.length; i++)
+        if (cell.at[i] != byte)
+            return false;
+    return true;
+}
+
+static wki_traits read_absence(wki_cell cell, wki_value *value)
+{
+    enum { LONGEST_WORD = 9 };
+    if (is_filler(cell)) {
+        value->absent_text = *cell.at == '*' && cell.length >= 3;
+        return WKI_ABSENT;
+    }
+    /* Most words leave here. */
+    unsigned first = (unsigned char)*cell.at | 0x20;
+    if (cell.length > LONGEST_WORD || (first - 'a' < 26 && first != 'n' && first != 'm'))
+        return 0;
+    value->absent_text = among(cell, always_absent, WKI_COUNT_OF(always_absent), false);
+    if (among(cell, nans, WKI_COUNT_OF(nans), true))
+        return WKI_ABSENT | WKI_NAN;
+    return value->absent_text || among(cell, absent, WKI_COUNT_OF(absent), true) ? WKI_ABSENT : 0;
+}
+
+static wki_traits encoding_of(wki_cell cell)
+{
+    uint64_t bits = 0;
+    size_t at = 0;
+    for (; at + 8 <= cell.length; at += 8)
+        bits |= wki_load8(cell.at + at);
+    bits |= wki_load8(cell.at + at) & wki_low_bits(8 * (cell.length - at));
+    if (!(bits & WKI_EACH_BYTE(0x80)))
+        return 0;
+    return wki_is_utf8(cell.at, cell.length) ? WKI_IS_UTF8 : WKI_NOT_UTF8;
+}
+
+wki_traits wki_read_cell(const wk_input *input, const wki_reading *reading, wki_cell cell,
+                         wki_value *value)
+{
+    enum { LONGEST_TIME = 64 };
+    if (cell.stray)
+        return WKI_WORD;
+    if (cell.length > 0 &&
+        ((signed char)*cell.at <= ' ' || (signed char)cell.at[cell.length - 1] <= ' '))
+        cell = wki_trim(cell);
+    value->absent_text = true;
+    if (cell.length == 0 ||
+        among(cell, (const char *const *)input->missing, (size_t)input->missing_count, false))
+        return WKI_ABSENT;
+
+    unsigned first = (unsigned char)*cell.at;
+    bool letter = (first | 0x20) - 'a' < 26;
+    wki_traits traits = 0;
+    /* No text is both a number and a time, so the likelier is tried first. */
+    bool time_first = reading->kind == WKI_TIMES;
+    bool may_be_time = cell.length >= 4 && cell.length <= LONGEST_TIME &&
+                       (first - '0' < 10 || (letter && cell.length >= 8 &&
+                                             (unsigned char)cell.at[cell.length - 3] <= 'Z'));
+    if (time_first && may_be_time)
+        traits = wki_read_time(cell.at, cell.length, reading->month_first, &value->time);
+    if (!traits && (!letter || (first | 0x20) == 'i'))
+        traits = wki_read_number(cell.at, cell.length, reading->style, &value->number);
+    if (!traits && !time_first && may_be_time)
+        traits = wki_read_time(cell.at, cell.length, reading->month_first, &value->time);
+    if (!traits)
+        traits = read_absence(cell, value);
+    return traits ? traits : WKI_WORD | encoding_of(cell);
+}
+
+bool wki_store_number(const wki_number *number, wk_type type, void *element)
+{
+    if (type == WK_F64)
+        *(double *)element = number->real;
+    if (type == WK_F32)
+        *(float *)element = (float)number->real;
+    if (wki_type_is_float(type))
+        return true;
+
+    /* 12.0 and 1e3 are integers too, while a double still tells them from their neighbours. */
+    if (!number->whole && !(fabs(number->real) < 0x1p53 && number->real == floor(number->real)))
+        return false;
+    wki_wide exact = number->whole ? number->exact : (int64_t)number->real;
+    size_t bytes = wki_type_bytes(type);
+    wki_wide span = (wki_wide)1 << 8 * bytes;
+    wki_wide least = wki_type_is_signed_integer(type) ? -span / 2 : 0;
+    uint64_t bits = (uint64_t)exact;
+    size_t low_end = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? 0 : sizeof bits - bytes;
+    memcpy(element, (const char *)&bits + low_end, bytes);
+    return exact >= least && exact < least + span;
+}

@@ -1,0 +1,1 @@
+warpkit_test(read SOURCES test_read.c)
