@@ -1,5 +1,5 @@
 add_executable(warpkit main.c commands.c data.c help.c messages.c options.c results.c)
-target_sources(warpkit PRIVATE devices.c gen.c)
+target_sources(warpkit PRIVATE devices.c gen.c sort.c)
 
 # Each shared library costs start-up time, libstdc++ most of all.
 find_library(JANSSON_LIBRARY NAMES libjansson.a jansson REQUIRED)

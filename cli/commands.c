@@ -3,10 +3,12 @@
 
 extern const cli_command cli_devices;
 extern const cli_command cli_gen;
+extern const cli_command cli_sort;
 
 const cli_command *const cli_commands[] = {
     &cli_devices,
     &cli_gen,
+    &cli_sort,
     NULL,
 };
 

@@ -83,14 +83,14 @@ static bool goes_to_stdout(const cli_run *run)
     return !path || strcmp(path, "-") == 0;
 }
 
-static bool goes_into_json(const cli_run *run)
+bool cli_goes_into_json(const cli_run *run)
 {
     return run->json && goes_to_stdout(run);
 }
 
 wk_format cli_output_format(const cli_run *run, wk_format usual)
 {
-    if (goes_into_json(run))
+    if (cli_goes_into_json(run))
         return WK_FORMAT_TEXT;
     int chosen = cli_choice(run, "output-format");
     wk_format format = chosen > 0 ? (wk_format)chosen : wk_format_of_path(cli_text(run, "output"));
@@ -101,8 +101,8 @@ wk_format cli_output_format(const cli_run *run, wk_format usual)
 
 int cli_begin_data(cli_run *run, wk_output **output)
 {
-    return goes_into_json(run) ? cli_check(run, wk_output_open_memory(run->ctx, output))
-                               : cli_output(run, output);
+    return cli_goes_into_json(run) ? cli_check(run, wk_output_open_memory(run->ctx, output))
+                                   : cli_output(run, output);
 }
 
 static bool print_element(cli_run *run, const char *line, size_t length, bool number)
@@ -145,11 +145,11 @@ static int print_with_data(cli_run *run, const wk_output *data, bool numbers, co
 
 int cli_end_data(cli_run *run, wk_output *output, int code, bool numbers, json_t *about)
 {
-    if (code == CLI_DONE && goes_into_json(run))
+    if (code == CLI_DONE && cli_goes_into_json(run))
         code = print_with_data(run, output, numbers, about);
     else if (code == CLI_DONE && run->json)
         code = cli_report_json(run, json_incref(about));
-    if (goes_into_json(run))
+    if (cli_goes_into_json(run))
         wk_output_close(output);
     json_decref(about);
     return code;

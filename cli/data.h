@@ -30,6 +30,7 @@ int cli_write_array(cli_run *run, wk_format usual, wk_type type, const void *val
  * and no -o it is memory, whose lines the second half puts in the object: as numbers under
  * "values", or else as strings under "lines". Call the second, with the code so far, in any case.
  */
+bool cli_goes_into_json(const cli_run *run);
 int cli_begin_data(cli_run *run, wk_output **output);
 int cli_end_data(cli_run *run, wk_output *output, int code, bool numbers, json_t *about);
 

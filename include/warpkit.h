@@ -4,6 +4,7 @@
 #define WARPKIT_H
 
 #include "warpkit/core.h"
+#include "warpkit/file_sort.h"
 #include "warpkit/files.h"
 #include "warpkit/generate.h"
 #include "warpkit/output.h"

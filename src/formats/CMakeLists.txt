@@ -7,3 +7,6 @@ warpkit_sources(
   output.c read_array.c reader.c source.c spool.c stream.c write_array.c
   table/columns.c table/evidence.c table/keys.c table/numbers.c table/rows.c table/sample.c
   table/table.c table/times.c table/values.c)
+warpkit_sources(
+  sort/elements.c sort/file_sort.c sort/free_memory.c sort/job.c sort/merge.c sort/order_rows.c
+  sort/runs.c sort/select.c sort/writer.c)

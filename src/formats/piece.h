@@ -15,8 +15,8 @@ typedef struct {
     wki_buffer positions;    /* if in use, uint64_t: each one's place in the whole input */
 
     /* For rows alone. */
-    wki_buffer spans; /* uint64_t: where each row is in data */
-    size_t longest, total_bytes;
+    wki_buffer spans;                 /* uint64_t: where each row is in data */
+    size_t longest, usual_bytes;      /* of a row */
     wki_buffer parts[WKI_MOST_PARTS]; /* uint64_t for each row; see table/keys.h */
     wki_buffer rewritten;             /* the few keys that are not in data as they compare */
 } wki_piece;

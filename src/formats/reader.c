@@ -199,8 +199,8 @@ static wk_status read_rows(wki_reader *r)
             break;
         limit = wki_max(limit, data->used + wki_max(data->used, 64));
     }
-    r->piece.total_bytes = r->consumed;
-    r->usual_row_bytes = wki_max(r->consumed / wki_max(r->piece.count, 1), 1);
+    r->piece.usual_bytes = r->usual_row_bytes =
+        wki_max(r->consumed / wki_max(r->piece.count, 1), 1);
     if (st == WK_OK && !r->last && r->offset == 0)
         st = wki_body_retain(&r->body, data);
     return st;
@@ -370,7 +370,6 @@ static wk_status next_elements(wki_reader *r)
     r->offset = r->body.offset;
     r->piece.data.used = 0;
     wk_status st = wki_body_fill(&r->body, &r->piece.data, most * item_bytes);
-    r->piece.total_bytes = r->piece.data.used;
     r->piece.count = r->piece.data.used / item_bytes;
     r->last = r->body.ended;
     if (st == WK_OK)

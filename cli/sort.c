@@ -1,0 +1,134 @@
+#include "data.h"
+
+static int add_files_and_columns(cli_run *run, wk_input *input)
+{
+    wk_status st = run->operand_count ? WK_OK : wk_input_add_file(input, NULL);
+    for (int i = 0; i < run->operand_count && st == WK_OK; i++)
+        st = wk_input_add_file(input, run->operands[i]);
+    for (int i = 0; cli_text_at(run, "by", i) && st == WK_OK; i++)
+        st = wk_input_add_column(input, cli_text_at(run, "by", i));
+    return cli_check(run, st);
+}
+
+static int configure(cli_run *run, wk_file_sort *sort)
+{
+    unsigned flags = (cli_given(run, "reverse") ? WK_DESCENDING : 0U) |
+                     (cli_given(run, "unique") ? WK_UNIQUE : 0U) |
+                     (cli_given(run, "index") ? WK_POSITIONS : 0U) |
+                     (cli_goes_into_json(run) ? WK_NO_UTF16 : 0U);
+    wk_status st = wk_file_sort_set_flags(sort, flags);
+    if (st == WK_OK && cli_given(run, "top"))
+        st = wk_file_sort_set_top(sort, cli_count(run, "top"));
+    if (st == WK_OK)
+        st = wk_file_sort_set_memory(sort, cli_count(run, "memory"));
+    if (st == WK_OK)
+        st = wk_file_sort_set_temporary_folder(sort, cli_text(run, "temp-dir"));
+    if (st == WK_OK)
+        st = wk_file_sort_set_output_format(sort, cli_output_format(run, WK_FORMAT_AUTO));
+    return cli_check(run, st);
+}
+
+static int check_order(cli_run *run, wk_file_sort *sort, wk_input *input)
+{
+    int code = cli_check(run, wk_file_sort_check(sort, input));
+    const wk_file_report *report = wk_file_sort_report(sort);
+    if (code == CLI_DONE && run->json)
+        code = cli_report_json(run, json_pack("{sb sI so}", "sorted", !report->disorder, "count",
+                                              (json_int_t)report->items_read, "disorder",
+                                              cli_json_text(report->disorder)));
+    return code == CLI_DONE && report->disorder ? cli_fail("%s", report->disorder) : code;
+}
+
+static int write_sorted(cli_run *run, wk_file_sort *sort, wk_input *input)
+{
+    wk_output *output = NULL;
+    int code = cli_begin_data(run, &output);
+    if (code == CLI_DONE)
+        code = cli_check(run, wk_file_sort_run(sort, input, output));
+    const wk_file_report *report = wk_file_sort_report(sort);
+    bool numbers = cli_given(run, "index") || report->input_format == WK_FORMAT_NPY ||
+                   report->input_format == WK_FORMAT_RAW;
+    json_t *about =
+        json_pack("{ss sI sI sI ss ss}", "format", wk_format_name(report->input_format), "count",
+                  (json_int_t)report->items_read, "written", (json_int_t)report->items_written,
+                  "runs", (json_int_t)report->runs, "device", wk_last_device(run->ctx), "method",
+                  wk_last_method(run->ctx));
+    return cli_end_data(run, output, code, numbers, about);
+}
+
+static int run_sort(cli_run *run)
+{
+    static const char *const need_output[] = {"output", "output-format", "index", "top"};
+    bool check = cli_given(run, "check");
+    for (size_t i = 0; check && i < sizeof need_output / sizeof *need_output; i++)
+        if (cli_given(run, need_output[i]))
+            return cli_usage_error(run, "--check writes nothing, so it cannot take --%s",
+                                   need_output[i]);
+    wk_input *input = NULL;
+    wk_file_sort *sort = NULL;
+    int code = cli_open_input(run, &input);
+    if (code == CLI_DONE)
+        code = add_files_and_columns(run, input);
+    if (code == CLI_DONE)
+        code = cli_check(run, wk_file_sort_open(run->ctx, &sort));
+    if (code == CLI_DONE)
+        code = configure(run, sort);
+    if (code == CLI_DONE)
+        code = check ? check_order(run, sort, input) : write_sorted(run, sort, input);
+    wk_file_sort_close(sort);
+    wk_input_close(input);
+    return code;
+}
+
+static const char *algorithm_choice(int index)
+{
+    return index == 0 ? "radix" : NULL;
+}
+
+static const cli_option options[] = {
+    {"by", 0, CLI_TEXT, "COL[:desc]",
+     "a column to sort by: its name, or its number from 1. A suffix such as :text, :number or "
+     ":date "
+     "overrides what it seems to hold",
+     .repeats = true},
+    {"reverse", 'r', .help = "turn the direction of every key; missing values stay last"},
+    {"unique", 'u', .help = "of rows with equal keys, keep only the first"},
+    {"top", 0, CLI_COUNT, "K", .help = "write only the first K of the order"},
+    {"index", .help = "write the positions, from 0, in place of the rows"},
+    {"check", 'c', .help = "write nothing, and exit with 1 unless the input is in order"},
+    {"memory", 0, CLI_SIZE, "SIZE",
+     .help = "beyond this much, as in 500M or 2G, spill to temporary files (default: most of what "
+             "is free)"},
+    {"temp-dir", 0, CLI_PATH, "DIR", .help = "where to spill (default: TMPDIR, or /tmp)"},
+    {"algo", 0, CLI_TEXT, "A", "the algorithm", "radix", .choice = algorithm_choice},
+    {0},
+};
+
+static const cli_example examples[] = {
+    {"sort quakes.csv --by mag:desc --top 10",
+     "Prints the header and the ten rows with the greatest mag."},
+    {"sort sales.csv.gz --by region --by amount:desc -o sorted.csv.zst",
+     "Sorts by region, and within a region by falling amount."},
+    {"sort keys.npy -o keys.npy --device gpu --verbose",
+     "Sorts an array in place, and shows each phase."},
+    {"sort keys.bin --type u64 --memory 2G -o sorted.bin",
+     "Sorts raw keys of any size in 2 GiB of memory."},
+    {0},
+};
+
+const cli_command cli_sort = {
+    .name = "sort",
+    .summary = "sort arrays, lines and tables, of any size",
+    .operands = "[FILE]...",
+    .most_operands = CLI_ANY_NUMBER,
+    .description =
+        "Sorts .npy and raw arrays, lines of numbers or text, and tables such as CSV; gzip and "
+        "zstd "
+        "are undone. Several files are sorted as one, and - or no file is standard input.\n\n"
+        "Rows come out byte for byte as they went in, below the header. The sort is stable, and "
+        "missing values come last. Whether a column holds numbers, dates or text is inferred from "
+        "all of it. Where a file is ambiguous, the message names the option that settles it.",
+    .options = {options, cli_input_options, cli_output_options},
+    .examples = examples,
+    .run = run_sort,
+};

@@ -1,0 +1,68 @@
+/* Sorting files: arrays, lines and tables, of any size. docs/files.md has the rules.
+ *
+ * Rows are sorted stably by the input's columns, and come out byte for byte as they went in, below
+ * the titles and the header. Missing values come last in either direction. Arrays follow
+ * warpkit/sort.h. The bytes written do not depend on the device, the threads or the memory. */
+#ifndef WARPKIT_FILE_SORT_H
+#define WARPKIT_FILE_SORT_H
+
+#include "files.h"
+#include "sort.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct wk_file_sort wk_file_sort;
+
+/* The context must outlive the handle, and holds its messages. */
+WK_API wk_status wk_file_sort_open(wk_context *context, wk_file_sort **sort);
+WK_API void wk_file_sort_close(wk_file_sort *sort);
+
+enum {
+    /* WK_DESCENDING turns the direction of every key. */
+    WK_UNIQUE = 256,    /* of items with equal keys, keep only the first */
+    WK_POSITIONS = 512, /* write each item's position in the input, from 0, as an i64 array */
+    WK_NO_UTF16 = 1024  /* write UTF-8 where the input is UTF-16 */
+};
+WK_API wk_status wk_file_sort_set_flags(wk_file_sort *sort, unsigned flags);
+
+/* Write only the first count items of the order, found by selection. UINT64_MAX is all. */
+WK_API wk_status wk_file_sort_set_top(wk_file_sort *sort, uint64_t count);
+
+/* An input that needs more host memory is sorted in runs, which are spilled and merged. 0, the
+ * default, takes most of what is free, within the process's cgroup and resource limits. */
+WK_API wk_status wk_file_sort_set_memory(wk_file_sort *sort, size_t bytes);
+
+/* Where runs are spilled. NULL, the default, is TMPDIR, or else /tmp. */
+WK_API wk_status wk_file_sort_set_temporary_folder(wk_file_sort *sort, const char *path);
+
+/* WK_FORMAT_AUTO, the default, is what the output's name says, or else the input's format. Rows
+ * stay as they are under text and CSV alike; a single column of numbers can become an array. */
+WK_API wk_status wk_file_sort_set_output_format(wk_file_sort *sort, wk_format format);
+
+/* The library owns this record and may add fields at its end. */
+typedef struct wk_file_report {
+    wk_format input_format;
+    uint64_t items_read, items_written; /* elements, or rows of data */
+    uint64_t runs;                      /* spilled */
+    /* After a check: NULL if the input is in order, else where it first is not, in words. */
+    const char *disorder;
+} wk_file_report;
+
+/* Writes the sorted input to output, and leaves the commit to the caller. Nothing is written until
+ * the whole input has been read and found sound. All three handles are of one context. */
+WK_API wk_status wk_file_sort_run(wk_file_sort *sort, wk_input *input, wk_output *output);
+
+/* Finds whether the input is already in order, strictly so with WK_UNIQUE. Disorder is no failure:
+ * see the report. */
+WK_API wk_status wk_file_sort_check(wk_file_sort *sort, wk_input *input);
+
+/* Of the last run or check; valid until the next. */
+WK_API const wk_file_report *wk_file_sort_report(const wk_file_sort *sort);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,113 @@
+#include "formats/sort/job.h"
+
+#include "formats/sort/codes.h"
+
+#include <omp.h>
+
+size_t wki_job_item_bytes(const wki_file_job *job)
+{
+    size_t position_bytes = job->with_positions ? sizeof(uint64_t) : 0;
+    if (!job->keys) {
+        size_t moved = wki_type_bytes(job->type) + position_bytes;
+        return position_bytes + moved + wki_divide_up(moved, 8);
+    }
+    /* A span, two words for each key, a row number, the sort's copy of a code and a number with an
+     * eighth to spare, as much again for the quarter of the rows in the threads' hands, a mark. */
+    size_t key_bytes = 2 * sizeof(uint64_t) * (size_t)job->keys->table->key_count;
+    return sizeof(uint64_t) + key_bytes + sizeof(uint32_t) + 14 + 4 + 1 + position_bytes;
+}
+
+void wki_job_free(wki_file_job *job)
+{
+    for (size_t i = 0; i < job->helpers.used / sizeof(wk_context *); i++)
+        wk_close(((wk_context **)job->helpers.data)[i]);
+    wki_buffer_free(&job->helpers);
+    wki_buffer_free(&job->codes);
+    wki_buffer_free(&job->ids);
+    wki_buffer_free(&job->repeats);
+    wki_buffer_free(&job->picks);
+}
+
+wk_status wki_job_prepare_helpers(wki_file_job *job)
+{
+    size_t bytes = (size_t)wki_threads(job->ctx) * sizeof(wk_context *);
+    wk_status st = job->helpers.used ? WK_OK : wki_buffer_fit(job->ctx, &job->helpers, bytes);
+    if (st == WK_OK && job->helpers.used == 0) {
+        memset(job->helpers.data, 0, bytes);
+        job->helpers.used = bytes;
+    }
+    return st;
+}
+
+wk_context *wki_job_helper(wki_file_job *job)
+{
+    /* The caller of the library may be in a team of its own, whose numbers do not count. */
+    int thread = omp_get_level() > job->outer_levels ? omp_get_thread_num() : 0;
+    wk_context **helper = (wk_context **)job->helpers.data + thread;
+    if (!*helper && wk_open(helper, "cpu") == WK_OK) {
+        wk_set_threads(*helper, 1);
+        (*helper)->simd = job->ctx->simd;
+    }
+    return *helper;
+}
+
+wk_status wki_job_sort(wki_file_job *job, wk_type type, void *keys, void *values, size_t value_size,
+                       size_t count, unsigned flags)
+{
+    wk_status st = values ? wk_sort_pairs(job->ctx, type, keys, values, value_size, count, flags)
+                          : wk_sort(job->ctx, type, keys, count, flags);
+    if (st == WK_OK && count > job->largest_count) {
+        job->largest_count = count;
+        job->device = wk_last_device(job->ctx);
+        job->method = wk_last_method(job->ctx);
+    }
+    return st;
+}
+
+wk_status wki_sort_piece(wki_file_job *job, wki_piece *piece)
+{
+    wk_status st = wki_job_prepare_helpers(job);
+    /* Fewer rows are longer ones, which need the memory that more rows took. */
+    if (st == WK_OK && job->keys && piece->count < job->most_items / 2 &&
+        piece->count * piece->usual_bytes > job->memory_bytes / 2) {
+        st = wk_release_scratch(job->ctx);
+        job->most_items = 0;
+    }
+    job->most_items = wki_max(job->most_items, piece->count);
+    if (st != WK_OK || piece->count == 0)
+        return st;
+    return job->keys ? wki_sort_rows(job, piece) : wki_sort_elements(job, piece);
+}
+
+int wki_compare_items(const wki_file_job *job, const wki_piece *a, size_t i, const wki_piece *b,
+                      size_t j, bool by_bits)
+{
+    if (job->keys)
+        return wki_compare_rows(job->keys, a, i, b, j);
+    wki_order order = wki_order_for(job->type, job->descending);
+    size_t item_bytes = wki_type_bytes(job->type);
+    uint64_t one = wki_code_at(order, item_bytes, a->data.data, i, by_bits);
+    uint64_t other = wki_code_at(order, item_bytes, b->data.data, j, by_bits);
+    return (one > other) - (one < other);
+}
+
+wk_status wki_copy_item(const wki_file_job *job, const wki_piece *piece, size_t item,
+                        wki_piece *copy)
+{
+    size_t length = wki_type_bytes(job->type);
+    size_t offset = item * length;
+    if (job->keys) {
+        offset = wki_span_offset(((const uint64_t *)piece->spans.data)[item]);
+        length = wki_span_length(((const uint64_t *)piece->spans.data)[item]);
+    }
+    copy->count = 1;
+    copy->data.used = copy->spans.used = 0;
+    wk_status st =
+        wki_buffer_append(job->ctx, &copy->data, (const char *)piece->data.data + offset, length);
+    if (st != WK_OK || !job->keys)
+        return st;
+    wki_findings unused;
+    st = wki_buffer_append(job->ctx, &copy->spans, &(uint64_t){wki_span(0, length)},
+                           sizeof(uint64_t));
+    return st == WK_OK ? wki_parse_keys(job->keys, copy, true, &unused) : st;
+}

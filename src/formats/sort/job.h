@@ -1,0 +1,65 @@
+/* One sort of one input, as its stages see it. */
+#ifndef WKI_FILE_SORT_JOB_H
+#define WKI_FILE_SORT_JOB_H
+
+#include "formats/reader.h"
+#include "warpkit/sort.h"
+
+typedef struct {
+    wk_context *ctx;
+    wki_reader *reader;
+    const wki_keys *keys; /* for rows; NULL for the elements of an array */
+    wk_type type;         /* of those elements */
+    bool descending;      /* and their direction */
+    bool unique, with_positions;
+    uint64_t top;
+    size_t memory_bytes;
+    size_t item_bytes; /* that sorting needs for each item, beside the item itself */
+    const char *temporary_folder;
+
+    /* Kept from piece to piece. */
+    wki_buffer codes, ids, repeats, picks;
+    wki_buffer helpers; /* wk_context *: for each thread, a CPU context or NULL */
+    int outer_levels;   /* of OpenMP, around the call */
+    size_t most_items;  /* that the context's scratch has served */
+
+    /* The largest sort that has run. */
+    size_t largest_count;
+    const char *device, *method;
+} wki_file_job;
+
+/* The figure for item_bytes. */
+size_t wki_job_item_bytes(const wki_file_job *job);
+void wki_job_free(wki_file_job *job);
+
+/* A CPU context for the calling thread of a team, or NULL for lack of memory. */
+wk_status wki_job_prepare_helpers(wki_file_job *job);
+wk_context *wki_job_helper(wki_file_job *job);
+
+/* wk_sort_pairs on the job's context; wk_sort if values is NULL. */
+wk_status wki_job_sort(wki_file_job *job, wk_type type, void *keys, void *values, size_t value_size,
+                       size_t count, unsigned flags);
+
+/* Puts the piece's elements, or its rows' spans, in order, less those that unique and top leave
+ * out. With positions, those follow. The parts of rows are used up. */
+wk_status wki_sort_piece(wki_file_job *job, wki_piece *piece);
+wk_status wki_sort_elements(wki_file_job *job, wki_piece *piece);
+wk_status wki_sort_rows(wki_file_job *job, wki_piece *piece);
+
+/* Below 0 if item i of a comes before item j of b, 0 if they tie. Rows need their parts. With
+ * by_bits, elements compare as wk_sort leaves them, so that only equal bits tie. */
+int wki_compare_items(const wki_file_job *job, const wki_piece *a, size_t i, const wki_piece *b,
+                      size_t j, bool by_bits);
+int wki_compare_rows(const wki_keys *keys, const wki_piece *a, size_t i, const wki_piece *b,
+                     size_t j);
+
+/* Makes copy a piece of that one item, fit to compare. */
+wk_status wki_copy_item(const wki_file_job *job, const wki_piece *piece, size_t item,
+                        wki_piece *copy);
+
+/* Lists in job->picks, as rising size_t, some of the keys among which are the first job->top of
+ * their order and all that tie with those. Leaves it empty where that would gain little. */
+wk_status wki_select(wki_file_job *job, wk_type type, const void *keys, size_t count,
+                     bool descending);
+
+#endif
