@@ -53,21 +53,18 @@ static merge plan_merge(int threads, const wki_sort_job *job, wki_runs runs, voi
     return m;
 }
 
-static desk take_desk(wki_layout *layout, const merge *m)
-{
-    desk d;
-    d.cursors = wki_layout_take(layout, m->run_count, sizeof *d.cursors);
-    d.edges = wki_layout_take(layout, m->run_count + 1, sizeof *d.edges);
-    d.entries = wki_layout_take(layout, m->slice_keys, sizeof *d.entries);
-    d.spare = wki_layout_take(layout, m->slice_keys, sizeof *d.spare);
-    return d;
-}
-
 static size_t desk_bytes(const merge *m)
 {
-    wki_layout layout = {NULL, 0};
-    take_desk(&layout, m);
-    return layout.bytes;
+    return wki_round_up(2 * m->slice_keys * sizeof(entry) + m->run_count * sizeof(cursor) +
+                            (m->run_count + 1) * sizeof(size_t),
+                        WKI_SCRATCH_ALIGNMENT);
+}
+
+static desk desk_of(const merge *m, size_t stripe)
+{
+    entry *entries = (entry *)(m->scratch + stripe * desk_bytes(m));
+    cursor *cursors = (cursor *)(entries + 2 * m->slice_keys);
+    return (desk){cursors, (size_t *)(cursors + m->run_count), entries, entries + m->slice_keys};
 }
 
 WKI_INLINE uint64_t code_at(const merge *m, size_t i)
@@ -217,8 +214,7 @@ static void merge_stripe(void *argument, size_t index, int worker)
 {
     (void)worker;
     const merge *m = argument;
-    wki_layout layout = {m->scratch, index * desk_bytes(m)};
-    desk d = take_desk(&layout, m);
+    desk d = desk_of(m, index);
     wki_stripe stripe = wki_stripe_of(m->job.count, m->stripes, (int)index);
     for (size_t run = 0; run < m->run_count; run++)
         d.cursors[run].next = run * m->runs.run_keys;
