@@ -21,7 +21,9 @@ include(cmake/fuzz.cmake)
 
 add_subdirectory(src/core)
 add_subdirectory(src/sort)
+add_subdirectory(src/occupancy)
 add_subdirectory(src/formats)
+add_subdirectory(src/tune)
 add_subdirectory(cli)
 
 if(WARPKIT_TESTS)

@@ -10,3 +10,7 @@ if(NOT WARPKIT_SANITIZE)
 endif()
 set_target_properties(warpkit PROPERTIES
   LINKER_LANGUAGE CXX RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_subdirectory(chart)
+add_subdirectory(occupancy)
+add_subdirectory(lsp)

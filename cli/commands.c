@@ -4,11 +4,17 @@
 extern const cli_command cli_devices;
 extern const cli_command cli_gen;
 extern const cli_command cli_sort;
+extern const cli_command cli_occupancy;
+extern const cli_command cli_tune;
+extern const cli_command cli_lsp;
 
 const cli_command *const cli_commands[] = {
     &cli_devices,
     &cli_gen,
     &cli_sort,
+    &cli_occupancy,
+    &cli_tune,
+    &cli_lsp,
     NULL,
 };
 

@@ -7,7 +7,10 @@
 #include "warpkit/file_sort.h"
 #include "warpkit/files.h"
 #include "warpkit/generate.h"
+#include "warpkit/kernels.h"
+#include "warpkit/occupancy.h"
 #include "warpkit/output.h"
 #include "warpkit/sort.h"
+#include "warpkit/tune.h"
 
 #endif

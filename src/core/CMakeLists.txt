@@ -9,3 +9,5 @@ if(WARPKIT_HAVE_CUDA)
   set_source_files_properties(nvrtc.c TARGET_DIRECTORY warpkit_objects PROPERTIES
     COMPILE_DEFINITIONS WKI_CUDA_MAJOR=${CUDAToolkit_VERSION_MAJOR})
 endif()
+
+warpkit_sources(string_list.c)

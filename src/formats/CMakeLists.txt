@@ -10,3 +10,5 @@ warpkit_sources(
 warpkit_sources(
   sort/elements.c sort/file_sort.c sort/free_memory.c sort/job.c sort/merge.c sort/order_rows.c
   sort/runs.c sort/select.c sort/writer.c)
+
+add_subdirectory(kernels)

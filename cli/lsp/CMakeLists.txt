@@ -1,0 +1,1 @@
+target_sources(warpkit PRIVATE analysis.c protocol.c server.c view.c)

@@ -1,0 +1,402 @@
+/* warpkit occupancy: decides which kernels are asked about on which capabilities, and in what form
+ * the report is given. */
+#include "report.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct {
+    cli_run *run;
+    report report;
+    const wk_occupancy_gpu *chosen; /* by --device */
+    int capability;                 /* by --cc or --device, or 0 */
+    int file_count;                 /* the operands before nvcc's flags */
+    wk_kernels **lists;
+    int unknown_capability; /* of the last kernel that had to be left out */
+} job;
+
+static void note(job *j, const char *text)
+{
+    const json_t *notes = j->report.notes;
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        if (strcmp(json_string_value(json_array_get(notes, i)), text) == 0)
+            return;
+    json_array_append_new(j->report.notes, cli_json_text(text));
+}
+
+/* ---- What is asked ---- */
+
+static int take_numbers(job *j)
+{
+    static const char *const OPTIONS[REPORT_INPUTS] = {
+        [WK_OCCUPANCY_REGISTERS] = "regs",    [WK_OCCUPANCY_DYNAMIC_SHARED] = "dynamic-smem",
+        [WK_OCCUPANCY_SHARED] = "smem",       [WK_OCCUPANCY_CARVEOUT] = "carveout",
+        [WK_OCCUPANCY_BARRIERS] = "barriers", [WK_OCCUPANCY_MULTIPROCESSORS] = "sms",
+        [WK_OCCUPANCY_GRID] = "grid",         [WK_OCCUPANCY_THREADS] = "threads"};
+    report *r = &j->report;
+    int code = cli_check(j->run, wk_occupancy_open(r->ctx, &r->query));
+    r->typed[WK_OCCUPANCY_OPT_IN] = cli_given(j->run, "no-opt-in");
+    for (int i = 0; code == CLI_DONE && i < REPORT_INPUTS; i++) {
+        if (!OPTIONS[i] || !cli_given(j->run, OPTIONS[i]))
+            continue;
+        uint64_t value = cli_count(j->run, OPTIONS[i]);
+        r->typed[i] = true;
+        r->values[i] = value < INT64_MAX ? (int64_t)value : INT64_MAX;
+        bool counts_things = i == WK_OCCUPANCY_THREADS || i == WK_OCCUPANCY_GRID ||
+                             i == WK_OCCUPANCY_MULTIPROCESSORS;
+        if (counts_things && value == 0)
+            code = cli_usage_error(j->run, "--%s must be at least 1", OPTIONS[i]);
+        else if (wk_occupancy_set(r->ctx, r->query, (wk_occupancy_input)i, r->values[i]) != WK_OK)
+            code = cli_usage_error(j->run, "--%s: %s", OPTIONS[i], wk_error(r->ctx));
+    }
+    return code;
+}
+
+static int survey(job *j)
+{
+    return j->report.gpus ? CLI_DONE
+                          : cli_check(j->run, wk_occupancy_survey(j->report.ctx, &j->report.gpus));
+}
+
+/* Starting the driver takes far longer than the rest, so --cc alone does not. */
+static int take_device(job *j)
+{
+    size_t index = 0;
+    device_choice choice = DEVICE_AUTO;
+    int code = parse_device(j->run, &choice, &index);
+    if (code != CLI_DONE || choice == DEVICE_CPU ||
+        (choice == DEVICE_AUTO && cli_given(j->run, "cc")))
+        return code;
+    code = survey(j);
+    if (code != CLI_DONE || choice == DEVICE_AUTO)
+        return code;
+    j->chosen = wk_occupancy_gpu_at(j->report.gpus, index);
+    if (!j->chosen) {
+        const char *problem = wk_occupancy_gpu_problem(j->report.gpus);
+        cli_note("gpu:%zu cannot be used: %s", index, *problem ? problem : "there is no such GPU");
+        return CLI_NO_DEVICE;
+    }
+    j->capability = capability_number(j->chosen->capability);
+    return CLI_DONE;
+}
+
+static int take_capability(job *j)
+{
+    const char *name = cli_text(j->run, "cc");
+    const wk_capability *capability = NULL;
+    if (!name)
+        return CLI_DONE;
+    int code = cli_check(j->run, wk_occupancy_find_capability(j->report.ctx, name, &capability));
+    if (code == CLI_DONE)
+        j->capability = capability_number(capability);
+    return code;
+}
+
+/* Waits until standard input has something or has ended. */
+static bool input_is_empty(void)
+{
+    struct pollfd input = {STDIN_FILENO, POLLIN, 0};
+    int waiting = 0;
+    return poll(&input, 1, -1) == 1 && ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting == 0;
+}
+
+/* Without a file, the kernel is described by the options if they give a figure of it, or if there
+ * is nothing to read. A gate never takes an empty log for a typed query. */
+static bool is_typed_query(job *j)
+{
+    const cli_run *run = j->run;
+    struct stat input;
+    if (run->operand_count)
+        return false;
+    if (cli_given(run, "regs") || cli_given(run, "smem"))
+        return true;
+    if (cli_given(run, "min-occupancy") || cli_given(run, "baseline") ||
+        !(cli_given(run, "threads") || cli_given(run, "dynamic-smem")))
+        return false;
+    return fstat(STDIN_FILENO, &input) != 0 || S_ISCHR(input.st_mode) ||
+           (j->capability && input_is_empty());
+}
+
+/* ---- Rows ---- */
+
+static int add_row(job *j, report_row row)
+{
+    report *r = &j->report;
+    if (!row.gpu)
+        row.gpu = j->chosen && capability_number(j->chosen->capability) == row.capability
+                      ? j->chosen
+                      : report_gpu_of(r, row.capability);
+    if (!row.gpu && !capability_is_known(row.capability)) {
+        char text[WORDS_BYTES];
+        snprintf(text, sizeof text, "kernels for sm_%d are left out: its limits are not known",
+                 row.capability);
+        note(j, text);
+        j->unknown_capability = row.capability;
+        return CLI_DONE;
+    }
+    if (!report_add(r, row))
+        return cli_fail("out of memory");
+    int code = cli_check(j->run, report_evaluate(r, &r->rows[r->row_count - 1]));
+    const char *wanted = cli_text(j->run, "kernel");
+    if (code == CLI_DONE && wanted && row.kernel && !strstr(r->name, wanted) &&
+        !strstr(row.kernel->name, wanted))
+        r->row_count--;
+    if (r->typed[WK_OCCUPANCY_GRID] && !wk_occupancy_get(r->query, WK_OCCUPANCY_MULTIPROCESSORS))
+        note(j, "--grid needs the number of SMs: add --sms N, or --device gpu");
+    return code;
+}
+
+static int add_rows(job *j, const wk_kernel *kernel, const char *file)
+{
+    int capability = j->capability ? j->capability : kernel ? kernel->capability : 0;
+    if (capability)
+        return add_row(j, (report_row){kernel, file, NULL, capability});
+    const wk_occupancy_gpus *gpus = j->report.gpus;
+    if (!wk_occupancy_gpu_at(gpus, 0))
+        return cli_usage_error(j->run, "%s names no architecture, and %s: add one, as in --cc 9.0",
+                               !file               ? "the query"
+                               : strcmp(file, "-") ? file
+                                                   : "standard input",
+                               gpus ? wk_occupancy_gpu_problem(gpus) : "--device is cpu");
+    int code = CLI_DONE;
+    const wk_occupancy_gpu *gpu = NULL;
+    for (size_t i = 0; code == CLI_DONE && (gpu = wk_occupancy_gpu_at(gpus, i)); i++) {
+        const wk_occupancy_gpu *first =
+            report_gpu_of(&j->report, capability_number(gpu->capability));
+        if (gpu == first || gpu->multiprocessors != first->multiprocessors)
+            code = add_row(j, (report_row){kernel, file, gpu, capability_number(gpu->capability)});
+    }
+    return code;
+}
+
+static int stop_on_signal(void *endings, const char *phase, uint64_t done, uint64_t total)
+{
+    (void)phase, (void)done, (void)total;
+    sigset_t pending;
+    sigpending(&pending);
+    sigandset(&pending, &pending, endings);
+    return !sigisemptyset(&pending);
+}
+
+static wk_status compile_guarded(job *j, wk_nvcc *nvcc, const char *file, wk_kernels **kernels)
+{
+    sigset_t endings;
+    sigset_t before;
+    block_endings(&endings, &before);
+    wk_set_progress_callback(j->report.ctx, stop_on_signal, &endings);
+    wk_status st = wk_kernels_compile(j->report.ctx, nvcc, file, kernels);
+    wk_set_progress_callback(j->report.ctx, NULL, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return st;
+}
+
+static int compile(job *j, const char *file, wk_kernels **kernels)
+{
+    wk_context *ctx = j->report.ctx;
+    wk_nvcc *nvcc = NULL;
+    char arch[16];
+    snprintf(arch, sizeof arch, "%d", j->capability);
+    wk_status st = open_nvcc(j->run, ctx, j->file_count, &nvcc);
+    if (st == WK_OK && j->capability)
+        st = wk_nvcc_set(ctx, nvcc, WK_NVCC_ARCH,
+                         cli_given(j->run, "cc") ? cli_text(j->run, "cc") : arch);
+    if (st == WK_OK)
+        st = default_to_gpus(ctx, j->report.gpus, nvcc);
+    if (st == WK_OK)
+        st = compile_guarded(j, nvcc, file, kernels);
+    wk_nvcc_close(nvcc);
+    if (st == WK_OK && wk_kernels_count(*kernels) == 0)
+        return cli_fail("%s has no kernels; a template counts only once it is instantiated", file);
+    return cli_check(j->run, st);
+}
+
+static int add_file(job *j, const char *file, wk_kernels **kernels)
+{
+    if (strcmp(file, "-") == 0 && isatty(STDIN_FILENO))
+        return cli_usage_error(j->run, "give a file, pipe in a build log, or type the figures, as "
+                                       "in --cc 9.0 --threads 256 --regs 40");
+    int code = is_cuda_source(file)
+                   ? compile(j, file, kernels)
+                   : cli_check(j->run, wk_kernels_read(j->report.ctx, file, kernels));
+    if (code == CLI_DONE && j->capability)
+        code = cli_check(j->run, wk_kernels_select(j->report.ctx, *kernels, j->capability));
+    for (size_t i = 0; code == CLI_DONE && wk_kernels_note(*kernels, i); i++)
+        note(j, wk_kernels_note(*kernels, i));
+    for (size_t i = 0; code == CLI_DONE && i < wk_kernels_count(*kernels); i++)
+        code = add_rows(j, wk_kernels_at(*kernels, i), file);
+    return code;
+}
+
+static int explain_no_rows(job *j)
+{
+    if (cli_given(j->run, "kernel"))
+        return cli_fail("no kernel's name has \"%s\" in it; without --kernel, all are listed",
+                        cli_text(j->run, "kernel"));
+    char name[32];
+    const wk_capability *none = NULL;
+    snprintf(name, sizeof name, "sm_%d", j->unknown_capability);
+    wk_occupancy_find_capability(j->report.ctx, name, &none);
+    return cli_fail("%s. Choose one with --cc", wk_error(j->report.ctx));
+}
+
+static int gather(job *j)
+{
+    const cli_run *run = j->run;
+    if (is_typed_query(j)) {
+        if (!cli_given(run, "regs"))
+            note(j,
+                 "registers are taken to set no limit: give --regs, or a log from nvcc -Xptxas -v");
+        return add_rows(j, NULL, NULL);
+    }
+    bool compiles = false;
+    for (; j->file_count < run->operand_count; j->file_count++) {
+        const char *word = run->operands[j->file_count];
+        if (word[0] == '-' && word[1])
+            break;
+        compiles |= is_cuda_source(word);
+    }
+    if (j->file_count < run->operand_count && !compiles)
+        return cli_usage_error(run, "%s is a flag for nvcc, but no .cu file comes before it",
+                               run->operands[j->file_count]);
+    int code = j->file_count ? CLI_DONE : add_file(j, "-", &j->lists[0]);
+    for (int i = 0; code == CLI_DONE && i < j->file_count; i++)
+        code = add_file(j, run->operands[i], &j->lists[i]);
+    return code == CLI_DONE && j->report.row_count == 0 ? explain_no_rows(j) : code;
+}
+
+/* ---- Output ---- */
+
+static int write_page(job *j)
+{
+    char title[512] = "Occupancy";
+    if (j->file_count == 1 && strcmp(j->run->operands[0], "-") != 0)
+        snprintf(title, sizeof title, "Occupancy of %s", basename(j->run->operands[0]));
+    char *page = NULL;
+    size_t bytes = 0;
+    FILE *out = open_memstream(&page, &bytes);
+    if (out)
+        print_page(out, &j->report, title);
+    int code = out && fclose(out) == 0
+                   ? cli_write_file(j->run, cli_text(j->run, "html"), page, bytes)
+                   : cli_fail("out of memory");
+    free(page);
+    return code;
+}
+
+static int write_report(job *j, json_t *failures)
+{
+    cli_run *run = j->run;
+    report_extent extent = {cli_given(run, "details"), cli_given(run, "curves")};
+    FILE *out = NULL;
+    int code = open_stream(run, &out);
+    if (code != CLI_DONE)
+        return code;
+    if (run->json)
+        code = print_json(out, &j->report, extent, failures) ? CLI_DONE : cli_fail("out of memory");
+    else if (strcmp(cli_text(run, "format"), "gcc") == 0)
+        print_diagnostics(out, &j->report);
+    else
+        print_text(out, &j->report, extent);
+    fclose(out);
+    return code == CLI_DONE ? cli_commit(run) : code;
+}
+
+static void tell_all(const json_t *sentences, const char *prefix)
+{
+    for (size_t i = 0; i < json_array_size(sentences); i++)
+        cli_note("%s%s", prefix, json_string_value(json_array_get(sentences, i)));
+}
+
+static int answer(job *j, json_t *failures)
+{
+    int (*const STEPS[])(job *) = {take_numbers, take_device, take_capability, gather};
+    int code = check_gate_options(j->run);
+    for (size_t i = 0; code == CLI_DONE && i < sizeof STEPS / sizeof *STEPS; i++)
+        code = STEPS[i](j);
+    if (code == CLI_DONE)
+        code = check_gates(j->run, &j->report, failures);
+    if (code == CLI_DONE && cli_given(j->run, "html"))
+        code = write_page(j);
+    if (code == CLI_DONE)
+        code = write_report(j, failures);
+    if (code != CLI_DONE)
+        return code;
+    tell_all(j->report.notes, "note: ");
+    tell_all(failures, "");
+    return json_array_size(failures) ? CLI_FAILED : CLI_DONE;
+}
+
+static int run_occupancy(cli_run *run)
+{
+    job j = {.run = run, .report = {.ctx = run->ctx, .notes = json_array()}};
+    j.lists = calloc((size_t)run->operand_count + 1, sizeof(wk_kernels *));
+    json_t *failures = json_array();
+    int code =
+        j.lists && failures && j.report.notes ? answer(&j, failures) : cli_fail("out of memory");
+    for (int i = 0; j.lists && i <= run->operand_count; i++)
+        wk_kernels_close(j.lists[i]);
+    free(j.lists);
+    json_decref(failures);
+    report_free(&j.report);
+    return code;
+}
+
+static const char *format_choice(int index)
+{
+    return index == 0 ? "text" : index == 1 ? "gcc" : NULL;
+}
+
+static const cli_option options[] = {
+    {"cc", 0, CLI_TEXT, "CC",
+     .help = "compute capability: 9.0, 90 or sm_90a; default: the input's, else each GPU's"},
+    {"threads", 0, CLI_COUNT, "N",
+     .help = "threads per block; default: the kernel's bound, else a best size"},
+    {"regs", 0, CLI_COUNT, "N", .help = "registers per thread"},
+    {"smem", 0, CLI_SIZE, "B", .help = "static shared memory per block"},
+    {"dynamic-smem", 0, CLI_SIZE, "B", .help = "dynamic shared memory per block"},
+    {"carveout", 0, CLI_COUNT, "PERCENT", .help = "the preferred share of shared memory"},
+    {"no-opt-in", .help = "the kernel does not opt in to more than 48 KiB of shared memory"},
+    {"barriers", 0, CLI_COUNT, "N", .help = "barriers per block"},
+    {"grid", 0, CLI_COUNT, "N", .help = "blocks in the launch"},
+    {"sms", 0, CLI_COUNT, "N", .help = "multiprocessors of the GPU, for --grid"},
+    {"kernel", 'k', CLI_TEXT, "TEXT", .help = "only the kernels with this in their name"},
+    {"details", .help = "give the whole report for each kernel"},
+    {"curves", .help = "plot occupancy against block size, registers and shared memory"},
+    {"html", 0, CLI_PATH, "FILE", .help = "also write the report and its curves as one page"},
+    {"format", 0, CLI_TEXT, "F", "gcc prints file:line: warning: lines, for an IDE", "text",
+     .choice = format_choice},
+    {"min-occupancy", 0, CLI_TEXT, "SHARE", .help = "exit with 1 if a kernel is below, say, 50%"},
+    {"baseline", 0, CLI_PATH, "FILE",
+     .help = "exit with 1 if occupancy fell or spills grew since this --json report"},
+    {0},
+};
+
+static const cli_example examples[] = {
+    {"occupancy --cc 8.6 --threads 256 --regs 48 --curves", "A launch from typed figures."},
+    {"occupancy kernels.cu --cc 9.0 -- -Iinclude -DTILE=32", "Compiles a file with your flags."},
+    {"occupancy build.log --threads 128", "Reads the output of nvcc -Xptxas -v."},
+    {"occupancy libfoo.so --kernel gemm --html gemm.html", "Reads a binary, and writes a page."},
+    {"occupancy app --min-occupancy 25% --baseline last.json", "A gate for CI."},
+    {0},
+};
+
+const cli_command cli_occupancy = {
+    .name = "occupancy",
+    .summary = "what limits each CUDA kernel, and what to change",
+    .operands = "[FILE]... [-- NVCC_FLAG...]",
+    .most_operands = CLI_ANY_NUMBER,
+    .description = "Says how many blocks of each kernel fit on a multiprocessor (SM), what limits "
+                   "them, and what to change. It needs no GPU.\n"
+                   "FILE is a .cu file; the output of ptxas, nvlink or cuobjdump; or a cubin, "
+                   "object, archive, executable or shared library. Without one, --regs and --smem "
+                   "describe the kernel; with one, they override its figures.",
+    .options = {options, nvcc_options},
+    .examples = examples,
+    .ignores_device = true,
+    .run = run_occupancy,
+};

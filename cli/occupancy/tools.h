@@ -1,0 +1,30 @@
+/* What the commands for CUDA programmers share: occupancy, tune and lsp. */
+#ifndef CLI_OCCUPANCY_TOOLS_H
+#define CLI_OCCUPANCY_TOOLS_H
+
+#include "cli.h"
+
+#include <signal.h>
+#include <stdio.h>
+
+/* These commands reach the GPU through its driver, so they read --device themselves. */
+typedef enum { DEVICE_AUTO, DEVICE_CPU, DEVICE_GPU } device_choice;
+int parse_device(const cli_run *run, device_choice *choice, size_t *gpu_index);
+
+/* The command's output as a stream, to be closed before it is committed. */
+int open_stream(cli_run *run, FILE **out);
+
+/* Holds back the signals that would end the process, so that nvcc can be stopped and its folder
+ * removed first. Restoring the mask in *before lets them through. */
+void block_endings(sigset_t *endings, sigset_t *before);
+
+bool is_cuda_source(const char *path);
+
+/* Gives nvcc the values of nvcc_options, and the operands from first_flag on as flags. */
+extern const cli_option nvcc_options[];
+wk_status open_nvcc(const cli_run *run, wk_context *ctx, int first_flag, wk_nvcc **nvcc);
+
+/* Has nvcc compile for these GPUs where nothing names an architecture. Takes NULL. */
+wk_status default_to_gpus(wk_context *ctx, const wk_occupancy_gpus *gpus, wk_nvcc *nvcc);
+
+#endif

@@ -1,0 +1,203 @@
+/* What holds cubins: a fatbin holds them, a host ELF file holds fatbins, and an archive holds any
+ * of those. One cubin is in memory at a time. */
+#include "formats/kernels/reader.h"
+
+#include "core/memory.h"
+
+#include <ar.h>
+#include <lz4.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zstd.h>
+
+static const unsigned char FATBIN_MAGIC[] = {0x50, 0xED, 0x55, 0xBA};
+
+enum { FATBIN_HEADER_BYTES = 16, FATBIN_ALIGNMENT = 8, ENTRY_HEADER_BYTES = 64 };
+enum { KIND_PTX = 1, KIND_CUBIN = 2, KIND_LTO = 8 };
+enum { PACKED_LZ4 = 0x2000, PACKED_ZSTD = 0x8000, ARCH_SPECIFIC = 1 << 20, ARCH_FAMILY = 1 << 21 };
+
+#define LARGEST_CUBIN_BYTES (1024 * WKI_MIB)
+
+static bool starts_with(const unsigned char *head, size_t count, const void *magic, size_t length)
+{
+    return count >= length && memcmp(head, magic, length) == 0;
+}
+
+bool wki_is_binary(const unsigned char *head, size_t count)
+{
+    return starts_with(head, count, ELFMAG, SELFMAG) || starts_with(head, count, ARMAG, SARMAG) ||
+           starts_with(head, count, FATBIN_MAGIC, sizeof FATBIN_MAGIC);
+}
+
+static wk_status check_size(wki_reader *reader, uint64_t bytes)
+{
+    if (bytes > LARGEST_CUBIN_BYTES)
+        return wki_fail(reader->ctx, WK_BAD_INPUT,
+                        "%s is damaged, or has a cubin above the limit of 1 GiB", reader->name);
+    return WK_OK;
+}
+
+static wk_status read_plain_cubin(wki_reader *reader, wki_extent cubin, char suffix)
+{
+    if (cubin.memory)
+        return wki_read_cubin(reader, cubin, suffix);
+    unsigned char *bytes = NULL;
+    wk_status st = check_size(reader, cubin.size);
+    if (st == WK_OK)
+        st = wki_extent_load(reader, cubin, &bytes);
+    if (st == WK_OK)
+        st = wki_read_cubin(reader, (wki_extent){.memory = bytes, .size = cubin.size}, suffix);
+    free(bytes);
+    return st;
+}
+
+static wk_status read_packed_cubin(wki_reader *reader, wki_extent packed, bool is_zstd,
+                                   uint64_t size, char suffix)
+{
+    unsigned char *from = NULL;
+    void *to = NULL;
+    wk_status st = check_size(reader, wki_max(size, packed.size));
+    if (st == WK_OK)
+        st = wki_extent_load(reader, packed, &from);
+    if (st == WK_OK)
+        st = wki_resize_array(reader->ctx, size, 1, &to);
+    if (st == WK_OK) {
+        size_t got = is_zstd ? ZSTD_decompress(to, size, from, packed.size)
+                             : (size_t)LZ4_decompress_safe((const char *)from, to, (int)packed.size,
+                                                           (int)size);
+        if (got == size)
+            st = wki_read_cubin(reader, (wki_extent){.memory = to, .size = size}, suffix);
+        else
+            st = wki_damaged(reader, "a compressed cubin does not unpack");
+    }
+    free(from);
+    free(to);
+    return st;
+}
+
+/* Reads the entry at *offset, and moves that past it. */
+static wk_status read_entry(wki_reader *reader, wki_extent entries, uint64_t *offset)
+{
+    static const char WHAT[] = "an entry of a fatbin";
+    unsigned char header[ENTRY_HEADER_BYTES];
+    wk_status st = wki_extent_copy(reader, entries, *offset, sizeof header, WHAT, header);
+    if (st != WK_OK)
+        return st;
+    uint64_t kind = wki_little_endian(header, 2);
+    uint64_t header_bytes = wki_little_endian(header + 4, 4);
+    uint64_t flags = wki_little_endian(header + 40, 8);
+    if (header_bytes < sizeof header)
+        return wki_damaged(reader, "an entry of a fatbin has too short a header");
+    wki_extent payload;
+    st = wki_extent_part(reader, entries, *offset + header_bytes, wki_little_endian(header + 8, 8),
+                         WHAT, &payload);
+    if (st != WK_OK)
+        return st;
+    *offset += header_bytes + payload.size;
+    reader->ptx_files += kind == KIND_PTX;
+    reader->lto_files += kind == KIND_LTO;
+    if (kind != KIND_CUBIN)
+        return WK_OK;
+
+    const char *suffix = flags & ARCH_SPECIFIC ? "a" : flags & ARCH_FAMILY ? "f" : "";
+    if (!(flags & (PACKED_LZ4 | PACKED_ZSTD)))
+        return read_plain_cubin(reader, payload, *suffix);
+    st = wki_extent_part(reader, payload, 0, wki_little_endian(header + 16, 4), WHAT, &payload);
+    return st == WK_OK ? read_packed_cubin(reader, payload, flags & PACKED_ZSTD,
+                                           wki_little_endian(header + 56, 8), *suffix)
+                       : st;
+}
+
+/* Fatbins one after another, as a linker joins them, with zeros between. */
+static wk_status read_fatbins(wki_reader *reader, wki_extent all)
+{
+    static const char WHAT[] = "a fatbin";
+    wk_status st = WK_OK;
+    for (uint64_t at = 0; st == WK_OK && at + FATBIN_ALIGNMENT <= all.size;) {
+        unsigned char header[FATBIN_HEADER_BYTES] = {0};
+        st = wki_extent_copy(reader, all, at, wki_min(sizeof header, all.size - at), WHAT, header);
+        if (st != WK_OK || wki_little_endian(header, FATBIN_ALIGNMENT) == 0) {
+            at += FATBIN_ALIGNMENT;
+            continue;
+        }
+        uint64_t header_bytes = wki_little_endian(header + 6, 2);
+        if (memcmp(header, FATBIN_MAGIC, sizeof FATBIN_MAGIC) != 0 || header_bytes < sizeof header)
+            return wki_damaged(reader, "a fatbin has no header");
+        wki_extent entries = {0};
+        st = wki_extent_part(reader, all, at + header_bytes, wki_little_endian(header + 8, 8), WHAT,
+                             &entries);
+        for (uint64_t offset = 0; st == WK_OK && offset < entries.size;)
+            st = read_entry(reader, entries, &offset);
+        at = wki_round_up(at + header_bytes + entries.size, FATBIN_ALIGNMENT);
+        if (st == WK_OK)
+            st = wki_progress(reader->ctx, "read", wki_min(at, all.size), all.size);
+    }
+    return st;
+}
+
+static wk_status read_elf(wki_reader *reader, wki_extent file)
+{
+    wki_elf elf;
+    wk_status st = wki_elf_open(reader, file, &elf);
+    if (st == WK_OK && elf.header.e_machine == EM_CUDA) {
+        st = read_plain_cubin(reader, file, '\0');
+    } else if (st == WK_OK) {
+        /* A linked file keeps its relocatable code too, but that is not what runs. */
+        const Elf64_Shdr *section = wki_elf_find(&elf, ".nv_fatbin");
+        section = section ? section : wki_elf_find(&elf, "__nv_relfatbin");
+        wki_extent fatbins = {0};
+        if (section)
+            st = wki_elf_content(reader, &elf, section, &fatbins);
+        if (st == WK_OK)
+            st = read_fatbins(reader, fatbins);
+    }
+    wki_elf_close(&elf);
+    return st;
+}
+
+/* Passes over what is neither ELF nor a fatbin, such as an archive's index. */
+static wk_status read_member(wki_reader *reader, wki_extent member)
+{
+    unsigned char head[SELFMAG] = {0};
+    wk_status st =
+        wki_extent_copy(reader, member, 0, wki_min(sizeof head, member.size), "a file", head);
+    if (st == WK_OK && memcmp(head, ELFMAG, SELFMAG) == 0)
+        return read_elf(reader, member);
+    if (st == WK_OK && memcmp(head, FATBIN_MAGIC, sizeof FATBIN_MAGIC) == 0)
+        return read_fatbins(reader, member);
+    return st;
+}
+
+static wk_status read_archive(wki_reader *reader, wki_extent archive)
+{
+    static const char WHAT[] = "a member of the archive";
+    wk_status st = WK_OK;
+    for (uint64_t at = SARMAG; st == WK_OK && at < archive.size;) {
+        struct ar_hdr header;
+        st = wki_extent_copy(reader, archive, at, sizeof header, WHAT, &header);
+        if (st != WK_OK)
+            return st;
+        char digits[sizeof header.ar_size + 1] = "";
+        memcpy(digits, header.ar_size, sizeof header.ar_size);
+        if (memcmp(header.ar_fmag, ARFMAG, sizeof header.ar_fmag) != 0)
+            return wki_damaged(reader, "a member of the archive has no header");
+        wki_extent member = {0};
+        st = wki_extent_part(reader, archive, at + sizeof header, strtoull(digits, NULL, 10), WHAT,
+                             &member);
+        if (st == WK_OK)
+            st = read_member(reader, member);
+        at += sizeof header + wki_round_up(member.size, 2);
+    }
+    return st;
+}
+
+wk_status wki_read_binary(wki_reader *reader, wki_extent binary)
+{
+    reader->was_binary = true;
+    unsigned char head[SARMAG] = {0};
+    wk_status st = wki_extent_copy(reader, binary, 0, sizeof head, "its header", head);
+    if (st != WK_OK)
+        return st;
+    return memcmp(head, ARMAG, SARMAG) == 0 ? read_archive(reader, binary)
+                                            : read_member(reader, binary);
+}

@@ -1,0 +1,1 @@
+warpkit_sources(advice.c capabilities.c driver.c model.c query.c)

@@ -1,0 +1,21 @@
+warpkit_test(occupancy_model SOURCES model.c)
+if(WARPKIT_HAVE_CUDA)
+  target_include_directories(test_occupancy_model SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+endif()
+warpkit_test(occupancy_readers SOURCES readers.c)
+warpkit_test(occupancy_kernels SOURCES kernels.c DEVICES gpu)
+add_dependencies(test_occupancy_kernels warpkit_shared)
+warpkit_test(chart SOURCES chart.c)
+target_link_libraries(test_chart PRIVATE warpkit_chart)
+warpkit_fuzzer(kernels SOURCES fuzz_kernels.c SEEDS samples)
+warpkit_fuzzer(descriptions SOURCES fuzz_descriptions.c SEEDS descriptions)
+
+add_library(mock_driver SHARED mock_driver.c)
+set_target_properties(mock_driver PROPERTIES PREFIX "" SUFFIX "" OUTPUT_NAME libcuda.so.1
+  C_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/mock_driver)
+target_compile_definitions(mock_driver PRIVATE _GNU_SOURCE)
+
+warpkit_command_test(occupancy SCRIPT test_occupancy.py DEVICES cpu gpu)
+warpkit_command_test(occupancy_sources SCRIPT test_sources.py)
+warpkit_command_test(tune SCRIPT test_tune.py DEVICES cpu gpu)
+warpkit_command_test(lsp SCRIPT test_lsp.py)
