@@ -33,6 +33,28 @@ fuzz:
 	cmake --build $(BUILD)-fuzz -j $(JOBS) --target $(or $(FUZZERS:%=fuzz_%),fuzzers)
 	scripts/fuzz $(BUILD)-fuzz $(FUZZ_SECONDS) $(FUZZERS)
 
+# The Eclipse plug-in, and the tests that need a real editor or browser.
+.PHONY: command eclipse test-eclipse test-neovim test-page
+command: configure
+	cmake --build $(BUILD) -j $(JOBS) --target warpkit
+
+eclipse:
+	@scripts/setup eclipse
+	editors/eclipse/build $(BUILD)/eclipse
+
+test-eclipse: command
+	@scripts/setup eclipse eclipse-test
+	python3 editors/eclipse/drive.py $(BUILD)
+
+test-neovim: command
+	@scripts/setup neovim
+	PATH="$(abspath $(BUILD)):$$PATH" nvim --headless --clean -n -u editors/neovim/warpkit.lua \
+		-c 'luafile editors/neovim/test.lua'
+
+test-page: command
+	@scripts/setup browser
+	WARPKIT=$(BUILD)/warpkit PYTHONPATH=tests/support python3 tests/occupancy/browse.py
+
 lint: configure
 	@scripts/setup lint
 	scripts/lint $(BUILD)

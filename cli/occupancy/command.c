@@ -33,11 +33,16 @@ static void note(job *j, const char *text)
 
 static int take_numbers(job *j)
 {
-    static const char *const OPTIONS[REPORT_INPUTS] = {
-        [WK_OCCUPANCY_REGISTERS] = "regs",    [WK_OCCUPANCY_DYNAMIC_SHARED] = "dynamic-smem",
-        [WK_OCCUPANCY_SHARED] = "smem",       [WK_OCCUPANCY_CARVEOUT] = "carveout",
-        [WK_OCCUPANCY_BARRIERS] = "barriers", [WK_OCCUPANCY_MULTIPROCESSORS] = "sms",
-        [WK_OCCUPANCY_GRID] = "grid",         [WK_OCCUPANCY_THREADS] = "threads"};
+    static const char *const OPTIONS[REPORT_INPUTS] = {[WK_OCCUPANCY_REGISTERS] = "regs",
+                                                       [WK_OCCUPANCY_DYNAMIC_SHARED] =
+                                                           "dynamic-smem",
+                                                       [WK_OCCUPANCY_SHARED] = "smem",
+                                                       [WK_OCCUPANCY_CARVEOUT] = "carveout",
+                                                       [WK_OCCUPANCY_BARRIERS] = "barriers",
+                                                       [WK_OCCUPANCY_MULTIPROCESSORS] = "sms",
+                                                       [WK_OCCUPANCY_GRID] = "grid",
+                                                       [WK_OCCUPANCY_THREADS] = "threads",
+                                                       [WK_OCCUPANCY_MAX_THREADS] = "max-threads"};
     report *r = &j->report;
     int code = cli_check(j->run, wk_occupancy_open(r->ctx, &r->query));
     r->typed[WK_OCCUPANCY_OPT_IN] = cli_given(j->run, "no-opt-in");
@@ -57,23 +62,17 @@ static int take_numbers(job *j)
     return code;
 }
 
-static int survey(job *j)
-{
-    return j->report.gpus ? CLI_DONE
-                          : cli_check(j->run, wk_occupancy_survey(j->report.ctx, &j->report.gpus));
-}
-
 /* Starting the driver takes far longer than the rest, so --cc alone does not. */
 static int take_device(job *j)
 {
     size_t index = 0;
     device_choice choice = DEVICE_AUTO;
     int code = parse_device(j->run, &choice, &index);
-    if (code != CLI_DONE || choice == DEVICE_CPU ||
-        (choice == DEVICE_AUTO && cli_given(j->run, "cc")))
-        return code;
-    code = survey(j);
-    if (code != CLI_DONE || choice == DEVICE_AUTO)
+    bool asks = choice == DEVICE_GPU || cli_given(j->run, "gpus") ||
+                (choice == DEVICE_AUTO && !cli_given(j->run, "cc"));
+    if (code == CLI_DONE && asks)
+        code = cli_check(j->run, wk_occupancy_survey(j->report.ctx, &j->report.gpus));
+    if (code != CLI_DONE || choice != DEVICE_GPU)
         return code;
     j->chosen = wk_occupancy_gpu_at(j->report.gpus, index);
     if (!j->chosen) {
@@ -147,7 +146,8 @@ static int add_row(job *j, report_row row)
         !strstr(row.kernel->name, wanted))
         r->row_count--;
     if (r->typed[WK_OCCUPANCY_GRID] && !wk_occupancy_get(r->query, WK_OCCUPANCY_MULTIPROCESSORS))
-        note(j, "--grid needs the number of SMs: add --sms N, or --device gpu");
+        note(j, "--grid needs the number of SMs: add --sms N, or --gpus if this machine has such a "
+                "GPU");
     return code;
 }
 
@@ -362,8 +362,10 @@ static const cli_option options[] = {
     {"carveout", 0, CLI_COUNT, "PERCENT", .help = "the preferred share of shared memory"},
     {"no-opt-in", .help = "the kernel does not opt in to more than 48 KiB of shared memory"},
     {"barriers", 0, CLI_COUNT, "N", .help = "barriers per block"},
+    {"max-threads", 0, CLI_COUNT, "N", .help = "the kernel's __launch_bounds__"},
     {"grid", 0, CLI_COUNT, "N", .help = "blocks in the launch"},
     {"sms", 0, CLI_COUNT, "N", .help = "multiprocessors of the GPU, for --grid"},
+    {"gpus", .help = "list the GPUs even with --cc, which otherwise leaves the driver alone"},
     {"kernel", 'k', CLI_TEXT, "TEXT", .help = "only the kernels with this in their name"},
     {"details", .help = "give the whole report for each kernel"},
     {"curves", .help = "plot occupancy against block size, registers and shared memory"},

@@ -71,7 +71,7 @@ static json_t *inputs_as_json(report *r)
                                     .spill_instructions = WK_NOT_STATED};
     const wk_kernel *kernel = r->row->kernel ? r->row->kernel : &TYPED;
     const wk_occupancy *query = r->query;
-    return json_pack("{so so so so so so so sI sI sI sI so so so so si ss}", "name",
+    return json_pack("{so so so so so so so sI sI sI sI sI so so so so si ss}", "name",
                      cli_json_text(kernel->name), "readable_name", cli_json_text(r->name), "file",
                      cli_json_text(r->row->file), "source", cli_json_text(kernel->source), "line",
                      stated(kernel->source ? kernel->source_line : WK_NOT_STATED), "arch",
@@ -80,7 +80,8 @@ static json_t *inputs_as_json(report *r)
                      (json_int_t)wk_occupancy_get(query, WK_OCCUPANCY_REGISTERS), "shared",
                      (json_int_t)wk_occupancy_get(query, WK_OCCUPANCY_SHARED), "dynamic_shared",
                      (json_int_t)wk_occupancy_get(query, WK_OCCUPANCY_DYNAMIC_SHARED), "barriers",
-                     (json_int_t)wk_occupancy_get(query, WK_OCCUPANCY_BARRIERS), "stack",
+                     (json_int_t)wk_occupancy_get(query, WK_OCCUPANCY_BARRIERS), "max_threads",
+                     (json_int_t)wk_occupancy_get(query, WK_OCCUPANCY_MAX_THREADS), "stack",
                      stated(kernel->stack_bytes), "spill_stores", stated(kernel->spill_store_bytes),
                      "spill_loads", stated(kernel->spill_load_bytes), "spill_instructions",
                      stated(kernel->spill_instructions), "threads", r->result->threads,
@@ -117,6 +118,14 @@ static json_t *answers_as_json(report *r)
                      "findings", findings);
 }
 
+static json_t *known_capabilities(void)
+{
+    json_t *names = json_array();
+    for (size_t i = 0; wk_occupancy_capability(i); i++)
+        json_array_append_new(names, cc_name(wk_occupancy_capability(i)));
+    return names;
+}
+
 /* Prints the value after the text, and releases it. */
 static bool emit(FILE *out, const char *text, json_t *value)
 {
@@ -149,6 +158,7 @@ bool print_json(FILE *out, report *r, report_extent extent, json_t *failures)
     }
     const char *problem = wk_occupancy_gpu_problem(r->gpus);
     whole &= emit(out, "\n  ],\n  \"limits\": ", limits);
+    whole &= emit(out, ",\n  \"known_cc\": ", known_capabilities());
     whole &= emit(out, ",\n  \"gpus\": ", gpus_as_json(r->gpus));
     whole &= emit(out, ",\n  \"gpu_problem\": ", cli_json_text(*problem ? problem : NULL));
     whole &= emit(out, ",\n  \"notes\": ", json_incref(r->notes));

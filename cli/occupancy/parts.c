@@ -147,7 +147,7 @@ json_t *gpus_part(const report *r)
     json_t *part = new_part("GPUs found");
     const wk_occupancy_gpu *gpu = NULL;
     if (!r->gpus)
-        line(part, "Not looked for", "--device gpu asks the driver");
+        line(part, "Not looked for", "--gpus asks the driver");
     else if (!wk_occupancy_gpu_at(r->gpus, 0))
         line(part, "None", "%s", wk_occupancy_gpu_problem(r->gpus));
     for (size_t i = 0; (gpu = wk_occupancy_gpu_at(r->gpus, i)); i++) {

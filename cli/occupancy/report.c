@@ -74,8 +74,10 @@ const char *threads_origin(const report *r)
 {
     if (r->typed[WK_OCCUPANCY_THREADS])
         return "given";
-    const wk_kernel *kernel = r->row->kernel;
-    return kernel && (kernel->max_threads || kernel->required_threads) ? "bound" : "best";
+    return wk_occupancy_get(r->query, WK_OCCUPANCY_MAX_THREADS) ||
+                   wk_occupancy_get(r->query, WK_OCCUPANCY_REQUIRED_THREADS)
+               ? "bound"
+               : "best";
 }
 
 void limiter_words(const wk_occupancy_result *result, char words[WORDS_BYTES])

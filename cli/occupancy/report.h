@@ -6,7 +6,7 @@
 #include "chart/chart.h"
 #include "tools.h"
 
-enum { REPORT_INPUTS = WK_OCCUPANCY_MULTIPROCESSORS + 1, NAME_BYTES = 8192, WORDS_BYTES = 128 };
+enum { REPORT_INPUTS = WK_OCCUPANCY_MAX_THREADS + 1, NAME_BYTES = 8192, WORDS_BYTES = 128 };
 
 typedef struct {
     const wk_kernel *kernel;     /* NULL for typed numbers */

@@ -54,6 +54,7 @@ class Typed(OccupancyTest):
             ("--dynamic-smem 90K --no-opt-in", 0),
             ("--smem 20K --carveout 25", 3),
             ("--barriers 5", 12),
+            ("--max-threads 32", 0),
         ]:
             query = f"--cc sm_90a --threads 64 --regs 16 {options}".split()
             self.assertEqual(self.kernels(*query)[0]["blocks_per_sm"], blocks, options)
@@ -98,6 +99,7 @@ class MockGpus(OccupancyTest):
         self.assertIsNone(
             self.json(*query, "--cc=90", "--device=auto", env=mock_gpus("90"))["gpus"]
         )
+        self.assertTrue(self.json(*query, "--cc=80", "--gpus", env=mock_gpus("90"))["gpus"])
         chosen = self.json(*query, "--device=gpu:1", env=mock_gpus("86,90"))
         self.assertEqual([k["cc"] for k in chosen["kernels"]], ["9.0"])
         self.refused(*query, "--device=gpu", env=mock_gpus(""), code=3, saying="finds no GPU")
