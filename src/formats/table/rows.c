@@ -118,6 +118,23 @@ static size_t guess_begin(const wki_dialect *d, wki_text text, size_t from, size
     return *end == '\n' ? at + 1 : wki_max(after_cr(text, at), at + 1);
 }
 
+/* Starts the chunk where the one before it ends; true, with rows at SIZE_MAX, if it must be cut
+ * again. Empty chunks pass that end along, lest each in a long row scan the rest of it. */
+static bool follow(const wki_chunk *before, wki_chunk *chunk)
+{
+    bool stopped = before->stop != WKI_ROWS_WHOLE;
+    if (chunk->begin >= chunk->until && (stopped || before->end >= chunk->until)) {
+        chunk->begin = chunk->end = stopped ? SIZE_MAX : before->end;
+        chunk->stop = before->stop;
+        return false;
+    }
+    if (stopped || chunk->begin == before->end)
+        return false;
+    chunk->begin = before->end;
+    chunk->rows = SIZE_MAX;
+    return true;
+}
+
 wk_status wki_survey_rows(wk_context *ctx, const wki_dialect *d, wki_text text, size_t chunk_bytes,
                           wki_buffer *buffer)
 {
@@ -136,15 +153,8 @@ wk_status wki_survey_rows(wk_context *ctx, const wki_dialect *d, wki_text text, 
 
     for (int round = 0; round < PARALLEL_REPAIRS; round++) {
         size_t wrong = 0;
-        for (size_t i = 1; i < count; i++) {
-            bool moves =
-                chunks[i - 1].stop == WKI_ROWS_WHOLE && chunks[i].begin != chunks[i - 1].end;
-            if (moves) {
-                chunks[i].begin = chunks[i - 1].end;
-                chunks[i].rows = SIZE_MAX;
-                wrong++;
-            }
-        }
+        for (size_t i = 1; i < count; i++)
+            wrong += follow(&chunks[i - 1], &chunks[i]);
 #pragma omp parallel for schedule(dynamic) num_threads(wrong > 1 ? wki_team(ctx, text.size) : 1)
         for (size_t i = 1; i < count; i++)
             if (chunks[i].rows == SIZE_MAX)

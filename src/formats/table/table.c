@@ -118,6 +118,20 @@ static bool looks_like_table(const wki_sample *s)
 
 /* ---- The header ---- */
 
+/* Where spaces part the cells, the "#" before a header such as "# x y" is not one of them. */
+static void uncover_header(wki_sample *s)
+{
+    size_t comments = leading_comments(s);
+    if (s->dialect.delimiter != ' ' || comments == 0 || comments == s->count ||
+        s->input->header_rows == 0)
+        return;
+    wki_sample_row *row = &s->rows[comments - 1];
+    if (row->cells == s->width + 1 && row->at[1] == ' ' &&
+        wki_judge_row(s, comments) != WKI_LIKE_HEADER)
+        *row = (wki_sample_row){row->at + 2, row->length - 2, row->end,      s->width,
+                                s->width,    s->width,        row->after_gap};
+}
+
 static bool is_title(const wki_sample *s, size_t index)
 {
     const wki_sample_row *row = &s->rows[index];
@@ -328,6 +342,7 @@ static wk_status learn_columns(wki_sample *s, const char *file, uint64_t line, w
                                size_t *header, size_t *first_row)
 {
     const wk_input *in = s->input;
+    uncover_header(s);
     wk_status st = find_header(s, file, line, header, first_row);
     const wki_sample_row *top =
         &s->rows[*header != NO_ROW ? *header : wki_min(*first_row, s->count - 1)];
@@ -414,6 +429,7 @@ wk_status wki_join_table(const wk_input *in, const wki_origin *origin, wki_sourc
     if (st != WK_OK)
         return st;
     wki_cut_sample(s, table->dialect);
+    uncover_header(s);
     size_t header = NO_ROW;
     for (size_t row = 0; table->has_header && header == NO_ROW && row < title_rows(s); row++)
         header = repeats_header(table, &s->rows[row]) ? row : NO_ROW;
