@@ -55,6 +55,10 @@ class Lines(Case):
     def test_lines_keep_their_bytes(self):
         self.assertEqual(self.lines("1e2\n3\n00001\n1.50\n +2 \n"), "00001\n1.50\n +2 \n3\n1e2\n")
 
+    def test_one_odd_spelling_among_plain_integers_is_kept(self):
+        for odd in ["00\n", "-0\n", "+0\n", "0 \n", "0\r\n", "0\r", "0.0\n"]:
+            self.assertEqual(self.lines(f"-1\n1\n{odd}2\n"), f"-1\n{odd}1\n2\n")
+
     def test_no_row_is_lost_or_doubled_whatever_the_line_end(self):
         for name in ["in.txt", "in.csv", "in"]:
             for end in ["\n", "\r\n", "\r", "\r\r\n"]:

@@ -44,6 +44,7 @@ typedef struct {
 typedef struct {
     /* The first such row, or WKI_NO_ROW. */
     size_t blank_row, wide_row, broken_row;
+    bool respelt; /* some row is not just what printing its integer would give */
     wki_tally tallies[WKI_MOST_KEYS];
 } wki_findings;
 

@@ -3,7 +3,7 @@
  * nearly always falls into step within the chunk, so the repairs run in parallel too. */
 #include "formats/table/rows.h"
 
-enum { PARALLEL_REPAIRS = 2 };
+enum { PARALLEL_REPAIRS = 2, PREFETCH_BYTES = 2048 };
 
 static bool is_space(const wki_dialect *d, char byte)
 {
@@ -71,15 +71,17 @@ WKI_INLINE void split(const wki_dialect *dialect, wki_text text, wki_chunk *chun
 {
     const wki_dialect d = *dialect;
     const size_t until = chunk->until;
+    const char other = "\"\r"[d.cr_ends];
+    const char another = "\r\""[d.quotes];
     progress p = {.row = chunk->begin};
     bool going = true;
     for (size_t block = p.row; going && p.row < until && block < text.size; block += 64) {
         const char *bytes = text.bytes + block;
         uint64_t valid = wki_low_bits(text.size - block);
         uint64_t events = wki_match64(d.vector, bytes, '\n') & valid;
-        uint64_t others = d.cr_ends ? wki_match64(d.vector, bytes, '\r') : 0;
-        others |= d.quotes ? wki_match64(d.vector, bytes, '"') : 0;
-        others &= valid;
+        uint64_t others = wki_match64_either(d.vector, bytes, other, another) & valid;
+        __builtin_prefetch(bytes + PREFETCH_BYTES);
+        others = d.cr_ends || d.quotes ? others : 0;
         if (!others && !p.quoted && p.resume <= block && block + 64 < until) {
             for (; events; events &= events - 1)
                 end_row(&p, block + wki_lowest_bit(events) + 1, spans);
