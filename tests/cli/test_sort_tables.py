@@ -182,7 +182,9 @@ class Saved(Case):
             ]
         )
         self.assert_sorts(["1/13/2020 12:05 AM", "1/13/2020 9:00 AM", "1/13/2020 12:00:01 PM"])
-        self.assert_sorts(["9:05", "10:00", "100:00:00"])
+        self.assert_sorts(
+            ["-1 days +23:00:00", "9:05", "10:00", "2 days", "100:00:00", "10 days, 1:00:00"]
+        )
 
     def test_quoted_line_breaks_and_cells_are_untouched(self):
         self.assertEqual(self.sort('k,v\n2,"a\n0,b"\n1,c\n', "--by=k"), 'k,v\n1,c\n2,"a\n0,b"\n')
@@ -265,7 +267,11 @@ class Ambiguous(Case):
         content = 'k,v\n"a\nb",10\nc,about 5\nd,9\n'
         self.settled(content, 4, ["--missing", "about 5"], [2, 0, 1])
         self.refuses(content, "--by=v", saying="--by 'v:text'")
-        self.settled("k,v\n,kg\na,2\nb,1\n", 2, ["--header-rows", "2"], [1, 0])
+        self.settled("k,v\nx,kg\na,2\nb,1\n", 2, ["--header-rows", "2"], [1, 0])
+
+    def test_a_row_of_units(self):
+        self.settled("v,n\n,kg\nb,2\na,1\n", 2, ["--header-rows", "2"], [1, 0])
+        self.settled("v,n\n,kg\nb,2\na,1\n", 2, ["--header-rows", "1"], [2, 1, 0])
 
     def test_wide_rows(self):
         self.settled("k,v\na,2\nb,1,x\nc,3\n", 3, ["--ragged"], [1, 0, 2])
@@ -276,6 +282,11 @@ class Ambiguous(Case):
     def test_header_or_data(self):
         self.settled("bob,5\nann,3\n", 1, ["--no-header"], [1, 0], "--by=2")
         self.settled("bob,5\nann,3\n", 1, ["--header"], [0], "--by=2")
+
+    def test_the_name_that_pandas_gives_a_series(self):
+        self.settled("0\n2.5\n-1.5\n", 1, ["--header"], [1, 0], "--index")
+        self.assertEqual(self.order("0\n2.5\n-1.5\n", "--by=0"), [1, 0])
+        self.assertEqual(self.order("0\n1.5\n2.5\n"), [0, 1, 2])
 
     def test_a_total(self):
         content = "k,v\na,3\nb,1\nc,2\nTotal,6\n"

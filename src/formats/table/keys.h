@@ -10,7 +10,6 @@
 #include "formats/table/table.h"
 
 #define WKI_MISSING UINT64_MAX
-#define WKI_NO_ROW SIZE_MAX
 
 typedef struct {
     bool is_text;
