@@ -7,10 +7,12 @@
 #include "warpkit/file_sort.h"
 #include "warpkit/files.h"
 #include "warpkit/generate.h"
+#include "warpkit/integrate.h"
 #include "warpkit/kernels.h"
 #include "warpkit/occupancy.h"
 #include "warpkit/output.h"
 #include "warpkit/sort.h"
 #include "warpkit/tune.h"
+#include "warpkit/vector.h"
 
 #endif

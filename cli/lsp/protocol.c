@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { CHUNK_BYTES = 1 << 16, LONGEST_HEADER = 8192, LONGEST_BODY = 128 << 20 };
@@ -111,9 +110,7 @@ char *lsp_path_of(const char *uri)
         }
     }
     path[used] = '\0';
-    struct stat about;
-    bool is_file = strlen(path) == used && stat(path, &about) == 0 && S_ISREG(about.st_mode);
-    char *resolved = is_file ? realpath(path, NULL) : NULL;
+    char *resolved = strlen(path) == used ? realpath(path, NULL) : NULL;
     free(path);
     return resolved;
 }

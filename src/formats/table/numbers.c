@@ -185,9 +185,7 @@ static bool clean_up(range r, bool comma, clean *c)
         digits += copy_digits(&r, c);
     }
     if (!grouped && (copy_byte(&r, c, 'e', 'e') || copy_byte(&r, c, 'E', 'e'))) {
-        if (take(&r, minuses, false))
-            c->text[c->length++] = '-';
-        else
+        if (!copy_byte(&r, c, '-', '-'))
             copy_byte(&r, c, '+', '+');
         if (copy_digits(&r, c) == 0)
             return false;

@@ -1,0 +1,4 @@
+add_executable(example_managed_memory managed_memory.c)
+target_link_libraries(example_managed_memory PRIVATE warpkit_static warpkit_flags)
+add_test(NAME example_managed_memory.gpu COMMAND example_managed_memory 1e6)
+set_tests_properties(example_managed_memory.gpu PROPERTIES SKIP_RETURN_CODE 3 LABELS gpu)

@@ -1,0 +1,69 @@
+/* Formulas on a GPU without NVRTC. The threads of a block go through the steps together, each with
+ * its own point, so they never diverge. */
+#include "integrate/gpu/kernels.cuh"
+#include "integrate/gpu/launch.h"
+
+/* The top of the stack is kept in a register, and the rest in local memory. */
+template <typename real>
+static __device__ __attribute__((noinline)) real interpret(const wki_step *steps, int count,
+                                                           const real *x)
+{
+    real below[WKI_STACK_DEPTH];
+    int depth = 0;
+    real top = 0;
+    for (int i = 0; i < count; i++) {
+        wki_step step = steps[i];
+        if (step.operands == 0) {
+            below[depth++] = top;
+            top = step.operation == WKI_OP_VARIABLE ? x[step.variable]
+                                                    : static_cast<real>(step.number);
+            continue;
+        }
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): operands come first. */
+        real under = step.operands == 2 ? below[--depth] : top;
+        real a = step.swapped ? top : under;
+        real b = step.swapped ? under : top;
+        switch (step.operation) {
+#define APPLY(code, name, operands, expression)                                                    \
+    case WKI_OP_##code:                                                                            \
+        top = expression;                                                                          \
+        break;
+            WKI_EACH_OPERATION(APPLY)
+        }
+    }
+    return top;
+}
+
+template <typename REAL> struct interpreted {
+    using real = REAL;
+    static constexpr int MAX_AXES = WKI_MAX_AXES;
+    wki_formula formula;
+
+    __device__ int axes(int count) const
+    {
+        return count;
+    }
+
+    __device__ real operator()(const real *x) const
+    {
+        return interpret(formula.steps, formula.count, x);
+    }
+};
+
+#define DEFINE(name, job_type, threads)                                                            \
+    template <typename real>                                                                       \
+    static __global__ void __launch_bounds__(threads)                                              \
+        interpreted_##name(const __grid_constant__ job_type job, wki_formula formula)              \
+    {                                                                                              \
+        name(job, interpreted<real>{formula});                                                     \
+    }
+WKI_EACH_KERNEL(DEFINE)
+
+const void *wki_interpreter_kernel(wki_kernel_id kernel, wk_type precision)
+{
+#define IN_F64(name, job_type, threads) reinterpret_cast<const void *>(interpreted_##name<double>),
+#define IN_F32(name, job_type, threads) reinterpret_cast<const void *>(interpreted_##name<float>),
+    static const void *const in_f64[] = {WKI_EACH_KERNEL(IN_F64)};
+    static const void *const in_f32[] = {WKI_EACH_GRID_KERNEL(IN_F32)};
+    return precision == WK_F32 ? in_f32[kernel] : in_f64[kernel];
+}

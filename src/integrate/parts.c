@@ -1,0 +1,115 @@
+/* What the rules share: evaluating blocks, choosing a side, and summing parts on the CPU. */
+#include "integrate/integral.h"
+
+#include "core/placement.h"
+
+#include <math.h>
+#include <omp.h>
+#include <stdatomic.h>
+#include <string.h>
+
+_Static_assert((int)WKI_LANES == WKI_BLOCK_POINTS, "a row is a block of the evaluator");
+_Static_assert((int)WKI_MAX_AXES == WK_MAX_DIMENSIONS, "every variable needs an axis");
+
+void wki_block_f64(const wk_integral *integral, const double *x, size_t count, double *y)
+{
+    if (!integral->callback) {
+        wki_evaluate_f64(integral->ctx->simd, integral->formula, x, count, y);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        double point[WK_MAX_DIMENSIONS];
+        for (size_t axis = 0; axis < (size_t)integral->variable_count; axis++)
+            point[axis] = x[axis * WKI_BLOCK_POINTS + i];
+        y[i] = integral->callback(point, integral->user);
+    }
+}
+
+void wki_block_f32(const wk_integral *integral, const float *x, size_t count, float *y)
+{
+    if (!integral->callback)
+        wki_evaluate_f32(integral->ctx->simd, integral->formula, x, count, y);
+    else
+        for (size_t i = 0; i < count; i++)
+            y[i] = (float)integral->callback(&(double){x[i]}, integral->user);
+}
+
+/* Rough costs of one point on one thread, and of loading NVRTC and compiling a kernel. */
+static const double ARITHMETIC_NS = 0.15;
+static const double FUNCTION_NS = 6;
+static const double GPU_GAIN = 2000;
+static const double COMPILE_NS = 600e6;
+
+wki_side wki_side_for(wk_integral *integral, wki_kernel_id kernel, double points)
+{
+    if (integral->callback)
+        return WKI_CPU;
+    double point_ns = 2 * ARITHMETIC_NS * integral->variable_count;
+    for (int i = 0; i < integral->formula.count; i++) {
+        int operation = integral->formula.steps[i].operation;
+        bool is_call = operation >= WKI_OP_POWER && operation <= WKI_OP_GAMMA;
+        point_ns += is_call ? FUNCTION_NS : ARITHMETIC_NS;
+    }
+    wki_cost cost = {points * point_ns, points * point_ns / GPU_GAIN, 0};
+    if (!integral->code[kernel].tried)
+        cost.gpu_ns += COMPILE_NS;
+    if (integral->variant)
+        cost.cpu_thread_ns = INFINITY;
+    return wki_choose_side(integral->ctx, NULL, 0, cost);
+}
+
+wk_status wki_launcher_for(wk_integral *integral, wki_kernel_id kernel, size_t data_bytes,
+                           wki_launcher *launcher)
+{
+    wki_code_request request = {integral->formula, integral->variable_count, integral->precision,
+                                kernel};
+    wki_formula_code *code = &integral->code[kernel];
+    wk_status st = wki_prepare_launch(integral->ctx, request, code, data_bytes, launcher);
+    wki_ran(integral->ctx, WKI_GPU, code->module ? "compiled formula" : "interpreted formula");
+    return st;
+}
+
+wk_status wki_sum_parts_on_cpu(wk_integral *integral, wki_part_summer *summer, const void *job,
+                               size_t count, wki_part *parts)
+{
+    wk_context *ctx = integral->ctx;
+    int threads = integral->callback ? 1 : (int)wki_min((size_t)wki_threads(ctx), count);
+    atomic_size_t next = 0;
+    wk_status st = WK_OK;
+#pragma omp parallel num_threads(threads) if (threads > 1)
+    for (size_t part = next++; part < count; part = next++) {
+        summer(integral, job, part, &parts[part], NULL);
+        if (omp_get_thread_num() == 0 && wki_progress(ctx, "integrate", part + 1, count) != WK_OK) {
+            st = WK_CANCELLED;
+            next = count;
+        }
+    }
+    wki_ran(ctx, WKI_CPU, integral->callback ? "callback" : "formula in blocks");
+    return st;
+}
+
+wk_status wki_check_parts(wk_integral *integral, wki_part_summer *summer, const void *job,
+                          size_t count, const wki_part *parts)
+{
+    for (size_t part = 0; part < count; part++) {
+        if (isfinite(parts[part].value))
+            continue;
+        wki_part again;
+        wki_culprit culprit = {0};
+        summer(integral, job, part, &again, &culprit);
+        if (!culprit.found)
+            return wki_sum_not_finite(integral);
+        memcpy(integral->report.place, culprit.place,
+               (size_t)integral->variable_count * sizeof(double));
+        return wki_not_finite(integral, culprit.value, "");
+    }
+    return WK_OK;
+}
+
+double wki_add_lanes(double *lanes)
+{
+    for (size_t width = WKI_LANES / 2; width > 0; width /= 2)
+        for (size_t i = 0; i < width; i++)
+            lanes[i] = lanes[2 * i] + lanes[2 * i + 1];
+    return lanes[0];
+}

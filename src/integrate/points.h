@@ -1,0 +1,121 @@
+/* Where the rules put their points, and the order in which the values are added.
+ *
+ * The points are dealt into at most 256 parts, which depend on their number alone. A part is rows
+ * of 512 points: to the GPU a block of 512 threads, to the CPU a block of the evaluator. Each lane
+ * sums its own points in order, the lanes are added in neighbouring pairs, and the host adds the
+ * parts. So neither threads nor the back end change the order.
+ *
+ * NVRTC is given this file too, and has no headers. */
+#ifndef WKI_INTEGRATE_POINTS_H
+#define WKI_INTEGRATE_POINTS_H
+
+#ifdef __CUDACC__
+#define WKI_POINT static __forceinline__ __host__ __device__
+#else
+#define WKI_POINT static inline __attribute__((always_inline))
+#endif
+
+typedef unsigned long long wki_index;
+
+enum { WKI_LANES = 512, WKI_MAX_PARTS = 256 };
+
+typedef struct {
+    double value;
+    double excess; /* over the rule with half the intervals */
+} wki_part;
+
+/* ---- Equal intervals ---- */
+
+/* A round of 8 rows is summed in the working precision, and then added to the lane's double. */
+enum { WKI_ROUND_ROWS = 8, WKI_ROUND_POINTS = WKI_ROUND_ROWS * WKI_LANES };
+
+/* The points low + i step, for i from 1 to last. A lane's i is always the same modulo 4, so its
+ * weight is applied once, at the end. */
+typedef struct {
+    double low, step, high;
+    wki_index last, part_points;
+    double weight[4], excess_weight[4];
+    wki_part *parts;
+    double *total; /* where the atomic variants add */
+} wki_grid;
+
+/* A point of a round, from the round's first row. Rounding must not take it out of the range. */
+#define WKI_ROUND_POINT(real, grid, top, row, least)                                               \
+    least((top) + (real)(row) * (real)((grid).step * WKI_LANES), (real)(grid).high)
+
+/* ---- Quasi-Monte Carlo ---- */
+
+enum {
+    WKI_MAX_AXES = 32,
+    WKI_REPLICATES = 16,
+    WKI_REPLICATE_PARTS = WKI_MAX_PARTS / WKI_REPLICATES,
+    WKI_LANE_BITS = 9,
+    WKI_SOBOL_BITS = 32,
+    WKI_SOBOL_ROWS = WKI_SOBOL_BITS + 1 /* the last is the shift */
+};
+
+/* A finite axis is origin + scale u. Otherwise, for t = u / 2^32 from 0 to 1, it is
+ * origin + up t / (1 - t) - down (1 - t) / t. */
+typedef struct {
+    double origin, scale, up, down;
+} wki_axis;
+
+typedef struct {
+    const unsigned *directions; /* [replicate][row][axis] */
+    wki_index points;           /* of each replicate */
+    unsigned part_rows;
+    int axis_count;
+    int unbounded; /* whether any axis is */
+    wki_part *parts;
+    wki_axis axes[WKI_MAX_AXES];
+} wki_cloud;
+
+/* The index in the sequence of a row's lane. Rows go in Gray code order, so that from one to the
+ * next a single direction number changes. */
+WKI_POINT unsigned wki_sobol_index(unsigned row, unsigned lane)
+{
+    return (row ^ row >> 1) << WKI_LANE_BITS | lane;
+}
+
+WKI_POINT unsigned wki_sobol_bits(const unsigned *directions, int axis_count, int axis,
+                                  unsigned index)
+{
+    unsigned bits = directions[WKI_SOBOL_BITS * axis_count + axis];
+    for (int bit = 0; index; bit++, index >>= 1)
+        bits ^= index & 1 ? directions[bit * axis_count + axis] : 0;
+    return bits;
+}
+
+/* bits + 1/2, by way of the double 2^52 + bits, since converting is slow on both sides. */
+WKI_POINT double wki_cell_middle(unsigned bits)
+{
+    union {
+        wki_index bits;
+        double value;
+    } offset = {0x4330000000000000ULL | bits};
+    return offset.value - (0x1p52 - 0.5);
+}
+
+WKI_POINT double wki_finite_point(wki_axis axis, unsigned bits)
+{
+    return axis.origin + axis.scale * wki_cell_middle(bits);
+}
+
+/* Multiplies *stretch by the derivative of the point in t. */
+WKI_POINT double wki_unbounded_point(wki_axis axis, unsigned bits, double *stretch)
+{
+    double t = wki_cell_middle(bits) * 0x1p-32;
+    double over_rest = 1 / (1 - t);
+    double over_t = 1 / t;
+    *stretch *= axis.up * over_rest * over_rest + axis.down * over_t * over_t;
+    return axis.origin + (axis.up * t * over_rest - axis.down * (1 - t) * over_t);
+}
+
+/* ---- Any points of one variable, replaced by their values ---- */
+
+typedef struct {
+    double *points;
+    wki_index count;
+} wki_list;
+
+#endif

@@ -1,0 +1,15 @@
+set(host call.c elementwise.c histogram.c reduce.c scan.c
+         cpu/elementwise.c cpu/histogram.c cpu/reduce.c cpu/scan.c)
+set(kernels gpu/elementwise.cu gpu/histogram.cu gpu/reduce.cu gpu/scan.cu)
+warpkit_sources(${host} GPU ${kernels} gpu/prefetch.c NO_GPU gpu/absent.c)
+
+# A fused multiply-add rounds once where the other back end rounds twice.
+set_source_files_properties(${host} TARGET_DIRECTORY warpkit_objects
+                            PROPERTIES COMPILE_OPTIONS "-ffp-contract=off;-fno-trapping-math")
+set_source_files_properties(${kernels} TARGET_DIRECTORY warpkit_objects
+                            PROPERTIES COMPILE_OPTIONS --fmad=false)
+
+# With sanitizers, tracking variables through all the inlined loops takes the compiler over a minute.
+if(WARPKIT_SANITIZE)
+  set_property(SOURCE ${host} TARGET_DIRECTORY warpkit_objects APPEND PROPERTY COMPILE_OPTIONS -g1)
+endif()

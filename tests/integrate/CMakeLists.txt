@@ -1,0 +1,5 @@
+foreach(name formula rules adaptive)
+  warpkit_test(integrate_${name} SOURCES ${name}.c integrals.c DEVICES cpu gpu)
+endforeach()
+warpkit_fuzzer(formula SOURCES fuzz_formula.c SEEDS formulas)
+warpkit_command_test(integrate SCRIPT test_command.py DEVICES cpu gpu)

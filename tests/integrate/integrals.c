@@ -1,0 +1,64 @@
+#include "integrals.h"
+
+#include <ftw.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *walk)
+{
+    (void)facts, (void)kind, (void)walk;
+    return remove(path);
+}
+
+int run_with_own_cache(int argc, char **argv, const struct CMUnitTest *tests, size_t count)
+{
+    char folder[] = "/tmp/warpkit-cache-XXXXXX";
+    if (!mkdtemp(folder))
+        return EXIT_FAILURE;
+    setenv("XDG_CACHE_HOME", folder, 1);
+    use_nvrtc(false);
+    int result = run_on_device(argc, argv, tests, count);
+    nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    return result;
+}
+
+void use_nvrtc(bool wanted)
+{
+    setenv("WARPKIT_NVRTC", wanted ? "" : "off", 1);
+}
+
+wk_integral *integral_of(wk_context *context, const char *formula, double from, double to)
+{
+    wk_integral *integral = NULL;
+    assert_ok(wk_integral_open(context, &integral));
+    assert_ok(wk_integral_over(integral, "x", from, to));
+    assert_ok(wk_integral_set_formula(integral, formula));
+    return integral;
+}
+
+wk_integral_report report_of(wk_integral *integral, wk_status *st)
+{
+    double value = 0;
+    *st = wk_integrate(integral, &value);
+    wk_integral_report report = *wk_integral_last_report(integral);
+    assert_memory_equal(&value, &report.value, sizeof value);
+    assert_int_equal(*st == WK_OK, report.outcome == WK_INTEGRAL_CONVERGED);
+    return report;
+}
+
+double value_of(wk_integral *integral)
+{
+    wk_status st = WK_OK;
+    double value = report_of(integral, &st).value;
+    assert_ok(st);
+    return value;
+}
+
+void check_near(double got, double want, double bound, const char *file, int line)
+{
+    if (fabs(got - want) <= bound)
+        return;
+    print_error("%.17g is not within %g of %.17g\n", got, bound, want);
+    _fail(file, line);
+}
