@@ -8,6 +8,11 @@ target_link_libraries(warpkit PRIVATE warpkit_static warpkit_flags ${JANSSON_LIB
 target_link_options(warpkit PRIVATE LINKER:--as-needed)
 if(NOT WARPKIT_SANITIZE)
   target_link_options(warpkit PRIVATE -static-libstdc++ -static-libgcc)
+  # main.c can shorten OpenMP's spinning only if its runtime starts after the command's own code.
+  find_library(GOMP_ARCHIVE libgomp.a PATHS ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES})
+  if(GOMP_ARCHIVE AND gomp IN_LIST OpenMP_C_LIB_NAMES)
+    target_link_libraries(warpkit PRIVATE ${GOMP_ARCHIVE})
+  endif()
 endif()
 set_target_properties(warpkit PROPERTIES
   LINKER_LANGUAGE CXX RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -132,6 +132,8 @@ static int print_with_data(cli_run *run, const wk_output *data, bool numbers, co
     free(fields);
     size_t count = 0;
     const char *bytes = wk_output_bytes(data, &count);
+    if (count >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0)
+        bytes += 3, count -= 3;
     for (size_t at = 0, end = 0; fine && at < count; at = end + 1) {
         for (end = at; end < count && bytes[end] != '\n' && bytes[end] != '\r';)
             end++;

@@ -5,6 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* By default libgomp's idle threads spin for some milliseconds. On a busy machine they so keep out
+ * the very thread that they wait for, which made a spilling sort eight times as slow. */
+__attribute__((constructor(101))) static void spin_briefly(void)
+{
+    if (!getenv("OMP_WAIT_POLICY"))
+        setenv("GOMP_SPINCOUNT", "4000", 0);
+}
+
 static const cli_command *find_command(const char *name)
 {
     for (const cli_command *const *command = cli_commands; *command; command++)

@@ -5,8 +5,8 @@ warpkit_link(ZLIB::ZLIB ${ZSTD_LIBRARY})
 warpkit_sources(
   body.c buffer.c compress.c destination.c encoding.c input.c names.c npy.c number_text.cpp
   output.c read_array.c reader.c source.c spool.c stream.c write_array.c
-  table/columns.c table/evidence.c table/keys.c table/numbers.c table/rows.c table/sample.c
-  table/table.c table/times.c table/values.c)
+  table/columns.c table/delimiter.c table/evidence.c table/header.c table/keys.c table/numbers.c
+  table/rows.c table/sample.c table/table.c table/times.c table/values.c)
 warpkit_sources(
   sort/elements.c sort/file_sort.c sort/free_memory.c sort/job.c sort/merge.c sort/order_rows.c
   sort/runs.c sort/select.c sort/writer.c)

@@ -306,6 +306,7 @@ static wk_status parse(wki_reader *r)
     } while (st == WK_OK && !readings_hold(r, &found));
     if (st != WK_OK)
         return st;
+    r->printed_integers = !found.respelt && piece->count > 0;
     for (int key = 0; key < r->body.table.key_count; key++)
         add_evidence(r, key, &found.tallies[key]);
     return found.blank_row == WKI_NO_ROW ? WK_OK : set_blank_rows_aside(r, found.blank_row);

@@ -19,8 +19,9 @@ typedef struct {
     size_t memory_bytes, item_bytes;
 
     wki_piece piece;
-    bool last;  /* the piece is the input's last, and every column is settled */
-    bool stale; /* earlier pieces were given under a reading that no longer holds */
+    bool last;             /* the piece is the input's last, and every column is settled */
+    bool stale;            /* earlier pieces were given under a reading that no longer holds */
+    bool printed_integers; /* the piece's rows could be printed again from their codes */
     wki_spool blank_rows;
     wki_buffer footer;
 

@@ -17,12 +17,12 @@ EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.timezone.utc)
 
 # A kind of column gives a function that makes one cell: its text, and the value that it sorts by.
 def integers(rng):
-    bits = rng.choice([2, 10, 31, 53, 63, 64, 90])
-    low = rng.choice([0, -(2**bits), 2**bits - 9])
+    bits = rng.choice([2, 10, 30, 31, 32, 53, 62, 63, 64, 90])
+    low, padded = rng.choice([0, -(2**bits), 2**bits - 9]), rng.choice([0, 0, 0.003, 0.1])
 
     def cell():
         value = rng.randrange(low, 2**bits + 1)
-        return f"{value:03}" if rng.random() < 0.1 else str(value), value
+        return f"{value:03}" if rng.random() < padded else str(value), value
 
     return cell
 

@@ -59,3 +59,36 @@ wk_status wki_sort_elements(wki_file_job *job, wki_piece *piece)
     piece->count = wki_min(piece->count, job->top);
     return st;
 }
+
+void wki_rows_to_elements(wki_file_job *job, wki_piece *piece)
+{
+    const uint64_t *codes = piece->parts[0].data;
+    job->descending = job->keys->parts[0].descending;
+    job->keys = NULL;
+    uint64_t flip = wki_order_for(WK_I64, job->descending).flip;
+    uint64_t high_bits = 0;
+    uint64_t high_bits_if_signed = 0;
+#pragma omp parallel for reduction(|                                                               \
+                                   : high_bits, high_bits_if_signed)                               \
+    num_threads(wki_team(job->ctx, 8 * piece->count))
+    for (size_t i = 0; i < piece->count; i++) {
+        high_bits |= (codes[i] ^ flip) >> 32;
+        high_bits_if_signed |= ((codes[i] ^ flip) + 0x80000000) >> 32;
+    }
+    job->type = !high_bits ? WK_U32 : !high_bits_if_signed ? WK_I32 : WK_I64;
+
+    /* The spans' memory takes the integers. */
+    wki_buffer_free(&piece->data);
+    piece->data = piece->spans;
+    piece->spans = (wki_buffer){0};
+    uint32_t *narrow = job->type == WK_I64 ? NULL : piece->data.data;
+    uint64_t *wide = piece->data.data;
+#pragma omp parallel for num_threads(wki_team(job->ctx, 8 * piece->count))
+    for (size_t i = 0; i < piece->count; i++) {
+        if (narrow)
+            narrow[i] = (uint32_t)(codes[i] ^ flip);
+        else
+            wide[i] = codes[i] ^ flip;
+    }
+    wki_buffer_free(&piece->parts[0]);
+}

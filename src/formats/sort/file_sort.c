@@ -207,9 +207,12 @@ static wk_status sort_input(wki_runs *runs, wki_writer *writer, wk_file_report *
         st = next_piece(reader, &started_again);
         if (started_again)
             wki_runs_clear(runs);
+        bool whole = st == WK_OK && reader->last && wki_run_count(runs) == 0;
+        if (whole && writer->writes_rows && reader->printed_integers)
+            wki_rows_to_elements(runs->job, &reader->piece);
         if (st == WK_OK)
             st = wki_sort_piece(runs->job, &reader->piece);
-        if (st == WK_OK && reader->last && wki_run_count(runs) == 0)
+        if (st == WK_OK && whole)
             return write_piece(writer, &reader->piece);
         if (st == WK_OK && reader->piece.count > 0)
             st = spill(runs, &reader->piece);

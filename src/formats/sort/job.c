@@ -17,10 +17,18 @@ size_t wki_job_item_bytes(const wki_file_job *job)
     return sizeof(uint64_t) + key_bytes + sizeof(uint32_t) + 14 + 4 + 1 + position_bytes;
 }
 
+static void close_helpers(wki_file_job *job)
+{
+    wk_context **helpers = job->helpers.data;
+    for (size_t i = 0; i < job->helpers.used / sizeof(wk_context *); i++) {
+        wk_close(helpers[i]);
+        helpers[i] = NULL;
+    }
+}
+
 void wki_job_free(wki_file_job *job)
 {
-    for (size_t i = 0; i < job->helpers.used / sizeof(wk_context *); i++)
-        wk_close(((wk_context **)job->helpers.data)[i]);
+    close_helpers(job);
     wki_buffer_free(&job->helpers);
     wki_buffer_free(&job->codes);
     wki_buffer_free(&job->ids);
@@ -67,9 +75,9 @@ wk_status wki_job_sort(wki_file_job *job, wk_type type, void *keys, void *values
 wk_status wki_sort_piece(wki_file_job *job, wki_piece *piece)
 {
     wk_status st = wki_job_prepare_helpers(job);
-    /* Fewer rows are longer ones, which need the memory that more rows took. */
-    if (st == WK_OK && job->keys && piece->count < job->most_items / 2 &&
-        piece->count * piece->usual_bytes > job->memory_bytes / 2) {
+    /* Fewer rows may be longer ones, which will need the memory that more rows took. */
+    if (st == WK_OK && job->keys && piece->count < job->most_items / 3 * 2) {
+        close_helpers(job);
         st = wk_release_scratch(job->ctx);
         job->most_items = 0;
     }

@@ -46,6 +46,10 @@ wk_status wki_sort_piece(wki_file_job *job, wki_piece *piece);
 wk_status wki_sort_elements(wki_file_job *job, wki_piece *piece);
 wk_status wki_sort_rows(wki_file_job *job, wki_piece *piece);
 
+/* Turns the job, and its one piece of rows that are printed integers, into those of an array: which
+ * sorts without row numbers, and prints sooner than rows are gathered. */
+void wki_rows_to_elements(wki_file_job *job, wki_piece *piece);
+
 /* Below 0 if item i of a comes before item j of b, 0 if they tie. Rows need their parts. With
  * by_bits, elements compare as wk_sort leaves them, so that only equal bits tie. */
 int wki_compare_items(const wki_file_job *job, const wki_piece *a, size_t i, const wki_piece *b,

@@ -110,6 +110,7 @@ wk_status wki_writer_begin(wki_writer *w, uint64_t count)
 {
     const wki_file_job *job = w->job;
     const wki_body *body = &job->reader->body;
+    w->array.type = job->type;
     if (w->writes_rows)
         return wki_sink_write(&w->sink, body->table.head.data, body->table.head.used);
     w->array = job->with_positions || job->keys ? (wki_npy){.type = WK_I64} : body->array;
@@ -122,7 +123,7 @@ wk_status wki_writer_begin(wki_writer *w, uint64_t count)
 wk_status wki_writer_put(wki_writer *w, const wki_piece *piece, size_t first, size_t count)
 {
     w->written += count;
-    if (w->writes_rows || count == 0)
+    if ((w->writes_rows && w->job->keys) || count == 0)
         return wki_write_items(w->job, &w->sink, piece, first, count);
     size_t item_bytes = wki_type_bytes(w->array.type);
     if (w->job->keys && !w->job->with_positions)

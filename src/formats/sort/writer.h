@@ -12,7 +12,7 @@ typedef struct {
     const wki_file_job *job;
     wki_sink sink;
     wk_format format;
-    bool writes_rows; /* else it writes the array below */
+    bool writes_rows; /* with the head and the footer; else it writes the array below */
     wki_npy array;
     uint64_t written;
 } wki_writer;

@@ -161,9 +161,10 @@ static wk_status find_key(const wki_sample *s, const wki_sample_row *header, con
     if (key->column == NONE && is_place(name, s->input->ragged ? WKI_MOST_COLUMNS : table->width))
         key->column = number_of(name) - 1;
     if (key->column == NONE)
-        return wki_fail(ctx, WK_BAD_INPUT, "%s has no column \"%s\"%s. %s", file, key->name.text,
+        return wki_fail(ctx, WK_BAD_INPUT, "%s has no column \"%s\"%s. %s%s", file, key->name.text,
                         number_of(name) == 0 ? " (they count from 1)" : "",
-                        list_columns(table, header).text);
+                        list_columns(table, header).text,
+                        table->width == 1 ? "; if it has more, give the --delimiter" : "");
     return WK_OK;
 }
 

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdatomic.h>
 
-enum { BATCH_ROWS = 4096 };
+enum { BATCH_ROWS = 4096, PREFETCH_BYTES = 1024 };
 
 void wki_plan_parts(wki_keys *keys)
 {
@@ -135,23 +135,32 @@ wki_cell wki_key_cell(const wki_keys *keys, const wki_piece *piece, size_t row, 
 
 /* ---- From a cell to its parts ---- */
 
+WKI_INLINE bool takes_plain_numbers(const wki_keys *keys, const wki_reading *reading)
+{
+    return reading->kind == WKI_NUMBERS && !reading->style.single &&
+           keys->input->missing_count == 0;
+}
+
 WKI_INLINE wki_traits read_cell(const wki_keys *keys, const wki_reading *reading, wki_cell cell,
                                 wki_value *value)
 {
-    bool plain = reading->kind == WKI_NUMBERS && !reading->style.single && !cell.stray &&
-                 keys->input->missing_count == 0;
-    int64_t integer = 0;
-    if (plain && wki_read_short_integer(cell.at, cell.length, &integer)) {
+    if (takes_plain_numbers(keys, reading) && !cell.stray) {
+        value->number.whole = false;
+        wki_traits traits =
+            reading->integers
+                ? 0
+                : wki_read_plain_real(keys->table->dialect.vector, cell.at, cell.length,
+                                      reading->style.comma, &value->number.real);
+        if (traits)
+            return traits;
+        int64_t integer = 0;
+        traits = wki_read_plain_integer(cell.at, cell.length, &integer);
         value->number =
             (wki_number){true, integer, copysign((double)integer, *cell.at == '-' ? -1 : 1)};
-        return WKI_NUMBER | WKI_UNMARKED | WKI_BARE | (integer < 0 ? WKI_NEGATIVE : 0U);
+        if (traits)
+            return traits;
     }
-    value->number.whole = false;
-    wki_traits traits = plain
-                            ? wki_read_plain_real(keys->table->dialect.vector, cell.at, cell.length,
-                                                  reading->style.comma, &value->number.real)
-                            : 0;
-    return traits ? traits : wki_read_cell(keys->input, reading, cell, value);
+    return wki_read_cell(keys->input, reading, cell, value);
 }
 
 typedef struct {
@@ -270,19 +279,61 @@ WKI_INLINE void parse_cell(job *j, int key, size_t row, wki_cell cell, wki_tally
         store_parts(j, key, row, cell, traits, &value);
 }
 
+/* A short cut for lines that are each a plain integer; gives the first row that is not. */
+static size_t parse_integer_lines(const job *j, size_t row, size_t end, wki_findings *found)
+{
+    const char *text = j->piece->data.data;
+    const uint64_t *spans = j->piece->spans.data;
+    uint64_t *codes = j->piece->parts[0].data;
+    bool descending = j->keys->parts[0].descending;
+    wki_traits seen = found->tallies->seen;
+    size_t first = row;
+    size_t padded = 0;
+    for (; row < end; row++) {
+        const char *line = text + wki_span_offset(spans[row]);
+        size_t length = wki_span_length(spans[row]) - 1;
+        int64_t integer = 0;
+        wki_traits traits = wki_read_plain_integer(line, length, &integer);
+        if (!traits || (traits & ~seen) || line[length] != '\n')
+            break;
+        padded += (line[*line == '-'] == '0') & (length > 1);
+        codes[row] = integer_code(integer, descending);
+    }
+    found->tallies->counts[wki_lowest_bit(WKI_NUMBER)] += row - first;
+    found->respelt |= padded > 0;
+    return row;
+}
+
+/* Whether the line is an integer just as it would be printed, and ends in LF alone. */
+static bool is_printed_integer(wki_cell line)
+{
+    int64_t integer = 0;
+    return wki_read_plain_integer(line.at, line.length, &integer) && line.at[line.length] == '\n' &&
+           (line.length == 1 || line.at[*line.at == '-'] != '0');
+}
+
 /* A thread gets its batches in rising order, so the first row that it notes is its earliest. */
 static void parse_batch(job *j, size_t first, size_t end, wki_findings *found)
 {
     const wki_table *table = j->keys->table;
     wki_cell cells[WKI_MOST_KEYS];
+    bool integer_lines = !table->is_table && j->keep && j->keys->readings->integers &&
+                         takes_plain_numbers(j->keys, j->keys->readings) &&
+                         !table->keys->declared.has_type;
+    found->respelt |= !integer_lines;
+    integer_lines = integer_lines && table->line_end[0] == '\n';
     for (size_t row = first; row < end; row++) {
+        if (integer_lines && (row = parse_integer_lines(j, row, end, found)) == end)
+            break;
         wki_cell content = row_content(table, j->piece, row);
+        __builtin_prefetch(content.at + PREFETCH_BYTES);
         if ((unsigned char)*content.at <= ' ' && !wki_keeps_blank_rows(j->keys) &&
             wki_is_blank(&table->dialect, content.at, content.length)) {
             found->blank_row = wki_min(found->blank_row, row);
             continue;
         }
         if (!table->is_table) {
+            found->respelt = found->respelt || !is_printed_integer(content);
             parse_cell(j, 0, row, content, found->tallies);
             continue;
         }
@@ -299,11 +350,13 @@ static void parse_batch(job *j, size_t first, size_t end, wki_findings *found)
 static void clear_findings(wki_findings *found, int key_count)
 {
     found->blank_row = found->wide_row = found->broken_row = WKI_NO_ROW;
+    found->respelt = false;
     memset(found->tallies, 0, (size_t)key_count * sizeof *found->tallies);
 }
 
 static void add_findings(wki_findings *all, const wki_findings *some, int key_count)
 {
+    all->respelt |= some->respelt;
     all->blank_row = wki_min(all->blank_row, some->blank_row);
     all->wide_row = wki_min(all->wide_row, some->wide_row);
     all->broken_row = wki_min(all->broken_row, some->broken_row);

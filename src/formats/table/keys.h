@@ -10,7 +10,6 @@
 #include "formats/table/table.h"
 
 #define WKI_MISSING UINT64_MAX
-#define WKI_NO_ROW SIZE_MAX
 
 typedef struct {
     bool is_text;
@@ -44,6 +43,7 @@ typedef struct {
 typedef struct {
     /* The first such row, or WKI_NO_ROW. */
     size_t blank_row, wide_row, broken_row;
+    bool respelt; /* some row is not just what printing its integer would give */
     wki_tally tallies[WKI_MOST_KEYS];
 } wki_findings;
 

@@ -185,7 +185,9 @@ static bool clean_up(range r, bool comma, clean *c)
         digits += copy_digits(&r, c);
     }
     if (!grouped && (copy_byte(&r, c, 'e', 'e') || copy_byte(&r, c, 'E', 'e'))) {
-        if (!copy_byte(&r, c, '-', '-'))
+        if (take(&r, minuses, false))
+            c->text[c->length++] = '-';
+        else
             copy_byte(&r, c, '+', '+');
         if (copy_digits(&r, c) == 0)
             return false;

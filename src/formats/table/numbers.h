@@ -52,15 +52,24 @@ WKI_INLINE bool wki_sixteen_digits(const char *text, size_t count, uint64_t *val
     return valid;
 }
 
-/* An integer of up to 15 digits, which a double holds too. */
-WKI_INLINE bool wki_read_short_integer(const char *text, size_t count, int64_t *value)
+/* Digits alone, or after a minus, that are well within i64; else 0. */
+WKI_INLINE wki_traits wki_read_plain_integer(const char *text, size_t count, int64_t *value)
 {
     size_t minus = *text == '-';
+    size_t digits = count - minus;
     uint64_t size = 0;
-    if (count - minus - 1 >= 15 || !wki_sixteen_digits(text + minus, count - minus, &size))
-        return false;
+    uint64_t high = 0;
+    if (digits - 1 < 16) {
+        if (!wki_sixteen_digits(text + minus, digits, &size))
+            return 0;
+    } else if (digits - 1 >= 19 || !wki_eight_digits(text + minus, digits - 16, &high) ||
+               !wki_sixteen_digits(text + count - 16, 16, &size) ||
+               (size += high * 10000000000000000) >= INT64_MAX) {
+        return 0;
+    }
     *value = (int64_t)((size ^ -minus) + minus);
-    return true;
+    return WKI_NUMBER | WKI_UNMARKED | WKI_BARE | (*value < 0 ? WKI_NEGATIVE : 0U) |
+           (size > (uint64_t)1 << 53 ? WKI_WIDE : 0U);
 }
 
 /* Digits, the given decimal mark and more digits, as in -12.50; else 0. */

@@ -3,7 +3,7 @@
  * nearly always falls into step within the chunk, so the repairs run in parallel too. */
 #include "formats/table/rows.h"
 
-enum { PARALLEL_REPAIRS = 2 };
+enum { PARALLEL_REPAIRS = 2, PREFETCH_BYTES = 2048 };
 
 static bool is_space(const wki_dialect *d, char byte)
 {
@@ -71,15 +71,17 @@ WKI_INLINE void split(const wki_dialect *dialect, wki_text text, wki_chunk *chun
 {
     const wki_dialect d = *dialect;
     const size_t until = chunk->until;
+    const char other = "\"\r"[d.cr_ends];
+    const char another = "\r\""[d.quotes];
     progress p = {.row = chunk->begin};
     bool going = true;
     for (size_t block = p.row; going && p.row < until && block < text.size; block += 64) {
         const char *bytes = text.bytes + block;
         uint64_t valid = wki_low_bits(text.size - block);
         uint64_t events = wki_match64(d.vector, bytes, '\n') & valid;
-        uint64_t others = d.cr_ends ? wki_match64(d.vector, bytes, '\r') : 0;
-        others |= d.quotes ? wki_match64(d.vector, bytes, '"') : 0;
-        others &= valid;
+        uint64_t others = wki_match64_either(d.vector, bytes, other, another) & valid;
+        __builtin_prefetch(bytes + PREFETCH_BYTES);
+        others = d.cr_ends || d.quotes ? others : 0;
         if (!others && !p.quoted && p.resume <= block && block + 64 < until) {
             for (; events; events &= events - 1)
                 end_row(&p, block + wki_lowest_bit(events) + 1, spans);
@@ -118,6 +120,23 @@ static size_t guess_begin(const wki_dialect *d, wki_text text, size_t from, size
     return *end == '\n' ? at + 1 : wki_max(after_cr(text, at), at + 1);
 }
 
+/* Starts the chunk where the one before it ends; true, with rows at SIZE_MAX, if it must be cut
+ * again. Empty chunks pass that end along, lest each in a long row scan the rest of it. */
+static bool follow(const wki_chunk *before, wki_chunk *chunk)
+{
+    bool stopped = before->stop != WKI_ROWS_WHOLE;
+    if (chunk->begin >= chunk->until && (stopped || before->end >= chunk->until)) {
+        chunk->begin = chunk->end = stopped ? SIZE_MAX : before->end;
+        chunk->stop = before->stop;
+        return false;
+    }
+    if (stopped || chunk->begin == before->end)
+        return false;
+    chunk->begin = before->end;
+    chunk->rows = SIZE_MAX;
+    return true;
+}
+
 wk_status wki_survey_rows(wk_context *ctx, const wki_dialect *d, wki_text text, size_t chunk_bytes,
                           wki_buffer *buffer)
 {
@@ -136,15 +155,8 @@ wk_status wki_survey_rows(wk_context *ctx, const wki_dialect *d, wki_text text, 
 
     for (int round = 0; round < PARALLEL_REPAIRS; round++) {
         size_t wrong = 0;
-        for (size_t i = 1; i < count; i++) {
-            bool moves =
-                chunks[i - 1].stop == WKI_ROWS_WHOLE && chunks[i].begin != chunks[i - 1].end;
-            if (moves) {
-                chunks[i].begin = chunks[i - 1].end;
-                chunks[i].rows = SIZE_MAX;
-                wrong++;
-            }
-        }
+        for (size_t i = 1; i < count; i++)
+            wrong += follow(&chunks[i - 1], &chunks[i]);
 #pragma omp parallel for schedule(dynamic) num_threads(wrong > 1 ? wki_team(ctx, text.size) : 1)
         for (size_t i = 1; i < count; i++)
             if (chunks[i].rows == SIZE_MAX)

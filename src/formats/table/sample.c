@@ -1,5 +1,6 @@
 #include "formats/table/sample.h"
 
+enum { MOST_TITLE_ROWS = 100 };
 enum { FIRST_BYTES = 64 << 10, ENOUGH_BYTES = 1 << 20, ENOUGH_ROWS = 16, ROWS_COMPARED = 24 };
 
 static void measure(const wki_dialect *d, wki_sample_row *row)
@@ -115,6 +116,26 @@ static numbers_in_row follow_numbers(const wki_sample *s, size_t row)
     return found;
 }
 
+/* pandas names a lone column 0, which stands out above fractions that are in no order. */
+static bool is_lone_zero(const wki_sample *s, size_t row)
+{
+    if (s->rows[row].length != 1 || *s->rows[row].at != '0')
+        return false;
+    bool falls = false;
+    double last = 0;
+    for (size_t below = row + 1; below < wki_min(s->count, row + 1 + ROWS_COMPARED); below++) {
+        wki_cell cell = {.at = s->rows[below].at, .length = s->rows[below].length};
+        wki_value value;
+        if (!(wki_read_cell(s->input, &(wki_reading){0}, cell, &value) & WKI_NUMBER))
+            continue;
+        if (value.number.whole)
+            return false;
+        falls |= below > row + 1 && value.number.real < last;
+        last = value.number.real;
+    }
+    return falls;
+}
+
 wki_likeness wki_judge_row(const wki_sample *s, size_t row)
 {
     int numbers[WKI_SAMPLE_COLUMNS] = {0};
@@ -151,7 +172,8 @@ wki_likeness wki_judge_row(const wki_sample *s, size_t row)
     if (found.count > 0 && (found.counting || (found.count > 1 && found.years)))
         return WKI_LIKE_HEADER;
     bool may_be_names = (kinds & WKI_WORD) || (kinds == WKI_NUMBER && found.rising);
-    return may_be_names && s->rows[row].cells > 1 ? WKI_LIKE_EITHER : WKI_LIKE_DATA;
+    may_be_names = s->rows[row].cells > 1 ? may_be_names : is_lone_zero(s, row);
+    return may_be_names ? WKI_LIKE_EITHER : WKI_LIKE_DATA;
 }
 
 bool wki_is_comment(const wki_sample_row *row)
@@ -159,4 +181,30 @@ bool wki_is_comment(const wki_sample_row *row)
     return (*row->at == '#' && (row->length == 1 || row->at[1] == ' ' || row->at[1] == '#')) ||
            (row->length >= 3 && memcmp(row->at, "```", 3) == 0) ||
            (row->length == 5 && memcmp(row->at, "sep=", 4) == 0);
+}
+
+size_t wki_title_rows(const wki_sample *s)
+{
+    return s->input->skip == WKI_UNSET ? wki_min(s->count, MOST_TITLE_ROWS) : wki_min(s->count, 1);
+}
+
+size_t wki_leading_comments(const wki_sample *s)
+{
+    size_t count = 0;
+    while (count < s->count && wki_is_comment(&s->rows[count]))
+        count++;
+    return count;
+}
+
+int wki_numbers_over_words(const wki_sample *s, size_t first, int *words)
+{
+    int numbers = 0;
+    *words = 0;
+    for (size_t row = first; row < s->count; row++) {
+        wki_traits traits[WKI_SAMPLE_COLUMNS];
+        wki_sample_traits(s, row, traits);
+        numbers += (traits[0] & WKI_NUMBER) != 0;
+        *words += (traits[0] & (WKI_WORD | WKI_TIME)) != 0;
+    }
+    return numbers - *words;
 }

@@ -5,6 +5,8 @@
 
 #include "formats/table/values.h"
 
+#define WKI_NO_ROW SIZE_MAX
+
 enum { WKI_SAMPLE_ROWS = 200, WKI_SAMPLE_COLUMNS = 256 };
 
 typedef struct {
@@ -46,5 +48,13 @@ typedef enum {
 wki_likeness wki_judge_row(const wki_sample *sample, size_t row);
 
 bool wki_is_comment(const wki_sample_row *row);
+size_t wki_leading_comments(const wki_sample *sample);
+
+/* How many of the first rows may be titles or the header. */
+size_t wki_title_rows(const wki_sample *sample);
+
+/* The rows from first on that begin with a number, less the *words that begin with something else.
+ */
+int wki_numbers_over_words(const wki_sample *sample, size_t first, int *words);
 
 #endif

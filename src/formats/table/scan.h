@@ -38,8 +38,16 @@ WKI_INLINE uint32_t wki_match16_vector(const char *at, char byte)
     __m128i bytes = _mm_loadu_si128((const __m128i *)at);
     return (uint32_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(byte)));
 }
+WKI_INLINE uint32_t wki_match16_either(const char *at, char one, char other)
+{
+    __m128i bytes = _mm_loadu_si128((const __m128i *)at);
+    return (uint32_t)_mm_movemask_epi8(_mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(one)),
+                                                    _mm_cmpeq_epi8(bytes, _mm_set1_epi8(other))));
+}
 #else
 #define wki_match16_vector wki_match16_portable
+#define wki_match16_either(at, one, other)                                                         \
+    (wki_match16_portable(at, one) | wki_match16_portable(at, other))
 #endif
 
 /* Bit i is set where at[i] is byte. */
@@ -58,6 +66,16 @@ WKI_INLINE uint64_t wki_match64(bool vector, const char *at, char byte)
     return wki_match16_vector(at, byte) | (uint64_t)wki_match16_vector(at + 16, byte) << 16 |
            (uint64_t)wki_match16_vector(at + 32, byte) << 32 |
            (uint64_t)wki_match16_vector(at + 48, byte) << 48;
+}
+
+WKI_INLINE uint64_t wki_match64_either(bool vector, const char *at, char one, char other)
+{
+    if (!vector)
+        return wki_match64(false, at, one) | wki_match64(false, at, other);
+    uint64_t mask = 0;
+    for (int i = 0; i < 64; i += 16)
+        mask |= (uint64_t)wki_match16_either(at + i, one, other) << i;
+    return mask;
 }
 
 WKI_INLINE uint64_t wki_low_bits(size_t count)

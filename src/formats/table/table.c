@@ -1,194 +1,8 @@
 #include "formats/table/table.h"
 
-#include "formats/names.h"
 #include "formats/table/columns.h"
-
-enum { MOST_TITLE_ROWS = 100 };
-#define NO_ROW SIZE_MAX
-
-/* ---- Lines or a table, and the delimiter ---- */
-
-static size_t title_rows(const wki_sample *s)
-{
-    return s->input->skip == WKI_UNSET ? wki_min(s->count, MOST_TITLE_ROWS) : wki_min(s->count, 1);
-}
-
-static size_t leading_comments(const wki_sample *s)
-{
-    size_t count = 0;
-    while (count < s->count && wki_is_comment(&s->rows[count]))
-        count++;
-    return count;
-}
-
-/* The rows from first on that are numbers, less those that are words. */
-static int numbers_over_words(const wki_sample *s, size_t first, int *words)
-{
-    int numbers = 0;
-    *words = 0;
-    for (size_t row = first; row < s->count; row++) {
-        wki_traits traits[WKI_SAMPLE_COLUMNS];
-        wki_sample_traits(s, row, traits);
-        numbers += (traits[0] & WKI_NUMBER) != 0;
-        *words += (traits[0] & (WKI_WORD | WKI_TIME)) != 0;
-    }
-    return numbers - *words;
-}
-
-/* How well the sample, as it is now cut, bears out its delimiter; 0 if not at all. */
-static size_t score_delimiter(const wki_sample *s)
-{
-    size_t split = 0;
-    size_t agreeing = 0;
-    bool named = false;
-    for (size_t i = 0; i < s->count; i++) {
-        size_t cells = s->rows[i].cells;
-        split += cells > 1;
-        agreeing += cells > 1 && cells == s->rows[s->count * 3 / 4].cells;
-        named =
-            named || (cells > 1 && i < title_rows(s) && wki_names_in_row(s, &s->rows[i], false));
-    }
-    size_t later = 0;
-    for (size_t i = s->count / 2; i < s->count; i++)
-        later += s->rows[i].cells > 1;
-    if (!named && 2 * later <= s->count - s->count / 2)
-        return 0;
-    return split + agreeing + (named ? 2 * WKI_SAMPLE_ROWS : 0);
-}
-
-static bool is_aligned_by_spaces(wki_sample *s, wki_dialect dialect)
-{
-    dialect.delimiter = ' ';
-    wki_cut_sample(s, dialect);
-    for (size_t i = leading_comments(s); i < s->count; i++)
-        if (s->rows[i].cells != s->width)
-            return false;
-    return s->width > 1;
-}
-
-static char find_delimiter(wki_sample *s, wki_dialect dialect, wk_format format, const char *path)
-{
-    if (s->input->delimiter)
-        return s->input->delimiter;
-    wki_cut_sample(s, dialect);
-    if (s->count == 0)
-        return ',';
-    const wki_sample_row *first = &s->rows[0];
-    if (first->length == 5 && memcmp(first->at, "sep=", 4) == 0 && strchr(",;\t|", first->at[4]))
-        return first->at[4];
-    /* Under a header of one cell, 1,5 is a number. */
-    bool lone_header = !memchr(first->at, ',', first->length) || s->input->decimal == ',';
-    int words = 0;
-    if (lone_header && numbers_over_words(s, 1, &words) > 0 && words == 0)
-        return 0;
-    bool names_whole_row = first->cells == 1 && wki_names_in_row(s, first, false) > 0;
-
-    /* In a tie the rarer character wins, as where semicolons part decimal commas. */
-    char best = 0;
-    size_t best_score = 0;
-    for (const char *delimiter = names_whole_row ? "," : "\t;|,"; *delimiter; delimiter++) {
-        if (!memchr(s->text.bytes, *delimiter, s->text.size))
-            continue;
-        dialect.delimiter = *delimiter;
-        wki_cut_sample(s, dialect);
-        size_t score = score_delimiter(s);
-        if (score > best_score) {
-            best = *delimiter;
-            best_score = score;
-        }
-    }
-    if (best)
-        return best;
-    bool may_be_spaced = format != WK_FORMAT_CSV && s->input->column_count && !names_whole_row;
-    if (may_be_spaced && is_aligned_by_spaces(s, dialect))
-        return ' ';
-    return wki_has_extension(path, ".tsv") ? '\t' : ',';
-}
-
-/* Without a name or a column to say so, it takes even rows under a clear header. */
-static bool looks_like_table(const wki_sample *s)
-{
-    if (s->count < 2 || s->rows[0].cells < 2)
-        return false;
-    for (size_t i = 1; i < s->count; i++)
-        if (s->rows[i].cells != s->rows[0].cells)
-            return false;
-    return wki_judge_row(s, 0) == WKI_LIKE_HEADER;
-}
-
-/* ---- The header ---- */
-
-static bool is_title(const wki_sample *s, size_t index)
-{
-    const wki_sample_row *row = &s->rows[index];
-    bool sparse = 2 * row->filled <= s->width && *row->at != s->dialect.delimiter;
-    bool over_groups = 2 * row->filled <= s->width + 1 && row->filled < s->width &&
-                       index + 1 < s->count && s->rows[index + 1].filled >= s->width &&
-                       wki_judge_row(s, index + 1) == WKI_LIKE_HEADER;
-    return wki_is_comment(row) || row->cells < s->width || sparse || over_groups;
-}
-
-/* The header, or the first row of data, going by the rows' shapes. */
-static size_t first_full_row(const wki_sample *s)
-{
-    size_t row = 0;
-    while (row < title_rows(s) && is_title(s, row))
-        row++;
-    if (row == 0 || row == title_rows(s))
-        return 0;
-    /* The row above may be a header that is sparse, or too narrow; that is no title. */
-    wki_likeness likeness = wki_judge_row(s, row);
-    const wki_sample_row *above = &s->rows[row - 1];
-    if (likeness == WKI_LIKE_HEADER || s->rows[row].after_gap || above->cells == 1)
-        return row;
-    if (wki_is_comment(above))
-        return row - (likeness != WKI_NO_SIGN && above->cells == s->rows[row].cells);
-    return row - (likeness != WKI_NO_SIGN || above->filled > 1);
-}
-
-/* The row that has the names asked for. Far down, a name might match a mere cell. */
-static size_t row_with_names(const wki_sample *s, size_t likely, int wanted)
-{
-    if (wki_names_in_row(s, &s->rows[likely], false) >= wanted)
-        return likely;
-    for (size_t row = 0; row < title_rows(s); row++) {
-        if (wki_names_in_row(s, &s->rows[row], false) < wanted)
-            continue;
-        wki_likeness likeness = wki_judge_row(s, row);
-        if (likeness == WKI_LIKE_HEADER || (row < likely && !s->rows[row + 1].after_gap) ||
-            (s->rows[row].after_gap && likeness == WKI_NO_SIGN))
-            return row;
-    }
-    return likely;
-}
-
-static wk_status find_header(const wki_sample *s, const char *file, uint64_t line, size_t *header,
-                             size_t *first_row)
-{
-    const wk_input *in = s->input;
-    *header = NO_ROW;
-    *first_row = in->skip == WKI_UNSET ? leading_comments(s) : 0;
-    if (in->header_rows == 0)
-        return WK_OK;
-    size_t row = first_full_row(s);
-    int wanted = wki_names_wanted(in, s->width);
-    if (wanted > 0)
-        row = row_with_names(s, row, wanted);
-    bool named = wki_names_in_row(s, &s->rows[row], false) > 0;
-    wki_likeness likeness = named || in->header_rows > 0 ? WKI_LIKE_HEADER : wki_judge_row(s, row);
-    if (likeness == WKI_LIKE_EITHER && wanted == 0 && (in->column_count || s->width == 1)) {
-        line += wki_count_lines(&s->dialect, s->text.bytes,
-                                (size_t)(s->rows[row].at - s->text.bytes), 1);
-        return wki_fail(in->ctx, WK_BAD_INPUT,
-                        "%s, line %llu: \"%s\" could be a header or data: say --header or "
-                        "--no-header",
-                        file, (unsigned long long)line,
-                        wki_excerpt_of(s->rows[row].at, s->rows[row].length).text);
-    }
-    if (likeness != WKI_LIKE_DATA)
-        *header = row;
-    return WK_OK;
-}
+#include "formats/table/delimiter.h"
+#include "formats/table/header.h"
 
 /* ---- What the other rows and columns show ---- */
 
@@ -288,7 +102,7 @@ static wk_status start(const wk_input *in, const char *file, wki_source *source,
 /* The bytes above the data: through the header's rows, or through the comments. */
 static size_t head_bytes(const wki_sample *s, size_t header, size_t first_row)
 {
-    if (header != NO_ROW)
+    if (header != WKI_NO_ROW)
         first_row = header + (s->input->header_rows > 1 ? (size_t)s->input->header_rows : 1);
     first_row = wki_min(first_row, s->count);
     return first_row ? s->rows[first_row - 1].end : 0;
@@ -309,15 +123,15 @@ static void learn_lines(wki_sample *s, wki_dialect dialect, wki_table *table, si
     dialect.quotes = false;
     wki_cut_sample(s, dialect);
     int words = 0;
-    bool numbers =
-        in->declared.kind != WKI_WORDS && numbers_over_words(s, leading_comments(s), &words) > 0;
-    *first_row = numbers && in->skip == WKI_UNSET ? leading_comments(s) : 0;
-    *header = in->header_rows > 0 && *first_row < s->count ? *first_row : NO_ROW;
+    bool numbers = in->declared.kind != WKI_WORDS &&
+                   wki_numbers_over_words(s, wki_leading_comments(s), &words) > 0;
+    *first_row = numbers && in->skip == WKI_UNSET ? wki_leading_comments(s) : 0;
+    *header = in->header_rows > 0 && *first_row < s->count ? *first_row : WKI_NO_ROW;
     /* Amid lines of text, a stray CR is text. */
     if (!numbers && !has_lone_crs(s->text)) {
         dialect.cr_ends = false;
         wki_cut_sample(s, dialect);
-        *header = *header < s->count ? *header : NO_ROW;
+        *header = *header < s->count ? *header : WKI_NO_ROW;
     }
     table->width = 1;
     table->key_count = 1;
@@ -328,17 +142,18 @@ static wk_status learn_columns(wki_sample *s, const char *file, uint64_t line, w
                                size_t *header, size_t *first_row)
 {
     const wk_input *in = s->input;
-    wk_status st = find_header(s, file, line, header, first_row);
+    wki_uncover_header(s);
+    wk_status st = wki_find_header(s, file, line, header, first_row);
     const wki_sample_row *top =
-        &s->rows[*header != NO_ROW ? *header : wki_min(*first_row, s->count - 1)];
+        &s->rows[*header != WKI_NO_ROW ? *header : wki_min(*first_row, s->count - 1)];
     if (st == WK_OK && top->cells > WKI_MOST_COLUMNS)
         return wki_fail(in->ctx, WK_BAD_INPUT, "%s has more than %d columns, which is the limit",
                         file, WKI_MOST_COLUMNS);
     s->dialect.padded = is_padded(s, top);
     table->dialect = s->dialect;
     table->width = top->cells;
-    study_rows(s, *header != NO_ROW ? *header + 1 : *first_row, table);
-    return st == WK_OK ? wki_find_keys(s, *header != NO_ROW ? top : NULL, file, table) : st;
+    study_rows(s, *header != WKI_NO_ROW ? *header + 1 : *first_row, table);
+    return st == WK_OK ? wki_find_keys(s, *header != WKI_NO_ROW ? top : NULL, file, table) : st;
 }
 
 wk_status wki_learn_table(const wk_input *in, const wki_origin *origin, wk_format format,
@@ -354,12 +169,12 @@ wk_status wki_learn_table(const wk_input *in, const wki_origin *origin, wk_forma
     bool is_table = format == WK_FORMAT_CSV || in->column_count || in->delimiter;
     if (is_table || format == WK_FORMAT_AUTO) {
         wki_dialect dialect = plain;
-        dialect.delimiter = find_delimiter(s, plain, format, origin->name);
+        dialect.delimiter = wki_find_delimiter(s, plain, format, origin->name);
         wki_cut_sample(s, dialect);
-        is_table = is_table || (in->declared.kind != WKI_WORDS && looks_like_table(s));
+        is_table = is_table || (in->declared.kind != WKI_WORDS && wki_looks_like_table(s));
     }
 
-    size_t header = NO_ROW;
+    size_t header = WKI_NO_ROW;
     size_t first_row = 0;
     table->is_table = is_table;
     if (!is_table) {
@@ -372,7 +187,7 @@ wk_status wki_learn_table(const wk_input *in, const wki_origin *origin, wk_forma
         table->width = 1;
     }
     table->dialect = s->dialect;
-    table->has_header = header != NO_ROW;
+    table->has_header = header != WKI_NO_ROW;
     table->skips_comments = first_row > 0;
     table->usual_row_bytes = s->count ? s->rows[s->count - 1].end / s->count : 1;
     learn_line_end(s, table);
@@ -414,10 +229,12 @@ wk_status wki_join_table(const wk_input *in, const wki_origin *origin, wki_sourc
     if (st != WK_OK)
         return st;
     wki_cut_sample(s, table->dialect);
-    size_t header = NO_ROW;
-    for (size_t row = 0; table->has_header && header == NO_ROW && row < title_rows(s); row++)
-        header = repeats_header(table, &s->rows[row]) ? row : NO_ROW;
-    if (table->has_header && header == NO_ROW && s->count > 0)
+    wki_uncover_header(s);
+    size_t header = WKI_NO_ROW;
+    for (size_t row = 0; table->has_header && header == WKI_NO_ROW && row < wki_title_rows(s);
+         row++)
+        header = repeats_header(table, &s->rows[row]) ? row : WKI_NO_ROW;
+    if (table->has_header && header == WKI_NO_ROW && s->count > 0)
         return wki_fail(
             in->ctx, WK_BAD_INPUT,
             "%s begins with \"%s\", but the header of the files before it is \"%s\": "
@@ -425,6 +242,6 @@ wk_status wki_join_table(const wk_input *in, const wki_origin *origin, wki_sourc
             origin->name, wki_excerpt_of(s->rows[0].at, s->rows[0].length).text,
             wki_excerpt_of((const char *)table->head.data + table->header_at, table->header_length)
                 .text);
-    size_t count = head_bytes(s, header, table->skips_comments ? leading_comments(s) : 0);
+    size_t count = head_bytes(s, header, table->skips_comments ? wki_leading_comments(s) : 0);
     return take_head(in, source, s->text.bytes, count, NULL, line);
 }

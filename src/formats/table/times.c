@@ -1,6 +1,7 @@
 /* Dates: 2020-03-04, 2020/3/4, 2020-03, 20200304 before a T, 4/3/2020, 3/4/20, 04.03.2020,
  * 4 Mar 2020, 04-Mar-20, March 4, 2020 and Mar 2020, each perhaps after a weekday. A time of day
- * may follow, or stand alone, with a fraction, AM or PM, and a zone. */
+ * may follow, or stand alone, with a fraction, AM or PM, and a zone. A duration such as 3 days
+ * 04:05:06 is a time too. */
 #include "formats/table/times.h"
 
 #include <string.h>
@@ -234,19 +235,37 @@ static wki_traits take_zone(cursor *c, int64_t *seconds)
     return WKI_TIME | (hours || minutes ? WKI_OFFSET : 0U);
 }
 
+/* "3 days" or "-1 day," as Python begins a duration, counted from 1970. */
+static bool take_days(cursor *c, int64_t *days)
+{
+    cursor after = *c;
+    bool negative = take(&after, '-');
+    int count = 0;
+    if (!take_digits(&after, 7, &count) || !take(&after, ' ') ||
+        !(take_word(&after, "days") || take_word(&after, "day")))
+        return false;
+    take(&after, ',');
+    if (take(&after, ' '))
+        take(&after, '+');
+    *days = negative ? -count : count;
+    *c = after;
+    return true;
+}
+
 wki_traits wki_read_time(const char *text, size_t count, bool month_first, wki_time *time)
 {
     cursor c = {text, text + count};
     date d = {0};
     wki_traits traits = take_date(&c, month_first, &d);
     bool alone = !traits;
+    int64_t days = alone ? 0 : days_since_1970(d);
     if (alone) {
         c.at = text;
-        d = (date){1970, 1, 1};
+        traits = take_days(&c, &days) ? WKI_TIME : 0;
     }
     int64_t seconds = 0;
     int nanos = 0;
-    if (alone || c.at < c.end) {
+    if (!traits || c.at < c.end) {
         bool joined = alone || take(&c, 'T') || take(&c, 't');
         if (!joined)
             take(&c, ',');
@@ -258,7 +277,6 @@ wki_traits wki_read_time(const char *text, size_t count, bool month_first, wki_t
             return 0;
         traits |= zone;
     }
-    *time =
-        (wki_time){(days_since_1970(d) * 86400 + seconds) * 1000000 + nanos / 1000, nanos % 1000};
+    *time = (wki_time){(days * 86400 + seconds) * 1000000 + nanos / 1000, nanos % 1000};
     return traits | (time->nanos ? WKI_NANOS : 0U);
 }

@@ -88,9 +88,10 @@ wki_traits wki_read_cell(const wk_input *input, const wki_reading *reading, wki_
     wki_traits traits = 0;
     /* No text is both a number and a time, so the likelier is tried first. */
     bool time_first = reading->kind == WKI_TIMES;
-    bool may_be_time = cell.length >= 4 && cell.length <= LONGEST_TIME &&
-                       (first - '0' < 10 || (letter && cell.length >= 8 &&
-                                             (unsigned char)cell.at[cell.length - 3] <= 'Z'));
+    bool may_be_time =
+        cell.length >= 4 && cell.length <= LONGEST_TIME &&
+        (first - '0' < 10 || first == '-' ||
+         (letter && cell.length >= 8 && (unsigned char)cell.at[cell.length - 3] <= 'Z'));
     if (time_first && may_be_time)
         traits = wki_read_time(cell.at, cell.length, reading->month_first, &value->time);
     if (!traits && (!letter || (first | 0x20) == 'i'))

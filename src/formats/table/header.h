@@ -1,0 +1,15 @@
+/* Telling a table's header from the titles above it and the data below. */
+#ifndef WKI_TABLE_HEADER_H
+#define WKI_TABLE_HEADER_H
+
+#include "formats/table/sample.h"
+
+/* Where spaces part the cells, the "#" before a header such as "# x y" is not one of them. */
+void wki_uncover_header(wki_sample *sample);
+
+/* Sets the header's row; or WKI_NO_ROW, and then first_row is where the data starts. The sample is
+ * not empty, and begins on that line of the file. */
+wk_status wki_find_header(const wki_sample *sample, const char *file, uint64_t line, size_t *header,
+                          size_t *first_row);
+
+#endif
