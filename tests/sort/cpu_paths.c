@@ -48,6 +48,7 @@ static void choose_low_limits(void)
     limits.direct_keys = random_count(1500);
     limits.bucket_keys = limits.direct_keys + random_count(3000);
     limits.cached_bytes = random_below(2) ? 0 : SIZE_MAX;
+    limits.hints = random_below(2) ? WKI_HINT_ALWAYS : WKI_HINT_NEVER;
     limits.position_bits = random_below(2) ? 0 : (int)random_below(61);
     assert_ok(wk_set_threads(ctx, threads[random_below(WKI_COUNT_OF(threads))]));
 }
@@ -134,10 +135,13 @@ static void both_sides_of_the_direct_sort(void **state)
     (void)state;
     sort_case c = {.shape = "uniform"};
     for (c.type = WK_U32; c.type <= WK_U64; c.type++) {
-        c.count = limits.direct_keys;
-        expect_method(c, "radix in cache");
-        c.count++;
-        expect_method(c, "radix");
+        for (limits.hints = WKI_HINT_ALWAYS; limits.hints <= WKI_HINT_NEVER; limits.hints++) {
+            c.count = limits.direct_keys;
+            expect_method(c, "radix in cache");
+            c.count++;
+            expect_method(c, "radix");
+        }
+        limits.hints = WKI_HINT_AS_SUITS;
     }
     c.type = WK_F64;
     c.shape = "normal";

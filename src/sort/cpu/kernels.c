@@ -12,3 +12,15 @@ const wki_sort_kernels *wki_sort_kernels_for(wki_simd simd, size_t word_bytes)
 {
     return tables[simd][word_bytes == 8];
 }
+
+#if defined(__x86_64__)
+bool wki_processor_needs_store_hints(void)
+{
+    return __builtin_cpu_is("intel");
+}
+#else
+bool wki_processor_needs_store_hints(void)
+{
+    return false;
+}
+#endif

@@ -41,12 +41,14 @@ typedef struct {
     uint32_t *next_block;
     wki_chain *chains;
     bool streaming; /* write past the caches, which could not hold the blocks anyway */
+    bool hint_stores;
 } wki_store;
 
 /* The working memory of a sort within the cache. */
 typedef struct {
     void *spare; /* a word for each key */
     uint32_t *counters;
+    bool hint_stores;
 } wki_workbench;
 
 /* Each level of bins keeps its counters while the next runs. One that resolves b bits has 2^b, so
@@ -90,5 +92,7 @@ extern const wki_sort_kernels wki_sort_avx2_32, wki_sort_avx2_64;
 extern const wki_sort_kernels wki_sort_avx512_32, wki_sort_avx512_64;
 
 const wki_sort_kernels *wki_sort_kernels_for(wki_simd simd, size_t word_bytes);
+
+bool wki_processor_needs_store_hints(void);
 
 #endif

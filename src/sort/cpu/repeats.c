@@ -51,8 +51,9 @@ static bool list_repeats(wki_repeats *r, const uint64_t *sample, size_t sample_c
 bool wki_find_repeats(wki_repeats *r, uint64_t *sample, size_t sample_count)
 {
     const wki_worker *first = &r->team->workers[0];
-    r->team->wide_kernels->sort_keys(sample, sample_count, WKI_PLAIN_ORDER,
-                                     (wki_workbench){first->store.blocks, first->bench.counters});
+    r->team->wide_kernels->sort_keys(
+        sample, sample_count, WKI_PLAIN_ORDER,
+        (wki_workbench){first->store.blocks, first->bench.counters, false});
     size_t least = 2;
     while (!list_repeats(r, sample, sample_count, least))
         least++;

@@ -14,6 +14,7 @@ const wki_cpu_limits wki_usual_cpu_limits = {
     .bucket_keys = 262144,
     .cached_bytes = WKI_MIB,
     .position_bits = 0,
+    .hints = WKI_HINT_AS_SUITS,
 };
 
 /* A job that needs no more than this works on the stack, so that a small sort allocates nothing. */

@@ -28,16 +28,21 @@ static size_t block_bytes_for(size_t stripe_bytes, size_t buckets)
     return bytes;
 }
 
-static wki_workbench take_workbench(wki_layout *layout, size_t keys, size_t spare_bytes)
+static wki_workbench take_workbench(wki_layout *layout, const wki_team *team, size_t keys,
+                                    size_t spare_bytes)
 {
-    void *spare = wki_layout_take(layout, spare_bytes, 1);
-    return (wki_workbench){spare,
-                           wki_layout_take(layout, wki_counters_for(keys), sizeof(uint32_t))};
+    wki_store_hints hints = team->limits->hints;
+    wki_workbench bench = {.hint_stores = hints == WKI_HINT_AS_SUITS
+                                              ? wki_processor_needs_store_hints()
+                                              : hints == WKI_HINT_ALWAYS};
+    bench.spare = wki_layout_take(layout, spare_bytes, 1);
+    bench.counters = wki_layout_take(layout, wki_counters_for(keys), sizeof(uint32_t));
+    return bench;
 }
 
 static void lay_out_direct(wki_layout *layout, wki_team *team, size_t count, size_t item_bytes)
 {
-    wki_workbench bench = take_workbench(layout, count, count * item_bytes);
+    wki_workbench bench = take_workbench(layout, team, count, count * item_bytes);
     if (team->workers)
         team->workers[0] = (wki_worker){.store.blocks = bench.spare, .bench = bench};
 }
@@ -61,9 +66,11 @@ static void lay_out_workers(wki_layout *layout, wki_team *team, size_t count, si
         wki_worker worker = {.store.block_bytes = block_bytes};
         worker.store.next_block = wki_layout_take(layout, block_count, sizeof(uint32_t));
         worker.store.chains = wki_layout_take(layout, buckets, sizeof(wki_chain));
-        worker.bench = take_workbench(layout, wki_max(bucket_keys, sample_count), spare_bytes);
+        worker.bench =
+            take_workbench(layout, team, wki_max(bucket_keys, sample_count), spare_bytes);
         worker.repeats =
             wki_layout_take(layout, buckets * WKI_REPEATS_PER_BUCKET, sizeof(wki_repeat));
+        worker.store.hint_stores = worker.bench.hint_stores;
         worker.pieces = wki_layout_take(layout, piece_count, sizeof(wki_piece));
         worker.ranks = wki_layout_take(layout, WKI_CELLS + 1, sizeof(uint32_t));
         if (team->workers) {

@@ -9,6 +9,7 @@ enum {
     WINDOW_KEYS = WINDOW_VECTORS * LANES,
     /* Bins hold between half of this and all of it, on average. */
     BIN_KEYS = WINDOW_KEYS / 4,
+    FIRST_CACHE_BYTES = 32768,
 };
 
 typedef struct {
@@ -60,7 +61,28 @@ INLINE void count_bins(const wki_piece *pieces, bins b)
     }
 }
 
-INLINE void fill_bins(const wki_piece *pieces, bins b, word *spare)
+INLINE void scatter(wki_piece piece, bins b, word *spare, bool hint)
+{
+    const word *codes = piece.codes;
+    uint32_t *next = b.edges + 1;
+    size_t hinted = hint && piece.count > HINT_KEYS ? piece.count - HINT_KEYS : 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < hinted; i++) {
+        word code = codes[i];
+        __builtin_prefetch(spare + next[bin_of(b, codes[i + HINT_KEYS])], 1);
+        spare[next[bin_of(b, code)]++] = code;
+    }
+#pragma GCC unroll 4
+    for (size_t i = hinted; i < piece.count; i++) {
+        word code = codes[i];
+        word *to = spare + next[bin_of(b, code)]++;
+        if (hint)
+            __builtin_prefetch(to, 1);
+        *to = code;
+    }
+}
+
+INLINE void fill_bins(const wki_piece *pieces, bins b, wki_workbench bench)
 {
     uint32_t *next = b.edges + 1;
     uint32_t total = 0;
@@ -69,14 +91,12 @@ INLINE void fill_bins(const wki_piece *pieces, bins b, word *spare)
         next[bin] = total;
         total += size;
     }
+    bool hint = bench.hint_stores && total * sizeof(word) > FIRST_CACHE_BYTES;
     for (; pieces->count; pieces++) {
-        const word *codes = pieces->codes;
-        size_t count = pieces->count;
-#pragma GCC unroll 4
-        for (size_t i = 0; i < count; i++) {
-            word code = codes[i];
-            spare[next[bin_of(b, code)]++] = code;
-        }
+        if (hint)
+            scatter(*pieces, b, bench.spare, true);
+        else
+            scatter(*pieces, b, bench.spare, false);
     }
 }
 
@@ -114,8 +134,9 @@ TARGET static void sort_in_place(word *codes, size_t count, wki_workbench bench)
 }
 
 /* Sorts the bins from first up to end, whose codes the lanes can compare, from spare into to. */
-TARGET static void slide_window(bins b, size_t first, size_t end, word *spare, word *to)
+TARGET static void slide_window(bins b, size_t first, size_t end, wki_workbench bench, word *to)
 {
+    word *spare = bench.spare;
     word bias = bias_for(b.low + ((word)first << b.shift));
     size_t at = b.edges[first];
     size_t stop = b.edges[end];
@@ -133,7 +154,8 @@ TARGET static void slide_window(bins b, size_t first, size_t end, word *spare, w
             sort_leaf(spare + at, to + at, size, bias);
         } else {
             memcpy(to + at, spare + at, size * sizeof(word));
-            sort_in_place(to + at, size, (wki_workbench){spare + at, b.edges + b.count + 1});
+            sort_in_place(to + at, size,
+                          (wki_workbench){spare + at, b.edges + b.count + 1, bench.hint_stores});
         }
         at += size;
     }
@@ -151,10 +173,10 @@ TARGET static void sort_codes(const wki_piece *pieces, size_t count, wki_range r
         write_counted(b, to, count);
         return;
     }
-    fill_bins(pieces, b, bench.spare);
+    fill_bins(pieces, b, bench);
     size_t together = (size_t)1 << wki_min((size_t)(LANE_BITS - b.shift), WKI_MAX_BIN_BITS);
     for (size_t first = 0; first < b.count; first += together)
-        slide_window(b, first, wki_min(first + together, b.count), bench.spare, to);
+        slide_window(b, first, wki_min(first + together, b.count), bench, to);
 }
 
 TARGET static void sort_pieces(const wki_piece *pieces, size_t count, wki_range range, void *keys,

@@ -5,6 +5,7 @@
 enum {
     CACHE_LINE_KEYS = 64 / sizeof(word),
     AHEAD_KEYS = 32 * CACHE_LINE_KEYS, /* how far a prefetch runs ahead of a stream */
+    HINT_KEYS = 16,                    /* and ahead of a scattered store */
 };
 
 INLINE vec load(const word *from)

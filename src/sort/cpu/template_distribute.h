@@ -81,6 +81,24 @@ INLINE void append(distribution *d, uint32_t *next, size_t bucket, word code)
     }
 }
 
+/* Meanwhile fetches as many keys from ahead. */
+INLINE void append_batch(distribution *d, uint32_t *next, const uint32_t *buckets,
+                         const word *codes, size_t size, const word *ahead, bool hint)
+{
+    size_t i = 0;
+    for (; i + CACHE_LINE_KEYS <= size; i += CACHE_LINE_KEYS) {
+        __builtin_prefetch(ahead + i);
+        UNROLLED
+        for (size_t k = 0; k < CACHE_LINE_KEYS; k++) {
+            if (hint)
+                __builtin_prefetch(d->lines + next[buckets[i + k + HINT_KEYS]], 1);
+            append(d, next, buckets[i + k], codes[i + k]);
+        }
+    }
+    for (; i < size; i++)
+        append(d, next, buckets[i], codes[i]);
+}
+
 TARGET static void distribute(const void *keys, size_t count, wki_order order,
                               const wki_bucket_map *map, const wki_store *to, void *lines)
 {
@@ -93,20 +111,16 @@ TARGET static void distribute(const void *keys, size_t count, wki_order order,
     }
     for (size_t first = 0; first < count; first += WKI_BATCH_KEYS) {
         _Alignas(64) word codes[WKI_BATCH_KEYS];
-        _Alignas(64) uint32_t buckets[WKI_BATCH_KEYS];
+        _Alignas(64) uint32_t buckets[WKI_BATCH_KEYS + HINT_KEYS];
         const word *batch = (const word *)keys + first;
         size_t size = wki_min(WKI_BATCH_KEYS, count - first);
         const word *ahead = count - first >= AHEAD_KEYS + size ? batch + AHEAD_KEYS : batch;
         classify_batch(batch, size, order, map, codes, buckets);
-        size_t i = 0;
-        for (; i + CACHE_LINE_KEYS <= size; i += CACHE_LINE_KEYS) {
-            __builtin_prefetch(ahead + i);
-            UNROLLED
-            for (size_t k = 0; k < CACHE_LINE_KEYS; k++)
-                append(&d, next, buckets[i + k], codes[i + k]);
-        }
-        for (; i < size; i++)
-            append(&d, next, buckets[i], codes[i]);
+        memset(buckets + size, 0, HINT_KEYS * sizeof *buckets);
+        if (to->hint_stores)
+            append_batch(&d, next, buckets, codes, size, ahead, true);
+        else
+            append_batch(&d, next, buckets, codes, size, ahead, false);
     }
     for (uint32_t bucket = 0; bucket < bucket_count; bucket++) {
         wki_chain *chain = &to->chains[bucket];

@@ -5,12 +5,17 @@
 
 #include "sort/job.h"
 
+/* Whether a scattered store is announced by a prefetch. Intel's cores otherwise fetch the lines of
+ * such stores one at a time, and take half as long again; AMD's only lose by it. */
+typedef enum { WKI_HINT_AS_SUITS, WKI_HINT_ALWAYS, WKI_HINT_NEVER } wki_store_hints;
+
 typedef struct {
     size_t thread_keys;  /* each thread gets at least this many keys */
     size_t direct_keys;  /* up to this many are sorted in the cache, without buckets */
     size_t bucket_keys;  /* a larger bucket is distributed again; at least direct_keys */
     size_t cached_bytes; /* a longer stripe is written past the caches */
     int position_bits;   /* a stable sort gives positions at least this many bits */
+    wki_store_hints hints;
 } wki_cpu_limits;
 
 extern const wki_cpu_limits wki_usual_cpu_limits;
