@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #define HUGE_PAGE_BYTES (2 * WKI_MIB)
 
@@ -55,12 +56,22 @@ wk_status wki_resize_array(wk_context *ctx, size_t count, size_t item_bytes, voi
     return WK_OK;
 }
 
+void wki_free_pages(void *memory, size_t bytes)
+{
+    if (bytes >= WKI_MIB) {
+        size_t page = (size_t)sysconf(_SC_PAGESIZE);
+        size_t lead = -(uintptr_t)memory % page;
+        madvise((char *)memory + lead, (bytes - lead) / page * page, MADV_DONTNEED);
+    }
+    free(memory);
+}
+
 void wki_scratch_drop(wk_context *ctx, wki_side side)
 {
     wki_scratch_block *block = &ctx->scratch[side];
     if (block->memory && !block->lent) {
         if (side == WKI_CPU)
-            free(block->memory);
+            wki_free_pages(block->memory, block->bytes);
         else
             wki_gpu_free(ctx, WK_DEVICE, block->memory);
     }

@@ -16,6 +16,10 @@ wk_status wki_alloc_array(wk_context *ctx, size_t count, size_t item_bytes, void
 /* As realloc; after a failure *memory is as it was. */
 wk_status wki_resize_array(wk_context *ctx, size_t count, size_t item_bytes, void **memory);
 
+/* free, for a block of so many bytes whose pages must go back to the system: malloc may keep them,
+ * where they would count against a budget. */
+void wki_free_pages(void *memory, size_t bytes);
+
 /* Counts one allocation; true if a test has asked for this one to fail. */
 bool wki_allocation_must_fail(wk_context *ctx);
 
