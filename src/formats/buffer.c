@@ -4,24 +4,10 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-/* malloc may keep the pages of a freed block, where they would count against the budget. */
-static void release(const wki_buffer *buffer)
-{
-    if (buffer->capacity >= WKI_MIB) {
-        size_t page = (size_t)sysconf(_SC_PAGESIZE);
-        size_t lead = -(uintptr_t)buffer->data % page;
-        madvise((char *)buffer->data + lead, (buffer->capacity - lead) / page * page,
-                MADV_DONTNEED);
-    }
-    free(buffer->data);
-}
 
 void wki_buffer_free(wki_buffer *buffer)
 {
-    release(buffer);
+    wki_free_pages(buffer->data, buffer->capacity);
     *buffer = (wki_buffer){0};
 }
 
@@ -33,7 +19,7 @@ wk_status wki_buffer_resize(wk_context *ctx, wki_buffer *buffer, size_t capacity
         return st;
     if (buffer->used)
         memcpy(block, buffer->data, buffer->used);
-    release(buffer);
+    wki_free_pages(buffer->data, buffer->capacity);
     buffer->data = block;
     buffer->capacity = capacity;
     return WK_OK;

@@ -123,8 +123,9 @@ static wk_status take_rows(wki_reader *r, size_t least_rows)
     wki_piece *piece = &r->piece;
     const wki_dialect *dialect = &r->body.table.dialect;
     wki_text text = {piece->data.data, piece->data.used, r->body.ended};
+    r->touched_bytes = wki_max(r->touched_bytes, text.size);
     size_t spare =
-        wki_max(r->memory_bytes - wki_min(r->memory_bytes, text.size), r->memory_bytes / 8);
+        wki_max(r->memory_bytes - wki_min(r->memory_bytes, r->touched_bytes), r->memory_bytes / 8);
     size_t most_rows =
         r->item_bytes ? wki_min(spare / r->item_bytes, MOST_ROWS_TO_ORDER) : SIZE_MAX;
     size_t chunk_bytes = wki_min(CHUNK_BYTES, wki_max(wki_min(text.size / 64, most_rows / 4), 64));
@@ -182,9 +183,16 @@ static wk_status read_rows(wki_reader *r)
     size_t limit = (size_t)((double)r->memory_bytes * (share < 0.8 ? share : 0.8));
     limit = r->purpose == WKI_FOR_ORDER ? wki_min(limit, WKI_MOST_TEXT_BYTES / 2)
                                         : WKI_MOST_TEXT_BYTES - 1;
+    /* The buffer is moved now, while it is nearly empty, or not at all. */
+    bool suits =
+        data->capacity >= limit - limit / 8 && data->capacity <= limit + limit / 4 + WKI_MIB;
     wk_status st = WK_OK;
-    if (r->offset > 0 && data->capacity > limit + limit / 4 + WKI_MIB && data->used < limit)
+    if (r->offset > 0 && suits) {
+        limit = wki_min(limit, data->capacity);
+    } else if (r->offset > 0 && data->used < limit) {
         st = wki_buffer_resize(context_of(r), data, limit);
+        r->touched_bytes = 0;
+    }
     for (size_t least_rows = 1; st == WK_OK; least_rows *= 2) {
         double began = wki_phase_begin(context_of(r));
         st = wki_body_fill(&r->body, data, limit);

@@ -31,6 +31,7 @@ typedef struct {
     uint64_t line;     /* on which it begins */
     uint64_t position; /* of the next piece's first item */
     size_t usual_row_bytes;
+    size_t touched_bytes; /* the most that the piece's present buffer has held */
     double parse_began;
     wki_buffer chunks;
     wki_example total_row; /* the last row so far, if it looks like one */

@@ -9,7 +9,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-enum { BLOCK_BYTES = 512 << 10, ALL_BLOCKS_BYTES = 16 << 20 };
+enum { BLOCK_BYTES = 512 << 10, ALL_BLOCKS_BYTES = 8 << 20 };
 
 static wk_status write_to_output(void *output, const void *bytes, size_t count)
 {

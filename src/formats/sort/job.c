@@ -4,17 +4,26 @@
 
 #include <omp.h>
 
+/* Of the 64 MiB that the bound on memory allows for what does not grow with the input. */
+enum { SORT_SLACK_BYTES = 20 << 20 };
+
+/* The sort copies a key, and a value in steps of eight bytes. */
+static size_t scratch_per_item(size_t bytes)
+{
+    return (bytes > 8 ? wki_round_up(bytes, 8) : bytes) + 1;
+}
+
 size_t wki_job_item_bytes(const wki_file_job *job)
 {
     size_t position_bytes = job->with_positions ? sizeof(uint64_t) : 0;
-    if (!job->keys) {
-        size_t moved = wki_type_bytes(job->type) + position_bytes;
-        return position_bytes + moved + wki_divide_up(moved, 8);
-    }
-    /* A span, two words for each key, a row number, the sort's copy of a code and a number with an
-     * eighth to spare, as much again for the quarter of the rows in the threads' hands, a mark. */
+    if (!job->keys)
+        return position_bytes + scratch_per_item(wki_type_bytes(job->type) + position_bytes);
+    /* A span, two words for each key, a row number and a mark; the sort's scratch; and as much for
+     * the quarter of the rows that the threads may have in hand. */
     size_t key_bytes = 2 * sizeof(uint64_t) * (size_t)job->keys->table->key_count;
-    return sizeof(uint64_t) + key_bytes + sizeof(uint32_t) + 14 + 4 + 1 + position_bytes;
+    size_t scratch = scratch_per_item(sizeof(uint64_t) + sizeof(uint32_t));
+    return sizeof(uint64_t) + key_bytes + sizeof(uint32_t) + 1 + scratch + scratch / 4 +
+           position_bytes;
 }
 
 static void close_helpers(wki_file_job *job)
@@ -59,11 +68,35 @@ wk_context *wki_job_helper(wki_file_job *job)
     return *helper;
 }
 
+/* Each thread of the CPU's sort has tables of its own, which a small budget cannot afford. */
+static int affordable_threads(wki_file_job *job, wk_type type, size_t value_size, size_t count)
+{
+    wk_context *helper = wki_job_helper(job);
+    size_t allowed = count * scratch_per_item(wki_type_bytes(type) + value_size) +
+                     job->memory_bytes / 8 + SORT_SLACK_BYTES;
+    int threads = wki_threads(job->ctx);
+    for (; helper && threads > 1; threads -= 1 + threads / 4) {
+        size_t bytes = 0;
+        wk_set_threads(helper, threads);
+        if (value_size)
+            wk_sort_pairs_scratch_bytes(helper, type, value_size, count, WK_HOST, &bytes);
+        else
+            wk_sort_scratch_bytes(helper, type, count, WK_HOST, &bytes);
+        if (bytes <= allowed)
+            break;
+    }
+    wk_set_threads(helper, 1);
+    return threads;
+}
+
 wk_status wki_job_sort(wki_file_job *job, wk_type type, void *keys, void *values, size_t value_size,
                        size_t count, unsigned flags)
 {
+    int threads_asked = job->ctx->threads;
+    job->ctx->threads = affordable_threads(job, type, values ? value_size : 0, count);
     wk_status st = values ? wk_sort_pairs(job->ctx, type, keys, values, value_size, count, flags)
                           : wk_sort(job->ctx, type, keys, count, flags);
+    job->ctx->threads = threads_asked;
     if (st == WK_OK && count > job->largest_count) {
         job->largest_count = count;
         job->device = wk_last_device(job->ctx);
@@ -72,16 +105,23 @@ wk_status wki_job_sort(wki_file_job *job, wk_type type, void *keys, void *values
     return st;
 }
 
+wk_status wki_job_expect(wki_file_job *job, size_t count)
+{
+    bool far_fewer = job->keys && count < job->most_items / 3 * 2;
+    job->most_items = far_fewer ? count : wki_max(job->most_items, count);
+    if (!far_fewer)
+        return WK_OK;
+    close_helpers(job);
+    wki_buffer_free(&job->codes);
+    wki_buffer_free(&job->ids);
+    return wk_release_scratch(job->ctx);
+}
+
 wk_status wki_sort_piece(wki_file_job *job, wki_piece *piece)
 {
     wk_status st = wki_job_prepare_helpers(job);
-    /* Fewer rows may be longer ones, which will need the memory that more rows took. */
-    if (st == WK_OK && job->keys && piece->count < job->most_items / 3 * 2) {
-        close_helpers(job);
-        st = wk_release_scratch(job->ctx);
-        job->most_items = 0;
-    }
-    job->most_items = wki_max(job->most_items, piece->count);
+    if (st == WK_OK)
+        st = wki_job_expect(job, piece->count);
     if (st != WK_OK || piece->count == 0)
         return st;
     return job->keys ? wki_sort_rows(job, piece) : wki_sort_elements(job, piece);

@@ -32,6 +32,9 @@ typedef struct {
 size_t wki_job_item_bytes(const wki_file_job *job);
 void wki_job_free(wki_file_job *job);
 
+/* Fewer rows may be longer ones: before those, gives back the memory that more rows took. */
+wk_status wki_job_expect(wki_file_job *job, size_t count);
+
 /* A CPU context for the calling thread of a team, or NULL for lack of memory. */
 wk_status wki_job_prepare_helpers(wki_file_job *job);
 wk_context *wki_job_helper(wki_file_job *job);

@@ -143,8 +143,15 @@ static wk_status next_round(merger *m, size_t *first)
 {
     wki_stretch stretches[WKI_MOST_STRETCHES];
     wk_status st = take_blocks(m);
-    for (size_t run = 0; run < m->count && st == WK_OK; run++)
+    size_t count = 0;
+    for (size_t run = 0; run < m->count && st == WK_OK; run++) {
         st = stretch_before_cut(m, run, &stretches[run]);
+        count += stretches[run].end - stretches[run].begin;
+    }
+    if (count < m->piece.count / 3 * 2)
+        wki_piece_free(&m->piece);
+    if (st == WK_OK)
+        st = wki_job_expect(m->job, count);
     if (st == WK_OK)
         st = wki_runs_load(m->runs, stretches, m->count, &m->piece);
     if (st == WK_OK)
