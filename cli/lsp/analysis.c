@@ -163,6 +163,28 @@ static wk_status set_up(lsp_job *job, report *r, wk_nvcc **nvcc)
     return st == WK_OK ? default_to_gpus(r->ctx, r->gpus, *nvcc) : st;
 }
 
+static bool is_cu_file(const char *path)
+{
+    const char *ending = strrchr(path, '.');
+    return ending && strcmp(ending, ".cu") == 0;
+}
+
+/* Some editors send every C++ file, and most of those are not worth a run of nvcc. */
+static bool may_have_kernels(const char *path)
+{
+    FILE *file = is_cu_file(path) ? NULL : fopen(path, "re");
+    if (!file)
+        return true;
+    char *line = NULL;
+    size_t room = 0;
+    bool found = false;
+    while (!found && getline(&line, &room, file) >= 0)
+        found = strstr(line, "__global__") != NULL;
+    free(line);
+    fclose(file);
+    return found;
+}
+
 void *lsp_analyse(void *argument)
 {
     lsp_job *job = argument;
@@ -171,15 +193,15 @@ void *lsp_analyse(void *argument)
     wk_nvcc *nvcc = NULL;
     wk_kernels *kernels = NULL;
     wk_status st = set_up(job, &r, &nvcc);
-    if (st == WK_OK)
+    if (st == WK_OK && may_have_kernels(job->path))
         st = wk_kernels_compile(r.ctx, nvcc, job->path, &kernels);
 
     /* A header need not compile by itself. */
     bool compiler_spoke = st == WK_BAD_INPUT && *wk_nvcc_output(nvcc);
-    const char *ending = strrchr(job->path, '.');
+
     if (st == WK_OK)
         add_kernels(&r, kernels, findings);
-    else if (compiler_spoke && ending && strcmp(ending, ".cu") == 0)
+    else if (compiler_spoke && is_cu_file(job->path))
         add_errors(job->path, wk_nvcc_output(nvcc), wk_error(r.ctx), findings);
     else if (compiler_spoke)
         json_array_append_new(r.notes, cli_json_text(wk_error(r.ctx)));

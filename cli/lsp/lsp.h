@@ -29,7 +29,8 @@ void lsp_refuse(json_t *id, int code, const char *message);
 void lsp_notify(const char *method, json_t *parameters);
 void lsp_request(const char *method);
 
-/* The resolved path of a file: URI, to be freed; NULL for any other, or if the file is absent. */
+/* The resolved path of a file: URI, to be freed; NULL for any other, or if it names no regular
+ * file. */
 char *lsp_path_of(const char *uri);
 
 /* ---- analysis.c ---- */

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { CHUNK_BYTES = 1 << 16, LONGEST_HEADER = 8192, LONGEST_BODY = 128 << 20 };
@@ -110,7 +111,9 @@ char *lsp_path_of(const char *uri)
         }
     }
     path[used] = '\0';
-    char *resolved = strlen(path) == used ? realpath(path, NULL) : NULL;
+    struct stat about;
+    bool is_file = strlen(path) == used && stat(path, &about) == 0 && S_ISREG(about.st_mode);
+    char *resolved = is_file ? realpath(path, NULL) : NULL;
     free(path);
     return resolved;
 }

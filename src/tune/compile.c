@@ -106,6 +106,9 @@ static wk_status compile_variant(wk_context *ctx, wki_plan *plan, size_t index)
     wk_status st = WK_OK;
     for (size_t i = 0; st == WK_OK && i < flags->count; i++)
         st = wki_strings_add(ctx, &options, flags->items[i], strlen(flags->items[i]));
+    if (st == WK_OK && plan->arch.suffix)
+        st = wki_strings_format(ctx, &options, "-arch=sm_%d%c", plan->arch.number,
+                                plan->arch.suffix);
     if (st == WK_OK)
         st = add_include_paths(ctx, plan, &options);
     if (st == WK_OK)

@@ -139,6 +139,8 @@ class Protocol(ServerTest):
 
     def test_a_missing_compiler_is_told_once(self):
         self.start("--nvcc=/absent/nvcc")
+        self.lenses(self.tell("didOpen", self.write("plain.cpp", "int main() {}")))
+        self.assertEqual(self.shown, [])
         for event in "didOpen", "didSave":
             self.assertEqual(self.lenses(self.tell(event, self.write("k.cu", ""))), [])
         self.assertEqual(["not found" in text for text in self.shown], [True])

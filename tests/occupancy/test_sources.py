@@ -74,6 +74,8 @@ class Flags(SourceTest):
         nvcc = "--nvcc", mock_nvcc(self.folder)
         self.refused("occupancy", "k.cu", "--nvcc=/absent/nvcc", saying=["not found", "CUDACXX"])
         self.refused("occupancy", "absent.cu", *nvcc, saying="No such file")
+        self.database(command=None)
+        self.refused("occupancy", "k.cu", *nvcc, saying='neither "command" nor')
         self.write("compile_commands.json", "[\n{")
         self.refused("occupancy", "k.cu", *nvcc, saying="compile_commands.json, line 2")
 

@@ -93,8 +93,9 @@ static wk_status take_entry(wki_flags *flags, const candidate *c)
 {
     wki_strings words = {0};
     const json_t *arguments = json_object_get(c->entry, "arguments");
-    wk_status st =
-        arguments ? WK_OK : wki_split_command(flags->ctx, text_of(c->entry, "command"), &words);
+    wk_status st = json_is_array(arguments)
+                       ? WK_OK
+                       : wki_split_command(flags->ctx, text_of(c->entry, "command"), &words);
     for (size_t i = 0; st == WK_OK && i < json_array_size(arguments); i++) {
         const char *word = json_string_value(json_array_get(arguments, i));
         if (word)
@@ -120,6 +121,10 @@ static wk_status take_nearest(wki_flags *flags, const json_t *entries, const cha
             best = next;
     if (!best.entry)
         return wki_kernels_note(flags->ctx, notes, "%s has no CUDA file to take flags from", path);
+    if (!json_is_array(json_object_get(best.entry, "arguments")) &&
+        !*text_of(best.entry, "command"))
+        return wki_fail(flags->ctx, WK_BAD_INPUT,
+                        "%s has neither \"command\" nor \"arguments\" for %s", path, best.file);
     wk_status st = best.likeness == SIZE_MAX
                        ? wki_kernels_note(flags->ctx, notes, "flags are from %s", path)
                        : wki_kernels_note(flags->ctx, notes, "flags are those of %s in %s",
