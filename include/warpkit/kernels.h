@@ -29,6 +29,7 @@ typedef struct wk_kernel {
     int spill_store_bytes;
     int spill_load_bytes;
     int spill_instructions;
+    int parameter_count;
 
     int max_threads;      /* from __launch_bounds__, or 0 */
     int required_threads; /* the only block size that it accepts, or 0 */

@@ -97,29 +97,26 @@ static wk_status set_up(bench *b)
     return st;
 }
 
-/* Drivers before CUDA 12.4 cannot tell a kernel's parameters. */
 static wk_status check_parameters(bench *b)
 {
-    size_t count = 0;
-    size_t offset = 0;
-    size_t bytes = 0;
-    if (!b->driver.parameter)
-        return WK_OK;
-    for (; b->driver.parameter(b->function, count, &offset, &bytes) == 0; count++) {
-        if (count >= b->plan->argument_count)
-            continue;
-        const wki_argument *argument = &b->plan->arguments[count];
+    size_t count = b->plan->argument_count;
+    if ((size_t)b->loaded->kernel.parameter_count != count)
+        return wki_fail(b->ctx, WK_BAD_ARGUMENT,
+                        "the kernel has %d parameters, but %zu are described",
+                        b->loaded->kernel.parameter_count, count);
+
+    /* Drivers before CUDA 12.4 cannot tell their sizes. */
+    for (size_t i = 0; b->driver.parameter && i < count; i++) {
+        const wki_argument *argument = &b->plan->arguments[i];
         size_t given = argument->count ? sizeof(wki_device_address) : wk_type_size(argument->type);
-        if (given != bytes)
+        size_t offset = 0;
+        size_t bytes = 0;
+        if (b->driver.parameter(b->function, i, &offset, &bytes) == 0 && given != bytes)
             return wki_fail(b->ctx, WK_BAD_ARGUMENT,
                             "argument %zu is described as %s of %zu bytes, but the kernel's "
                             "parameter has %zu",
-                            count + 1, argument->count ? "a pointer" : "a number", given, bytes);
+                            i + 1, argument->count ? "a pointer" : "a number", given, bytes);
     }
-    if (count != b->plan->argument_count)
-        return wki_fail(b->ctx, WK_BAD_ARGUMENT,
-                        "the kernel has %zu parameters, but %zu are described", count,
-                        b->plan->argument_count);
     return WK_OK;
 }
 

@@ -287,7 +287,7 @@ static wk_status run_plan(wk_context *ctx, wki_plan *plan, wk_tune *tune)
     if (st == WK_OK && !plan->arch.number) {
         began = wki_phase_begin(ctx);
         st = measure(ctx, plan);
-        wki_phase_end(ctx, began, "measure", WKI_CPU, "waiting for the GPU's processes");
+        wki_phase_end(ctx, began, "measure", WKI_CPU, "GPU in child processes");
     }
     return st == WK_OK ? keep_results(ctx, plan, tune) : st;
 }

@@ -59,6 +59,7 @@ static void binaries_agree_with_the_log(void **state)
         assert_int_equal(find(binary, "bounded", "sm_90a")->shared_bytes, 4000);
         assert_int_equal(find(binary, "bounded", "sm_90a")->max_threads, 128);
         assert_int_equal(find(binary, "barriers", "sm_90a")->max_threads, 0);
+        assert_int_equal(find(binary, "spills", "sm_90a")->parameter_count, 2);
         assert_int_equal(wk_kernels_note(binary, 0) != NULL, strstr(BINARIES[b], "rdc") != NULL);
         wk_kernels_close(binary);
     }

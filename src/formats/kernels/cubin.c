@@ -16,7 +16,9 @@ enum {
     ATTRIBUTE_REQUIRED_THREADS = 0x10,
     ATTRIBUTE_FRAME_BYTES = 0x11,
     ATTRIBUTE_STACK_BYTES = 0x12,
+    ATTRIBUTE_PARAMETER = 0x17,
     ATTRIBUTE_REGISTERS = 0x2f,
+    ATTRIBUTE_LARGE_PARAMETER = 0x45, /* where they take over 4 KiB in all */
     ATTRIBUTE_BARRIERS = 0x4c,
     ATTRIBUTE_ANNOTATIONS = 0x55,
     COMPAT_ARCH_SPECIFIC = 0x09,
@@ -119,6 +121,8 @@ static void take_own_record(cubin_reader *c, wk_kernel *kernel, const record *r)
         kernel->max_threads = volume(r);
     } else if (r->attribute == ATTRIBUTE_REQUIRED_THREADS) {
         kernel->required_threads = volume(r);
+    } else if (r->attribute == ATTRIBUTE_PARAMETER || r->attribute == ATTRIBUTE_LARGE_PARAMETER) {
+        kernel->parameter_count += kernel->parameter_count < INT32_MAX;
     } else if (r->attribute == ATTRIBUTE_BARRIERS) {
         kernel->barriers = (int)(r->value & 255);
     } else if (r->attribute == ATTRIBUTE_ANNOTATIONS) {
@@ -144,6 +148,7 @@ static wk_status add_kernel(cubin_reader *c, wki_extent names, const Elf64_Sym *
     if (st == WK_OK) {
         wki_kernel_set_arch(kernel, c->arch);
         kernel->registers = WK_NOT_STATED;
+        kernel->parameter_count = 0;
     }
     return st;
 }

@@ -64,6 +64,7 @@ wk_kernel wki_blank_kernel(const char *name)
         .spill_store_bytes = WK_NOT_STATED,
         .spill_load_bytes = WK_NOT_STATED,
         .spill_instructions = WK_NOT_STATED,
+        .parameter_count = WK_NOT_STATED,
     };
 }
 
