@@ -267,6 +267,7 @@ class Ambiguous(Case):
         content = 'k,v\n"a\nb",10\nc,about 5\nd,9\n'
         self.settled(content, 4, ["--missing", "about 5"], [2, 0, 1])
         self.refuses(content, "--by=v", saying="--by 'v:text'")
+        self.refuses("it's\n1\n2\n'; ls '\n", "--by=it's", saying=["'WORD'", "'COL:text'"])
         self.settled("k,v\nx,kg\na,2\nb,1\n", 2, ["--header-rows", "2"], [1, 0])
 
     def test_a_row_of_units(self):

@@ -3,6 +3,7 @@
 #include "core/types.h"
 
 #include <stdio.h>
+#include <string.h>
 
 enum { WORDS, NUMBERS, TIMES };
 
@@ -101,6 +102,13 @@ typedef struct {
     char as_text[192]; /* the way out by reading the column as text, or "" */
 } inquiry;
 
+/* The excerpt, to go between single quotes in a command; instead, if it would not stay whole and
+ * plain text there. */
+static const char *for_shell(const wki_excerpt *excerpt, const char *instead)
+{
+    return strchr(excerpt->text, '\'') || strstr(excerpt->text, "...") ? instead : excerpt->text;
+}
+
 /* Names the first cell that has one of the traits, and goes on with the cause. */
 static wk_status refuse(const inquiry *q, wki_traits traits, const char *cause)
 {
@@ -142,7 +150,8 @@ static wk_status refuse_stranger(const inquiry *q, wki_traits strangers, const c
     char cause[640];
     snprintf(cause, sizeof cause,
              "is not %s%s. Correct it, or count it as missing with --missing '%s'%s.%s", kind,
-             others, wki_example_of(e, strangers)->excerpt.text, q->as_text, on_top ? header : "");
+             others, for_shell(&wki_example_of(e, strangers)->excerpt, "WORD"), q->as_text,
+             on_top ? header : "");
     return refuse(q, strangers, cause);
 }
 
@@ -220,7 +229,7 @@ wk_status wki_settle(const wki_keys *keys, int key, wki_purpose purpose,
     inquiry q = {keys, &keys->table->keys[key], &keys->readings[key], evidence, purpose, ""};
     if (purpose == WKI_FOR_ORDER && *q.key->name.text)
         snprintf(q.as_text, sizeof q.as_text, ", or sort the column as text with --by '%s:text'",
-                 q.key->name.text);
+                 for_shell(&q.key->name, "COL"));
     else if (purpose == WKI_FOR_ORDER)
         snprintf(q.as_text, sizeof q.as_text, ", or sort as text with --type text");
     if (q.reading->kind == WKI_NUMBERS)
