@@ -201,10 +201,10 @@ class Saved(Case):
             )
 
     def test_missing_cells_go_last_in_their_order(self):
-        gaps = ["", "NA", "null", "***", "N/A", "-", "#DIV/0!", "NaN", " "]
+        gaps = ["", "NA", "null", "***", "N/A", "-", "#DIV/0!", "NaN", "None", " "]
         self.assertEqual(self.column(gaps + ["10", "9"]), ["9", "10"] + gaps)
         self.assertEqual(self.column(gaps + ["9", "10"], "--reverse"), ["10", "9"] + gaps)
-        self.assertEqual(self.column(["NA", "", "z", "Nan", "-"]), ["-", "Nan", "z", "NA", ""])
+        self.assertEqual(self.column(["NA", "", "z", "None", "-"]), ["-", "None", "z", "NA", ""])
 
     def test_columns_aligned_by_spaces(self):
         content = "  3.5  10\n -1.0   9\n"

@@ -7,7 +7,7 @@
 
 /* Missing in any column, spelt just so. */
 static const char *const always_absent[] = {"NA",  "N/A", "n/a",  "null", "NULL", "NaN",
-                                            "nan", "NaT", "None", "#N/A", "<NA>", "\\N"};
+                                            "nan", "NaT", "#N/A", "<NA>", "\\N"};
 
 /* Missing among numbers and times, in any letter case. */
 static const char *const absent[] = {
