@@ -17,8 +17,9 @@ enum {
 };
 
 /* Error estimates are sound only once the panels follow the integrand, so the rule works at least
- * to this share of the magnitude, however loose the tolerance. */
+ * to this share of the magnitude, however loose the tolerance, for as long as that is cheap. */
 static const double LOOSEST_AIM = 1e-6;
+enum { CHEAP_EVALUATIONS = 300000 };
 
 /* A round splits the panels whose errors are at least this share of the worst. */
 static const double WORTH_SPLITTING = 1.0 / 8;
@@ -187,7 +188,9 @@ static wk_status deal_with(wki_mesh *mesh, size_t index)
 
 static bool is_finished(const wk_integral *integral, totals sums)
 {
-    double aim = fmin(wki_allowed_error(integral, sums.value), LOOSEST_AIM * sums.magnitude);
+    double aim = wki_allowed_error(integral, sums.value);
+    if (integral->report.evaluations < CHEAP_EVALUATIONS)
+        aim = fmin(aim, LOOSEST_AIM * sums.magnitude);
     if (isinf(sums.magnitude) || sums.open_error + sums.fixed_error <= aim)
         return true;
     return sums.fixed_error >= aim && sums.open_error <= sums.fixed_error / 2;

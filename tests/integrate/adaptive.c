@@ -233,6 +233,25 @@ static void the_classic_integrals_converge(void **state)
     assert_int_equal(faults, 0);
 }
 
+/* Under a sanitizer this also shows that nothing leaks. */
+static void any_allocation_may_fail(void **state)
+{
+    (void)state;
+    if (size_of_tests() == SMALL_TESTS)
+        skip();
+    double value = 0;
+    wk_status st = WK_OUT_OF_MEMORY;
+    unsigned failing = 0;
+    while (st == WK_OUT_OF_MEMORY && failing < 1000) {
+        ctx->allocations_until_failure = ++failing;
+        st = wk_integrate_formula(ctx, "1/sqrt(abs(x-0.3))", 0, 1, &value, NULL);
+    }
+    ctx->allocations_until_failure = 0;
+    assert_ok(st);
+    assert_true(failing > 10);
+    assert_near(value, 2 * sqrt(0.3) + 2 * sqrt(0.7), 1e-9);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -242,6 +261,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(divergence_is_reported_with_its_place),
         cmocka_unit_test(slow_and_wild_divergence_does_not_converge),
         cmocka_unit_test(nan_is_reported_with_its_place),
+        cmocka_unit_test(any_allocation_may_fail),
         cmocka_unit_test(the_classic_integrals_converge),
     };
     return run_with_own_cache(argc, argv, tests, WKI_COUNT_OF(tests));

@@ -50,10 +50,17 @@ template <typename REAL> struct interpreted {
     }
 };
 
+/* Spares a copy of the job, which is indexed by a variable, in local memory. */
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
+#define IN_PLACE __grid_constant__
+#else
+#define IN_PLACE
+#endif
+
 #define DEFINE(name, job_type, threads)                                                            \
     template <typename real>                                                                       \
     static __global__ void __launch_bounds__(threads)                                              \
-        interpreted_##name(const __grid_constant__ job_type job, wki_formula formula)              \
+        interpreted_##name(const IN_PLACE job_type job, wki_formula formula)              \
     {                                                                                              \
         name(job, interpreted<real>{formula});                                                     \
     }
