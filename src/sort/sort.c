@@ -35,15 +35,26 @@ static int list_arrays(const wki_sort_job *job, wki_array arrays[2])
     return job->kind == WKI_SORT_KEYS ? 1 : 2;
 }
 
+/* On one core of a Xeon, for large arrays of uniform keys. A stable sort works on 64-bit words
+ * whatever its keys, and pairs then fetch each value from anywhere. */
+static double cpu_ns_per_key(const wki_sort_job *job)
+{
+    size_t key_bytes = wki_type_bytes(job->type);
+    if (job->kind == WKI_SORT_KEYS)
+        return key_bytes <= 2 ? 1.5 : key_bytes == 4 ? 7 : 10;
+    double order_ns = key_bytes == 1 ? 4 : key_bytes == 8 ? 14 : 10;
+    return job->kind == WKI_SORT_ORDER ? order_ns : order_ns + 4 + 0.3 * (double)job->value_size;
+}
+
 /* From the rates of uniform keys in docs/performance.md. */
 static wki_cost estimate(const wki_sort_job *job)
 {
     size_t key_bytes = wki_type_bytes(job->type);
     size_t item_bytes = key_bytes + job->value_size;
     double bytes = (double)job->count * (double)item_bytes;
-    double cpu_ns_per_byte = key_bytes <= 2 && job->kind == WKI_SORT_KEYS ? 0.4 : 1.0;
     size_t trips = job->kind == WKI_SORT_ORDER ? 1 : 2;
-    return (wki_cost){bytes * cpu_ns_per_byte, bytes * 0.004, trips * job->count * item_bytes};
+    return (wki_cost){(double)job->count * cpu_ns_per_key(job), bytes * 0.004,
+                      trips * job->count * item_bytes};
 }
 
 static wk_status sort_on_cpu(wk_context *ctx, const wki_sort_job *job, const wki_array *arrays,
