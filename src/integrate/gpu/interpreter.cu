@@ -60,7 +60,7 @@ template <typename REAL> struct interpreted {
 #define DEFINE(name, job_type, threads)                                                            \
     template <typename real>                                                                       \
     static __global__ void __launch_bounds__(threads)                                              \
-        interpreted_##name(const IN_PLACE job_type job, wki_formula formula)              \
+        interpreted_##name(const IN_PLACE job_type job, wki_formula formula)                       \
     {                                                                                              \
         name(job, interpreted<real>{formula});                                                     \
     }

@@ -5,16 +5,6 @@
 
 enum { MAX_CHUNKS = 512, LEAST_CHUNK_BYTES = 128 * 1024, MAX_QUADS = WKI_ROW_BYTES / 16 };
 
-/* The hardware's prefetcher stops at each page, and alone keeps too few lines in flight. */
-enum { PREFETCH_BYTES = 2048 };
-
-WKI_TWIN_BODY void prefetch_row(const void *array, size_t byte)
-{
-    uintptr_t ahead = (uintptr_t)array + byte + PREFETCH_BYTES;
-    __builtin_prefetch((const void *)ahead);
-    __builtin_prefetch((const void *)(ahead + 64));
-}
-
 /* Left to itself the compiler keeps the columns' sums in memory, so they are spelled out as vectors
  * of four, which are split or kept whole to suit each twin. */
 typedef double quad __attribute__((vector_size(32)));
@@ -50,9 +40,6 @@ WKI_TWIN_BODY wki_partial real_leaf(wk_type type, bool has_y, bool careful, wki_
     quad sums[MAX_QUADS] = {{0}};
     quad_mask skipped = {0};
     for (size_t row = 0; row < WKI_LEAF_ROWS; row++) {
-        prefetch_row(x, row * WKI_ROW_BYTES);
-        if (has_y)
-            prefetch_row(y, row * WKI_ROW_BYTES);
 #pragma GCC unroll 8
         for (size_t k = 0; k < quads; k++)
             add_quad(type, has_y, careful, &how, x, y, 4 * (row * quads + k), &sums[k], &skipped);
