@@ -12,7 +12,7 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 
 set(host_flags -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wvla)
-set(cuda_flags -Xcompiler=-Wall,-Wextra -Xfatbin=-compress-all -lineinfo)
+set(cuda_flags -Xcompiler=-Wall,-Wextra -Xfatbin=-compress-all)
 if(WARPKIT_WERROR)
   list(APPEND host_flags -Werror)
   list(APPEND cuda_flags -Werror=all-warnings -Xcompiler=-Werror)

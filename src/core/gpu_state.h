@@ -19,6 +19,7 @@ struct wki_gpu {
     int code_capability;       /* the one that the running kernels were compiled for */
     size_t block_shared_bytes; /* the most that a block can opt in to */
     bool has_pools;
+    bool eager; /* tests set it, so that little data takes the paths meant for much */
 
     /* Pinned memory that kernels write small answers to; the same address on both sides. */
     void *mailbox;

@@ -1,3 +1,4 @@
-warpkit_sources(absent.c)
-set_source_files_properties(absent.c TARGET_DIRECTORY warpkit_objects
-                            PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
+warpkit_sources(
+  GPU bottom_first.c counting.cu cub_sort.cu passes.cu prefix.cu sort.c top_first.c
+      msd/keys32.cu msd/keys64.cu msd/ranked32.cu msd/ranked64.cu msd/schedule.cu
+  NO_GPU absent.c)
