@@ -6,8 +6,6 @@ target_link_libraries(warpkit_test_support PUBLIC warpkit_static warpkit_flags $
 
 # warpkit_test(NAME SOURCES FILE... [DEVICES cpu gpu])
 # Builds tests/test_NAME and runs it once for each device, which it gets as its argument.
-# gpu-tests.txt lists the programs that scripts/gpu-check runs under compute-sanitizer.
-file(WRITE ${PROJECT_BINARY_DIR}/tests/gpu-tests.txt "")
 function(warpkit_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;DEVICES")
   add_executable(test_${name} ${test_SOURCES})
@@ -23,16 +21,11 @@ function(warpkit_test name)
     set_tests_properties(${name}.${device} PROPERTIES
       SKIP_RETURN_CODE 77 LABELS ${device} TIMEOUT 900)
   endforeach()
-  if(gpu IN_LIST test_DEVICES)
-    file(APPEND ${PROJECT_BINARY_DIR}/tests/gpu-tests.txt "test_${name}\n")
-  endif()
 endfunction()
 
 # warpkit_command_test(NAME SCRIPT FILE.py [DEVICES cpu gpu])
 # Runs a Python test of the command (see support/command.py) once for each device.
-# gpu-command-tests.txt lists the scripts that have a GPU run.
 find_program(WARPKIT_PYTHON python3 REQUIRED)
-file(WRITE ${PROJECT_BINARY_DIR}/tests/gpu-command-tests.txt "")
 function(warpkit_command_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "SCRIPT" "DEVICES")
   file(RELATIVE_PATH script ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${test_SCRIPT})
@@ -46,9 +39,6 @@ function(warpkit_command_test name)
       SKIP_RETURN_CODE 77 LABELS ${device} TIMEOUT 900 ENVIRONMENT
       "WARPKIT=${PROJECT_BINARY_DIR}/warpkit;PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support")
   endforeach()
-  if(gpu IN_LIST test_DEVICES)
-    file(APPEND ${PROJECT_BINARY_DIR}/tests/gpu-command-tests.txt "${script}\n")
-  endif()
 endfunction()
 
 add_subdirectory(cli)
@@ -59,3 +49,6 @@ add_subdirectory(sort)
 add_subdirectory(runtime)
 add_subdirectory(vector)
 add_subdirectory(integrate)
+if(WARPKIT_HAVE_CUDA AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_subdirectory(emulator)
+endif()

@@ -1,0 +1,139 @@
+/* A block's threads, as fibers on x86-64. */
+#include "emulator/device.h"
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+#include <numeric>
+#include <random>
+#include <vector>
+
+constexpr size_t SHARED_BYTES = 227 * 1024;
+constexpr size_t STACK_BYTES = 16 * 1024 + 64; /* not a power of two, for the host's caches */
+constexpr unsigned MOST_THREADS = 1024;
+
+__thread uint3 threadIdx, blockIdx, gridDim;
+alignas(128) thread_local uint4 launch_shared_memory[SHARED_BYTES / sizeof(uint4)];
+
+/* swapcontext would make a system call each time. */
+extern "C" void switch_stacks(void **leaving, void *entering);
+asm(R"(
+    .pushsection .text
+    .globl switch_stacks
+    .hidden switch_stacks
+switch_stacks:
+    push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15
+    mov %rsp, (%rdi)
+    mov %rsi, %rsp
+    pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp
+    ret
+    .popsection
+)");
+
+enum class waiting { FOR_WARP, FOR_BLOCK, NO_MORE };
+
+struct block_state {
+    std::unique_ptr<char[]> stacks{new char[MOST_THREADS * STACK_BYTES]};
+    void *fibers[MOST_THREADS] = {};
+    void *scheduler = nullptr;
+    const std::function<void()> *kernel = nullptr;
+    waiting reason = waiting::NO_MORE;
+    uint64_t passed[32] = {}, exchanged[32] = {};
+    int votes = 0, result = 0;
+    std::minstd_rand random;
+};
+
+static thread_local block_state *block;
+
+static void wait(waiting reason)
+{
+    block->reason = reason;
+    switch_stacks(&block->fibers[threadIdx.x], block->scheduler);
+}
+
+const uint64_t *exchange_in_warp(uint64_t value)
+{
+    block->passed[threadIdx.x % 32] = value;
+    wait(waiting::FOR_WARP);
+    return block->exchanged;
+}
+
+int __syncthreads_or(int vote) // NOLINT(bugprone-reserved-identifier)
+{
+    block->votes |= vote != 0;
+    wait(waiting::FOR_BLOCK);
+    return block->result;
+}
+
+static void run_thread()
+{
+    (*block->kernel)();
+    wait(waiting::NO_MORE);
+}
+
+static void require(bool holds, const char *fault)
+{
+    if (!holds) {
+        fprintf(stderr, "emulated block %u: %s\n", blockIdx.x, fault);
+        abort();
+    }
+}
+
+static waiting run_warp(unsigned warp)
+{
+    for (;;) {
+        unsigned order = block->random() % 2 ? 0 : 31;
+        waiting first = waiting::NO_MORE;
+        for (unsigned i = 0; i < 32; i++) {
+            threadIdx.x = warp * 32 + (i ^ order);
+            switch_stacks(&block->scheduler, block->fibers[threadIdx.x]);
+            first = i == 0 ? block->reason : first;
+            require(block->reason == first, "the lanes of a warp wait for different things");
+        }
+        if (first != waiting::FOR_WARP)
+            return first;
+        memcpy(block->exchanged, block->passed, sizeof block->passed);
+    }
+}
+
+static void run_block(unsigned threads)
+{
+    for (unsigned thread = 0; thread < threads; thread++) {
+        /* Six saved registers, the address to return to, and a slot that aligns the stack. */
+        auto *top = reinterpret_cast<void **>(block->stacks.get() + (thread + 1) * STACK_BYTES);
+        top[-2] = reinterpret_cast<void *>(run_thread);
+        block->fibers[thread] = top - 8;
+    }
+    std::vector<unsigned> warps(threads / 32);
+    std::iota(warps.begin(), warps.end(), 0);
+    for (size_t ended = 0; ended == 0;) {
+        std::shuffle(warps.begin(), warps.end(), block->random);
+        for (unsigned warp : warps)
+            ended += run_warp(warp) == waiting::NO_MORE;
+        require(ended == 0 || ended == warps.size(), "some warps have left others at a barrier");
+        block->result = block->votes;
+        block->votes = 0;
+    }
+}
+
+cudaError_t emulate_grid(const cudaLaunchConfig_t &config, const std::function<void()> &kernel)
+{
+    static thread_local block_state state;
+    unsigned threads = config.blockDim.x;
+    if (config.gridDim.x == 0 || threads % 32 || threads > MOST_THREADS ||
+        config.dynamicSmemBytes > SHARED_BYTES)
+        return cudaErrorInvalidConfiguration;
+    block = &state;
+    block->kernel = &kernel;
+    gridDim = {config.gridDim.x, 1, 1};
+    std::vector<unsigned> blocks(gridDim.x);
+    std::iota(blocks.begin(), blocks.end(), 0);
+    std::shuffle(blocks.begin(), blocks.end(), block->random);
+    for (unsigned index : blocks) {
+        blockIdx.x = index;
+        memset(launch_shared_memory, 0xA5, config.dynamicSmemBytes);
+        run_block(threads);
+    }
+    return cudaSuccess;
+}

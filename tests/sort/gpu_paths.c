@@ -1,0 +1,389 @@
+/* Every way through the GPU's sorts, on device memory: both sides of each threshold, and keys made
+ * to mislead the survey. */
+#include "core/gpu_state.h"
+#include "sort/check.h"
+#include "sort/shapes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const wk_type wide_types[] = {WK_U32, WK_I32, WK_F32, WK_U64, WK_I64, WK_F64};
+
+/* Past this the serial reference is too slow, and the CPU's sort, which it tests, stands in. */
+enum { MOST_FOR_REFERENCE = 200000 };
+
+static size_t by_size(size_t small, size_t usual, size_t large)
+{
+    return (const size_t[]){small, usual, large}[size_of_tests()];
+}
+
+static wk_status call(wk_context *context, const sort_case *c, void *keys, void *values)
+{
+    if (c->kind == SORT_KEYS)
+        return wk_sort(context, c->type, keys, c->count, c->flags);
+    if (c->kind == SORT_ORDER)
+        return wk_argsort(context, c->type, keys, c->count, values, c->flags);
+    return wk_sort_pairs(context, c->type, keys, values, c->value_size, c->count, c->flags);
+}
+
+static void *on_device(const void *data, size_t bytes)
+{
+    void *d_data = NULL;
+    assert_ok(wk_alloc(ctx, WK_DEVICE, bytes, &d_data));
+    assert_ok(wk_copy(ctx, d_data, data, bytes));
+    return d_data;
+}
+
+/* Frees both. */
+static bool same_on_device(void *want, void *d_got, size_t bytes)
+{
+    void *got = must_alloc(bytes);
+    assert_ok(wk_copy(ctx, got, d_got, bytes));
+    bool same = memcmp(got, want, bytes) == 0;
+    assert_ok(wk_free(ctx, d_got));
+    free(got);
+    free(want);
+    return same;
+}
+
+static void check_against_cpu(sort_case c)
+{
+    size_t key_bytes = c.count * wk_type_size(c.type);
+    size_t value_bytes = c.count * (const size_t[]){0, sizeof(int64_t), c.value_size}[c.kind];
+    void *keys = c.keys ? memcpy(must_alloc(key_bytes), c.keys, key_bytes) : generate_keys(c);
+    void *values = must_alloc(value_bytes);
+    assert_ok(wk_generate(ctx, WK_U32, "uniform", 1, values, value_bytes / 4));
+    void *d_keys = on_device(keys, key_bytes);
+    void *d_values = on_device(values, value_bytes);
+    assert_ok(call(ctx, &c, d_keys, d_values));
+
+    wk_context *cpu = NULL;
+    assert_int_equal(wk_open(&cpu, "cpu"), WK_OK);
+    assert_int_equal(call(cpu, &c, keys, values), WK_OK);
+    wk_close(cpu);
+    bool keys_agree = same_on_device(keys, d_keys, key_bytes);
+    if (!same_on_device(values, d_values, value_bytes) || !keys_agree)
+        fail_msg("kind %d, %zu %s (%s, seed %llu), flags %u, by \"%s\"", c.kind, c.count,
+                 wk_type_name(c.type), c.keys ? "given keys" : c.shape, (unsigned long long)c.seed,
+                 c.flags, wk_last_method(ctx));
+}
+
+static void check(sort_case c)
+{
+    c.keys_memory = c.values_memory = WK_DEVICE;
+    if (c.count <= MOST_FOR_REFERENCE)
+        check_sort(c);
+    else
+        check_against_cpu(c);
+}
+
+static void check_by(sort_case c, const char *method)
+{
+    check(c);
+    assert_string_equal(wk_last_method(ctx), method);
+}
+
+static sort_case case_of(sort_kind kind, wk_type type, const char *shape, size_t count)
+{
+    return (sort_case){.kind = kind,
+                       .type = type,
+                       .flags = (unsigned)random_below(2),
+                       .value_size = 4,
+                       .count = count,
+                       .shape = shape,
+                       .seed = next_random(),
+                       .keys_offset = random_below(4) * wk_type_size(type)};
+}
+
+static wk_type random_wide_type(void)
+{
+    return wide_types[random_below(WKI_COUNT_OF(wide_types))];
+}
+
+/* Older GPUs take other paths, which the tests reach by claiming less shared memory. */
+static size_t real_shared_bytes;
+
+static void claim_shared_kib(size_t kib)
+{
+    if (!real_shared_bytes)
+        real_shared_bytes = ctx->gpu->block_shared_bytes;
+    if (kib * WKI_KIB > real_shared_bytes)
+        skip();
+    ctx->gpu->block_shared_bytes = kib * WKI_KIB;
+}
+
+static int set_up(void **state)
+{
+    (void)state;
+    if (real_shared_bytes)
+        ctx->gpu->block_shared_bytes = real_shared_bytes;
+    ctx->gpu->eager = true;
+    return 0;
+}
+
+static void both_sides_of_one_block(void **state)
+{
+    (void)state;
+    static const struct {
+        sort_kind kind;
+        wk_type type;
+        size_t paired, lone;
+    } blocks[] = {{SORT_KEYS, WK_U32, 16384, 32768},
+                  {SORT_KEYS, WK_F64, 8192, 20480},
+                  {SORT_ORDER, WK_F32, 8192, 20480},
+                  {SORT_PAIRS, WK_I64, 4096, 10240}};
+    for (int lone = 0; lone < 2; lone++) {
+        claim_shared_kib(lone ? 227 : 99);
+        for (size_t i = 0; i < WKI_COUNT_OF(blocks); i++) {
+            size_t capacity = lone ? blocks[i].lone : blocks[i].paired;
+            for (size_t count = capacity - 1; count <= capacity + 1; count++)
+                check_by(case_of(blocks[i].kind, blocks[i].type, "uniform", count),
+                         count <= capacity ? "one block" : "top-digit-first radix");
+        }
+    }
+}
+
+static void every_shape_in_rounds(void **state)
+{
+    (void)state;
+    for (int shape = 0; wk_shape_name(shape); shape++) {
+        for (size_t i = 0; i < by_size(2, 12, 18); i++) {
+            sort_kind kind = (sort_kind)(i % 2 ? 1 + random_below(2) : 0);
+            size_t count = 33000 + random_count(by_size(40000, 3000000, 8000000));
+            check(case_of(kind, random_wide_type(), wk_shape_name(shape), count));
+        }
+    }
+}
+
+/* Bins of every size around a warp's halo, of equal and of different keys. */
+static void crowded_bins_in_a_block(void **state)
+{
+    (void)state;
+    enum { COUNT = 4000 };
+    uint64_t *keys = must_alloc(COUNT * sizeof *keys);
+    for (size_t crowd = 2; crowd < COUNT; crowd += crowd < 20 ? by_size(3, 1, 1) : crowd) {
+        for (uint64_t spread = 1; spread <= 1000; spread *= 1000) {
+            for (size_t i = 0; i < COUNT; i++)
+                keys[i] = (i % (COUNT / crowd) << 50) + random_below(spread);
+            check_by((sort_case){.type = WK_U64, .count = COUNT, .keys = keys}, "one block");
+        }
+    }
+    free(keys);
+}
+
+/* The survey sees one value. Keys at every power of two from it then cost a round for each digit.
+ */
+static void a_crowd_with_neighbours_at_every_scale(void **state)
+{
+    (void)state;
+    size_t count = by_size(40000, 150000, 3000000);
+    for (size_t i = 0; i < by_size(2, 6, 6); i++) {
+        sort_case c = case_of(SORT_KEYS, wide_types[(i * 4 + i / 3) % 6], "uniform", count);
+        size_t bytes = wk_type_size(c.type);
+        void *keys = generate_keys(c);
+        uint64_t crowd = next_random();
+        for (size_t at = 0; at < count; at++)
+            if (at % 8)
+                wki_store_key(keys, bytes, at, crowd);
+        for (size_t bit = 0; bit < 8 * bytes; bit++)
+            wki_store_key(keys, bytes, random_below(count), crowd ^ (uint64_t)1 << bit);
+        c.keys = keys;
+        check_by(c, "top-digit-first radix");
+        c.kind = SORT_ORDER;
+        check(c);
+        free(keys);
+    }
+}
+
+static void narrow_keys_are_counted(void **state)
+{
+    (void)state;
+    size_t count = by_size(50000, 1000000, 30000000);
+    static const uint32_t ranges[] = {1, 2, 1000, 3800};
+    for (size_t i = 0; i < WKI_COUNT_OF(ranges); i++) {
+        uint64_t ends[] = {0, next_random() >> 1, -(uint64_t)ranges[i]};
+        for (size_t end = 0; end < WKI_COUNT_OF(ends); end++) {
+            sort_case c = case_of(SORT_KEYS, random_below(2) ? WK_U32 : WK_U64, NULL, count);
+            void *keys = must_alloc(count * sizeof(uint64_t));
+            for (size_t at = 0; at < count; at++)
+                wki_store_key(keys, wk_type_size(c.type), at, ends[end] + random_below(ranges[i]));
+            c.keys = keys;
+            check_by(c, "counting");
+            free(keys);
+        }
+    }
+}
+
+/* One stray key, at every distance from a narrow range and on both sides of it. */
+static void a_stray_that_the_survey_misses(void **state)
+{
+    (void)state;
+    enum { COUNT = 50000, CENTRE = 100000 };
+    int32_t *keys = must_alloc(COUNT * sizeof *keys);
+    static const int32_t distances[] = {2046, 2047, 2048, 70000, INT32_MAX - CENTRE};
+    for (size_t i = 0; i < 2 * WKI_COUNT_OF(distances); i++) {
+        for (size_t at = 0; at < COUNT; at++)
+            keys[at] = CENTRE - 1 + (int32_t)random_below(3);
+        keys[random_below(COUNT)] = CENTRE + (i % 2 ? 1 : -1) * distances[i / 2];
+        check((sort_case){.type = WK_I32, .count = COUNT, .keys = keys});
+    }
+    free(keys);
+}
+
+static void zeros_and_nans_among_many(void **state)
+{
+    (void)state;
+    static const double specials[] = {0.0, -0.0, NAN, -NAN, INFINITY, -INFINITY};
+    size_t count = by_size(35000, 190000, 5000000);
+    for (size_t i = 0; i < by_size(3, 12, 12); i++) {
+        sort_case c = case_of((sort_kind)(i % 3), i % 2 ? WK_F32 : WK_F64, "normal", count);
+        void *keys = generate_keys(c);
+        for (size_t at = 0; at < count; at += i < 6 ? 1 + random_below(3) : 1)
+            wki_store_key(keys, wk_type_size(c.type), at,
+                          wki_bits_of_real(c.type, specials[random_below(6)]));
+        c.keys = keys;
+        check(c);
+        free(keys);
+    }
+}
+
+/* CUB takes float pairs only while no zero is negative and every NaN is the usual one. */
+static void float_pairs_through_cub(void **state)
+{
+    (void)state;
+    static const double extras[] = {NAN, -0.0, -NAN};
+    claim_shared_kib(64);
+    for (size_t i = 0; i < 2 * WKI_COUNT_OF(extras); i++) {
+        sort_case c = case_of(SORT_PAIRS, WK_F64, "below-1000", 5000);
+        double *keys = generate_keys(c);
+        for (size_t at = 0; at < c.count; at += 50)
+            keys[at] = at % 100 ? NAN : extras[i / 2];
+        c.keys = keys;
+        c.flags = i % 2;
+        check(c);
+        free(keys);
+    }
+}
+
+static void deep_keys_go_to_cub(void **state)
+{
+    (void)state;
+    for (sort_kind kind = SORT_KEYS; kind < SORT_KIND_COUNT; kind++)
+        check_by(case_of(kind, WK_I64, "few-bits", 40000), "CUB radix");
+}
+
+static void gpus_with_less_shared_memory(void **state)
+{
+    (void)state;
+    for (size_t round = 0; round < by_size(24, 120, 120); round++) {
+        claim_shared_kib(round % 2 ? 64 : 99);
+        check(random_sort_case(random_count(by_size(50000, 150000, 150000))));
+    }
+}
+
+static void short_keys_at_every_density(void **state)
+{
+    (void)state;
+    for (size_t count = 1; count < by_size(100000, 20000000, 60000000); count = count * 4 + 13)
+        for (wk_type type = WK_I8; type <= WK_I16; type++)
+            check_by(case_of(SORT_KEYS, type, count % 2 ? "normal" : "uniform", count), "counting");
+}
+
+static void any_mix_of_memory(void **state)
+{
+    (void)state;
+    for (wk_memory keys = WK_HOST; keys <= WK_DEVICE; keys++) {
+        for (wk_memory values = WK_HOST; values <= WK_DEVICE; values++) {
+            sort_case c = random_sort_case(random_count(by_size(10000, 100000, 100000)));
+            c.kind = (sort_kind)(1 + random_below(2));
+            c.keys_offset = c.values_offset = 0;
+            c.keys_memory = keys;
+            c.values_memory = values;
+            check_sort(c);
+        }
+    }
+}
+
+static void without_waiting(void **state)
+{
+    (void)state;
+    for (size_t round = 0; round < by_size(10, 60, 60); round++) {
+        ctx->gpu->eager = round % 2;
+        sort_case c = random_sort_case(random_count(by_size(50000, 150000, 150000)));
+        c.flags |= WK_NO_WAIT;
+        check(c);
+    }
+    static const char *const shapes[] = {"few-bits", "half-one-value", "normal", "below-1000"};
+    for (size_t i = 0; i < by_size(4, 8, 8); i++) {
+        sort_case c = case_of((sort_kind)(i % 3), wide_types[(5 + i * 4) % 6], shapes[i % 4],
+                              by_size(60000, 1000000, 3000000));
+        c.type = c.kind == SORT_PAIRS ? WK_F64 : c.type;
+        c.flags |= WK_NO_WAIT;
+        check_by(c, "top-digit-first radix");
+    }
+}
+
+static void both_sides_of_the_least_counts(void **state)
+{
+    (void)state;
+    ctx->gpu->eager = false;
+    if (size_of_tests() == SMALL_TESTS)
+        skip();
+    static const struct {
+        sort_kind kind;
+        wk_type type;
+        unsigned flags;
+        size_t least;
+        const char *below, *from;
+    } steps[] = {{SORT_KEYS, WK_F32, 0, 2000000, "CUB radix", "top-digit-first radix"},
+                 {SORT_KEYS, WK_I64, WK_NO_WAIT, 8000000, "CUB radix", "top-digit-first radix"},
+                 {SORT_ORDER, WK_F64, 0, 8000000, "top-digit-first radix", "radix on prefixes"},
+                 {SORT_PAIRS, WK_F32, 0, 4194305, "top-digit-first radix", "CUB radix"},
+                 {SORT_KEYS, WK_U16, 0, 4000000, "CUB radix", "counting"}};
+    for (size_t i = 0; i < WKI_COUNT_OF(steps); i++) {
+        sort_case c = case_of(steps[i].kind, steps[i].type, "normal", steps[i].least);
+        c.flags |= steps[i].flags;
+        check_by(c, steps[i].from);
+        c.count--;
+        check_by(c, steps[i].below);
+    }
+}
+
+/* Sizes that take lone blocks, then two rounds by plan, and pairs that ride through CUB. */
+static void large_arrays(void **state)
+{
+    (void)state;
+    if (size_of_tests() != LARGE_TESTS)
+        skip();
+    static const size_t counts[] = {5000000, 12000000, 25000000, 70000000};
+    for (size_t i = 0; i < WKI_COUNT_OF(counts) * 6; i++)
+        check(case_of((sort_kind)(i % 3), wide_types[random_below(3) + i % 2 * 3],
+                      wk_shape_name((int)random_below(WKI_SHAPE_COUNT)), counts[i / 6] + i));
+    check_by(case_of(SORT_KEYS, WK_F32, "normal", 230000001), "top-digit-first radix");
+    check_by(case_of(SORT_ORDER, WK_U64, "clusters", 8000000), "top-digit-first radix");
+    check_by(case_of(SORT_PAIRS, WK_I32, "uniform", 5000000), "CUB radix");
+}
+
+#define TEST(function) cmocka_unit_test_setup(function, set_up)
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(both_sides_of_one_block),
+        TEST(every_shape_in_rounds),
+        TEST(crowded_bins_in_a_block),
+        TEST(a_crowd_with_neighbours_at_every_scale),
+        TEST(narrow_keys_are_counted),
+        TEST(a_stray_that_the_survey_misses),
+        TEST(zeros_and_nans_among_many),
+        TEST(float_pairs_through_cub),
+        TEST(deep_keys_go_to_cub),
+        TEST(gpus_with_less_shared_memory),
+        TEST(short_keys_at_every_density),
+        TEST(any_mix_of_memory),
+        TEST(without_waiting),
+        TEST(both_sides_of_the_least_counts),
+        TEST(large_arrays),
+    };
+    return RUN_TESTS(argc, argv, tests);
+}

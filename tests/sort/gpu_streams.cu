@@ -1,0 +1,234 @@
+/* The sort among a caller's own CUDA work: streams, graphs, and counts past 2^32. */
+#include "support/harness.h"
+
+#include <initializer_list>
+
+#include <unistd.h>
+
+#include <sys/wait.h>
+
+#define assert_cuda(call) assert_int_equal(call, cudaSuccess)
+
+/* Multiplying by an odd number permutes the residues of a power of two, so the keys sort to
+ * 0, 1, 2, ... each repeated equally. */
+static __global__ void write_permutation(uint32_t *keys, size_t count, uint32_t mask, uint32_t odd)
+{
+    for (size_t i = blockIdx.x * (size_t)blockDim.x + threadIdx.x; i < count;
+         i += (size_t)gridDim.x * blockDim.x)
+        keys[i] = (uint32_t)i * odd & mask;
+}
+
+static __global__ void count_misplaced(const uint32_t *keys, size_t count, size_t extra_zeros,
+                                       unsigned long long *misplaced)
+{
+    for (size_t i = blockIdx.x * (size_t)blockDim.x + threadIdx.x; i < count;
+         i += (size_t)gridDim.x * blockDim.x)
+        if (keys[i] != (i < extra_zeros ? 0 : i - extra_zeros))
+            atomicAdd(misplaced, 1);
+}
+
+/* Runs until released or, so that a failing test ends, for so many clock cycles. */
+static __global__ void stall(const volatile int *released, long long cycles)
+{
+    long long start = clock64();
+    while (!(released && *released) && clock64() - start < cycles) {
+    }
+}
+
+static const long long SLOW_CYCLES = 100000000;
+
+struct permutation {
+    uint32_t *d_keys = nullptr;
+    size_t count;
+
+    explicit permutation(size_t length) : count(length)
+    {
+        assert_cuda(cudaMalloc(&d_keys, count * sizeof *d_keys));
+    }
+
+    ~permutation()
+    {
+        cudaFree(d_keys);
+    }
+
+    void write(cudaStream_t stream) const
+    {
+        uint32_t mask = count > UINT32_MAX ? UINT32_MAX : (uint32_t)count - 1;
+        write_permutation<<<256, 256, 0, stream>>>(d_keys, count, mask,
+                                                   (uint32_t)next_random() | 1);
+    }
+
+    void expect_sorted(cudaStream_t stream) const
+    {
+        unsigned long long *misplaced = nullptr;
+        assert_cuda(cudaMallocManaged(&misplaced, sizeof *misplaced));
+        *misplaced = 0;
+        count_misplaced<<<256, 256, 0, stream>>>(d_keys, count, count > UINT32_MAX, misplaced);
+        assert_cuda(cudaStreamSynchronize(stream));
+        assert_int_equal(*misplaced, 0);
+        assert_cuda(cudaFree(misplaced));
+    }
+};
+
+static cudaStream_t new_stream()
+{
+    cudaStream_t stream = nullptr;
+    assert_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    return stream;
+}
+
+/* One block, then CUB or rounds, then rounds even without waiting. */
+static size_t next_count(size_t count)
+{
+    size_t most = size_of_tests() == SMALL_TESTS ? 1 << 17 : 1 << 24;
+    return count * 128 <= most ? count * 128 : 0;
+}
+
+static void keys_from_a_slow_kernel(void **)
+{
+    cudaStream_t stream = new_stream();
+    assert_ok(wk_set_stream(ctx, stream));
+    for (size_t count = 1024; count; count = next_count(count)) {
+        permutation keys(count);
+        for (unsigned flags : {0U, (unsigned)WK_NO_WAIT}) {
+            stall<<<1, 1, 0, stream>>>(nullptr, SLOW_CYCLES);
+            keys.write(stream);
+            assert_ok(wk_sort(ctx, WK_U32, keys.d_keys, count, flags));
+            keys.expect_sorted(stream);
+        }
+    }
+    assert_ok(wk_set_stream(ctx, nullptr));
+    assert_cuda(cudaStreamDestroy(stream));
+}
+
+static void a_new_stream_follows_the_old(void **)
+{
+    wk_context *own = nullptr;
+    cudaStream_t old_stream = new_stream();
+    cudaStream_t stream = new_stream();
+    permutation keys(1 << 16);
+    assert_int_equal(wk_open(&own, "auto"), WK_OK);
+    assert_int_equal(wk_set_stream(own, old_stream), WK_OK);
+    stall<<<1, 1, 0, old_stream>>>(nullptr, SLOW_CYCLES);
+    keys.write(old_stream);
+    assert_int_equal(wk_set_stream(own, stream), WK_OK);
+    assert_int_equal(wk_sort(own, WK_U32, keys.d_keys, keys.count, 0), WK_OK);
+    keys.expect_sorted(stream);
+    /* A context may outlive its stream. */
+    assert_cuda(cudaStreamDestroy(old_stream));
+    assert_cuda(cudaStreamDestroy(stream));
+    wk_close(own);
+}
+
+/* A stream stays stalled until the sorts have returned: their own without waiting, and another one
+ * otherwise. Checkers run kernels one at a time, so it is left out under them. */
+static void no_needless_waits(void **)
+{
+    if (size_of_tests() == SMALL_TESTS)
+        skip();
+    volatile int *released = nullptr;
+    assert_cuda(cudaMallocHost((void **)&released, sizeof(int)));
+    cudaStream_t stream = new_stream();
+    cudaStream_t other = new_stream();
+    assert_ok(wk_set_stream(ctx, stream));
+    for (size_t count = 1024; count; count = next_count(count)) {
+        permutation keys(count);
+        for (unsigned flags : {0U, (unsigned)WK_NO_WAIT}) {
+            /* CUDA may wait for the device when it first loads a kernel. */
+            keys.write(stream);
+            assert_ok(wk_sort(ctx, WK_U32, keys.d_keys, count, flags));
+            assert_ok(wk_release_scratch(ctx));
+            cudaStream_t stalled = flags ? stream : other;
+            *released = 0;
+            stall<<<1, 1, 0, stalled>>>(released, 30 * SLOW_CYCLES);
+            keys.write(stream);
+            assert_ok(wk_sort(ctx, WK_U32, keys.d_keys, count, flags));
+            cudaError_t state = cudaStreamQuery(stalled);
+            *released = 1;
+            assert_int_equal(state, cudaErrorNotReady);
+            assert_cuda(cudaStreamSynchronize(stalled));
+            keys.expect_sorted(stream);
+        }
+    }
+    assert_ok(wk_set_stream(ctx, nullptr));
+    assert_cuda(cudaStreamDestroy(stream));
+    assert_cuda(cudaStreamDestroy(other));
+    assert_cuda(cudaFreeHost((void *)released));
+}
+
+/* The graph outlives a context that had never run before the capture. */
+static void captured_in_a_graph(void **)
+{
+    cudaStream_t stream = new_stream();
+    for (size_t count = 1024; count; count = next_count(count)) {
+        permutation keys(count);
+        wk_context *own = nullptr;
+        cudaGraph_t graph = nullptr;
+        cudaGraphExec_t runnable = nullptr;
+        assert_int_equal(wk_open(&own, "auto"), WK_OK);
+        assert_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+        wk_status set = wk_set_stream(own, stream);
+        wk_status waiting = wk_sort(own, WK_U32, keys.d_keys, count, 0);
+        wk_status sorted = wk_sort(own, WK_U32, keys.d_keys, count, WK_NO_WAIT);
+        assert_cuda(cudaStreamEndCapture(stream, &graph));
+        assert_int_equal(set, WK_OK);
+        assert_int_equal(waiting, WK_BAD_ARGUMENT);
+        assert_int_equal(sorted, WK_OK);
+        wk_close(own);
+        assert_cuda(cudaGraphInstantiate(&runnable, graph));
+        for (int replay = 0; replay < 3; replay++) {
+            keys.write(stream);
+            assert_cuda(cudaGraphLaunch(runnable, stream));
+            keys.expect_sorted(stream);
+        }
+        assert_cuda(cudaGraphExecDestroy(runnable));
+        assert_cuda(cudaGraphDestroy(graph));
+    }
+    assert_cuda(cudaStreamDestroy(stream));
+}
+
+static void device_memory_out_of_reach(void **)
+{
+    permutation keys(1024);
+    wk_context *own = nullptr;
+    assert_int_equal(wk_open(&own, "cpu"), WK_OK);
+    assert_int_equal(wk_sort(own, WK_U32, keys.d_keys, keys.count, 0), WK_BAD_ARGUMENT);
+    pid_t child = fork();
+    if (child == 0)
+        _exit(wk_sort(own, WK_U32, keys.d_keys, keys.count, 0));
+    int status = 0;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_true(WIFEXITED(status));
+    assert_int_equal(WEXITSTATUS(status), WK_NO_DEVICE);
+    wk_close(own);
+}
+
+/* The most that the rounds take as a power of two, and then every u32 with a second 0. */
+static void billions_of_keys(void **)
+{
+    size_t free_bytes = 0;
+    size_t total_bytes = 0;
+    assert_cuda(cudaMemGetInfo(&free_bytes, &total_bytes));
+    if (size_of_tests() != LARGE_TESTS || free_bytes < (size_t)40 << 30)
+        skip();
+    for (size_t count : {(size_t)1 << 31, ((size_t)1 << 32) + 1}) {
+        permutation keys(count);
+        keys.write(nullptr);
+        assert_ok(wk_sort(ctx, WK_U32, keys.d_keys, count, 0));
+        keys.expect_sorted(nullptr);
+        assert_ok(wk_release_scratch(ctx));
+    }
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(keys_from_a_slow_kernel),
+        cmocka_unit_test(a_new_stream_follows_the_old),
+        cmocka_unit_test(no_needless_waits),
+        cmocka_unit_test(captured_in_a_graph),
+        cmocka_unit_test(device_memory_out_of_reach),
+        cmocka_unit_test(billions_of_keys),
+    };
+    return RUN_TESTS(argc, argv, tests);
+}
