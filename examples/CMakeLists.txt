@@ -2,3 +2,9 @@ add_executable(example_managed_memory managed_memory.c)
 target_link_libraries(example_managed_memory PRIVATE warpkit_static warpkit_flags)
 add_test(NAME example_managed_memory.gpu COMMAND example_managed_memory 1e6)
 set_tests_properties(example_managed_memory.gpu PROPERTIES SKIP_RETURN_CODE 3 LABELS gpu)
+
+add_executable(example_sort sort.c)
+target_link_libraries(example_sort PRIVATE warpkit_shared warpkit_flags)
+add_test(NAME example_sort.cpu COMMAND example_sort)
+set_tests_properties(example_sort.cpu PROPERTIES
+  PASS_REGULAR_EXPRESSION "^-1 0 2.5 7 on the cpu" LABELS cpu)
