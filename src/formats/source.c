@@ -14,6 +14,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 enum { AHEAD_BYTES = 64 << 10, SLICE_BYTES = 2 << 20, PIPE_BYTES = 1 << 20, LEAST_ROOM = 4 };
 
@@ -194,6 +195,12 @@ static wk_status from_zstd(wki_source *s, char *to, size_t room, size_t *count)
             return st;
         ZSTD_outBuffer out = {to, room, 0};
         size_t result = ZSTD_decompressStream(s->zstd, &out, &in);
+        /* A few bytes can claim gigabytes; the zstd command stops at the same size. */
+        if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
+            return wki_fail(s->ctx, WK_BAD_INPUT,
+                            "%s needs a zstd window above the limit of 128 MiB: pipe it through "
+                            "zstd -dc --long=31",
+                            s->origin->name);
         if (ZSTD_isError(result))
             return damaged(s, "zstd", ZSTD_getErrorName(result));
         if (in.size == 0 && out.pos == 0)
@@ -264,12 +271,7 @@ static wk_status start_decompressing(wki_source *s)
 {
     if (s->produce == from_zstd) {
         s->zstd = ZSTD_createDCtx();
-        if (!s->zstd)
-            return cannot_read(s, ENOMEM);
-        /* Takes what zstd --long writes. */
-        ZSTD_DCtx_setParameter(s->zstd, ZSTD_d_windowLogMax,
-                               ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
-        return WK_OK;
+        return s->zstd ? WK_OK : cannot_read(s, ENOMEM);
     }
     wk_status st = wki_alloc_array(s->ctx, 1, sizeof *s->gzip, (void **)&s->gzip);
     if (st != WK_OK)

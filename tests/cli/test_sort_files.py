@@ -174,6 +174,13 @@ class Limits(CommandTest):
             self.refused("sort", stdin=above + b"b" + longest, saying="limit of 16 MiB")
         self.refused("sort", "/dev/zero", "--input-format=text", saying=["line 1", "16 MiB"])
 
+    def test_the_largest_zstd_window(self):
+        def frame(log):
+            return b"\x28\xb5\x2f\xfd\0" + bytes([(log - 10) << 3]) + b"\x11\0\0" + b"1\n"
+
+        self.assertEqual(self.ok("sort", stdin=frame(27)), b"1\n")
+        self.refused("sort", stdin=frame(31), saying="--long=31")
+
     def test_the_most_columns(self):
         self.assertEqual(
             self.ok("sort", "--by=v", "--index", stdin="x," * 999999 + "v\n1\n"), b"0\n"
