@@ -57,9 +57,9 @@ class Bench:
                 sys.exit(f"failed: {' '.join(command)}")
         return timing
 
-    def ours(self, *arguments: str) -> Timing:
+    def ours(self, *arguments: str, repeat: int = 0) -> Timing:
         command = [self.warpkit, "sort", *arguments, "--temp-dir=.", "-o", "ours"]
-        return self.timed(command, "ours", self.repeat)
+        return self.timed(command, "ours", repeat or self.repeat)
 
     def gnu(self, *arguments: str) -> Timing:
         """Also checks our last result, which must be the same bytes."""
@@ -122,8 +122,14 @@ class Bench:
             ("integer lines", self.integers, []),
             ("CSV by city, amount", self.table, ["--by=city", "--by=amount"]),
         ]:
-            small, large = (self.ours(make(rows), *by) for rows in (self.rows // 10, self.rows))
-            on_cpu = self.ours(make(self.rows), *by, "--device=cpu")
+            sides = [(self.rows // 10, "auto"), (self.rows, "auto"), (self.rows, "cpu")]
+            small, large, on_cpu = timings = [Timing([]) for _ in sides]
+            # In turns, so that a drift in the machine's speed falls on all alike.
+            for _ in range(self.repeat):
+                for timing, (rows, device) in zip(timings, sides, strict=True):
+                    timing.seconds += self.ours(
+                        make(rows), *by, f"--device={device}", repeat=1
+                    ).seconds
             print(f"{work}: ten times the rows take {large.median / small.median:.1f} x the time")
             print(f"  auto {large}; cpu {on_cpu}", flush=True)
 
