@@ -20,6 +20,11 @@ WKI_DEVICE int warp_index()
     return (int)(threadIdx.x / WARP_LANES);
 }
 
+WKI_DEVICE uint32_t count_bits(unsigned bits)
+{
+    return (uint32_t)__popc((int)bits);
+}
+
 /* Bits for this lane and those before it. */
 WKI_DEVICE unsigned lanes_through_mine()
 {

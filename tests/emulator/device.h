@@ -105,7 +105,7 @@ EMULATE_ATOMIC(atomicMax, std::max(old, value))
 #define __ldcs(address) (*(address))
 #define __stcs(address, value) (*(address) = (value))
 #define __fdividef(a, b) ((a) / (b))
-#define __popc __builtin_popcount
+#define __popc(bits) __builtin_popcount((unsigned)(bits))
 #define __ffs __builtin_ffs
 
 using std::max;

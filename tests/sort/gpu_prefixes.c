@@ -1,6 +1,5 @@
 /* The argsort by prefixes, called directly, since the library chooses it only for millions of keys.
  */
-#include "sort/check.h"
 #include "sort/gpu/methods.h"
 #include "sort/reference.h"
 #include "sort/shapes.h"

@@ -134,7 +134,7 @@ WKI_DEVICE uint32_t run_beside(const prefix_job &job, uint32_t place, int direct
                       job.same_prefix(job.words[place], job.words[place + direction * (int)steps]);
         unsigned lanes = __ballot_sync(ALL_LANES, inside);
         if (lanes != ALL_LANES || passed >= LONGEST_RUN)
-            return passed + (uint32_t)__popc(lanes);
+            return passed + count_bits(lanes);
     }
 }
 

@@ -202,6 +202,17 @@ static size_t least_words_for_rounds(const plan *p, bool no_wait)
     return p->kernels.word_bytes == 4 ? 2000000 : 0;
 }
 
+static void stretch_positions(wki_msd *msd)
+{
+    msd->position_step = UINT32_MAX / msd->count;
+    msd->step_zeros = (uint32_t)__builtin_ctz(msd->position_step);
+    /* An odd number is its own inverse to three bits, and Newton's step doubles them. */
+    uint32_t odd = msd->position_step >> msd->step_zeros;
+    msd->step_inverse = odd;
+    for (int bits = 3; bits < 32; bits *= 2)
+        msd->step_inverse *= 2 - odd * msd->step_inverse;
+}
+
 static plan plan_for(const wki_gpu *gpu, const wki_sort_job *job, bool moves_keys)
 {
     plan p = {.ranked = job->kind != WKI_SORT_KEYS, .key_bytes = wki_type_bytes(job->type)};
@@ -216,6 +227,7 @@ static plan plan_for(const wki_gpu *gpu, const wki_sort_job *job, bool moves_key
         .mailbox = job->no_wait ? NULL : gpu->mailbox,
     };
     p.msd.most_depth = most_depth(&p);
+    stretch_positions(&p.msd);
     return p;
 }
 
@@ -223,8 +235,10 @@ cudaError_t wki_sort_top_first(wki_gpu_run *run, const wki_sort_job *job, bool m
                                wki_layout *layout)
 {
     const wki_gpu *gpu = run->gpu;
+    if (job->count > MOST_WORDS)
+        return cudaSuccess;
     plan p = plan_for(gpu, job, moves_keys);
-    if (job->count > MOST_WORDS || !adopt(&p, gpu, WKI_PAIRED_BLOCKS))
+    if (!adopt(&p, gpu, WKI_PAIRED_BLOCKS))
         return cudaSuccess;
     if (job->count > p.msd.capacity)
         adopt(&p, gpu, WKI_LONE_BLOCKS);

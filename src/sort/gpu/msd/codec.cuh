@@ -46,8 +46,8 @@ template <typename KeyType> struct key_codec {
 };
 
 /* Stable sorts: a word is a tie code, then a position, then, if there is room, a 4-byte value. No
- * two are equal, so an unstable sort of the words is a stable sort of the keys. The position is
- * shifted up against the code, so that the words of equal keys spread evenly. */
+ * two are equal, so an unstable sort of the words is a stable sort of the keys. Positions are
+ * stretched to fill their 32 bits, so that the words of equal keys spread evenly. */
 template <typename KeyType, typename WordType> struct ranked_codec {
     using Key = KeyType;
     using Word = WordType;
@@ -55,15 +55,10 @@ template <typename KeyType, typename WordType> struct ranked_codec {
     static constexpr int KEY_BITS = WORD_BITS<Key>;
     static constexpr bool CARRIES_VALUE = KEY_BITS == 64;
 
-    WKI_DEVICE int position_shift(const wki_msd &msd)
-    {
-        return leading_zeros(msd.count);
-    }
-
     WKI_DEVICE Word pack(const wki_msd &msd, size_t at)
     {
         Key key = __ldcs(static_cast<const Key *>(msd.d_keys) + at);
-        Key tail = (Key)((uint32_t)at << position_shift(msd)) << (KEY_BITS - 32);
+        Key tail = (Key)((uint32_t)at * msd.position_step) << (KEY_BITS - 32);
         if (CARRIES_VALUE && msd.d_values)
             tail |= __ldcs(msd.d_values + at);
         return (Word)tie_code(msd.order, key) << KEY_BITS | tail;
@@ -89,7 +84,7 @@ template <typename KeyType, typename WordType> struct ranked_codec {
 
     WKI_DEVICE uint32_t position_in(const wki_msd &msd, Word word)
     {
-        return (uint32_t)(word >> (KEY_BITS - 32)) >> position_shift(msd);
+        return ((uint32_t)(word >> (KEY_BITS - 32)) >> msd.step_zeros) * msd.step_inverse;
     }
 
     WKI_DEVICE void unpack(const wki_msd &msd, size_t at, Word word)

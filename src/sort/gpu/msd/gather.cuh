@@ -85,7 +85,7 @@ WKI_DEVICE void gather_words(gather_space<G> &space, sort_space<G> &room,
 
     int lane = lane_index();
     auto *marks = space.marks + warp_index() * G::ITEMS;
-    uint32_t runs = lane < G::ITEMS ? __popc(marks[lane].heads) : 0;
+    uint32_t runs = lane < G::ITEMS ? count_bits(marks[lane].heads) : 0;
     uint32_t runs_before = warp_running_sum(runs) - runs;
     if (lane < G::ITEMS)
         marks[lane].earlier_run = space.run_before_warp[warp_index()] + runs_before;
@@ -94,7 +94,7 @@ WKI_DEVICE void gather_words(gather_space<G> &space, sort_space<G> &room,
         WKI_UNROLL
         for (int j = 0; j < G::ITEMS; j++) {
             auto mark = marks[j];
-            uint32_t run = mark.earlier_run + __popc(mark.heads & lanes_through_mine());
+            uint32_t run = mark.earlier_run + count_bits(mark.heads & lanes_through_mine());
             uint32_t place = held(j) ? first_held_place<G>() + j * WARP_LANES : count - 1;
             words[j] = load_word(tiles + (distances[run] + place));
         }

@@ -88,6 +88,10 @@ typedef struct {
     uint64_t largest_code;
     uint32_t count;
 
+    /* Positions are stored times a step. Dropping its trailing zeros and multiplying by the inverse
+     * of the rest, modulo 2^32, undoes that. */
+    uint32_t position_step, step_zeros, step_inverse;
+
     uint32_t capacity;    /* words in a tile, and the most in a bucket */
     uint32_t bucket_goal; /* bins are joined up to this many words */
     uint32_t max_pitch;

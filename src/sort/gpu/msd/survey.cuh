@@ -36,7 +36,7 @@ WKI_DEVICE uint32_t mean_depth(const Word *stretched, uint32_t (&warp_totals)[WA
     }
     for (int partner = 1; partner < 8; partner *= 2)
         digits |= __shfl_xor_sync(ALL_LANES, digits, partner);
-    return block_scan<SURVEY_THREADS>(__popc(digits), warp_totals).total / 4;
+    return block_scan<SURVEY_THREADS>(count_bits(digits), warp_totals).total / 4;
 }
 
 /* Every thread must call this, with the same segment. */

@@ -122,9 +122,9 @@ WKI_DEVICE uint32_t take_place_together(uint32_t *counters, uint32_t bin, uint32
     int leader = grouped ? __ffs((int)group) - 1 : lane_index();
     uint32_t place = 0;
     if (held && leader == lane_index())
-        place = atomicAdd(&counters[bin], grouped ? (uint32_t)__popc(group) : 1U);
+        place = atomicAdd(&counters[bin], grouped ? count_bits(group) : 1U);
     place = __shfl_sync(ALL_LANES, place, leader);
-    return grouped ? place + __popc(group & lanes_through_mine()) - 1 : place;
+    return grouped ? place + count_bits(group & lanes_through_mine()) - 1 : place;
 }
 
 template <typename G, typename Map>
