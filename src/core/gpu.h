@@ -13,6 +13,14 @@ WKI_BEGIN_C
 wk_status wki_gpu_start(wk_context *ctx);
 void wki_gpu_stop(wk_context *ctx);
 
+static inline wk_status wki_gpu_start_if_allowed(wk_context *ctx)
+{
+    if (ctx->policy == WKI_CPU_ONLY)
+        return wki_fail(ctx, WK_BAD_ARGUMENT,
+                        "this needs a GPU, but the context was opened on \"cpu\"");
+    return wki_gpu_start(ctx);
+}
+
 /* Starts the GPU if need be and makes it current. After WK_OK, wki_gpu_leave must follow: it
  * restores the caller's device and passes st on. */
 wk_status wki_gpu_enter(wk_context *ctx);

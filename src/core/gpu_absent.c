@@ -26,7 +26,7 @@ void wki_gpu_stop(wk_context *ctx) {}
 
 wk_status wki_gpu_enter(wk_context *ctx)
 {
-    return wki_gpu_start(ctx);
+    return wki_gpu_start_if_allowed(ctx);
 }
 
 wk_status wki_gpu_leave(wk_context *ctx, wk_status st)

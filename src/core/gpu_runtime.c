@@ -152,9 +152,6 @@ static wk_status set_up(wk_context *ctx, int index)
 
 wk_status wki_gpu_start(wk_context *ctx)
 {
-    if (ctx->policy == WKI_CPU_ONLY)
-        return wki_fail(ctx, WK_BAD_ARGUMENT,
-                        "this needs a GPU, but the context was opened on \"cpu\"");
     double began = wki_phase_begin(ctx);
     bool driver_was_started = wki_driver_started();
     char problem[256];
@@ -202,7 +199,7 @@ wk_status wki_gpu_enter(wk_context *ctx)
 {
     if (wki_forked())
         return wki_fail(ctx, WK_NO_DEVICE, "no GPU can be used: %s", FORKED);
-    wk_status st = ctx->gpu ? WK_OK : wki_gpu_start(ctx);
+    wk_status st = ctx->gpu ? WK_OK : wki_gpu_start_if_allowed(ctx);
     if (st != WK_OK)
         return st;
     wki_gpu *gpu = ctx->gpu;

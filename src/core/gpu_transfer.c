@@ -15,7 +15,7 @@ enum { MAX_LANES = 12, SLOTS_PER_LANE = 2 };
 #define SLOT_BYTES WKI_MIB
 
 /* Below this, pinning the slots and waking the threads cost more than they save. */
-#define LEAST_STAGED_BYTES (4 * WKI_MIB)
+#define LEAST_STAGED_BYTES (2 * WKI_MIB)
 
 typedef struct {
     cudaStream_t stream;
@@ -162,7 +162,8 @@ static int lanes_for(wk_context *ctx, size_t bytes)
     wki_gpu *gpu = ctx->gpu;
     if (bytes < LEAST_STAGED_BYTES)
         return 0;
-    int wanted = (int)wki_min((size_t)wki_threads(ctx), MAX_LANES);
+    size_t pieces = wki_divide_up(bytes, SLOT_BYTES);
+    int wanted = (int)wki_min(wki_min((size_t)wki_threads(ctx), MAX_LANES), pieces);
     if (!gpu->transfer || gpu->transfer->lane_count < wanted) {
         wki_transfer_close(gpu->transfer);
         gpu->transfer = open_transfer(ctx, wanted);

@@ -70,12 +70,13 @@ wk_status wki_admit_arrays(wk_context *ctx, wki_array *arrays, int array_count)
     return WK_OK;
 }
 
-/* Measured on an H100 with 16 cores; docs/performance.md has the method. */
-static const double START_CUDA_NS = 400e6;
+/* Rounded from runs on an H200 with 16 Xeon cores: the host and CPU rows of docs/performance.md,
+ * and the time that --device gpu adds to a command. */
+static const double START_CUDA_NS = 500e6;
 static const double GPU_CALL_NS = 60e3;
 static const double COPY_BYTES_PER_NS_A_THREAD = 7.0;
 static const double COPY_BYTES_PER_NS_MOST = 35.0;
-static const double GAIN_PER_EXTRA_THREAD = 0.6;
+static const double GAIN_PER_EXTRA_THREAD = 0.75;
 
 static bool gpu_looks_faster(const wk_context *ctx, wki_cost cost)
 {

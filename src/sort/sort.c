@@ -35,8 +35,9 @@ static int list_arrays(const wki_sort_job *job, wki_array arrays[2])
     return job->kind == WKI_SORT_KEYS ? 1 : 2;
 }
 
-/* On one core of a Xeon, for large arrays of uniform keys. A stable sort works on 64-bit words
- * whatever its keys, and pairs then fetch each value from anywhere. */
+/* On one core, for large arrays of uniform keys: a Xeon's rates for 4- and 8-byte keys, and the
+ * others scaled from an EPYC's. A stable sort works on 64-bit words whatever its keys, and pairs
+ * then fetch each value from anywhere. */
 static double cpu_ns_per_key(const wki_sort_job *job)
 {
     size_t key_bytes = wki_type_bytes(job->type);

@@ -41,11 +41,11 @@ static void copies_between_all_kinds(void **state)
             round_trip(first, second, 1 + random_below(100000));
 }
 
-/* Around the size at which pinned slots take over, with more and fewer lanes than pieces. */
+/* Around the size at which pinned slots take over, with one lane and with many. */
 static void large_copies_on_any_threads(void **state)
 {
     (void)state;
-    static const size_t sizes[] = {4 * WKI_MIB - 1, 4 * WKI_MIB, 5 * WKI_MIB + 1, 37 * WKI_MIB - 5};
+    static const size_t sizes[] = {2 * WKI_MIB - 1, 2 * WKI_MIB, 5 * WKI_MIB + 1, 37 * WKI_MIB - 5};
     for (int threads = 1; threads <= 27; threads *= 3) {
         assert_ok(wk_set_threads(ctx, threads));
         for (size_t i = 0; i < WKI_COUNT_OF(sizes) - (size_of_tests() == SMALL_TESTS); i++)
