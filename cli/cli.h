@@ -22,6 +22,7 @@ typedef enum {
 } cli_kind;
 
 /* A table of options ends with a row whose name is NULL. */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that rows are written
 typedef struct {
     const char *name; /* without the dashes */
     char letter;      /* its short form, or 0 */

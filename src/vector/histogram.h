@@ -29,7 +29,7 @@ WKI_FOLDED int32_t wki_bin_of(const wki_bins *bins, double value)
     memcpy(&bits, &rounded, sizeof bits);
     int32_t bin = (int32_t)((uint32_t)bits - (value < wki_bin_edge(bins, rounded - rounder)));
     bin = bin < bins->count ? bin : bins->count - 1;
-    return (value >= bins->low) & (value <= bins->high) ? bin : bins->count;
+    return ((value >= bins->low) & (value <= bins->high)) ? bin : bins->count;
 }
 
 wk_status wki_cpu_histogram(wk_context *ctx, wki_vectors all, void *bins);
