@@ -1,6 +1,6 @@
 """add, axpy, dot and sum on the CPU, beside numpy on one thread.
 
-Usage: vector_cpu.py build/libwarpkit.so [COUNT...]
+Usage: vector_cpu.py [LIBRARY [COUNT...]]
 """
 
 import ctypes
@@ -81,9 +81,7 @@ def compare(library: Any, context: ctypes.c_void_p, name: str, count: int) -> No
 
 
 def main() -> None:
-    if len(sys.argv) < 2:
-        sys.exit(__doc__)
-    library = ctypes.CDLL(os.path.abspath(sys.argv[1]))
+    library = ctypes.CDLL(os.path.abspath(sys.argv[1] if sys.argv[1:] else "build/libwarpkit.so"))
     context = ctypes.c_void_p()
     if library.wk_open(ctypes.byref(context), b"cpu") != 0:
         sys.exit("the library does not open")
