@@ -26,6 +26,6 @@ add_executable(bench_flow flow.c)
 target_link_libraries(bench_flow PRIVATE warpkit_static warpkit_flags)
 
 if(WARPKIT_HAVE_MPI)
-  add_executable(bench_mpi mpi.c)
+  add_executable(bench_mpi mpi/flow.c mpi/main.c mpi/sort.c)
   target_link_libraries(bench_mpi PRIVATE warpkit_mpi_static warpkit_flags)
 endif()

@@ -1,6 +1,9 @@
-add_executable(test_mpi library.c ../sort/reference.c)
-target_link_libraries(test_mpi PRIVATE warpkit_mpi_static flow_cases)
-set_target_properties(test_mpi PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_executable(test_mpi_flow flow.c groups.c)
+add_executable(test_mpi_sort sort.c groups.c ../sort/reference.c)
+foreach(program test_mpi_flow test_mpi_sort)
+  target_link_libraries(${program} PRIVATE warpkit_mpi_static flow_cases)
+  set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+endforeach()
 
 warpkit_command_test(mpi SCRIPT test_ranks.py DEVICES cpu gpu)
 set_property(TEST command_mpi.cpu command_mpi.gpu APPEND PROPERTY ENVIRONMENT

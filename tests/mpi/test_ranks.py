@@ -130,10 +130,16 @@ class RanksTest(CommandTest):
             elif name.name != "checkpoint.wkc":
                 self.assertTrue(a == b, name)
 
-    def test_library(self):
-        code, out, err = self.finish(self.start(6, BUILD / "tests/test_mpi", DEVICE))
+    def run_program(self, name, a_test):
+        code, out, err = self.finish(self.start(6, BUILD / "tests" / name, DEVICE))
         self.assertEqual(code, 0, out + err)
-        self.assertIn("OK ] a_split_has_the_bits_of_one_solver", out)
+        self.assertIn(f"OK ] {a_test}", out)
+
+    def test_the_library_sorts(self):
+        self.run_program("test_mpi_sort", "sorts_as_one_array")
+
+    def test_the_library_splits_a_flow(self):
+        self.run_program("test_mpi_flow", "a_split_has_the_bits_of_one_solver")
 
     def test_the_example_runs_on_the_shared_library(self):
         code, out, err = self.finish(self.start(2, BUILD / "examples/example_mpi_sort"))
