@@ -61,9 +61,9 @@ static void bench_trapezoid(wk_context *ctx, int power)
     must(ctx, wk_integral_set_precision(integral, WK_F32));
     double best_other_ms = INFINITY;
     double ms = INFINITY;
-    for (int i = 0; wk_trapezoid_variant(i, NULL); i++) {
+    for (int i = 0; wk_integral_variant(i, NULL); i++) {
         best_other_ms = fmin(best_other_ms, ms);
-        const char *name = wk_trapezoid_variant(i, NULL);
+        const char *name = wk_integral_variant(i, NULL);
         must(ctx, wk_integral_set_variant(integral, name));
         measure(ctx, integral, name, (uint64_t)1 << power, 24, 1e-6, &ms);
     }

@@ -102,8 +102,9 @@ static void sorts()
         timing theirs = time_peer([] { return peer_merge_sort(peer, (int)count); });
         for (int i = 0; wk_sort_algorithm(i); i++) {
             const wk_algorithm *a = wk_sort_algorithm(i);
-            if (!a->most_range && !a->most_keys)
-                report_sort(a->name, std::string(", ") + wk_shape_name(shape) + "; CUB merge sort",
+            if (!a->max_range && !a->max_keys)
+                report_sort(a->name,
+                            std::string(", ") + wk_distribution(shape, NULL) + "; CUB merge sort",
                             theirs);
         }
     }
@@ -116,7 +117,7 @@ static void counting()
         std::string about = ", below " + std::to_string(limit) + "; CUB radix";
         timing theirs = time_peer([] { return peer_radix_sort(peer, (int)count, 32); });
         for (int i = 0; wk_sort_algorithm(i); i++)
-            if (wk_sort_algorithm(i)->most_range)
+            if (wk_sort_algorithm(i)->max_range)
                 report_sort(wk_sort_algorithm(i)->name, about, theirs);
         int bits = 32 - __builtin_clz(limit - 1);
         theirs = time_peer([&] { return peer_radix_sort(peer, (int)count, bits); });

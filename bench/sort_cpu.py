@@ -29,7 +29,7 @@ class Warpkit:
 
     def __init__(self, path: str) -> None:
         self.library = ctypes.CDLL(os.path.abspath(path))
-        for name in ("wk_error", "wk_last_method", "wk_shape_name"):
+        for name in ("wk_error", "wk_last_method", "wk_distribution"):
             getattr(self.library, name).restype = ctypes.c_char_p
         self.context = ctypes.c_void_p()
         if self.library.wk_open(ctypes.byref(self.context), b"cpu"):
@@ -43,7 +43,7 @@ class Warpkit:
             sys.exit(f"{name}: {self.library.wk_error(self.context).decode()}")
 
     def shapes(self) -> list[str]:
-        names = map(self.library.wk_shape_name, itertools.count())
+        names = (self.library.wk_distribution(i, None) for i in itertools.count())
         return [name.decode() for name in itertools.takewhile(bool, names)]
 
     def method(self) -> str:

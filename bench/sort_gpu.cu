@@ -161,7 +161,7 @@ struct row {
             repetitions, [&] { refresh(d_keys, d_values); }, [&] { must(ctx, run_ours()); });
         bool right = results_agree();
         printf("%-7s %-3s %-14s %5.0e %8.3f %3.0f%% %8.3f %3.0f%% %6.2f  %s\n", work.c_str(),
-               wk_type_name(recipe.type), wk_shape_name(recipe.shape), (double)recipe.count,
+               wk_type_name(recipe.type), wk_distribution(recipe.shape, NULL), (double)recipe.count,
                theirs.median_ms, 100 * theirs.spread, ours.median_ms, 100 * ours.spread,
                theirs.median_ms / ours.median_ms, right ? wk_last_method(ctx) : "WRONG RESULT");
         return right;
@@ -207,7 +207,8 @@ static bool measure_rows(wk_context *ctx, const std::string &rows)
                     if (!(keys >= 1 && keys <= UINT32_MAX))
                         refuse(count);
                     wki_recipe recipe = {
-                        (wki_shape)index_of(shape, wk_shape_name),
+                        (wki_shape)index_of(shape,
+                                            [](int i) { return wk_distribution(i, nullptr); }),
                         (wk_type)index_of(type, [](int i) { return wk_type_name((wk_type)i); }), 1,
                         (size_t)keys};
                     int kind = index_of(work, [](int i) { return works[i]; });

@@ -100,7 +100,7 @@ int main(int argc, char **argv)
     job j = {NULL, false, count, all, all + count, all + 2 * count};
     for (int i = 0; wk_sort_algorithm(i); i++) {
         j.algorithm = wk_sort_algorithm(i)->name;
-        j.count = wk_sort_algorithm(i)->most_keys ? wki_min(count, QUADRATIC_KEYS) : count;
+        j.count = wk_sort_algorithm(i)->max_keys ? wki_min(count, QUADRATIC_KEYS) : count;
         report(sides, &j);
     }
     for (int i = 0; wk_merge_algorithm(i); i++) {

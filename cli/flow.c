@@ -328,6 +328,11 @@ static int run_flow(cli_run *run)
     return code;
 }
 
+static const char *variant_choice(int index)
+{
+    return wk_flow_variant(index, NULL);
+}
+
 static const cli_option options[] = {
     {"steps", 0, CLI_COUNT, "N", .help = "the last step, counted from 0 also on resuming"},
     {"size", 0, CLI_TEXT, "NXxNY", .help = "the grid, which anb's files lack"},
@@ -339,7 +344,7 @@ static const cli_option options[] = {
      .help = "steps between checkpoints; 0 for none but on a signal"},
     {"resume", .help = "go on from the checkpoint in the folder"},
     {"dry-run", .help = "show the derived numbers, the memory need and the warnings, and stop"},
-    {"variant", 0, CLI_TEXT, "V", "the kernel", .choice = wk_flow_variant_name},
+    {"variant", 0, CLI_TEXT, "V", "the kernel", .choice = variant_choice},
     {"block", 0, CLI_TEXT, "XxY",
      .help = "threads in a block on the GPU, for four-kernels and fused"},
     {"grid", 0, CLI_TEXT, "XxY",

@@ -24,9 +24,14 @@ static int run_gen(cli_run *run)
     return code;
 }
 
+static const char *distribution_choice(int index)
+{
+    return wk_distribution(index, NULL);
+}
+
 static const cli_option options[] = {
     {"type", 0, CLI_TEXT, "T", "the keys' type", "u32", .choice = cli_type_choice},
-    {"dist", 0, CLI_TEXT, "D", "their distribution", "uniform", .choice = wk_shape_name},
+    {"dist", 0, CLI_TEXT, "D", "their distribution", "uniform", .choice = distribution_choice},
     {"seed", 0, CLI_COUNT, "S", "the same seed gives the same keys", .fallback = "1"},
     {0},
 };

@@ -13,7 +13,7 @@ static const char *rule_choice(int index)
 
 static const char *variant_choice(int index)
 {
-    return wk_trapezoid_variant(index, NULL);
+    return wk_integral_variant(index, NULL);
 }
 
 static const char *precision_choice(int index)
@@ -93,7 +93,7 @@ static int apply_options(cli_run *run, wk_integral *integral, int variables)
     return cli_check(run, st);
 }
 
-static int print_json(cli_run *run, const wk_integral_report *report, int variables,
+static int print_json(cli_run *run, const wk_integral_result *report, int variables,
                       const char *problem)
 {
     json_t *object = json_pack(
@@ -114,7 +114,7 @@ static int print_json(cli_run *run, const wk_integral_report *report, int variab
     return cli_print_json(run, object);
 }
 
-static void print_text(cli_run *run, const wk_integral_report *report)
+static void print_text(cli_run *run, const wk_integral_result *report)
 {
     char value[WK_NUMBER_TEXT_BYTES];
     wk_number_text(WK_F64, &report->value, value);
@@ -129,7 +129,7 @@ static int integrate(cli_run *run, wk_integral *integral, int variables)
 {
     double value = 0;
     wk_status st = wk_integrate(integral, &value);
-    const wk_integral_report *report = wk_integral_last_report(integral);
+    const wk_integral_result *report = wk_integral_report(integral);
     if (report->outcome == WK_INTEGRAL_NOT_RUN)
         return cli_check(run, st);
     int verdict = cli_check(run, st);

@@ -157,10 +157,10 @@ static wk_status set_up(lsp_job *job, report *r, wk_nvcc **nvcc)
     if (st == WK_OK)
         st = open_nvcc(settings->run, r->ctx, 0, nvcc);
     if (st == WK_OK && *settings->cc)
-        return wk_nvcc_set(r->ctx, *nvcc, WK_NVCC_ARCH, settings->cc);
+        return wk_nvcc_set(*nvcc, WK_NVCC_ARCH, settings->cc);
     if (st == WK_OK && strcmp(cli_text(settings->run, "device"), "cpu") != 0)
-        st = wk_occupancy_survey(r->ctx, &r->gpus);
-    return st == WK_OK ? default_to_gpus(r->ctx, r->gpus, *nvcc) : st;
+        st = wk_occupancy_gpus_open(r->ctx, &r->gpus);
+    return st == WK_OK ? default_to_gpus(r->gpus, *nvcc) : st;
 }
 
 static bool is_cu_file(const char *path)
@@ -194,7 +194,7 @@ void *lsp_analyse(void *argument)
     wk_kernels *kernels = NULL;
     wk_status st = set_up(job, &r, &nvcc);
     if (st == WK_OK && may_have_kernels(job->path))
-        st = wk_kernels_compile(r.ctx, nvcc, job->path, &kernels);
+        st = wk_kernels_compile(nvcc, job->path, &kernels);
 
     /* A header need not compile by itself. */
     bool compiler_spoke = st == WK_BAD_INPUT && *wk_nvcc_output(nvcc);

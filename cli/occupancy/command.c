@@ -56,7 +56,7 @@ static int take_numbers(job *j)
                              i == WK_OCCUPANCY_MULTIPROCESSORS;
         if (counts_things && value == 0)
             code = cli_usage_error(j->run, "--%s must be at least 1", OPTIONS[i]);
-        else if (wk_occupancy_set(r->ctx, r->query, (wk_occupancy_input)i, r->values[i]) != WK_OK)
+        else if (wk_occupancy_set(r->query, (wk_occupancy_input)i, r->values[i]) != WK_OK)
             code = cli_usage_error(j->run, "--%s: %s", OPTIONS[i], wk_error(r->ctx));
     }
     return code;
@@ -71,12 +71,12 @@ static int take_device(job *j)
     bool asks = choice == DEVICE_GPU || cli_given(j->run, "gpus") ||
                 (choice == DEVICE_AUTO && !cli_given(j->run, "cc"));
     if (code == CLI_DONE && asks)
-        code = cli_check(j->run, wk_occupancy_survey(j->report.ctx, &j->report.gpus));
+        code = cli_check(j->run, wk_occupancy_gpus_open(j->report.ctx, &j->report.gpus));
     if (code != CLI_DONE || choice != DEVICE_GPU)
         return code;
-    j->chosen = wk_occupancy_gpu_at(j->report.gpus, index);
+    j->chosen = wk_occupancy_gpus_at(j->report.gpus, index);
     if (!j->chosen) {
-        const char *problem = wk_occupancy_gpu_problem(j->report.gpus);
+        const char *problem = wk_occupancy_gpus_problem(j->report.gpus);
         cli_note("gpu:%zu cannot be used: %s", index, *problem ? problem : "there is no such GPU");
         return CLI_NO_DEVICE;
     }
@@ -157,15 +157,15 @@ static int add_rows(job *j, const wk_kernel *kernel, const char *file)
     if (capability)
         return add_row(j, (report_row){kernel, file, NULL, capability});
     const wk_occupancy_gpus *gpus = j->report.gpus;
-    if (!wk_occupancy_gpu_at(gpus, 0))
+    if (!wk_occupancy_gpus_at(gpus, 0))
         return cli_usage_error(j->run, "%s names no architecture, and %s: add one, as in --cc 9.0",
                                !file               ? "the query"
                                : strcmp(file, "-") ? file
                                                    : "standard input",
-                               gpus ? wk_occupancy_gpu_problem(gpus) : "--device is cpu");
+                               gpus ? wk_occupancy_gpus_problem(gpus) : "--device is cpu");
     int code = CLI_DONE;
     const wk_occupancy_gpu *gpu = NULL;
-    for (size_t i = 0; code == CLI_DONE && (gpu = wk_occupancy_gpu_at(gpus, i)); i++) {
+    for (size_t i = 0; code == CLI_DONE && (gpu = wk_occupancy_gpus_at(gpus, i)); i++) {
         const wk_occupancy_gpu *first =
             report_gpu_of(&j->report, capability_number(gpu->capability));
         if (gpu == first || gpu->multiprocessors != first->multiprocessors)
@@ -189,7 +189,7 @@ static wk_status compile_guarded(job *j, wk_nvcc *nvcc, const char *file, wk_ker
     sigset_t before;
     block_endings(&endings, &before);
     wk_set_progress_callback(j->report.ctx, stop_on_signal, &endings);
-    wk_status st = wk_kernels_compile(j->report.ctx, nvcc, file, kernels);
+    wk_status st = wk_kernels_compile(nvcc, file, kernels);
     wk_set_progress_callback(j->report.ctx, NULL, NULL);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return st;
@@ -203,10 +203,10 @@ static int compile(job *j, const char *file, wk_kernels **kernels)
     snprintf(arch, sizeof arch, "%d", j->capability);
     wk_status st = open_nvcc(j->run, ctx, j->file_count, &nvcc);
     if (st == WK_OK && j->capability)
-        st = wk_nvcc_set(ctx, nvcc, WK_NVCC_ARCH,
+        st = wk_nvcc_set(nvcc, WK_NVCC_ARCH,
                          cli_given(j->run, "cc") ? cli_text(j->run, "cc") : arch);
     if (st == WK_OK)
-        st = default_to_gpus(ctx, j->report.gpus, nvcc);
+        st = default_to_gpus(j->report.gpus, nvcc);
     if (st == WK_OK)
         st = compile_guarded(j, nvcc, file, kernels);
     wk_nvcc_close(nvcc);
@@ -224,7 +224,7 @@ static int add_file(job *j, const char *file, wk_kernels **kernels)
                    ? compile(j, file, kernels)
                    : cli_check(j->run, wk_kernels_read(j->report.ctx, file, kernels));
     if (code == CLI_DONE && j->capability)
-        code = cli_check(j->run, wk_kernels_select(j->report.ctx, *kernels, j->capability));
+        code = cli_check(j->run, wk_kernels_select(*kernels, j->capability));
     for (size_t i = 0; code == CLI_DONE && wk_kernels_note(*kernels, i); i++)
         note(j, wk_kernels_note(*kernels, i));
     for (size_t i = 0; code == CLI_DONE && i < wk_kernels_count(*kernels); i++)

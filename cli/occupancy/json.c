@@ -34,7 +34,7 @@ static json_t *gpus_as_json(const wk_occupancy_gpus *gpus)
 {
     json_t *list = gpus ? json_array() : json_null();
     const wk_occupancy_gpu *gpu = NULL;
-    for (size_t i = 0; (gpu = wk_occupancy_gpu_at(gpus, i)); i++)
+    for (size_t i = 0; (gpu = wk_occupancy_gpus_at(gpus, i)); i++)
         json_array_append_new(list,
                               json_pack("{so so so so si si sI}", "name", cli_json_text(gpu->name),
                                         "cc", cc_name(gpu->capability), "driver",
@@ -121,7 +121,7 @@ static json_t *answers_as_json(report *r)
 static json_t *known_capabilities(void)
 {
     json_t *names = json_array();
-    for (size_t i = 0; wk_occupancy_capability(i); i++)
+    for (int i = 0; wk_occupancy_capability(i); i++)
         json_array_append_new(names, cc_name(wk_occupancy_capability(i)));
     return names;
 }
@@ -156,7 +156,7 @@ bool print_json(FILE *out, report *r, report_extent extent, json_t *failures)
             json_object_set_new(limits, cc, limits_as_json(r->result->capability));
         whole &= emit(out, i ? ",\n    " : "\n    ", kernel);
     }
-    const char *problem = wk_occupancy_gpu_problem(r->gpus);
+    const char *problem = wk_occupancy_gpus_problem(r->gpus);
     whole &= emit(out, "\n  ],\n  \"limits\": ", limits);
     whole &= emit(out, ",\n  \"known_cc\": ", known_capabilities());
     whole &= emit(out, ",\n  \"gpus\": ", gpus_as_json(r->gpus));

@@ -148,9 +148,9 @@ json_t *gpus_part(const report *r)
     const wk_occupancy_gpu *gpu = NULL;
     if (!r->gpus)
         line(part, "Not looked for", "--gpus asks the driver");
-    else if (!wk_occupancy_gpu_at(r->gpus, 0))
-        line(part, "None", "%s", wk_occupancy_gpu_problem(r->gpus));
-    for (size_t i = 0; (gpu = wk_occupancy_gpu_at(r->gpus, i)); i++) {
+    else if (!wk_occupancy_gpus_at(r->gpus, 0))
+        line(part, "None", "%s", wk_occupancy_gpus_problem(r->gpus));
+    for (size_t i = 0; (gpu = wk_occupancy_gpus_at(r->gpus, i)); i++) {
         char label[32];
         snprintf(label, sizeof label, "gpu:%zu", i);
         line(part, label, "%s, compute capability %d.%d", gpu->name, gpu->capability->major,

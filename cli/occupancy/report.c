@@ -28,7 +28,7 @@ void report_free(report *r)
 const wk_occupancy_gpu *report_gpu_of(const report *r, int capability)
 {
     const wk_occupancy_gpu *gpu = NULL;
-    for (size_t i = 0; (gpu = wk_occupancy_gpu_at(r->gpus, i)); i++)
+    for (size_t i = 0; (gpu = wk_occupancy_gpus_at(r->gpus, i)); i++)
         if (capability_number(gpu->capability) == capability)
             break;
     return gpu;
@@ -37,7 +37,7 @@ const wk_occupancy_gpu *report_gpu_of(const report *r, int capability)
 bool capability_is_known(int capability)
 {
     const wk_capability *known = NULL;
-    for (size_t i = 0; (known = wk_occupancy_capability(i)); i++)
+    for (int i = 0; (known = wk_occupancy_capability(i)); i++)
         if (capability_number(known) == capability)
             break;
     return known != NULL;
@@ -51,16 +51,16 @@ wk_status report_evaluate(report *r, const report_row *row)
     char capability[32];
     snprintf(capability, sizeof capability, "%d.%d", row->capability / 10, row->capability % 10);
     if (st == WK_OK)
-        st = wk_occupancy_set(r->ctx, r->query, WK_OCCUPANCY_MULTIPROCESSORS, 0);
+        st = wk_occupancy_set(r->query, WK_OCCUPANCY_MULTIPROCESSORS, 0);
     if (st == WK_OK)
-        st = row->gpu ? wk_occupancy_set_gpu(r->ctx, r->query, row->gpu)
-                      : wk_occupancy_set_capability(r->ctx, r->query, capability);
+        st = row->gpu ? wk_occupancy_set_gpu(r->query, row->gpu)
+                      : wk_occupancy_set_capability(r->query, capability);
     if (st == WK_OK && row->kernel)
-        st = wk_occupancy_set_kernel(r->ctx, r->query, row->kernel);
+        st = wk_occupancy_set_kernel(r->query, row->kernel);
     for (int i = 0; st == WK_OK && i < REPORT_INPUTS; i++)
         if (r->typed[i])
-            st = wk_occupancy_set(r->ctx, r->query, (wk_occupancy_input)i, r->values[i]);
-    return st == WK_OK ? wk_occupancy_compute(r->ctx, r->query, &r->result) : st;
+            st = wk_occupancy_set(r->query, (wk_occupancy_input)i, r->values[i]);
+    return st == WK_OK ? wk_occupancy_compute(r->query, &r->result) : st;
 }
 
 /* ---- Words ---- */
@@ -165,7 +165,7 @@ chart report_curve(report *r, int index, chart_series *series)
         {WK_OCCUPANCY_SHARED, "Varying the shared memory", "KiB per block", 1.0 / 1024},
     };
     const wk_occupancy_curve *curve = NULL;
-    wk_occupancy_vary(r->ctx, r->query, KINDS[index].input, &curve);
+    wk_occupancy_vary(r->query, KINDS[index].input, &curve);
     *series = (chart_series){NULL, curve->count, curve->values, curve->occupancy, .steps = true};
     return (chart){
         .title = KINDS[index].title,

@@ -61,11 +61,11 @@ wk_status open_nvcc(const cli_run *run, wk_context *ctx, int first_flag, wk_nvcc
     const char *database = cli_text(run, "compile-commands");
     wk_status st = wk_nvcc_open(ctx, nvcc);
     if (st == WK_OK && database)
-        st = wk_nvcc_set(ctx, *nvcc, WK_NVCC_DATABASE, strcmp(database, "none") ? database : "");
+        st = wk_nvcc_set(*nvcc, WK_NVCC_DATABASE, strcmp(database, "none") ? database : "");
     if (st == WK_OK && cli_given(run, "nvcc"))
-        st = wk_nvcc_set(ctx, *nvcc, WK_NVCC_PROGRAM, cli_text(run, "nvcc"));
+        st = wk_nvcc_set(*nvcc, WK_NVCC_PROGRAM, cli_text(run, "nvcc"));
     for (int i = first_flag; st == WK_OK && i < run->operand_count; i++)
-        st = wk_nvcc_set(ctx, *nvcc, WK_NVCC_FLAG, run->operands[i]);
+        st = wk_nvcc_set(*nvcc, WK_NVCC_FLAG, run->operands[i]);
     return st;
 }
 
@@ -79,14 +79,14 @@ bool is_cuda_source(const char *path)
     return false;
 }
 
-wk_status default_to_gpus(wk_context *ctx, const wk_occupancy_gpus *gpus, wk_nvcc *nvcc)
+wk_status default_to_gpus(const wk_occupancy_gpus *gpus, wk_nvcc *nvcc)
 {
     wk_status st = WK_OK;
     const wk_occupancy_gpu *gpu = NULL;
-    for (size_t i = 0; st == WK_OK && (gpu = wk_occupancy_gpu_at(gpus, i)); i++) {
+    for (size_t i = 0; st == WK_OK && (gpu = wk_occupancy_gpus_at(gpus, i)); i++) {
         char arch[32];
         snprintf(arch, sizeof arch, "%d.%d", gpu->capability->major, gpu->capability->minor);
-        st = wk_nvcc_set(ctx, nvcc, WK_NVCC_DEFAULT_ARCH, arch);
+        st = wk_nvcc_set(nvcc, WK_NVCC_DEFAULT_ARCH, arch);
     }
     return st;
 }

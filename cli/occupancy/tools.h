@@ -25,6 +25,6 @@ extern const cli_option nvcc_options[];
 wk_status open_nvcc(const cli_run *run, wk_context *ctx, int first_flag, wk_nvcc **nvcc);
 
 /* Has nvcc compile for these GPUs where nothing names an architecture. Takes NULL. */
-wk_status default_to_gpus(wk_context *ctx, const wk_occupancy_gpus *gpus, wk_nvcc *nvcc);
+wk_status default_to_gpus(const wk_occupancy_gpus *gpus, wk_nvcc *nvcc);
 
 #endif

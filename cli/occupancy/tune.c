@@ -10,11 +10,11 @@ enum { SHAPE_BYTES = 40 };
 static wk_status set_source(const cli_run *run, wk_tune *tune)
 {
     if (run->operand_count && strcmp(run->operands[0], "-") != 0)
-        return wk_tune_set(run->ctx, tune, WK_TUNE_SOURCE_FILE, run->operands[0]);
+        return wk_tune_set(tune, WK_TUNE_SOURCE_FILE, run->operands[0]);
     char *text = NULL;
     size_t room = 0;
     bool got = getdelim(&text, &room, '\0', stdin) > 0;
-    wk_status st = wk_tune_set(run->ctx, tune, WK_TUNE_SOURCE_TEXT, got ? text : "");
+    wk_status st = wk_tune_set(tune, WK_TUNE_SOURCE_TEXT, got ? text : "");
     free(text);
     return st;
 }
@@ -41,13 +41,13 @@ static wk_status describe(const cli_run *run, size_t gpu_index, wk_tune *tune)
     };
     char gpu[32];
     snprintf(gpu, sizeof gpu, "%zu", gpu_index);
-    wk_status st = wk_tune_set(run->ctx, tune, WK_TUNE_GPU, gpu);
+    wk_status st = wk_tune_set(tune, WK_TUNE_GPU, gpu);
     const char *text = NULL;
     for (size_t i = 0; i < sizeof PASSED_ON / sizeof *PASSED_ON; i++)
         for (int use = 0; st == WK_OK && (text = cli_text_at(run, PASSED_ON[i].name, use)); use++)
-            st = wk_tune_set(run->ctx, tune, PASSED_ON[i].option, text);
+            st = wk_tune_set(tune, PASSED_ON[i].option, text);
     for (int i = 1; st == WK_OK && i < run->operand_count; i++)
-        st = wk_tune_set(run->ctx, tune, WK_TUNE_FLAG, run->operands[i]);
+        st = wk_tune_set(tune, WK_TUNE_FLAG, run->operands[i]);
     return st == WK_OK ? set_source(run, tune) : st;
 }
 
@@ -83,9 +83,9 @@ static json_t *result_as_json(const wk_tune_result *r)
                                          r->shared_bytes, "stack", r->stack_bytes, "blocks_per_sm",
                                          r->blocks_per_sm, "occupancy", r->occupancy));
     if (r->outcome == WK_TUNE_MEASURED)
-        json_object_update_new(object, json_pack("{si sf sf sf}", "launches", r->launches,
-                                                 "median_ms", r->median_ms, "least_ms", r->least_ms,
-                                                 "most_ms", r->most_ms));
+        json_object_update_new(object,
+                               json_pack("{si sf sf sf}", "launches", r->launches, "median_ms",
+                                         r->median_ms, "min_ms", r->min_ms, "max_ms", r->max_ms));
     return object;
 }
 
@@ -128,8 +128,7 @@ static void print_ranking(FILE *out, const wk_tune *tune)
         fprintf(out, "%4zu", i + 1);
         if (timed)
             fprintf(out, "  %10.4f  %5.0f%%  %6.2fx", r->median_ms,
-                    100 * (r->most_ms - r->least_ms) / r->median_ms,
-                    r->median_ms / best->median_ms);
+                    100 * (r->max_ms - r->min_ms) / r->median_ms, r->median_ms / best->median_ms);
         fprintf(out, "  %8.0f%%  %6d  %4d  %6d B  %5d B  ", 100 * r->occupancy, r->blocks_per_sm,
                 r->registers, r->shared_bytes + r->dynamic_shared_bytes, r->stack_bytes);
         print_choice(out, r);
@@ -199,7 +198,7 @@ static int run_tune(cli_run *run)
     if (code == CLI_DONE)
         code = cli_check(run, describe(run, gpu_index, tune));
     if (code == CLI_DONE)
-        code = cli_check(run, wk_tune_run(run->ctx, tune));
+        code = cli_check(run, wk_tune_run(tune));
     if (code == CLI_DONE)
         code = show(run, tune);
     wk_tune_close(tune);

@@ -18,13 +18,13 @@ typedef struct wk_file_sort wk_file_sort;
 
 /* The context must outlive the handle, and holds its messages. */
 WK_API wk_status wk_file_sort_open(wk_context *context, wk_file_sort **sort);
-WK_API void wk_file_sort_close(wk_file_sort *sort);
+WK_API void wk_file_sort_close(wk_file_sort *sort); /* takes NULL */
 
 enum {
     /* WK_DESCENDING turns the direction of every key, and WK_FORCE is for the algorithm. */
-    WK_UNIQUE = 256,    /* of items with equal keys, keep only the first */
-    WK_POSITIONS = 512, /* write each item's position in the input, from 0, as an i64 array */
-    WK_NO_UTF16 = 1024  /* write UTF-8 where the input is UTF-16 */
+    WK_UNIQUE = 0x10000,    /* of items with equal keys, keep only the first */
+    WK_POSITIONS = 0x20000, /* write each item's position in the input, from 0, as an i64 array */
+    WK_NO_UTF16 = 0x40000   /* write UTF-8 where the input is UTF-16 */
 };
 WK_API wk_status wk_file_sort_set_flags(wk_file_sort *sort, unsigned flags);
 

@@ -32,7 +32,7 @@ typedef struct wk_input wk_input;
 
 /* The context must outlive the input, and holds its messages. Nothing is read yet. */
 WK_API wk_status wk_input_open(wk_context *context, wk_input **input);
-WK_API void wk_input_close(wk_input *input);
+WK_API void wk_input_close(wk_input *input); /* takes NULL */
 
 /* path NULL or "-" is standard input. gzip and zstd are undone. */
 WK_API wk_status wk_input_add_file(wk_input *input, const char *path);

@@ -27,7 +27,8 @@ WK_API wk_status wk_flow_open(wk_context *context, size_t nx, size_t ny, size_t 
 WK_API void wk_flow_close(wk_flow *flow); /* takes NULL */
 
 /* Cells first[a] + i * stride[a] for i below count[a], along each axis a. A stride of 0 means 1.
- * Where a call takes a box, NULL means all the cells that the solver owns. */
+ * Where a call takes a box, NULL means all the cells that the solver owns. This record will not
+ * grow. */
 typedef struct wk_flow_box {
     int64_t first[3];
     size_t count[3];
@@ -114,10 +115,10 @@ WK_API wk_status wk_flow_set_average(wk_flow *flow, wk_flow_average average, siz
 
 /* ---- Obstacles; before wk_flow_start ----
  *
- * Each belongs to a body, from 0 to WK_FLOW_BODIES - 1, by which forces are asked for. A cell given
+ * Each belongs to a body, from 0 to WK_MAX_BODIES - 1, by which forces are asked for. A cell given
  * twice belongs to the later. Nothing is kept of the arguments. */
 
-enum { WK_FLOW_BODIES = 120 };
+enum { WK_MAX_BODIES = 120 };
 
 /* count cells as x, y, z each. One outside the grid is refused. */
 WK_API wk_status wk_flow_add_cells(wk_flow *flow, int body, const int64_t *cells, size_t count);
@@ -142,10 +143,11 @@ WK_API wk_status wk_flow_set_motion(wk_flow *flow, int body, const double veloci
 /* ---- How it runs; before wk_flow_start ---- */
 
 /* The variants, simplest first: "four-kernels", "fused" (one step for each trip through memory) and
- * "multi-step" (several), which is the default. Both give NULL past the last. */
-WK_API const char *wk_flow_variant_name(int index);
-WK_API const char *wk_flow_variant_summary(int index);
-WK_API wk_status wk_flow_set_variant(wk_flow *flow, const char *name);
+ * "multi-step" (several), which is the default; NULL past the last. idea may be NULL. */
+WK_API const char *wk_flow_variant(int index, const char **idea);
+
+/* One of those names, or NULL for the default. */
+WK_API wk_status wk_flow_set_variant(wk_flow *flow, const char *variant);
 
 /* For the first two variants on the GPU: threads in a block, at most 1024 in all, and blocks in the
  * grid, along x and along the rows. Where the grid is too small, a thread covers several cells.

@@ -44,8 +44,8 @@ typedef struct wk_flow_case wk_flow_case;
 WK_API wk_status wk_flow_case_read(wk_context *context, const char *path, wk_flow_case **flow_case);
 
 /* The same from memory. name stands in messages, and gives the folder. */
-WK_API wk_status wk_flow_case_parse(wk_context *context, const char *name, const char *text,
-                                    size_t bytes, wk_flow_case **flow_case);
+WK_API wk_status wk_flow_case_read_bytes(wk_context *context, const char *name, const char *text,
+                                         size_t bytes, wk_flow_case **flow_case);
 
 /* The classic channel in Bristol's dialect or anb's. size is the grid, which anb's files lack; it
  * is NULL for Bristol's, or agrees with them. */

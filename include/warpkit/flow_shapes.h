@@ -27,9 +27,9 @@ WK_API wk_status wk_shape_sphere(wk_context *context, const double centre[3], do
 WK_API wk_status wk_shape_cylinder(wk_context *context, const double from[3], const double to[3],
                                    double radius, wk_shape **shape);
 
-/* From 3 to WK_SHAPE_MOST_CORNERS corners as x, y each, in either sense. Where the outline crosses
+/* From 3 to WK_MAX_CORNERS corners as x, y each, in either sense. Where the outline crosses
  * itself, what it encloses an odd number of times is inside. */
-enum { WK_SHAPE_MOST_CORNERS = 10000 };
+enum { WK_MAX_CORNERS = 10000 };
 WK_API wk_status wk_shape_polygon(wk_context *context, const double *corners, size_t count,
                                   wk_shape **shape);
 

@@ -1,4 +1,4 @@
-/* Seeded test keys, in the shapes that sorts find easy or hard. */
+/* Seeded test keys, in the distributions that sorts find easy or hard. */
 #ifndef WARPKIT_GENERATE_H
 #define WARPKIT_GENERATE_H
 
@@ -8,15 +8,14 @@
 extern "C" {
 #endif
 
-/* The name of shape number index ("uniform", "normal", ...) and a line that describes it; NULL
- * past the last. */
-WK_API const char *wk_shape_name(int index);
-WK_API const char *wk_shape_description(int index);
+/* "uniform", "normal" and so on, by index from 0; NULL past the last. idea, which may be NULL, gets
+ * a line that describes it. */
+WK_API const char *wk_distribution(int index, const char **idea);
 
-/* Fills keys with count keys of the named shape. The same type, shape, seed and count give the
- * same keys, whatever the threads or the kind of memory. */
-WK_API wk_status wk_generate(wk_context *context, wk_type type, const char *shape, uint64_t seed,
-                             void *keys, size_t count);
+/* Fills keys with count keys of the named distribution. The same arguments give the same
+ * keys, whatever the threads or the kind of memory. */
+WK_API wk_status wk_generate(wk_context *context, wk_type type, const char *distribution,
+                             uint64_t seed, void *keys, size_t count);
 
 #ifdef __cplusplus
 }

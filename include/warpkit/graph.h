@@ -8,7 +8,9 @@
  *
  * A query's arrays hold one element for each vertex, may be any kind of memory, and must not
  * overlap. Those that a call marks as optional may be NULL. Counts are written to host memory and
- * are optional too. Calls take flags so that they can grow; where none is named, give 0. */
+ * are optional too. Calls take flags so that they can grow; where none is named, give 0.
+ *
+ * The progress callback can stop a query, whose arrays are then undefined; see docs/graphs.md. */
 #ifndef WARPKIT_GRAPH_H
 #define WARPKIT_GRAPH_H
 
@@ -26,7 +28,7 @@ extern "C" {
 #define WK_NO_DISTANCE UINT64_MAX /* not reached; among real distances, that is INFINITY */
 
 enum {
-    WK_UNDIRECTED = 0x1000,  /* making a graph: every edge goes both ways */
+    WK_UNDIRECTED = 0x80000, /* making a graph: every edge goes both ways */
     WK_WHOLE_GRAPH = 0x2000, /* wk_graph_dfs */
     WK_STACK_ORDER = 0x4000  /* wk_graph_dfs */
 };

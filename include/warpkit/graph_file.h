@@ -78,6 +78,7 @@ typedef enum wk_graph_column_kind {
     WK_COLUMN_REAL = 3      /* double; what is not finite is empty */
 } wk_graph_column_kind;
 
+/* This record will not grow; new meanings come as kinds. */
 typedef struct wk_graph_column {
     const char *name;
     wk_graph_column_kind kind;

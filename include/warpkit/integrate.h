@@ -67,7 +67,7 @@ WK_API wk_status wk_integral_set_formula(wk_integral *integral, const char *form
 /* x holds the variables in the order in which they were added. The function runs on the caller's
  * thread, so a "gpu" context refuses it. It is also called at the bounds, where the adaptive rule
  * takes NaN or an infinity to mean a singular point. */
-typedef double wk_integrand(const double *x, void *user);
+typedef double wk_integrand(void *user, const double *x);
 WK_API wk_status wk_integral_set_callback(wk_integral *integral, wk_integrand *callback,
                                           void *user);
 
@@ -94,13 +94,13 @@ WK_API wk_status wk_integral_set_precision(wk_integral *integral, wk_type precis
 /* Chooses the scrambling of quasi-Monte Carlo; 0 unless set. */
 WK_API wk_status wk_integral_set_seed(wk_integral *integral, uint64_t seed);
 
-/* How the GPU sums the trapezoid rule: a name from wk_trapezoid_variant, or NULL for "tuned". The
+/* How the GPU sums the trapezoid rule: a name from wk_integral_variant, or NULL for "tuned". The
  * other five give no error estimate, and have an "auto" context use the GPU if there is one. The
  * CPU sums as "tuned" does, whichever is named. */
 WK_API wk_status wk_integral_set_variant(wk_integral *integral, const char *variant);
 
 /* The name of the index-th variant, simplest first, or NULL past the last. idea may be NULL. */
-WK_API const char *wk_trapezoid_variant(int index, const char **idea);
+WK_API const char *wk_integral_variant(int index, const char **idea);
 
 typedef enum wk_integral_outcome {
     WK_INTEGRAL_NOT_RUN = 0,
@@ -111,14 +111,14 @@ typedef enum wk_integral_outcome {
 } wk_integral_outcome;
 
 /* The library owns this record and may add fields at its end. What is unknown is NaN. */
-typedef struct wk_integral_report {
+typedef struct wk_integral_result {
     wk_integral_outcome outcome;
     wk_rule rule;
     double value;
     double error; /* an estimate; for quasi-Monte Carlo, the standard error */
     uint64_t evaluations;
     double place[WK_MAX_DIMENSIONS];
-} wk_integral_report;
+} wk_integral_result;
 
 /* Writes the value to host memory. Every outcome but WK_INTEGRAL_CONVERGED gives WK_BAD_INPUT,
  * with the cause and the place in the message. The adaptive rule also counts a value that is zero
@@ -126,7 +126,7 @@ typedef struct wk_integral_report {
 WK_API wk_status wk_integrate(wk_integral *integral, double *value);
 
 /* What the last wk_integrate found. Valid until the integral is closed. */
-WK_API const wk_integral_report *wk_integral_last_report(const wk_integral *integral);
+WK_API const wk_integral_result *wk_integral_report(const wk_integral *integral);
 
 #ifdef __cplusplus
 }

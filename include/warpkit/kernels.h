@@ -1,5 +1,6 @@
 /* What the compiler gave each CUDA kernel, read from a build log, a binary or a source file.
- * None of this needs a GPU. */
+ * None of this needs a GPU. The context must outlive both kinds of handle, and holds their
+ * messages. */
 #ifndef WARPKIT_KERNELS_H
 #define WARPKIT_KERNELS_H
 
@@ -48,8 +49,8 @@ typedef struct wk_kernels wk_kernels;
 WK_API wk_status wk_kernels_read(wk_context *context, const char *path, wk_kernels **kernels);
 
 /* The same, from memory. name is for messages. */
-WK_API wk_status wk_kernels_parse(wk_context *context, const void *bytes, size_t count,
-                                  const char *name, wk_kernels **kernels);
+WK_API wk_status wk_kernels_read_bytes(wk_context *context, const char *name, const void *bytes,
+                                       size_t count, wk_kernels **kernels);
 
 WK_API void wk_kernels_close(wk_kernels *kernels); /* takes NULL */
 
@@ -62,7 +63,7 @@ WK_API const char *wk_kernels_note(const wk_kernels *kernels, size_t index);
 
 /* Keeps the code that a GPU of this capability (10 major + minor) would run: of each kernel, the
  * newest build that suits it. If none does, it keeps the nearest architecture, with a note. */
-WK_API wk_status wk_kernels_select(wk_context *context, wk_kernels *kernels, int capability);
+WK_API wk_status wk_kernels_select(wk_kernels *kernels, int capability);
 
 /* Writes name as a programmer would, such as "scale<8>(float*)", or as it is if it is not mangled.
  * Text that does not fit in size bytes is cut, and ends in "...". */
@@ -92,13 +93,11 @@ typedef enum wk_nvcc_option {
 
 WK_API wk_status wk_nvcc_open(wk_context *context, wk_nvcc **nvcc);
 WK_API void wk_nvcc_close(wk_nvcc *nvcc); /* takes NULL */
-WK_API wk_status wk_nvcc_set(wk_context *context, wk_nvcc *nvcc, wk_nvcc_option option,
-                             const char *value);
+WK_API wk_status wk_nvcc_set(wk_nvcc *nvcc, wk_nvcc_option option, const char *value);
 
 /* A source that does not compile is WK_BAD_INPUT; one without kernels gives an empty list. The
  * context's progress callback is called while nvcc runs, and may stop it. */
-WK_API wk_status wk_kernels_compile(wk_context *context, wk_nvcc *nvcc, const char *source,
-                                    wk_kernels **kernels);
+WK_API wk_status wk_kernels_compile(wk_nvcc *nvcc, const char *source, wk_kernels **kernels);
 
 /* All that the last compilation printed. Valid until the next. */
 WK_API const char *wk_nvcc_output(const wk_nvcc *nvcc);

@@ -1,13 +1,13 @@
 /* Occupancy: how many blocks of a kernel fit on one multiprocessor (SM) at a time, what limits
- * them, and what to change. Only wk_occupancy_survey needs a GPU.
+ * them, and what to change. Only wk_occupancy_gpus_open needs a GPU.
  *
  *     wk_occupancy *query;
  *     const wk_occupancy_result *result;
  *     wk_occupancy_open(context, &query);
- *     wk_occupancy_set_capability(context, query, "8.6");
- *     wk_occupancy_set(context, query, WK_OCCUPANCY_THREADS, 256);
- *     wk_occupancy_set(context, query, WK_OCCUPANCY_REGISTERS, 48);
- *     wk_occupancy_compute(context, query, &result);    result->blocks_per_sm is 5
+ *     wk_occupancy_set_capability(query, "8.6");
+ *     wk_occupancy_set(query, WK_OCCUPANCY_THREADS, 256);
+ *     wk_occupancy_set(query, WK_OCCUPANCY_REGISTERS, 48);
+ *     wk_occupancy_compute(query, &result);    result->blocks_per_sm is 5
  *
  * The library owns every record below and may add fields at their end. */
 #ifndef WARPKIT_OCCUPANCY_H
@@ -46,7 +46,7 @@ typedef struct wk_capability {
 } wk_capability;
 
 /* The table, oldest first; NULL past its end. */
-WK_API const wk_capability *wk_occupancy_capability(size_t index);
+WK_API const wk_capability *wk_occupancy_capability(int index);
 
 /* Looks up "9.0", "90", "sm_90a" or "compute_90". The message for an unknown one lists the known.
  */
@@ -68,12 +68,12 @@ typedef struct wk_occupancy_gpu {
 } wk_occupancy_gpu;
 
 /* Asks the driver, which this starts; it works in a build without CUDA too. A machine without a
- * GPU is no failure: wk_occupancy_gpu_problem then says why there is none. */
-WK_API wk_status wk_occupancy_survey(wk_context *context, wk_occupancy_gpus **gpus);
-WK_API void wk_occupancy_gpus_close(wk_occupancy_gpus *gpus);
-WK_API const wk_occupancy_gpu *wk_occupancy_gpu_at(const wk_occupancy_gpus *gpus,
-                                                   size_t index); /* NULL past the end */
-WK_API const char *wk_occupancy_gpu_problem(const wk_occupancy_gpus *gpus);
+ * GPU is no failure: wk_occupancy_gpus_problem then says why there is none. */
+WK_API wk_status wk_occupancy_gpus_open(wk_context *context, wk_occupancy_gpus **gpus);
+WK_API void wk_occupancy_gpus_close(wk_occupancy_gpus *gpus); /* takes NULL */
+WK_API const wk_occupancy_gpu *wk_occupancy_gpus_at(const wk_occupancy_gpus *gpus,
+                                                    size_t index); /* NULL past the end */
+WK_API const char *wk_occupancy_gpus_problem(const wk_occupancy_gpus *gpus);
 
 /* ---- A query: one kernel, launched one way, on one capability ---- */
 
@@ -98,26 +98,23 @@ typedef enum wk_occupancy_input {
     WK_OCCUPANCY_SPILL_INSTRUCTIONS = 13
 } wk_occupancy_input;
 
+/* The context must outlive the query, and holds its messages. */
 WK_API wk_status wk_occupancy_open(wk_context *context, wk_occupancy **query);
 WK_API void wk_occupancy_close(wk_occupancy *query); /* takes NULL */
 
 /* A value that no kernel can have is refused; one that the capability cannot run is not, and
  * gives 0 blocks with the reason. */
-WK_API wk_status wk_occupancy_set(wk_context *context, wk_occupancy *query,
-                                  wk_occupancy_input input, int64_t value);
+WK_API wk_status wk_occupancy_set(wk_occupancy *query, wk_occupancy_input input, int64_t value);
 WK_API int64_t wk_occupancy_get(const wk_occupancy *query, wk_occupancy_input input);
 
-WK_API wk_status wk_occupancy_set_capability(wk_context *context, wk_occupancy *query,
-                                             const char *name);
+WK_API wk_status wk_occupancy_set_capability(wk_occupancy *query, const char *name);
 
 /* Sets the capability and the number of multiprocessors. */
-WK_API wk_status wk_occupancy_set_gpu(wk_context *context, wk_occupancy *query,
-                                      const wk_occupancy_gpu *gpu);
+WK_API wk_status wk_occupancy_set_gpu(wk_occupancy *query, const wk_occupancy_gpu *gpu);
 
 /* Sets all that the compiler decides: registers, static shared memory, barriers, bounds and
  * spills. Set the capability first. */
-WK_API wk_status wk_occupancy_set_kernel(wk_context *context, wk_occupancy *query,
-                                         const wk_kernel *kernel);
+WK_API wk_status wk_occupancy_set_kernel(wk_occupancy *query, const wk_kernel *kernel);
 
 /* ---- Answers; each is valid until the same function is called on the query again ---- */
 
@@ -155,8 +152,7 @@ typedef struct wk_occupancy_result {
     double waves;     /* the grid over the blocks that the GPU holds at once; 0 if unknown */
 } wk_occupancy_result;
 
-WK_API wk_status wk_occupancy_compute(wk_context *context, wk_occupancy *query,
-                                      const wk_occupancy_result **result);
+WK_API wk_status wk_occupancy_compute(wk_occupancy *query, const wk_occupancy_result **result);
 
 typedef enum wk_advice_level {
     WK_ADVICE_NOTE = 0,
@@ -186,8 +182,8 @@ typedef struct wk_occupancy_curve {
 
 /* input is WK_OCCUPANCY_THREADS, WK_OCCUPANCY_REGISTERS or WK_OCCUPANCY_SHARED, which here means
  * static and dynamic together. The curve covers all that the capability allows a block. */
-WK_API wk_status wk_occupancy_vary(wk_context *context, wk_occupancy *query,
-                                   wk_occupancy_input input, const wk_occupancy_curve **curve);
+WK_API wk_status wk_occupancy_vary(wk_occupancy *query, wk_occupancy_input input,
+                                   const wk_occupancy_curve **curve);
 
 #ifdef __cplusplus
 }

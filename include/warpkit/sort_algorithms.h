@@ -21,9 +21,9 @@ typedef struct wk_algorithm {
     const char *idea; /* in a line */
     /* If not 0, the time grows as the square of the count, and more keys than this need WK_FORCE.
      * The refusal is WK_BAD_INPUT, and its message estimates the time. */
-    size_t most_keys;
+    size_t max_keys;
     /* If not 0, keys that span more values than this are refused with WK_BAD_INPUT. */
-    uint64_t most_range;
+    uint64_t max_range;
 } wk_algorithm;
 
 /* "odd-even", "insertion", "quick", "merge", "counting-atomic", "counting", "thrust" and "radix",

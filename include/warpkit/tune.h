@@ -79,19 +79,19 @@ typedef struct wk_tune_result {
 
     /* If it was measured: the kernel alone, on freshly restored arrays. */
     int launches;
-    double median_ms, least_ms, most_ms;
+    double median_ms, min_ms, max_ms;
 } wk_tune_result;
 
+/* The context must outlive the handle, and holds its messages. */
 WK_API wk_status wk_tune_open(wk_context *context, wk_tune **tune);
 WK_API void wk_tune_close(wk_tune *tune); /* takes NULL */
 
 /* The text is copied, and is checked by wk_tune_run. */
-WK_API wk_status wk_tune_set(wk_context *context, wk_tune *tune, wk_tune_option option,
-                             const char *text);
+WK_API wk_status wk_tune_set(wk_tune *tune, wk_tune_option option, const char *text);
 
 /* Tries at most 4096 combinations. One that fails is a result, not a failure of the call; a source
  * that compiles in none is WK_BAD_INPUT. */
-WK_API wk_status wk_tune_run(wk_context *context, wk_tune *tune);
+WK_API wk_status wk_tune_run(wk_tune *tune);
 
 /* Of the last run, and valid until the next: the fastest first and those that failed last; NULL
  * past the end. */

@@ -368,7 +368,7 @@ wk_status wk_flow_body_force(wk_flow *flow, int body, double force[3])
     if (st != WK_OK)
         return st;
     if (body == WK_FLOW_ALL_BODIES)
-        return force_on(flow, &flow->body_shore, FACES, FACES + WK_FLOW_BODIES, force);
+        return force_on(flow, &flow->body_shore, FACES, FACES + WK_MAX_BODIES, force);
     st = wki_flow_check_body(flow, body);
     return st == WK_OK ? force_on(flow, &flow->body_shore, FACES + body, FACES + body, force) : st;
 }

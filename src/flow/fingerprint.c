@@ -43,7 +43,7 @@ static uint64_t hash_settings(const wk_flow *flow)
         hash = mix(mix(hash, face->kind), face->profile);
         hash = mix_reals(mix_reals(hash, face->velocity, 3), &face->density, 1);
     }
-    for (int body = 0; body < WK_FLOW_BODIES; body++) {
+    for (int body = 0; body < WK_MAX_BODIES; body++) {
         const wki_flow_motion *motion = &flow->motions[body];
         hash = mix_reals(mix_reals(hash, motion->velocity, 3), motion->spin, 3);
         hash = mix_reals(hash, motion->centre, 3);

@@ -21,14 +21,13 @@ static const struct {
     [MULTI_STEP] = {"multi-step", "several steps in one trip"},
 };
 
-const char *wk_flow_variant_name(int index)
+const char *wk_flow_variant(int index, const char **idea)
 {
-    return index >= 0 && index < (int)WKI_COUNT_OF(variants) ? variants[index].name : NULL;
-}
-
-const char *wk_flow_variant_summary(int index)
-{
-    return wk_flow_variant_name(index) ? variants[index].summary : NULL;
+    if (index < 0 || index >= (int)WKI_COUNT_OF(variants))
+        return NULL;
+    if (idea)
+        *idea = variants[index].summary;
+    return variants[index].name;
 }
 
 wk_status wki_flow_before_start(const wk_flow *flow)
@@ -51,9 +50,9 @@ wk_status wki_flow_after_start(const wk_flow *flow)
 
 wk_status wki_flow_check_body(const wk_flow *flow, int body)
 {
-    if (body < 0 || body >= WK_FLOW_BODIES)
+    if (body < 0 || body >= WK_MAX_BODIES)
         return wki_fail(flow->ctx, WK_BAD_ARGUMENT, "body %d is not between 0 and %d", body,
-                        WK_FLOW_BODIES - 1);
+                        WK_MAX_BODIES - 1);
     return WK_OK;
 }
 
@@ -360,20 +359,20 @@ wk_status wk_flow_set_motion(wk_flow *flow, int body, const double velocity[3],
     return st;
 }
 
-wk_status wk_flow_set_variant(wk_flow *flow, const char *name)
+wk_status wk_flow_set_variant(wk_flow *flow, const char *variant)
 {
     wk_status st = wki_flow_before_start(flow);
     if (st != WK_OK)
         return st;
-    for (size_t i = 0; name && i < WKI_COUNT_OF(variants); i++) {
-        if (strcmp(name, variants[i].name) == 0) {
+    for (size_t i = 0; i < WKI_COUNT_OF(variants); i++) {
+        if (variant ? strcmp(variant, variants[i].name) == 0 : i == MULTI_STEP) {
             flow->variant = (wki_flow_variant)i;
             flow->info.variant = variants[i].name;
             return WK_OK;
         }
     }
     return wki_fail(flow->ctx, WK_BAD_ARGUMENT, "there is no variant \"%.40s\": use %s, %s or %s",
-                    name ? name : "", variants[0].name, variants[1].name, variants[2].name);
+                    variant, variants[0].name, variants[1].name, variants[2].name);
 }
 
 wk_status wk_flow_set_launch(wk_flow *flow, const unsigned block[2], const unsigned grid[2])

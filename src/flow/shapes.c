@@ -226,9 +226,9 @@ wk_status wk_shape_cylinder(wk_context *ctx, const double from[3], const double 
 wk_status wk_shape_polygon(wk_context *ctx, const double *corners, size_t count, wk_shape **shape)
 {
     wk_status st = begin(ctx, shape);
-    if (st == WK_OK && (count < 3 || count > WK_SHAPE_MOST_CORNERS))
+    if (st == WK_OK && (count < 3 || count > WK_MAX_CORNERS))
         st = wki_fail(ctx, WK_BAD_ARGUMENT, "a polygon has from 3 to %d corners, not %zu",
-                      WK_SHAPE_MOST_CORNERS, count);
+                      WK_MAX_CORNERS, count);
     if (st == WK_OK)
         st = check_finite(ctx, "corners", corners, 2 * count);
     if (st != WK_OK)

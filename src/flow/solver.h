@@ -75,7 +75,7 @@ struct wk_flow {
     wki_flow_physics physics;
     double initial_velocity[3];
     wki_flow_face faces[FACES];
-    wki_flow_motion motions[WK_FLOW_BODIES];
+    wki_flow_motion motions[WK_MAX_BODIES];
     int driven_axis; /* -1 for none */
     size_t driven_index, averaged_column;
 

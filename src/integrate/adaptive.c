@@ -222,7 +222,7 @@ static wk_status refine(wki_mesh *mesh, uint64_t most_evaluations)
 static wk_status conclude(wki_mesh *mesh, uint64_t most_evaluations)
 {
     wk_integral *integral = mesh->integral;
-    wk_integral_report *report = &integral->report;
+    wk_integral_result *report = &integral->report;
     totals sums = add_up(mesh);
     const wki_panel *worst = &mesh->panels[sums.worst];
     if (worst->bad_points > 1)

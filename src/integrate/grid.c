@@ -185,7 +185,7 @@ static wk_status add_ends(wk_integral *integral, wki_grid grid, uint64_t interva
 wk_status wki_integrate_grid(wk_integral *integral)
 {
     wk_context *ctx = integral->ctx;
-    wk_integral_report *report = &integral->report;
+    wk_integral_result *report = &integral->report;
     const grid_rule *rule = report->rule == WK_RULE_SIMPSON ? &SIMPSON : &TRAPEZOID;
     uint64_t intervals = integral->count ? integral->count : DEFAULT_INTERVALS;
     wki_kernel_id kernel = integral->variant ? integral->variant->kernel : WKI_KERNEL_grid_tuned;

@@ -18,7 +18,7 @@ static const wki_variant VARIANTS[] = {
     {"tuned", "many points a thread, in a fixed order, without atomics", WKI_KERNEL_grid_tuned},
 };
 
-const char *wk_trapezoid_variant(int index, const char **idea)
+const char *wk_integral_variant(int index, const char **idea)
 {
     if (index < 0 || (size_t)index >= WKI_COUNT_OF(VARIANTS))
         return NULL;
@@ -29,7 +29,7 @@ const char *wk_trapezoid_variant(int index, const char **idea)
 
 static void clear_report(wk_integral *integral)
 {
-    integral->report = (wk_integral_report){.value = NAN, .error = NAN};
+    integral->report = (wk_integral_result){.value = NAN, .error = NAN};
     for (int i = 0; i < WK_MAX_DIMENSIONS; i++)
         integral->report.place[i] = NAN;
 }
@@ -264,7 +264,7 @@ wk_status wk_integrate(wk_integral *integral, double *value)
     if (!value)
         return refuse(integral, "value is NULL");
     *value = NAN;
-    wk_integral_report *report = &integral->report;
+    wk_integral_result *report = &integral->report;
     report->rule = integral->rule;
     if (report->rule == WK_RULE_AUTO)
         report->rule = integral->variable_count > 1 ? WK_RULE_QMC : WK_RULE_ADAPTIVE;
@@ -295,7 +295,7 @@ wk_status wk_integrate(wk_integral *integral, double *value)
     return st;
 }
 
-const wk_integral_report *wk_integral_last_report(const wk_integral *integral)
+const wk_integral_result *wk_integral_report(const wk_integral *integral)
 {
     return integral ? &integral->report : NULL;
 }
@@ -326,7 +326,7 @@ double wki_allowed_error(const wk_integral *integral, double value)
 
 wk_status wki_judge_integral(wk_integral *integral, double errors, const char *advice)
 {
-    wk_integral_report *report = &integral->report;
+    wk_integral_result *report = &integral->report;
     if (!isfinite(report->value))
         return wki_sum_not_finite(integral);
     double allowed = wki_allowed_error(integral, report->value) / errors;

@@ -28,7 +28,7 @@ struct wk_integral {
     double relative, absolute;
 
     wki_formula_code code[WKI_KERNEL_COUNT];
-    wk_integral_report report;
+    wk_integral_result report;
 };
 
 /* A rule fills in the report for rising ranges, none of them empty; wk_integrate has checked the

@@ -21,7 +21,7 @@ void wki_block_f64(const wk_integral *integral, const double *x, size_t count, d
         double point[WK_MAX_DIMENSIONS];
         for (size_t axis = 0; axis < (size_t)integral->variable_count; axis++)
             point[axis] = x[axis * WKI_BLOCK_POINTS + i];
-        y[i] = integral->callback(point, integral->user);
+        y[i] = integral->callback(integral->user, point);
     }
 }
 
@@ -31,7 +31,7 @@ void wki_block_f32(const wk_integral *integral, const float *x, size_t count, fl
         wki_evaluate_f32(integral->ctx->simd, integral->formula, x, count, y);
     else
         for (size_t i = 0; i < count; i++)
-            y[i] = (float)integral->callback(&(double){x[i]}, integral->user);
+            y[i] = (float)integral->callback(integral->user, &(double){x[i]});
 }
 
 /* Rough costs of one point on one thread, and of loading NVRTC and compiling a kernel. */

@@ -117,7 +117,7 @@ static wk_status sum_on_gpu(wk_integral *integral, wki_cloud cloud, wki_part *pa
     return wki_gpu_leave(ctx, st);
 }
 
-static void summarise(const wki_part *parts, long double scale, wk_integral_report *report)
+static void summarise(const wki_part *parts, long double scale, wk_integral_result *report)
 {
     long double estimates[WKI_REPLICATES] = {0};
     long double mean = 0;
@@ -181,7 +181,7 @@ static long double lay_axes(const wk_integral *integral, wki_cloud *cloud)
 
 wk_status wki_integrate_qmc(wk_integral *integral)
 {
-    const wk_integral_report *report = &integral->report;
+    const wk_integral_result *report = &integral->report;
     unsigned *directions = NULL;
     wk_status st = wki_alloc_array(integral->ctx, direction_bytes(integral->variable_count), 1,
                                    (void **)&directions);

@@ -62,9 +62,9 @@ static const wk_capability TABLE[] = {
 };
 /* clang-format on */
 
-const wk_capability *wk_occupancy_capability(size_t index)
+const wk_capability *wk_occupancy_capability(int index)
 {
-    return index < WKI_COUNT_OF(TABLE) ? &TABLE[index] : NULL;
+    return (size_t)index < WKI_COUNT_OF(TABLE) ? &TABLE[index] : NULL;
 }
 
 const wk_capability *wki_capability_at_most(int number)

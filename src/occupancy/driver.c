@@ -189,8 +189,10 @@ struct wk_occupancy_gpus {
     } found[];
 };
 
-wk_status wk_occupancy_survey(wk_context *ctx, wk_occupancy_gpus **gpus)
+wk_status wk_occupancy_gpus_open(wk_context *ctx, wk_occupancy_gpus **gpus)
 {
+    if (gpus)
+        *gpus = NULL;
     wk_status st = wki_usable(ctx);
     if (st != WK_OK)
         return st;
@@ -223,12 +225,12 @@ void wk_occupancy_gpus_close(wk_occupancy_gpus *gpus)
     free(gpus);
 }
 
-const wk_occupancy_gpu *wk_occupancy_gpu_at(const wk_occupancy_gpus *gpus, size_t index)
+const wk_occupancy_gpu *wk_occupancy_gpus_at(const wk_occupancy_gpus *gpus, size_t index)
 {
     return gpus && index < gpus->count ? &gpus->found[index].gpu : NULL;
 }
 
-const char *wk_occupancy_gpu_problem(const wk_occupancy_gpus *gpus)
+const char *wk_occupancy_gpus_problem(const wk_occupancy_gpus *gpus)
 {
     return gpus ? gpus->problem : "";
 }

@@ -10,6 +10,7 @@
 enum { MOST_POINTS = 512 };
 
 struct wk_occupancy {
+    wk_context *ctx;
     wk_capability capability;
     wki_launch launch;
 
@@ -52,20 +53,18 @@ const char *wk_occupancy_resource_name(wk_resource resource)
     return (unsigned)resource < WKI_RESOURCE_COUNT ? NAMES[resource] : NULL;
 }
 
-static wk_status check(wk_context *ctx, const void *query, const void *other, const char *name)
+static wk_status check(const wk_occupancy *query, const void *other, const char *name)
 {
-    wk_status st = wki_usable(ctx);
-    if (st == WK_OK && (!query || !other))
-        return wki_fail(ctx, WK_BAD_ARGUMENT, "%s is NULL", query ? name : "query");
-    return st;
+    if (!query)
+        return WK_BAD_ARGUMENT;
+    return other ? WK_OK : wki_fail(query->ctx, WK_BAD_ARGUMENT, "%s is NULL", name);
 }
 
-static wk_status check_ready(wk_context *ctx, const wk_occupancy *query, const void *other,
-                             const char *name)
+static wk_status check_ready(const wk_occupancy *query, const void *other, const char *name)
 {
-    wk_status st = check(ctx, query, other, name);
+    wk_status st = check(query, other, name);
     if (st == WK_OK && !query->launch.capability)
-        return wki_fail(ctx, WK_BAD_ARGUMENT,
+        return wki_fail(query->ctx, WK_BAD_ARGUMENT,
                         "the query has no compute capability: call wk_occupancy_set_capability");
     return st;
 }
@@ -74,12 +73,14 @@ wk_status wk_occupancy_open(wk_context *ctx, wk_occupancy **query)
 {
     if (query)
         *query = NULL;
-    wk_status st = check(ctx, query, query, "query");
+    wk_status st = wki_usable(ctx);
+    if (st == WK_OK && !query)
+        return wki_fail(ctx, WK_BAD_ARGUMENT, "query is NULL");
     if (st == WK_OK)
         st = wki_alloc_array(ctx, 1, sizeof **query, (void **)query);
     if (st != WK_OK)
         return st;
-    **query = (wk_occupancy){.advised = true};
+    **query = (wk_occupancy){.ctx = ctx, .advised = true};
     for (int i = 0; i < WKI_INPUT_COUNT; i++)
         (*query)->launch.in[i] = INPUTS[i].initial;
     return WK_OK;
@@ -101,12 +102,9 @@ static wk_status check_value(wk_context *ctx, wk_occupancy_input input, int64_t 
     return WK_OK;
 }
 
-wk_status wk_occupancy_set(wk_context *ctx, wk_occupancy *query, wk_occupancy_input input,
-                           int64_t value)
+wk_status wk_occupancy_set(wk_occupancy *query, wk_occupancy_input input, int64_t value)
 {
-    wk_status st = check(ctx, query, query, "query");
-    if (st == WK_OK)
-        st = check_value(ctx, input, value);
+    wk_status st = query ? check_value(query->ctx, input, value) : WK_BAD_ARGUMENT;
     if (st == WK_OK)
         query->launch.in[input] = value;
     return st;
@@ -123,22 +121,22 @@ static void adopt(wk_occupancy *query, const wk_capability *capability)
     query->launch.capability = &query->capability;
 }
 
-wk_status wk_occupancy_set_capability(wk_context *ctx, wk_occupancy *query, const char *name)
+wk_status wk_occupancy_set_capability(wk_occupancy *query, const char *name)
 {
     const wk_capability *capability = NULL;
-    wk_status st = check(ctx, query, name, "name");
+    wk_status st = check(query, name, "name");
     if (st == WK_OK)
-        st = wk_occupancy_find_capability(ctx, name, &capability);
+        st = wk_occupancy_find_capability(query->ctx, name, &capability);
     if (st == WK_OK)
         adopt(query, capability);
     return st;
 }
 
-wk_status wk_occupancy_set_gpu(wk_context *ctx, wk_occupancy *query, const wk_occupancy_gpu *gpu)
+wk_status wk_occupancy_set_gpu(wk_occupancy *query, const wk_occupancy_gpu *gpu)
 {
-    wk_status st = check(ctx, query, gpu, "gpu");
+    wk_status st = check(query, gpu, "gpu");
     if (st == WK_OK)
-        st = wk_occupancy_set(ctx, query, WK_OCCUPANCY_MULTIPROCESSORS, gpu->multiprocessors);
+        st = wk_occupancy_set(query, WK_OCCUPANCY_MULTIPROCESSORS, gpu->multiprocessors);
     if (st == WK_OK)
         adopt(query, gpu->capability);
     return st;
@@ -149,11 +147,12 @@ static int stated_or(int value, int otherwise)
     return value == WK_NOT_STATED ? otherwise : value;
 }
 
-wk_status wk_occupancy_set_kernel(wk_context *ctx, wk_occupancy *query, const wk_kernel *kernel)
+wk_status wk_occupancy_set_kernel(wk_occupancy *query, const wk_kernel *kernel)
 {
-    wk_status st = check_ready(ctx, query, kernel, "kernel");
+    wk_status st = check_ready(query, kernel, "kernel");
     if (st != WK_OK)
         return st;
+    wk_context *ctx = query->ctx;
     wki_launch launch = query->launch;
     launch.in[WK_OCCUPANCY_REGISTERS] = kernel->registers;
     launch.in[WK_OCCUPANCY_SHARED] =
@@ -182,10 +181,9 @@ static wki_launch with_threads(const wki_launch *launch)
     return settled;
 }
 
-wk_status wk_occupancy_compute(wk_context *ctx, wk_occupancy *query,
-                               const wk_occupancy_result **result)
+wk_status wk_occupancy_compute(wk_occupancy *query, const wk_occupancy_result **result)
 {
-    wk_status st = check_ready(ctx, query, result, "result");
+    wk_status st = check_ready(query, result, "result");
     if (st != WK_OK)
         return st;
     query->computed_capability = query->capability;
@@ -223,10 +221,10 @@ static void trace(wk_occupancy *query, const wki_launch *launch, wk_occupancy_in
         (wk_occupancy_curve){count, query->values, query->occupancy, (double)launch->in[input]};
 }
 
-wk_status wk_occupancy_vary(wk_context *ctx, wk_occupancy *query, wk_occupancy_input input,
+wk_status wk_occupancy_vary(wk_occupancy *query, wk_occupancy_input input,
                             const wk_occupancy_curve **curve)
 {
-    wk_status st = check_ready(ctx, query, curve, "curve");
+    wk_status st = check_ready(query, curve, "curve");
     if (st != WK_OK)
         return st;
     wki_launch launch = with_threads(&query->launch);
@@ -240,7 +238,7 @@ wk_status wk_occupancy_vary(wk_context *ctx, wk_occupancy *query, wk_occupancy_i
     else if (input == WK_OCCUPANCY_SHARED)
         trace(query, &launch, input, 0, wki_shared_ceiling(&launch), cc->shared_unit, true);
     else
-        return wki_fail(ctx, WK_BAD_ARGUMENT,
+        return wki_fail(query->ctx, WK_BAD_ARGUMENT,
                         "a curve varies threads, registers or shared memory, not input %d",
                         (int)input);
     *curve = &query->curve;

@@ -27,14 +27,13 @@ static const struct {
     {"any-bits", "every bit pattern alike; for floats that includes NaNs"},
 };
 
-const char *wk_shape_name(int index)
+const char *wk_distribution(int index, const char **idea)
 {
-    return index >= 0 && index < WKI_SHAPE_COUNT ? shapes[index].name : NULL;
-}
-
-const char *wk_shape_description(int index)
-{
-    return index >= 0 && index < WKI_SHAPE_COUNT ? shapes[index].description : NULL;
+    if (index < 0 || index >= WKI_SHAPE_COUNT)
+        return NULL;
+    if (idea)
+        *idea = shapes[index].description;
+    return shapes[index].name;
 }
 
 static wk_status find_shape(wk_context *ctx, const char *name, wki_shape *shape)
@@ -49,7 +48,7 @@ static wk_status find_shape(wk_context *ctx, const char *name, wki_shape *shape)
         used += (size_t)snprintf(known + used, sizeof known - used, "%s%s", i ? ", " : "",
                                  shapes[i].name);
     }
-    return wki_fail(ctx, WK_BAD_ARGUMENT, "unknown shape \"%.100s\": use one of %s",
+    return wki_fail(ctx, WK_BAD_ARGUMENT, "unknown distribution \"%.100s\": use one of %s",
                     name ? name : "", known);
 }
 
@@ -76,15 +75,15 @@ static wk_status fill_device(wk_context *ctx, wki_recipe recipe, char *d_keys)
     return st;
 }
 
-wk_status wk_generate(wk_context *ctx, wk_type type, const char *shape, uint64_t seed, void *keys,
-                      size_t count)
+wk_status wk_generate(wk_context *ctx, wk_type type, const char *distribution, uint64_t seed,
+                      void *keys, size_t count)
 {
     wki_recipe recipe = {.type = type, .seed = seed, .count = count};
     wk_status st = wki_usable(ctx);
     if (st == WK_OK)
         st = wki_check_type(ctx, type);
     if (st == WK_OK)
-        st = find_shape(ctx, shape, &recipe.shape);
+        st = find_shape(ctx, distribution, &recipe.shape);
     if (st != WK_OK || count == 0)
         return st;
     size_t key_bytes = wki_type_bytes(type);

@@ -46,8 +46,8 @@ static wk_status add_include_paths(wk_context *ctx, const wki_plan *plan, wki_st
 static wk_status choose_kernel(wk_context *ctx, const wki_compiled *compiled, wki_variant *variant)
 {
     wk_kernels *kernels = NULL;
-    if (wk_kernels_parse(ctx, compiled->cubin, compiled->cubin_bytes, "the source", &kernels) !=
-        WK_OK)
+    if (wk_kernels_read_bytes(ctx, "the source", compiled->cubin, compiled->cubin_bytes,
+                              &kernels) != WK_OK)
         return wki_fail(ctx, WK_BAD_ARGUMENT, "%s; name a template's instance, as in scale<float>",
                         wk_error(ctx));
     const wk_kernel *chosen = NULL;

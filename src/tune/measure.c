@@ -242,9 +242,9 @@ static int time_launches(bench *b, wk_tune_result *trial)
     }
     qsort(b->times_ms, (size_t)count, sizeof(float), ascending);
     trial->launches = count;
-    trial->least_ms = b->times_ms[0];
+    trial->min_ms = b->times_ms[0];
     trial->median_ms = ((double)b->times_ms[(count - 1) / 2] + b->times_ms[count / 2]) / 2;
-    trial->most_ms = b->times_ms[count - 1];
+    trial->max_ms = b->times_ms[count - 1];
     return 0;
 }
 

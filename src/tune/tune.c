@@ -19,6 +19,7 @@
 enum { POLL_US = 2000, LONGEST_START_S = 300, SOURCE_BYTES = 64 << 20 };
 
 struct wk_tune {
+    wk_context *ctx;
     wki_strings texts[WKI_TUNE_OPTIONS];
     wk_tune_result *results;
     size_t count;
@@ -30,13 +31,15 @@ struct wk_tune {
 
 wk_status wk_tune_open(wk_context *ctx, wk_tune **tune)
 {
+    if (tune)
+        *tune = NULL;
     wk_status st = wki_usable(ctx);
     if (st == WK_OK && !tune)
         return wki_fail(ctx, WK_BAD_ARGUMENT, "tune is NULL");
     if (st == WK_OK)
         st = wki_alloc_array(ctx, 1, sizeof **tune, (void **)tune);
     if (st == WK_OK)
-        **tune = (wk_tune){0};
+        **tune = (wk_tune){.ctx = ctx};
     return st;
 }
 
@@ -50,13 +53,13 @@ void wk_tune_close(wk_tune *tune)
     free(tune);
 }
 
-wk_status wk_tune_set(wk_context *ctx, wk_tune *tune, wk_tune_option option, const char *text)
+wk_status wk_tune_set(wk_tune *tune, wk_tune_option option, const char *text)
 {
-    wk_status st = wki_usable(ctx);
-    if (st != WK_OK)
-        return st;
-    if (!tune || !text)
-        return wki_fail(ctx, WK_BAD_ARGUMENT, "%s is NULL", tune ? "text" : "tune");
+    if (!tune)
+        return WK_BAD_ARGUMENT;
+    wk_context *ctx = tune->ctx;
+    if (!text)
+        return wki_fail(ctx, WK_BAD_ARGUMENT, "text is NULL");
     if ((unsigned)option >= WKI_TUNE_OPTIONS)
         return wki_fail(ctx, WK_BAD_ARGUMENT, "%d is no wk_tune_option", (int)option);
     return wki_strings_add(ctx, &tune->texts[option], text, strlen(text));
@@ -161,8 +164,7 @@ static wk_status measure(wk_context *ctx, wki_plan *plan)
 
 /* ---- The parent's own steps ---- */
 
-static wk_status predict(wk_context *ctx, wk_occupancy *query, const wki_variant *variant,
-                         wk_tune_result *trial)
+static wk_status predict(wk_occupancy *query, const wki_variant *variant, wk_tune_result *trial)
 {
     if (!variant->compiled) {
         trial->outcome = WK_TUNE_NOT_COMPILED;
@@ -171,14 +173,13 @@ static wk_status predict(wk_context *ctx, wk_occupancy *query, const wki_variant
     }
     size_t threads = (size_t)trial->block[0] * trial->block[1] * trial->block[2];
     const wk_occupancy_result *fit = NULL;
-    wk_status st = wk_occupancy_set_kernel(ctx, query, &variant->kernel);
+    wk_status st = wk_occupancy_set_kernel(query, &variant->kernel);
     if (st == WK_OK)
-        st = wk_occupancy_set(ctx, query, WK_OCCUPANCY_THREADS,
-                              (int64_t)wki_min(threads, INT32_MAX));
+        st = wk_occupancy_set(query, WK_OCCUPANCY_THREADS, (int64_t)wki_min(threads, INT32_MAX));
     if (st == WK_OK)
-        st = wk_occupancy_set(ctx, query, WK_OCCUPANCY_DYNAMIC_SHARED, trial->dynamic_shared_bytes);
+        st = wk_occupancy_set(query, WK_OCCUPANCY_DYNAMIC_SHARED, trial->dynamic_shared_bytes);
     if (st == WK_OK)
-        st = wk_occupancy_compute(ctx, query, &fit);
+        st = wk_occupancy_compute(query, &fit);
     if (st != WK_OK)
         return st;
     trial->registers = variant->kernel.registers;
@@ -199,12 +200,12 @@ static wk_status predict_all(wk_context *ctx, wki_plan *plan)
     wk_occupancy *query = NULL;
     wk_status st = wk_occupancy_open(ctx, &query);
     if (st == WK_OK)
-        st = wk_occupancy_set_gpu(ctx, query, &gpu);
+        st = wk_occupancy_set_gpu(query, &gpu);
     for (size_t i = 0; st == WK_OK && i < plan->trial_count; i++) {
         st = wki_plan_trial(ctx, plan, i, gpu.multiprocessors ? gpu.multiprocessors : 1,
                             &plan->trials[i]);
         if (st == WK_OK)
-            st = predict(ctx, query, &plan->variants[i / plan->shape_count], &plan->trials[i]);
+            st = predict(query, &plan->variants[i / plan->shape_count], &plan->trials[i]);
     }
     wk_occupancy_close(query);
     return st;
@@ -314,16 +315,14 @@ static wk_status run_with_shared_memory(wk_context *ctx, wki_plan *plan, wk_tune
     return st;
 }
 
-wk_status wk_tune_run(wk_context *ctx, wk_tune *tune)
+wk_status wk_tune_run(wk_tune *tune)
 {
-    wk_status st = wki_usable(ctx);
-    if (st != WK_OK)
-        return st;
     if (!tune)
-        return wki_fail(ctx, WK_BAD_ARGUMENT, "tune is NULL");
+        return WK_BAD_ARGUMENT;
+    wk_context *ctx = tune->ctx;
     tune->count = 0;
     wki_plan plan = {.texts = tune->texts, .source = NULL};
-    st = wki_plan_read(ctx, &plan);
+    wk_status st = wki_plan_read(ctx, &plan);
 
     /* A slip in any formula should show before the long steps. */
     wk_tune_result rehearsal;

@@ -32,12 +32,12 @@ static void every_variant_has_a_case(void **state)
         expect_case(bench, "sort", wk_sort_algorithm(i)->name);
     for (int i = 0; wk_merge_algorithm(i); i++)
         expect_case(bench, "merge", wk_merge_algorithm(i)->name);
-    for (int i = 0; wk_trapezoid_variant(i, NULL); i++)
-        expect_case(bench, "integrate/trapezoid", wk_trapezoid_variant(i, NULL));
+    for (int i = 0; wk_integral_variant(i, NULL); i++)
+        expect_case(bench, "integrate/trapezoid", wk_integral_variant(i, NULL));
     for (int i = 0; wk_graph_dfs_variant(i, NULL); i++)
         expect_case(bench, "graph/dfs", wk_graph_dfs_variant(i, NULL));
-    for (int i = 0; wk_flow_variant_name(i); i++)
-        expect_case(bench, "flow", wk_flow_variant_name(i));
+    for (int i = 0; wk_flow_variant(i, NULL); i++)
+        expect_case(bench, "flow", wk_flow_variant(i, NULL));
     wk_bench_close(bench);
 }
 

@@ -46,12 +46,12 @@ static void only_the_seed_changes_the_keys(void **state)
     (void)state;
     void *placed = NULL;
     assert_ok(wk_alloc(ctx, on_gpu() ? WK_DEVICE : WK_HOST, sizeof keys, &placed));
-    for (int shape = 0; wk_shape_name(shape); shape++) {
+    for (int shape = 0; wk_distribution(shape, NULL); shape++) {
         assert_ok(wk_set_threads(ctx, 1));
-        make(WK_F64, wk_shape_name(shape));
+        make(WK_F64, wk_distribution(shape, NULL));
         assert_ok(wk_set_threads(ctx, 3));
         for (uint64_t seed = 7; seed <= 8; seed++) {
-            assert_ok(wk_generate(ctx, WK_F64, wk_shape_name(shape), seed, placed, COUNT));
+            assert_ok(wk_generate(ctx, WK_F64, wk_distribution(shape, NULL), seed, placed, COUNT));
             assert_ok(wk_copy(ctx, &again, placed, sizeof again));
             assert_int_equal(memcmp(keys.wholes, again.wholes, sizeof keys) == 0, seed == 7);
         }

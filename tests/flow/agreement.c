@@ -113,11 +113,11 @@ static void every_way_gives_the_same_bits(void **state)
         flow_case c = case_of_round(round);
         int steps = 1 + (int)random_below(size_of_tests() == SMALL_TESTS ? 11 : MOST_STEPS);
         outcome want = run_case(&c, (flow_way){.context = plain, .variant = "fused"}, steps);
-        for (int i = 0; wk_flow_variant_name(i); i++)
-            check_way(&c, (flow_way){.variant = wk_flow_variant_name(i)}, steps, &want);
+        for (int i = 0; wk_flow_variant(i, NULL); i++)
+            check_way(&c, (flow_way){.variant = wk_flow_variant(i, NULL)}, steps, &want);
         check_way(&c, (flow_way){.in_place = true}, steps, &want);
         if (on_gpu())
-            check_way(&c, random_launch(wk_flow_variant_name(round % 2)), steps, &want);
+            check_way(&c, random_launch(wk_flow_variant(round % 2, NULL)), steps, &want);
         for (int i = 0; i < 2; i++) {
             ctx->simd = (wki_simd)random_below((size_t)best + 1);
             assert_ok(wk_set_threads(ctx, 1 + (int)random_below(5)));

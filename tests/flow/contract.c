@@ -52,7 +52,7 @@ static void wrong_settings_are_refused(void **state)
 
     assert_refused(wk_flow_add_cells(flow, 0, (int64_t[6]){1, 1, 0, 8, 0, 0}, 2), bad, "(8, 0, 0)");
     assert_refused(wk_flow_add_cells(flow, 0, (int64_t[3]){0, -1, 0}, 1), bad, "outside the grid");
-    assert_refused(wk_flow_add_cells(flow, WK_FLOW_BODIES, NULL, 0), bad, "body 120");
+    assert_refused(wk_flow_add_cells(flow, WK_MAX_BODIES, NULL, 0), bad, "body 120");
     assert_refused(
         wk_flow_add_mask(flow, 0, &(wk_flow_box){{7, 0, 0}, {2, 1, 1}, {0}}, (uint8_t[2]){1}), bad,
         "outside the grid");

@@ -366,10 +366,10 @@ static void no_net_flow_crosses_a_cavity(void **state)
 static void a_zero_inlet_stays_at_rest(void **state)
 {
     (void)state;
-    for (int i = 0; wk_flow_variant_name(i); i++) {
+    for (int i = 0; wk_flow_variant(i, NULL); i++) {
         wk_flow *flow = open_flow(20, 9, i == 1 ? 5 : 1, 1.9);
         assert_ok(wk_flow_set_precision(flow, (wk_flow_precision)i));
-        assert_ok(wk_flow_set_variant(flow, wk_flow_variant_name(i)));
+        assert_ok(wk_flow_set_variant(flow, wk_flow_variant(i, NULL)));
         set_walls(flow, WK_FLOW_Y_LOW, WK_FLOW_Y_HIGH);
         assert_ok(wk_flow_set_inlet(flow, WK_FLOW_X_LOW, (double[3]){0}, WK_FLOW_UNIFORM));
         assert_ok(wk_flow_set_outlet(flow, WK_FLOW_X_HIGH, 1));
@@ -384,11 +384,11 @@ static void a_zero_inlet_stays_at_rest(void **state)
 static void one_solid_cell_changes_the_flow(void **state)
 {
     (void)state;
-    for (int i = 0; wk_flow_variant_name(i / 2); i++) {
+    for (int i = 0; wk_flow_variant(i / 2, NULL); i++) {
         double behind[2][3];
         for (size_t cells = 0; cells < 2; cells++) {
             wk_flow *flow = open_flow(150, 8, i % 2 ? 4 : 1, 1);
-            assert_ok(wk_flow_set_variant(flow, wk_flow_variant_name(i / 2)));
+            assert_ok(wk_flow_set_variant(flow, wk_flow_variant(i / 2, NULL)));
             assert_ok(wk_flow_set_initial_velocity(flow, (double[3]){0.05, 0, 0}));
             assert_ok(wk_flow_add_cells(flow, 0, (int64_t[3]){149, 7, 0}, cells));
             assert_ok(wk_flow_start(flow));

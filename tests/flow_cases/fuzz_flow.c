@@ -92,7 +92,7 @@ static void fuzz_case(const wki_origin *origin)
             names_file |= strncasecmp(at, "file", 4) == 0 && at[-1] != 'o';
     wki_text_close(&text);
     if (!names_file &&
-        accepted(wk_flow_case_parse(ctx, "case", origin->bytes, origin->byte_count, &c)))
+        accepted(wk_flow_case_read_bytes(ctx, "case", origin->bytes, origin->byte_count, &c)))
         try_case(c, false);
 }
 
@@ -157,8 +157,8 @@ static void fuzz_checkpoint(const wki_origin *origin)
     put_file("checkpoint.wkc", bytes, size);
     free(bytes);
     wk_flow_case *c = NULL;
-    require(wk_flow_case_parse(ctx, "case", text, sizeof text - 1, &c) == WK_OK, "the case is read",
-            ctx);
+    require(wk_flow_case_read_bytes(ctx, "case", text, sizeof text - 1, &c) == WK_OK,
+            "the case is read", ctx);
     try_case(c, true);
 }
 

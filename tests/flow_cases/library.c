@@ -159,7 +159,7 @@ static void a_case_sets_up_parts_that_add_up_to_the_whole(void **state)
 {
     (void)state;
     wk_flow_case *c = NULL;
-    assert_ok(wk_flow_case_parse(ctx, "small", small_case, strlen(small_case), &c));
+    assert_ok(wk_flow_case_read_bytes(ctx, "small", small_case, strlen(small_case), &c));
     const wk_flow_box parts[] = {{.count = {8, 12, 1}}, {{8}, .count = {10, 12, 1}}};
     uint64_t fingerprints[3];
     for (int i = 0; i < 3; i++) {
@@ -182,7 +182,7 @@ static int stop_at_20(void *user, const char *phase, uint64_t done, uint64_t tot
 static wk_status run_in_two(const char *folder)
 {
     wk_flow_case *c = NULL;
-    wk_status st = wk_flow_case_parse(ctx, "small", small_case, strlen(small_case), &c);
+    wk_status st = wk_flow_case_read_bytes(ctx, "small", small_case, strlen(small_case), &c);
     for (int half = 0; st == WK_OK && half < 2; half++) {
         wk_flow *flow = NULL;
         wk_flow_job *job = NULL;

@@ -17,13 +17,13 @@ static double constant(const char *text)
     return value;
 }
 
-static wk_integral_report run(known integral, double tolerance, wk_status *st)
+static wk_integral_result run(known integral, double tolerance, wk_status *st)
 {
     wk_integral *opened =
         integral_of(ctx, integral.formula, constant(integral.from), constant(integral.to));
     assert_ok(wk_integral_set_tolerance(opened, tolerance, 0));
     assert_ok(wk_integral_set_max_evaluations(opened, 1000000));
-    wk_integral_report report = report_of(opened, st);
+    wk_integral_result report = report_of(opened, st);
     wk_integral_close(opened);
     return report;
 }
@@ -32,7 +32,7 @@ static wk_integral_report run(known integral, double tolerance, wk_status *st)
 static int faults_in(known integral, double tolerance, bool must_converge)
 {
     wk_status st = WK_OK;
-    wk_integral_report report = run(integral, tolerance, &st);
+    wk_integral_result report = run(integral, tolerance, &st);
     double want = constant(integral.value);
     if (fabs(report.value - want) <= report.error + 4e-15 * fabs(want) &&
         (st == WK_OK || !must_converge))
@@ -169,7 +169,7 @@ static void divergence_is_reported_with_its_place(void **state)
     for (size_t i = 0; i < 2 * cases_to_run(WKI_COUNT_OF(cases)); i++) {
         wk_status st = WK_OK;
         double place = constant(cases[i / 2].value);
-        wk_integral_report report = run(cases[i / 2], i % 2 ? 0.1 : 1e-10, &st);
+        wk_integral_result report = run(cases[i / 2], i % 2 ? 0.1 : 1e-10, &st);
         if (report.outcome == WK_INTEGRAL_DIVERGES && isnan(report.value) &&
             (report.place[0] == place || fabs(report.place[0] - place) < 1e-14))
             continue;
@@ -206,7 +206,7 @@ static void nan_is_reported_with_its_place(void **state)
     };
     for (size_t i = 0; i < WKI_COUNT_OF(cases); i++) {
         wk_status st = WK_OK;
-        wk_integral_report report = run(cases[i].integral, 1e-10, &st);
+        wk_integral_result report = run(cases[i].integral, 1e-10, &st);
         assert_refused(st, WK_BAD_INPUT, "is NaN at x = ");
         assert_true(report.place[0] > cases[i].least && report.place[0] < cases[i].most);
     }

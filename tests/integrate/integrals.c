@@ -37,11 +37,11 @@ wk_integral *integral_of(wk_context *context, const char *formula, double from, 
     return integral;
 }
 
-wk_integral_report report_of(wk_integral *integral, wk_status *st)
+wk_integral_result report_of(wk_integral *integral, wk_status *st)
 {
     double value = 0;
     *st = wk_integrate(integral, &value);
-    wk_integral_report report = *wk_integral_last_report(integral);
+    wk_integral_result report = *wk_integral_report(integral);
     assert_memory_equal(&value, &report.value, sizeof value);
     assert_int_equal(*st == WK_OK, report.outcome == WK_INTEGRAL_CONVERGED);
     return report;

@@ -14,7 +14,7 @@ void use_nvrtc(bool wanted);
 wk_integral *integral_of(wk_context *context, const char *formula, double from, double to);
 
 /* Runs it, and gives the report. */
-wk_integral_report report_of(wk_integral *integral, wk_status *st);
+wk_integral_result report_of(wk_integral *integral, wk_status *st);
 
 /* The value of a run that must succeed. */
 double value_of(wk_integral *integral);

@@ -36,7 +36,7 @@ static void check_variants(void)
 {
     static const uint64_t counts[] = {1, 2, 3, 33, 34, 512, 514, 1026, 4096, 4098, 4099, 70001};
     const char *variant = NULL;
-    for (int i = 0; (variant = wk_trapezoid_variant(i, NULL)); i++) {
+    for (int i = 0; (variant = wk_integral_variant(i, NULL)); i++) {
         wk_integral *integral = by_rule(ctx, "x^2+x+1", WK_RULE_TRAPEZOID, 0);
         assert_ok(wk_integral_set_variant(integral, variant));
         for (wk_type precision = WK_F32; precision <= WK_F64; precision++) {
@@ -51,7 +51,7 @@ static void check_variants(void)
         }
         wk_integral_close(integral);
     }
-    assert_string_equal(wk_trapezoid_variant(5, NULL), "tuned");
+    assert_string_equal(wk_integral_variant(5, NULL), "tuned");
 }
 
 static void every_variant_is_the_trapezoid_rule(void **state)
@@ -141,8 +141,8 @@ static void a_value_that_is_not_finite_has_its_place(void **state)
     (void)state;
     wk_status st = WK_OK;
     wk_integral *integral = by_rule(ctx, "1/(x-1.5)", WK_RULE_TRAPEZOID, 1 << 16);
-    for (int i = 0; wk_trapezoid_variant(i, NULL); i++) {
-        assert_ok(wk_integral_set_variant(integral, wk_trapezoid_variant(i, NULL)));
+    for (int i = 0; wk_integral_variant(i, NULL); i++) {
+        assert_ok(wk_integral_set_variant(integral, wk_integral_variant(i, NULL)));
         assert_near(report_of(integral, &st).place[0], 1.5, 0);
         assert_refused(st, WK_BAD_INPUT, "infinite at x = 1.5");
     }
@@ -153,7 +153,7 @@ static void a_value_that_is_not_finite_has_its_place(void **state)
     assert_ok(wk_integral_set_rule(integral, WK_RULE_AUTO));
     assert_ok(wk_integral_over(integral, "y", 0, 1));
     assert_ok(wk_integral_set_formula(integral, "sqrt(3.8-x-y)"));
-    wk_integral_report report = report_of(integral, &st);
+    wk_integral_result report = report_of(integral, &st);
     assert_refused(st, WK_BAD_INPUT, "NaN at x = 2.");
     assert_true(report.place[0] + report.place[1] > 3.8);
     wk_integral_close(integral);
@@ -274,7 +274,7 @@ static void points_grow_to_meet_a_tolerance(void **state)
 
 /* ---- Callbacks and settings ---- */
 
-static double counted_product(const double *x, void *calls)
+static double counted_product(void *calls, const double *x)
 {
     ++*(uint64_t *)calls;
     return x[0] * x[0];

@@ -40,7 +40,7 @@ static void split_a_random_case(void)
         c = flat ? random_flow_case(48, 36, 1) : random_flow_case(18, 14, 12);
     while (c.size[0] < 7 || c.size[1] < 7 || (!flat && c.size[2] < 7));
     uint64_t seed = next_random();
-    const char *variant = wk_flow_variant_name((int)wki_min(seed % 5, 2));
+    const char *variant = wk_flow_variant((int)wki_min(seed % 5, 2), NULL);
     wk_flow *one = start_case(&c, (flow_way){.variant = variant}), *flow = NULL;
 
     /* Cut along x by a factor of the ranks where the seed says, and leave the rest to the plan. */

@@ -10,14 +10,14 @@ static void advise(wk_context *ctx, const wk_kernels *kernels)
     wk_occupancy *query = NULL;
     const wk_occupancy_result *result = NULL;
     if (wk_occupancy_open(ctx, &query) != WK_OK ||
-        wk_occupancy_set_capability(ctx, query, "9.0") != WK_OK)
+        wk_occupancy_set_capability(query, "9.0") != WK_OK)
         abort();
     for (size_t i = 0; i < wk_kernels_count(kernels) && i < 8; i++) {
         char readable[1024];
         wk_kernel_readable_name(wk_kernels_at(kernels, i)->name, readable, sizeof readable);
-        if (wk_occupancy_set_kernel(ctx, query, wk_kernels_at(kernels, i)) != WK_OK)
+        if (wk_occupancy_set_kernel(query, wk_kernels_at(kernels, i)) != WK_OK)
             continue;
-        if (wk_occupancy_compute(ctx, query, &result) != WK_OK || result->occupancy > 1)
+        if (wk_occupancy_compute(query, &result) != WK_OK || result->occupancy > 1)
             abort();
         const wk_advice *gravest = wk_occupancy_advice(query, 0);
         if ((result->blocks_per_sm == 0) != (gravest && gravest->level == WK_ADVICE_ERROR))
@@ -31,8 +31,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     wk_context *ctx = NULL;
     wk_kernels *kernels = NULL;
     wk_open(&ctx, "cpu");
-    wk_status st = wk_kernels_parse(ctx, data, size, "input", &kernels);
-    if (st == WK_OK && (wk_kernels_select(ctx, kernels, 90) != WK_OK || !wk_kernels_count(kernels)))
+    wk_status st = wk_kernels_read_bytes(ctx, "input", data, size, &kernels);
+    if (st == WK_OK && (wk_kernels_select(kernels, 90) != WK_OK || !wk_kernels_count(kernels)))
         abort();
     if (st != WK_OK && (st != WK_BAD_INPUT || !*wk_error(ctx)))
         abort();

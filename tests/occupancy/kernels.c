@@ -43,9 +43,9 @@ static void check_launch(const wk_kernel *kernel, void *function, int threads, i
 {
     const wk_occupancy_result *result = NULL;
     int blocks = 0;
-    assert_ok(wk_occupancy_set(ctx, query, WK_OCCUPANCY_THREADS, threads));
-    assert_ok(wk_occupancy_set(ctx, query, WK_OCCUPANCY_DYNAMIC_SHARED, dynamic));
-    assert_ok(wk_occupancy_compute(ctx, query, &result));
+    assert_ok(wk_occupancy_set(query, WK_OCCUPANCY_THREADS, threads));
+    assert_ok(wk_occupancy_set(query, WK_OCCUPANCY_DYNAMIC_SHARED, dynamic));
+    assert_ok(wk_occupancy_compute(query, &result));
     assert_int_equal(active_blocks(&blocks, function, threads, (size_t)dynamic), 0);
     expect_same(kernel, "blocks", result->blocks_per_sm, blocks);
     launches_checked++;
@@ -55,7 +55,7 @@ static void check_kernel(const wk_kernel *kernel, void *module)
 {
     void *function = NULL;
     assert_ok(wki_driver_check(ctx, &driver, driver.function(&function, module, kernel->name)));
-    assert_ok(wk_occupancy_set_kernel(ctx, query, kernel));
+    assert_ok(wk_occupancy_set_kernel(query, kernel));
     expect_same(kernel, "registers", kernel->registers, attribute(function, REGISTERS));
     expect_same(kernel, "shared memory", kernel->shared_bytes, attribute(function, SHARED_BYTES));
     int room = capability->shared_per_block_opt_in - attribute(function, SHARED_BYTES);
@@ -66,7 +66,7 @@ static void check_kernel(const wk_kernel *kernel, void *module)
     for (int round = 0; round < 2; round++) {
         int carveout = round ? (int)random_below(101) : -1;
         assert_int_equal(driver.set_function_attribute(function, CARVEOUT, carveout), 0);
-        assert_ok(wk_occupancy_set(ctx, query, WK_OCCUPANCY_CARVEOUT, carveout));
+        assert_ok(wk_occupancy_set(query, WK_OCCUPANCY_CARVEOUT, carveout));
         for (int threads = most; threads > 0; threads -= 31) {
             int size = kernel->required_threads ? kernel->required_threads : threads;
             check_launch(kernel, function, size, 0);
@@ -110,10 +110,10 @@ static void every_kernel_matches_the_driver(void **state)
     assert_int_equal(driver.device(&handle, 0) || driver.retain_context(&context, handle) ||
                          driver.set_context(context),
                      0);
-    assert_ok(wk_occupancy_survey(ctx, &gpus));
+    assert_ok(wk_occupancy_gpus_open(ctx, &gpus));
     assert_ok(wk_occupancy_open(ctx, &query));
-    assert_ok(wk_occupancy_set_gpu(ctx, query, wk_occupancy_gpu_at(gpus, 0)));
-    capability = wk_occupancy_gpu_at(gpus, 0)->capability;
+    assert_ok(wk_occupancy_set_gpu(query, wk_occupancy_gpus_at(gpus, 0)));
+    capability = wk_occupancy_gpus_at(gpus, 0)->capability;
 
     char path[PATH_MAX];
     const char *other = getenv("WARPKIT_TEST_BINARY");
@@ -140,9 +140,9 @@ static void tuning_is_refused_once_cuda_has_started(void **state)
     (void)state;
     wk_tune *tune = NULL;
     assert_ok(wk_tune_open(ctx, &tune));
-    assert_ok(wk_tune_set(ctx, tune, WK_TUNE_SIZE, "100"));
-    assert_ok(wk_tune_set(ctx, tune, WK_TUNE_ARGUMENTS, "f32[n]"));
-    assert_refused(wk_tune_run(ctx, tune), WK_NO_DEVICE, "already started CUDA");
+    assert_ok(wk_tune_set(tune, WK_TUNE_SIZE, "100"));
+    assert_ok(wk_tune_set(tune, WK_TUNE_ARGUMENTS, "f32[n]"));
+    assert_refused(wk_tune_run(tune), WK_NO_DEVICE, "already started CUDA");
     wk_tune_close(tune);
 }
 

@@ -18,13 +18,13 @@ static wk_occupancy *query;
 
 static void set(wk_occupancy_input input, int64_t value)
 {
-    assert_ok(wk_occupancy_set(ctx, query, input, value));
+    assert_ok(wk_occupancy_set(query, input, value));
 }
 
 static wk_occupancy_result compute(void)
 {
     const wk_occupancy_result *result = NULL;
-    assert_ok(wk_occupancy_compute(ctx, query, &result));
+    assert_ok(wk_occupancy_compute(query, &result));
     return *result;
 }
 
@@ -32,7 +32,7 @@ static wk_occupancy_result ask(const char *cc, int64_t threads, int64_t register
 {
     wk_occupancy_close(query);
     assert_ok(wk_occupancy_open(ctx, &query));
-    assert_ok(wk_occupancy_set_capability(ctx, query, cc));
+    assert_ok(wk_occupancy_set_capability(query, cc));
     set(WK_OCCUPANCY_THREADS, threads);
     set(WK_OCCUPANCY_REGISTERS, registers);
     set(WK_OCCUPANCY_SHARED, shared);
@@ -124,7 +124,7 @@ static void the_table_is_the_published_one(void **state)
     FILE *file = open_table("occupancy/limits.csv");
     char line[512];
     char *cells[20];
-    size_t rows = 0;
+    int rows = 0;
     for (; next_row(file, line, cells); rows++) {
         const wk_capability *cc = NULL;
         assert_ok(wk_occupancy_find_capability(ctx, cells[0], &cc));
@@ -184,12 +184,13 @@ static void every_recorded_answer_of_the_oracle(void **state)
 }
 
 /* Any capability from first on, with figures of every magnitude. */
-static wk_occupancy_result ask_at_random(size_t first)
+static wk_occupancy_result ask_at_random(int first)
 {
-    size_t count = first;
+    int count = first;
     while (wk_occupancy_capability(count))
         count++;
-    const wk_capability *cc = wk_occupancy_capability(first + random_below(count - first));
+    const wk_capability *cc =
+        wk_occupancy_capability(first + (int)random_below((size_t)(count - first)));
     char name[32];
     snprintf(name, sizeof name, "%d.%d", cc->major, cc->minor);
     size_t threads = random_below(2) ? 32 * (1 + random_below(8)) : 1 + random_below(1100);
@@ -289,7 +290,7 @@ static void the_advised_block_size_is_a_best_one_and_curves_agree(void **state)
         const wk_occupancy_curve *curve = NULL;
         for (wk_occupancy_input input = WK_OCCUPANCY_REGISTERS; input <= WK_OCCUPANCY_SHARED;
              input++) {
-            assert_ok(wk_occupancy_vary(ctx, query, input, &curve));
+            assert_ok(wk_occupancy_vary(query, input, &curve));
             size_t at = 0;
             while (at < curve->count && curve->values[at] < curve->current)
                 at++;
@@ -353,19 +354,16 @@ static void wrong_calls_are_refused(void **state)
     const wk_occupancy_result *result = NULL;
     const wk_occupancy_curve *curve = NULL;
     assert_ok(wk_occupancy_open(ctx, &fresh));
-    assert_refused(wk_occupancy_compute(ctx, fresh, &result), WK_BAD_ARGUMENT,
-                   "no compute capability");
+    assert_refused(wk_occupancy_compute(fresh, &result), WK_BAD_ARGUMENT, "no compute capability");
     assert_null(wk_occupancy_advice(fresh, 0));
     wk_occupancy_close(fresh);
     assert_int_equal(ask("9.0", INT32_MAX, 1 << 20, INT32_MAX).blocks_per_sm, 0);
     assert_int_equal(advised("too-many-threads"), 1024);
-    assert_refused(wk_occupancy_set(ctx, query, WK_OCCUPANCY_THREADS, -1), WK_BAD_ARGUMENT, "-1");
-    assert_refused(wk_occupancy_set(ctx, query, WK_OCCUPANCY_CARVEOUT, 101), WK_BAD_ARGUMENT,
-                   "100");
-    assert_refused(wk_occupancy_set(ctx, query, (wk_occupancy_input)99, 1), WK_BAD_ARGUMENT, "99");
-    assert_refused(wk_occupancy_vary(ctx, query, WK_OCCUPANCY_GRID, &curve), WK_BAD_ARGUMENT,
-                   "curve");
-    assert_refused(wk_occupancy_compute(ctx, NULL, &result), WK_BAD_ARGUMENT, "NULL");
+    assert_refused(wk_occupancy_set(query, WK_OCCUPANCY_THREADS, -1), WK_BAD_ARGUMENT, "-1");
+    assert_refused(wk_occupancy_set(query, WK_OCCUPANCY_CARVEOUT, 101), WK_BAD_ARGUMENT, "100");
+    assert_refused(wk_occupancy_set(query, (wk_occupancy_input)99, 1), WK_BAD_ARGUMENT, "99");
+    assert_refused(wk_occupancy_vary(query, WK_OCCUPANCY_GRID, &curve), WK_BAD_ARGUMENT, "curve");
+    assert_refused(wk_occupancy_compute(query, NULL), WK_BAD_ARGUMENT, "NULL");
 }
 
 int main(int argc, char **argv)

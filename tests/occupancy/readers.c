@@ -25,7 +25,7 @@ static size_t load(const char *name)
 static wk_kernels *sample(const char *name)
 {
     wk_kernels *kernels = NULL;
-    assert_ok(wk_kernels_parse(ctx, bytes, load(name), name, &kernels));
+    assert_ok(wk_kernels_read_bytes(ctx, name, bytes, load(name), &kernels));
     return kernels;
 }
 
@@ -88,7 +88,7 @@ static void selecting_keeps_what_the_gpu_would_run(void **state)
                  {75, "sm_80", false}, {120, "sm_90a", false}, {91, "sm_90a", false}};
     for (size_t i = 0; i < WKI_COUNT_OF(CASES); i++) {
         wk_kernels *kernels = sample("zstd.fatbin");
-        assert_ok(wk_kernels_select(ctx, kernels, CASES[i].capability));
+        assert_ok(wk_kernels_select(kernels, CASES[i].capability));
         assert_int_equal(wk_kernels_count(kernels), 3);
         assert_string_equal(wk_kernels_at(kernels, 2)->arch, CASES[i].arch);
         assert_int_equal(wk_kernels_note(kernels, 0) == NULL, CASES[i].runs);
@@ -101,7 +101,7 @@ static wk_status parse_copy(size_t count)
 {
     void *copy = memcpy(must_alloc(count), bytes, count);
     wk_kernels *kernels = NULL;
-    wk_status st = wk_kernels_parse(ctx, copy, count, "damaged", &kernels);
+    wk_status st = wk_kernels_read_bytes(ctx, "damaged", copy, count, &kernels);
     assert_int_equal(st == WK_OK, wk_kernels_count(kernels) > 0);
     wk_kernels_close(kernels);
     free(copy);

@@ -118,11 +118,11 @@ static void every_type_in_every_shape(void **state)
     if (size_of_tests() == SMALL_TESTS)
         skip();
     for (wk_type type = WK_U8; type <= WK_F64; type++)
-        for (int shape = 0; wk_shape_name(shape); shape++)
+        for (int shape = 0; wk_distribution(shape, NULL); shape++)
             check_every_kind_and_direction((sort_case){.type = type,
                                                        .value_size = 1 + random_below(17),
                                                        .count = 2000 + random_below(8000),
-                                                       .shape = wk_shape_name(shape),
+                                                       .shape = wk_distribution(shape, NULL),
                                                        .seed = next_random()});
 }
 

@@ -158,8 +158,8 @@ void *generate_keys(sort_case c)
 {
     size_t key_bytes = wk_type_size(c.type);
     wki_recipe recipe = {WKI_UNIFORM, c.type, c.seed, c.count};
-    while (wk_shape_name((int)recipe.shape) &&
-           strcmp(wk_shape_name((int)recipe.shape), c.shape) != 0)
+    while (wk_distribution((int)recipe.shape, NULL) &&
+           strcmp(wk_distribution((int)recipe.shape, NULL), c.shape) != 0)
         recipe.shape++;
     if (recipe.shape == WKI_SHAPE_COUNT) {
         fprintf(stderr, "the test asks for the unknown shape \"%s\"\n", c.shape);
@@ -223,7 +223,7 @@ sort_case random_sort_case(size_t count)
     c.type = (wk_type)random_below(WKI_TYPE_COUNT);
     c.flags = random_below(2) ? WK_DESCENDING : 0;
     c.value_size = value_sizes[random_below(WKI_COUNT_OF(value_sizes))];
-    c.shape = wk_shape_name((int)random_below(WKI_SHAPE_COUNT));
+    c.shape = wk_distribution((int)random_below(WKI_SHAPE_COUNT), NULL);
     c.seed = next_random();
     if (random_below(2)) {
         c.keys_offset = random_below(16) * wk_type_size(c.type);

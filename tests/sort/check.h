@@ -17,7 +17,7 @@ typedef struct {
     size_t value_size; /* read for pairs only */
     size_t count;
     const void *keys;  /* in host memory, never changed; or NULL, to generate them from: */
-    const char *shape; /* a name of wk_shape_name */
+    const char *shape; /* a name of wk_distribution */
     uint64_t seed;
 
     wk_memory keys_memory, values_memory; /* "values" is also an argsort's order */

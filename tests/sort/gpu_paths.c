@@ -146,11 +146,11 @@ static void both_sides_of_one_block(void **state)
 static void every_shape_in_rounds(void **state)
 {
     (void)state;
-    for (int shape = 0; wk_shape_name(shape); shape++) {
+    for (int shape = 0; wk_distribution(shape, NULL); shape++) {
         for (size_t i = 0; i < by_size(2, 12, 18); i++) {
             sort_kind kind = (sort_kind)(i % 2 ? 1 + random_below(2) : 0);
             size_t count = 33000 + random_count(by_size(40000, 3000000, 8000000));
-            check(case_of(kind, random_wide_type(), wk_shape_name(shape), count));
+            check(case_of(kind, random_wide_type(), wk_distribution(shape, NULL), count));
         }
     }
 }
@@ -358,7 +358,8 @@ static void large_arrays(void **state)
     static const size_t counts[] = {5000000, 12000000, 25000000, 70000000};
     for (size_t i = 0; i < WKI_COUNT_OF(counts) * 6; i++)
         check(case_of((sort_kind)(i % 3), wide_types[random_below(3) + i % 2 * 3],
-                      wk_shape_name((int)random_below(WKI_SHAPE_COUNT)), counts[i / 6] + i));
+                      wk_distribution((int)random_below(WKI_SHAPE_COUNT), NULL),
+                      counts[i / 6] + i));
     check_by(case_of(SORT_KEYS, WK_F32, "normal", 230000001), "top-digit-first radix");
     check_by(case_of(SORT_ORDER, WK_U64, "clusters", 8000000), "top-digit-first radix");
     check_by(case_of(SORT_PAIRS, WK_I32, "uniform", 5000000), "CUB radix");

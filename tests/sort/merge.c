@@ -66,7 +66,7 @@ static void stripes_begin_anywhere(void **state)
     int levels = omp_get_max_active_levels();
     for (int round = 0; round < 64; round++) {
         sort_case c = random_sort_case(33000 + random_below(100000));
-        c.shape = wk_shape_name(round % 16);
+        c.shape = wk_distribution(round % 16, NULL);
         assert_ok(wk_set_threads(ctx, 2 + (int)random_below(7)));
         omp_set_max_active_levels(round % 5 ? levels : 0);
         check_merge(c, random_count(round % 3 ? 8 : 2000));

@@ -58,7 +58,7 @@ static wk_status open_channel(wk_context *ctx, size_t cells, const char *variant
 static wk_status work_out_answer(wk_trial *t, state *s)
 {
     wk_flow *plain = NULL;
-    wk_status st = open_channel(t->helper, t->size, wk_flow_variant_name(0), NULL, &plain);
+    wk_status st = open_channel(t->helper, t->size, wk_flow_variant(0, NULL), NULL, &plain);
     if (st == WK_OK)
         st = wk_flow_write_populations(plain, NULL, s->first);
     if (st == WK_OK)
@@ -92,7 +92,7 @@ static wk_status set_up(wk_trial *t)
     /* That of one step for each trip through memory, which several steps a trip can beat. */
     t->traffic_bytes = 2.0 * STEPS * (double)s->count * sizeof(float);
     st = work_out_answer(t, s);
-    const char *variant = t->mode == WK_BENCH_PARALLEL ? NULL : wk_flow_variant_name(t->variant);
+    const char *variant = t->mode == WK_BENCH_PARALLEL ? NULL : wk_flow_variant(t->variant, NULL);
     const launch *shape = t->mode == WK_BENCH_KERNEL ? t->user : NULL;
     return st == WK_OK ? open_channel(t->context, t->size, variant, shape, &s->flow) : st;
 }
@@ -164,8 +164,9 @@ static void offer(wki_suite *suite, const char *name, const char *idea, int vari
 
 void wki_offer_flows(wki_suite *suite)
 {
-    for (int i = 0; wk_flow_variant_name(i); i++)
-        offer(suite, wk_flow_variant_name(i), wk_flow_variant_summary(i), i, NULL);
+    const char *idea = NULL;
+    for (int i = 0; wk_flow_variant(i, &idea); i++)
+        offer(suite, wk_flow_variant(i, NULL), idea, i, NULL);
     for (const launch *l = LAUNCHES; suite->classic && l < LAUNCHES + WKI_COUNT_OF(LAUNCHES); l++)
         offer(suite, l->name,
               l->grid[0] ? "fused, in a grid of so many blocks of 16 x 16 threads"

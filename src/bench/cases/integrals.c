@@ -42,7 +42,7 @@ static wk_status set_up_trapezoid(wk_trial *t)
     wk_integral *integral = ((state *)t->state)->integral;
     st = wk_integral_set_precision(integral, WK_F32);
     if (st == WK_OK && t->mode == WK_BENCH_KERNEL)
-        st = wk_integral_set_variant(integral, wk_trapezoid_variant(t->variant, NULL));
+        st = wk_integral_set_variant(integral, wk_integral_variant(t->variant, NULL));
     return st == WK_OK ? expect(t, t->size, 24 + pow(6 / (double)t->size, 2), 2e-6) : st;
 }
 
@@ -134,10 +134,10 @@ void wki_offer_integrals(wki_suite *suite)
     static const size_t TEXTBOOK[] = {1 << 20};
     static const size_t RANGES[] = {100, 1000, 10000, 100000};
     const char *idea = NULL;
-    for (int i = 0; wk_trapezoid_variant(i, &idea); i++) {
+    for (int i = 0; wk_integral_variant(i, &idea); i++) {
         char about[256];
         snprintf(about, sizeof about, "%s; x^2+1 in f32", idea);
-        offer(suite, "integrate/trapezoid", wk_trapezoid_variant(i, NULL),
+        offer(suite, "integrate/trapezoid", wk_integral_variant(i, NULL),
               (wk_case){.about = about,
                         .unit = "intervals",
                         .sizes = TEXTBOOK,

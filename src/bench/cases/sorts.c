@@ -279,15 +279,15 @@ static void offer_algorithm(wki_suite *suite, int index)
     const wk_algorithm *a = wk_sort_algorithm(index);
     char about[256];
     snprintf(about, sizeof about, "%s; random u32 keys%s", a->idea,
-             a->most_range    ? " below 1000"
+             a->max_range     ? " below 1000"
              : suite->classic ? " below their count"
                               : "");
     wk_case job = {.about = about,
                    .unit = "keys",
-                   .growth = a->most_keys ? 2 : 1.1,
+                   .growth = a->max_keys ? 2 : 1.1,
                    .variant = index,
                    .setup = set_up_keys,
-                   .fill = a->most_range    ? fill_counted
+                   .fill = a->max_range     ? fill_counted
                            : suite->classic ? fill_below_size
                                             : fill_any,
                    .serial = sort_by_variant,
@@ -295,10 +295,10 @@ static void offer_algorithm(wki_suite *suite, int index)
                    .gpu = sort_by_variant,
                    .check = check_keys};
     if (suite->classic) {
-        job.sizes = a->most_range ? TEXTBOOK_COUNTING : TEXTBOOK;
-        job.size_count = a->most_range  ? WKI_COUNT_OF(TEXTBOOK_COUNTING)
-                         : a->most_keys ? SHORT_TEXTBOOK
-                                        : WKI_COUNT_OF(TEXTBOOK);
+        job.sizes = a->max_range ? TEXTBOOK_COUNTING : TEXTBOOK;
+        job.size_count = a->max_range  ? WKI_COUNT_OF(TEXTBOOK_COUNTING)
+                         : a->max_keys ? SHORT_TEXTBOOK
+                                       : WKI_COUNT_OF(TEXTBOOK);
     }
     wki_offer(suite, "sort", a->name, job);
 }

@@ -27,7 +27,7 @@ static bool may_have_links(const wk_flow *flow)
     bool may = flow->link_rows || flow->crossings.count;
     for (int face = 0; face < FACES; face++)
         may = may || flow->faces[face].kind == MOVING_WALL || flow->faces[face].kind == INLET;
-    for (int body = 0; body < WK_FLOW_BODIES; body++)
+    for (int body = 0; body < WK_MAX_BODIES; body++)
         may = may ||
               memcmp((const char *)&flow->motions[body], (const char *)&still, sizeof still) != 0;
     return may;

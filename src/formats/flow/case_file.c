@@ -384,8 +384,8 @@ wk_status wk_flow_case_read(wk_context *ctx, const char *path, wk_flow_case **fl
     return read_case(ctx, &origin, flow_case);
 }
 
-wk_status wk_flow_case_parse(wk_context *ctx, const char *name, const char *text, size_t bytes,
-                             wk_flow_case **flow_case)
+wk_status wk_flow_case_read_bytes(wk_context *ctx, const char *name, const char *text, size_t bytes,
+                                  wk_flow_case **flow_case)
 {
     wk_status st = wki_case_open(ctx, name, flow_case);
     if (st != WK_OK)

@@ -188,10 +188,9 @@ static void read_polygon(reading *r)
             check(r, "file", read_outline(r->c->ctx, &origin, &points));
     } else if (wki_ini_require(r->ini, r->section, "points") &&
                check(r, NULL,
-                     wki_buffer_resize(r->c->ctx, &points,
-                                       sizeof(double[2]) * WK_SHAPE_MOST_CORNERS))) {
+                     wki_buffer_resize(r->c->ctx, &points, sizeof(double[2]) * WK_MAX_CORNERS))) {
         size_t count = wki_ini_numbers(r->ini, r->section, "points", WKI_LENGTH, 6,
-                                       2 * WK_SHAPE_MOST_CORNERS, points.data);
+                                       2 * WK_MAX_CORNERS, points.data);
         points.used = count * sizeof(double);
         if (count % 2)
             wki_ini_fail(r->ini, r->section, "points",
@@ -335,17 +334,17 @@ static void read_obstacle(reading *r)
 
 void wki_read_obstacles(wk_flow_case *c, wki_ini *ini)
 {
-    ini->status = wki_alloc_array(c->ctx, wki_min(ini->count, WK_FLOW_BODIES), sizeof *c->obstacles,
+    ini->status = wki_alloc_array(c->ctx, wki_min(ini->count, WK_MAX_BODIES), sizeof *c->obstacles,
                                   (void **)&c->obstacles);
     for (size_t i = 0; ini->status == WK_OK && i < ini->count; i++) {
         wki_ini_section *s = &ini->sections[i];
         if (strcmp(s->kind->name, "obstacle") != 0)
             continue;
-        if (c->obstacle_count == WK_FLOW_BODIES) {
+        if (c->obstacle_count == WK_MAX_BODIES) {
             wki_ini_fail(ini, s, NULL,
                          "a case has at most %d obstacles: put more in one mask, list "
                          "of cells or STL file",
-                         WK_FLOW_BODIES);
+                         WK_MAX_BODIES);
             return;
         }
         wki_case_obstacle *o = &c->obstacles[c->obstacle_count++];

@@ -13,7 +13,7 @@ wk_status wki_kernels_open(wk_context *ctx, wk_kernels **kernels)
 {
     wk_status st = wki_alloc_array(ctx, 1, sizeof **kernels, (void **)kernels);
     if (st == WK_OK)
-        **kernels = (wk_kernels){0};
+        **kernels = (wk_kernels){.ctx = ctx};
     return st;
 }
 
@@ -230,18 +230,18 @@ static int nearest_arch(const wk_kernels *kernels, int capability)
     return below ? below : oldest;
 }
 
-wk_status wk_kernels_select(wk_context *ctx, wk_kernels *kernels, int capability)
+wk_status wk_kernels_select(wk_kernels *kernels, int capability)
 {
-    wk_status st = wki_usable(ctx);
-    if (st != WK_OK)
-        return st;
-    if (!kernels || capability < 10)
-        return wki_fail(ctx, WK_BAD_ARGUMENT, "kernels is NULL, or %d is no capability",
-                        capability);
+    if (!kernels)
+        return WK_BAD_ARGUMENT;
+    wk_context *ctx = kernels->ctx;
+    if (capability < 10)
+        return wki_fail(ctx, WK_BAD_ARGUMENT, "%d is no capability", capability);
     bool any = kernels->count == 0;
     for (size_t i = 0; i < kernels->count && !any; i++)
         any = runs_on(&kernels->entries[i].kernel, capability);
     int target = any ? capability : nearest_arch(kernels, capability);
+    wk_status st = WK_OK;
     if (!any)
         st = wki_kernels_note(ctx, kernels,
                               "the input has no code for %d.%d, so these are the figures of sm_%d; "

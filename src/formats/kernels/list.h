@@ -16,6 +16,7 @@ typedef struct {
 } wki_entry;
 
 struct wk_kernels {
+    wk_context *ctx;
     wki_entry *entries;
     size_t count, room;
     wki_strings names, sources, notes;

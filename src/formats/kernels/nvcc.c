@@ -23,6 +23,7 @@
 enum { LONGEST_COMPILE_S = 900, POLL_US = 5000, OUTPUT_BYTES = 256 << 20 };
 
 struct wk_nvcc {
+    wk_context *ctx;
     wki_strings programs, databases; /* the last counts */
     wki_strings flags, targets, default_targets;
     char *output;
@@ -42,6 +43,8 @@ typedef struct {
 
 wk_status wk_nvcc_open(wk_context *ctx, wk_nvcc **nvcc)
 {
+    if (nvcc)
+        *nvcc = NULL;
     wk_status st = wki_usable(ctx);
     if (st != WK_OK)
         return st;
@@ -49,7 +52,7 @@ wk_status wk_nvcc_open(wk_context *ctx, wk_nvcc **nvcc)
         return wki_fail(ctx, WK_BAD_ARGUMENT, "nvcc is NULL");
     st = wki_alloc_array(ctx, 1, sizeof **nvcc, (void **)nvcc);
     if (st == WK_OK)
-        **nvcc = (wk_nvcc){0};
+        **nvcc = (wk_nvcc){.ctx = ctx};
     return st;
 }
 
@@ -66,13 +69,13 @@ void wk_nvcc_close(wk_nvcc *nvcc)
     free(nvcc);
 }
 
-wk_status wk_nvcc_set(wk_context *ctx, wk_nvcc *nvcc, wk_nvcc_option option, const char *value)
+wk_status wk_nvcc_set(wk_nvcc *nvcc, wk_nvcc_option option, const char *value)
 {
-    wk_status st = wki_usable(ctx);
-    if (st != WK_OK)
-        return st;
-    if (!nvcc || !value)
-        return wki_fail(ctx, WK_BAD_ARGUMENT, "%s is NULL", nvcc ? "value" : "nvcc");
+    if (!nvcc)
+        return WK_BAD_ARGUMENT;
+    wk_context *ctx = nvcc->ctx;
+    if (!value)
+        return wki_fail(ctx, WK_BAD_ARGUMENT, "value is NULL");
     wki_strings *const lists[] = {&nvcc->programs, &nvcc->databases, &nvcc->flags, &nvcc->targets,
                                   &nvcc->default_targets};
     if ((unsigned)option >= WKI_COUNT_OF(lists))
@@ -356,22 +359,21 @@ static wk_status compile(job *j)
     return st == WK_OK ? collect(j) : st;
 }
 
-wk_status wk_kernels_compile(wk_context *ctx, wk_nvcc *nvcc, const char *source,
-                             wk_kernels **kernels)
+wk_status wk_kernels_compile(wk_nvcc *nvcc, const char *source, wk_kernels **kernels)
 {
     if (kernels)
         *kernels = NULL;
-    wk_status st = wki_usable(ctx);
-    if (st != WK_OK)
-        return st;
-    if (!nvcc || !source || !kernels)
-        return wki_fail(ctx, WK_BAD_ARGUMENT, "nvcc, source or kernels is NULL");
+    if (!nvcc)
+        return WK_BAD_ARGUMENT;
+    wk_context *ctx = nvcc->ctx;
+    if (!source || !kernels)
+        return wki_fail(ctx, WK_BAD_ARGUMENT, "source or kernels is NULL");
     free(nvcc->output);
     nvcc->output = NULL;
 
     double began = wki_phase_begin(ctx);
     job j = {.ctx = ctx, .nvcc = nvcc, .name = source, .flags.ctx = ctx};
-    st = compile(&j);
+    wk_status st = compile(&j);
     if (j.folder[0])
         nftw(j.folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
     wki_flags_free(&j.flags);

@@ -149,8 +149,8 @@ wk_status wk_kernels_read(wk_context *ctx, const char *path, wk_kernels **kernel
     return read_input(ctx, &origin, kernels);
 }
 
-wk_status wk_kernels_parse(wk_context *ctx, const void *bytes, size_t count, const char *name,
-                           wk_kernels **kernels)
+wk_status wk_kernels_read_bytes(wk_context *ctx, const char *name, const void *bytes, size_t count,
+                                wk_kernels **kernels)
 {
     wk_status st = check(ctx, bytes || count == 0, kernels);
     if (st != WK_OK)

@@ -128,7 +128,7 @@ static wk_status open_job(wk_file_sort *sort, wk_input *input, bool merges, wki_
                        .with_positions = sort->flags & WK_POSITIONS,
                        .algorithm = algorithm ? algorithm->name : NULL,
                        .force = sort->flags & WK_FORCE,
-                       .counts = algorithm && algorithm->most_range,
+                       .counts = algorithm && algorithm->max_range,
                        .merges = merges,
                        .top = sort->top,
                        .memory_bytes = wki_min(sort->memory_bytes, SIZE_MAX / 4),

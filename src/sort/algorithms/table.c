@@ -57,7 +57,7 @@ static void estimate(const variant *v, const wki_sort_job *job, wki_call *call)
     size_t word_bytes =
         wki_max(wki_type_bytes(job->type), 4) * (job->kind == WKI_SORT_KEYS ? 1 : 2);
     double work = (double)job->count * (double)word_bytes / 4;
-    if (v->about.most_keys)
+    if (v->about.max_keys)
         work *= (double)job->count;
     call->cpu_thread_ns = work * v->ns[WKI_CPU];
     call->gpu_ns = work * v->ns[WKI_GPU];
@@ -91,7 +91,7 @@ static wk_status refuse_as_slow(wk_context *ctx, const variant *v, size_t count,
         "%s sort takes time as the square of the count, and %zu keys pass its limit of "
         "%zu: they would take about %s on the CPU, or %s on a large GPU. Choose another "
         "algorithm, or insist with --force (WK_FORCE)",
-        v->about.name, count, v->about.most_keys, in_words(call->cpu_thread_ns).text,
+        v->about.name, count, v->about.max_keys, in_words(call->cpu_thread_ns).text,
         in_words(call->gpu_ns).text);
 }
 
@@ -110,7 +110,7 @@ static wk_status find_bins(wk_context *ctx, const variant *v, const wki_sort_job
     int shift = span.varying_bits ? __builtin_ctzll(span.varying_bits) : 0;
     uint64_t last_bin = (span.most - span.least) >> shift;
     *bins = (wki_bins){span.least, shift, last_bin + 1};
-    if (last_bin < v->about.most_range)
+    if (last_bin < v->about.max_range)
         return WK_OK;
     return wki_fail(ctx, WK_BAD_INPUT,
                     "the keys' range is too wide for %s sort, which keeps a counter for every %s "
@@ -118,7 +118,7 @@ static wk_status find_bins(wk_context *ctx, const variant *v, const wki_sort_job
                     "Choose another algorithm, such as radix",
                     v->about.name, wki_type_is_float(job->type) ? "floating-point number" : "value",
                     last_bin < UINT32_MAX ? 10 : 2, (double)last_bin + 1,
-                    (unsigned long long)v->about.most_range);
+                    (unsigned long long)v->about.max_range);
 }
 
 static wk_status sort_by_default(wk_context *ctx, const wki_sort_job *job, unsigned flags)
@@ -155,12 +155,12 @@ static wk_status run(wk_context *ctx, const char *algorithm, wki_sort_job sort, 
     call.methods[WKI_CPU] = call.methods[WKI_GPU] = v->about.name;
     estimate(v, &sort, &call);
     st = wki_call_admit(ctx, &call);
-    if (st == WK_OK && v->about.most_keys && sort.count > v->about.most_keys && !(flags & WK_FORCE))
+    if (st == WK_OK && v->about.max_keys && sort.count > v->about.max_keys && !(flags & WK_FORCE))
         return refuse_as_slow(ctx, v, sort.count, &call);
     /* The quadratic sorts use one thread, whatever the placement expects of the others. */
-    if (v->about.most_keys)
+    if (v->about.max_keys)
         call.cpu_thread_ns *= wki_threads(ctx);
-    if (st == WK_OK && v->about.most_range)
+    if (st == WK_OK && v->about.max_range)
         st = find_bins(ctx, v, &job.job, &call.arrays[0], &bins);
     return st == WK_OK ? wki_call_run(ctx, &call) : st;
 }

@@ -51,7 +51,7 @@ static void *narrow_keys(sort_case c, uint64_t range)
 
 static void check(sort_case c, uint64_t range)
 {
-    void *keys = algorithm->most_range ? narrow_keys(c, range) : NULL;
+    void *keys = algorithm->max_range ? narrow_keys(c, range) : NULL;
     c.keys = keys;
     c.sort = sort_with;
     c.keys_memory = random_memory();
@@ -64,7 +64,7 @@ static void check(sort_case c, uint64_t range)
 
 static size_t most_keys(void)
 {
-    return algorithm->most_keys ? by_size(120, 3000, 6000) : by_size(6000, 150000, 400000);
+    return algorithm->max_keys ? by_size(120, 3000, 6000) : by_size(6000, 150000, 400000);
 }
 
 void algorithms_match_the_reference(void **state)
@@ -120,7 +120,7 @@ void algorithms_on_hard_orders(void **state)
         for (size_t i = 0; i < WKI_COUNT_OF(shapes); i++) {
             set_eager(i % 2 == 0);
             check_sort((sort_case){.kind = i == 1 || i == 4 ? SORT_ORDER : SORT_KEYS,
-                                   .type = algorithm->most_range ? WK_U16 : WK_U32,
+                                   .type = algorithm->max_range ? WK_U16 : WK_U32,
                                    .count = count + i,
                                    .shape = shapes[i],
                                    .sort = sort_with});
@@ -132,7 +132,7 @@ void counting_in_every_range(void **state)
 {
     (void)state;
     for (int index = 0; next_algorithm(&index);) {
-        if (!algorithm->most_range)
+        if (!algorithm->max_range)
             continue;
         size_t count = by_size(20000, 100000, 3000000);
         set_eager(size_of_tests() == SMALL_TESTS);
@@ -150,7 +150,7 @@ void counting_in_every_range(void **state)
         static const double halves[] = {2.5, 1, 1000, 0, 7, 2.5};
         check_sort((sort_case){
             .kind = SORT_ORDER, .type = WK_F64, .count = 6, .keys = halves, .sort = sort_with});
-        int64_t wide[] = {-5, -4, (int64_t)algorithm->most_range - 5};
+        int64_t wide[] = {-5, -4, (int64_t)algorithm->max_range - 5};
         sort_case c = {.type = WK_I64, .count = 3, .keys = wide, .sort = sort_with};
         c.keys_memory = on_gpu() ? WK_DEVICE : WK_HOST;
         check_sort_refused(c, WK_BAD_INPUT);
@@ -173,12 +173,10 @@ void quadratic_sorts_refuse_and_stop(void **state)
 {
     (void)state;
     for (int index = 0; next_algorithm(&index);) {
-        if (!algorithm->most_keys)
+        if (!algorithm->max_keys)
             continue;
-        sort_case c = {.type = WK_I32,
-                       .count = algorithm->most_keys + 1,
-                       .shape = "sorted",
-                       .sort = sort_with};
+        sort_case c = {
+            .type = WK_I32, .count = algorithm->max_keys + 1, .shape = "sorted", .sort = sort_with};
         check_sort_refused(c, WK_BAD_INPUT);
         assert_non_null(strstr(wk_error(ctx), "seconds on the CPU"));
         if (size_of_tests() == SMALL_TESTS)

@@ -45,7 +45,7 @@ static void more_keys_than_32_bits_count(void **state)
     uint8_t *d_keys = NULL;
     assert_ok(wk_alloc(ctx, WK_DEVICE, 2 * COUNT, (void **)&d_keys));
     for (int i = 0; wk_sort_algorithm(i); i++) {
-        if (wk_sort_algorithm(i)->most_keys)
+        if (wk_sort_algorithm(i)->max_keys)
             continue;
         fill(d_keys);
         assert_ok(wk_sort_with(ctx, wk_sort_algorithm(i)->name, WK_U8, d_keys, COUNT, 0));
