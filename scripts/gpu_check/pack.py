@@ -93,6 +93,7 @@ def main() -> None:
     for name in SOURCE_FOLDERS:
         if (ROOT / name).exists():
             shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__*__"))
+    shutil.copy(ROOT / "README.md", folder)
     pack_programs(build, folder)
     shutil.copy(Path(__file__).with_name("run.py"), folder / "run")
     print(f"Packed. On a machine with a GPU, start {folder / 'run'}; --help lists its parts.")
