@@ -41,6 +41,30 @@ bench-graphs: configure
 	$(BUILD)/peers/bin/python bench/graph_cpu.py --library $(BUILD)/libwarpkit.so
 	$(BUILD)/peers/bin/python bench/graph_files.py --warpkit $(BUILD)/warpkit
 
+.PHONY: install package test-package record-interface
+install: configure
+	cmake --build $(BUILD) -j $(JOBS) --target installable
+	cmake --install $(BUILD) $(if $(PREFIX),--prefix "$(PREFIX)")
+
+# Code for X.0 runs on every X.y, so these cover 7.5 to 12.1. Later GPUs compile the last one's PTX.
+PACKAGE_ARCH ?= 75-real;80-real;90-real;100-real;120
+package:
+	@scripts/setup package
+	$(MAKE) configure BUILD=$(BUILD)-package CUDA_ARCH="$(PACKAGE_ARCH)" \
+		CMAKE_FLAGS='-DWARPKIT_SELF_CONTAINED=ON -DWARPKIT_TESTS=OFF $(CMAKE_FLAGS)'
+	$(if $(filter ON,$(CUDA)),@grep -q '^CMAKE_CUDA_COMPILER:' $(BUILD)-package/CMakeCache.txt || \
+		{ echo "No nvcc was found; make package CUDA=OFF packs for the CPU alone." >&2; exit 1; })
+	cmake --build $(BUILD)-package -j $(JOBS) --target package
+
+test-package: package
+	@scripts/setup test-package
+	PYTHONPATH=tests/support PACKAGES=$(BUILD)-package/packages python3 tests/package/test_packages.py
+	PYTHONPATH=tests/support python3 tests/package/test_fetch.py
+
+record-interface: configure
+	cmake --build $(BUILD) -j $(JOBS) --target interface
+	python3 scripts/interface.py $(BUILD) --add
+
 .PHONY: validate-flow
 validate-flow: command
 	python3 scripts/validate_flow.py --warpkit $(BUILD)/warpkit

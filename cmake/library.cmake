@@ -14,13 +14,13 @@ set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 set_target_properties(warpkit_shared PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${exports})
 target_link_options(warpkit_shared PRIVATE LINKER:--version-script=${exports})
+add_library(warpkit::warpkit ALIAS warpkit_shared)
 
-# Libraries that the library's code uses.
-function(warpkit_link)
-  foreach(library warpkit_objects warpkit_shared warpkit_static)
-    target_link_libraries(${library} PRIVATE ${ARGN})
-  endforeach()
-endfunction()
+foreach(library warpkit_objects warpkit_shared warpkit_static)
+  target_link_libraries(${library} PRIVATE ${warpkit_dependencies})
+endforeach()
+target_include_directories(warpkit_objects SYSTEM PRIVATE ${warpkit_dependency_headers})
+warpkit_self_contain(warpkit_shared)
 
 # warpkit_sources(FILE... [GPU FILE...] [NO_GPU FILE...])
 # GPU files are built where there is nvcc; NO_GPU files stand in for them where there is none.
@@ -35,8 +35,3 @@ function(warpkit_sources)
                                 PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
   endif()
 endfunction()
-
-warpkit_link(OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)
-if(WARPKIT_HAVE_CUDA)
-  warpkit_link(CUDA::cudart_static)
-endif()

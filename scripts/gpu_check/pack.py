@@ -48,7 +48,8 @@ def pack_programs(build: Path, folder: Path) -> None:
         found = shutil.which(name) or sys.exit(f"{name} is missing: make test installs it")
         pack_program(Path(found), folder / "bin" / name, folder)
     for path in list(build.rglob("*")):
-        left_out = {"CMakeFiles", "emulator", "gpu-check"} & set(path.relative_to(build).parts)
+        parts = set(path.relative_to(build).parts)
+        left_out = {"CMakeFiles", "emulator", "gpu-check", "manual"} & parts
         if left_out or folder in path.parents or not is_program(path):
             continue
         copy = folder / "build" / path.relative_to(build)
@@ -68,7 +69,7 @@ def list_tests(build: Path) -> list[dict[str, Any]]:
         properties = {entry["name"]: entry["value"] for entry in test["properties"]}
         labels = properties.get("LABELS", [])
         program, *arguments = test["command"]
-        if "emulated" not in labels:
+        if "emulated" not in labels and "package" not in labels:
             tests.append(
                 {
                     "name": test["name"],

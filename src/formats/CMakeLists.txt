@@ -1,7 +1,3 @@
-find_package(ZLIB REQUIRED)
-find_library(ZSTD_LIBRARY zstd REQUIRED)
-warpkit_link(ZLIB::ZLIB ${ZSTD_LIBRARY})
-
 warpkit_sources(
   body.c buffer.c compress.c destination.c encoding.c input.c names.c npy.c number_text.cpp
   output.c read_array.c reader.c sniff.c source.c spool.c stream.c write_array.c

@@ -2,7 +2,3 @@ warpkit_sources(
   canvas.c case.c case_file.c checkpoint.c classic.c classic_results.c fields.c history.c ini.c
   ini_values.c job.c job_files.c one_solver.c mask.c obstacles.c pictures.c profiles.c sample.c scales.c stl.c
   text.c)
-
-find_package(PNG REQUIRED)
-find_library(INIH_LIBRARY inih REQUIRED)
-warpkit_link(PNG::PNG ${INIH_LIBRARY})

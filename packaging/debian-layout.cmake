@@ -1,0 +1,12 @@
+# Run by CPack on the staged files. Debian compresses man pages, and its zsh looks elsewhere.
+if(NOT CPACK_GENERATOR STREQUAL "DEB")
+  return()
+endif()
+file(GLOB pages ${CPACK_TEMPORARY_DIRECTORY}/*/usr/share/man/man1/*.1)
+foreach(page ${pages})
+  execute_process(COMMAND gzip -9n ${page} COMMAND_ERROR_IS_FATAL ANY)
+endforeach()
+file(GLOB folders ${CPACK_TEMPORARY_DIRECTORY}/*/usr/share/zsh)
+foreach(zsh ${folders})
+  file(RENAME ${zsh}/site-functions ${zsh}/vendor-completions)
+endforeach()

@@ -1,0 +1,7 @@
+add_custom_target(interface)
+add_dependencies(interface warpkit_shared warpkit_manual)
+if(WARPKIT_HAVE_MPI)
+  add_dependencies(interface warpkit_mpi_shared warpkit-mpi_manual)
+endif()
+warpkit_command_test(interface SCRIPT test_interface.py)
+set_tests_properties(command_interface.cpu PROPERTIES LABELS package)
