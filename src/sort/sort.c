@@ -5,6 +5,7 @@
 #include "core/memory.h"
 #include "core/placement.h"
 #include "core/types.h"
+#include "sort/side.h"
 #include "sort/staging.h"
 
 static wk_status check_job(wk_context *ctx, const wki_sort_job *job, unsigned flags)
@@ -56,6 +57,13 @@ static wki_cost estimate(const wki_sort_job *job)
     size_t trips = job->kind == WKI_SORT_ORDER ? 1 : 2;
     return (wki_cost){(double)job->count * cpu_ns_per_key(job), bytes * 0.004,
                       trips * job->count * item_bytes};
+}
+
+wki_side wki_side_for_host_sort(wk_context *ctx, const wki_sort_job *job)
+{
+    wki_array arrays[2];
+    int array_count = list_arrays(job, arrays);
+    return wki_choose_side(ctx, arrays, array_count, estimate(job));
 }
 
 static wk_status sort_on_cpu(wk_context *ctx, const wki_sort_job *job, const wki_array *arrays,

@@ -71,6 +71,9 @@ typedef struct {
     void (*distribute)(const void *keys, size_t count, wki_order order, const wki_bucket_map *map,
                        const wki_store *store, void *lines);
 
+    /* The buckets to which distribute would send up to WKI_BATCH_KEYS codes. */
+    void (*classify)(const void *codes, size_t count, const wki_bucket_map *map, uint32_t *buckets);
+
     /* Sorts fewer than 2^32 keys in place. */
     void (*sort_keys)(void *keys, size_t count, wki_order order, wki_workbench bench);
 

@@ -51,7 +51,8 @@ static void lay_out_workers(wki_layout *layout, wki_team *team, size_t count, si
 {
     size_t word_bytes = team->kernels->word_bytes;
     size_t stripe_bytes = team->stripe_keys * word_bytes;
-    size_t buckets = (size_t)1 << wki_bucket_bits_for(count);
+    size_t buckets = wki_max((size_t)1 << wki_bucket_bits_for(count),
+                             (size_t)1 << team->limits->least_bucket_bits);
     size_t block_bytes = block_bytes_for(stripe_bytes, buckets);
     size_t block_count = buckets + stripe_bytes / block_bytes;
     size_t bucket_keys = wki_min(count, team->limits->bucket_keys);
@@ -59,6 +60,7 @@ static void lay_out_workers(wki_layout *layout, wki_team *team, size_t count, si
     size_t sample_count = buckets * WKI_SAMPLES_PER_BUCKET;
     size_t spare_bytes = wki_max(bucket_keys * word_bytes, buckets * WKI_LINE_BYTES);
 
+    team->store_blocks = block_count;
     team->store_bytes = wki_max(block_count * block_bytes,
                                 wki_round_up(team->stripe_keys * item_bytes, WKI_LINE_BYTES));
     char *blocks = wki_layout_take(layout, (size_t)team->size, team->store_bytes);

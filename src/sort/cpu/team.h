@@ -35,6 +35,7 @@ typedef struct {
     wki_worker *workers; /* NULL while the memory is only being measured */
     size_t stripe_keys;  /* the most that one worker can take */
     size_t store_bytes;  /* of each worker's blocks, which follow one another */
+    size_t store_blocks; /* the most that a worker's chains can have */
 } wki_team;
 
 /* The threads worth starting for count keys. */

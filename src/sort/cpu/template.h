@@ -32,6 +32,7 @@ const wki_sort_kernels TABLE = {
     .survey = survey,
     .range_of = range_of,
     .distribute = distribute,
+    .classify = classify,
     .sort_keys = sort_keys,
     .sort_pieces = sort_pieces,
     .decode = decode,

@@ -43,6 +43,13 @@ INLINE void classify_batch(const word *restrict keys, size_t count, wki_order or
             buckets[i] = wki_bucket_by_rank(ranks, buckets[i]);
 }
 
+TARGET static void classify(const void *codes, size_t count, const wki_bucket_map *map,
+                            uint32_t *buckets)
+{
+    word same_codes[WKI_BATCH_KEYS];
+    classify_batch(codes, count, WKI_PLAIN_ORDER, map, same_codes, buckets);
+}
+
 INLINE word *end_of_chain(const wki_store *s, const wki_chain *chain)
 {
     size_t within = chain->count * sizeof(word) & (s->block_bytes - 1);

@@ -16,6 +16,7 @@ typedef struct {
     size_t cached_bytes; /* a longer stripe is written past the caches */
     int position_bits;   /* a stable sort gives positions at least this many bits */
     wki_store_hints hints;
+    int least_bucket_bits; /* a team has room for so many buckets, however few its keys */
 } wki_cpu_limits;
 
 extern const wki_cpu_limits wki_usual_cpu_limits;

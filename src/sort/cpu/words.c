@@ -7,11 +7,11 @@
  * neither trip. */
 #include "sort/cpu/words.h"
 
+#include "sort/cpu/chains.h"
 #include "sort/cpu/counting.h"
 #include "sort/cpu/repeats.h"
 
 #include <stdatomic.h>
-#include <string.h>
 
 typedef enum {
     ALL_KEYS,
@@ -159,28 +159,6 @@ static bool try_repeats(const word_sort *s, uint64_t *sample, size_t sample_coun
 
 /* ---- The two trips ---- */
 
-static void distribute_stripe(void *argument, size_t index, int worker)
-{
-    (void)worker;
-    const word_sort *s = argument;
-    wki_stripe stripe = wki_stripe_of(s->count, s->stripes, (int)index);
-    const wki_worker *owner = &s->team->workers[index];
-    wki_store store = owner->store;
-    store.streaming = stripe.count * s->word_bytes > s->team->limits->cached_bytes;
-    s->team->kernels->distribute(s->keys + stripe.first * s->word_bytes, stripe.count, s->order,
-                                 &s->map, &store, owner->bench.spare);
-}
-
-static void find_starts(word_sort *s)
-{
-    memset(s->starts, 0, (s->bucket_count + 1) * sizeof *s->starts);
-    for (int stripe = 0; stripe < s->stripes; stripe++)
-        for (size_t bucket = 0; bucket < s->bucket_count; bucket++)
-            s->starts[bucket + 1] += s->team->workers[stripe].store.chains[bucket].count;
-    for (size_t bucket = 0; bucket < s->bucket_count; bucket++)
-        s->starts[bucket + 1] += s->starts[bucket];
-}
-
 static size_t size_of(const word_sort *s, size_t bucket)
 {
     return s->starts[bucket + 1] - s->starts[bucket];
@@ -191,50 +169,6 @@ static bool too_large(const word_sort *s, size_t bucket)
     return size_of(s, bucket) > s->team->limits->bucket_keys;
 }
 
-typedef struct {
-    const wki_store *store;
-    size_t block, block_keys, keys_left;
-} chain_reader;
-
-static chain_reader read_chain(const word_sort *s, size_t stripe, size_t bucket)
-{
-    const wki_store *store = &s->team->workers[stripe].store;
-    return (chain_reader){store, bucket, store->block_bytes / s->word_bytes,
-                          store->chains[bucket].count};
-}
-
-static wki_piece next_piece(chain_reader *r)
-{
-    wki_piece piece = {r->store->blocks + r->block * r->store->block_bytes,
-                       wki_min(r->block_keys, r->keys_left)};
-    r->keys_left -= piece.count;
-    if (r->keys_left)
-        r->block = r->store->next_block[r->block];
-    return piece;
-}
-
-static void prefetch_piece(wki_piece piece, size_t word_bytes)
-{
-    for (size_t at = 0; at < piece.count * word_bytes; at += 64)
-        __builtin_prefetch((const char *)piece.codes + at, 0, 2);
-}
-
-/* The map's bounds spare a pass, where the first few codes show that they are not loose. */
-static wki_range range_of_bucket(const word_sort *s, size_t bucket, const wki_piece *pieces)
-{
-    const wki_sort_kernels *kernels = s->team->kernels;
-    wki_range range = kernels->range_of(pieces->codes, wki_min(pieces->count, 32));
-    wki_range bounds;
-    if (wki_bucket_bounds(&s->map, bucket, &bounds) &&
-        range.high - range.low >= (bounds.high - bounds.low) / 2)
-        return bounds;
-    for (; pieces->count; pieces++) {
-        prefetch_piece(pieces[1], s->word_bytes);
-        range = wki_range_union(range, kernels->range_of(pieces->codes, pieces->count));
-    }
-    return range;
-}
-
 static void sort_bucket(void *argument, size_t bucket, int worker)
 {
     const word_sort *s = argument;
@@ -243,12 +177,11 @@ static void sort_bucket(void *argument, size_t bucket, int worker)
     const wki_worker *own = &s->team->workers[worker];
     wki_piece *piece = own->pieces;
     for (size_t stripe = 0; stripe < (size_t)s->stripes; stripe++)
-        for (chain_reader r = read_chain(s, stripe, bucket); r.keys_left;)
-            *piece++ = next_piece(&r);
+        for (wki_chain_reader r = wki_read_chain(s->team, stripe, bucket); r.keys_left;)
+            *piece++ = wki_next_piece(&r);
     *piece = (wki_piece){NULL, 0};
-    s->team->kernels->sort_pieces(
-        own->pieces, size_of(s, bucket), range_of_bucket(s, bucket, own->pieces),
-        s->keys + s->starts[bucket] * s->word_bytes, s->order, own->bench);
+    wki_sort_bucket(s->team, worker, &s->map, bucket, own->pieces, size_of(s, bucket), s->order,
+                    s->keys + s->starts[bucket] * s->word_bytes);
 }
 
 /* ---- Buckets that came out too large ---- */
@@ -264,12 +197,7 @@ static void return_large_buckets(void *argument, size_t stripe, int worker)
         size_t at = s->starts[bucket];
         for (size_t earlier = 0; earlier < stripe; earlier++)
             at += s->team->workers[earlier].store.chains[bucket].count;
-        for (chain_reader r = read_chain(s, stripe, bucket); r.keys_left;) {
-            wki_piece piece = next_piece(&r);
-            s->team->kernels->decode(piece.codes, piece.count, s->order,
-                                     s->keys + at * s->word_bytes);
-            at += piece.count;
-        }
+        wki_decode_chain(s->team, stripe, bucket, s->order, s->keys + at * s->word_bytes);
     }
 }
 
@@ -297,8 +225,7 @@ static void sort_through_buckets(word_sort *s)
 {
     size_t starts[WKI_MAX_BUCKETS + 1];
     s->starts = starts;
-    wki_share_out(s->stripes, (size_t)s->stripes, distribute_stripe, s);
-    find_starts(s);
+    wki_fill_chains(s->team, s->stripes, s->keys, s->count, s->order, &s->map, starts);
     wki_share_out(s->stripes, s->bucket_count, sort_bucket, s);
 
     bool any_too_large = false;

@@ -1,0 +1,43 @@
+/* Keys in buckets: the first trip of words.c, which leaves a chain of blocks for each stripe and
+ * bucket, and the reading and sorting of what it has left. */
+#ifndef WKI_SORT_CPU_CHAINS_H
+#define WKI_SORT_CPU_CHAINS_H
+
+#include "sort/cpu/team.h"
+
+/* Leaves in starts the keys before each bucket, and before the end. count may be 0. */
+void wki_fill_chains(const wki_team *team, int stripes, const void *keys, size_t count,
+                     wki_order order, const wki_bucket_map *map, size_t *starts);
+
+typedef struct {
+    const wki_store *store;
+    size_t block, block_keys, keys_left;
+} wki_chain_reader;
+
+static inline wki_chain_reader wki_read_chain(const wki_team *team, size_t stripe, size_t bucket)
+{
+    const wki_store *store = &team->workers[stripe].store;
+    return (wki_chain_reader){store, bucket, store->block_bytes / team->kernels->word_bytes,
+                              store->chains[bucket].count};
+}
+
+static inline wki_piece wki_next_piece(wki_chain_reader *r)
+{
+    wki_piece piece = {r->store->blocks + r->block * r->store->block_bytes,
+                       wki_min(r->block_keys, r->keys_left)};
+    r->keys_left -= piece.count;
+    if (r->keys_left)
+        r->block = r->store->next_block[r->block];
+    return piece;
+}
+
+/* Writes a chain's keys in the order in which they came, and gives the end of them. */
+void *wki_decode_chain(const wki_team *team, size_t stripe, size_t bucket, wki_order order,
+                       void *keys);
+
+/* Sorts the count codes of a bucket, from 1 to the limits' bucket_keys, into keys, which may be the
+ * only piece. A piece of 0 codes ends the list. */
+void wki_sort_bucket(const wki_team *team, int worker, const wki_bucket_map *map, size_t bucket,
+                     const wki_piece *pieces, size_t count, wki_order order, void *keys);
+
+#endif
