@@ -38,8 +38,10 @@ WK_API size_t wk_mpi_share(size_t total, int ranks, int rank);
  * wk_sort. Whatever the keys and the counts, which may be 0, each rank gets its wk_mpi_share of the
  * result, rank 0 the first. *sorted_count is the room in sorted, and becomes that share.
  *
- * keys is left in an unspecified order, also after a failure. The arrays may be any kind of memory,
- * and must not overlap; device memory travels through the host. The one flag is WK_DESCENDING. */
+ * The sort works in keys, whose contents are then unspecified, unless the arguments are refused. On
+ * the CPU it takes about the scratch memory of wk_sort for count or the share, whichever is larger.
+ * The arrays may be any kind of memory, and must not overlap; device memory travels through the
+ * host. The one flag is WK_DESCENDING. */
 WK_API wk_status wk_mpi_sort(wk_context *context, MPI_Comm communicator, wk_type type, void *keys,
                              size_t count, void *sorted, size_t *sorted_count, unsigned flags);
 

@@ -1,6 +1,6 @@
 /* The ranks beside one process: mpirun --bind-to none -n N bench_mpi WHAT DEVICE SIZE...
  *
- *   sort DEVICE COUNT [TYPE]            uniform keys, u32 unless TYPE is u64
+ *   sort DEVICE COUNT [TYPE [SHAPE [pairs]]]   u32 and uniform unless given; values have 4 bytes
  *   flow DEVICE NX NY NZ STEPS [HALO]   a periodic grid in FP32; one rank exchanges with itself
  *
  * Rank 0 first does the whole job alone with N threads, while the others sleep. Then each rank
@@ -53,13 +53,13 @@ int main(int argc, char **argv)
     setvbuf(stdout, NULL, _IOLBF, 0);
     bool sorts = argc >= 4 && strcmp(argv[1], "sort") == 0;
     require(sorts || (argc >= 7 && strcmp(argv[1], "flow") == 0),
-            "give sort DEVICE COUNT [u64], or flow DEVICE NX NY NZ STEPS [HALO]");
+            "give sort DEVICE COUNT [TYPE [SHAPE [pairs]]], or flow DEVICE NX NY NZ STEPS [HALO]");
     size_t numbers[5] = {0};
     for (int i = 3; i < argc && i < 8; i++)
         numbers[i - 3] = strtoull(argv[i], NULL, 10);
     must(wk_mpi_open(&ctx, MPI_COMM_WORLD, argv[2]));
     if (sorts)
-        time_sort(argc > 4 && strcmp(argv[4], "u64") == 0 ? WK_U64 : WK_U32, numbers[0]);
+        time_sort(numbers[0], argv + 4);
     else
         time_flow(numbers, numbers[3], numbers[4], strncmp(argv[2], "gpu", 3) == 0);
     wk_close(ctx);

@@ -4,47 +4,143 @@
 #include <stdio.h>
 #include <string.h>
 
-static char *take(size_t bytes)
+enum { MOST_PHASES = 16 };
+
+/* Those of the latest sort, in their order. */
+static struct {
+    int count;
+    char names[MOST_PHASES][48];
+    double ms[MOST_PHASES];
+} phases;
+
+static void note_phase(void *user, const char *phase, const char *device, const char *method,
+                       double ms)
 {
-    void *memory = NULL;
-    must(wk_alloc(ctx, WK_HOST, bytes + 1, &memory));
-    return memory;
+    (void)user, (void)device;
+    if (phases.count == MOST_PHASES)
+        return;
+    snprintf(phases.names[phases.count], sizeof phases.names[0], "%s (%s)", phase, method);
+    phases.ms[phases.count++] = ms;
 }
 
-void time_sort(wk_type type, size_t total)
+/* A rank that has nothing to do in a phase skips it, so only the first ones line up. */
+static void print_phases(void)
 {
-    size_t bytes = wk_type_size(type), count = wk_mpi_share(total, ranks, rank);
-    double alone[RUNS] = {0}, together[RUNS];
-    char *all = take(rank == 0 ? total * bytes : 0);
-    char *keys = take(count * bytes), *sorted = take(count * bytes);
-    must(wk_set_threads(ctx, ranks));
-    for (int run = 0; run < RUNS && rank == 0; run++) {
-        for (size_t r = 0, at = 0; r < (size_t)ranks; r++) {
-            size_t share = wk_mpi_share(total, ranks, (int)r);
-            must(wk_generate(ctx, type, "uniform", r, all + at * bytes, share));
-            at += share;
-        }
-        double began = wki_now_ms();
-        must(wk_sort(ctx, type, all, total, 0));
-        alone[run] = wki_now_ms() - began;
+    double least[MOST_PHASES], most[MOST_PHASES];
+    MPI_Reduce(phases.ms, least, MOST_PHASES, MPI_DOUBLE, MPI_MIN, 0, MPI_COMM_WORLD);
+    MPI_Reduce(phases.ms, most, MOST_PHASES, MPI_DOUBLE, MPI_MAX, 0, MPI_COMM_WORLD);
+    for (int i = 0; i < phases.count && rank == 0; i++)
+        printf("  %-32s %7.2f ms on rank 0, %.2f to %.2f on all\n", phases.names[i], phases.ms[i],
+               least[i], most[i]);
+}
+
+typedef struct {
+    size_t total;
+    wk_type type;
+    const char *shape;
+    bool pairs;
+} sort_input;
+
+typedef struct {
+    char *keys;
+    uint32_t *values;
+} items;
+
+static items take(const sort_input *input, size_t count)
+{
+    items made = {0};
+    must(wk_alloc(ctx, WK_HOST, count * wk_type_size(input->type), (void **)&made.keys));
+    must(wk_alloc(ctx, WK_HOST, input->pairs * count * sizeof *made.values, (void **)&made.values));
+    return made;
+}
+
+static void release(items held)
+{
+    wk_free(ctx, held.keys);
+    wk_free(ctx, held.values);
+}
+
+/* Makes a rank's share of the input, from that place on. */
+static void make_share(const sort_input *input, int of_rank, items to, size_t place)
+{
+    size_t count = wk_mpi_share(input->total, ranks, of_rank);
+    must(wk_generate(ctx, input->type, input->shape, (uint64_t)of_rank,
+                     to.keys + place * wk_type_size(input->type), count));
+    for (size_t i = 0; input->pairs && i < count; i++)
+        to.values[place + i] = (uint32_t)(i * (size_t)ranks + (size_t)of_rank);
+}
+
+static double time_alone(const sort_input *input, items all)
+{
+    for (size_t r = 0, place = 0; r < (size_t)ranks; r++) {
+        make_share(input, (int)r, all, place);
+        place += wk_mpi_share(input->total, ranks, (int)r);
     }
+    double began = wki_now_ms();
+    must(input->pairs ? wk_sort_pairs(ctx, input->type, all.keys, all.values, sizeof *all.values,
+                                      input->total, 0)
+                      : wk_sort(ctx, input->type, all.keys, input->total, 0));
+    return wki_now_ms() - began;
+}
+
+static double time_together(const sort_input *input, items given, items sorted, size_t count)
+{
+    make_share(input, rank, given, 0);
+    memset(&phases, 0, sizeof phases);
+    MPI_Barrier(MPI_COMM_WORLD);
+    double began = wki_now_ms();
+    must(input->pairs
+             ? wk_mpi_sort_pairs(ctx, MPI_COMM_WORLD, input->type, given.keys, given.values,
+                                 sizeof *given.values, count, sorted.keys, sorted.values, &count, 0)
+             : wk_mpi_sort(ctx, MPI_COMM_WORLD, input->type, given.keys, count, sorted.keys, &count,
+                           0));
+    return wki_now_ms() - began;
+}
+
+static sort_input read_input(size_t total, char **words)
+{
+    const char *type = *words ? *words++ : "u32";
+    sort_input input = {total, .shape = *words ? *words++ : "uniform"};
+    while (input.type < WK_F64 && strcmp(wk_type_name(input.type), type) != 0)
+        input.type++;
+    input.pairs = *words != NULL;
+    require(strcmp(wk_type_name(input.type), type) == 0, "TYPE is one of i8 ... u64, f32 and f64");
+    require(!*words || strcmp(*words, "pairs") == 0, "only \"pairs\" may follow the shape");
+    require(total >= (size_t)ranks, "give at least a key for each rank");
+    return input;
+}
+
+void time_sort(size_t total, char **words)
+{
+    const sort_input read = read_input(total, words), *input = &read;
+    size_t count = wk_mpi_share(input->total, ranks, rank);
+    double alone[RUNS] = {0}, together[RUNS];
+    items all = take(input, rank == 0 ? input->total : 0);
+    items given = take(input, count), sorted = take(input, count);
+    must(wk_set_threads(ctx, ranks));
+    for (int run = 0; run < RUNS && rank == 0; run++)
+        alone[run] = time_alone(input, all);
+    must(wk_release_scratch(ctx));
     sleep_until_all_come();
     must(wk_set_threads(ctx, 1));
-    for (int run = 0; run < RUNS; run++) {
-        must(wk_generate(ctx, type, "uniform", (uint64_t)rank, keys, count));
-        MPI_Barrier(MPI_COMM_WORLD);
-        double began = wki_now_ms();
-        must(wk_mpi_sort(ctx, MPI_COMM_WORLD, type, keys, count, sorted, &count, 0));
-        together[run] = wki_now_ms() - began;
-    }
+    must(wk_set_phase_callback(ctx, note_phase, NULL));
+    for (int run = 0; run < RUNS; run++)
+        together[run] = time_together(input, given, sorted, count);
+    must(wk_set_phase_callback(ctx, NULL, NULL));
     if (rank == 0) {
-        require(memcmp(all, sorted, count * bytes) == 0, "the sorts differ");
+        require(
+            memcmp(all.keys, sorted.keys, count * wk_type_size(input->type)) == 0 &&
+                (!all.values || memcmp(all.values, sorted.values, count * sizeof *all.values) == 0),
+            "the sorts differ");
+        double scratch_mb = (double)ctx->scratch[WKI_CPU].bytes / 1e6;
         double one = median(alone), many = median(together);
-        printf("sort %zu %s, %d ranks: one process %.1f ms, ranks %.1f ms (%.1f to %.1f): %.2f\n",
-               total, wk_type_name(type), ranks, one, many, together[1], together[RUNS - 1],
-               one / many);
+        printf("sort %zu %s %s%s, %d ranks with %.0f MB of host scratch each: one process %.1f ms, "
+               "ranks %.1f ms (%.1f to %.1f): %.2f\n",
+               input->total, input->shape, wk_type_name(input->type), input->pairs ? " pairs" : "",
+               ranks, scratch_mb, one, many, together[1], together[RUNS - 1], one / many);
     }
-    wk_free(ctx, all);
-    wk_free(ctx, keys);
-    wk_free(ctx, sorted);
+    print_phases();
+    release(all);
+    release(given);
+    release(sorted);
 }

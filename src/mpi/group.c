@@ -113,6 +113,57 @@ void wki_swap(const wki_group *group, int to, const void *sent, size_t sent_byte
     }
 }
 
+wki_span_list wki_span_list_lay_out(wki_layout *layout, const wki_group *group, size_t spans,
+                                    size_t bytes)
+{
+    wki_span_list list = {.message_bytes = group->message_bytes};
+    size_t room = spans + bytes / list.message_bytes;
+    list.addresses = wki_layout_take(layout, room, sizeof *list.addresses);
+    list.lengths = wki_layout_take(layout, room, sizeof *list.lengths);
+    return list;
+}
+
+/* A span is cut where a message ends. */
+void wki_span_add(wki_span_list *list, const void *start, size_t bytes)
+{
+    for (size_t at = 0; at < bytes; list->count++) {
+        size_t length =
+            wki_min(bytes - at, list->message_bytes - list->bytes % list->message_bytes);
+        MPI_Get_address((const char *)start + at, &list->addresses[list->count]);
+        list->lengths[list->count] = (int)length;
+        list->bytes += length;
+        at += length;
+    }
+}
+
+/* The type of the message that begins with span *next, which moves on to the next message's. */
+static MPI_Datatype next_message(const wki_span_list *list, size_t *next)
+{
+    size_t first = *next;
+    for (size_t bytes = 0; *next < list->count && bytes < list->message_bytes; ++*next)
+        bytes += (size_t)list->lengths[*next];
+    MPI_Datatype type;
+    MPI_Type_create_hindexed((int)(*next - first), list->lengths + first, list->addresses + first,
+                             MPI_BYTE, &type);
+    MPI_Type_commit(&type);
+    return type;
+}
+
+void wki_swap_spans(const wki_group *group, int to, wki_span_list *sent, int from,
+                    wki_span_list *received)
+{
+    for (size_t out = 0, in = 0; out < sent->count || in < received->count;) {
+        bool sends = out < sent->count, receives = in < received->count;
+        MPI_Datatype out_type = next_message(sent, &out), in_type = next_message(received, &in);
+        MPI_Sendrecv(MPI_BOTTOM, sends, out_type, sends ? to : MPI_PROC_NULL, 0, MPI_BOTTOM,
+                     receives, in_type, receives ? from : MPI_PROC_NULL, 0, group->comm,
+                     MPI_STATUS_IGNORE);
+        MPI_Type_free(&out_type);
+        MPI_Type_free(&in_type);
+    }
+    sent->count = sent->bytes = received->count = received->bytes = 0;
+}
+
 size_t wk_mpi_share(size_t total, int ranks, int rank)
 {
     if (rank < 0 || rank >= ranks)

@@ -6,7 +6,7 @@
 #ifndef WKI_MPI_GROUP_H
 #define WKI_MPI_GROUP_H
 
-#include "core/context.h"
+#include "core/memory.h"
 #include "warpkit_mpi.h"
 
 typedef struct {
@@ -43,6 +43,29 @@ void wki_sum_below(const wki_group *group, uint64_t *words, size_t count);
 /* Sends to one rank while receiving from another. Either size may be 0, or past 2^31. */
 void wki_swap(const wki_group *group, int to, const void *sent, size_t sent_bytes, int from,
               void *received, size_t received_bytes);
+
+/* In turn t of an exchange every rank sends to the one t after it and hears from the one t before
+ * it, so that none is sought by all at once. */
+static inline int wki_rank_after(const wki_group *group, int steps)
+{
+    return (group->rank + group->ranks + steps) % group->ranks;
+}
+
+/* Stretches of memory that travel as if they were one, without being copied together first. */
+typedef struct {
+    MPI_Aint *addresses;
+    int *lengths;
+    size_t count, bytes, message_bytes;
+} wki_span_list;
+
+/* An empty list, with room for so many spans of so many bytes in all. */
+wki_span_list wki_span_list_lay_out(wki_layout *layout, const wki_group *group, size_t spans,
+                                    size_t bytes);
+void wki_span_add(wki_span_list *list, const void *start, size_t bytes);
+
+/* wki_swap for lists, which it empties. */
+void wki_swap_spans(const wki_group *group, int to, wki_span_list *sent, int from,
+                    wki_span_list *received);
 
 /* Refuses, with what in the message, more than is free, or than the node has for all its ranks.
  * It does not agree. */

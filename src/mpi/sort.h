@@ -3,6 +3,7 @@
 #define WKI_MPI_SORT_H
 
 #include "mpi/group.h"
+#include "sort/cpu/thresholds.h"
 
 typedef struct {
     void *keys, *values;
@@ -14,8 +15,9 @@ typedef struct {
     unsigned flags;
     size_t value_size; /* 0 for keys alone */
     wki_pairs given;
-    wki_pairs sorted;      /* its count is the room, and becomes the rank's share */
-    const char *algorithm; /* on each rank; NULL for the default */
+    wki_pairs sorted;             /* its count is the room, and becomes the rank's share */
+    const char *algorithm;        /* on each rank; NULL for the default */
+    const wki_cpu_limits *limits; /* for the buckets; tests lower them */
 } wki_spread_sort;
 
 /* so_far is this rank's verdict on whatever else the caller has checked. */

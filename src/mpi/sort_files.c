@@ -8,6 +8,7 @@
 #include "formats/write_array.h"
 #include "mpi/file.h"
 #include "mpi/sort.h"
+#include "sort/call.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -249,6 +250,13 @@ static wk_status write_share(const job *j, wk_output *output, uint64_t *written)
 
 /* ---- The call ---- */
 
+static const char *name_unless_default(wk_context *ctx, const wk_algorithm *algorithm)
+{
+    int usual = 0;
+    wki_find_algorithm(ctx, wk_sort_algorithm, NULL, &usual);
+    return algorithm && algorithm != wk_sort_algorithm(usual) ? algorithm->name : NULL;
+}
+
 static wk_status share_findings(job *j, const wk_output *output)
 {
     const wki_group *group = j->group;
@@ -269,11 +277,11 @@ static wk_status share_findings(job *j, const wk_output *output)
     MPI_Bcast(&j->found, (int)sizeof j->found, MPI_BYTE, 0, group->comm);
     MPI_Bcast(j->extents, (int)(files * sizeof *j->extents), MPI_BYTE, 0, group->comm);
     j->key_bytes = wk_type_size(j->found.array.type);
-    j->sort =
-        (wki_spread_sort){.type = j->found.array.type,
-                          .flags = settings->flags & (WK_DESCENDING | WK_FORCE),
-                          .value_size = settings->flags & WK_POSITIONS ? sizeof(uint64_t) : 0,
-                          .algorithm = settings->algorithm ? settings->algorithm->name : NULL};
+    j->sort = (wki_spread_sort){.type = j->found.array.type,
+                                .flags = settings->flags & (WK_DESCENDING | WK_FORCE),
+                                .value_size = settings->flags & WK_POSITIONS ? sizeof(uint64_t) : 0,
+                                .algorithm = name_unless_default(ctx, settings->algorithm),
+                                .limits = &wki_usual_cpu_limits};
     return WK_OK;
 }
 

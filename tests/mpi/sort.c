@@ -1,7 +1,9 @@
 /* The sort over ranks, against a serial reference. */
 #include "mpi/sort.h"
+#include "core/cpu.h"
 #include "groups.h"
 #include "sort/reference.h"
+#include "sort/shapes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,67 +26,186 @@ static void check_share(void *got, const char *all, const int64_t *order, size_t
     assert_ok(wk_free(ctx, got));
 }
 
-static void sort_random_keys(void)
+/* The keys of all the ranks, with their positions as values. */
+typedef struct {
+    wk_type type;
+    unsigned flags;
+    size_t value_size, total;
+    wk_memory kind;
+    size_t first, count;          /* this rank's */
+    const wki_cpu_limits *limits; /* NULL for the public calls */
+    char *keys;
+} sort_case;
+
+static int partitions;
+
+static void note_phase(void *user, const char *phase, const char *where, const char *method,
+                       double ms)
 {
-    wk_type type = (wk_type)random_below(WK_F64 + 1);
-    size_t size = wk_type_size(type), total = random_below(random_below(3) ? 3000 : 8);
-    size_t value_size = (size_t[]){0, 0, 3, 8}[random_below(4)], kinds = random_below(4);
-    unsigned flags = random_below(2) ? WK_DESCENDING : 0;
-    wk_memory kind = random_below(2) && on_gpu() ? WK_DEVICE : WK_HOST;
-    uint64_t seed = next_random();
-    char *keys = must_alloc(total * size), *values = must_alloc(total * 8 + 8);
-    for (size_t i = 0; i < total; i++) {
-        /* Any bits; all equal; a few; or zeros and NaNs of both signs. */
-        uint64_t r = wki_random(seed + i), sign = (r & 1) << (8 * size - 1);
-        uint64_t bits = (uint64_t[]){r, seed, r % 3, (r & 2 ? 0 : ~(r >> 60)) ^ sign}[kinds];
-        memcpy(keys + i * size, &bits, size);
-        memcpy(values + i * value_size, &i, value_size);
-    }
-    /* Uneven holdings, some of them empty. */
-    size_t first = 0, count = 0;
-    for (int r = 0; r <= rank; r++) {
-        uint64_t draw = wki_random(~seed + (uint64_t)r);
-        first += count;
-        count = r == ranks - 1 ? total - first : draw % 3 ? draw / 3 % (total - first + 1) : 0;
-    }
-    size_t share = wk_mpi_share(total, ranks, rank);
-    wki_spread_sort sort = {type, flags, value_size,
-                            .given = {placed(keys + first * size, count * size, kind),
-                                      placed(values + first * value_size, count * value_size, kind),
-                                      count},
-                            .sorted = {placed(keys, share * size, kind),
-                                       placed(values, share * value_size, kind), share + 1}};
-    if (seed % 2) {
-        wki_group group;
-        assert_ok(wki_group_open(ctx, comm, &group));
-        group.message_bytes = 250;
-        assert_ok(wki_sort_across(&group, WK_OK, &sort));
-        wki_group_close(&group);
-    } else if (value_size) {
-        assert_ok(wk_mpi_sort_pairs(ctx, comm, type, sort.given.keys, sort.given.values, value_size,
-                                    count, sort.sorted.keys, sort.sorted.values, &sort.sorted.count,
-                                    flags));
-    } else {
-        assert_ok(wk_mpi_sort(ctx, comm, type, sort.given.keys, count, sort.sorted.keys,
-                              &sort.sorted.count, flags));
-    }
-    assert_int_equal(sort.sorted.count, (total + (size_t)(ranks - 1 - rank)) / (size_t)ranks);
-    int64_t *order = reference_order(type, keys, total, flags, value_size > 0);
-    const int64_t *own = order + wki_share_start(total, ranks, rank);
-    check_share(sort.sorted.keys, keys, own, share, size);
+    (void)user, (void)where, (void)method, (void)ms;
+    partitions += strcmp(phase, "partition") == 0;
+}
+
+static wk_status call_sort(const sort_case *c, wki_spread_sort *sort)
+{
+    wki_pairs *given = &sort->given, *sorted = &sort->sorted;
+    if (!c->limits && c->value_size)
+        return wk_mpi_sort_pairs(ctx, comm, c->type, given->keys, given->values, c->value_size,
+                                 given->count, sorted->keys, sorted->values, &sorted->count,
+                                 c->flags);
+    if (!c->limits)
+        return wk_mpi_sort(ctx, comm, c->type, given->keys, given->count, sorted->keys,
+                           &sorted->count, c->flags);
+    wki_group group;
+    assert_ok(wki_group_open(ctx, comm, &group));
+    group.message_bytes = 1001;
+    wk_status st = wki_sort_across(&group, WK_OK, sort);
+    wki_group_close(&group);
+    return st;
+}
+
+/* Frees the keys. Gives whether they went through buckets. */
+static bool check_case(sort_case c)
+{
+    size_t size = wk_type_size(c.type), value_size = c.value_size;
+    size_t share = (c.total + (size_t)(ranks - 1 - rank)) / (size_t)ranks;
+    char *values = must_alloc(c.total * value_size + 1);
+    memset(values, 0x5A, c.total * value_size);
+    for (size_t i = 0; i < c.total; i++)
+        memcpy(values + i * value_size, &i, wki_min(value_size, sizeof i));
+    wki_spread_sort sort = {
+        c.type,
+        c.flags,
+        value_size,
+        .limits = c.limits,
+        .given = {placed(c.keys + c.first * size, c.count * size, c.kind),
+                  placed(values + c.first * value_size, c.count * value_size, c.kind), c.count},
+        .sorted = {placed(c.keys, share * size, c.kind), placed(values, share * value_size, c.kind),
+                   share + 1}};
+    partitions = 0;
+    assert_ok(wk_set_phase_callback(ctx, note_phase, NULL));
+    assert_ok(call_sort(&c, &sort));
+    assert_ok(wk_set_phase_callback(ctx, NULL, NULL));
+    assert_int_equal(sort.sorted.count, share);
+    int64_t *order = reference_order(c.type, c.keys, c.total, c.flags, value_size > 0);
+    const int64_t *own = order + wki_share_start(c.total, ranks, rank);
+    check_share(sort.sorted.keys, c.keys, own, share, size);
     if (value_size)
         check_share(sort.sorted.values, values, own, share, value_size);
     assert_ok(wk_free(ctx, sort.given.keys));
     assert_ok(wk_free(ctx, sort.given.values));
     free(order);
-    free(keys);
+    free(c.keys);
     free(values);
+    return partitions > 0;
+}
+
+/* Beside the generator's shapes: zeros and NaNs of both signs among other keys, and a period. */
+enum { ODD_FLOATS = WKI_SHAPE_COUNT, PERIODIC, SHAPES };
+
+static char *make_keys(wk_type type, int shape, uint64_t seed, size_t total)
+{
+    size_t size = wk_type_size(type);
+    char *keys = must_alloc(total * size + 1);
+    if (shape < WKI_SHAPE_COUNT)
+        assert_ok(wk_generate(ctx, type, wk_shape_name(shape), seed, keys, total));
+    for (size_t i = 0; shape >= WKI_SHAPE_COUNT && i < total; i++) {
+        uint64_t r = wki_random(seed + i), sign = (r & 1) << (8 * size - 1);
+        uint64_t odd = r & 4 ? wki_random(r) : (r & 2 ? 0 : ~(r >> 60)) ^ sign;
+        wki_store_key(keys, size, i, shape == PERIODIC ? wki_random(i % (2 + seed % 96)) : odd);
+    }
+    return keys;
+}
+
+/* Uneven holdings, some of them empty. */
+static void hold_unevenly(sort_case *c, uint64_t seed)
+{
+    for (int r = 0; r <= rank; r++) {
+        uint64_t draw = wki_random(~seed + (uint64_t)r);
+        c->first += c->count;
+        size_t left = c->total - c->first;
+        c->count = r == ranks - 1 ? left : draw % 3 ? draw / 3 % (left + 1) : 0;
+    }
+}
+
+static void sort_random_keys(void)
+{
+    sort_case c = {.type = (wk_type)random_below(WK_F64 + 1)};
+    c.flags = random_below(2) ? WK_DESCENDING : 0;
+    c.value_size = (size_t[]){0, 0, 0, 3, 4, 8, 20}[random_below(7)];
+    c.total = random_below(random_below(5) ? 4000 : 20);
+    c.kind = random_below(2) && on_gpu() ? WK_DEVICE : WK_HOST;
+    uint64_t seed = next_random();
+    c.keys = make_keys(c.type, (int)random_below(SHAPES), seed, c.total);
+    hold_unevenly(&c, seed);
+
+    /* Low limits bring a few keys into buckets, some too large for the cache. Ranks may differ in
+     * their threads and instructions. */
+    wki_cpu_limits limits = {.thread_keys = 100, .direct_keys = 1 + random_below(3)};
+    limits.bucket_keys = limits.direct_keys + random_below(100);
+    limits.cached_bytes = random_below(2) ? 0 : SIZE_MAX;
+    c.limits = random_below(4) ? &limits : NULL;
+    uint64_t own = wki_random(seed - (uint64_t)rank);
+    ctx->simd = (wki_simd)(own % (wki_cpu_simd() + 1));
+    assert_ok(wk_set_threads(ctx, own >> 60 ? 1 : 3));
+    check_case(c);
+    ctx->simd = wki_cpu_simd();
+    assert_ok(wk_set_threads(ctx, 0));
 }
 
 static void sorts_as_one_array(void **state)
 {
     (void)state;
-    on_each_group(sort_random_keys, 12);
+    on_each_group(sort_random_keys, on_gpu() ? 12 : 40);
+}
+
+/* Just enough for buckets under the usual limits, in the world's first group of two or three. */
+static void sort_many_keys(void)
+{
+    int place = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &place);
+    uint64_t seed = next_random();
+    if (ranks < 2 || ranks > 3 || place >= ranks)
+        return;
+    sort_case c = {ranks == 2 ? WK_I64 : WK_F32, .value_size = ranks == 2 ? 4 : 0};
+    c.total = (size_t)ranks * (wki_usual_cpu_limits.direct_keys + 1) + 1;
+    c.keys = make_keys(c.type, WKI_NORMAL, seed, c.total);
+    hold_unevenly(&c, seed);
+    assert_int_equal(check_case(c), !on_gpu());
+}
+
+static void the_cpu_sorts_many_keys_through_buckets(void **state)
+{
+    (void)state;
+    on_each_group(sort_many_keys, 1);
+}
+
+/* Each allocation fails in turn, until the sort needs no more. Nothing may be lost meanwhile. */
+static void run_out_of_memory_on_the_last_rank(void)
+{
+    enum { COUNT = 300 };
+    wki_cpu_limits limits = {.thread_keys = COUNT, .direct_keys = 1, .bucket_keys = COUNT};
+    sort_case c = {WK_U32, .limits = &limits};
+    uint32_t keys[COUNT], sorted[COUNT];
+    uint64_t sum = 0;
+    for (size_t i = 0; i < COUNT; i++)
+        sum += keys[i] = (uint32_t)wki_random(i + COUNT * (size_t)rank);
+    wki_spread_sort sort = {c.type, .given = {keys, NULL, COUNT}, .sorted = {sorted, NULL, COUNT},
+                            .limits = &limits};
+    unsigned failures = 0;
+    for (wk_status st = WK_OUT_OF_MEMORY; st != WK_OK; failures += st != WK_OK) {
+        uint64_t left = 0;
+        for (size_t i = 0; i < COUNT; i++)
+            left += keys[i];
+        assert_int_equal(left, sum);
+        assert_ok(wk_release_scratch(ctx));
+        ctx->allocations_until_failure = rank == ranks - 1 ? failures + 1 : 0;
+        st = call_sort(&c, &sort);
+        ctx->allocations_until_failure = 0;
+        if (st != WK_OK)
+            assert_refused(st, WK_OUT_OF_MEMORY, ranks > 1 ? "rank " : "memory");
+    }
+    assert_true(failures >= (ranks > 1 ? 2 : 1));
 }
 
 static void fail_a_sort_on_the_last_rank(void)
@@ -100,9 +221,6 @@ static void fail_a_sort_on_the_last_rank(void)
     if (ranks > 1)
         assert_refused(wk_mpi_sort(ctx, comm, last ? WK_I32 : WK_U32, keys, 2, sorted, &room, 0),
                        WK_BAD_ARGUMENT, "the same as on rank 0");
-    ctx->allocations_until_failure = last;
-    assert_refused(wk_mpi_sort(ctx, comm, WK_U32, keys, 2, sorted, &room, 0), WK_OUT_OF_MEMORY,
-                   ranks > 1 ? "rank " : "memory");
     assert_ok(wk_mpi_sort(ctx, comm, WK_U32, keys, 2, sorted, &room, 0));
 }
 
@@ -110,6 +228,7 @@ static void one_rank_fails_a_sort_for_all(void **state)
 {
     (void)state;
     on_each_group(fail_a_sort_on_the_last_rank, 1);
+    on_each_group(run_out_of_memory_on_the_last_rank, 1);
     assert_refused(wk_mpi_agree(ctx, MPI_COMM_NULL, WK_OK), WK_BAD_ARGUMENT, "MPI_COMM_NULL");
 }
 
@@ -134,6 +253,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sorts_as_one_array),
+        cmocka_unit_test(the_cpu_sorts_many_keys_through_buckets),
         cmocka_unit_test(one_rank_fails_a_sort_for_all),
         cmocka_unit_test(a_message_passes_2_to_the_31),
     };

@@ -149,6 +149,14 @@ class RanksTest(CommandTest):
                 self.assertEqual(self.read(output), self.read("plain-" + output))
                 self.assertEqual((got["count"], got["written"]), (want["count"], want["written"]))
 
+    def test_a_large_file_goes_through_buckets(self):
+        self.ok("gen", 200_001, "--type", "f64", "--dist", "any-bits", "-o", "keys.npy")
+        self.ok("sort", "keys.npy", "-o", "plain.npy")
+        arguments = ["--device", DEVICE, "sort", "keys.npy", "-o", "ranks.npy", "--verbose"]
+        code, _, err = self.finish(self.start(3, BUILD / "warpkit-mpi", *arguments))
+        self.assertEqual((code, "partition" in err), (0, DEVICE == "cpu"), err)
+        self.assertTrue(self.read("ranks.npy") == self.read("plain.npy"))
+
     def test_a_failed_sort_says_one_thing_and_loses_nothing(self):
         self.write("out.npy", "old")
         self.write("cut.npy", to_npy("<i4", list(range(50)))[:-6])
