@@ -108,7 +108,7 @@ static char *make_keys(wk_type type, int shape, uint64_t seed, size_t total)
     size_t size = wk_type_size(type);
     char *keys = must_alloc(total * size + 1);
     if (shape < WKI_SHAPE_COUNT)
-        assert_ok(wk_generate(ctx, type, wk_shape_name(shape), seed, keys, total));
+        assert_ok(wk_generate(ctx, type, wk_distribution(shape, NULL), seed, keys, total));
     for (size_t i = 0; shape >= WKI_SHAPE_COUNT && i < total; i++) {
         uint64_t r = wki_random(seed + i), sign = (r & 1) << (8 * size - 1);
         uint64_t odd = r & 4 ? wki_random(r) : (r & 2 ? 0 : ~(r >> 60)) ^ sign;
