@@ -17,6 +17,10 @@ find_package(Threads REQUIRED)
 
 set(host_flags -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wvla)
 set(cuda_flags -Xcompiler=-Wall,-Wextra -Xfatbin=-compress-all)
+if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
+  # nvcc hands Clang preprocessed text, in which a header's inline functions look like the file's.
+  list(APPEND cuda_flags -Xcompiler=-Wno-unused-function)
+endif()
 if(WARPKIT_WERROR)
   list(APPEND host_flags -Werror)
   list(APPEND cuda_flags -Werror=all-warnings -Xcompiler=-Werror)
