@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import command
+from ranks import MPI_SETTINGS
 
 HERE = Path(__file__).resolve().parent
 PROJECT = """cmake_minimum_required(VERSION 3.22)
@@ -134,14 +135,6 @@ class Installed:
     def test_over_ranks(self):
         if not (self.prefix / "bin/warpkit-mpi").exists():
             self.skipTest("built without MPI")
-        from_ranks = {
-            "OMPI_ALLOW_RUN_AS_ROOT": 1,
-            "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
-            "OMPI_MCA_plm": "isolated",
-            "OMPI_MCA_pml": "ob1",
-            "OMPI_MCA_btl": "self",
-            "OMPI_MCA_oob_tcp_if_include": "lo",
-        }
         shutil.copy(self.prefix / "share/doc/warpkit/examples/mpi_sort.c", self.folder / "user.c")
         self.compile("mpicc user.c $(pkg-config --cflags --libs warpkit-mpi-static) -o user")
         project = PROJECT.format(finding="find_package(warpkit REQUIRED COMPONENTS mpi)")
@@ -151,9 +144,9 @@ class Installed:
         self.shell('cmake -B out -DCMAKE_PREFIX_PATH="$P" && cmake --build out', P=self.prefix)
         for program in "./user", "out/shared", "out/static":
             self.assertIn(
-                "rank 0 has 1000 keys", self.shell(f"mpiexec -n 1 {program}", **from_ranks)
+                "rank 0 has 1000 keys", self.shell(f"mpiexec -n 1 {program}", **MPI_SETTINGS)
             )
         self.write("keys.bin", bytes([3, 1, 2]))
         sort = 'mpiexec -n 1 "$P/bin/warpkit-mpi" sort keys.bin --type u8 -o sorted.bin'
-        self.shell(sort, P=self.prefix, **from_ranks)
+        self.shell(sort, P=self.prefix, **MPI_SETTINGS)
         self.assertEqual(self.read("sorted.bin"), bytes([1, 2, 3]))
