@@ -17,6 +17,7 @@ configure:
 	$(configure)
 
 test: all
+	@scripts/setup test
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
 
 demo: configure
@@ -38,7 +39,7 @@ bench-graphs: configure
 	cmake --build $(BUILD) -j $(JOBS) --target warpkit warpkit_shared
 	/usr/bin/python3 -m venv $(BUILD)/peers
 	$(BUILD)/peers/bin/pip install -q igraph numpy pandas pyarrow scipy
-	$(BUILD)/peers/bin/python bench/graph_cpu.py --library $(BUILD)/libwarpkit.so
+	WARPKIT_LIBRARY=$(BUILD)/libwarpkit.so $(BUILD)/peers/bin/python bench/graph_cpu.py
 	$(BUILD)/peers/bin/python bench/graph_files.py --warpkit $(BUILD)/warpkit
 
 .PHONY: install package test-package record-interface
@@ -75,7 +76,7 @@ bench-flow: configure
 	cmake --build $(BUILD) -j $(JOBS) --target warpkit_shared
 	/usr/bin/python3 -m venv $(BUILD)/peers
 	$(BUILD)/peers/bin/pip install -q lbmpy==2.0 py-cpuinfo
-	$(BUILD)/peers/bin/python bench/flow_lbmpy.py --library $(BUILD)/libwarpkit.so
+	WARPKIT_LIBRARY=$(BUILD)/libwarpkit.so $(BUILD)/peers/bin/python bench/flow_lbmpy.py
 
 FUZZ_SECONDS ?= 60
 fuzz:

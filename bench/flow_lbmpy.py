@@ -1,6 +1,6 @@
 """The flow solver on the CPU, beside the kernels that lbmpy generates.
 
-Usage: make bench-flow, or flow_lbmpy.py [--library FILE] [--threads N,N...] [--dims 2,3]
+Usage: make bench-flow, or flow_lbmpy.py [--threads N,N...] [--dims 2,3]
 
 Both take BGK steps of the same periodic FP32 grid, far larger than the caches, on the same threads.
 lbmpy is tried with two grids, with and without non-temporal stores, and in place, all with explicit
@@ -19,6 +19,7 @@ from multiprocessing.connection import Connection
 import lbmpy
 import numpy as np
 import pystencils as ps
+from checkout import warpkit
 from lbmpy.advanced_streaming import Timestep
 from lbmpy.macroscopic_value_kernels import macroscopic_values_getter, macroscopic_values_setter
 
@@ -26,32 +27,12 @@ OMEGA = 1.85
 SHAPES = {2: (4096, 4096), 3: (256, 256, 256)}
 MODES = [("pull", False), ("pull", True), ("aa", False)]
 STEPS = 16
-F64, VELOCITY = 9, 2
 Run = Callable[[int], object]
 
 
-class Ours:
-    def __init__(self, path: str, shape: tuple[int, ...], threads: int) -> None:
-        self.library = ctypes.CDLL(os.path.abspath(path))
-        self.context, self.flow = ctypes.c_void_p(), ctypes.c_void_p()
-        sides = [ctypes.c_size_t(side) for side in (*shape, 1)[:3]]
-        self.call("wk_open", ctypes.byref(self.context), b"cpu")
-        self.call("wk_set_threads", self.context, threads)
-        self.call("wk_flow_open", self.context, *sides, ctypes.byref(self.flow))
-        self.call("wk_flow_set_omega", self.flow, ctypes.c_double(OMEGA))
-        self.call("wk_flow_set_initial_velocity", self.flow, (ctypes.c_double * 3)(0.05, 0.02, 0))
-        self.call("wk_flow_start", self.flow)
-
-    def call(self, name: str, *arguments: object) -> None:
-        if getattr(self.library, name)(*arguments) != 0:
-            raise RuntimeError(f"{name} failed")
-
-    def run(self, steps: int) -> None:
-        self.call("wk_flow_run", self.flow, ctypes.c_uint64(steps), None)
-
-    def close(self) -> None:
-        self.library.wk_flow_close(self.flow)
-        self.library.wk_close(self.context)
+def our_solver(shape: tuple[int, ...]) -> warpkit.Flow:
+    velocity = (0.05, 0.02, 0)[: len(shape)]
+    return warpkit.Flow(*shape, viscosity=(2 / OMEGA - 1) / 6, velocity=velocity, device="cpu")
 
 
 class Theirs:
@@ -101,25 +82,22 @@ class Theirs:
                 self.data.swap("f", "g")
 
 
-def check_same_flow(library: str, dims: int) -> None:
+def check_same_flow(dims: int) -> None:
     shape = (32, 16, 8)[:dims]
-    wave = np.zeros((*shape, 3))
+    wave = np.zeros((*shape, dims))
     wave[..., 0] = 0.03
     wave[..., 1] = 0.05 * np.sin(2 * np.pi * np.indices(shape)[0] / shape[0])
     x_fastest = (*range(dims)[::-1], dims)
-    velocity = np.ascontiguousarray(wave.transpose(x_fastest))
-    address = ctypes.c_void_p(velocity.ctypes.data)
-    ours = Ours(library, shape, 1)
-    ours.call("wk_flow_write", ours.flow, None, None, address)
-    ours.run(STEPS)
-    ours.call("wk_flow_read", ours.flow, VELOCITY, None, F64, address)
-    ours.close()
+    with our_solver(shape) as ours:
+        ours.set_equilibrium(velocity=wave.transpose(x_fastest))
+        ours.run(STEPS)
+        velocity = ours.velocity().transpose(x_fastest)
 
     theirs = Theirs(shape, "pull", False)
     data = theirs.data
     f, u = data.fields["f"], data.add_array("u", dims, dtype=np.float32)
     inner = data.cpu_arrays["u"][(slice(1, -1),) * dims]
-    inner[...] = wave[..., :dims]
+    inner[...] = wave
     fill = macroscopic_values_setter(theirs.method, 1, u.center_vector, f.center_vector)
     data.run_kernel(ps.create_kernel(fill, ghost_layers=1, default_dtype="float32").compile())
     for _ in range(STEPS):
@@ -127,7 +105,7 @@ def check_same_flow(library: str, dims: int) -> None:
         theirs.run(1)
     read = macroscopic_values_getter(theirs.method, None, u.center_vector, f.center_vector)
     data.run_kernel(ps.create_kernel(read, ghost_layers=1, default_dtype="float32").compile())
-    if not np.allclose(inner, velocity.transpose(x_fastest)[..., :dims], rtol=0, atol=1e-6):
+    if not np.allclose(inner, velocity, rtol=0, atol=1e-6):
         raise RuntimeError("the two solvers give different flows")
 
 
@@ -157,7 +135,6 @@ def ask(pipe: Connection, threads: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--library", default="build/libwarpkit.so")
     parser.add_argument("--threads", default=f"1,{len(os.sched_getaffinity(0))}")
     parser.add_argument("--dims", default="2,3")
     options = parser.parse_args()
@@ -168,16 +145,16 @@ def main() -> None:
         multiprocessing.Process(target=serve, args=(*key, far_end), daemon=True).start()
         far_end.close()
     with multiprocessing.Pool() as pool:
-        pool.starmap(check_same_flow, [(options.library, dims) for dims in lattices])
+        pool.map(check_same_flow, lattices)
     for pipe in pipes.values():
         pipe.recv()
     for dims in lattices:
         shape = SHAPES[dims]
         for threads in map(int, options.threads.split(",")):
             peers = {mode: ask(pipes[dims, mode], threads) for mode in MODES}
-            solver = Ours(options.library, shape, threads)
-            ours = mlups(solver.run, shape)
-            solver.close()
+            warpkit.set_threads(threads)
+            with our_solver(shape) as solver:
+                ours = mlups(solver.run, shape)
             each = ", ".join(f"{p}{' non-temporal' * n} {v:.0f}" for (p, n), v in peers.items())
             ratio = ours / max(peers.values())
             print(f"{shape}, {threads} threads: {ours:.0f} MLUPS; lbmpy {each}; {ratio:.2f} x")

@@ -1,7 +1,8 @@
 """Times DFS and BFS of a Kronecker graph on one thread, beside igraph and scipy.
 
 Every side has the graph loaded and searches from the same sources, giving parents where it can. A
-peer's time is that of its fastest call. The depths, and DFS's order, are compared.
+peer's time is that of its fastest call. The depths, and DFS's order, are compared. Ours are the C
+calls, which unlike the Python package's can be asked for no more than the peers give.
 """
 
 import argparse
@@ -14,29 +15,26 @@ from collections.abc import Callable
 from ctypes import byref, c_size_t, c_uint64, c_void_p
 
 import numpy as np
+from checkout import Context, c
 from scipy.sparse import csgraph, csr_array, triu
-from sort_cpu import Warpkit
 
-UNDIRECTED = 0x1000
 Search = Callable[[int], object]
 
 
 class Ours:
-    def __init__(self, path: str, scale: int) -> None:
-        self.warpkit = Warpkit(path)
+    def __init__(self, scale: int) -> None:
+        self.context = Context("cpu")
         self.graph = c_void_p()
         self.count: int = 2**scale
-        seed = c_uint64(1)
-        made = byref(self.graph)
-        self.warpkit.call("wk_graph_kronecker", scale, c_size_t(16), 0, seed, UNDIRECTED, made)
-        self.warpkit.call("wk_set_threads", 1)
+        recipe = scale, c_size_t(16), 0, c_uint64(1), c.WK_UNDIRECTED
+        self.context.call(c.lib.wk_graph_kronecker, *recipe, byref(self.graph))
+        self.context.call(c.lib.wk_set_threads, 1)
         self.call("wk_graph_prepare", 0)
         self.first = np.empty(self.count, np.uint32)
         self.parent = np.empty(self.count, np.uint32)
 
     def call(self, name: str, *arguments: object) -> None:
-        if getattr(self.warpkit.library, name)(self.graph, *arguments):
-            sys.exit(f"{name} failed")
+        self.context.check(getattr(c.lib, name)(self.graph, *arguments))
 
     def matrix(self) -> csr_array:
         """In the types that csgraph works in, so that it converts nothing."""
@@ -90,14 +88,13 @@ def check(ours: Ours, matrix: csr_array, source: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--library", default="build/libwarpkit.so")
     parser.add_argument("--scale", type=int, default=20)
     parser.add_argument("--sources", type=int, default=16)
     parser.add_argument("--only", default="bfs,dfs")
     parser.add_argument("--no-igraph", action="store_true", help="it is slow to load")
     options = parser.parse_args()
 
-    ours = Ours(options.library, options.scale)
+    ours = Ours(options.scale)
     matrix = ours.matrix()
     connected = np.flatnonzero(np.diff(matrix.indptr))
     sources = np.random.default_rng(1).choice(connected, options.sources, replace=False).tolist()

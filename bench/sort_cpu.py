@@ -18,36 +18,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from checkout import Context, c, warpkit
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
 TYPES = ["u8", "u16", "u32", "u64", "i8", "i16", "i32", "i64", "f32", "f64"]
 
 
-class Warpkit:
-    """A "cpu" context of libwarpkit.so."""
-
-    def __init__(self, path: str) -> None:
-        self.library = ctypes.CDLL(os.path.abspath(path))
-        for name in ("wk_error", "wk_last_method", "wk_distribution"):
-            getattr(self.library, name).restype = ctypes.c_char_p
-        self.context = ctypes.c_void_p()
-        if self.library.wk_open(ctypes.byref(self.context), b"cpu"):
-            sys.exit("warpkit cannot open a context")
-
-    def call(self, name: str, *arguments: object) -> None:
-        passed = [
-            ctypes.c_void_p(a.ctypes.data) if isinstance(a, np.ndarray) else a for a in arguments
-        ]
-        if getattr(self.library, name)(self.context, *passed):
-            sys.exit(f"{name}: {self.library.wk_error(self.context).decode()}")
-
-    def shapes(self) -> list[str]:
-        names = (self.library.wk_distribution(i, None) for i in itertools.count())
-        return [name.decode() for name in itertools.takewhile(bool, names)]
-
-    def method(self) -> str:
-        return str(self.library.wk_last_method(self.context).decode())
+def distributions() -> list[str]:
+    c.lib.wk_distribution.restype = ctypes.c_char_p
+    names = (c.lib.wk_distribution(i, None) for i in itertools.count())
+    return [name.decode() for name in itertools.takewhile(bool, names)]
 
 
 @dataclass
@@ -79,12 +60,11 @@ def summary(times: list[float]) -> str:
     return f"{median:9.2f} {(max(times) - min(times)) / median:6.0%}"
 
 
-def measure(warpkit: Warpkit, row: Row, repetitions: int) -> None:
-    type_number = TYPES.index(row.type)
-    count = ctypes.c_size_t(row.count)
+def measure(row: Row, repetitions: int) -> None:
     keys = np.empty(row.count, f"{row.type[0]}{int(row.type[1:]) // 8}")
-    warpkit.call("wk_set_threads", 0)
-    warpkit.call("wk_generate", type_number, row.shape.encode(), ctypes.c_uint64(1), keys, count)
+    array = ctypes.c_void_p(keys.ctypes.data), ctypes.c_size_t(row.count)
+    recipe = TYPES.index(row.type), row.shape.encode(), ctypes.c_uint64(1)
+    Context("cpu").call(c.lib.wk_generate, *recipe, *array)
 
     def theirs(copy: Array) -> Array:
         if row.work == "argsort":
@@ -92,26 +72,24 @@ def measure(warpkit: Warpkit, row: Row, repetitions: int) -> None:
         copy.sort()
         return copy
 
-    def ours(copy: Array) -> Array:
+    def ours(copy: Array) -> Any:
         if row.work == "argsort":
-            order = np.empty(row.count, np.int64)  # numpy's time includes this too
-            warpkit.call("wk_argsort", type_number, copy, count, order, 0)
-            return order
-        warpkit.call("wk_sort", type_number, copy, count, 0)
-        return copy
+            return warpkit.argsort(copy, device="cpu")
+        return warpkit.sort(copy, out=copy, device="cpu")
 
     their_times, wanted = time_ms(theirs, keys, repetitions)
     for threads in row.threads:
-        warpkit.call("wk_set_threads", threads)
-        warpkit.call("wk_release_scratch")
+        warpkit.set_threads(threads)
+        warpkit.release_memory()
         (first, *our_times), result = time_ms(ours, keys, repetitions + 1)
         if not np.array_equal(result, wanted, equal_nan=row.type[0] == "f"):
             sys.exit(f"the results differ: {row}")
+        run = warpkit.last_run()
         ratio = statistics.median(their_times) / statistics.median(our_times)
         print(
             f"{row.work:8}{row.type:4}{row.shape:15}{row.count:6.0e}{threads:8} "
             f"{summary(their_times)} {summary(our_times)} {ratio:6.2f} {first:9.2f}  "
-            f"{warpkit.method()}",
+            f"{run and run.method}",
             flush=True,
         )
 
@@ -123,7 +101,6 @@ def processor_name() -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--library", default="build/libwarpkit.so")
     parser.add_argument(
         "--shapes",
         nargs="+",
@@ -139,11 +116,10 @@ def main() -> None:
     if int(np.__version__.partition(".")[0]) < 2:
         sys.exit(f"numpy {np.__version__} is not the peer at its best: install numpy 2")
 
-    warpkit = Warpkit(options.library)
     threads = options.threads or sorted({1, len(os.sched_getaffinity(0))})
     if options.shapes:
         work = "argsort" if options.argsort else "sort"
-        rows = [Row(work, t, s, 10**7, threads) for t in options.shapes for s in warpkit.shapes()]
+        rows = [Row(work, t, s, 10**7, threads) for t in options.shapes for s in distributions()]
     else:
         rows = [Row("sort", t, "uniform", 10**8, threads) for t in ("u32", "u64")]
         rows.append(Row("argsort", "f64", "normal", 10**7, threads))
@@ -154,7 +130,7 @@ def main() -> None:
     )
     for row in rows:
         row.count = int(options.count or row.count)
-        measure(warpkit, row, options.repetitions)
+        measure(row, options.repetitions)
 
 
 if __name__ == "__main__":

@@ -1,22 +1,24 @@
 """add, axpy, dot and sum on the CPU, beside numpy on one thread.
 
-Usage: vector_cpu.py [LIBRARY [COUNT...]]
+Usage: vector_cpu.py [COUNT...]
+
+It times the C calls: at these sizes, the Python package's own checks would show.
 """
 
 import ctypes
-import importlib
 import math
 import os
 import statistics
 import sys
 import time
 from collections.abc import Callable
-from typing import Any
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
-np = importlib.import_module("numpy")
 
-TYPES = {"f32": (8, "float32"), "f64": (9, "float64")}
+import numpy as np  # noqa: E402
+from checkout import Context, c  # noqa: E402
+
+TYPES = {"f32": (c.WK_F32, "float32"), "f64": (c.WK_F64, "float64")}
 Call = Callable[[], object]
 
 
@@ -30,9 +32,10 @@ def median_ms(call: Call) -> float:
     return 1e3 * statistics.median(times)
 
 
-def compare(library: Any, context: ctypes.c_void_p, name: str, count: int) -> None:
+def compare(context: ctypes.c_void_p, name: str, count: int) -> None:
+    library = c.lib
     code, dtype = TYPES[name]
-    x, y = np.random.default_rng(1).random((2, count), dtype)
+    x, y = np.random.default_rng(1).random((2, count)).astype(dtype)
     out, spare = np.empty_like(x), np.empty_like(x)
     at_x, at_y, at_out = (ctypes.c_void_p(array.ctypes.data) for array in (x, y, out))
     size, half, total = ctypes.c_size_t(count), ctypes.c_double(0.5), ctypes.c_double()
@@ -81,15 +84,11 @@ def compare(library: Any, context: ctypes.c_void_p, name: str, count: int) -> No
 
 
 def main() -> None:
-    library = ctypes.CDLL(os.path.abspath(sys.argv[1] if sys.argv[1:] else "build/libwarpkit.so"))
-    context = ctypes.c_void_p()
-    if library.wk_open(ctypes.byref(context), b"cpu") != 0:
-        sys.exit("the library does not open")
+    context = Context("cpu")
     print(f"numpy {np.__version__}; columns are warpkit by its number of threads")
-    for count in sys.argv[2:] or ["1e5", "1e8"]:
+    for count in sys.argv[1:] or ["1e5", "1e8"]:
         for name in TYPES:
-            compare(library, context, name, int(float(count)))
-    library.wk_close(context)
+            compare(context.pointer, name, int(float(count)))
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
-SOURCE_FOLDERS = ["bench", "docs", "examples", "include", "scripts", "tests"]
+SOURCE_FOLDERS = ["bench", "docs", "examples", "include", "python", "scripts", "tests"]
 TOOLS = ["zstd"]  # what tests start, and a bare machine may lack
 MARKER = "tests.json"
 

@@ -1,0 +1,67 @@
+"""Sorting, vector arithmetic, integration, graphs, fluid flow and occupancy, on the GPU or the CPU.
+
+Arrays are NumPy's, PyTorch's, CuPy's or any with DLPack, and results come back as the same kind, in
+the same place. `device` is "auto", "cpu", "gpu" or "gpu:N", and says where host arrays are worked
+on. Every call releases the GIL, and any thread may make it.
+"""
+
+from ._context import Run, last_run, release_memory, set_threads
+from ._devices import Gpu, gpus
+from ._errors import ConvergenceError, DeviceError, NoDeviceError
+from ._flow import Flow, Inlet, Outlet, Wall
+from ._graph import BreadthFirst, Components, DepthFirst, Graph, ShortestPaths
+from ._integrate import Integral, integrate, integrate_samples
+from ._library import lib as _lib
+from ._occupancy import Advice, Occupancy, kernel_occupancy, occupancy
+from ._sort import argsort, merge, sort, sort_pairs
+from ._vector import add, argmax, argmin, axpy, cumsum, dot, histogram, max, mean, min, norm, sum
+
+__version__: str = _lib.wk_version().decode()
+
+__all__ = [
+    "Advice",
+    "BreadthFirst",
+    "Components",
+    "ConvergenceError",
+    "DepthFirst",
+    "DeviceError",
+    "Flow",
+    "Gpu",
+    "Graph",
+    "Inlet",
+    "Integral",
+    "NoDeviceError",
+    "Occupancy",
+    "Outlet",
+    "Run",
+    "ShortestPaths",
+    "Wall",
+    "add",
+    "argmax",
+    "argmin",
+    "argsort",
+    "axpy",
+    "cumsum",
+    "dot",
+    "gpus",
+    "histogram",
+    "integrate",
+    "integrate_samples",
+    "kernel_occupancy",
+    "last_run",
+    "max",
+    "mean",
+    "merge",
+    "min",
+    "norm",
+    "occupancy",
+    "release_memory",
+    "set_threads",
+    "sort",
+    "sort_pairs",
+    "sum",
+]
+
+# Tracebacks and pickles then hold the public names, and the modules behind them stay free to move.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

@@ -1,0 +1,142 @@
+"""Against solutions in closed form, on grids whose sides differ so that no axis can be mistaken."""
+
+import numpy as np
+import pytest
+import warpkit as wk
+from support import DEVICE, ROOT, host_only, same
+
+WALLS = {"bottom": wk.Wall(), "top": wk.Wall()}
+
+
+@pytest.mark.parametrize("nz", [1, 3])
+def test_a_driven_channel_is_a_parabola(nz):
+    push = (1e-5, 0, 0)[: 2 + (nz > 1)]
+    flow = wk.Flow(
+        4,
+        12,
+        nz,
+        viscosity=0.2,
+        faces=WALLS,
+        acceleration=push,
+        trt=3 / 16,
+        precision="f64",
+        device=DEVICE,
+    )
+    flow.run(2000)
+    y = np.arange(10) + 0.5
+    velocity = flow.velocity()
+    assert velocity.shape == (*flow.shape, len(push)) and flow.shape == (nz, 12, 4)[nz == 1 :]
+    across = velocity[..., 1:-1, 0, 0]
+    np.testing.assert_allclose(
+        across, np.broadcast_to(1e-5 / 0.4 * y * (10 - y), across.shape), 1e-6
+    )
+    assert flow.step == 2000 and wk.last_run().device.startswith(DEVICE)
+
+
+@pytest.mark.parametrize("precision, tolerance", [("f32", 1e-6), ("f16", 1e-3)])
+def test_a_sliding_wall_gives_a_line(precision, tolerance):
+    faces = {"left": wk.Wall(), "right": wk.Wall((0, 0.05))}
+    flow = wk.Flow(10, 3, viscosity=0.3, faces=faces, precision=precision, device=DEVICE)
+    flow.run(1000)
+    assert flow.velocity().dtype == np.float32
+    np.testing.assert_allclose(
+        flow.velocity()[1, 1:-1, 1], 0.05 * (np.arange(8) + 0.5) / 8, atol=tolerance
+    )
+
+
+def test_a_shear_wave_decays_at_the_viscous_rate():
+    flow = wk.Flow(64, 5, viscosity=0.05, precision="f64", device=DEVICE)
+    wave = np.zeros((5, 64, 2))
+    wave[..., 1] = 0.01 * np.sin(2 * np.pi * np.arange(64) / 64)
+    flow.set_equilibrium(np.full((5, 64), 1.5, np.float32), wave)
+    flow.run(500)
+    np.testing.assert_allclose(
+        flow.velocity(), wave * np.exp(-0.05 * (2 * np.pi / 64) ** 2 * 500), atol=3e-5
+    )
+    np.testing.assert_allclose(flow.density(), 1.5, rtol=1e-6)
+
+
+def test_an_obstacle_takes_all_the_push():
+    mask = np.zeros((16, 10), bool).T
+    mask[3:6, 2:4] = True
+    flow = wk.Flow(
+        16,
+        10,
+        viscosity=0.3,
+        obstacles=mask,
+        acceleration=(1e-6, 0),
+        precision="f64",
+        device=DEVICE,
+    )
+    same(flow.solid(), mask)
+    flow.run(3000)
+    assert flow.force() == flow.force(0) == pytest.approx((154e-6, 0), abs=1e-8)
+
+
+def test_an_inlet_rises_and_an_outlet_holds_its_density():
+    faces = {**WALLS, "left": wk.Inlet((0.02, 0), parabolic=True), "right": wk.Outlet(1.01)}
+    flow = wk.Flow(30, 13, viscosity=0.1, faces=faces, ramp=500, incompressible=True, device=DEVICE)
+    flow.run(5)
+    assert abs(flow.velocity()[6, 1, 0]) < 1e-3
+    flow.run(4000)
+    assert flow.velocity()[6, 15, 0] == pytest.approx(0.02, rel=0.02)
+    assert flow.density()[6, -1] == pytest.approx(1.01, abs=1e-4)
+
+
+def test_a_long_run_equals_short_ones():
+    options = {"viscosity": 0.001, "velocity": (0.01, 0), "faces": WALLS, "smagorinsky": 0.1}
+    whole, parts = (wk.Flow(4, 40, **options, device=DEVICE) for _ in range(2))
+    whole.run(12_005)
+    for steps in (1, 0, 6004, 6000):
+        parts.run(steps)
+    assert whole.velocity().max() > 0.005
+    same(whole.velocity(), parts.velocity())
+
+
+def test_instability_is_an_exception():
+    faces = {**WALLS, "top": wk.Wall((0.5, 0)), "left": wk.Wall(), "right": wk.Wall()}
+    with pytest.raises(wk.ConvergenceError, match="step"):
+        wk.Flow(32, 32, viscosity=1e-6, faces=faces, device=DEVICE).run(20_000)
+
+
+def test_a_case_file(tmp_path):
+    text = "[domain]\nunits = lattice\nsize = 12 8\n[fluid]\nviscosity = 0.1\n[run]\nsteps = 9\n"
+    text += "[top]\ntype = wall\nvelocity = {} 0\n"
+    (tmp_path / "lid.ini").write_text(text.format(0.05))
+    faces = {**WALLS, "top": wk.Wall((0.05, 0)), "left": wk.Wall(), "right": wk.Wall()}
+    flows = (
+        wk.Flow.from_case(tmp_path / "lid.ini", device=DEVICE),
+        wk.Flow(14, 10, viscosity=0.1, trt=3 / 16, incompressible=True, faces=faces, device=DEVICE),
+    )
+    for flow in flows:
+        flow.run(2000)
+    np.testing.assert_allclose(flows[0].velocity(), flows[1].velocity(), atol=1e-6)
+    (tmp_path / "lid.ini").write_text(text.format(0.25))
+    with pytest.warns(RuntimeWarning, match="Mach"):
+        wk.Flow.from_case(tmp_path / "lid.ini", device=DEVICE)
+
+
+def small(**options):
+    return wk.Flow(4, 3, **{"viscosity": 0.1, **options})
+
+
+@host_only
+@pytest.mark.parametrize(
+    "call, error, words",
+    [
+        (lambda: small(viscosity=-1 / 6), ValueError, "viscosity is"),
+        (lambda: small(velocity=(0, 0, 0)), ValueError, "must be 2 numbers"),
+        (lambda: small(faces={"up": wk.Wall()}), ValueError, "use one of left"),
+        (lambda: small(faces={"top": wk.Wall}), TypeError, "not a Wall"),
+        (lambda: small(faces={"top": wk.Wall()}), ValueError, "periodic"),
+        (lambda: small(obstacles=np.zeros((4, 3))), ValueError, r"needs \(3, 4\)"),
+        (lambda: small().run(-1), ValueError, "steps is -1"),
+        (lambda: small().set_equilibrium(np.full((3, 4), np.nan)), ValueError, "density"),
+        (lambda: wk.Flow(10**5, 10**5, 10**5, viscosity=0.1, device="cpu"), MemoryError, "memory"),
+        (lambda: wk.Flow.from_case(ROOT / "absent.ini"), FileNotFoundError, "absent.ini"),
+        (lambda: wk.Flow.from_case(__file__), ValueError, "test_flow.py"),
+    ],
+)
+def test_refusals(call, error, words):
+    with pytest.raises(error, match=words):
+        call()
