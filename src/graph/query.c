@@ -175,6 +175,8 @@ wk_status wki_graph_run(wk_graph *graph, const wki_graph_query *query, wki_graph
     wk_context *ctx = graph->ctx;
     outputs out = list_outputs(job, graph->info.vertices);
     wk_status st = wki_admit_arrays(ctx, out.arrays, out.count);
+    if (st == WK_OK)
+        st = wki_progress(ctx, query->phase, 0, 0);
     if (st != WK_OK)
         return st;
     if (choose_side(graph, query, &out) == WKI_GPU) {

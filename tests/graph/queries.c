@@ -284,6 +284,40 @@ static void deep_searches_agree_with_the_cpu(void **state)
     wk_close(contexts[0]);
 }
 
+static int stop_at_last(void *calls_left, const char *phase, uint64_t done, uint64_t total)
+{
+    (void)phase, (void)done, (void)total;
+    return --*(int *)calls_left == 0;
+}
+
+/* Stops at the first call of the callback, then at the second, until the search gets through. */
+static void a_search_can_be_stopped(void **state)
+{
+    (void)state;
+    const size_t count = small() ? 200 : 140000;
+    uint64_t *want = must_alloc(count * sizeof *want), *got = must_alloc(count * sizeof *got);
+    for (size_t kind = 0; kind < 3; kind++) {
+        wk_graph *graph = NULL;
+        assert_ok(kind == 0 ? wk_graph_grid(ctx, count / 100, 100, 9, 1, 0, &graph)
+                            : wk_graph_uniform(ctx, count, 4 * count, kind == 1 ? 9 : 0, 1,
+                                               WK_UNDIRECTED, &graph));
+        assert_ok(wk_graph_shortest_paths(graph, 0, want, NULL, 0));
+        int stops = 0;
+        for (wk_status st = WK_CANCELLED; st == WK_CANCELLED; stops += st == WK_CANCELLED) {
+            int calls_left = stops < 3 ? stops + 1 : -1;
+            assert_ok(wk_set_progress_callback(ctx, stop_at_last, &calls_left));
+            st = wk_graph_shortest_paths(graph, 0, got, NULL, 0);
+            assert_ok(wk_set_progress_callback(ctx, NULL, NULL));
+            assert_int_equal(st, calls_left ? WK_OK : WK_CANCELLED);
+        }
+        assert_true(stops >= (on_gpu() || small() ? 1 : 3));
+        assert_true(memcmp(got, want, count * sizeof *got) == 0);
+        wk_graph_close(graph);
+    }
+    free(want);
+    free(got);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -294,6 +328,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(components),
         cmocka_unit_test(large_frontiers),
         cmocka_unit_test(one_dense_graph),
+        cmocka_unit_test(a_search_can_be_stopped),
         cmocka_unit_test(distances_at_the_limits),
         cmocka_unit_test(a_distance_that_passes_32_bits_for_a_while),
         cmocka_unit_test(long_path_and_large_star),

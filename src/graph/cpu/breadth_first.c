@@ -16,7 +16,7 @@ enum {
 };
 
 typedef struct {
-    const wk_context *ctx;
+    wk_context *ctx;
     wki_rows rows, entering;
     bool directed;
     uint32_t *depth, *parent;
@@ -362,7 +362,7 @@ static bool bottom_up_is_faster(const search *s)
            s->frontier_entries > s->unseen_entries / 24 + s->rows.vertex_count / 32;
 }
 
-static size_t run(search *s, uint32_t source)
+static wk_status run(search *s, uint32_t source)
 {
     size_t count = s->rows.vertex_count;
     wki_cpu_fill_unreached(s->ctx, s->depth, count * sizeof *s->depth);
@@ -376,6 +376,9 @@ static size_t run(search *s, uint32_t source)
     s->unseen_entries = s->rows.entry_count;
     bool listed = true;
     for (s->level = 1; s->frontier_count > 0; s->level++) {
+        wk_status st = wki_progress(s->ctx, "bfs", s->level, 0);
+        if (st != WK_OK)
+            return st;
         s->unseen_entries -= wki_min(s->unseen_entries, s->frontier_entries);
         if (bottom_up_is_faster(s)) {
             step_bottom_up(s);
@@ -386,7 +389,7 @@ static size_t run(search *s, uint32_t source)
             list_frontier(s);
         listed = step_top_down(s);
     }
-    return s->level;
+    return WK_OK;
 }
 
 wk_status wki_cpu_bfs(wk_context *ctx, wki_graph_job *job, wki_layout *scratch)
@@ -404,9 +407,11 @@ wk_status wki_cpu_bfs(wk_context *ctx, wki_graph_job *job, wki_layout *scratch)
     s.seen_before = wki_layout_take(scratch, s.words, sizeof *s.seen);
     s.frontier = wki_layout_take(scratch, count, sizeof *s.frontier);
     s.next = wki_layout_take(scratch, count, sizeof *s.next);
-    if (scratch->base)
-        job->rounds = run(&s, job->source);
-    return WK_OK;
+    if (!scratch->base)
+        return WK_OK;
+    wk_status st = run(&s, job->source);
+    job->rounds = s.level;
+    return st;
 }
 
 wk_status wki_cpu_count_hops(wk_context *ctx, wki_graph_job *job, wki_layout *scratch)
@@ -415,7 +420,7 @@ wk_status wki_cpu_count_hops(wk_context *ctx, wki_graph_job *job, wki_layout *sc
     wki_graph_job hops = *job;
     hops.depth = wki_layout_take(scratch, count, sizeof *hops.depth);
     wk_status st = wki_cpu_bfs(ctx, &hops, scratch);
-    if (!scratch->base)
+    if (!scratch->base || st != WK_OK)
         return st;
 #pragma omp parallel for num_threads(wki_graph_threads(ctx, count / 4))
     for (size_t vertex = 0; vertex < count; vertex++)

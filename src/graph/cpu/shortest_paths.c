@@ -14,6 +14,7 @@ enum {
     ARITY = 4,  /* of the heap: an item's children share a line of the cache */
     AHEAD = 16, /* entries that are prefetched */
     SAMPLES = 256,
+    PROGRESS_VERTICES = 65536,
     SHARE = 8,    /* a step takes one part in so many of the pending work */
     ALLOWANCE = 3 /* times the size of the graph */
 };
@@ -26,7 +27,7 @@ typedef struct {
 } heap_item;
 
 typedef struct {
-    const wk_context *ctx;
+    wk_context *ctx;
     wki_rows rows;
     bool real;
     uint64_t *distance;
@@ -34,6 +35,7 @@ typedef struct {
     heap_item *heap;
     uint32_t *pending, *kept, *chosen;
     size_t count; /* of pending vertices */
+    size_t taken; /* vertices, for the progress callback */
 } search;
 
 static inline uint64_t distance_through(const search *s, uint64_t distance, size_t at)
@@ -80,12 +82,14 @@ static inline heap_item take_nearest(search *s)
 }
 
 /* Takes the pending list, and leaves one if it stops because so many vertices are pending. */
-static void run_dijkstra(search *shared, size_t most_pending)
+static wk_status run_dijkstra(search *shared, size_t most_pending)
 {
     search s = *shared;
     for (size_t i = 0; i < s.count; i++)
         raise_item(&s, i, (heap_item){s.distance[s.pending[i]], s.pending[i]});
     while (s.count > 0 && s.count < most_pending) {
+        if (++s.taken % PROGRESS_VERTICES == 0 && wki_progress(s.ctx, "sssp", s.taken, 0) != WK_OK)
+            return WK_CANCELLED;
         heap_item from = take_nearest(&s);
         __builtin_prefetch(&s.rows.targets[s.rows.offsets[s.heap[0].vertex]]);
         for (size_t at = s.rows.offsets[from.vertex], end = s.rows.offsets[from.vertex + 1];
@@ -103,6 +107,8 @@ static void run_dijkstra(search *shared, size_t most_pending)
     for (size_t i = 0; i < s.count; i++)
         s.pending[i] = s.heap[i].vertex;
     shared->count = s.count;
+    shared->taken = s.taken;
+    return WK_OK;
 }
 
 static int nearer(const void *a, const void *b)
@@ -185,7 +191,7 @@ static size_t step(search *s, int threads)
     return work;
 }
 
-static void find_distances(search *s, uint32_t source)
+static wk_status find_distances(search *s, uint32_t source)
 {
     /* Below this, a step's share is less work than waking the threads. */
     const size_t least_for_steps = 4096;
@@ -196,11 +202,16 @@ static void find_distances(search *s, uint32_t source)
     s->pending[0] = source;
     s->count = 1;
     size_t allowance = ALLOWANCE * (count + s->rows.entry_count);
-    for (size_t work = 0; s->count > 0;) {
-        run_dijkstra(s, work < allowance ? 4 * least_for_steps : SIZE_MAX);
-        while (s->count >= least_for_steps && work < allowance)
+    wk_status st = WK_OK;
+    for (size_t work = 0; s->count > 0 && st == WK_OK;) {
+        st = run_dijkstra(s, work < allowance ? 4 * least_for_steps : SIZE_MAX);
+        while (st == WK_OK && s->count >= least_for_steps && work < allowance) {
+            s->taken += s->count / SHARE;
             work += step(s, wki_threads(s->ctx));
+            st = wki_progress(s->ctx, "sssp", s->taken, 0);
+        }
     }
+    return st;
 }
 
 /* In an undirected graph a vertex finds its parent in its own row. */
@@ -288,7 +299,9 @@ wk_status wki_cpu_shortest_paths(wk_context *ctx, wki_graph_job *job, wki_layout
     if (!scratch->base)
         return WK_OK;
     s.heap += ARITY - 1;
-    find_distances(&s, job->source);
+    wk_status st = find_distances(&s, job->source);
+    if (st != WK_OK)
+        return st;
     int threads = wki_graph_threads(ctx, count + job->rows.entry_count);
     if (job->parent)
         find_parents(&s, job, threads);
