@@ -126,6 +126,7 @@ class Reading(FlowTest):
         for old, new, words in (
             ("1e-6", "1e-8", "likely to be unstable"),
             ("[run]", "[solver]\nlattice_velocity = 0.2\n[run]", "Mach 0.35"),
+            ("1e-6", "1e-8\n[solver]\nsmagorinsky = 0.17", "0.45 of a cell thick.* 2.3 times"),
             ("type = outlet", "type = wall", "no outlet"),
             ("0.04 0.01", "0.04 0.0101", "becomes 0.01 m"),
             (

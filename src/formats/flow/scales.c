@@ -279,6 +279,15 @@ static wk_status warn_of_numbers(wk_flow_case *c)
                   "%.3g, above %.2g), so the run is likely to be unstable: use %.3g times as many "
                   "cells a side, or smagorinsky = 0.17 in [solver]",
                   tau, cell_reynolds, limit, ceil(15 * cell_reynolds / limit) / 10);
+    /* The eddy viscosity keeps such a run stable, but is no model of a wall. A laminar boundary
+     * layer's scale is the length over the root of the Reynolds number. */
+    double layer = info->reference_length / info->cell_size / sqrt(fmax(info->reynolds, 1));
+    if (st == WK_OK && c->smagorinsky > 0 && cell_reynolds > limit && layer < 1)
+        st = warn(
+            c,
+            "boundary layers are about %.2g of a cell thick, so forces and wall shear will be "
+            "rough in spite of smagorinsky: resolving them takes %.3g times as many cells a side",
+            layer, ceil(10 / layer) / 10);
     if (st == WK_OK && c->dialect == WKI_INI && tau > 2 && c->magic == 0)
         st = warn(c, "with bgk, the relaxation time %.3g makes walls slip: use trt, or %s", tau,
                   info->si ? "a shorter time step" : "a lower viscosity");
