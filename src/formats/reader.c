@@ -5,6 +5,7 @@
 #include "formats/write_array.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { CHUNK_BYTES = 256 << 10, GUESS_ROWS = 256, ROWS_ABOVE_TOTAL = 2 };
 
@@ -169,11 +170,28 @@ static bool is_blank_row(const wki_reader *r, size_t row)
     return wki_is_blank(&r->body.table.dialect, content.at, content.length);
 }
 
+/* A table copied from Markdown has a fence among its titles, and its twin for a last row. */
+static bool ends_in_fence(const wki_reader *r)
+{
+    const wki_buffer *head = &r->body.table.head;
+    if (head->used == 0 || !memmem(head->data, head->used, "```", 3))
+        return false;
+    size_t rows = r->piece.count;
+    while (rows > 0 && is_blank_row(r, rows - 1))
+        rows--;
+    if (rows == 0)
+        return false;
+    wki_cell row = wki_row_content(&r->body.table, &r->piece, rows - 1);
+    return row.length == 3 && memcmp(row.at, "```", 3) == 0;
+}
+
 /* The rows that may be the footer wait for the next piece, or after the last piece are that. */
 static wk_status hold_back_footer(wki_reader *r)
 {
     size_t end = r->consumed;
-    for (int64_t left = r->body.input->footer; left > 0 && r->piece.count > 0;) {
+    int64_t rows = r->body.input->footer;
+    for (int64_t left = rows == WKI_UNSET ? ends_in_fence(r) : rows;
+         left > 0 && r->piece.count > 0;) {
         left -= !is_blank_row(r, --r->piece.count);
         r->consumed = row_offset(r, r->piece.count);
     }

@@ -296,6 +296,28 @@ class Ambiguous(Case):
         got = self.sort(content, "--by=v:desc", "--footer=1")
         self.assertEqual(got, "k,v\na,3\nc,2\nb,1\nTotal,6\n")
 
+    def test_a_markdown_fence_stays_around_its_table(self):
+        for opening, ending in (("```csv\n", "```\n"), ("Here:\n\n```\n", "```\n\n")):
+            for end in ("\n", "\r\n"):
+                head, tail = opening.replace("\n", end), ending.replace("\n", end)
+                rows = [f"{row}{end}" for row in ("k,v", "b,2", "a,1")]
+                for key in "kv":
+                    got = self.sort(head + "".join(rows) + tail, f"--by={key}")
+                    self.assertEqual(got, head + rows[0] + rows[2] + rows[1] + tail)
+        rows = [f"{i}\n" for i in range(9000)]
+        for titles in ("```\n", "```text\nn\n"):
+            got = self.sort(titles + "".join(reversed(rows)) + "```\n", "--memory=8K")
+            self.assertEqual(got, titles + "".join(rows) + "```\n")
+        self.assertEqual(self.sort("k,v\nb,1\n```\n", "--by=k"), "k,v\n```\nb,1\n")
+
+    def test_slips_in_naming_a_column(self):
+        content = "k,v\na,1\nb,2\nc,3\n"
+        self.refuses(content, "--by=k,v", saying="--by once for each key")
+        self.refuses(content, "--by=v:dsc", saying="may end in :desc")
+        self.refuses(content, "--by=-v", saying="may end in :desc")
+        self.refused("reduce", "-ck", stdin=content, saying="choose another column")
+        self.assertNotIn("whole lines", self.refused("reduce", stdin=content, code=2))
+
     def test_stray_quotes(self):
         self.settled('k,v\na,2\n"b,1\nc,3\n', 3, ["--no-quotes"], [1, 0, 2])
         self.settled('k,v\n"a,2\nb,1\n"c,3\n', 2, ["--no-quotes"], [1, 0, 2])

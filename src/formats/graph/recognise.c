@@ -23,6 +23,9 @@ static wk_status open_text(wki_graph_reader *r)
         memchr(bytes, 0, TAR_MAGIC_AT))
         return wki_fail(r->ctx, WK_BAD_INPUT,
                         "%s is a tar archive: unpack it, and give the graph's own file", name);
+    if (count >= 6 && memcmp(bytes, "\x93NUMPY", 6) == 0)
+        return wki_fail(r->ctx, WK_BAD_INPUT,
+                        "%s is a NumPy array: save its edges as text, as numpy.savetxt does", name);
     wki_encoding encoding = r->file->input->encoding;
     encoding = encoding ? encoding : wki_find_utf16(bytes, count, false);
     size_t controls = wki_count_controls(bytes, count);

@@ -146,6 +146,25 @@ static listing list_columns(const wki_table *table, const wki_sample_row *header
     return list;
 }
 
+static bool takes_sort_keys(const wk_input *input)
+{
+    return input->column_option && strcmp(input->column_option, "--by") == 0;
+}
+
+/* Spellings of keys that other programs take. */
+static const char *slip_in(const wk_input *input, wki_cell name)
+{
+    if (number_of(name) == 0)
+        return " (they count from 1)";
+    if (!takes_sort_keys(input) || name.length == 0)
+        return "";
+    if (memchr(name.at, ',', name.length))
+        return " (give --by once for each key)";
+    if (name.at[0] == '-' || memchr(name.at, ':', name.length))
+        return " (a name may end in :desc, :asc, :text, :number or :date)";
+    return "";
+}
+
 static wk_status find_key(const wki_sample *s, const wki_sample_row *header, const char *file,
                           const char *column, const wki_table *table, wki_key *key)
 {
@@ -162,8 +181,7 @@ static wk_status find_key(const wki_sample *s, const wki_sample_row *header, con
         key->column = number_of(name) - 1;
     if (key->column == NONE)
         return wki_fail(ctx, WK_BAD_INPUT, "%s has no column \"%s\"%s. %s%s", file, key->name.text,
-                        number_of(name) == 0 ? " (they count from 1)" : "",
-                        list_columns(table, header).text,
+                        slip_in(s->input, name), list_columns(table, header).text,
                         table->width == 1 ? "; if it has more, give the --delimiter" : "");
     return WK_OK;
 }
@@ -173,10 +191,11 @@ wk_status wki_find_keys(const wki_sample *s, const wki_sample_row *header, const
 {
     const wk_input *input = s->input;
     if (input->column_count == 0 && table->width > 1)
-        return wki_fail(input->ctx, WK_BAD_ARGUMENT,
-                        "%s is a table: choose a column with %s, or take whole lines with "
-                        "--input-format text. %s",
-                        file, input->column_option, list_columns(table, header).text);
+        return wki_fail(input->ctx, WK_BAD_ARGUMENT, "%s is a table: choose a column with %s%s. %s",
+                        file, input->column_option,
+                        takes_sort_keys(input) ? ", or take whole lines with --input-format text"
+                                               : "",
+                        list_columns(table, header).text);
     wk_status st = WK_OK;
     table->key_count = input->column_count ? input->column_count : 1;
     for (int i = 0; i < table->key_count && st == WK_OK; i++) {

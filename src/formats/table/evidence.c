@@ -137,7 +137,12 @@ static wk_status refuse_stranger(const inquiry *q, wki_traits strangers, const c
 {
     const wki_evidence *e = q->evidence;
     uint64_t present = e->counts[WORDS] + e->counts[NUMBERS] + e->counts[TIMES];
-    char others[80] = "";
+    char others[128] = "";
+    if (e->counts[own] == 0 && present > 2 && q->keys->table->width > 1) {
+        snprintf(others, sizeof others,
+                 "is not %s, nor is any other value there: choose another column", kind);
+        return refuse(q, strangers, others);
+    }
     if (e->counts[own] > 0)
         snprintf(others, sizeof others, ", unlike %llu of the %llu values",
                  (unsigned long long)e->counts[own], (unsigned long long)present);

@@ -7,6 +7,7 @@ import tarfile
 
 from command import main
 from graph_command import GraphTest, column
+from npy import to_npy
 
 MM = "%%MatrixMarket matrix coordinate "
 ARRAY = "%%MatrixMarket matrix array "
@@ -59,6 +60,7 @@ class Recognising(GraphTest):
         self.bad(bytes(range(32)) * 9, "is not text")
         self.bad('<?xml version="1.0"?>\n<graphml>\n', "XML")
         self.bad("graph [\n node [\n", "GML")
+        self.bad(to_npy("<i8", [1, 2, 2, 3] * 99), "a NumPy array")
         self.bad("*Vertices 2\n*Edges\n1 2\n", "Pajek")
         self.bad("digraph G {\na -> b\n}\n", "Graphviz")
         self.bad('{"nodes": [1, 2]}\n', "JSON")
