@@ -32,6 +32,7 @@ typedef struct {
     const char *fallback;             /* the value where it is not given, or NULL */
     const char *(*choice)(int index); /* if set, the values allowed; NULL past the last */
     bool repeats;                     /* every use counts, not just the last */
+    const char *(*idea)(int index, const char **idea); /* if set, --help explains each choice */
 } cli_option;
 
 typedef struct {
@@ -53,6 +54,7 @@ typedef struct {
     const cli_example *examples; /* ends with a row of NULL */
     bool output_is_folder;       /* -o is the command's own affair; cli_print goes to stdout */
     bool ignores_device;         /* its context is "cpu" whatever --device says */
+    bool takes_formula;          /* so -x is an operand, unless it is an option */
     int (*run)(cli_run *run);
 } cli_command;
 
@@ -105,6 +107,9 @@ int cli_fail(const char *format, ...) CLI_PRINTF(1);                            
 int cli_usage_error(const cli_run *run, const char *format, ...) CLI_PRINTF(2); /* CLI_USAGE */
 void cli_note(const char *format, ...) CLI_PRINTF(1);
 
+/* Says so if path, which may be NULL, means standard input and that is a terminal. */
+void cli_note_if_typed(const char *path);
+
 /* For a command with a progress callback of its own: the bar, if there is one, and a note. */
 void cli_show_progress(const char *phase, uint64_t done, uint64_t total, const char *note);
 
@@ -135,7 +140,7 @@ json_t *cli_json_real(double value);
 
 /* ---- For main ---- */
 
-int cli_parse(cli_run *run, int argc, char **argv);
+int cli_parse(cli_run *run, char **words); /* which end with NULL */
 void cli_print_overview(void);
 void cli_print_help(const cli_command *command);
 void cli_watch(cli_run *run);
@@ -148,7 +153,10 @@ void cli_close_output(void);
  * NULL past the last. */
 const cli_option *cli_option_at(const cli_command *command, int index);
 
-/* True if a slip or two of the keyboard could have turned name into typed. */
-bool cli_resembles(const char *typed, const char *name);
+const cli_command *cli_find_command(const char *name); /* or NULL */
+
+/* letter is the short option in word that is unknown, or 0. */
+int cli_unknown_option(const cli_run *run, const char *word, char letter);
+int cli_unknown_command(const char *name);
 
 #endif

@@ -71,6 +71,7 @@ int cli_read_array(cli_run *run, const char *path, const char *column, wk_input 
     int code = cli_open_input(run, input);
     if (code != CLI_DONE)
         return code;
+    cli_note_if_typed(path);
     wk_status st = wk_input_add_file(*input, path);
     if (st == WK_OK && column)
         st = wk_input_add_column(*input, column);

@@ -58,6 +58,13 @@ static int read_case(session *s)
         piped = piped || strcmp(run->operands[i], "-") == 0;
     if (piped && cli_rank_count() > 1)
         return cli_usage_error(run, "every rank reads the case, so give it as a file");
+    const char *ending = run->operand_count == 2 ? strrchr(run->operands[0], '.') : NULL;
+    if (ending && strcmp(ending, ".ini") == 0)
+        return cli_usage_error(
+            run, "a case file comes alone; if %s is for the results, put -o before it",
+            run->operands[1]);
+    if (strcmp(s->folder, "-") == 0)
+        return cli_usage_error(run, "flow writes several files, so -o takes a folder");
     if (run->operand_count == 2)
         return cli_check(run, wk_flow_case_read_classic(
                                   run->ctx, run->operands[0], run->operands[1],
@@ -344,7 +351,8 @@ static const cli_option options[] = {
      .help = "steps between checkpoints; 0 for none but on a signal"},
     {"resume", .help = "go on from the checkpoint in the folder"},
     {"dry-run", .help = "show the derived numbers, the memory need and the warnings, and stop"},
-    {"variant", 0, CLI_TEXT, "V", "the kernel", .choice = variant_choice},
+    {"variant", 0, CLI_TEXT, "V", "the kernel (default multi-step)", .choice = variant_choice,
+     .idea = wk_flow_variant},
     {"block", 0, CLI_TEXT, "XxY",
      .help = "threads in a block on the GPU, for four-kernels and fused"},
     {"grid", 0, CLI_TEXT, "XxY",

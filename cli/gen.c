@@ -31,7 +31,8 @@ static const char *distribution_choice(int index)
 
 static const cli_option options[] = {
     {"type", 0, CLI_TEXT, "T", "the keys' type", "u32", .choice = cli_type_choice},
-    {"dist", 0, CLI_TEXT, "D", "their distribution", "uniform", .choice = distribution_choice},
+    {"dist", 0, CLI_TEXT, "D", "their distribution", "uniform", .choice = distribution_choice,
+     .idea = wk_distribution},
     {"seed", 0, CLI_COUNT, "S", "the same seed gives the same keys", .fallback = "1"},
     {0},
 };

@@ -50,7 +50,7 @@ static void print_option(const cli_command *command, const cli_option *option)
     }
     char text[2048] = "";
     append(text, sizeof text, folder ? "the folder for the results" : option->help, "");
-    for (int i = 0; option->choice && option->choice(i); i++)
+    for (int i = 0; option->choice && !option->idea && option->choice(i); i++)
         append(text, sizeof text, i ? ", " : ": ", option->choice(i));
     if (option->fallback) {
         append(text, sizeof text, " (default ", option->fallback);
@@ -59,11 +59,14 @@ static void print_option(const cli_command *command, const cli_option *option)
     if (option->repeats)
         append(text, sizeof text, "; may be repeated", "");
     print_wrapped(text, column, OPTION_COLUMNS);
+    const char *idea = NULL;
+    for (int i = 0; option->idea && option->idea(i, &idea); i++)
+        print_wrapped(idea, printf("%10s%s", "", option->choice(i)), OPTION_COLUMNS);
 }
 
 void cli_print_help(const cli_command *command)
 {
-    printf("Usage: %s %s%s%s [OPTION]...\n\n", cli_program, command->name,
+    printf("Usage: %s %s [OPTION]...%s%s\n\n", cli_program, command->name,
            command->operands ? " " : "", command->operands ? command->operands : "");
     if (*cli_preface)
         print_wrapped(cli_preface, 0, 0);

@@ -177,7 +177,8 @@ static const cli_option options[] = {
     {"abs-tol", 0, CLI_REAL, "E", .help = "an absolute error that will do as well"},
     {"max-evaluations", 0, CLI_COUNT, "N",
      .help = "when to give up on a tolerance (adaptive: 1e7, qmc: 2^30)"},
-    {"variant", 0, CLI_TEXT, "V", "how the GPU sums the trapezoid rule", .choice = variant_choice},
+    {"variant", 0, CLI_TEXT, "V", "how the GPU sums the trapezoid rule (default tuned)",
+     .choice = variant_choice, .idea = wk_integral_variant},
     {"precision", 0, CLI_TEXT, "P", "for trapezoid and simpson", "f64", .choice = precision_choice},
     {"seed", 0, CLI_COUNT, "S", "for qmc; the same seed gives the same value", .fallback = "0"},
     {0},
@@ -208,5 +209,6 @@ const cli_command cli_integrate = {
         "cosh tanh asinh acosh atanh erf erfc gamma abs sign floor ceil round mod min max.",
     .options = {options},
     .examples = examples,
+    .takes_formula = true,
     .run = run_integrate,
 };

@@ -13,23 +13,6 @@ __attribute__((constructor(101))) static void spin_briefly(void)
         setenv("GOMP_SPINCOUNT", "4000", 0);
 }
 
-static const cli_command *find_command(const char *name)
-{
-    for (const cli_command *const *command = cli_commands; *command; command++)
-        if (strcmp(name, (*command)->name) == 0)
-            return *command;
-    return NULL;
-}
-
-static int unknown_command(const char *name)
-{
-    for (const cli_command *const *command = cli_commands; *command; command++)
-        if (cli_resembles(name, (*command)->name))
-            return cli_usage_error(NULL, "unknown command \"%s\": did you mean %s?", name,
-                                   (*command)->name);
-    return cli_usage_error(NULL, "unknown command \"%s\"", name);
-}
-
 /* The place of the command's name, which the common options may precede; argc if there is none. */
 static int command_position(int argc, char **argv)
 {
@@ -85,9 +68,9 @@ static int without_command(int argc, char **argv)
 
 static int help(const char *name)
 {
-    const cli_command *command = name ? find_command(name) : NULL;
+    const cli_command *command = name ? cli_find_command(name) : NULL;
     if (name && !command)
-        return unknown_command(name);
+        return cli_unknown_command(name);
     if (command)
         cli_print_help(command);
     else
@@ -101,12 +84,12 @@ static int dispatch(int argc, char **argv)
     if (at == argc)
         return without_command(argc, argv);
     if (strcmp(argv[at], "help") == 0)
-        return help(argv[at + 1]);
-    cli_run run = {.command = find_command(argv[at])};
+        return help(at + 1 < argc && argv[at + 1][0] != '-' ? argv[at + 1] : NULL);
+    cli_run run = {.command = cli_find_command(argv[at])};
     if (!run.command)
-        return unknown_command(argv[at]);
+        return cli_unknown_command(argv[at]);
     memmove(argv + 2, argv + 1, (size_t)(at - 1) * sizeof *argv);
-    int code = cli_parse(&run, argc - 2, argv + 2);
+    int code = cli_parse(&run, argv + 2);
     if (code == CLI_DONE)
         code = execute(&run);
     free(run.operands);

@@ -111,6 +111,12 @@ void cli_note(const char *format, ...)
     va_end(arguments);
 }
 
+void cli_note_if_typed(const char *path)
+{
+    if ((!path || strcmp(path, "-") == 0) && isatty(STDIN_FILENO))
+        cli_note("reading what you type, until Ctrl-D; name a file to read that instead");
+}
+
 int cli_fail(const char *format, ...)
 {
     va_list arguments;

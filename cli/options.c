@@ -10,6 +10,14 @@
 #include <string.h>
 #include <strings.h>
 
+const cli_command *cli_find_command(const char *name)
+{
+    const cli_command *const *command = cli_commands;
+    while (*command && strcmp(name, (*command)->name) != 0)
+        command++;
+    return *command;
+}
+
 const cli_option *cli_option_at(const cli_command *command, int index)
 {
     for (int t = 0; t <= CLI_MOST_TABLES; t++) {
@@ -123,62 +131,52 @@ static int check_value(const cli_run *run, const cli_option *option, const char 
 
 /* ---- Parsing ---- */
 
-bool cli_resembles(const char *typed, const char *name)
+/* Some words only begin like an option, such as -2, or the formula -x^2. */
+static bool is_operand(const cli_command *command, const char *word)
 {
-    /* What differs lies between the longest common prefix and the longest common suffix. */
-    size_t a = strlen(typed);
-    size_t b = strlen(name);
-    size_t same = 0;
-    while (same < a && same < b && typed[same] == name[same])
-        same++;
-    if (same >= 3 && (same == a || same == b))
-        return true;
-    while (a > same && b > same && typed[a - 1] == name[b - 1])
-        a--, b--;
-    size_t slips = strlen(name) > 3 ? 2 : 1;
-    return a - same <= slips && b - same <= slips;
+    if (word[0] != '-' || word[1] == '-')
+        return word[0] != '-';
+    if (!command->takes_formula)
+        return !isalpha((unsigned char)word[1]);
+    const cli_option *option = word[1] ? find_short(command, word[1]) : NULL;
+    return !option || (option->kind == CLI_FLAG && word[2]);
 }
 
-static int unknown_option(const cli_run *run, const char *word)
+/* value is what was attached to the option. Without one, it takes the word after **at. */
+static int add_setting(cli_run *run, const cli_option *option, const char *value, char ***at)
 {
-    char name[64];
-    const char *letters = word + strspn(word, "-");
-    snprintf(name, sizeof name, "%.*s", (int)strcspn(letters, "="), letters);
-    const cli_option *option = NULL;
-    for (int i = 0; strlen(name) > 1 && (option = cli_option_at(run->command, i)); i++)
-        if (cli_resembles(name, option->name))
-            return cli_usage_error(run, "unknown option %s: did you mean --%s?", word,
-                                   option->name);
-    return cli_usage_error(run, "unknown option %s", word);
+    const char *word = **at;
+    if (option->kind == CLI_FLAG && value)
+        return cli_usage_error(run, "--%s takes no value", option->name);
+    if (option->kind != CLI_FLAG && !value && !(value = *++*at))
+        return cli_usage_error(run, "%s needs a value (%s)", word, option->value_name);
+    value = value ? value : word;
+    run->settings[run->setting_count++] = (cli_setting){option, value};
+    return check_value(run, option, value);
 }
 
-static bool only_letters(const char *text)
+static int parse_long(cli_run *run, char ***at)
 {
-    while (isalpha((unsigned char)*text))
-        text++;
-    return *text == '\0';
+    const char *name = **at + 2;
+    size_t length = strcspn(name, "=");
+    const cli_option *option = find_long(run->command, name, length);
+    return option ? add_setting(run, option, name[length] ? name + length + 1 : NULL, at)
+                  : cli_unknown_option(run, **at, 0);
 }
 
-/* The option that word names, and any value attached to it. NULL with *operand set for a word that
- * only begins like an option, such as -2 or -x^2. */
-static const cli_option *identify(const cli_command *command, const char *word, const char **value,
-                                  bool *operand)
+/* Several may share a dash, as in -ru; the rest of the word is the value of one that takes any. */
+static int parse_short(cli_run *run, char ***at)
 {
-    *operand = word[0] != '-' || word[1] == '\0';
-    if (*operand)
-        return NULL;
-    if (word[1] == '-') {
-        size_t length = strcspn(word + 2, "=");
-        *value = word[2 + length] ? word + 3 + length : NULL;
-        return find_long(command, word + 2, length);
+    int code = CLI_DONE;
+    for (const char *letter = **at + 1; *letter && code == CLI_DONE; letter++) {
+        const cli_option *option = find_short(run->command, *letter);
+        if (!option)
+            return cli_unknown_option(run, **at, *letter);
+        if (option->kind != CLI_FLAG)
+            return add_setting(run, option, letter[1] ? letter + 1 : NULL, at);
+        code = add_setting(run, option, NULL, at);
     }
-    const cli_option *option = find_short(command, word[1]);
-    if (option && (word[2] == '\0' || option->kind != CLI_FLAG)) {
-        *value = word[2] ? word + 2 : NULL;
-        return option;
-    }
-    *operand = !only_letters(word + 1);
-    return NULL;
+    return code;
 }
 
 static int check_operands(const cli_run *run)
@@ -194,38 +192,26 @@ static int check_operands(const cli_run *run)
     return CLI_DONE;
 }
 
-int cli_parse(cli_run *run, int argc, char **argv)
+int cli_parse(cli_run *run, char **words)
 {
-    run->operands = calloc((size_t)argc + 1, sizeof *run->operands);
-    run->settings = calloc((size_t)argc + 1, sizeof *run->settings);
+    size_t room = 1;
+    for (char **at = words; *at; at++)
+        room += 1 + strlen(*at);
+    run->operands = calloc(room, sizeof *run->operands);
+    run->settings = calloc(room, sizeof *run->settings);
     if (!run->operands || !run->settings)
         return cli_fail("out of memory");
     bool options_ended = false;
-    for (int i = 0; i < argc; i++) {
-        const char *word = argv[i];
-        if (!options_ended && strcmp(word, "--") == 0) {
+    for (char **at = words; *at; at++) {
+        int code = CLI_DONE;
+        if (options_ended || is_operand(run->command, *at))
+            run->operands[run->operand_count++] = *at;
+        else if (strcmp(*at, "--") == 0)
             options_ended = true;
-            continue;
-        }
-        const char *value = NULL;
-        bool operand = true;
-        const cli_option *option =
-            options_ended ? NULL : identify(run->command, word, &value, &operand);
-        if (operand) {
-            run->operands[run->operand_count++] = word;
-            continue;
-        }
-        if (!option)
-            return unknown_option(run, word);
-        if (option->kind == CLI_FLAG && value)
-            return cli_usage_error(run, "--%s takes no value", option->name);
-        if (option->kind != CLI_FLAG && !value && ++i == argc)
-            return cli_usage_error(run, "%s needs a value (%s)", word, option->value_name);
-        value = value ? value : argv[i];
-        int code = check_value(run, option, value);
+        else
+            code = (*at)[1] == '-' ? parse_long(run, &at) : parse_short(run, &at);
         if (code != CLI_DONE)
             return code;
-        run->settings[run->setting_count++] = (cli_setting){option, value};
     }
     return check_operands(run);
 }

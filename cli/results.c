@@ -1,4 +1,5 @@
 /* A command's results: the output, what a signal does to it, and JSON. */
+#include "data.h"
 #include "ranks.h"
 
 #include <math.h>
@@ -7,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 /* Where the signal handler finds them. */
 static wk_output *main_output;
@@ -48,12 +50,39 @@ void cli_close_output(void)
     close_guarded(&main_output);
 }
 
+static bool writes_arrays(const cli_command *command)
+{
+    bool found = false;
+    for (int t = 0; t < CLI_MOST_TABLES; t++)
+        found |= command->options[t] == cli_output_options;
+    return found;
+}
+
+/* A name can promise a format that the command does not write. */
+static int check_output_name(const cli_run *run, const char *path)
+{
+    static const char *const foreign[] = {".xlsx", ".xls", ".ods", ".parquet", ".npz",
+                                          ".zip",  ".bz2", ".xz",  ".lz4"};
+    if (wk_format_of_path(path) == WK_FORMAT_NPY && !writes_arrays(run->command))
+        return cli_usage_error(
+            run, "%s writes text, and %s is the name of a NumPy array: end it in .csv or .txt",
+            run->command->name, path);
+    const char *ending = path ? strrchr(path, '.') : NULL;
+    for (size_t i = 0; ending && i < sizeof foreign / sizeof *foreign; i++)
+        if (strcasecmp(ending, foreign[i]) == 0)
+            cli_note("note: %s will not be what its name says, since warpkit writes no %s files",
+                     path, ending);
+    return CLI_DONE;
+}
+
 int cli_output(cli_run *run, wk_output **output)
 {
     if (!main_output && output_code == CLI_DONE) {
         const char *path =
             run->command->output_is_folder || !cli_leads() ? NULL : cli_text(run, "output");
-        output_code = cli_check(run, wk_output_open(run->ctx, path, &main_output));
+        output_code = check_output_name(run, path);
+        if (output_code == CLI_DONE)
+            output_code = cli_check(run, wk_output_open(run->ctx, path, &main_output));
     }
     *output = main_output;
     return output_code;

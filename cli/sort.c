@@ -2,10 +2,16 @@
 #include "data.h"
 #include "ranks.h"
 
+#include <string.h>
+
 extern const cli_command cli_merge;
 
 static int add_files_and_columns(cli_run *run, wk_input *input)
 {
+    if (run->command == &cli_merge && strcmp(run->operands[0], "-") == 0 &&
+        strcmp(run->operands[1], "-") == 0)
+        return cli_usage_error(run, "only one of the two files can be standard input");
+    cli_note_if_typed(run->operands[0]);
     wk_status st = run->operand_count ? WK_OK : wk_input_add_file(input, NULL);
     for (int i = 0; i < run->operand_count && st == WK_OK; i++)
         st = wk_input_add_file(input, run->operands[i]);

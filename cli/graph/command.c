@@ -119,8 +119,10 @@ static wk_status read_file(cli_graph_job *job, const action *a)
             st = wk_graph_file_set(job->file, option->name,
                                    option->kind == CLI_FLAG ? NULL : run->settings[i].value);
     }
-    if (st == WK_OK)
+    if (st == WK_OK) {
+        cli_note_if_typed(run->operands[1]);
         st = wk_graph_file_read(job->file, run->operands[1], &job->graph);
+    }
     if (st != WK_OK)
         return st;
     job->info = wk_graph_describe(job->graph);

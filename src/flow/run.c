@@ -147,7 +147,7 @@ wk_status wk_flow_start(wk_flow *flow)
         st = start_back_end(flow);
     }
     if (st == WK_OK)
-        wki_phase_end(flow->ctx, began, "set up the grid", flow->side, "");
+        wki_phase_end(flow->ctx, began, "set up", flow->side, "the grid");
     else
         wki_flow_undo_geometry(flow);
     return st;

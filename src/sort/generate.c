@@ -91,10 +91,12 @@ wk_status wk_generate(wk_context *ctx, wk_type type, const char *distribution, u
     st = wki_admit_arrays(ctx, &array, 1);
     if (st != WK_OK)
         return st;
+    double began = wki_phase_begin(ctx);
     if (array.kind == WK_DEVICE)
-        return fill_device(ctx, recipe, keys);
-    st = wki_ready_for_cpu(ctx, &array, 1);
-    if (st == WK_OK)
+        st = fill_device(ctx, recipe, keys);
+    else if ((st = wki_ready_for_cpu(ctx, &array, 1)) == WK_OK)
         fill(ctx, recipe, 0, count, keys);
+    if (st == WK_OK)
+        wki_phase_end(ctx, began, "generate", WKI_CPU, shapes[recipe.shape].name);
     return st;
 }

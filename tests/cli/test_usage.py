@@ -5,9 +5,10 @@ import os
 import re
 import resource
 import stat
+import subprocess
 import threading
 
-from command import CommandTest, has_gpu, main
+from command import WARPKIT, CommandTest, has_gpu, main
 
 
 class Usage(CommandTest):
@@ -32,6 +33,58 @@ class Usage(CommandTest):
         self.refused("devices", "-o", code=2, saying="-o needs a value")
         self.refused("devices", "--json=1", code=2, saying="takes no value")
         self.refused("devices", "--device", "tpu", code=2, saying="auto, cpu, gpu or gpu:N")
+
+    def test_habits_from_other_programs_get_the_way_here(self):
+        for words, advice in (
+            ("sort -k5", "-k5: use --by"),
+            ("sort -rt,", "use --delimiter"),
+            ("sort -n", "recognised without"),
+            ("sort --desc", "--reverse"),
+            ("sort --threads 4", "OMP_NUM_THREADS"),
+            ("sort -top 3", "did you mean --top"),
+            ("reduce --by x", "use --column"),
+            ("occupancy k.cu -Iinclude", "after --"),
+            ("occupancy k.cu -DTILE=32", "after --"),
+            ("mean", "warpkit reduce FILE --op mean"),
+            ("bfs", "warpkit graph bfs"),
+            ("version", "--version"),
+            ("flow case.ini out", "put -o before it"),
+            ("flow case.ini -o -", "takes a folder"),
+            ("merge - -", "only one"),
+            ("reduce -c a -c b", "one --column"),
+        ):
+            with self.subTest(words):
+                self.refused(*words.split(), code=2, saying=advice)
+
+    def test_short_options_may_share_a_dash(self):
+        self.ok("sort", "-ruoout", stdin="1\n2\n1\n")
+        self.assertEqual(self.read("out"), b"2\n1\n")
+        self.refused("sort", "-ro", code=2, saying="needs a value")
+
+    def test_operands_may_begin_with_a_dash(self):
+        for formula in ("-x", "-abs(x)", "-(x)", "-hypot(x,0)"):
+            self.assertAlmostEqual(float(self.ok("integrate", formula, "--over", "x=0:2")), -2)
+        self.write("-x", "4\n")
+        self.assertEqual(self.ok("axpy", "-.5", "--", "-x", "-x"), b"2\n")
+
+    def test_help_explains_choices(self):
+        self.assertRegex(self.ok("gen", "--help").decode(), "organ-pipe +rising to the middle")
+
+    def test_waiting_for_the_keyboard_is_announced(self):
+        for words in (["sort"], ["reduce"], ["graph", "info"]):
+            keyboard, terminal = os.openpty()
+            os.write(keyboard, b"1 2\n\4\4" if "graph" in words else b"1\n\4\4")
+            done = subprocess.run(
+                [WARPKIT, *words], stdin=terminal, capture_output=True, timeout=60
+            )
+            os.close(keyboard)
+            os.close(terminal)
+            self.assertEqual(done.returncode, 0)
+            self.assertIn(b"Ctrl-D", done.stderr)
+        self.assertEqual(self.warpkit("sort", stdin="1\n").stderr, "")
+
+    def test_verbose_shows_the_making_of_keys(self):
+        self.assertRegex(self.warpkit("gen", 9, "-v").stderr, r"^generate +cpu .* ms  uniform\n")
 
     def test_a_missing_gpu_exits_with_3(self):
         self.refused("devices", "--device=gpu:99", code=3)
@@ -91,6 +144,15 @@ class Output(CommandTest):
         self.refused("devices", "-o", "out", saying="cannot write out", preexec_fn=little_room)
         self.assertEqual(self.read("out"), b"old")
         self.assertEqual(os.listdir(self.folder), ["out"])
+
+    def test_a_name_does_not_promise_another_format_in_silence(self):
+        for command in (["histogram"], ["reduce"], ["graph", "bfs"]):
+            text = "1 2\n" if "graph" in command else "1\n"
+            self.refused(*command, "-o", "out.npy", stdin=text, code=2, saying="writes text")
+        self.assertEqual(os.listdir(self.folder), [])
+        done = self.warpkit("sort", "-o", "out.xlsx", stdin="2\n1\n")
+        self.assertIn("writes no .xlsx files", done.stderr)
+        self.assertEqual(self.read("out.xlsx"), b"1\n2\n")
 
     def test_unwritable_outputs_name_the_cause(self):
         self.refused("devices", "-o", "no/out", saying=["no/out", "No such file"])
