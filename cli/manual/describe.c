@@ -10,6 +10,10 @@ static json_t *describe_option(const cli_option *option, bool output_is_folder)
     json_t *choices = json_array();
     for (int i = 0; option->choice && option->choice(i); i++)
         json_array_append_new(choices, json_string(option->choice(i)));
+    json_t *ideas = json_array();
+    const char *idea = NULL;
+    for (int i = 0; option->idea && option->idea(i, &idea); i++)
+        json_array_append_new(ideas, json_string(idea));
     const char letter[] = {option->letter, '\0'};
     const char *value = option->kind == CLI_FLAG ? "" : option->value_name;
     const char *help = option->help;
@@ -17,10 +21,10 @@ static json_t *describe_option(const cli_option *option, bool output_is_folder)
         value = "DIR";
         help = "the folder for the results";
     }
-    return json_pack("{ss ss ss ss ss so sb sb}", "name", option->name, "letter", letter, "value",
-                     value, "help", help, "default", option->fallback ? option->fallback : "",
-                     "choices", choices, "is_path", option->kind == CLI_PATH, "repeats",
-                     option->repeats);
+    return json_pack("{ss ss ss ss ss so so sb sb}", "name", option->name, "letter", letter,
+                     "value", value, "help", help, "default",
+                     option->fallback ? option->fallback : "", "choices", choices, "ideas", ideas,
+                     "is_path", option->kind == CLI_PATH, "repeats", option->repeats);
 }
 
 static json_t *describe_options(const cli_command *command)

@@ -29,10 +29,15 @@ def paragraphs(words: str) -> Iterator[str]:
 def option_entry(option: Option) -> list[str]:
     head = ", ".join(rf"\fB{text(spelling)}\fR" for spelling in option.spellings)
     head += rf" \fI{text(option.value)}\fR" * bool(option.value)
-    body = option.help + f": {', '.join(option.choices)}" * bool(option.choices)
+    body = option.help + f": {', '.join(option.choices)}" * bool(
+        option.choices and not option.ideas
+    )
     body += f" (default {option.default})" * bool(option.default)
     body += "; may be repeated" * option.repeats
-    return [".TP", head, text(body)]
+    lines = [".TP", head, text(body)]
+    for choice, idea in zip(option.choices, option.ideas, strict=False):
+        lines += [".br", rf"\fB{text(choice)}\fR  {text(idea)}"]
+    return lines
 
 
 def command_section(program: Program, command: Command) -> Iterator[str]:

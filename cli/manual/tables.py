@@ -14,6 +14,7 @@ class Option:
     help: str
     default: str
     choices: list[str]
+    ideas: list[str]  # of the choices, or none
     is_path: bool
     repeats: bool
 
