@@ -40,13 +40,18 @@ void cli_join_ranks(int *argc, char ***argv)
 }
 
 /* The exit code of the lowest rank that has failed. If that is not rank 0, this prints its message.
- */
-static int agree(int code)
+ * A rank that is done while others are not would leave them waiting, so that is a failure too. */
+static int meet(int code, bool done)
 {
     if (agreed_code != CLI_DONE)
         return agreed_code;
-    int first = code == CLI_DONE ? ranks : rank;
-    MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+    int firsts[] = {code == CLI_DONE ? ranks : rank, done ? rank : ranks, done ? ranks : rank};
+    MPI_Allreduce(MPI_IN_PLACE, firsts, 3, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+    int first = firsts[0];
+    if (first == ranks && firsts[1] < ranks && firsts[2] < ranks)
+        return agreed_code = cli_fail("rank %d has finished while rank %d has work to share: give "
+                                      "all ranks the same command and options",
+                                      firsts[1], firsts[2]);
     if (first == ranks)
         return CLI_DONE;
     MPI_Bcast(&code, 1, MPI_INT, first, MPI_COMM_WORLD);
@@ -56,9 +61,14 @@ static int agree(int code)
     return agreed_code = code;
 }
 
+static int agree(int code)
+{
+    return meet(code, false);
+}
+
 int cli_leave_ranks(int code)
 {
-    code = agree(code);
+    code = meet(code, true);
     MPI_Finalize();
     return code;
 }

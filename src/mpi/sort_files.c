@@ -16,6 +16,7 @@
 
 typedef struct {
     uint64_t offset, count; /* of the elements */
+    uint64_t file_bytes;
     bool swapped;
 } extent;
 
@@ -70,7 +71,7 @@ static wk_status measure(const job *j, const wki_body *body, const char *path, s
                         "%s has %d dimensions, and ranks sort arrays of one: flatten it, or %s",
                         path, array->dimensions, ALONE);
     bool npy = body->format == WK_FORMAT_NPY;
-    *e = (extent){.swapped = array->swapped};
+    *e = (extent){.file_bytes = file_bytes, .swapped = array->swapped};
     wk_status st = npy ? find_npy_elements(j, path, &e->offset) : WK_OK;
     size_t key_bytes = wk_type_size(array->type), bytes = file_bytes - e->offset;
     e->count = bytes / key_bytes;
@@ -167,6 +168,20 @@ static wk_status allocate(job *j)
     return st;
 }
 
+/* Each node may have a file of its own under the name, and only rank 0's has been examined. */
+static wk_status open_same_file(const job *j, size_t index, wki_shared_file *file)
+{
+    const char *name = wki_origin_at(j->input, index)->name;
+    size_t bytes = wki_origin_size(wki_origin_at(j->input, index));
+    wk_status st = wki_file_open(j->group, name, file);
+    if (st == WK_OK && bytes != j->extents[index].file_bytes)
+        return wki_fail(j->group->ctx, WK_BAD_INPUT,
+                        "%s is not of the size that rank 0 has found: it is changing, or the ranks "
+                        "do not share one file system",
+                        name);
+    return st;
+}
+
 static wk_status read_share(const job *j)
 {
     const wki_pairs *given = &j->sort.given;
@@ -179,7 +194,7 @@ static wk_status read_share(const job *j)
         if (from < end) {
             char *keys = (char *)given->keys + (from - first) * j->key_bytes;
             wki_shared_file file;
-            st = wki_file_open(j->group, wki_origin_at(j->input, i)->name, &file);
+            st = open_same_file(j, i, &file);
             if (st == WK_OK)
                 st = wki_file_read(&file, e->offset + (from - file_first) * j->key_bytes, keys,
                                    (end - from) * j->key_bytes);

@@ -166,7 +166,17 @@ class RanksTest(CommandTest):
         apart = [self.folder, self.folder / "elsewhere"]
         message = self.on(apart, "sort", self.folder / "keys.npy", "-o", "out.npy", code=1)
         self.assertIn("rank 1: cannot write out.npy", message)
+        self.write("elsewhere/keys.npy", to_npy("<i4", list(range(60))))
+        message = self.on(apart, "sort", "keys.npy", "-o", self.folder / "out.npy", code=1)
+        self.assertIn("rank 1: keys.npy is not of the size", message)
         self.assertEqual(self.read("out.npy"), b"old")
+
+    def test_a_rank_that_ends_early_leaves_none_waiting(self):
+        self.write("keys.npy", to_npy("<i4", [1, 2]))
+        sort = [BUILD / "warpkit-mpi", "--device", "cpu", "sort", "keys.npy"]
+        code, _, err = self.finish(self.start(1, *sort, "-o", "out.npy", ":", "-n", 1, *sort, "-c"))
+        self.assertEqual((code, err.count("warpkit: rank 1 has finished")), (1, 1), err)
+        self.assertFalse((self.folder / "out.npy").exists())
 
     def test_flow_writes_the_same_files_and_resumes_anywhere(self):
         self.write("case.ini", CHANNEL)
