@@ -160,8 +160,15 @@ static int parse_long(cli_run *run, char ***at)
     const char *name = **at + 2;
     size_t length = strcspn(name, "=");
     const cli_option *option = find_long(run->command, name, length);
-    return option ? add_setting(run, option, name[length] ? name + length + 1 : NULL, at)
-                  : cli_unknown_option(run, **at, 0);
+    if (!option)
+        return cli_unknown_option(run, **at, 0);
+    int code = add_setting(run, option, name[length] ? name + length + 1 : NULL, at);
+    /* Further ranges need no --over of their own, since no formula has a colon. */
+    bool takes_ranges = run->command->takes_formula && option->repeats;
+    while (code == CLI_DONE && takes_ranges && (*at)[1] && *(*at)[1] != '-' &&
+           strchr((*at)[1], ':'))
+        code = add_setting(run, option, NULL, at);
+    return code;
 }
 
 /* Several may share a dash, as in -ru; the rest of the word is the value of one that takes any. */

@@ -67,6 +67,10 @@ class Usage(CommandTest):
         self.write("-x", "4\n")
         self.assertEqual(self.ok("axpy", "-.5", "--", "-x", "-x"), b"2\n")
 
+    def test_ranges_may_share_one_over(self):
+        apart = self.ok("integrate", "x*y*y", "--over", "x=0:2", "--over", "y=0:3", "-n", 64)
+        self.assertEqual(self.ok("integrate", "--over", "x=0:2", "y=0:3", "x*y*y", "-n", 64), apart)
+
     def test_help_explains_choices(self):
         self.assertRegex(self.ok("gen", "--help").decode(), "organ-pipe +rising to the middle")
 

@@ -23,6 +23,7 @@ class Example:
     needs: set[str] = field(default_factory=set)
     given: str = ""
     included: str = ""
+    quoted: str = ""
     not_run: str = ""
     output: str | None = None
 
@@ -35,6 +36,8 @@ class Example:
             self.needs.add(found[1])
         elif found := re.fullmatch(r"given (.+)", direction, re.DOTALL):
             self.given += found[1] + "\n"
+        elif found := re.fullmatch(r"quotes (\S+)", direction):
+            self.quoted = found[1]
         elif found := re.fullmatch(r"with (\S+)", direction):
             self.included = found[1]
         elif found := re.fullmatch(r"`(.+)`\sbecomes\s`(.*)`", direction, re.DOTALL):

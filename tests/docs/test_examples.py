@@ -20,6 +20,7 @@ from ranks import MPI_SETTINGS
 
 BUILD = Path(WARPKIT).parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+IN_CHECKOUT = (ROOT / "Makefile").exists()  # and not in the folder that gpu-check packs
 TESTED_ELSEWHERE = {"python.md"}  # by the Python package's tests
 PATH = f"{BUILD}:{os.environ['PATH']}:/usr/local/cuda/bin"
 PRESENT = {
@@ -130,14 +131,22 @@ class Examples(CommandTest):
                 command, *rest = words[programs[0] + 1 :]
                 prefix = "mpirun -n 1 " if "-mpi" in program.name else ""
                 self.shell(prefix + shlex.join([str(program), command, "--help", *rest]))
-            if words[0] == "make" and DEVICE == "cpu" and (ROOT / "Makefile").exists():
+            if words[0] == "make" and IN_CHECKOUT:
                 for target in (w for w in words[1:] if re.fullmatch(r"[a-z][\w-]*", w)):
                     self.assertRegex((ROOT / "Makefile").read_text(), f"(?m)^{target}:")
             for word in words:
                 if re.match(r"(bench|examples|scripts)/", word):
                     self.assertTrue((ROOT / word).exists(), word)
 
+    def check_quotation(self, example):
+        if not IN_CHECKOUT:
+            self.skipTest("the sources are not here")
+        source = " ".join((ROOT / example.quoted).read_text().split())
+        self.assertTrue(" ".join(example.code.split()) in source, f"{example.quoted} has changed")
+
     def try_example(self, example):
+        if example.quoted:
+            return self.check_quotation(example)
         lacking = [need for need in needs_of(example) if not PRESENT[need]]
         if example.not_run or lacking:
             if example.language == "sh":
@@ -155,7 +164,7 @@ class Examples(CommandTest):
 
 class Pages(unittest.TestCase):
     def test_links_lead_somewhere(self):
-        for page in PAGES if (ROOT / "Makefile").exists() else []:
+        for page in PAGES if IN_CHECKOUT else []:
             for path, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([\w-]*)\)", page.read_text()):
                 target = page.parent / path if path else page
                 with self.subTest(page=page.name, link=path, anchor=anchor):
