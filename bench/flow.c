@@ -1,6 +1,6 @@
 /* The flow solver's speed on the GPU, against the memory's roofline and against published figures.
  *
- * Usage: bench_flow [targets | others | shapes]...
+ * Usage: bench_flow [targets | others | slabs | shapes]...
  * Each figure is the median of five runs, in million cell updates a second
  * (MLUPS). First the case's state after some steps is checked against the one-step kernel's. */
 #include "flow_cases.h"
@@ -42,6 +42,7 @@ typedef struct {
     wk_flow_precision precision;
     int in_place;
     unsigned block[2];
+    size_t gpu_bytes; /* 0 for all */
 } row;
 
 static wk_flow *start(const row *r, const char *variant)
@@ -61,7 +62,9 @@ static wk_flow *start_checked(const row *r)
     wk_flow *flow = start(r, "fused");
     wk_flow_info want = *wk_flow_describe(flow);
     wk_flow_close(flow);
+    must(wk_set_device_memory_limit(ctx, r->gpu_bytes));
     flow = start(r, r->variant);
+    must(wk_set_device_memory_limit(ctx, 0));
     const wk_flow_info *got = wk_flow_describe(flow);
     if (got->mass != want.mass || got->max_speed != want.max_speed ||
         got->average != want.average) {
@@ -84,9 +87,11 @@ static void measure(const row *r, double bandwidth)
         bandwidth * 1e-6 / (2.0 * info->directions * (double)info->population_bytes + 1);
     printf("| %s %zu^%d | %s | %s%s | %d | %d | %.0f | %.1f%% | %.2f |\n", r->name, r->n,
            info->dimensions, precisions[r->precision], info->variant,
-           info->in_place ? ", in place" : "", info->steps_per_trip, info->warps_per_multiprocessor,
-           mlups[RUNS / 2], 100 * (mlups[RUNS - 1] - mlups[0]) / mlups[RUNS / 2],
-           mlups[RUNS / 2] / roofline);
+           info->in_place ? ", in place"
+           : info->slabs  ? ", in slabs"
+                          : "",
+           info->steps_per_trip, info->warps_per_multiprocessor, mlups[RUNS / 2],
+           100 * (mlups[RUNS - 1] - mlups[0]) / mlups[RUNS / 2], mlups[RUNS / 2] / roofline);
     fflush(stdout);
     wk_flow_close(flow);
 }
@@ -110,6 +115,12 @@ static const row others[] = {
     {"periodic", cube_case, 256, .steps = 60, .variant = "fused", .in_place = 1},
     {"periodic", cube_case, 256, .steps = 60, .precision = WK_FLOW_F64},
     {"sphere", sphere_case, 256, .steps = 100},
+};
+
+/* Grids of 10 GB. */
+static const row in_slabs[] = {
+    {"channel", channel_case, 16384, .steps = 480, .gpu_bytes = 8000000000},
+    {"periodic", cube_case, 512, .steps = 64, .gpu_bytes = 8000000000},
 };
 
 static void measure_all(const row *rows, size_t count)
@@ -164,6 +175,8 @@ int main(int argc, char **argv)
         measure_all(targets, WKI_COUNT_OF(targets));
     if (asked(argc, argv, "others"))
         measure_all(others, WKI_COUNT_OF(others));
+    if (asked(argc, argv, "slabs"))
+        measure_all(in_slabs, WKI_COUNT_OF(in_slabs));
     if (asked(argc, argv, "shapes"))
         sweep_block_shapes();
     wk_close(ctx);

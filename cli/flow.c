@@ -121,6 +121,8 @@ static int plan_solver(session *s)
         st = wk_flow_set_launch(s->grid.flow, (unsigned[]){(unsigned)block[0], (unsigned)block[1]},
                                 (unsigned[]){(unsigned)grid[0], (unsigned)grid[1]});
     if (st == WK_OK)
+        st = wk_set_device_memory_limit(run->ctx, cli_count(run, "gpu-memory"));
+    if (st == WK_OK)
         st = wk_flow_set_in_place(s->grid.flow, cli_given(run, "in-place"));
     return st == WK_OK ? cli_plan_grid(run, &s->grid, last_step(s)) : cli_check(run, st);
 }
@@ -194,6 +196,8 @@ static void print_plan(const session *s)
     printf("\nMemory           %.3g %s on the %s (%s, %s%s)\n", mib < 1000 ? mib : mib / 1024,
            mib < 1000 ? "MiB" : "GiB", solver->device, precision_choice((int)solver->precision),
            solver->variant, solver->in_place ? ", in place" : "");
+    if (solver->slabs)
+        printf("Slabs            %d, which pass through the GPU from host memory\n", solver->slabs);
     cli_print_split(&s->grid);
     fflush(stdout);
 }
@@ -222,14 +226,15 @@ static json_t *plan_json(const session *s)
         json_array_append_new(size, json_integer((json_int_t)c->cells[axis]));
     for (size_t i = 0; i < c->warning_count; i++)
         json_array_append_new(warnings, cli_json_text(c->warnings[i]));
-    json_t *plan = json_pack(
-        "{sI so ss ss so so so so so ss ss ss sb sI so}", "steps", (json_int_t)last_step(s),
-        "reynolds", cli_json_real(c->reynolds), "dialect", c->dialect, "units",
-        c->si ? "si" : "lattice", "size", size, "cell_size", cli_json_real(c->cell_size),
-        "time_step", cli_json_real(c->time_step), "mach", cli_json_real(c->mach), "relaxation_time",
-        cli_json_real(c->relaxation_time), "device", solver->device, "precision",
-        precision_choice((int)solver->precision), "variant", solver->variant, "in_place",
-        solver->in_place, "memory_bytes", (json_int_t)solver->memory_bytes, "warnings", warnings);
+    json_t *plan =
+        json_pack("{sI so ss ss so so so so so ss ss ss sb si sI so}", "steps",
+                  (json_int_t)last_step(s), "reynolds", cli_json_real(c->reynolds), "dialect",
+                  c->dialect, "units", c->si ? "si" : "lattice", "size", size, "cell_size",
+                  cli_json_real(c->cell_size), "time_step", cli_json_real(c->time_step), "mach",
+                  cli_json_real(c->mach), "relaxation_time", cli_json_real(c->relaxation_time),
+                  "device", solver->device, "precision", precision_choice((int)solver->precision),
+                  "variant", solver->variant, "in_place", solver->in_place, "slabs", solver->slabs,
+                  "memory_bytes", (json_int_t)solver->memory_bytes, "warnings", warnings);
     cli_add_split(&s->grid, plan);
     return plan;
 }
@@ -358,6 +363,8 @@ static const cli_option options[] = {
     {"grid", 0, CLI_TEXT, "XxY",
      .help = "blocks in their launch; if too few, a thread takes several cells"},
     {"in-place", .help = "keep one copy of the populations on the GPU, even where two would fit"},
+    {"gpu-memory", 0, CLI_SIZE, "SIZE",
+     .help = "the most that the grid may take on the GPU; a larger one passes through in slabs"},
     {0},
 };
 

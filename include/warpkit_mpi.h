@@ -86,15 +86,19 @@ WK_API void wk_mpi_flow_close(wk_mpi_flow *split); /* takes NULL, if on every ra
 /* Ranks along each axis; 0 leaves an axis to the plan. */
 WK_API wk_status wk_mpi_flow_set_ranks(wk_mpi_flow *split, const int ranks[3]);
 
-/* Layers in a halo, which are the steps between exchanges: up to 480 and the thinnest box's cells.
- * 0 leaves it to the plan. */
+/* Layers in a halo, each of which allows a step between exchanges: up to 480 and the thinnest box's
+ * cells. 0 leaves it to the plan. */
 WK_API wk_status wk_mpi_flow_set_halo(wk_mpi_flow *split, size_t layers);
 
 enum {
     /* A GPU's halos pass through pinned memory, even where MPI says that it takes device memory. */
     WK_MPI_STAGED = 1,
     /* Along an axis with one rank, that rank sends halos to itself: for measuring their cost. */
-    WK_MPI_SELF_EXCHANGE = 2
+    WK_MPI_SELF_EXCHANGE = 2,
+    /* Whether the interior takes its steps while the halos travel; with neither, the plan decides.
+     * Overlap needs boxes more than twice as thick as a halo. */
+    WK_MPI_OVERLAP = 4,
+    WK_MPI_NO_OVERLAP = 8
 };
 WK_API wk_status wk_mpi_flow_set_flags(wk_mpi_flow *split, unsigned flags);
 
@@ -107,8 +111,10 @@ typedef struct wk_mpi_flow_layout {
     int ranks[3];         /* along each axis; a rank's number counts x fastest */
     size_t halo[3];       /* 0 along an axis without exchange */
     wk_flow_box owned;    /* by this rank */
-    size_t sent_bytes;    /* by this rank in one exchange */
+    size_t sent_bytes;    /* by this rank in one exchange, at most */
     const char *transfer; /* where halos lie for MPI: "host", "pinned" or "device" */
+    int overlaps;
+    size_t steps_per_exchange;
 } wk_mpi_flow_layout;
 WK_API const wk_mpi_flow_layout *wk_mpi_flow_describe_layout(const wk_mpi_flow *split);
 

@@ -2,6 +2,8 @@
 #include "ranks.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 static wk_flow *open_case(const size_t n[3])
 {
@@ -16,9 +18,13 @@ static wk_flow *open_case(const size_t n[3])
 /* A solid cell in the corner, whose wake crosses every face. */
 static const int64_t SPECK[3] = {0, 0, 0};
 
-static void time_split(const size_t n[3], uint64_t steps, size_t halo, unsigned flags,
-                       const wk_flow_info *want, double alone_ms)
+static void time_split(const size_t n[3], uint64_t steps, const char *way, const wk_flow_info *want,
+                       double alone_ms)
 {
+    size_t halo = strtoull(way, NULL, 10);
+    unsigned flags = (strchr(way, '+') ? WK_MPI_OVERLAP : 0U) |
+                     (strchr(way, '-') ? WK_MPI_NO_OVERLAP : 0U) |
+                     (strchr(way, 's') ? WK_MPI_STAGED : 0U);
     wk_flow *flow = open_case(n);
     wk_mpi_flow *split = NULL;
     must(wk_mpi_flow_open(flow, MPI_COMM_WORLD, &split));
@@ -38,10 +44,12 @@ static void time_split(const size_t n[3], uint64_t steps, size_t halo, unsigned 
     if (rank == 0) {
         require(got->average == want->average && got->mass == want->mass, "the flows differ");
         double updates = (double)(n[0] * n[1] * n[2] * steps) / 1e3, split_ms = median(ms);
-        printf("flow %zux%zux%zu on %s, split %dx%dx%d, halo %zu, %s, %.0f of %.0f MB: one "
+        printf("flow %zux%zux%zu on %s, split %dx%dx%d, halo %zu%s, %zu steps for %zu bytes, %s, "
+               "%.0f of %.0f MB: one "
                "process %.0f, ranks %.0f (%.0f to %.0f) M updates/s: %.2f\n",
                n[0], n[1], n[2], got->device, l->ranks[0], l->ranks[1], l->ranks[2],
-               wki_max(l->halo[1], wki_max(l->halo[0], l->halo[2])), l->transfer,
+               wki_max(l->halo[1], wki_max(l->halo[0], l->halo[2])),
+               l->overlaps ? " overlapped" : "", l->steps_per_exchange, l->sent_bytes, l->transfer,
                (double)got->memory_bytes / 1e6, (double)want->memory_bytes / 1e6,
                updates / alone_ms, updates / split_ms, updates / ms[RUNS - 1], updates / ms[1],
                alone_ms / split_ms);
@@ -50,7 +58,7 @@ static void time_split(const size_t n[3], uint64_t steps, size_t halo, unsigned 
     wk_flow_close(flow);
 }
 
-void time_flow(const size_t n[3], uint64_t steps, size_t halo, bool on_gpu)
+void time_flow(const size_t n[3], uint64_t steps, char **ways)
 {
     double ms[RUNS] = {0};
     wk_flow_info want = {0};
@@ -69,7 +77,7 @@ void time_flow(const size_t n[3], uint64_t steps, size_t halo, bool on_gpu)
     }
     sleep_until_all_come();
     must(wk_set_threads(ctx, 1));
-    if (on_gpu)
-        time_split(n, steps, halo, WK_MPI_STAGED, &want, median(ms));
-    time_split(n, steps, halo, 0, &want, median(ms));
+    do
+        time_split(n, steps, *ways ? *ways : "", &want, median(ms));
+    while (*ways && *++ways);
 }

@@ -1,7 +1,9 @@
 /* The ranks beside one process: mpirun --bind-to none -n N bench_mpi WHAT DEVICE SIZE...
  *
  *   sort DEVICE COUNT [TYPE [SHAPE [pairs]]]   u32 and uniform unless given; values have 4 bytes
- *   flow DEVICE NX NY NZ STEPS [HALO]   a periodic grid in FP32; one rank exchanges with itself
+ *   flow DEVICE NX NY NZ STEPS [WAY...]        periodic, in FP32; one rank exchanges with itself
+ *
+ * A way is a halo's layers (0 to choose), then + or - to force overlap on or off, and s to stage.
  *
  * Rank 0 first does the whole job alone with N threads, while the others sleep. Then each rank
  * works with one thread. The answers are compared, and each time is the median of five after a
@@ -52,8 +54,9 @@ int main(int argc, char **argv)
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     setvbuf(stdout, NULL, _IOLBF, 0);
     bool sorts = argc >= 4 && strcmp(argv[1], "sort") == 0;
-    require(sorts || (argc >= 7 && strcmp(argv[1], "flow") == 0),
-            "give sort DEVICE COUNT [TYPE [SHAPE [pairs]]], or flow DEVICE NX NY NZ STEPS [HALO]");
+    require(
+        sorts || (argc >= 7 && strcmp(argv[1], "flow") == 0),
+        "give sort DEVICE COUNT [TYPE [SHAPE [pairs]]], or flow DEVICE NX NY NZ STEPS [WAY...]");
     size_t numbers[5] = {0};
     for (int i = 3; i < argc && i < 8; i++)
         numbers[i - 3] = strtoull(argv[i], NULL, 10);
@@ -61,7 +64,7 @@ int main(int argc, char **argv)
     if (sorts)
         time_sort(numbers[0], argv + 4);
     else
-        time_flow(numbers, numbers[3], numbers[4], strncmp(argv[2], "gpu", 3) == 0);
+        time_flow(numbers, numbers[3], argv + 7);
     wk_close(ctx);
     MPI_Finalize();
     return 0;

@@ -19,8 +19,8 @@ void sleep_until_all_come(void);
 /* Leaves out the first, and sorts the rest. */
 double median(double ms[RUNS]);
 
-/* words are the arguments after the count, up to a NULL. */
+/* words and ways are the arguments after the numbers, up to a NULL. */
 void time_sort(size_t total, char **words);
-void time_flow(const size_t n[3], uint64_t steps, size_t halo, bool on_gpu);
+void time_flow(const size_t n[3], uint64_t steps, char **ways);
 
 #endif

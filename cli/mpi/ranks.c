@@ -106,10 +106,18 @@ int cli_sort_files(cli_run *run, wk_file_sort *sort, wk_input *input, wk_output 
 
 /* ---- Flow ---- */
 
+static const char *overlap_choice(int index)
+{
+    return (const char *[]){"auto", "on", "off", NULL}[index];
+}
+
 const cli_option cli_split_options[] = {
     {"split", 0, CLI_TEXT, "XxY[xZ]",
      .help = "ranks along each axis; 0, or an axis left out, is chosen"},
-    {"halo", 0, CLI_COUNT, "N", .help = "layers in a halo, which are the steps between exchanges"},
+    {"halo", 0, CLI_COUNT, "N",
+     .help = "layers in a halo, each of which allows a step between exchanges"},
+    {"overlap", 0, CLI_TEXT, "WHEN", "step the interior while the halos travel",
+     .choice = overlap_choice},
     {"staged", .help = "pass a GPU's halos through pinned memory, even if MPI is CUDA-aware"},
     {0},
 };
@@ -132,6 +140,14 @@ static int read_split(const cli_run *run, int along[3])
                 : CLI_DONE;
 }
 
+static unsigned flags_of(const cli_run *run)
+{
+    const char *overlap = cli_given(run, "overlap") ? cli_text(run, "overlap") : "auto";
+    return (cli_given(run, "staged") ? WK_MPI_STAGED : 0U) |
+           (strcmp(overlap, "on") == 0 ? WK_MPI_OVERLAP : 0U) |
+           (strcmp(overlap, "off") == 0 ? WK_MPI_NO_OVERLAP : 0U);
+}
+
 int cli_plan_grid(cli_run *run, cli_grid *grid, uint64_t steps)
 {
     int along[3] = {0};
@@ -144,7 +160,7 @@ int cli_plan_grid(cli_run *run, cli_grid *grid, uint64_t steps)
     if (st == WK_OK)
         st = wk_mpi_flow_set_halo(grid->split, cli_count(run, "halo"));
     if (st == WK_OK)
-        st = wk_mpi_flow_set_flags(grid->split, cli_given(run, "staged") ? WK_MPI_STAGED : 0);
+        st = wk_mpi_flow_set_flags(grid->split, flags_of(run));
     grid->info = wk_mpi_flow_describe(grid->split);
     code = agree(cli_check(run, st));
     return code == CLI_DONE ? cli_check(run, wk_mpi_flow_plan(grid->split, steps)) : code;
@@ -183,8 +199,8 @@ void cli_print_split(const cli_grid *grid)
     if (grid->info->dimensions == 3)
         printf(" x %d", layout->ranks[2]);
     if (ranks > 1)
-        printf(", each with that memory; halos of %zu in %s memory", layers_of(layout),
-               layout->transfer);
+        printf(", each with that memory; halos of %zu in %s memory%s", layers_of(layout),
+               layout->transfer, layout->overlaps ? ", overlapped" : "");
     printf("\n");
 }
 
@@ -194,8 +210,8 @@ void cli_add_split(const cli_grid *grid, json_t *plan)
     json_t *split = json_array();
     for (int axis = 0; axis < grid->info->dimensions && axis < 3; axis++)
         json_array_append_new(split, json_integer(layout->ranks[axis]));
-    json_object_update_new(plan,
-                           json_pack("{si so sI sI ss}", "ranks", ranks, "split", split, "halo",
-                                     (json_int_t)layers_of(layout), "sent_bytes",
-                                     (json_int_t)layout->sent_bytes, "transfer", layout->transfer));
+    json_object_update_new(plan, json_pack("{si so sI sI ss sb}", "ranks", ranks, "split", split,
+                                           "halo", (json_int_t)layers_of(layout), "sent_bytes",
+                                           (json_int_t)layout->sent_bytes, "transfer",
+                                           layout->transfer, "overlap", layout->overlaps));
 }

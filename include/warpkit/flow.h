@@ -180,6 +180,7 @@ typedef struct wk_flow_info {
     const char *device; /* "cpu", "gpu:0" */
     const char *variant;
     int in_place;
+    int slabs;           /* in which a grid too large for the GPU passes through it; else 0 */
     size_t memory_bytes; /* on that device */
 
     /* From wk_flow_start on. */
@@ -199,7 +200,11 @@ typedef struct wk_flow_info {
 WK_API const wk_flow_info *wk_flow_describe(const wk_flow *flow);
 
 /* Chooses the device for a run of about so many steps, and refuses a grid that its memory cannot
- * hold, at once and without taking any. Optional: wk_flow_start otherwise plans for 10,000. */
+ * hold, at once and without taking any. Optional: wk_flow_start otherwise plans for 10,000.
+ *
+ * A whole grid that exceeds the GPU's memory, or wk_set_device_memory_limit, stays in host memory
+ * and passes through the GPU in slabs, steps_per_trip steps at a time, with the same bits. A run of
+ * fewer steps costs about as much. */
 WK_API wk_status wk_flow_plan(wk_flow *flow, uint64_t steps);
 
 /* Takes the memory and sets every cell to the equilibrium of the initial density and velocity.

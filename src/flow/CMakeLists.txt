@@ -2,9 +2,10 @@ set(rows cpu/portable_32.c cpu/portable_64.c)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND rows cpu/avx2_32.c cpu/avx2_64.c cpu/avx512_32.c cpu/avx512_64.c)
 endif()
-set(host fields.c fingerprint.c geometry.c obstacles.c plan.c run.c setup.c cpu/back_end.c ${rows})
+set(host fields.c fingerprint.c geometry.c obstacles.c plan.c run.c setup.c
+  cpu/back_end.c ${rows})
 set(kernels gpu/f16.cu gpu/f32.cu gpu/f64.cu)
-warpkit_sources(${host} GPU ${kernels} gpu/back_end.c gpu/trips.c NO_GPU gpu/absent.c)
+warpkit_sources(${host} GPU ${kernels} gpu/back_end.c gpu/slabs.c gpu/trips.c NO_GPU gpu/absent.c)
 
 # Both back ends fuse the multiply-adds that collision.h names and no others, and flush subnormals.
 set_source_files_properties(${host} TARGET_DIRECTORY warpkit_objects
@@ -14,4 +15,4 @@ set_source_files_properties(${kernels} TARGET_DIRECTORY warpkit_objects
 if(WARPKIT_SANITIZE)
   set_property(SOURCE ${host} TARGET_DIRECTORY warpkit_objects APPEND PROPERTY COMPILE_OPTIONS -g1)
 endif()
-warpkit_sources(mesh.c shapes.c)
+warpkit_sources(mesh.c shapes.c slab_plan.c window.c cpu/cells.c)

@@ -22,11 +22,6 @@ enum { BATCH_CELLS = 1 << 17, CELLS_A_THREAD = 2048, MAX_FIELD_NUMBERS = 6 };
 /* The same terms are added in the same order whatever the number of threads. */
 enum { FORCE_GROUP_CELLS = 1024, FORCE_GROUPS = BATCH_CELLS / FORCE_GROUP_CELLS };
 
-static size_t cell_bytes(const wk_flow *flow)
-{
-    return (size_t)flow->info.directions * flow->info.population_bytes;
-}
-
 static int threads_for(const wk_flow *flow, size_t cells)
 {
     return (int)wki_min((size_t)wki_threads(flow->ctx), wki_divide_up(cells, CELLS_A_THREAD));
@@ -73,7 +68,7 @@ FLOW_INLINE bool open_cell(int dims, const batch *b, size_t i, int at[3], double
     size_t cell = cell_number(&flow->geometry, at[0], at[1], at[2]);
     if (flow->kinds[cell] & CELL_SOLID)
         return false;
-    const void *stored = b->stored + i * cell_bytes(flow);
+    const void *stored = b->stored + i * wki_flow_cell_bytes(flow);
     for (int q = 0; q < direction_count(dims); q++)
         f[q] = flow->info.precision == WK_FLOW_F64 ? ((const double *)stored)[q]
                : flow->info.precision == WK_FLOW_F32
@@ -89,7 +84,8 @@ static wk_status begin_batches(wk_flow *flow, batch *b)
     b->flow = flow;
     b->k = make_constants(flow->info.dimensions, &flow->physics);
     b->cells.from = b->cells.length = 0;
-    return wki_scratch(flow->ctx, WKI_CPU, wki_min(b->total, BATCH_CELLS) * cell_bytes(flow),
+    return wki_scratch(flow->ctx, WKI_CPU,
+                       wki_min(b->total, BATCH_CELLS) * wki_flow_cell_bytes(flow),
                        (void **)&b->stored);
 }
 
@@ -274,7 +270,7 @@ wk_status wk_flow_write(wk_flow *flow, const wk_flow_box *box, const double *den
             size_t cell = b.cells.from + i;
             wki_flow_equilibrium(flow, density ? density[cell] : flow->info.density,
                                  velocity ? velocity + 3 * cell : rest,
-                                 b.stored + i * cell_bytes(flow));
+                                 b.stored + i * wki_flow_cell_bytes(flow));
         }
         st = exchange_batch(&b, true);
     }
@@ -289,7 +285,7 @@ static wk_status exchange_populations(wk_flow *flow, const wk_flow_box *box, voi
     if (st != WK_OK || b.total == 0)
         return st;
     wki_array array = {
-        "populations", populations, b.total, cell_bytes(flow), flow->info.population_bytes,
+        "populations", populations, b.total, wki_flow_cell_bytes(flow), flow->info.population_bytes,
         WK_HOST};
     st = wki_admit_arrays(flow->ctx, &array, 1);
     if (st == WK_OK && flow->side == WKI_CPU && array.kind == WK_DEVICE)
@@ -298,9 +294,9 @@ static wk_status exchange_populations(wk_flow *flow, const wk_flow_box *box, voi
     if (st == WK_OK && flow->side == WKI_CPU)
         st = wki_ready_for_cpu(flow->ctx, &array, 1);
     while (st == WK_OK && next_batch(&b))
-        st = flow->back_end->exchange(flow, &b.cells,
-                                      (char *)populations + b.cells.from * cell_bytes(flow),
-                                      array.kind, to_grid);
+        st = flow->back_end->exchange(
+            flow, &b.cells, (char *)populations + b.cells.from * wki_flow_cell_bytes(flow),
+            array.kind, to_grid);
     return st;
 }
 

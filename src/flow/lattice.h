@@ -219,12 +219,31 @@ FLOW_INLINE void chosen_cell(const wki_flow_grid *grid, const wki_flow_cells *ce
     }
 }
 
+/* A box of cells whose populations go from one grid to another in the same memory. */
+typedef struct {
+    wki_flow_grid to, from;
+    int to_first[3], from_first[3], count[3];
+} wki_flow_copy;
+
+static inline size_t cells_copied(const wki_flow_copy *copy)
+{
+    return (size_t)copy->count[0] * (size_t)copy->count[1] * (size_t)copy->count[2];
+}
+
 /* A look at all the owned cells. */
 typedef struct {
     uint64_t excess_mass, averaged; /* fixed-point sums, in two's complement */
     uint64_t max_speed;             /* fixed-point too */
     uint64_t unsound;               /* the complement of the first diverged cell's number, or 0 */
 } wki_flow_tally;
+
+static inline void add_to_tally(wki_flow_tally *tally, const wki_flow_tally *more)
+{
+    tally->excess_mass += more->excess_mass;
+    tally->averaged += more->averaged;
+    tally->max_speed = wki_max(tally->max_speed, more->max_speed);
+    tally->unsound = wki_max(tally->unsound, more->unsound);
+}
 
 /* Binary16 holds a population times this: 2 at most, in steps as fine as 2^-39. */
 #define HALF_SCALE 32768.0F

@@ -258,12 +258,6 @@ static wk_status cells_between(const wk_flow *flow, const double low[3], const d
     return WK_OK;
 }
 
-static bool holds_whole_grid(const wk_flow *flow)
-{
-    const int *margin = flow->geometry.owned_low;
-    return margin[0] + margin[1] + margin[2] == 0;
-}
-
 wk_status wk_flow_add_shape(wk_flow *flow, int body, wk_flow_inside *inside, void *user,
                             const double low[3], const double high[3], unsigned flags)
 {
@@ -289,7 +283,7 @@ wk_status wk_flow_add_shape(wk_flow *flow, int body, wk_flow_inside *inside, voi
     wki_flow_list solids = {0};
     sampled_shape shape = {.flow = flow, .inside = inside, .user = user};
     st = trace_shape(&shape, from, to, !(flags & WK_FLOW_STAIRCASE), &solids);
-    if (st == WK_OK && solids.count == 0 && holds_whole_grid(flow))
+    if (st == WK_OK && solids.count == 0 && wki_flow_is_whole(flow))
         st = wki_fail(flow->ctx, WK_BAD_ARGUMENT,
                       "the shape holds no cell's centre: it is outside the grid, or thinner than a "
                       "cell and needs a finer grid");

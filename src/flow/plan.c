@@ -6,6 +6,7 @@
 #include "core/memory.h"
 #include "core/placement.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Asking the system takes longer than a small solver lives; so little is simply allocated. */
@@ -56,6 +57,20 @@ wk_status wki_flow_need_kinds(wk_flow *flow)
     return st;
 }
 
+/* For a grid that does not fit even in place. An "auto" context takes slabs only to gain by them.
+ */
+static wk_status plan_in_slabs(wk_flow *flow, size_t room)
+{
+    const wk_context *ctx = flow->ctx;
+    size_t whole_bytes = flow->info.memory_bytes;
+    flow->info.in_place = false;
+    double limit = ctx->policy == WKI_GPU_ONLY ? INFINITY : CPU_NS_A_BYTE / wki_parallel_gain(ctx);
+    if (!wki_flow_is_whole(flow) || !(wki_flow_plan_slabs(flow, room, GPU_NS_A_BYTE) < limit))
+        return too_large(flow, (double)(whole_bytes + flow->reserved_bytes), ctx->gpu_name, room);
+    flow->info.memory_bytes = wki_flow_slabs.memory_bytes(flow);
+    return fit_on_host(flow, wki_flow_slab_host_bytes(flow));
+}
+
 static wk_status plan_for_gpu(wk_flow *flow)
 {
     wk_context *ctx = flow->ctx;
@@ -66,12 +81,14 @@ static wk_status plan_for_gpu(wk_flow *flow)
     room -= room / 64; /* for links, and for reading fields out */
     if (ctx->device_memory_limit)
         room = wki_min(room, ctx->device_memory_limit);
+    size_t own_room = room - wki_min(room, flow->reserved_bytes);
+    flow->info.slabs = 0;
     flow->info.in_place = flow->in_place_asked;
-    if (wki_flow_gpu.memory_bytes(flow) > room && flow->variant != FOUR_KERNELS)
+    if (wki_flow_gpu.memory_bytes(flow) > own_room && flow->variant != FOUR_KERNELS)
         flow->info.in_place = true;
     flow->info.memory_bytes = wki_flow_gpu.memory_bytes(flow);
-    if (flow->info.memory_bytes > room)
-        st = too_large(flow, (double)flow->info.memory_bytes, ctx->gpu_name, room);
+    if (flow->info.memory_bytes > own_room)
+        st = plan_in_slabs(flow, room);
     flow->info.device = ctx->gpu_name;
     return wki_gpu_leave(ctx, st);
 }
@@ -79,6 +96,7 @@ static wk_status plan_for_gpu(wk_flow *flow)
 static wk_status plan_for_cpu(wk_flow *flow)
 {
     flow->info.in_place = true;
+    flow->info.slabs = 0;
     flow->info.device = "cpu";
     flow->info.memory_bytes = wki_flow_cpu.memory_bytes(flow);
     return fit_on_host(flow, flow->info.memory_bytes);

@@ -2,6 +2,7 @@
 #include "flow/solver.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 
@@ -44,15 +45,6 @@ static wk_status check_variant(const wk_flow *flow)
     return WK_OK;
 }
 
-static bool owns_whole_grid(const wk_flow *flow)
-{
-    const wki_flow_grid *grid = &flow->geometry;
-    for (int a = 0; a < 3; a++)
-        if ((size_t)(grid->owned_high[a] - grid->owned_low[a]) != flow->info.size[a])
-            return false;
-    return true;
-}
-
 static double from_fixed(const wk_flow *flow, uint64_t sum)
 {
     return (double)(int64_t)sum / flow->physics.fixed_scale;
@@ -88,7 +80,9 @@ static wk_status advance_and_look(wk_flow *flow, int steps, double *averages)
 {
     uint64_t sums[STEPS_BETWEEN_LOOKS];
     wki_flow_tally tally = {0};
-    wk_status st = flow->back_end->advance(flow, steps, sums, &tally);
+    wk_status st = flow->back_end->step(flow, 0, steps);
+    if (st == WK_OK)
+        st = flow->back_end->look(flow, steps, sums, &tally);
     if (st != WK_OK)
         return st;
     flow->info.step += (uint64_t)steps;
@@ -106,17 +100,25 @@ static wk_status advance_and_look(wk_flow *flow, int steps, double *averages)
     return WK_OK;
 }
 
-static wk_status start_back_end(wk_flow *flow)
+wk_status wki_flow_start_back_end(wk_flow *flow, const wki_flow_back_end *back_end)
 {
-    const wki_flow_back_end *back_end = flow->side == WKI_GPU ? &wki_flow_gpu : &wki_flow_cpu;
     double populations[MAX_DIRECTIONS];
     wki_flow_equilibrium(flow, flow->info.density, flow->initial_velocity, populations);
     flow->info.memory_bytes = back_end->memory_bytes(flow);
     flow->grid = flow->geometry;
     for (int a = 0; a < 3; a++)
         flow->grid.shift[a] = 1 % flow->grid.size[a];
-    wk_status st = back_end->start(flow, populations);
+    flow->reach = INT_MAX / 2;
     flow->back_end = back_end;
+    return back_end->start(flow, populations);
+}
+
+static wk_status start_and_look(wk_flow *flow)
+{
+    const wki_flow_back_end *back_end = flow->info.slabs        ? &wki_flow_slabs
+                                        : flow->side == WKI_GPU ? &wki_flow_gpu
+                                                                : &wki_flow_cpu;
+    wk_status st = wki_flow_start_back_end(flow, back_end);
     if (st == WK_OK)
         st = advance_and_look(flow, 0, NULL);
     if (st != WK_OK) {
@@ -140,11 +142,13 @@ wk_status wk_flow_start(wk_flow *flow)
 
     double began = wki_phase_begin(flow->ctx);
     st = wki_flow_build_geometry(flow);
-    if (st == WK_OK && flow->info.fluid_cells == 0 && owns_whole_grid(flow))
+    if (st == WK_OK && flow->info.fluid_cells == 0 && wki_flow_is_whole(flow))
         st = wki_fail(flow->ctx, WK_BAD_INPUT, "every cell is solid, so nothing can flow");
+    if (st == WK_OK && flow->links.count && flow->side == WKI_GPU)
+        st = wk_flow_plan(flow, flow->planned_steps); /* only now is their memory known */
     if (st == WK_OK) {
         flow->info.fingerprint = wki_flow_fingerprint(flow);
-        st = start_back_end(flow);
+        st = start_and_look(flow);
     }
     if (st == WK_OK)
         wki_phase_end(flow->ctx, began, "set up", flow->side, "the grid");

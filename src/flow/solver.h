@@ -58,16 +58,32 @@ typedef struct {
     wk_status (*start)(wk_flow *flow, const void *populations);
     void (*stop)(wk_flow *flow);
 
-    /* Takes up to STEPS_BETWEEN_LOOKS steps from info.step, then looks at the cells. sums[i] gets
-     * the averaged quantity's fixed-point sum after i steps, for i below steps. */
-    wk_status (*advance)(wk_flow *flow, int steps, uint64_t *sums, wki_flow_tally *tally);
+    /* Takes the steps that follow info.step + done, and adds the averaged quantity's fixed-point
+     * sum before each to flow->sums, from done on. A GPU only queues them. */
+    wk_status (*step)(wk_flow *flow, int done, int steps);
+
+    /* Looks at the cells, so many steps after info.step, and moves those steps' sums out. */
+    wk_status (*look)(wk_flow *flow, int steps, uint64_t *sums, wki_flow_tally *tally);
+
+    /* Between grids in the back end's memory. A GPU only queues it. */
+    wk_status (*copy)(wk_flow *flow, const wki_flow_copy *copy);
 
     /* Copies the cells' populations to or from an array that holds them cell by cell. */
     wk_status (*exchange)(wk_flow *flow, const wki_flow_cells *cells, void *array, wk_memory kind,
                           bool to_grid);
 } wki_flow_back_end;
 
-extern const wki_flow_back_end wki_flow_cpu, wki_flow_gpu;
+extern const wki_flow_back_end wki_flow_cpu, wki_flow_gpu, wki_flow_slabs;
+
+/* A grid that stays on the host, and passes through the GPU in info.slabs parts along its last
+ * axis.
+ */
+typedef struct {
+    int lines;            /* rows or planes that the GPU holds: a slab and its two margins */
+    int steps;            /* for each pass; a margin has one line more */
+    wk_flow *window;      /* on the GPU */
+    wki_flow_tally tally; /* of the last pass */
+} wki_flow_slab_plan;
 
 struct wk_flow {
     wk_context *ctx;
@@ -84,6 +100,8 @@ struct wk_flow {
     bool in_place_asked;
     wki_flow_tuning tuning;
     uint64_t planned_steps;
+    size_t reserved_bytes; /* of the GPU's memory, which the plan must leave to the caller */
+    wki_flow_slab_plan slabs;
 
     /* The cells that it holds, on the host: its own, their halos, and one more layer so that the
      * halos' outermost cells know their neighbours. Cell 0 is cell origin of the whole grid. */
@@ -100,7 +118,15 @@ struct wk_flow {
     wki_flow_grid grid;                /* as geometry, with the back end's arrays */
     void *memory;                      /* the back end's */
     void *spare_populations;
-    bool may_skip_look; /* the caller of advance will not read the tally */
+    uint64_t *sums; /* STEPS_BETWEEN_LOOKS, in the back end's memory; windows add to their grid's */
+
+    /* For the CPU, which leaves out the rows that cannot reach an owned cell. After the next call's
+     * steps, so many layers round the owned cells must have taken the last of them. */
+    int reach;
+
+    /* If set, the CPU calls it from the caller's thread now and then while it steps. */
+    void (*meanwhile)(void *user);
+    void *meanwhile_user;
 };
 
 static inline size_t wki_flow_rows(const wk_flow *flow)
@@ -127,6 +153,18 @@ static inline int64_t wki_flow_first_copy(const wk_flow *flow, int axis, int64_t
     return ((global - flow->origin[axis]) % n + n) % n;
 }
 
+static inline size_t wki_flow_cell_bytes(const wk_flow *flow)
+{
+    return (size_t)flow->info.directions * flow->info.population_bytes;
+}
+
+/* Then it has no halo. A part that owns every cell may have one, as its own neighbour. */
+static inline bool wki_flow_is_whole(const wk_flow *flow)
+{
+    const int *margin = flow->geometry.owned_low;
+    return margin[0] + margin[1] + margin[2] == 0;
+}
+
 /* setup.c: refusals of a solver that has started, or has not. */
 wk_status wki_flow_before_start(const wk_flow *flow);
 wk_status wki_flow_after_start(const wk_flow *flow);
@@ -144,16 +182,40 @@ void wki_flow_undo_geometry(wk_flow *flow);
 /* The cell one step along q; false where that would cross a face that is not periodic. */
 bool wki_flow_neighbour(const wk_flow *flow, const int at[3], int q, size_t *cell);
 
+/* run.c: starts a back end on the geometry, with every cell in the first state. */
+wk_status wki_flow_start_back_end(wk_flow *flow, const wki_flow_back_end *back_end);
+
 /* run.c: the most steps to take before a look. */
 int wki_flow_steps_between_looks(const wk_flow *flow);
 
-/* run.c: puts what advance has found, over so many cells, into a record and into averages unless
+/* run.c: puts what a look has found, over so many cells, into a record and into averages unless
  * that is NULL. */
 void wki_flow_record_look(const wk_flow *flow, const wki_flow_tally *tally, const uint64_t *sums,
                           int steps, double cells, wk_flow_info *info, double *averages);
 
 /* run.c: WK_DIVERGED and its message, for a cell of the whole grid. */
 wk_status wki_flow_diverged(const wk_flow *flow, const int64_t cell[3]);
+
+/* window.c: a window is a solver for a box of another's held cells, with their kinds and
+ * populations of its own. It wraps at its faces, so each step spoils one more layer inside them.
+ * Its owner sets its info.step, and in its grid the cells that count as owned. */
+size_t wki_flow_window_bytes(const wk_flow *flow, const int size[3]);
+wk_status wki_flow_open_window(const wk_flow *flow, const int first[3], const int size[3],
+                               wk_flow **window);
+void wki_flow_close_window(wk_flow *window); /* takes NULL */
+
+/* slab_plan.c: fills in flow->slabs and info.slabs for so much of the GPU's memory. Gives the
+ * expected time of a step, in ns for each byte of populations; infinity if no slab fits. */
+double wki_flow_plan_slabs(wk_flow *flow, size_t room, double gpu_ns_a_byte);
+size_t wki_flow_slab_host_bytes(const wk_flow *flow);
+
+/* cpu/cells.c: populations in host memory. fill and exchange are as in a back end. */
+int wki_flow_host_threads(const wk_flow *flow, size_t cells);
+void wki_flow_host_fill(const wk_flow *flow, const void *populations);
+void wki_flow_host_copy_direction(const wki_flow_copy *copy, int q, size_t population_bytes);
+wk_status wki_flow_host_copy(wk_flow *flow, const wki_flow_copy *copy);
+wk_status wki_flow_host_exchange(wk_flow *flow, const wki_flow_cells *cells, void *array,
+                                 wk_memory kind, bool to_grid);
 
 /* fingerprint.c */
 uint64_t wki_flow_fingerprint(const wk_flow *flow);

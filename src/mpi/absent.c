@@ -1,14 +1,28 @@
-/* Stands in for device_buffer.c without CUDA, where no solver is ever on a GPU. */
+/* Stands in for relay.c without CUDA, where no solver is ever on a GPU. */
 #include "mpi/flow.h"
 
-wk_status wki_alloc_for_mpi(wk_context *ctx, size_t bytes, void **d_buffer)
+wk_status wki_relay_open(wk_mpi_flow *split)
 {
-    (void)bytes;
-    *d_buffer = NULL;
-    return wki_fail(ctx, WK_NO_DEVICE, "this build has no CUDA");
+    return wki_fail(split->group.ctx, WK_NO_DEVICE, "this build has no CUDA");
 }
 
-void wki_free_for_mpi(void *d_buffer)
+void wki_relay_close(wk_mpi_flow *split)
 {
-    (void)d_buffer;
+    (void)split;
+}
+
+wk_status wki_relay_begin(wk_mpi_flow *split)
+{
+    return wki_relay_open(split);
+}
+
+wk_status wki_relay_await(wk_mpi_flow *split, int message)
+{
+    (void)message;
+    return wki_relay_open(split);
+}
+
+wk_status wki_relay_deliver(wk_mpi_flow *split, int message)
+{
+    return wki_relay_await(split, message);
 }

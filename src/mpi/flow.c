@@ -91,10 +91,14 @@ wk_status wk_mpi_flow_set_halo(wk_mpi_flow *split, size_t layers)
 
 wk_status wk_mpi_flow_set_flags(wk_mpi_flow *split, unsigned flags)
 {
-    unsigned unknown = flags & ~(unsigned)(WK_MPI_STAGED | WK_MPI_SELF_EXCHANGE);
+    const unsigned either = WK_MPI_OVERLAP | WK_MPI_NO_OVERLAP;
+    unsigned unknown = flags & ~(WK_MPI_STAGED | WK_MPI_SELF_EXCHANGE | either);
     wk_status st = wki_split_at(split, SPLIT_OPEN);
     if (st == WK_OK && unknown)
         st = wki_fail(split->group.ctx, WK_BAD_ARGUMENT, "flags has unknown bits 0x%x", unknown);
+    if (st == WK_OK && (flags & either) == either)
+        st = wki_fail(split->group.ctx, WK_BAD_ARGUMENT,
+                      "flags has both WK_MPI_OVERLAP and WK_MPI_NO_OVERLAP");
     if (st == WK_OK)
         split->flags = flags;
     return st;
@@ -113,11 +117,14 @@ static wki_policy hold_to_side(const wk_mpi_flow *split)
 
 static wk_status plan_part(wk_mpi_flow *split, wki_side side, uint64_t steps)
 {
-    split->side = side;
+    split->side = split->flow->side = side;
     wk_status st = wki_choose_partition(split);
     if (st == WK_OK)
         st = wk_flow_set_part(split->flow, &split->layout.owned, split->layout.halo);
-    return st == WK_OK ? wk_flow_plan(split->flow, steps) : st;
+    if (st != WK_OK)
+        return st;
+    wki_plan_halos(split);
+    return wk_flow_plan(split->flow, steps);
 }
 
 /* The boxes depend on the side, and the side on the boxes. So the GPU's are tried first, and if any
@@ -127,9 +134,12 @@ static wk_status plan_on_one_side(wk_mpi_flow *split, uint64_t steps)
     const wki_group *group = &split->group;
     wk_context *ctx = group->ctx;
     wk_status st = WK_OK;
-    if (ctx->policy != WKI_CPU_ONLY)
+    bool may_use_gpu =
+        ctx->policy == WKI_GPU_ONLY || (ctx->policy == WKI_AUTO && wki_flow_gpu.start);
+    if (may_use_gpu)
         st = plan_part(split, WKI_GPU, steps);
-    uint64_t any_on_cpu = ctx->policy == WKI_CPU_ONLY || split->flow->side == WKI_CPU;
+    uint64_t any_on_cpu =
+        !may_use_gpu || split->flow->side == WKI_CPU || (st != WK_OK && ctx->policy == WKI_AUTO);
     wki_combine(group, &any_on_cpu, 1, MPI_MAX);
     if (any_on_cpu && ctx->policy != WKI_GPU_ONLY) {
         split->side = WKI_CPU;
@@ -141,6 +151,17 @@ static wk_status plan_on_one_side(wk_mpi_flow *split, uint64_t steps)
                       "some ranks are on a GPU and some are not: open all on one kind of device");
     }
     return wki_agree(group, st);
+}
+
+static int most_ranks_on_a_node(const wki_group *group)
+{
+    MPI_Comm node;
+    int ranks = 1;
+    MPI_Comm_split_type(group->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm_size(node, &ranks);
+    MPI_Comm_free(&node);
+    MPI_Allreduce(MPI_IN_PLACE, &ranks, 1, MPI_INT, MPI_MAX, group->comm);
+    return ranks;
 }
 
 wk_status wk_mpi_flow_plan(wk_mpi_flow *split, uint64_t steps)
@@ -155,13 +176,14 @@ wk_status wk_mpi_flow_plan(wk_mpi_flow *split, uint64_t steps)
                                own->precision,     split->asked_layers, split->flags};
     st = wki_agree_on(&split->group, WK_OK, shared, WKI_COUNT_OF(shared),
                       "the grid, its precision and the split's settings");
-    if (st == WK_OK)
-        st = plan_on_one_side(split, steps);
     if (st != WK_OK)
         return st;
-    wki_plan_halos(split);
+    split->node_ranks = most_ranks_on_a_node(&split->group);
+    st = plan_on_one_side(split, steps);
+    if (st != WK_OK)
+        return st;
     split->whole = *own;
-    split->whole.memory_bytes += split->buffer_kind == WK_PINNED ? 0 : 4 * split->face_bytes;
+    split->whole.memory_bytes += split->flow->reserved_bytes;
     size_t host_bytes = split->side == WKI_CPU ? split->whole.memory_bytes : 0;
     st = wki_agree(&split->group, wki_check_node_memory(&split->group, host_bytes, "the grid"));
     split->stage = st == WK_OK ? SPLIT_PLANNED : SPLIT_OPEN;
@@ -181,26 +203,6 @@ static uint64_t first_unsound_cell(const wk_flow *flow, const wki_flow_tally *ta
     return number;
 }
 
-static wk_status take_steps(wk_mpi_flow *split, int steps, uint64_t *sums, wki_flow_tally *tally)
-{
-    wk_flow *flow = split->flow;
-    wk_status st = WK_OK;
-    int done = 0;
-    do {
-        int now = (int)wki_min((size_t)(steps - done), split->layers ? split->layers : SIZE_MAX);
-        if (now > 0)
-            st = wki_exchange_halos(split, st);
-        *tally = (wki_flow_tally){0};
-        flow->may_skip_look = done + now < steps;
-        if (st == WK_OK)
-            st = flow->back_end->advance(flow, now, sums + done, tally);
-        flow->may_skip_look = false;
-        flow->info.step += (uint64_t)now;
-        done += now;
-    } while (done < steps);
-    return st;
-}
-
 /* stop says whether this rank wants to, and becomes whether any does. */
 static wk_status step_and_look(wk_mpi_flow *split, int steps, double *averages, bool *stop)
 {
@@ -209,9 +211,11 @@ static wk_status step_and_look(wk_mpi_flow *split, int steps, double *averages, 
     wk_flow *flow = split->flow;
     const size_t *n = flow->info.size;
     uint64_t sums[STEPS + STEPS_BETWEEN_LOOKS] = {0};
-    wki_flow_tally tally;
-    wk_status st = take_steps(split, steps, sums + STEPS, &tally);
-    split->whole.step = flow->info.step;
+    wki_flow_tally tally = {0};
+    wk_status st = wki_take_rounds(split, steps);
+    if (st == WK_OK)
+        st = flow->back_end->look(flow, steps, sums + STEPS, &tally);
+    split->whole.step = flow->info.step += (uint64_t)steps;
     const wk_flow_box *owned = &split->layout.owned;
     if (st == WK_OK && !tally.unsound)
         wki_flow_record_look(flow, &tally, sums, 0, (double)wki_cells_in(owned), &flow->info, NULL);
@@ -296,12 +300,14 @@ static wk_status add_up_parts(wk_mpi_flow *split)
     uint64_t steps = (uint64_t)wki_flow_steps_between_looks(split->flow);
     wki_combine(&split->group, sums, WKI_COUNT_OF(sums), MPI_SUM);
     wki_combine(&split->group, &steps, 1, MPI_MIN);
-    size_t layers = wki_max(split->layers, 1);
-    split->steps_a_look = (int)(wki_max(steps / layers, 1) * layers);
+    /* The round before a look takes no more steps than a halo has layers. */
+    size_t round = wki_max(split->layout.steps_per_exchange, 1);
+    split->steps_a_look =
+        (int)(wki_max(steps / round, 1) * round - (split->layers ? round - split->layers : 0));
 
     wk_flow_info *whole = &split->whole;
     *whole = *own;
-    whole->memory_bytes += split->buffer_kind == WK_PINNED ? 0 : 4 * split->face_bytes;
+    whole->memory_bytes += split->flow->reserved_bytes;
     whole->fluid_cells = sums[0];
     whole->averaged_cells = sums[1];
     whole->fingerprint = sums[2];

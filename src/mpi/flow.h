@@ -7,6 +7,39 @@
 
 typedef enum { SPLIT_OPEN, SPLIT_PLANNED, SPLIT_STARTED, SPLIT_BROKEN } wki_split_stage;
 
+/* Among the cells that this rank's solver holds; high is past the last. */
+typedef struct {
+    int low[3], high[3];
+} wki_held_box;
+
+static inline size_t wki_cells_held(wki_held_box box)
+{
+    return (size_t)(box.high[0] - box.low[0]) * (size_t)(box.high[1] - box.low[1]) *
+           (size_t)(box.high[2] - box.low[2]);
+}
+
+/* A grid whose first cell is this one of the held cells. */
+typedef struct {
+    wki_flow_grid grid;
+    int origin[3];
+} wki_placed_grid;
+
+/* Every rank sends one message each way, and receives the one that travels the same way. */
+typedef struct {
+    int way[3]; /* -1, 0 or 1 */
+    int to, from;
+    size_t offset, bytes; /* in either buffer */
+} wki_halo_message;
+
+enum { MOST_HALO_MESSAGES = 26 };
+
+typedef struct {
+    wk_flow *window;
+    wki_held_box holds, mends;
+} wki_seam;
+
+typedef struct wki_relay wki_relay;
+
 struct wk_mpi_flow {
     wki_group group;
     wk_flow *flow; /* this rank's part */
@@ -19,11 +52,22 @@ struct wk_mpi_flow {
     unsigned flags;
 
     wki_side side;
-    size_t layers;     /* of every halo; 0 if there is none */
-    int steps_a_look;  /* a whole number of exchanges, and the same on every rank */
-    size_t face_bytes; /* of the largest halo */
-    wk_memory buffer_kind;
-    char *buffers; /* four faces: to send down and up, and to receive from above and below */
+    int node_ranks;   /* the most on one node */
+    size_t layers;    /* of every halo; 0 if there is none */
+    int steps_a_look; /* a whole number of exchanges, and the same on every rank */
+
+    wki_halo_message messages[MOST_HALO_MESSAGES];
+    int message_count;
+    size_t buffer_bytes;
+    wk_memory buffer_kind; /* of those that MPI is given */
+    char *buffers;         /* to send and to receive, in the back end's memory */
+    char *staging;         /* their pinned twins, if any */
+    wki_relay *relay;
+    MPI_Request *requests; /* of the CPU's overlapped exchange */
+    int request_count;
+
+    wki_seam seams[FACES];
+    int seam_count;
 
     bool job_must_stop; /* some rank's progress callback has asked for it */
 };
@@ -34,13 +78,13 @@ wk_status wki_split_at(const wk_mpi_flow *split, wki_split_stage stage);
 
 /* ---- partition.c ---- */
 
-/* Fills in the layout's ranks, halo and box, and layers, for the split's side. */
+/* Fills in layers and the layout, but for sent_bytes and transfer, for the split's side. */
 wk_status wki_choose_partition(wk_mpi_flow *split);
 
 wk_flow_box wki_box_of_rank(const wk_mpi_flow *split, int rank);
 
-/* The rank one box along an axis, round the grid's end too; way is 1 or -1. */
-int wki_neighbour_rank(const wk_mpi_flow *split, int axis, int way);
+/* The rank of the next box that way, round the grid's ends too. */
+int wki_neighbour_rank(const wk_mpi_flow *split, const int way[3]);
 
 /* The cells of box, which may have strides, that lie in part; skipped gets how many of the box's
  * come before them along each axis. */
@@ -53,17 +97,57 @@ static inline size_t wki_cells_in(const wk_flow_box *box)
 
 /* ---- halo.c ---- */
 
-/* Works out face_bytes, buffer_kind, and the layout's sent_bytes and transfer. */
+/* Lists the messages and seams of the solver's part, and has the solver reserve their memory. */
 void wki_plan_halos(wk_mpi_flow *split);
 wk_status wki_open_halos(wk_mpi_flow *split);
 void wki_close_halos(wk_mpi_flow *split);
 
-/* Collective, but does not agree. A rank that has failed, here or in so_far, sends what it has. */
-wk_status wki_exchange_halos(wk_mpi_flow *split, wk_status so_far);
+/* The cells that a message is made of, or fills. The border between two ranks' cells is moved one
+ * cell along the direction streamed; 0 leaves it. */
+wki_held_box wki_message_box(const wk_mpi_flow *split, const wki_halo_message *message,
+                             bool received, int streamed);
 
-/* ---- device_buffer.c, between wki_gpu_enter and wki_gpu_leave ---- */
+wki_placed_grid wki_grid_in_buffer(wki_held_box box, void *buffer);
+wki_flow_copy wki_copy_between(const wki_placed_grid *to, const wki_placed_grid *from,
+                               wki_held_box box);
+wk_status wki_copy_box(wk_flow *flow, const wki_placed_grid *to, const wki_placed_grid *from,
+                       wki_held_box box);
 
-wk_status wki_alloc_for_mpi(wk_context *ctx, size_t bytes, void **d_buffer);
-void wki_free_for_mpi(void *d_buffer);
+/* ---- rounds.c and pieces.c ---- */
+
+/* Collective, but does not agree. Takes steps from a look to the next, with their exchanges. */
+wk_status wki_take_rounds(wk_mpi_flow *split, int steps);
+
+static inline bool wki_exchanges_in_pieces(const wk_mpi_flow *split)
+{
+    return split->side == WKI_CPU && !split->layout.overlaps;
+}
+
+size_t wki_piece_bytes(const wk_mpi_flow *split);
+wk_status wki_take_rounds_in_pieces(wk_mpi_flow *split, int steps);
+
+/* ---- seams.c; a split without overlap has none ---- */
+
+/* Gives their memory. */
+size_t wki_plan_seams(wk_mpi_flow *split);
+wk_status wki_open_seams(wk_mpi_flow *split);
+void wki_close_seams(wk_mpi_flow *split);
+
+/* A round is these three, in this order. The second is for each message that has come. */
+wk_status wki_step_interior(wk_mpi_flow *split, int done, int steps);
+wk_status wki_fill_seams(wk_mpi_flow *split, const wki_placed_grid *from, wki_held_box box);
+wk_status wki_step_seams(wk_mpi_flow *split, int done, int steps);
+
+/* ---- relay.c ---- */
+
+/* Takes buffers and staging. */
+wk_status wki_relay_open(wk_mpi_flow *split);
+void wki_relay_close(wk_mpi_flow *split);
+
+/* Between wki_gpu_enter and wki_gpu_leave: begin once the packing is queued, then for each message
+ * in turn, await before MPI has it and deliver after. The unpacking may follow the last. */
+wk_status wki_relay_begin(wk_mpi_flow *split);
+wk_status wki_relay_await(wk_mpi_flow *split, int message);
+wk_status wki_relay_deliver(wk_mpi_flow *split, int message);
 
 #endif

@@ -1,43 +1,67 @@
-/* Exchanging halos, one axis after another. A later axis's faces take in the earlier axes' halos,
- * so edges and corners arrive in two or three hops, with no messages of their own.
+/* The messages of an exchange, and their buffers.
  *
- * The solver wraps at every face and makes its walls of solid cells, so the boxes form a ring along
- * every axis, periodic or not. All ranks are on one side, which settles the layout of a message. */
+ * A rank sends a face, an edge or a corner straight to each of up to 26 neighbours. The solver
+ * wraps at every face and makes its walls of solid cells, so the boxes form a ring along every
+ * axis, periodic or not. A message is laid out as a grid of its own, which the back end copies
+ * boxes to and from. */
 #include "core/gpu.h"
 #include "core/memory.h"
 #include "core/symbols.h"
-#include "formats/buffer.h"
 #include "mpi/flow.h"
 
-#include <string.h>
+#include <stdlib.h>
 
-enum { DOWN, UP, FROM_ABOVE, FROM_BELOW, BUFFERS };
-
-/* The box for one of the four buffers. */
-static wk_flow_box face_of(const wk_mpi_flow *split, int axis, int buffer)
+wki_held_box wki_message_box(const wk_mpi_flow *split, const wki_halo_message *message,
+                             bool received, int streamed)
 {
-    const size_t *halo = split->layout.halo;
-    wk_flow_box box = split->layout.owned;
-    for (int a = 0; a < axis; a++) {
-        box.first[a] -= (int64_t)halo[a];
-        box.count[a] += 2 * halo[a];
+    const wki_flow_grid *grid = &split->flow->geometry;
+    wki_held_box box;
+    for (int a = 0; a < 3; a++) {
+        int layers = (int)split->layout.halo[a], way = message->way[a];
+        int low = grid->owned_low[a], high = grid->owned_high[a];
+        int moved = layers ? lattice_c(streamed, a) : 0;
+        box.low[a] = way > 0 ? high - layers : low + moved;
+        box.high[a] = way < 0 ? low + layers : high + moved;
+        if (received) {
+            box.low[a] -= way * (high - low);
+            box.high[a] -= way * (high - low);
+        }
     }
-    int64_t own = (int64_t)box.count[axis], layers = (int64_t)halo[axis];
-    const int64_t offsets[] = {
-        [DOWN] = 0, [UP] = own - layers, [FROM_ABOVE] = own, [FROM_BELOW] = -layers};
-    box.first[axis] += offsets[buffer];
-    box.count[axis] = halo[axis];
     return box;
 }
 
-static size_t bytes_of_face(const wk_mpi_flow *split, int axis)
+wki_placed_grid wki_grid_in_buffer(wki_held_box box, void *buffer)
 {
-    const wk_flow_info *info = &split->flow->info;
-    wk_flow_box box = face_of(split, axis, DOWN);
-    return wki_cells_in(&box) * (size_t)info->directions * info->population_bytes;
+    wki_placed_grid placed = {.grid.populations = buffer};
+    for (int a = 0; a < 3; a++) {
+        placed.origin[a] = box.low[a];
+        placed.grid.size[a] = box.high[a] - box.low[a];
+    }
+    placed.grid.pitch = (size_t)placed.grid.size[0];
+    placed.grid.direction_stride = wki_cells_held(box);
+    return placed;
 }
 
-/* ---- Buffers ---- */
+wki_flow_copy wki_copy_between(const wki_placed_grid *to, const wki_placed_grid *from,
+                               wki_held_box box)
+{
+    wki_flow_copy copy = {.to = to->grid, .from = from->grid};
+    for (int a = 0; a < 3; a++) {
+        copy.to_first[a] = box.low[a] - to->origin[a];
+        copy.from_first[a] = box.low[a] - from->origin[a];
+        copy.count[a] = box.high[a] - box.low[a];
+    }
+    return copy;
+}
+
+wk_status wki_copy_box(wk_flow *flow, const wki_placed_grid *to, const wki_placed_grid *from,
+                       wki_held_box box)
+{
+    wki_flow_copy copy = wki_copy_between(to, from, box);
+    return wki_cells_held(box) ? flow->back_end->copy(flow, &copy) : WK_OK;
+}
+
+/* ---- Planning ---- */
 
 /* Asked by name, so that the answer is that of the library that runs, whichever was built against.
  */
@@ -47,127 +71,71 @@ static bool mpi_takes_device_memory(void)
     return wki_find_symbol(RTLD_DEFAULT, "MPIX_Query_cuda_support", (void *)&query) && query();
 }
 
+static void list_messages(wk_mpi_flow *split)
+{
+    const size_t *halo = split->layout.halo;
+    split->message_count = 0;
+    split->buffer_bytes = split->layout.sent_bytes = 0;
+    for (int i = 0; i < 27; i++) {
+        wki_halo_message message = {{i % 3 - 1, i / 3 % 3 - 1, i / 9 - 1},
+                                    .offset = split->buffer_bytes};
+        const int *way = message.way;
+        if ((way[0] && !halo[0]) || (way[1] && !halo[1]) || (way[2] && !halo[2]) ||
+            !(way[0] || way[1] || way[2]))
+            continue;
+        message.to = wki_neighbour_rank(split, way);
+        message.from = wki_neighbour_rank(split, (int[3]){-way[0], -way[1], -way[2]});
+        message.bytes = wki_cells_held(wki_message_box(split, &message, false, 0)) *
+                        wki_flow_cell_bytes(split->flow);
+        split->messages[split->message_count++] = message;
+        split->buffer_bytes += wki_round_up(message.bytes, WKI_SCRATCH_ALIGNMENT);
+        split->layout.sent_bytes += message.bytes;
+    }
+}
+
 void wki_plan_halos(wk_mpi_flow *split)
 {
     static const char *const names[] = {
         [WK_HOST] = "host", [WK_PINNED] = "pinned", [WK_DEVICE] = "device"};
-    split->face_bytes = split->layout.sent_bytes = 0;
-    for (int a = 0; a < 3; a++) {
-        size_t bytes = bytes_of_face(split, a);
-        split->face_bytes = wki_max(split->face_bytes, wki_round_up(bytes, WKI_SCRATCH_ALIGNMENT));
-        split->layout.sent_bytes += 2 * bytes;
-    }
+    list_messages(split);
+    if (wki_exchanges_in_pieces(split))
+        split->buffer_bytes = wki_piece_bytes(split);
     split->buffer_kind = split->side == WKI_CPU                                       ? WK_HOST
                          : split->flags & WK_MPI_STAGED || !mpi_takes_device_memory() ? WK_PINNED
                                                                                       : WK_DEVICE;
     split->layout.transfer = names[split->buffer_kind];
+    split->flow->reserved_bytes = 2 * split->buffer_bytes + wki_plan_seams(split);
+}
+
+/* ---- Buffers ---- */
+
+static wk_status open_requests(wk_mpi_flow *split)
+{
+    size_t count = 0;
+    for (int i = 0; i < split->message_count; i++)
+        count += 2 * wki_divide_up(split->messages[i].bytes, split->group.message_bytes);
+    return wki_alloc_array(split->group.ctx, count, sizeof(MPI_Request), (void **)&split->requests);
 }
 
 wk_status wki_open_halos(wk_mpi_flow *split)
 {
     wk_context *ctx = split->group.ctx;
-    size_t bytes = BUFFERS * split->face_bytes;
-    if (split->buffer_kind != WK_DEVICE || bytes == 0)
-        return wk_alloc(ctx, split->buffer_kind, bytes, (void **)&split->buffers);
-    wk_status st = wki_gpu_enter(ctx);
-    return st == WK_OK ? wki_gpu_leave(ctx, wki_alloc_for_mpi(ctx, bytes, (void **)&split->buffers))
-                       : st;
+    if (split->message_count == 0)
+        return WK_OK;
+    wk_status st = split->side == WKI_GPU
+                       ? wki_relay_open(split)
+                       : wki_alloc_array(ctx, 2, split->buffer_bytes, (void **)&split->buffers);
+    if (st == WK_OK && split->side == WKI_CPU && split->layout.overlaps)
+        st = open_requests(split);
+    return st == WK_OK ? wki_open_seams(split) : st;
 }
 
 void wki_close_halos(wk_mpi_flow *split)
 {
-    wk_context *ctx = split->group.ctx;
-    if (split->buffer_kind != WK_DEVICE) {
-        wk_free(ctx, split->buffers);
-    } else if (split->buffers && wki_gpu_enter(ctx) == WK_OK) {
-        wki_free_for_mpi(split->buffers);
-        wki_gpu_leave(ctx, WK_OK);
-    }
-}
-
-/* ---- Packing ---- */
-
-static void copy_run(char *stored, char *packed, size_t bytes, bool to_grid)
-{
-    memcpy(to_grid ? stored : packed, to_grid ? packed : stored, bytes);
-}
-
-/* On the CPU a message holds one direction after another, as the grid does. So it is copied in
- * rows, each in two runs where it wraps. */
-static void copy_rows(const wk_flow *flow, const wk_flow_box *box, char *packed, bool to_grid)
-{
-    const wki_flow_grid *grid = &flow->grid;
-    size_t bytes = flow->info.population_bytes, row_bytes = box->count[0] * bytes;
-    int first[3];
-    for (int a = 0; a < 3; a++)
-        first[a] = (int)(box->first[a] - flow->origin[a]);
-#pragma omp parallel for num_threads(wki_team(flow->ctx, 4 * bytes * wki_cells_in(box)))
-    for (int q = 0; q < flow->info.directions; q++) {
-        char *own = packed + (size_t)q * wki_cells_in(box) * bytes;
-        size_t x = (size_t)stored_at(grid, q, 0, first[0]);
-        size_t before_end = wki_min(row_bytes, ((size_t)grid->size[0] - x) * bytes);
-        for (int z = first[2]; z < first[2] + (int)box->count[2]; z++)
-            for (int y = first[1]; y < first[1] + (int)box->count[1]; y++, own += row_bytes) {
-                char *row = (char *)grid->populations + row_index(grid, q, y, z) * bytes;
-                copy_run(row + x * bytes, own, before_end, to_grid);
-                if (before_end < row_bytes)
-                    copy_run(row, own + before_end, row_bytes - before_end, to_grid);
-            }
-    }
-}
-
-static char *buffer_at(const wk_mpi_flow *split, int buffer)
-{
-    return split->buffers + (size_t)buffer * split->face_bytes;
-}
-
-static wk_status copy_face(wk_mpi_flow *split, int axis, int buffer)
-{
-    wk_flow *flow = split->flow;
-    wk_flow_box box = face_of(split, axis, buffer);
-    bool to_grid = buffer >= FROM_ABOVE;
-    if (split->side == WKI_CPU) {
-        copy_rows(flow, &box, buffer_at(split, buffer), to_grid);
-        return WK_OK;
-    }
-    /* In one piece, where the public calls would go in batches. */
-    wki_flow_cells cells = {.stride = {1, 1, 1}, .length = wki_cells_in(&box)};
-    for (int a = 0; a < 3; a++) {
-        cells.first[a] = (int)(box.first[a] - flow->origin[a]);
-        cells.count[a] = (int)box.count[a];
-    }
-    return flow->back_end->exchange(flow, &cells, buffer_at(split, buffer), split->buffer_kind,
-                                    to_grid);
-}
-
-/* ---- The exchange ---- */
-
-static wk_status exchange_along(wk_mpi_flow *split, int axis, wk_status st)
-{
-    for (int buffer = DOWN; buffer <= UP && st == WK_OK; buffer++)
-        st = copy_face(split, axis, buffer);
-    /* MPI knows nothing of streams. This also waits for the last readers of what it will fill. */
-    if (st == WK_OK && split->buffer_kind == WK_DEVICE)
-        st = wki_gpu_wait(split->group.ctx);
-    int below = wki_neighbour_rank(split, axis, -1), above = wki_neighbour_rank(split, axis, 1);
-    size_t bytes = bytes_of_face(split, axis);
-    wki_swap(&split->group, below, buffer_at(split, DOWN), bytes, above,
-             buffer_at(split, FROM_ABOVE), bytes);
-    wki_swap(&split->group, above, buffer_at(split, UP), bytes, below, buffer_at(split, FROM_BELOW),
-             bytes);
-    for (int buffer = FROM_ABOVE; buffer <= FROM_BELOW && st == WK_OK; buffer++)
-        st = copy_face(split, axis, buffer);
-    return st;
-}
-
-wk_status wki_exchange_halos(wk_mpi_flow *split, wk_status so_far)
-{
-    /* MPI looks for device memory on the current GPU. */
-    wk_context *ctx = split->group.ctx;
-    wk_status entered = split->side == WKI_GPU ? wki_gpu_enter(ctx) : WK_OK;
-    wk_status st = so_far == WK_OK ? entered : so_far;
-    for (int a = 0; a < 3; a++)
-        if (split->layout.halo[a])
-            st = exchange_along(split, a, st);
-    return split->side == WKI_GPU && entered == WK_OK ? wki_gpu_leave(ctx, st) : st;
+    wki_close_seams(split);
+    if (split->side == WKI_GPU)
+        wki_relay_close(split);
+    else
+        free(split->buffers);
+    free(split->requests);
 }

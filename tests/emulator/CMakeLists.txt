@@ -44,6 +44,14 @@ endforeach()
 warpkit_emulated_kernels(emulated_flow flow/gpu/f16 flow/gpu/f32 flow/gpu/f64)
 warpkit_emulated_test(flow_agreement ../flow/agreement.c emulated_flow flow_cases)
 
+if(WARPKIT_HAVE_MPI)
+  # One rank, started without a launcher, that exchanges with itself.
+  warpkit_emulated_test(mpi_flow "../mpi/flow.c;../mpi/groups.c"
+    emulated_flow warpkit_mpi_static flow_cases)
+  set_property(TEST mpi_flow.emulated APPEND PROPERTY ENVIRONMENT
+    OMPI_MCA_ess_singleton_isolated=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self)
+endif()
+
 warpkit_emulated_kernels(emulated_graph graph/gpu/breadth_first graph/gpu/build
   graph/gpu/components graph/gpu/depth_first graph/gpu/euler_tour graph/gpu/forecast
   graph/gpu/shortest_paths)

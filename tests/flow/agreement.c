@@ -180,6 +180,71 @@ static void the_state_moves_between_solvers(void **state)
     wk_close(cpu);
 }
 
+/* ---- Slabs ---- */
+
+static void slabs_give_the_same_bits(void **state)
+{
+    (void)state;
+    if (!on_gpu())
+        skip();
+    int most_steps_a_pass = 0;
+    for (int round = 0; round < rounds(6, 20); round++) {
+        flow_case c;
+        do
+            c = round % 2 ? random_flow_case(20, 12, 60) : random_flow_case(140, 120, 1);
+        while (c.size[c.dims - 1] < 40 || cells_of(&c) < 4000);
+        int steps = 1 + (int)random_below(MOST_STEPS);
+        outcome want = run_case(&c, (flow_way){0}, steps);
+        size_t limit = want.bytes * (80 + random_below(20)) / 100;
+        flow_way way = {.variant = wk_flow_variant((int)wki_min(random_below(5), 2), NULL)};
+        assert_ok(wk_set_device_memory_limit(ctx, limit));
+        wk_flow *flow = NULL;
+        assert_ok(
+            wk_flow_open(ctx, (size_t)c.size[0], (size_t)c.size[1], (size_t)c.size[2], &flow));
+        describe_case(&c, flow);
+        assert_ok(wk_flow_set_variant(flow, way.variant));
+        wk_status st = wk_flow_start(flow);
+        const wk_flow_info *info = wk_flow_describe(flow);
+        if (st == WK_OK) {
+            assert_true(info->slabs > 1 && info->memory_bytes <= limit);
+            most_steps_a_pass =
+                (int)wki_max((size_t)most_steps_a_pass, (size_t)info->steps_per_trip);
+            check_way(&c, way, steps, &want);
+        } else {
+            assert_refused(st, WK_OUT_OF_MEMORY, "GB"); /* padding and links leave too few lines */
+        }
+        assert_ok(wk_set_device_memory_limit(ctx, 0));
+        wk_flow_close(flow);
+        free(want.populations);
+    }
+    assert_true(most_steps_a_pass > 1);
+}
+
+static void slabs_take_device_memory_and_name_a_diverged_cell(void **state)
+{
+    (void)state;
+    if (!on_gpu())
+        skip();
+    wk_flow *flow = NULL;
+    assert_ok(wk_set_device_memory_limit(ctx, 50000));
+    assert_ok(wk_flow_open(ctx, 30, 100, 1, &flow));
+    assert_ok(wk_flow_start(flow));
+    assert_ok(wk_set_device_memory_limit(ctx, 0));
+    assert_true(wk_flow_describe(flow)->slabs > 2);
+    const wk_flow_box cell = {.first = {7, 83}, .count = {1, 1, 1}};
+    float spoilt[9] = {-99, 1, 2, 3, 4, 5, 6, 7, 8}, back[9] = {0};
+    float *d_cells = NULL;
+    assert_ok(wk_alloc(ctx, WK_DEVICE, 2 * sizeof spoilt, (void **)&d_cells));
+    assert_ok(wk_copy(ctx, d_cells, spoilt, sizeof spoilt));
+    assert_ok(wk_flow_write_populations(flow, &cell, d_cells));
+    assert_ok(wk_flow_read_populations(flow, &cell, d_cells + 9));
+    assert_ok(wk_copy(ctx, back, d_cells + 9, sizeof back));
+    assert_memory_equal(back, spoilt, sizeof back);
+    assert_refused(wk_flow_run(flow, 0, NULL), WK_DIVERGED, "cell (7, 83, 0)");
+    assert_ok(wk_free(ctx, d_cells));
+    wk_flow_close(flow);
+}
+
 /* ---- Parts ---- */
 
 typedef struct {
@@ -298,6 +363,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(every_way_gives_the_same_bits),
         cmocka_unit_test(strips_pass_in_and_out_of_plain_rows),
         cmocka_unit_test(the_state_moves_between_solvers),
+        cmocka_unit_test(slabs_give_the_same_bits),
+        cmocka_unit_test(slabs_take_device_memory_and_name_a_diverged_cell),
         cmocka_unit_test(parts_add_up_to_the_whole),
     };
     return RUN_TESTS(argc, argv, tests);

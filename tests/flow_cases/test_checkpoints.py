@@ -80,6 +80,17 @@ class Resuming(FlowTest):
                 self.npy("out/velocity.npy")[1], self.npy("whole/velocity.npy")[1], 1e-5
             )
 
+    def test_a_grid_in_slabs_gives_the_same_files(self):
+        if DEVICE == "cpu":
+            self.skipTest("needs a GPU")
+        case = RICH.replace("48 20", "48 200")
+        self.assertEqual(self.flow(case, folder="whole")["slabs"], 0)
+        plan = self.flow(case, "--gpu-memory", "256K", "--steps", 101, folder="slabs")
+        self.assertGreater(plan["slabs"], 1)
+        self.assertLessEqual(plan["memory_bytes"], 256 << 10)
+        self.flow(case, "--gpu-memory", "200K", "--resume", folder="slabs")
+        self.assert_same_files("whole", "slabs")
+
     def test_signals(self):
         case = ("flow", self.write("case.ini", STREAM), "--write", "npy", "--device", DEVICE)
         for number in (signal.SIGINT, signal.SIGTERM):

@@ -1,9 +1,11 @@
 /* A flow split over ranks, against one solver. */
+#include "mpi/flow.h"
 #include "flow/cases.h"
 #include "groups.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void assert_same_part(wk_flow *one, wk_flow *part, const wk_flow_box *box)
 {
@@ -31,9 +33,31 @@ static void assert_same_gather(wk_flow *one, wk_mpi_flow *split, const int size[
     free(want);
 }
 
+static int overlapped_splits, plain_splits;
+
+/* Boxes may be too thin for the halo, and then for any overlap. */
+static void plan_as_near_as_may_be(wk_mpi_flow *split, size_t layers, unsigned flags, bool overlaps)
+{
+    for (;; layers -= layers > 0) {
+        assert_ok(wk_mpi_flow_set_halo(split, layers));
+        assert_ok(
+            wk_mpi_flow_set_flags(split, flags | (overlaps ? WK_MPI_OVERLAP : WK_MPI_NO_OVERLAP)));
+        if (wk_mpi_flow_plan(split, 100) == WK_OK)
+            break;
+        assert_non_null(strstr(wk_error(ctx), "cannot be cut"));
+        assert_true(layers > 0 || overlaps);
+        overlaps = overlaps && layers > 0;
+    }
+    const wk_mpi_flow_layout *layout = wk_mpi_flow_describe_layout(split);
+    assert_int_equal(layout->overlaps, overlaps);
+    ++*(overlaps ? &overlapped_splits : &plain_splits);
+    if (on_gpu() && flags & WK_MPI_STAGED)
+        assert_string_equal(layout->transfer, "pinned");
+}
+
 static void split_a_random_case(void)
 {
-    enum { STEPS = 11 };
+    enum { STEPS = 15 };
     bool flat = random_below(2);
     flow_case c;
     do
@@ -45,16 +69,20 @@ static void split_a_random_case(void)
 
     /* Cut along x by a factor of the ranks where the seed says, and leave the rest to the plan. */
     int along[3] = {seed >> 8 & 1 ? 0 : ranks % 2 == 0 ? 2 : ranks, 0, 0};
-    size_t layers = wki_min(seed >> 16 & 3, ranks <= 3 ? 2 : 1);
+    size_t layers = (seed >> 16) % 7;
+    unsigned flags = seed >> 24 & (WK_MPI_STAGED | WK_MPI_SELF_EXCHANGE);
+    bool overlaps = seed >> 28 & 1;
     wk_mpi_flow *split = NULL;
     assert_ok(wk_flow_open(ctx, (size_t)c.size[0], (size_t)c.size[1], (size_t)c.size[2], &flow));
     assert_ok(wk_flow_set_precision(flow, c.precision));
     assert_ok(wk_flow_set_variant(flow, variant));
     assert_ok(wk_mpi_flow_open(flow, comm, &split));
     assert_ok(wk_mpi_flow_set_ranks(split, along));
-    assert_ok(wk_mpi_flow_set_halo(split, layers));
-    assert_ok(wk_mpi_flow_set_flags(split, seed >> 24 & (WK_MPI_STAGED | WK_MPI_SELF_EXCHANGE)));
-    assert_ok(wk_mpi_flow_plan(split, STEPS));
+    assert_ok(wk_flow_set_in_place(flow, seed % 5 == 2));
+    if (seed >> 29 & 1)
+        split->group.message_bytes = 1000;
+    plan_as_near_as_may_be(split, layers, flags | (ranks == 1 ? WK_MPI_SELF_EXCHANGE : 0),
+                           overlaps);
     describe_case(&c, flow);
     assert_ok(wk_mpi_flow_start(split));
     const wk_flow_box *owned = &wk_mpi_flow_describe_layout(split)->owned;
@@ -84,7 +112,8 @@ static void split_a_random_case(void)
 static void a_split_has_the_bits_of_one_solver(void **state)
 {
     (void)state;
-    on_each_group(split_a_random_case, 6);
+    on_each_group(split_a_random_case, 12);
+    assert_true(overlapped_splits > 0 && plain_splits > 0);
 }
 
 static int nowhere(void *user, const double point[3])
@@ -103,6 +132,8 @@ static wk_mpi_flow *plan_square(wk_flow **flow)
     assert_ok(wk_flow_open(ctx, 24, 24, 1, flow));
     assert_ok(wk_mpi_flow_open(*flow, comm, &split));
     assert_refused(wk_mpi_flow_run(split, 1, NULL), WK_BAD_ARGUMENT, "after wk_mpi_flow_start");
+    assert_refused(wk_mpi_flow_set_flags(split, WK_MPI_OVERLAP | WK_MPI_NO_OVERLAP),
+                   WK_BAD_ARGUMENT, "both");
     assert_ok(wk_mpi_flow_set_ranks(split, (int[3]){5, 0, 0}));
     assert_refused(wk_mpi_flow_plan(split, 1), WK_BAD_ARGUMENT, "cannot be cut");
     assert_ok(wk_mpi_flow_set_ranks(split, (int[3]){0}));
@@ -150,10 +181,33 @@ static void fail_a_flow_on_the_last_rank(void)
     wk_flow_close(flow);
 }
 
+static void fail_each_allocation_of_the_seams(void)
+{
+    for (unsigned nth = 1, failed = true; failed; nth++) {
+        wk_flow *flow = NULL;
+        wk_mpi_flow *split = NULL;
+        assert_ok(wk_flow_open(ctx, 24, 24, 1, &flow));
+        assert_ok(wk_flow_set_wall(flow, WK_FLOW_Y_LOW, NULL));
+        assert_ok(wk_flow_set_wall(flow, WK_FLOW_Y_HIGH, (double[3]){0.1}));
+        assert_ok(wk_mpi_flow_open(flow, comm, &split));
+        assert_ok(wk_mpi_flow_set_flags(split, WK_MPI_OVERLAP | WK_MPI_SELF_EXCHANGE));
+        assert_ok(wk_mpi_flow_plan(split, 1));
+        ctx->allocations_until_failure = rank == ranks - 1 ? nth : 0;
+        wk_status st = wk_mpi_flow_start(split);
+        ctx->allocations_until_failure = 0;
+        failed = st != WK_OK;
+        assert_true(failed ? st == WK_OUT_OF_MEMORY : nth > 12);
+        wk_mpi_flow_close(split);
+        wk_flow_close(flow);
+    }
+}
+
 static void one_rank_fails_a_flow_for_all(void **state)
 {
     (void)state;
     on_each_group(fail_a_flow_on_the_last_rank, 1);
+    if (size_of_tests() != LARGE_TESTS)
+        on_each_group(fail_each_allocation_of_the_seams, 1);
 }
 
 int main(int argc, char **argv)

@@ -185,7 +185,18 @@ class RanksTest(CommandTest):
         plan = json.loads(self.on(6, *case, "--steps", 23, "--split", "3x2", "--json"))
         self.assertEqual((plan["steps"], plan["split"]), (23, [3, 2]))
         self.ok(*case, "--steps", 31, "--resume")
-        self.on(3, *case, "--resume", "--staged")
+        self.on(3, *case, "--resume", "--staged", "--overlap", "on")
+        self.assert_same_files("plain", "ranks")
+
+    def test_halos_go_straight_from_device_memory(self):
+        if DEVICE == "cpu":
+            self.skipTest("needs a GPU")
+        self.write("case.ini", CHANNEL)
+        plan = json.loads(self.on(2, "flow", "case.ini", "-o", "ranks", "--overlap=on", "--json"))
+        if plan["transfer"] != "device":
+            print("[  SKIPPED ] device_buffers: this MPI is not CUDA-aware")
+            self.skipTest("needs a CUDA-aware MPI")
+        self.ok("flow", "case.ini", "-o", "plain")
         self.assert_same_files("plain", "ranks")
 
     def test_flow_in_three_dimensions(self):

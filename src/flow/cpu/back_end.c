@@ -43,8 +43,10 @@ enum { MAX_STEPS_A_TRIP = 8, PAGE_BYTES = 4096 };
  * second-level cache. The best on 16 Xeon threads at 256^3; at 4096^2, 4 to 8 steps do alike. */
 enum { STEPS_A_TRIP = 6, SLICE_ROWS = 8 };
 
-/* Below this a thread's share of a step is shorter than the barriers around it. */
-enum { LEAST_CELLS_A_THREAD = 2048 };
+/* A few tens of microseconds. */
+enum { CELLS_BETWEEN_CALLS = 16384 };
+
+#define SUMS_BYTES (STEPS_BETWEEN_LOOKS * sizeof(uint64_t))
 
 static size_t row_pitch(const wk_flow *flow)
 {
@@ -68,12 +70,7 @@ static size_t population_bytes(const wk_flow *flow)
 static size_t memory_bytes(const wk_flow *flow)
 {
     size_t links = flow->links.count * (size_t)flow->info.directions * sizeof(wki_flow_link);
-    return population_bytes(flow) + wki_flow_cell_count(flow) + links;
-}
-
-static int threads_for(const wk_flow *flow, size_t cells)
-{
-    return (int)wki_max(wki_min((size_t)wki_threads(flow->ctx), cells / LEAST_CELLS_A_THREAD), 1);
+    return SUMS_BYTES + population_bytes(flow) + wki_flow_cell_count(flow) + links;
 }
 
 typedef struct {
@@ -83,7 +80,7 @@ typedef struct {
 static schedule schedule_for(const wk_flow *flow)
 {
     int ny = flow->geometry.size[1];
-    int threads = threads_for(flow, wki_flow_cell_count(flow));
+    int threads = wki_flow_host_threads(flow, wki_flow_cell_count(flow));
     schedule s = {threads, flow->variant == MULTI_STEP ? STEPS_A_TRIP : 1, threads};
     if (flow->variant != MULTI_STEP)
         return s;
@@ -97,27 +94,18 @@ static schedule schedule_for(const wk_flow *flow)
 
 static wk_status start(wk_flow *flow, const void *populations)
 {
-    wk_status st = wki_alloc_array(flow->ctx, population_bytes(flow), 1, &flow->memory);
+    wk_status st =
+        wki_alloc_array(flow->ctx, SUMS_BYTES + population_bytes(flow), 1, &flow->memory);
     if (st != WK_OK)
         return st;
     wki_flow_grid *grid = &flow->grid;
     size_t bytes = flow->info.population_bytes;
     grid->pitch = row_pitch(flow);
     grid->direction_stride = direction_stride(flow);
-    grid->populations = (char *)flow->memory + ROW_ALIGNMENT * bytes;
+    flow->sums = memset(flow->memory, 0, SUMS_BYTES);
+    grid->populations = (char *)flow->memory + SUMS_BYTES + ROW_ALIGNMENT * bytes;
     flow->info.steps_per_trip = schedule_for(flow).steps;
-
-    /* Each page is first touched by about the thread that will use it. */
-    size_t chunks = grid->direction_stride / ROW_ALIGNMENT;
-    for (size_t q = 0; q < (size_t)flow->info.directions; q++) {
-        char chunk[ROW_ALIGNMENT * sizeof(double)];
-        for (size_t i = 0; i < ROW_ALIGNMENT; i++)
-            memcpy(chunk + i * bytes, (const char *)populations + q * bytes, bytes);
-        char *first = (char *)grid->populations + q * grid->direction_stride * bytes;
-#pragma omp parallel for num_threads(threads_for(flow, wki_flow_cell_count(flow) / 64))
-        for (size_t i = 0; i < chunks; i++)
-            memcpy(first + i * ROW_ALIGNMENT * bytes, chunk, ROW_ALIGNMENT * bytes);
-    }
+    wki_flow_host_fill(flow, populations);
     return WK_OK;
 }
 
@@ -132,7 +120,10 @@ typedef struct {
     const wki_flow_row_kernels *kernels;
     wki_flow_pass passes[MAX_STEPS_A_TRIP + 1]; /* the steps of this trip, and the next */
     int steps;
+    int reach;      /* the layers round the owned cells that this trip's first step must take */
     uint64_t *sums; /* this trip's */
+    const wk_flow *caller; /* set on the thread that calls its meanwhile */
+    size_t cells_since_call;
 } worker;
 
 static wki_flow_pass next_pass(wki_flow_pass pass)
@@ -148,16 +139,33 @@ typedef struct {
     int low, high, slope;
 } band;
 
-static void take_row(const worker *w, band b, int t, int y, int z)
+static bool within_reach(const wki_flow_grid *grid, int axis, int i, int reach)
+{
+    return grid->owned_low[axis] - i <= reach && i - grid->owned_high[axis] < reach;
+}
+
+static void step_row(worker *w, const wki_flow_pass *pass, int t, int y, int z)
+{
+    const wki_flow_grid *grid = &pass->grid;
+    if (!within_reach(grid, 1, y, w->reach - t) || !within_reach(grid, 2, z, w->reach - t))
+        return;
+    w->sums[t] += w->kernels->step(pass, y, z);
+    if (w->caller && (w->cells_since_call += grid->cell_pitch) >= CELLS_BETWEEN_CALLS) {
+        w->cells_since_call = 0;
+        w->caller->meanwhile(w->caller->meanwhile_user);
+    }
+}
+
+static void take_row(worker *w, band b, int t, int y, int z)
 {
     if (y >= b.low + b.slope * t && y < b.high - b.slope * t)
-        w->sums[t] += w->kernels->step(&w->passes[t], wrap_any(y, w->passes[t].grid.size[1]), z);
+        step_row(w, &w->passes[t], t, wrap_any(y, w->passes[t].grid.size[1]), z);
 }
 
 /* A slice leans back by a row each step, so it needs nothing of the slices after it. Step t begins
  * at plane t and goes round, so the planes that it needs across the periodic face are always done.
  */
-static void sweep_slice(const worker *w, band b, int first_row)
+static void sweep_slice(worker *w, band b, int first_row)
 {
     int nz = w->passes[0].grid.size[2];
     for (int wave = 0; wave < nz + 2 * w->steps; wave++)
@@ -166,7 +174,7 @@ static void sweep_slice(const worker *w, band b, int first_row)
                 take_row(w, b, t, y, z % nz);
 }
 
-static void sweep(const worker *w, band b)
+static void sweep(worker *w, band b)
 {
     int end = b.slope > 0 ? b.high : b.high + 2 * w->steps;
     if (w->passes[0].dims == 3) {
@@ -181,7 +189,7 @@ static void sweep(const worker *w, band b)
 
 /* Every thread of the team must call these. */
 
-static void take_steps_in_bands(const worker *w, int bands)
+static void take_steps_in_bands(worker *w, int bands)
 {
     int64_t ny = w->passes[0].grid.size[1];
 #pragma omp for schedule(static)
@@ -192,31 +200,14 @@ static void take_steps_in_bands(const worker *w, int bands)
         sweep(w, (band){(int)(ny * i / bands), (int)(ny * i / bands), -1});
 }
 
-static void pass_over_rows(const worker *w, unsigned phases)
+static void pass_over_rows(worker *w, unsigned phases)
 {
     wki_flow_pass pass = w->passes[0];
     pass.phases = phases;
     size_t ny = (size_t)pass.grid.size[1];
 #pragma omp for schedule(static)
     for (size_t row = 0; row < ny * (size_t)pass.grid.size[2]; row++)
-        w->sums[0] += w->kernels->step(&pass, (int)(row % ny), (int)(row / ny));
-}
-
-static void look(const worker *w, wki_flow_tally *tally)
-{
-    const wki_flow_grid *grid = &w->passes[0].grid;
-    wki_flow_tally own = {0};
-#pragma omp for collapse(2) schedule(static) nowait
-    for (int z = grid->owned_low[2]; z < grid->owned_high[2]; z++)
-        for (int y = grid->owned_low[1]; y < grid->owned_high[1]; y++)
-            w->kernels->look(&w->passes[0], y, z, &own);
-#pragma omp critical(wki_flow_tally)
-    {
-        tally->excess_mass += own.excess_mass;
-        tally->averaged += own.averaged;
-        tally->max_speed = wki_max(tally->max_speed, own.max_speed);
-        tally->unsound = wki_max(tally->unsound, own.unsound);
-    }
+        step_row(w, &pass, 0, (int)(row % ny), (int)(row / ny));
 }
 
 static void take_trip(worker *w, wki_flow_variant variant, int bands)
@@ -233,77 +224,73 @@ static void take_trip(worker *w, wki_flow_variant variant, int bands)
     w->passes[0] = w->passes[w->steps];
 }
 
-static wk_status advance(wk_flow *flow, int steps, uint64_t *sums, wki_flow_tally *tally)
+static const wki_flow_row_kernels *kernels_for(const wk_flow *flow)
 {
-    const wki_flow_row_kernels *kernels =
-        kernels_by_level[flow->ctx->simd][flow->info.precision == WK_FLOW_F64];
+    return kernels_by_level[flow->ctx->simd][flow->info.precision == WK_FLOW_F64];
+}
+
+static wki_flow_pass first_pass(const wk_flow *flow, int done, wki_flow_constants *constants)
+{
+    kernels_for(flow)->prepare(flow->info.dimensions, &flow->physics, constants);
+    return (wki_flow_pass){.grid = flow->grid,
+                           .constants = constants,
+                           .average = flow->physics.average,
+                           .dims = flow->info.dimensions,
+                           .halves = flow->info.precision == WK_FLOW_F16,
+                           .phases = WHOLE_STEP,
+                           .step = flow->info.step + (uint64_t)done};
+}
+
+static wk_status step(wk_flow *flow, int done, int steps)
+{
     wki_flow_constants constants;
-    kernels->prepare(flow->info.dimensions, &flow->physics, &constants);
-    const wki_flow_pass first = {.grid = flow->grid,
-                                 .constants = &constants,
-                                 .average = flow->physics.average,
-                                 .dims = flow->info.dimensions,
-                                 .halves = flow->info.precision == WK_FLOW_F16,
-                                 .phases = WHOLE_STEP,
-                                 .step = flow->info.step};
+    const wki_flow_pass first = first_pass(flow, done, &constants);
     schedule s = schedule_for(flow);
     flow->info.steps_per_trip = s.steps;
-    memset(sums, 0, (size_t)steps * sizeof *sums);
 
 #pragma omp parallel num_threads(s.threads)
     {
         unsigned setting = flush_subnormals();
         uint64_t own_sums[STEPS_BETWEEN_LOOKS] = {0};
-        worker w = {.kernels = kernels, .passes[0] = first};
-        for (int done = 0; done < steps; done += w.steps) {
-            w.steps = steps - done < s.steps ? steps - done : s.steps;
-            w.sums = own_sums + done;
+        worker w = {.kernels = kernels_for(flow), .passes[0] = first};
+        w.caller = flow->meanwhile && omp_get_thread_num() == 0 ? flow : NULL;
+        for (int taken = 0; taken < steps; taken += w.steps) {
+            w.steps = steps - taken < s.steps ? steps - taken : s.steps;
+            w.reach = flow->reach + steps - 1 - taken;
+            w.sums = own_sums + taken;
             take_trip(&w, flow->variant, s.bands);
         }
-        if (!flow->may_skip_look)
-            look(&w, tally);
         restore_subnormals(setting);
 #pragma omp critical(wki_flow_tally)
         for (int i = 0; i < steps; i++)
-            sums[i] += own_sums[i];
+            flow->sums[done + i] += own_sums[i];
         if (omp_get_thread_num() == 0)
             flow->grid = w.passes[0].grid;
     }
     return WK_OK;
 }
 
-FLOW_INLINE void exchange_cell(int dims, size_t bytes, const wki_flow_grid *grid, const int at[3],
-                               char *own, bool to_grid)
+static wk_status look(wk_flow *flow, int steps, uint64_t *sums, wki_flow_tally *tally)
 {
-    FLOW_UNROLL
-    for (int q = 0; q < direction_count(dims); q++, own += bytes) {
-        char *stored = (char *)grid->populations + population_index(grid, q, at) * bytes;
-        char *to = to_grid ? stored : own;
-        const char *from = to_grid ? own : stored;
-        if (bytes == sizeof(float))
-            memcpy(to, from, sizeof(float));
-        else
-            memcpy(to, from, bytes == sizeof(double) ? sizeof(double) : 2);
+    wki_flow_constants constants;
+    const wki_flow_pass pass = first_pass(flow, steps, &constants);
+    const wki_flow_grid *grid = &pass.grid;
+#pragma omp parallel num_threads(schedule_for(flow).threads)
+    {
+        unsigned setting = flush_subnormals();
+        wki_flow_tally own = {0};
+#pragma omp for collapse(2) schedule(static) nowait
+        for (int z = grid->owned_low[2]; z < grid->owned_high[2]; z++)
+            for (int y = grid->owned_low[1]; y < grid->owned_high[1]; y++)
+                kernels_for(flow)->look(&pass, y, z, &own);
+        restore_subnormals(setting);
+#pragma omp critical(wki_flow_tally)
+        add_to_tally(tally, &own);
     }
-}
-
-static wk_status exchange(wk_flow *flow, const wki_flow_cells *cells, void *array, wk_memory kind,
-                          bool to_grid)
-{
-    (void)kind;
-    const wki_flow_grid grid = flow->grid;
-    size_t bytes = flow->info.population_bytes;
-#pragma omp parallel for num_threads(threads_for(flow, cells->length))
-    for (size_t i = 0; i < cells->length; i++) {
-        int at[3];
-        chosen_cell(&grid, cells, i, at);
-        char *own = (char *)array + i * (size_t)flow->info.directions * bytes;
-        if (flow->info.dimensions == 2)
-            exchange_cell(2, bytes, &grid, at, own, to_grid);
-        else
-            exchange_cell(3, bytes, &grid, at, own, to_grid);
-    }
+    memcpy(sums, flow->sums, (size_t)steps * sizeof *sums);
+    memset(flow->sums, 0, (size_t)steps * sizeof *sums);
     return WK_OK;
 }
 
-const wki_flow_back_end wki_flow_cpu = {memory_bytes, start, stop, advance, exchange};
+const wki_flow_back_end wki_flow_cpu = {
+    memory_bytes, start, stop, step, look, wki_flow_host_copy, wki_flow_host_exchange};

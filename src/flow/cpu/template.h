@@ -113,9 +113,9 @@ LANES_INLINE lane_masks masks_at(const wki_flow_pass *pass, const row_view *row,
     lane_masks m;
     m.solid = (kinds & CELL_SOLID) != 0;
     m.owned = (place >= pass->grid.owned_low[0]) & (place < pass->grid.owned_high[0]);
-    m.averaged =
-        pass->average == WK_FLOW_MEAN_SPEED && row->owned ? m.owned : (kinds & CELL_AVERAGED) != 0;
-    m.averaged &= ~m.solid;
+    m.averaged = row->owned ? m.owned & ~m.solid : (masks){0};
+    if (pass->average != WK_FLOW_MEAN_SPEED)
+        m.averaged &= (kinds & CELL_AVERAGED) != 0;
     return m;
 }
 

@@ -68,6 +68,11 @@ static wk_status upload(wk_flow *flow, const void *to, const void *from, size_t 
     return wki_gpu_copy(flow->ctx, (void *)to, WK_DEVICE, from, WK_HOST, bytes);
 }
 
+static cudaError_t clear_report(const wk_flow *flow)
+{
+    return cudaMemsetAsync(flow->memory, 0, sizeof(report), flow->ctx->gpu->stream);
+}
+
 static wk_status set_up(wk_flow *flow, const void *populations)
 {
     wk_context *ctx = flow->ctx;
@@ -77,8 +82,11 @@ static wk_status set_up(wk_flow *flow, const void *populations)
     if (st != WK_OK)
         return st;
     lay_out(flow, flow->memory, grid, &flow->spare_populations);
-    st = upload(flow, grid->kinds, flow->kinds, cells);
-    if (st == WK_OK && link_count(flow))
+    flow->sums = ((report *)flow->memory)->sums;
+    st = wki_cuda(ctx, clear_report(flow), "clearing the sums");
+    if (st == WK_OK)
+        st = upload(flow, grid->kinds, flow->kinds, cells);
+    if (st == WK_OK && flow->link_rows)
         st = upload(flow, grid->link_rows, flow->link_rows, cells * sizeof(uint32_t));
     if (st == WK_OK && link_count(flow))
         st = upload(flow, grid->links, flow->links.items, link_count(flow) * sizeof(wki_flow_link));
@@ -117,36 +125,49 @@ static void finish_trip(wk_flow *flow)
     }
 }
 
-static cudaError_t queue_steps(wk_flow *flow, int steps)
+static cudaError_t queue_steps(wk_flow *flow, int done, int end)
 {
-    const wki_gpu *gpu = flow->ctx->gpu;
-    const wki_flow_kernels *kernels = kernels_for(flow);
-    report *d_report = flow->memory;
-    cudaError_t error = cudaMemsetAsync(d_report, 0, sizeof *d_report, gpu->stream);
-    for (int done = 0; done < steps && error == cudaSuccess;) {
-        wki_flow_trip trip = {
-            flow->spare_populations, flow->info.step + (uint64_t)done,
-            (int)wki_min((size_t)(steps - done), (size_t)flow->info.steps_per_trip),
-            d_report->sums + done};
-        error = kernels->take_trip(flow, trip);
+    cudaError_t error = cudaSuccess;
+    while (done < end && error == cudaSuccess) {
+        wki_flow_trip trip = {flow->spare_populations, flow->info.step + (uint64_t)done,
+                              (int)wki_min((size_t)(end - done), (size_t)flow->info.steps_per_trip),
+                              flow->sums + done};
+        error = kernels_for(flow)->take_trip(flow, trip);
         finish_trip(flow);
         done += trip.steps;
     }
-    if (error == cudaSuccess)
-        error = kernels->look(flow, flow->info.step + (uint64_t)steps, &d_report->tally);
-    if (error == cudaSuccess)
-        error = cudaMemcpyAsync(gpu->mailbox, d_report, sizeof *d_report, cudaMemcpyDeviceToHost,
-                                gpu->stream);
     return error;
 }
 
-static wk_status advance(wk_flow *flow, int steps, uint64_t *sums, wki_flow_tally *tally)
+static wk_status step(wk_flow *flow, int done, int steps)
 {
     wk_context *ctx = flow->ctx;
     wk_status st = wki_gpu_enter(ctx);
     if (st != WK_OK)
         return st;
-    st = wki_cuda(ctx, queue_steps(flow, steps), "stepping the flow");
+    return wki_gpu_leave(ctx,
+                         wki_cuda(ctx, queue_steps(flow, done, done + steps), "stepping the flow"));
+}
+
+static cudaError_t queue_look(const wk_flow *flow, int steps)
+{
+    const wki_gpu *gpu = flow->ctx->gpu;
+    report *d_report = flow->memory;
+    cudaError_t error =
+        kernels_for(flow)->look(flow, flow->info.step + (uint64_t)steps, &d_report->tally);
+    if (error == cudaSuccess)
+        error = cudaMemcpyAsync(gpu->mailbox, d_report, sizeof *d_report, cudaMemcpyDeviceToHost,
+                                gpu->stream);
+    return error == cudaSuccess ? clear_report(flow) : error;
+}
+
+static wk_status look(wk_flow *flow, int steps, uint64_t *sums, wki_flow_tally *tally)
+{
+    wk_context *ctx = flow->ctx;
+    wk_status st = wki_gpu_enter(ctx);
+    if (st != WK_OK)
+        return st;
+    st = wki_cuda(ctx, queue_look(flow, steps), "looking at the flow");
     if (st == WK_OK)
         st = wki_gpu_wait(ctx);
     if (st == WK_OK) {
@@ -157,12 +178,21 @@ static wk_status advance(wk_flow *flow, int steps, uint64_t *sums, wki_flow_tall
     return wki_gpu_leave(ctx, st);
 }
 
+static wk_status copy(wk_flow *flow, const wki_flow_copy *box)
+{
+    wk_context *ctx = flow->ctx;
+    wk_status st = wki_gpu_enter(ctx);
+    if (st != WK_OK)
+        return st;
+    return wki_gpu_leave(ctx, wki_cuda(ctx, kernels_for(flow)->copy(flow, box), "copying a halo"));
+}
+
 static wk_status exchange_through_scratch(wk_flow *flow, wki_flow_cells cells, void *array,
                                           wk_memory kind, bool to_grid)
 {
     wk_context *ctx = flow->ctx;
     size_t list_bytes = cells.list ? cells.length * sizeof *cells.list : 0;
-    size_t bytes = cells.length * (size_t)flow->info.directions * flow->info.population_bytes;
+    size_t bytes = cells.length * wki_flow_cell_bytes(flow);
     size_t staged_bytes = kind == WK_DEVICE ? 0 : bytes;
     char *d_scratch = NULL;
     wk_status st = wki_scratch(ctx, WKI_GPU, list_bytes + staged_bytes, (void **)&d_scratch);
@@ -193,4 +223,4 @@ static wk_status exchange(wk_flow *flow, const wki_flow_cells *cells, void *arra
     return wki_gpu_leave(flow->ctx, exchange_through_scratch(flow, *cells, array, kind, to_grid));
 }
 
-const wki_flow_back_end wki_flow_gpu = {memory_bytes, start, stop, advance, exchange};
+const wki_flow_back_end wki_flow_gpu = {memory_bytes, start, stop, step, look, copy, exchange};

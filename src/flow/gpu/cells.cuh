@@ -192,6 +192,32 @@ static __global__ void fill_direction(stored *populations, size_t count, stored 
         populations[i] = value;
 }
 
+template <int DIMS> static __global__ void copy_box(const __grid_constant__ wki_flow_copy box)
+{
+    await_earlier_work();
+    size_t i = (size_t)blockIdx.x * COPY_THREADS + threadIdx.x;
+    auto row = (unsigned)(i / (unsigned)box.count[0]);
+    unsigned z = row / (unsigned)box.count[1];
+    if (z >= (unsigned)box.count[2])
+        return;
+    int within[3] = {(int)(i - (size_t)row * (unsigned)box.count[0]),
+                     (int)(row - z * (unsigned)box.count[1]), (int)z};
+    auto homes_in = [&](const wki_flow_grid &grid, const int *first) {
+        int at[3] = {first[0] + within[0], first[1] + within[1], first[2] + within[2]};
+        return cell_homes(grid, at);
+    };
+    cell_homes from = homes_in(box.from, box.from_first);
+    cell_homes to = homes_in(box.to, box.to_first);
+    stored f[MAX_DIRECTIONS];
+    WKI_UNROLL
+    for (int q = 0; q < direction_count(DIMS); q++)
+        f[q] =
+            static_cast<stored *>(box.from.populations)[q * box.from.direction_stride + from.of(q)];
+    WKI_UNROLL
+    for (int q = 0; q < direction_count(DIMS); q++)
+        static_cast<stored *>(box.to.populations)[q * box.to.direction_stride + to.of(q)] = f[q];
+}
+
 static __global__ void exchange_cells(wki_flow_grid grid, wki_flow_cells cells, int directions,
                                       stored *array, bool to_grid)
 {

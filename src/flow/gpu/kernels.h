@@ -22,6 +22,7 @@ typedef struct {
     cudaError_t (*fill)(const wk_flow *flow, const void *populations);
     cudaError_t (*take_trip)(const wk_flow *flow, wki_flow_trip trip);
     cudaError_t (*look)(const wk_flow *flow, uint64_t step, wki_flow_tally *d_tally);
+    cudaError_t (*copy)(const wk_flow *flow, const wki_flow_copy *box);
 
     /* The cells' list, if they have one, is in device memory. */
     cudaError_t (*exchange)(const wk_flow *flow, const wki_flow_cells *cells, void *d_array,

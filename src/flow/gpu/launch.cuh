@@ -248,6 +248,12 @@ static cudaError_t look(const wk_flow *flow, uint64_t step, wki_flow_tally *d_ta
                           d_tally);
 }
 
+static cudaError_t copy(const wk_flow *flow, const wki_flow_copy *box)
+{
+    return launch_chained(flow->ctx->gpu, flow->info.dimensions == 2 ? copy_box<2> : copy_box<3>,
+                          {wki_divide_up(cells_copied(box), COPY_THREADS), COPY_THREADS, 0}, *box);
+}
+
 static cudaError_t exchange(const wk_flow *flow, const wki_flow_cells *cells, void *d_array,
                             bool to_grid)
 {
@@ -256,4 +262,4 @@ static cudaError_t exchange(const wk_flow *flow, const wki_flow_cells *cells, vo
                           flow->info.directions, static_cast<stored *>(d_array), to_grid);
 }
 
-extern "C" const wki_flow_kernels TABLE = {choose, fill, take_trip, look, exchange};
+extern "C" const wki_flow_kernels TABLE = {choose, fill, take_trip, look, copy, exchange};
