@@ -3,12 +3,12 @@
 #include "core/memory.h"
 #include "formats/body.h"
 #include "formats/output.h"
-#include "formats/sort/codes.h"
 #include "formats/sort/file_sort.h"
 #include "formats/write_array.h"
 #include "mpi/file.h"
 #include "mpi/sort.h"
 #include "sort/call.h"
+#include "sort/cpu/codes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -218,11 +218,11 @@ static void drop_repeats(job *j)
     size_t bytes = j->key_bytes, kept = 0;
     uint64_t last = 0, own_last = 0;
     if (sorted->count)
-        own_last = wki_code_at(order, bytes, sorted->keys, sorted->count - 1, false);
+        own_last = wki_tie_at(sorted->keys, bytes, order, sorted->count - 1);
     wki_swap(group, group->rank + 1, &own_last, group->rank + 1 < group->ranks ? sizeof last : 0,
              group->rank - 1, &last, group->rank > 0 ? sizeof last : 0);
     for (size_t i = 0; i < sorted->count; i++) {
-        uint64_t code = wki_code_at(order, bytes, sorted->keys, i, false);
+        uint64_t code = wki_tie_at(sorted->keys, bytes, order, i);
         if (code == last && (i > 0 || group->rank > 0))
             continue;
         last = code;

@@ -38,11 +38,9 @@ static inline wki_sort_job wki_job_for(const wki_sorting *s, wki_pairs pairs)
                           .value_size = s->sort->value_size};
 }
 
-/* Keys alone are ordered by their codes, and pairs by their tie codes. */
 static inline uint64_t wki_given_code(const wki_sorting *s, size_t index)
 {
-    return s->sort->value_size ? wki_tie_at(s->given.keys, s->key_bytes, s->order, index)
-                               : wki_code_at(s->given.keys, s->key_bytes, s->order, index);
+    return wki_sort_code_at(s->given.keys, s->key_bytes, s->order, index, s->sort->value_size > 0);
 }
 
 /* ---- sort_runs.c ---- */

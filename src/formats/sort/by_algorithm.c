@@ -1,6 +1,6 @@
 /* The first sort of a piece, which is the one that a chosen algorithm or a merge does. */
-#include "formats/sort/codes.h"
 #include "formats/sort/job.h"
+#include "sort/cpu/codes.h"
 #include "warpkit/merge.h"
 
 /* The keys are two sorted stretches; this gives where the second begins, or their count. */
@@ -12,8 +12,7 @@ static size_t first_fall(const wki_file_job *job, wk_type type, const void *keys
     size_t first = count;
 #pragma omp parallel for reduction(min : first) num_threads(wki_team(job->ctx, bytes *count))
     for (size_t i = 1; i < count; i++)
-        if (i < first && wki_code_at(order, bytes, keys, i, false) <
-                             wki_code_at(order, bytes, keys, i - 1, false))
+        if (i < first && wki_tie_at(keys, bytes, order, i) < wki_tie_at(keys, bytes, order, i - 1))
             first = i;
     return first;
 }

@@ -1,6 +1,6 @@
 /* Sorting a piece of an array. */
-#include "formats/sort/codes.h"
 #include "formats/sort/job.h"
+#include "sort/cpu/codes.h"
 
 static void move_element(wki_piece *piece, size_t item_bytes, size_t to, size_t from)
 {
@@ -28,9 +28,9 @@ static void drop_repeats(const wki_file_job *job, wki_piece *piece)
     wki_order order = wki_order_for(job->type, job->descending);
     size_t item_bytes = wki_type_bytes(job->type);
     size_t kept = 1;
-    uint64_t last = wki_code_at(order, item_bytes, piece->data.data, 0, false);
+    uint64_t last = wki_tie_at(piece->data.data, item_bytes, order, 0);
     for (size_t i = 1; i < piece->count && kept < job->top; i++) {
-        uint64_t code = wki_code_at(order, item_bytes, piece->data.data, i, false);
+        uint64_t code = wki_tie_at(piece->data.data, item_bytes, order, i);
         if (code != last && kept++ != i)
             move_element(piece, item_bytes, kept - 1, i);
         last = code;

@@ -1,6 +1,6 @@
 #include "formats/sort/job.h"
 
-#include "formats/sort/codes.h"
+#include "sort/cpu/codes.h"
 
 #include <omp.h>
 
@@ -143,8 +143,8 @@ int wki_compare_items(const wki_file_job *job, const wki_piece *a, size_t i, con
         return wki_compare_rows(job->keys, a, i, b, j);
     wki_order order = wki_order_for(job->type, job->descending);
     size_t item_bytes = wki_type_bytes(job->type);
-    uint64_t one = wki_code_at(order, item_bytes, a->data.data, i, by_bits);
-    uint64_t other = wki_code_at(order, item_bytes, b->data.data, j, by_bits);
+    uint64_t one = wki_sort_code_at(a->data.data, item_bytes, order, i, !by_bits);
+    uint64_t other = wki_sort_code_at(b->data.data, item_bytes, order, j, !by_bits);
     return (one > other) - (one < other);
 }
 

@@ -1,7 +1,7 @@
 /* Selection by a sampled threshold, as in Floyd and Rivest's SELECT: one pass counts the keys up to
  * it and a second lists them. Should the sample mislead, the caller just sorts everything. */
-#include "formats/sort/codes.h"
 #include "formats/sort/job.h"
+#include "sort/cpu/codes.h"
 
 #include <math.h>
 
@@ -36,7 +36,7 @@ static size_t pick_in_slice(filter f, size_t slice, size_t *picks)
     size_t step = wki_divide_up(f.count, SLICES);
     size_t found = 0;
     for (size_t i = slice * step; i < wki_min((slice + 1) * step, f.count); i++) {
-        if (wki_code_at(f.order, f.item_bytes, f.keys, i, false) > f.threshold)
+        if (wki_tie_at(f.keys, f.item_bytes, f.order, i) > f.threshold)
             continue;
         if (picks)
             picks[found] = i;
@@ -82,7 +82,7 @@ wk_status wki_select(wki_file_job *job, wk_type type, const void *keys, size_t c
         return st;
     uint64_t *sample = job->picks.data;
     for (size_t i = 0; i < samples; i++)
-        sample[i] = wki_code_at(f.order, f.item_bytes, keys, wki_random(i) % count, false);
+        sample[i] = wki_tie_at(keys, f.item_bytes, f.order, wki_random(i) % count);
     wk_context *helper = wki_job_helper(job);
     if (wk_sort(helper, WK_U64, sample, samples, 0) != WK_OK)
         return wki_fail(job->ctx, WK_OUT_OF_MEMORY, "%s", wk_error(helper));

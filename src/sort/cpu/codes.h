@@ -54,6 +54,13 @@ static inline uint64_t wki_tie_at(const void *keys, size_t key_bytes, wki_order 
     return wki_code_at(keys, key_bytes, order, i);
 }
 
+/* A stable sort goes by the tie codes, and any other by the codes. */
+WKI_INLINE uint64_t wki_sort_code_at(const void *keys, size_t key_bytes, wki_order order, size_t i,
+                                     bool stable)
+{
+    return stable ? wki_tie_at(keys, key_bytes, order, i) : wki_code_at(keys, key_bytes, order, i);
+}
+
 static inline uint64_t wki_key_of_code(size_t key_bytes, wki_order order, uint64_t code)
 {
     if (key_bytes == 8)

@@ -108,8 +108,7 @@ INLINE void widen_as(const void *keys, size_t key_bytes, size_t count, wki_order
                      word *codes)
 {
     for (size_t i = 0; i < count; i++)
-        codes[i] = (word)(stable ? wki_tie_at(keys, key_bytes, order, i)
-                                 : wki_code_at(keys, key_bytes, order, i));
+        codes[i] = (word)wki_sort_code_at(keys, key_bytes, order, i, stable);
 }
 
 INLINE void widen_any_order(const void *keys, size_t key_bytes, size_t count, wki_order order,

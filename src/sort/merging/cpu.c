@@ -8,8 +8,7 @@
 
 static uint64_t code_at(const wki_merging *m, const void *keys, size_t i)
 {
-    return m->value_size ? wki_tie_at(keys, m->key_bytes, m->order, i)
-                         : wki_code_at(keys, m->key_bytes, m->order, i);
+    return wki_sort_code_at(keys, m->key_bytes, m->order, i, m->value_size > 0);
 }
 
 static void move_items(const wki_merging *m, size_t place, const wki_merge_input *from,
