@@ -101,9 +101,7 @@ wk_status wki_module_kernel(wk_context *ctx, const wki_module *module, const cha
         .module = module,
         .function = function,
         .registers = attribute(module, function, CU_FUNC_ATTRIBUTE_NUM_REGS),
-        .max_block_threads = attribute(module, function, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
         .static_shared_bytes = attribute(module, function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
-        .local_bytes = attribute(module, function, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES),
     };
     return WK_OK;
 }

@@ -14,9 +14,7 @@ typedef struct {
     const wki_module *module;
     void *function;
     int registers;
-    int max_block_threads;
     int static_shared_bytes;
-    int local_bytes; /* a thread's stack frame, spills included */
 } wki_kernel;
 
 typedef struct {

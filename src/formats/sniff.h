@@ -9,7 +9,7 @@
 
 enum { WKI_SNIFF_BYTES = 1024 };
 
-static inline bool wki_begins_with(const char *bytes, size_t count, const char *magic,
+static inline bool wki_begins_with(const void *bytes, size_t count, const void *magic,
                                    size_t length)
 {
     return count >= length && memcmp(bytes, magic, length) == 0;

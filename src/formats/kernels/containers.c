@@ -3,6 +3,7 @@
 #include "formats/kernels/reader.h"
 
 #include "core/memory.h"
+#include "formats/sniff.h"
 
 #include <ar.h>
 #include <lz4.h>
@@ -18,15 +19,11 @@ enum { PACKED_LZ4 = 0x2000, PACKED_ZSTD = 0x8000, ARCH_SPECIFIC = 1 << 20, ARCH_
 
 #define LARGEST_CUBIN_BYTES (1024 * WKI_MIB)
 
-static bool starts_with(const unsigned char *head, size_t count, const void *magic, size_t length)
+bool wki_begins_as_binary(const unsigned char *head, size_t count)
 {
-    return count >= length && memcmp(head, magic, length) == 0;
-}
-
-bool wki_is_binary(const unsigned char *head, size_t count)
-{
-    return starts_with(head, count, ELFMAG, SELFMAG) || starts_with(head, count, ARMAG, SARMAG) ||
-           starts_with(head, count, FATBIN_MAGIC, sizeof FATBIN_MAGIC);
+    return wki_begins_with(head, count, ELFMAG, SELFMAG) ||
+           wki_begins_with(head, count, ARMAG, SARMAG) ||
+           wki_begins_with(head, count, FATBIN_MAGIC, sizeof FATBIN_MAGIC);
 }
 
 static wk_status check_size(wki_reader *reader, uint64_t bytes)

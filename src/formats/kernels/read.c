@@ -60,8 +60,8 @@ static wk_status read_stream(wki_reader *reader, const wki_origin *origin)
     if (st == WK_OK && (little || big))
         st = wki_source_decode(&source, little ? WKI_UTF16LE : WKI_UTF16BE);
     if (st == WK_OK)
-        st = wki_is_binary(head, count) ? read_streamed_binary(reader, source)
-                                        : wki_read_log(reader, source);
+        st = wki_begins_as_binary(head, count) ? read_streamed_binary(reader, source)
+                                               : wki_read_log(reader, source);
     wki_source_close(source);
     return st;
 }
@@ -80,8 +80,8 @@ wk_status wki_read_kernels(wki_reader *reader, const wki_origin *origin)
     size_t count = wki_min(sizeof head, whole.size);
     wk_status st = wki_extent_copy(reader, whole, 0, count, "its start", head);
     if (st == WK_OK)
-        st = wki_is_binary(head, count) ? wki_read_binary(reader, whole)
-                                        : read_stream(reader, origin);
+        st = wki_begins_as_binary(head, count) ? wki_read_binary(reader, whole)
+                                               : read_stream(reader, origin);
     if (whole.file >= 0)
         close(whole.file);
     return st;

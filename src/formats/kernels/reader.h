@@ -79,7 +79,7 @@ wk_status wki_elf_content(wki_reader *reader, const wki_elf *elf, const Elf64_Sh
 wk_status wki_read_kernels(wki_reader *reader, const wki_origin *origin);
 wk_status wki_read_log(wki_reader *reader, wki_source *text);
 wk_status wki_read_binary(wki_reader *reader, wki_extent binary);
-bool wki_is_binary(const unsigned char *head, size_t count);
+bool wki_begins_as_binary(const unsigned char *head, size_t count);
 
 /* cubin must be in memory. suffix is that of the architecture where a container gives it. */
 wk_status wki_read_cubin(wki_reader *reader, wki_extent cubin, char suffix);

@@ -48,7 +48,7 @@ void wki_job_free(wki_file_job *job)
     wki_buffer_free(&job->picks);
 }
 
-wk_status wki_job_prepare_helpers(wki_file_job *job)
+static wk_status prepare_helpers(wki_file_job *job)
 {
     size_t bytes = (size_t)wki_threads(job->ctx) * sizeof(wk_context *);
     wk_status st = job->helpers.used ? WK_OK : wki_buffer_fit(job->ctx, &job->helpers, bytes);
@@ -128,7 +128,7 @@ wk_status wki_job_expect(wki_file_job *job, size_t count)
 
 wk_status wki_sort_piece(wki_file_job *job, wki_piece *piece)
 {
-    wk_status st = wki_job_prepare_helpers(job);
+    wk_status st = prepare_helpers(job);
     if (st == WK_OK)
         st = wki_job_expect(job, piece->count);
     if (st != WK_OK || piece->count == 0)

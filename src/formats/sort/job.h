@@ -39,7 +39,6 @@ void wki_job_free(wki_file_job *job);
 wk_status wki_job_expect(wki_file_job *job, size_t count);
 
 /* A CPU context for the calling thread of a team, or NULL for lack of memory. */
-wk_status wki_job_prepare_helpers(wki_file_job *job);
 wk_context *wki_job_helper(wki_file_job *job);
 
 /* wk_sort_pairs on the job's context; wk_sort if values is NULL. */
