@@ -3,7 +3,6 @@
 #include "support/harness.h"
 
 #include <dlfcn.h>
-#include <ftw.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -67,12 +66,6 @@ static void put(int zone, const char *file, const char *text)
     assert_true(out && fprintf(out, "%s\n", text) > 0 && fclose(out) == 0);
 }
 
-static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *place)
-{
-    (void)about, (void)kind, (void)place;
-    return remove(path);
-}
-
 static void rapl_adds_packages_and_survives_a_wrap(void **state)
 {
     (void)state;
@@ -98,7 +91,7 @@ static void rapl_adds_packages_and_survives_a_wrap(void **state)
     wki_meter_close(&meter);
     wki_meter_open_cpu(&meter, root);
     assert_false(meter.works);
-    assert_int_equal(nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
+    assert_true(remove_tree(root));
 }
 
 static wk_status set_up(wk_trial *t)

@@ -3,7 +3,6 @@
 #include "core/free_memory.h"
 #include "support/harness.h"
 
-#include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -126,12 +125,6 @@ static void put_file(const char *root, const char *name, const char *content)
     fclose(file);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind, (void)place;
-    return remove(path);
-}
-
 static void free_memory_obeys_the_tightest_cgroup(void **state)
 {
     (void)state;
@@ -148,7 +141,7 @@ static void free_memory_obeys_the_tightest_cgroup(void **state)
     put_file(root, "sys/fs/cgroup/memory/memory.limit_in_bytes", "2000\n");
     put_file(root, "sys/fs/cgroup/memory/memory.usage_in_bytes", "500\n");
     assert_int_equal(wki_free_memory(root), 1500);
-    assert_int_equal(nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
+    assert_true(remove_tree(root));
 }
 
 int main(int argc, char **argv)

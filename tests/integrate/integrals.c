@@ -1,15 +1,8 @@
 #include "integrals.h"
 
-#include <ftw.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *walk)
-{
-    (void)facts, (void)kind, (void)walk;
-    return remove(path);
-}
 
 int run_with_own_cache(int argc, char **argv, const struct CMUnitTest *tests, size_t count)
 {
@@ -19,7 +12,7 @@ int run_with_own_cache(int argc, char **argv, const struct CMUnitTest *tests, si
     setenv("XDG_CACHE_HOME", folder, 1);
     use_nvrtc(false);
     int result = run_on_device(argc, argv, tests, count);
-    nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    remove_tree(folder);
     return result;
 }
 

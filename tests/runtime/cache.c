@@ -2,7 +2,6 @@
 #include "core/cache.h"
 #include "support/harness.h"
 
-#include <ftw.h>
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -101,12 +100,6 @@ static void an_unusable_folder_is_no_error(void **state)
     setenv("XDG_CACHE_HOME", root, 1);
 }
 
-static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *walk)
-{
-    (void)facts, (void)kind, (void)walk;
-    return remove(path);
-}
-
 int main(int argc, char **argv)
 {
     if (!mkdtemp(root))
@@ -119,6 +112,6 @@ int main(int argc, char **argv)
         cmocka_unit_test(an_unusable_folder_is_no_error),
     };
     int result = RUN_TESTS(argc, argv, tests);
-    nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    remove_tree(root);
     return result;
 }

@@ -40,6 +40,9 @@ size_t random_below(size_t limit);
  * where the file is absent. */
 const char *outside_file(const char *name);
 
+/* Removes a folder with all that is in it; false if anything stays. */
+bool remove_tree(const char *folder);
+
 /* Fails the test with the context's message unless the call gives WK_OK. */
 #define assert_ok(call) check_status(call, WK_OK, "", __FILE__, __LINE__)
 
