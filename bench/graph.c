@@ -4,7 +4,7 @@
  * side's, or with one thread's.
  * Usage: bench_graph [--scale N] [ROW...] */
 #include "core/context.h"
-#include "warpkit.h"
+#include "support.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,14 +26,6 @@ typedef struct {
 static unsigned scale = 24;
 static wk_context *contexts[2];
 static subject subjects[FAMILIES][2];
-
-static void must(const wk_context *ctx, wk_status st)
-{
-    if (st != WK_OK) {
-        fprintf(stderr, "warpkit: %s\n", wk_error(ctx));
-        exit(EXIT_FAILURE);
-    }
-}
 
 /* The sizes are those of docs/graphs.md at scale 24, and shrink with it. */
 static size_t scaled(size_t size)
@@ -146,11 +138,6 @@ static sources choose_sources(family kind, size_t count)
     return chosen;
 }
 
-static int ascending(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* Compares the first answer with *digest, or stores it there if that is 0. That run warms up, and
  * counts only where it is the only one. */
 static double measure(const char *name, const subject *s, query what, const sources *from,
@@ -165,8 +152,7 @@ static double measure(const char *name, const subject *s, query what, const sour
     *digest = own;
     for (size_t i = 0; from->count > 1 && i < from->count; i++)
         times[i] = time_query(s, what, from->vertices[i]);
-    qsort(times, from->count, sizeof *times, ascending);
-    double median = (times[from->count / 2] + times[(from->count - 1) / 2]) / 2;
+    double median = summarise(times, from->count).median_ms;
     printf("  %-34s %10.3f ms (%.3f to %.3f, %zu sources) %8.2f billion edges/s  %s, %s\n", name,
            median, times[0], times[from->count - 1], from->count, from->edges / median / 1e6,
            wk_last_device(s->ctx), wk_last_method(s->ctx));

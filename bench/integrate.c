@@ -2,7 +2,7 @@
  * are of whole calls, by the host's clock, with the formula already compiled.
  * Usage: bench_integrate [DEVICE] */
 #include "core/context.h"
-#include "warpkit.h"
+#include "support.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -10,19 +10,6 @@
 
 enum { MOST_RUNS = 201 };
 static const double BUDGET_MS = 300;
-
-static void must(const wk_context *ctx, wk_status st)
-{
-    if (st != WK_OK) {
-        fprintf(stderr, "warpkit: %s\n", wk_error(ctx));
-        exit(EXIT_FAILURE);
-    }
-}
-
-static int ascending(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
 
 /* Compiles on a small count, then runs until the budget is spent, at least once. */
 static void measure(wk_context *ctx, wk_integral *integral, const char *name, uint64_t count,
@@ -43,11 +30,11 @@ static void measure(wk_context *ctx, wk_integral *integral, const char *name, ui
             exit(EXIT_FAILURE);
         }
     }
-    qsort(times, runs, sizeof *times, ascending);
-    *median_ms = times[runs / 2];
+    timing middle = summarise(times, runs);
+    *median_ms = middle.median_ms;
     printf("  %-14s %10.4f ms +-%4.1f%% (%3zu runs)  off by %7.1e  %s, %s\n", name, *median_ms,
-           50 * (times[runs * 3 / 4] - times[runs / 4]) / *median_ms, runs, fabs(value / want - 1),
-           wk_last_device(ctx), wk_last_method(ctx));
+           50 * middle.spread, runs, fabs(value / want - 1), wk_last_device(ctx),
+           wk_last_method(ctx));
 }
 
 static void bench_trapezoid(wk_context *ctx, int power)

@@ -1,31 +1,16 @@
 /* Small sorts on a warm "auto" context, beside the C library's qsort.
  *
  * One timing sorts many different arrays, so that neither side's branches can be learnt. */
-#include "warpkit.h"
+#include "core/context.h"
+#include "support.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { ALL_KEYS = 200000, REPETITIONS = 15 };
 
 static uint32_t input[ALL_KEYS], theirs[ALL_KEYS], ours[ALL_KEYS];
-
-static void must(const wk_context *ctx, wk_status st)
-{
-    if (st != WK_OK) {
-        fprintf(stderr, "warpkit: %s\n", wk_error(ctx));
-        exit(EXIT_FAILURE);
-    }
-}
-
-static double now_us(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e6 + (double)now.tv_nsec * 1e-3;
-}
 
 static int compare_keys(const void *a, const void *b)
 {
@@ -34,35 +19,26 @@ static int compare_keys(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
-static int compare_times(const void *a, const void *b)
-{
-    double x = *(const double *)a;
-    double y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
-/* Microseconds for one array of count keys; by qsort if there is no context. */
+/* Milliseconds for one array of count keys; by qsort if there is no context. */
 static double time_sorts(wk_context *ctx, uint32_t *keys, size_t count)
 {
     memcpy(keys, input, sizeof input);
-    double began = now_us();
+    double began = wki_now_ms();
     for (size_t first = 0; first < ALL_KEYS; first += count) {
         if (ctx)
             must(ctx, wk_sort(ctx, WK_U32, keys + first, count, 0));
         else
             qsort(keys + first, count, sizeof *keys, compare_keys);
     }
-    return (now_us() - began) * (double)count / ALL_KEYS;
+    return (wki_now_ms() - began) * (double)count / ALL_KEYS;
 }
 
-/* Prints the median, and the range between the quartiles as a share of it. */
-static double print_median(double *times)
+/* In microseconds, with its spread. */
+static double print_median(double *times_ms)
 {
-    qsort(times, REPETITIONS, sizeof *times, compare_times);
-    double median = times[REPETITIONS / 2];
-    printf(" %10.3f %5.0f%%", median,
-           100 * (times[REPETITIONS * 3 / 4] - times[REPETITIONS / 4]) / median);
-    return median;
+    timing middle = summarise(times_ms, REPETITIONS);
+    printf(" %10.3f %5.0f%%", 1e3 * middle.median_ms, 100 * middle.spread);
+    return 1e3 * middle.median_ms;
 }
 
 static void measure(wk_context *ctx, size_t count)

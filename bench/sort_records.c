@@ -5,7 +5,7 @@
  * The GPU's time includes the copies in and out. Contexts are warm, and the results must agree. */
 #include "core/context.h"
 #include "sort/shapes.h"
-#include "warpkit.h"
+#include "support.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,11 +24,6 @@ static int compare_particles(const void *a, const void *b)
     double one = ((const particle *)a)->key;
     double other = ((const particle *)b)->key;
     return (one > other) - (one < other);
-}
-
-static int compare_times(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
 typedef struct {
@@ -62,8 +57,7 @@ static bool run(const contest *c, const char *device, int threads, const char *l
     }
     bool right = st == WK_OK && is_right(c);
     if (right) {
-        qsort(times + 1, REPETITIONS, sizeof *times, compare_times);
-        double ms = times[1 + REPETITIONS / 2];
+        double ms = summarise(times + 1, REPETITIONS).median_ms;
         printf("%-18s %8.1f ms  ratio %6.1f  (the context's first call: %.1f ms)\n", label, ms,
                c->qsort_ms / ms, times[0]);
     } else {

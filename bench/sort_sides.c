@@ -6,7 +6,7 @@
  * most for the quadratic sorts. A time is the best of three runs, or that of one if it passes 0.3
  * s. Every result is checked. */
 #include "core/context.h"
-#include "warpkit.h"
+#include "support.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,14 +20,6 @@ typedef struct {
     size_t count;
     uint32_t *input, *want, *got;
 } job;
-
-static void must(const wk_context *ctx, wk_status st)
-{
-    if (st != WK_OK) {
-        fprintf(stderr, "warpkit: %s\n", wk_error(ctx));
-        exit(EXIT_FAILURE);
-    }
-}
 
 static double time_ms(wk_context *ctx, wk_memory kind, const job *j)
 {

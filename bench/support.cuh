@@ -2,11 +2,9 @@
 #ifndef BENCH_SUPPORT_CUH
 #define BENCH_SUPPORT_CUH
 
-#include "warpkit.h"
+#include "support.h"
 
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
 #include <vector>
 
 static inline void must(cudaError_t error)
@@ -16,19 +14,6 @@ static inline void must(cudaError_t error)
         exit(EXIT_FAILURE);
     }
 }
-
-static inline void must(const wk_context *ctx, wk_status st)
-{
-    if (st != WK_OK) {
-        fprintf(stderr, "warpkit: %s\n", wk_error(ctx));
-        exit(EXIT_FAILURE);
-    }
-}
-
-struct timing {
-    double median_ms;
-    double spread; /* the range between the quartiles, as a share of the median */
-};
 
 /* Times work on the default stream, from an idle GPU to the end of all that it queued, so the
  * host's time counts too. prepare runs before each repetition and is not timed. */
@@ -55,9 +40,7 @@ static timing time_on_gpu(int repetitions, Prepare prepare, Work work)
     }
     must(cudaEventDestroy(start));
     must(cudaEventDestroy(stop));
-    std::sort(times.begin(), times.end());
-    double median = times[times.size() / 2];
-    return {median, (times[times.size() * 3 / 4] - times[times.size() / 4]) / median};
+    return summarise(times.data(), times.size());
 }
 
 static inline void print_gpu_name()
