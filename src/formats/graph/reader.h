@@ -70,6 +70,9 @@ typedef struct {
     uint32_t next_row, next_column; /* in a dense matrix */
 } wki_graph_reader;
 
+/* Fills in the handle's names and information, which are empty before. */
+wk_status wki_read_graph(wk_graph_file *file, const wki_origin *origin, wk_graph **graph);
+
 /* ---- The head (lines.c) ---- */
 
 enum { WKI_LINE_WORDS = 8 };
