@@ -57,6 +57,11 @@ package:
 		{ echo "No nvcc was found; make package CUDA=OFF packs for the CPU alone." >&2; exit 1; })
 	cmake --build $(BUILD)-package -j $(JOBS) --target package
 
+.PHONY: test-wheel
+test-wheel:
+	@scripts/setup build test-wheel
+	/usr/bin/python3 tests/python/pip_install.py
+
 test-package: package
 	@scripts/setup test-package
 	PYTHONPATH=tests/support PACKAGES=$(BUILD)-package/packages python3 tests/package/test_packages.py

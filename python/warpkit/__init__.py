@@ -8,7 +8,7 @@ on. Every call releases the GIL, and any thread may make it.
 from ._context import Run, last_run, release_memory, set_threads
 from ._devices import Gpu, gpus
 from ._errors import ConvergenceError, DeviceError, NoDeviceError
-from ._flow import Flow, Inlet, Outlet, Wall
+from ._flow import Case, Face, Flow, Inlet, Outlet, Wall
 from ._graph import BreadthFirst, Components, DepthFirst, Graph, ShortestPaths
 from ._integrate import Integral, integrate, integrate_samples
 from ._library import lib as _lib
@@ -21,10 +21,12 @@ __version__: str = _lib.wk_version().decode()
 __all__ = [
     "Advice",
     "BreadthFirst",
+    "Case",
     "Components",
     "ConvergenceError",
     "DepthFirst",
     "DeviceError",
+    "Face",
     "Flow",
     "Gpu",
     "Graph",

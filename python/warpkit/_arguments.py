@@ -5,6 +5,8 @@ import os
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
+import numpy as np
+
 Path = str | os.PathLike[str]
 T = TypeVar("T")
 
@@ -20,7 +22,7 @@ def whole(name: str, value: Any, least: int = 0, most: int = 2**63 - 1) -> int:
 
 
 def real(name: str, value: Any) -> float:
-    if not hasattr(value, "__float__"):
+    if not hasattr(value, "__float__") or isinstance(value, np.complexfloating):
         raise TypeError(f"{name} must be a real number, not {type(value).__name__}")
     return float(value)
 

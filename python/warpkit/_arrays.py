@@ -255,10 +255,8 @@ class _Loan:
     """Shows a DLPack tensor to NumPy or CuPy, whose view then keeps the capsule."""
 
     def __init__(self, name: str, tensor: _dlpack.Tensor, protocol: str) -> None:
-        try:
-            dtype = np.dtype(tensor.dtype)
-        except (TypeError, ValueError):
-            raise TypeError(f"{name} holds {tensor.dtype}, which NumPy has no type for") from None
+        if tensor.dtype not in (*TYPES, "bool", "float16", "complex64", "complex128"):
+            raise TypeError(f"{name} holds {tensor.dtype}, which NumPy has no type for")
         strides = tensor.strides and tuple(step * tensor.itemsize for step in tensor.strides)
         self.tensor = tensor
         interface = {
@@ -266,7 +264,7 @@ class _Loan:
             "data": (tensor.address, not tensor.writable),
             "shape": tensor.shape,
             "strides": None if tensor.is_contiguous() else strides,
-            "typestr": dtype.str,
+            "typestr": np.dtype(tensor.dtype).str,
         }
         setattr(self, protocol, interface)
 

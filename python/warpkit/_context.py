@@ -74,11 +74,17 @@ class Context:
             closer(handle)
 
     def prepare(self, stream: tuple[int, object] = (0, None)) -> None:
-        """The stream's owner is kept, since the next stream is ordered after this one."""
-        if self._threads != _threads:
-            self._threads = _threads
-            self.call(lib.wk_set_threads, self._threads)
+        """The stream's owner is kept, since the next stream is ordered after this one.
+
+        A setting is unknown (-1) while it changes, as Ctrl-C can land right after the C call.
+        """
+        threads = _threads
+        if threads != self._threads:
+            self._threads = -1
+            self.call(lib.wk_set_threads, threads)
+            self._threads = threads
         if stream[0] != self._stream[0]:
+            self._stream = (-1, (self._stream, stream))
             self.call(lib.wk_set_stream, stream[0])
         self._stream = stream
 

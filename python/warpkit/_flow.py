@@ -32,15 +32,19 @@ _UPDATES_A_CALL = {"cpu": 2**29, "gpu": 2**34}
 _STEPS_A_CALL = (24, 12_000)  # the fewest, of which all are multiples, and the most
 
 
+class Face:
+    """A Wall, an Inlet or an Outlet."""
+
+
 @dataclass(frozen=True)
-class Wall:
+class Wall(Face):
     """At rest, or sliding in its own plane."""
 
     velocity: Sequence[float] | None = None
 
 
 @dataclass(frozen=True)
-class Inlet:
+class Inlet(Face):
     """With `parabolic`, the velocity is the peak, and falls to 0 at the walls."""
 
     velocity: Sequence[float]
@@ -48,10 +52,19 @@ class Inlet:
 
 
 @dataclass(frozen=True)
-class Outlet:
+class Outlet(Face):
     """Holds this density, and so a pressure of a third of it."""
 
     density: float = 1.0
+
+
+@dataclass(frozen=True)
+class Case:
+    """What a case file's run is, in the solver's terms."""
+
+    steps: int
+    cell_size: float  # in the file's units
+    time_step: float
 
 
 def _on_host(name: str, given: ArrayLike, shape: tuple[int, ...]) -> NDArray[Any]:
@@ -69,6 +82,8 @@ def _on_host(name: str, given: ArrayLike, shape: tuple[int, ...]) -> NDArray[Any
 class Flow(Handle):
     """A fluid on a grid. Arrays are indexed [y, x] or [z, y, x], and vectors begin with x."""
 
+    case: Case | None = None
+
     def __init__(
         self,
         nx: int,
@@ -76,7 +91,7 @@ class Flow(Handle):
         nz: int = 1,
         *,
         viscosity: float,
-        faces: Mapping[str, Wall | Inlet | Outlet] | None = None,
+        faces: Mapping[str, Face] | None = None,
         obstacles: ArrayLike | None = None,
         velocity: Sequence[float] | None = None,
         acceleration: Sequence[float] | None = None,
@@ -124,6 +139,7 @@ class Flow(Handle):
         context.prepare()
         with context.opened(lib.wk_flow_case_read, lib.wk_flow_case_close, name) as case:
             info = lib.wk_flow_case_describe(case).contents
+            self.case = Case(info.steps, info.cell_size, info.time_step)
             for index in range(info.warning_count):
                 warnings.warn(decode(info.warnings[index]), RuntimeWarning, stacklevel=2)
             context.check(lib.wk_flow_case_open_solver(case, byref(self._pointer)))
@@ -146,8 +162,9 @@ class Flow(Handle):
             raise ValueError(f"{name} is {given!r}, and must be {len(self.shape)} numbers")
         return (c_double * 3)(*(real(name, number) for number in given))
 
-    def _set_face(self, name: str, face: Wall | Inlet | Outlet) -> None:
-        which, label = choice("a face", name, _FACES), f"the velocity at {name}"
+    def _set_face(self, name: str, face: Face) -> None:
+        which = choice("a face", name, dict(list(_FACES.items())[: 2 * len(self.shape)]))
+        label = f"the velocity at {name}"
         if isinstance(face, Wall):
             velocity = None if face.velocity is None else self._vector(label, face.velocity)
             self._give(lib.wk_flow_set_wall, which, velocity)

@@ -108,12 +108,22 @@ def test_a_case_file(tmp_path):
         wk.Flow.from_case(tmp_path / "lid.ini", device=DEVICE),
         wk.Flow(14, 10, viscosity=0.1, trt=3 / 16, incompressible=True, faces=faces, device=DEVICE),
     )
+    assert [flow.case for flow in flows] == [wk.Case(9, 1, 1), None]
     for flow in flows:
         flow.run(2000)
     np.testing.assert_allclose(flows[0].velocity(), flows[1].velocity(), atol=1e-6)
     (tmp_path / "lid.ini").write_text(text.format(0.25))
     with pytest.warns(RuntimeWarning, match="Mach"):
         wk.Flow.from_case(tmp_path / "lid.ini", device=DEVICE)
+
+
+def test_a_case_in_si_units_gives_its_scales(tmp_path):
+    text = "[domain]\nunits = si\nsize = 0.4 0.2\ncell_size = 0.05\n[fluid]\nviscosity = 0.01\n"
+    (tmp_path / "box.ini").write_text(
+        text + "density = 1\n[run]\ntime = 2\n[solver]\ntime_step = 0.02\n"
+    )
+    flow = wk.Flow.from_case(tmp_path / "box.ini", device=DEVICE)
+    assert (flow.shape, flow.case) == ((6, 10), wk.Case(100, pytest.approx(0.05), 0.02))
 
 
 def small(**options):
@@ -126,7 +136,7 @@ def small(**options):
     [
         (lambda: small(viscosity=-1 / 6), ValueError, "viscosity is"),
         (lambda: small(velocity=(0, 0, 0)), ValueError, "must be 2 numbers"),
-        (lambda: small(faces={"up": wk.Wall()}), ValueError, "use one of left"),
+        (lambda: small(faces={"back": wk.Wall()}), ValueError, "left, right, bottom, top$"),
         (lambda: small(faces={"top": wk.Wall}), TypeError, "not a Wall"),
         (lambda: small(faces={"top": wk.Wall()}), ValueError, "periodic"),
         (lambda: small(obstacles=np.zeros((4, 3))), ValueError, r"needs \(3, 4\)"),

@@ -92,6 +92,7 @@ def test_samples(kind, rng, dtype):
         (lambda: wk.integrate("x", (0, 1), rule="simpson", n=3), ValueError, "even"),
         (lambda: wk.integrate("x", (0, 1), rule="qmc", n=-1), ValueError, "n is -1"),
         (lambda: wk.integrate(lambda x: None, (0, 1)), TypeError, "f's result"),
+        (lambda: wk.integrate(lambda x: np.exp(1j * x), (0, 1)), TypeError, "not complex128"),
         (lambda: wk.integrate_samples(np.eye(3)), ValueError, "one dimension"),
     ],
 )
