@@ -167,7 +167,7 @@ static wk_status take_rows(wki_reader *r, size_t least_rows)
 static bool is_blank_row(const wki_reader *r, size_t row)
 {
     wki_cell content = wki_row_content(&r->body.table, &r->piece, row);
-    return wki_is_blank(&r->body.table.dialect, content.at, content.length);
+    return wki_is_blank_row(&r->body.table.dialect, content.at, content.length);
 }
 
 /* A table copied from Markdown has a fence among its titles, and its twin for a last row. */
@@ -304,7 +304,7 @@ static wk_status set_blank_rows_aside(wki_reader *r, size_t first)
     wk_status st = WK_OK;
     for (size_t row = first; row < piece->count && st == WK_OK; row++) {
         const char *at = (const char *)piece->data.data + wki_span_offset(spans[row]);
-        if ((unsigned char)*at > ' ' || !is_blank_row(r, row)) {
+        if (!wki_may_be_blank_row(&r->body.table.dialect, at) || !is_blank_row(r, row)) {
             for (int part = 0; part < part_count; part++)
                 ((uint64_t *)piece->parts[part].data)[kept] =
                     ((uint64_t *)piece->parts[part].data)[row];

@@ -79,6 +79,14 @@ class Lines(Case):
         self.assertEqual(self.order("0\n-0.0\n0\n", name="in.txt"), [0, 1, 2])
         self.assertEqual(self.order("0\n1\n0\n", "--reverse", name="in.txt"), [1, 0, 2])
 
+    def test_rows_of_bare_delimiters_are_blank(self):
+        for d in ",;\t|":
+            content = "k,v,w\nb,2,x\n,,\n,,y\n , ,\na,1,z\n,,\n,,".replace(",", d)
+            want = "k,v,w\na,1,z\nb,2,x\n,,y\n,,\n , ,\n,,\n,,\n".replace(",", d)
+            self.assertEqual(self.sort(content, "--by=v"), want)
+            self.assertEqual(self.sort(content, "--by=v", "--index"), "2\n0\n1\n")
+            self.assertEqual(self.ok("scan", "-cv", stdin=content), b"2\n2\n3\n")
+
     def test_blank_lines_go_last_and_have_no_position(self):
         self.assertEqual(self.lines("2\n\n1\n  \n"), "1\n2\n\n  \n")
         self.assertEqual(self.lines("2\n\n1\n  \n", "--index"), "1\n0\n")

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import resource
+import shlex
 import stat
 import subprocess
 import threading
@@ -21,6 +22,11 @@ class Usage(CommandTest):
             self.assertIn(f"Examples:\n  warpkit {name}", text)
             self.assertIn("--device", text)
             self.assertEqual(self.ok("help", name).decode(), text)
+
+    def test_examples_in_the_help_use_options_that_exist(self):
+        for name in re.findall(r"(?m)^  (\w+)  ", self.ok("--help").decode()):
+            for line in re.findall(r"(?m)^  warpkit (.*)", self.ok(name, "--help").decode()):
+                self.ok("--help", *shlex.split(line))
 
     def test_version(self):
         self.assertRegex(self.ok("--version"), rb"^warpkit \d+\.\d+\.\d+\n$")

@@ -25,7 +25,7 @@ TESTED_ELSEWHERE = {"python.md"}  # by the Python package's tests
 PATH = f"{BUILD}:{os.environ['PATH']}:/usr/local/cuda/bin"
 PRESENT = {
     "gpu": DEVICE == "gpu",
-    "mpi": (BUILD / "warpkit-mpi").exists() and shutil.which("mpirun"),
+    "mpi": (BUILD / "warpkit-mpi").exists() and all(map(shutil.which, ["mpirun", "mpicc"])),
     "nvcc": shutil.which("nvcc", path=PATH),
 }
 

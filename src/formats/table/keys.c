@@ -327,8 +327,8 @@ static void parse_batch(job *j, size_t first, size_t end, wki_findings *found)
             break;
         wki_cell content = row_content(table, j->piece, row);
         __builtin_prefetch(content.at + PREFETCH_BYTES);
-        if ((unsigned char)*content.at <= ' ' && !wki_keeps_blank_rows(j->keys) &&
-            wki_is_blank(&table->dialect, content.at, content.length)) {
+        if (wki_may_be_blank_row(&table->dialect, content.at) && !wki_keeps_blank_rows(j->keys) &&
+            wki_is_blank_row(&table->dialect, content.at, content.length)) {
             found->blank_row = wki_min(found->blank_row, row);
             continue;
         }

@@ -199,6 +199,13 @@ bool wki_is_blank(const wki_dialect *d, const char *content, size_t length)
     return length == 0;
 }
 
+bool wki_is_blank_row(const wki_dialect *d, const char *content, size_t length)
+{
+    while (length > 0 && d->delimiter && (*content == d->delimiter || is_space(d, *content)))
+        content++, length--;
+    return wki_is_blank(d, content, length);
+}
+
 static const char *end_of_cell(const wki_dialect *d, const char *at, const char *end)
 {
     if (d->delimiter != ' ')

@@ -77,6 +77,15 @@ WKI_INLINE size_t wki_content_length(const wki_dialect *dialect, const char *row
 
 bool wki_is_blank(const wki_dialect *dialect, const char *content, size_t length);
 
+/* Also takes a row of bare delimiters, which is how a spreadsheet saves an empty one. */
+bool wki_is_blank_row(const wki_dialect *dialect, const char *content, size_t length);
+
+/* A quick test that all such rows pass. */
+static inline bool wki_may_be_blank_row(const wki_dialect *dialect, const char *row)
+{
+    return (unsigned char)*row <= ' ' || *row == dialect->delimiter;
+}
+
 typedef struct {
     const char *at; /* within any quotes; doubled ones stay doubled */
     size_t length;
