@@ -22,6 +22,9 @@ if(WARPKIT_HAVE_CUDA)
   target_link_libraries(bench_sort_algorithms PRIVATE warpkit_static warpkit_flags)
 endif()
 
+add_executable(bench_placement placement.c)
+target_link_libraries(bench_placement PRIVATE warpkit_static warpkit_flags)
+
 add_executable(bench_flow flow.c)
 target_link_libraries(bench_flow PRIVATE warpkit_static warpkit_flags)
 

@@ -60,7 +60,7 @@ static wk_status write_to(wk_context *ctx, const wk_bench *bench, wk_bench_forma
 
 int main(int argc, char **argv)
 {
-    size_t sizes[WK_BENCH_MOST_SIZES];
+    size_t sizes[WK_MAX_BENCH_SIZES];
     wk_case balance = {.name = "account/balance",
                        .about = "the balance after each payment",
                        .unit = "payments",
@@ -71,7 +71,7 @@ int main(int argc, char **argv)
                        .parallel = by_a_scan,
                        .gpu = by_a_scan,
                        .check = check};
-    for (int i = 2; i < argc && balance.size_count < WK_BENCH_MOST_SIZES; i++)
+    for (int i = 2; i < argc && balance.size_count < WK_MAX_BENCH_SIZES; i++)
         sizes[balance.size_count++] = (size_t)strtoull(argv[i], NULL, 10);
 
     wk_context *ctx = NULL;

@@ -33,6 +33,7 @@
 #include "warpkit/merge.h"
 #include "warpkit/occupancy.h"
 #include "warpkit/output.h"
+#include "warpkit/placement.h"
 #include "warpkit/sort.h"
 #include "warpkit/sort_algorithms.h"
 #include "warpkit/sort_records.h"

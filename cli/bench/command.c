@@ -14,7 +14,7 @@ static const char *suite_choice(int index)
 
 static int set_sizes(cli_run *run, wk_bench *bench)
 {
-    size_t sizes[WK_BENCH_MOST_SIZES];
+    size_t sizes[WK_MAX_BENCH_SIZES];
     size_t count = 0;
     for (const char *at = cli_text(run, "sizes"); at;) {
         size_t length = strcspn(at, ",");
@@ -24,8 +24,8 @@ static int set_sizes(cli_run *run, wk_bench *bench)
         if (length >= sizeof word || !cli_parse_count(word + strspn(word, " "), &size) || !size)
             return cli_usage_error(
                 run, "--sizes has \"%s\": give whole numbers above 0, as in 1000,1e6,2^24", word);
-        if (count == WK_BENCH_MOST_SIZES)
-            return cli_usage_error(run, "--sizes takes at most %d sizes", WK_BENCH_MOST_SIZES);
+        if (count == WK_MAX_BENCH_SIZES)
+            return cli_usage_error(run, "--sizes takes at most %d sizes", WK_MAX_BENCH_SIZES);
         sizes[count++] = size;
         at = at[length] ? at + length + 1 : NULL;
     }

@@ -70,7 +70,7 @@ static const view VIEWS[] = {
 
 typedef struct {
     const wk_case_result *result;
-    const wk_measurement *rows[WK_BENCH_MOST_SIZES][MODES];
+    const wk_measurement *rows[WK_MAX_BENCH_SIZES][MODES];
 } sheet;
 
 static sheet sheet_of(const wk_bench *bench, size_t index)
@@ -85,8 +85,8 @@ static sheet sheet_of(const wk_bench *bench, size_t index)
 /* A mode without figures keeps its place, and so every mode its colour. */
 static void write_chart(FILE *out, const sheet *s, const view *v)
 {
-    double x[WK_BENCH_MOST_SIZES];
-    double y[MODES][WK_BENCH_MOST_SIZES];
+    double x[WK_MAX_BENCH_SIZES];
+    double y[MODES][WK_MAX_BENCH_SIZES];
     chart_series series[MODES] = {{0}};
     bool any = false;
     for (int mode = 0; mode < MODES; mode++) {

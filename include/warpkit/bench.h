@@ -72,8 +72,8 @@ typedef struct wk_case {
     const char *unit;    /* what the size counts, spelt like a name; NULL is "items" */
     const size_t *sizes; /* its own; with none, the powers of ten from 100 to 10^8 */
     size_t size_count;
-    size_t least_size, most_size; /* others are skipped; 0 for no limit */
-    double growth; /* the time goes as the size to this power, for the budget; 0 is 1 */
+    size_t min_size, max_size; /* others are skipped; 0 for no limit */
+    double growth;             /* the time goes as the size to this power, for the budget; 0 is 1 */
     void *user;
     int variant;
 
@@ -103,7 +103,7 @@ WK_API wk_status wk_bench_add_suite(wk_bench *bench, const char *suite, const ch
  * nothing has started CUDA before wk_bench_run can its start be timed. */
 WK_API wk_status wk_bench_set_device(wk_bench *bench, const char *device);
 
-enum { WK_BENCH_MOST_SIZES = 64, WK_BENCH_MOST_RUNS = 1000000 };
+enum { WK_MAX_BENCH_SIZES = 64, WK_MAX_BENCH_RUNS = 1000000 };
 
 /* Sizes above 0, in any order, in place of every case's own; a count of 0 restores those. */
 WK_API wk_status wk_bench_set_sizes(wk_bench *bench, const size_t *sizes, size_t count);

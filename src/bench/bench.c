@@ -141,8 +141,8 @@ wk_status wki_sizes_add(wk_context *ctx, wki_sizes *sizes, size_t size)
         at++;
     if (at < end && *at == size)
         return WK_OK;
-    if (sizes->count == WK_BENCH_MOST_SIZES)
-        return wki_fail(ctx, WK_BAD_ARGUMENT, "there are more than %d sizes", WK_BENCH_MOST_SIZES);
+    if (sizes->count == WK_MAX_BENCH_SIZES)
+        return wki_fail(ctx, WK_BAD_ARGUMENT, "there are more than %d sizes", WK_MAX_BENCH_SIZES);
     memmove(at + 1, at, (size_t)(end - at) * sizeof *at);
     *at = size;
     sizes->count++;
@@ -193,7 +193,7 @@ wk_status wk_bench_add(wk_bench *bench, const wk_case *job, size_t case_bytes)
     c->job.sizes = c->own_sizes.values;
     c->job.size_count = sizes.count;
     c->job.growth = job->growth != 0 ? job->growth : 1;
-    c->job.most_size = job->most_size ? job->most_size : SIZE_MAX;
+    c->job.max_size = job->max_size ? job->max_size : SIZE_MAX;
     return WK_OK;
 }
 
@@ -222,9 +222,9 @@ wk_status wk_bench_set_runs(wk_bench *bench, int runs)
 {
     if (!bench)
         return WK_BAD_ARGUMENT;
-    if (runs < 1 || runs > WK_BENCH_MOST_RUNS)
+    if (runs < 1 || runs > WK_MAX_BENCH_RUNS)
         return wki_fail(bench->ctx, WK_BAD_ARGUMENT, "runs must be from 1 to %d",
-                        WK_BENCH_MOST_RUNS);
+                        WK_MAX_BENCH_RUNS);
     bench->runs = runs;
     return WK_OK;
 }

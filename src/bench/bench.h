@@ -12,7 +12,7 @@ enum { WKI_BENCH_MODES = 4, WKI_LEAST_RUNS = 6 };
 
 typedef struct {
     size_t count;
-    size_t values[WK_BENCH_MOST_SIZES]; /* ascending */
+    size_t values[WK_MAX_BENCH_SIZES]; /* ascending */
 } wki_sizes;
 wk_status wki_sizes_add(wk_context *ctx, wki_sizes *sizes, size_t size);
 

@@ -201,7 +201,7 @@ static wk_status read_measurement(wk_context *ctx, const json_t *item, wk_measur
         return WK_OK;
     double runs = json_number_value(json_object_get(item, "runs"));
     wk_status st = read_figures(ctx, item, m, wki_measurement_figures);
-    if (st == WK_OK && (isnan(m->median_ms) || runs < 1 || runs > WK_BENCH_MOST_RUNS))
+    if (st == WK_OK && (isnan(m->median_ms) || runs < 1 || runs > WK_MAX_BENCH_RUNS))
         return wki_fail(ctx, WK_BAD_INPUT, "the %s run of size %zu lacks its median or its runs",
                         wk_bench_mode_name(mode), m->size);
     m->runs = st == WK_OK ? (int)runs : 0;

@@ -232,7 +232,7 @@ static wk_status probe_up_to(runner *r, wk_measurement *m, double end_ms)
     wk_status st = WK_OK;
     while (st == WK_OK && m->outcome == WK_NOT_RUN && isfinite(end_ms)) {
         size_t size =
-            wki_max(wki_max(f->size * LONGEST_LEAP, FIRST_PROBE), r->current->job.least_size);
+            wki_max(wki_max(f->size * LONGEST_LEAP, FIRST_PROBE), r->current->job.min_size);
         if (size >= m->size)
             break;
         /* Small steps last, where they cost the most and their forecast matters most. */
@@ -255,7 +255,7 @@ static wk_status measure(runner *r, wk_measurement *m, double end_ms, double lat
     forecast *f = &r->forecasts[m->mode];
     wk_status st = WK_OK;
     m->outcome = f->stopped;
-    if (f->stopped != WK_UNAVAILABLE && (m->size < job->least_size || m->size > job->most_size))
+    if (f->stopped != WK_UNAVAILABLE && (m->size < job->min_size || m->size > job->max_size))
         m->outcome = WK_OUT_OF_RANGE;
     else
         st = probe_up_to(r, m, latest_ms);

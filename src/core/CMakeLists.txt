@@ -1,5 +1,6 @@
 warpkit_sources(
   context.c cpu.c devices.c free_memory.c memory.c placement.c process.c types.c
+  cost/built_in.c cost/choice.c cost/explain.c cost/model.c cost/stored.c
   GPU gpu_probe.cu gpu_runtime.c gpu_transfer.c
   NO_GPU gpu_absent.c)
 

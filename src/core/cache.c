@@ -27,7 +27,7 @@ static uint64_t hash(const void *data, size_t bytes)
     return state;
 }
 
-static bool entry_path(const char *shelf, const char *key, char path[PATH_MAX])
+bool wki_cache_path(const char *shelf, const char *key, char *path)
 {
     const char *root = secure_getenv("XDG_CACHE_HOME");
     const char *below = "";
@@ -71,7 +71,7 @@ void *wki_cache_read(const char *shelf, const char *key, size_t *bytes)
 {
     *bytes = 0;
     char path[PATH_MAX];
-    FILE *file = entry_path(shelf, key, path) ? fopen(path, "rbe") : NULL;
+    FILE *file = wki_cache_path(shelf, key, path) ? fopen(path, "rbe") : NULL;
     if (!file)
         return NULL;
     void *value = read_entry(file, key, bytes);
@@ -131,7 +131,7 @@ bool wki_cache_write(const char *shelf, const char *key, const void *value, size
 {
     char path[PATH_MAX];
     char draft[PATH_MAX];
-    if (!entry_path(shelf, key, path) ||
+    if (!wki_cache_path(shelf, key, path) ||
         snprintf(draft, sizeof draft, "%s.XXXXXX", path) >= PATH_MAX)
         return false;
     make_parents(path);

@@ -17,6 +17,9 @@ enum { WKI_CACHE_SHELF_ENTRIES = 512 };
  * shelf is a folder's name, and a literal. */
 void *wki_cache_read(const char *shelf, const char *key, size_t *bytes);
 
+/* Where the entry is or would be, in room for PATH_MAX; false if there is no cache folder. */
+bool wki_cache_path(const char *shelf, const char *key, char *path);
+
 /* False if the entry could not be stored. */
 bool wki_cache_write(const char *shelf, const char *key, const void *value, size_t bytes);
 

@@ -1,5 +1,6 @@
 #include "core/context.h"
 
+#include "core/cost/placer.h"
 #include "core/cpu.h"
 #include "core/gpu.h"
 #include "core/memory.h"
@@ -49,10 +50,14 @@ wk_status wk_open(wk_context **context, const char *device)
 {
     if (!context)
         return WK_BAD_ARGUMENT;
-    wk_context *ctx = calloc(1, sizeof *ctx);
-    *context = ctx;
-    if (!ctx)
+    struct {
+        wk_context context;
+        wki_placer placer;
+    } *both = calloc(1, sizeof *both);
+    wk_context *ctx = *context = both ? &both->context : NULL;
+    if (!both)
         return WK_OUT_OF_MEMORY;
+    ctx->placer = &both->placer;
     ctx->simd = wki_cpu_simd();
     ctx->gpu_index = -1;
     ctx->last_device = ctx->last_method = "";
@@ -66,6 +71,7 @@ void wk_close(wk_context *ctx)
         return;
     wki_gpu_stop(ctx);
     wki_scratch_drop(ctx, WKI_CPU);
+    free(ctx->placer->stored);
     free(ctx);
 }
 

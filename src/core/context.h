@@ -18,6 +18,7 @@ typedef struct {
 } wki_scratch_block;
 
 typedef struct wki_gpu wki_gpu;
+typedef struct wki_placer wki_placer;
 
 enum { WKI_ERROR_BYTES = 1024, WKI_MAX_THREADS = 1024 };
 
@@ -27,9 +28,10 @@ struct wk_context {
     int threads;   /* 0: OpenMP's default; read it through wki_threads */
     wki_simd simd; /* tests lower it to reach every twin */
 
-    wki_gpu *gpu;         /* NULL until CUDA has been started */
-    int gpu_index;        /* below 0 until one is chosen; -2 - n asks for n modulo the count */
-    bool gpu_unavailable; /* an "auto" context has looked and found none */
+    wki_placer *placer; /* what it knows of this machine's speed, and its last choice of a side */
+
+    wki_gpu *gpu;  /* NULL until CUDA has been started */
+    int gpu_index; /* below 0 until one is chosen; -2 - n asks for n modulo the count */
     char gpu_name[16];
     size_t device_memory_limit;
     wki_scratch_block scratch[2]; /* by wki_side */

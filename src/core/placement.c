@@ -70,51 +70,6 @@ wk_status wki_admit_arrays(wk_context *ctx, wki_array *arrays, int array_count)
     return WK_OK;
 }
 
-/* Rounded from runs on an H200 with 16 Xeon cores: the host and CPU rows of docs/performance.md,
- * and the time that --device gpu adds to a command. */
-static const double START_CUDA_NS = 500e6;
-static const double GPU_CALL_NS = 60e3;
-static const double COPY_BYTES_PER_NS_A_THREAD = 7.0;
-static const double COPY_BYTES_PER_NS_MOST = 35.0;
-static const double GAIN_PER_EXTRA_THREAD = 0.75;
-
-double wki_parallel_gain(const wk_context *ctx)
-{
-    return 1 + (wki_threads(ctx) - 1) * GAIN_PER_EXTRA_THREAD;
-}
-
-static bool gpu_looks_faster(const wk_context *ctx, wki_cost cost)
-{
-    if (cost.cpu_thread_ns < GPU_CALL_NS)
-        return false;
-    double threads = wki_threads(ctx);
-    double cpu_ns = cost.cpu_thread_ns / wki_parallel_gain(ctx);
-    double bytes_per_ns = threads * COPY_BYTES_PER_NS_A_THREAD;
-    if (bytes_per_ns > COPY_BYTES_PER_NS_MOST)
-        bytes_per_ns = COPY_BYTES_PER_NS_MOST;
-    double gpu_ns = GPU_CALL_NS + cost.gpu_ns + (double)cost.moved_bytes / bytes_per_ns;
-    if (gpu_ns < cpu_ns && !ctx->gpu && !wki_driver_started())
-        gpu_ns += START_CUDA_NS;
-    return gpu_ns < cpu_ns;
-}
-
-wki_side wki_choose_side(wk_context *ctx, const wki_array *arrays, int array_count, wki_cost cost)
-{
-    if (ctx->policy != WKI_AUTO)
-        return ctx->policy == WKI_GPU_ONLY ? WKI_GPU : WKI_CPU;
-    for (int i = 0; i < array_count; i++)
-        if (arrays[i].kind == WK_DEVICE)
-            return WKI_GPU;
-    if (ctx->gpu_unavailable || wki_forked() || !gpu_looks_faster(ctx, cost))
-        return WKI_CPU;
-    if (!ctx->gpu && wki_gpu_start(ctx) != WK_OK) {
-        ctx->gpu_unavailable = true;
-        ctx->error[0] = '\0';
-        return WKI_CPU;
-    }
-    return WKI_GPU;
-}
-
 wk_status wki_ready_for_cpu(wk_context *ctx, const wki_array *arrays, int array_count)
 {
     for (int i = 0; i < array_count; i++) {

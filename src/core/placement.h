@@ -1,4 +1,4 @@
-/* Checking a call's arrays, finding where they live, and choosing the side that does the work. */
+/* Checking a call's arrays, and finding where they live. core/cost/choice.h chooses the side. */
 #ifndef WKI_PLACEMENT_H
 #define WKI_PLACEMENT_H
 
@@ -26,20 +26,6 @@ wk_status wki_admit(wk_context *ctx, const void *pointer, const char *name, wk_m
 /* wki_admit for each of a call's arrays, none of them empty; also refuses NULL, misaligned,
  * oversized and overlapping ones. */
 wk_status wki_admit_arrays(wk_context *ctx, wki_array *arrays, int array_count);
-
-/* A subject's estimate of one call. */
-typedef struct {
-    double cpu_thread_ns; /* on one thread */
-    double gpu_ns;        /* kernels alone */
-    size_t moved_bytes;   /* to the GPU and back, if the arrays are on the host */
-} wki_cost;
-
-/* How many times as fast as one thread the context's threads are expected to be. */
-double wki_parallel_gain(const wk_context *ctx);
-
-/* The GPU for device memory and for a "gpu" context. Otherwise the side that the estimate favours,
- * counting CUDA's start if it is still to come; the CPU if no GPU can be started. */
-wki_side wki_choose_side(wk_context *ctx, const wki_array *arrays, int array_count, wki_cost cost);
 
 /* Before the CPU touches pinned or managed arrays, waits for the stream that may be writing them.
  */

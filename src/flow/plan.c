@@ -1,10 +1,10 @@
 /* Where a solver runs, and whether it fits there. */
 #include "flow/solver.h"
 
+#include "core/cost/choice.h"
 #include "core/free_memory.h"
 #include "core/gpu.h"
 #include "core/memory.h"
-#include "core/placement.h"
 
 #include <math.h>
 #include <string.h>
@@ -12,11 +12,8 @@
 /* Asking the system takes longer than a small solver lives; so little is simply allocated. */
 #define ALWAYS_FITS_BYTES (16 * WKI_MIB)
 
-/* For each byte of populations updated, on one Xeon thread and on an H200; and for a step's share
- * of a launch. */
-static const double CPU_NS_A_BYTE = 0.06;
-static const double GPU_NS_A_BYTE = 0.0003;
-static const double GPU_NS_A_STEP = 1500;
+/* The cost model's cells have nine populations in FP32. */
+enum { TIMED_CELL_BYTES = 9 * sizeof(float) };
 
 static wk_status too_large(const wk_flow *flow, double bytes, const char *where, size_t room)
 {
@@ -57,6 +54,13 @@ wk_status wki_flow_need_kinds(wk_flow *flow)
     return st;
 }
 
+/* For each byte of populations that a step of a large grid updates. */
+static double ns_a_byte(const wk_context *ctx, wki_side side)
+{
+    wki_cost cost = wki_cost_of(WKI_WORK_FLOW_STEPS, 1e9 / TIMED_CELL_BYTES);
+    return wki_expected_ns(ctx, &cost, side) / (1e9 * WKI_TIMED_FLOW_STEPS);
+}
+
 /* For a grid that does not fit even in place. An "auto" context takes slabs only to gain by them.
  */
 static wk_status plan_in_slabs(wk_flow *flow, size_t room)
@@ -64,8 +68,9 @@ static wk_status plan_in_slabs(wk_flow *flow, size_t room)
     const wk_context *ctx = flow->ctx;
     size_t whole_bytes = flow->info.memory_bytes;
     flow->info.in_place = false;
-    double limit = ctx->policy == WKI_GPU_ONLY ? INFINITY : CPU_NS_A_BYTE / wki_parallel_gain(ctx);
-    if (!wki_flow_is_whole(flow) || !(wki_flow_plan_slabs(flow, room, GPU_NS_A_BYTE) < limit))
+    double limit = ctx->policy == WKI_GPU_ONLY ? INFINITY : ns_a_byte(ctx, WKI_CPU);
+    if (!wki_flow_is_whole(flow) ||
+        !(wki_flow_plan_slabs(flow, room, ns_a_byte(ctx, WKI_GPU)) < limit))
         return too_large(flow, (double)(whole_bytes + flow->reserved_bytes), ctx->gpu_name, room);
     flow->info.memory_bytes = wki_flow_slabs.memory_bytes(flow);
     return fit_on_host(flow, wki_flow_slab_host_bytes(flow));
@@ -112,10 +117,10 @@ wk_status wk_flow_plan(wk_flow *flow, uint64_t steps)
     flow->planned_steps = wki_max(steps, 1);
     double bytes = (double)wki_flow_cell_count(flow) * flow->info.directions *
                    (double)wki_max(flow->info.population_bytes, sizeof(float));
-    wki_cost cost = {.cpu_thread_ns = (double)steps * bytes * CPU_NS_A_BYTE,
-                     .gpu_ns = (double)steps * (bytes * GPU_NS_A_BYTE + GPU_NS_A_STEP),
-                     .moved_bytes = (size_t)bytes};
-    flow->side = wki_choose_side(flow->ctx, NULL, 0, cost);
+    wki_cost cost = wki_cost_of(WKI_WORK_FLOW_STEPS, bytes / TIMED_CELL_BYTES);
+    cost.repeats = (double)steps / WKI_TIMED_FLOW_STEPS;
+    cost.prelude = WKI_WORK_FLOW_START;
+    flow->side = wki_choose_side(flow->ctx, NULL, 0, &cost);
     if (flow->side == WKI_GPU) {
         st = plan_for_gpu(flow);
         if (st != WK_OUT_OF_MEMORY || flow->ctx->policy == WKI_GPU_ONLY)

@@ -61,19 +61,16 @@ static const wki_dfs_variant *fastest_serial(const wk_graph *graph, unsigned fla
     return &variants[gains ? FORECAST : WARP];
 }
 
-/* Rounded from the figures in docs/graphs.md. Below 2^19 vertices the CPU's caches hold the graph.
- */
 static wk_status search(wk_graph *graph, const wki_dfs_variant *variant, wki_graph_job *job)
 {
-    double vertices = (double)graph->info.vertices;
-    double cpu_ns = vertices * (vertices < 1 << 19 ? 20 : 150) + (double)graph->entry_count;
-    double gpu_ns = variant == &variants[TREE] ? 300e3 + vertices : vertices * 500;
     wki_graph_query query = {
         .phase = "dfs",
-        .ways = {{"explicit stack", wki_cpu_dfs, cpu_ns}, {variant->name, variant->run, gpu_ns}},
-        .serial = true,
-        .wants_gpu = graph->dfs_variant != NULL,
+        .ways = {{"explicit stack", wki_cpu_dfs}, {variant->name, variant->run}},
+        .cost = wki_cost_of(variant == &variants[TREE] ? WKI_WORK_TREE_DFS : WKI_NO_WORK,
+                            (double)graph->info.vertices),
     };
+    if (graph->dfs_variant)
+        query.cost.insisted = "a variant for the GPU was named";
     /* A graph that is only on the GPU is fetched sooner than a warp walks it. */
     if (variant != &variants[TREE] && !graph->dfs_variant && graph->ctx->policy == WKI_AUTO)
         query.ways[WKI_GPU].run = NULL;
@@ -120,7 +117,7 @@ wk_status wk_graph_dfs(wk_graph *graph, uint32_t source, uint32_t *preorder, uin
 static wk_status run_on_cpu(wk_graph *graph, const char *phase, const char *method,
                             wki_graph_method *run, wki_graph_job *job)
 {
-    wki_graph_query query = {.phase = phase, .ways = {[WKI_CPU] = {method, run, 0}}};
+    wki_graph_query query = {.phase = phase, .ways = {[WKI_CPU] = {method, run}}};
     return graph->info.vertices ? wki_graph_run(graph, &query, job) : WK_OK;
 }
 

@@ -1,7 +1,6 @@
 #include "graph/query.h"
 
 #include "core/gpu.h"
-#include "core/placement.h"
 
 enum { MOST_ARRAYS = 6 };
 
@@ -72,28 +71,16 @@ static size_t bytes_with_stand_ins(const outputs *out, wki_side side)
     return bytes;
 }
 
-/* Copying the graph seldom pays for one query. So the gain that a copy would have brought is added
- * up, and the graph moves once that has reached the price: at worst twice the cost of foresight. */
-static wki_side choose_side(wk_graph *graph, const wki_graph_query *query, const outputs *out)
+/* Copying the graph seldom pays for one query, so it is a setup that later ones gain from. */
+static wki_side choose_side(wk_graph *graph, wki_cost cost, bool with_weights, const outputs *out)
 {
-    wk_context *ctx = graph->ctx;
-    if (!query->ways[WKI_GPU].run)
-        return WKI_CPU;
-    double parallel_gain = wki_parallel_gain(ctx);
-    wki_cost cost = {query->ways[WKI_CPU].ns * (query->serial ? parallel_gain : 1),
-                     query->ways[WKI_GPU].ns, bytes_with_stand_ins(out, WKI_GPU)};
-    if (query->wants_gpu || !graph->rows[WKI_CPU].offsets)
-        cost = (wki_cost){.cpu_thread_ns = 1e18};
-    const double copied_bytes_per_ns = 20;
-    double gain_ns = cost.cpu_thread_ns / parallel_gain - cost.gpu_ns -
-                     (double)cost.moved_bytes / copied_bytes_per_ns;
-    size_t bytes_to_bring = wki_graph_bytes_to_bring(graph, query->needs_weights);
-    if (bytes_to_bring && gain_ns > 0) {
-        cost.cpu_thread_ns += graph->forgone_gain_ns * parallel_gain;
-        cost.moved_bytes += bytes_to_bring;
-        graph->forgone_gain_ns += query->wants_gpu ? 0 : gain_ns;
-    }
-    return wki_choose_side(ctx, out->arrays, out->count, cost);
+    for (int i = 0; i < out->count; i++)
+        wki_cost_copy(&cost, &out->arrays[i], true);
+    cost.setup_bytes = wki_graph_bytes_to_bring(graph, with_weights);
+    cost.forgone_ns = &graph->forgone_gain_ns;
+    if (!graph->rows[WKI_CPU].offsets)
+        cost.insisted = "the graph is in device memory";
+    return wki_choose_side(graph->ctx, out->arrays, out->count, &cost);
 }
 
 static wk_status bring(wk_graph *graph, const wki_graph_query *query, wki_side side,
@@ -179,7 +166,9 @@ wk_status wki_graph_run(wk_graph *graph, const wki_graph_query *query, wki_graph
         st = wki_progress(ctx, query->phase, 0, 0);
     if (st != WK_OK)
         return st;
-    if (choose_side(graph, query, &out) == WKI_GPU) {
+    if (!query->ways[WKI_GPU].run) {
+        wki_keep_on_cpu(ctx, "each step of this search depends on the last");
+    } else if (choose_side(graph, query->cost, query->needs_weights, &out) == WKI_GPU) {
         st = wki_gpu_enter(ctx);
         if (st == WK_OK)
             st = wki_gpu_leave(ctx, run_on(graph, query, WKI_GPU, job, &out));
@@ -191,8 +180,8 @@ wk_status wki_graph_run(wk_graph *graph, const wki_graph_query *query, wki_graph
     return st == WK_OK ? run_on(graph, query, WKI_CPU, job, &out) : st;
 }
 
-/* An "auto" context's CPU finishes most queries on fewer entries before a GPU's answer is back. */
-enum { LEAST_ENTRIES_FOR_GPU = 1 << 20 };
+/* A program that prepares a graph is taken to search it this often. */
+enum { PREPARED_SEARCHES = 1000 };
 
 wk_status wk_graph_prepare(wk_graph *graph, unsigned flags)
 {
@@ -200,8 +189,12 @@ wk_status wk_graph_prepare(wk_graph *graph, unsigned flags)
     if (st != WK_OK)
         return st;
     wk_context *ctx = graph->ctx;
-    bool gains = graph->entry_count >= LEAST_ENTRIES_FOR_GPU || graph->rows[WKI_GPU].offsets;
-    if (wki_choose_side(ctx, NULL, 0, (wki_cost){.cpu_thread_ns = gains ? 1e18 : 0}) == WKI_GPU) {
+    wki_cost cost = wki_graph_search_cost(graph);
+    cost.repeats = PREPARED_SEARCHES;
+    cost.only_asking = true;
+    if (graph->rows[WKI_GPU].offsets)
+        cost.insisted = "the graph is in device memory";
+    if (choose_side(graph, cost, true, &(outputs){0}) == WKI_GPU) {
         st = wki_gpu_enter(ctx);
         if (st != WK_OK)
             return st;

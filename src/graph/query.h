@@ -3,6 +3,7 @@
 #ifndef WKI_GRAPH_QUERY_H
 #define WKI_GRAPH_QUERY_H
 
+#include "core/cost/choice.h"
 #include "graph/graph.h"
 #include "graph/job.h"
 
@@ -11,14 +12,12 @@ WKI_BEGIN_C
 typedef struct {
     const char *name;      /* for wk_last_method */
     wki_graph_method *run; /* NULL where the side has none */
-    double ns;             /* an estimate; on the CPU, for one thread */
 } wki_graph_way;
 
 typedef struct {
     const char *phase;
     wki_graph_way ways[2]; /* by wki_side */
-    bool serial;           /* more threads do not help the CPU */
-    bool wants_gpu;        /* an "auto" context takes it if there is one */
+    wki_cost cost;         /* without copies */
     bool needs_weights;
     bool gains_from_entering; /* so much that listing them pays once the query comes again */
 } wki_graph_query;
@@ -31,6 +30,11 @@ struct wki_dfs_variant {
 
 /* job holds the caller's arrays, the source and the flags. The graph has at least one vertex. */
 wk_status wki_graph_run(wk_graph *graph, const wki_graph_query *query, wki_graph_job *job);
+
+/* The model's graphs are undirected, with this many entries a vertex. */
+enum { WKI_TIMED_DEGREE = 16 };
+
+wki_cost wki_graph_search_cost(const wk_graph *graph);
 
 /* Refuses a NULL graph and unknown flags. */
 wk_status wki_graph_check_query(const wk_graph *graph, unsigned flags, unsigned known_flags);

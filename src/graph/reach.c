@@ -1,10 +1,12 @@
-/* The public calls for breadth-first search, shortest paths and components. The estimates of their
- * times are rounded from the figures in docs/graphs.md. */
+/* The public calls for breadth-first search, shortest paths and components. How their times go with
+ * a graph's shape is rounded from the figures in docs/graphs.md. */
 #include "graph/cpu/methods.h"
 #include "graph/gpu/methods.h"
 #include "graph/query.h"
 
 #include <math.h>
+
+enum { FEW_LEVELS = 16 };
 
 /* Until a search has shown it, the number of levels is guessed from the greatest degree: a path's,
  * a road map's, or a small world's. */
@@ -15,7 +17,33 @@ static double expected_levels(const wk_graph *graph)
         return (double)graph->levels;
     if (graph->info.max_degree <= (graph->info.directed ? 1 : 2))
         return vertices;
-    return graph->info.max_degree <= 16 ? 2 * sqrt(vertices) : 16;
+    return graph->info.max_degree <= 16 ? 2 * sqrt(vertices) : FEW_LEVELS;
+}
+
+/* How many times the work of the model's graph, if a vertex counts as 1 and an entry as given. */
+static double weight_of(const wk_graph *graph, double entry, double timed_entry)
+{
+    double degree = (double)graph->entry_count / (double)wki_max(graph->info.vertices, 1);
+    return (1 + entry * degree) / (1 + timed_entry * WKI_TIMED_DEGREE);
+}
+
+/* The model's graphs have few levels. Narrow ones leave the CPU one thread. */
+static wki_cost cost_by_levels(const wk_graph *graph, wki_work work, double gpu_level_ns)
+{
+    double levels = expected_levels(graph);
+    wki_cost cost = wki_cost_of(work, (double)graph->info.vertices);
+    cost.extra_gpu_ns = fmax(levels - FEW_LEVELS, 0) * gpu_level_ns;
+    cost.serial = levels > FEW_LEVELS && cost.size / levels < 4096;
+    return cost;
+}
+
+wki_cost wki_graph_search_cost(const wk_graph *graph)
+{
+    bool one_way = graph->info.directed && !graph->entering[WKI_CPU].offsets;
+    wki_cost cost = cost_by_levels(graph, WKI_WORK_BFS, 2e3);
+    cost.weight[WKI_CPU] = weight_of(graph, one_way ? 0.33 : 0.017, 0.017);
+    cost.weight[WKI_GPU] = weight_of(graph, one_way ? 1 : 0.05, 0.05);
+    return cost;
 }
 
 static wk_status check_search(const wk_graph *graph, uint32_t source, const void *result,
@@ -30,17 +58,11 @@ static wk_status check_search(const wk_graph *graph, uint32_t source, const void
 static wk_status search_by_levels(wk_graph *graph, wki_graph_method *on_cpu,
                                   wki_graph_method *on_gpu, wki_graph_job *job)
 {
-    double vertices = (double)graph->info.vertices;
-    double entries = (double)graph->entry_count;
-    double levels = expected_levels(graph);
-    bool one_way = graph->info.directed && !graph->entering[WKI_CPU].offsets;
     wki_graph_query query = {
         .phase = "bfs",
-        .ways = {{"direction-optimising", on_cpu, vertices * 12 + entries * (one_way ? 4 : 0.2)},
-                 {"direction-optimising", on_gpu,
-                  levels * 2e3 + vertices * 0.02 + entries * (one_way ? 0.02 : 0.001)}},
-        .serial = vertices / levels < 4096,
-        .gains_from_entering = levels < 256,
+        .ways = {{"direction-optimising", on_cpu}, {"direction-optimising", on_gpu}},
+        .cost = wki_graph_search_cost(graph),
+        .gains_from_entering = expected_levels(graph) < 256,
     };
     wk_status st = wki_graph_run(graph, &query, job);
     graph->levels = wki_max(graph->levels, job->rounds);
@@ -70,17 +92,15 @@ wk_status wk_graph_shortest_paths(wk_graph *graph, uint32_t source, void *distan
                         "shortest paths need weights of at least 0, and that of the edge %u -> %u "
                         "is negative",
                         info->negative_from, info->negative_to);
-    double vertices = (double)info->vertices;
-    double entries = (double)graph->entry_count;
-    double levels = expected_levels(graph);
     wki_graph_query query = {
         .phase = "sssp",
-        .ways = {{"nearest first", wki_cpu_shortest_paths, vertices * 150 + entries * 12},
-                 {"nearest first", wki_gpu_shortest_paths,
-                  levels * 20e3 + vertices + entries * 0.03}},
-        .serial = vertices / levels < 4096,
+        .ways = {{"nearest first", wki_cpu_shortest_paths},
+                 {"nearest first", wki_gpu_shortest_paths}},
+        .cost = cost_by_levels(graph, WKI_WORK_SHORTEST_PATHS, 20e3),
         .needs_weights = true,
     };
+    query.cost.weight[WKI_CPU] = weight_of(graph, 0.08, 0.08);
+    query.cost.weight[WKI_GPU] = weight_of(graph, 0.03, 0.03);
     st = wki_graph_run(graph, &query, &job);
     if (st == WK_OK && job.overflowed)
         return wki_fail(graph->ctx, WK_BAD_INPUT, "a distance overflows: it is above %s",
@@ -95,13 +115,13 @@ wk_status wk_graph_components(wk_graph *graph, uint32_t *label, size_t *count, u
         st = wki_graph_check_given(graph, label, "label");
     if (st != WK_OK)
         return st;
-    double work = (double)graph->info.vertices * 60 +
-                  (double)graph->entry_count * (graph->info.directed ? 3 : 0.1);
     wki_graph_query query = {
         .phase = "components",
-        .ways = {{"union-find", wki_cpu_components, work},
-                 {"union-find", wki_gpu_components, 30e3 + work / 500}},
+        .ways = {{"union-find", wki_cpu_components}, {"union-find", wki_gpu_components}},
+        .cost = wki_cost_of(WKI_WORK_COMPONENTS, (double)graph->info.vertices),
     };
+    query.cost.weight[WKI_CPU] = query.cost.weight[WKI_GPU] =
+        weight_of(graph, graph->info.directed ? 0.05 : 0.002, 0.002);
     wki_graph_job job = {.label = label, .wants_count = count != NULL};
     if (graph->info.vertices)
         st = wki_graph_run(graph, &query, &job);

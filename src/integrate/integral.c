@@ -53,6 +53,7 @@ wk_status wk_integral_open(wk_context *ctx, wk_integral **integral)
 
 static void drop_code(wk_integral *integral)
 {
+    integral->forgone_ns = 0;
     for (int i = 0; i < WKI_KERNEL_COUNT; i++) {
         if (integral->code[i].module && wki_gpu_enter(integral->ctx) == WK_OK) {
             wki_module_close(integral->code[i].module);

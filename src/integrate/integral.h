@@ -28,6 +28,8 @@ struct wk_integral {
     double relative, absolute;
 
     wki_formula_code code[WKI_KERNEL_COUNT];
+    double forgone_ns; /* that the GPU would have gained so far, had it had the code */
+    bool is_short;     /* the present sum is not worth waking threads for */
     wk_integral_result report;
 };
 

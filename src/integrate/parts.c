@@ -1,7 +1,7 @@
 /* What the rules share: evaluating blocks, choosing a side, and summing parts on the CPU. */
 #include "integrate/integral.h"
 
-#include "core/placement.h"
+#include "core/cost/choice.h"
 
 #include <math.h>
 #include <omp.h>
@@ -34,28 +34,66 @@ void wki_block_f32(const wk_integral *integral, const float *x, size_t count, fl
             y[i] = (float)integral->callback(integral->user, &(double){x[i]});
 }
 
-/* Rough costs of one point on one thread, and of loading NVRTC and compiling a kernel. */
+/* Rough costs on one thread, by which formulas are weighed against those of the model. */
 static const double ARITHMETIC_NS = 0.15;
 static const double FUNCTION_NS = 6;
-static const double GPU_GAIN = 2000;
+
+/* Less work than this is done before sleeping threads have woken. */
+static const double LEAST_SHARED_NS = 80e3;
+
+/* Loading NVRTC and compiling a kernel; loading one that is in the cache. */
 static const double COMPILE_NS = 600e6;
+static const double LOAD_NS = 2e6;
+
+static double point_ns(int variables, int steps, int calls)
+{
+    return ARITHMETIC_NS * (2 * variables + steps - calls) + FUNCTION_NS * calls;
+}
+
+static wki_cost estimate(wk_integral *integral, bool is_cloud, double points)
+{
+    int calls = 0;
+    for (int i = 0; i < integral->formula.count; i++) {
+        int operation = integral->formula.steps[i].operation;
+        calls += operation >= WKI_OP_POWER && operation <= WKI_OP_GAMMA;
+    }
+    double ns = point_ns(integral->variable_count, integral->formula.count, calls);
+    integral->is_short = !is_cloud && points * ns < LEAST_SHARED_NS;
+    wki_work plain = integral->precision == WK_F32 ? WKI_WORK_GRID_F32 : WKI_WORK_GRID_F64;
+    wki_cost cost = wki_cost_of(is_cloud ? WKI_WORK_CLOUD
+                                : calls  ? WKI_WORK_GRID_CALLS
+                                         : plain,
+                                points);
+    /* Threads start at the same amount of work, whatever the formula, so it counts as more points.
+     * The model's formulas are exp(-a*b*c*d), sin(x) and x^2+1. */
+    cost.size *= ns / (is_cloud ? point_ns(4, 9, 1)
+                       : calls  ? point_ns(1, 2, 1)
+                                : point_ns(1, 4, 0));
+    return cost;
+}
 
 wki_side wki_side_for(wk_integral *integral, wki_kernel_id kernel, double points)
 {
-    if (integral->callback)
+    wk_context *ctx = integral->ctx;
+    if (integral->callback) {
+        wki_keep_on_cpu(ctx, "a callback cannot run on the GPU");
         return WKI_CPU;
-    double point_ns = 2 * ARITHMETIC_NS * integral->variable_count;
-    for (int i = 0; i < integral->formula.count; i++) {
-        int operation = integral->formula.steps[i].operation;
-        bool is_call = operation >= WKI_OP_POWER && operation <= WKI_OP_GAMMA;
-        point_ns += is_call ? FUNCTION_NS : ARITHMETIC_NS;
     }
-    wki_cost cost = {points * point_ns, points * point_ns / GPU_GAIN, 0};
-    if (!integral->code[kernel].tried)
-        cost.gpu_ns += COMPILE_NS;
+    wki_cost cost = estimate(integral, kernel == WKI_KERNEL_cloud_points, points);
+    cost.setup_ns = integral->code[kernel].tried ? 0 : COMPILE_NS;
     if (integral->variant)
-        cost.cpu_thread_ns = INFINITY;
-    return wki_choose_side(integral->ctx, NULL, 0, cost);
+        cost.insisted = "a variant for the GPU was named";
+    wki_side side = wki_choose_side(ctx, NULL, 0, &cost);
+
+    /* Looking into the cache takes time too, so it is done once, when loading would have paid. */
+    bool has_looked = integral->forgone_ns >= LOAD_NS;
+    integral->forgone_ns += ctx->gpu ? wki_last_forgone_ns(ctx) : 0;
+    wki_code_request request = {integral->formula, integral->variable_count, integral->precision,
+                                kernel};
+    if (has_looked || integral->forgone_ns < LOAD_NS || !wki_formula_is_cached(ctx, request))
+        return side;
+    cost.insisted = "the GPU is faster, and its code is in the cache";
+    return wki_choose_side(ctx, NULL, 0, &cost);
 }
 
 wk_status wki_launcher_for(wk_integral *integral, wki_kernel_id kernel, size_t data_bytes,
@@ -73,7 +111,9 @@ wk_status wki_sum_parts_on_cpu(wk_integral *integral, wki_part_summer *summer, c
                                size_t count, wki_part *parts)
 {
     wk_context *ctx = integral->ctx;
-    int threads = integral->callback ? 1 : (int)wki_min((size_t)wki_threads(ctx), count);
+    int threads = integral->callback || integral->is_short
+                      ? 1
+                      : (int)wki_min((size_t)wki_threads(ctx), count);
     atomic_size_t next = 0;
     wk_status st = WK_OK;
 #pragma omp parallel num_threads(threads) if (threads > 1)

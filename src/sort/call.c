@@ -1,5 +1,6 @@
 #include "sort/call.h"
 
+#include "core/cost/choice.h"
 #include "core/gpu.h"
 
 #include <stdio.h>
@@ -142,13 +143,14 @@ static wk_status run_on_cpu(wk_context *ctx, wki_call *call)
     return st == WK_OK ? work(ctx, call, WKI_CPU, data, &layout, false) : st;
 }
 
-wk_status wki_call_run(wk_context *ctx, wki_call *call)
+wk_status wki_call_run(wk_context *ctx, wki_call *call, wki_cost *cost)
 {
-    wki_cost cost = {call->cpu_thread_ns, call->gpu_ns, 0};
     bool any_on_device = false;
     for (int i = 0; i < call->array_count; i++) {
-        size_t trips = call->uses[i] == (WKI_READ | WKI_WRITTEN) ? 2 : 1;
-        cost.moved_bytes += travels(&call->arrays[i]) ? trips * bytes_of(&call->arrays[i]) : 0;
+        if (call->uses[i] & WKI_READ)
+            wki_cost_copy(cost, &call->arrays[i], false);
+        if (call->uses[i] & WKI_WRITTEN)
+            wki_cost_copy(cost, &call->arrays[i], true);
         any_on_device |= call->arrays[i].kind == WK_DEVICE;
     }
     if (wki_choose_side(ctx, call->arrays, call->array_count, cost) == WKI_CPU)
@@ -156,7 +158,7 @@ wk_status wki_call_run(wk_context *ctx, wki_call *call)
     wk_status st = wki_gpu_enter(ctx);
     if (st != WK_OK)
         return st;
-    st = wki_gpu_leave(ctx, run_on_gpu(ctx, call, cost.moved_bytes > 0));
+    st = wki_gpu_leave(ctx, run_on_gpu(ctx, call, cost->copy_count > 0));
     if (st != WK_OUT_OF_MEMORY || ctx->policy != WKI_AUTO || any_on_device)
         return st;
     ctx->error[0] = '\0';

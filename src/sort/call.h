@@ -19,11 +19,11 @@ static inline bool wki_sizing(const wki_layout *layout)
 }
 
 typedef struct wki_call wki_call;
+struct wki_cost;
 
 struct wki_call {
     const char *phase;
     const char *methods[2]; /* by wki_side; literals */
-    double cpu_thread_ns, gpu_ns;
     void *job;
 
     /* data has each array where the side can reach it. Work on the GPU may still be running on
@@ -56,8 +56,8 @@ wk_status wki_find_algorithm(wk_context *ctx, const wk_algorithm *(*list)(int in
 /* Arrays that are only read may overlap. Afterwards each array's kind is known. */
 wk_status wki_call_admit(wk_context *ctx, wki_call *call);
 
-/* For an admitted call. */
-wk_status wki_call_run(wk_context *ctx, wki_call *call);
+/* For an admitted call. It adds the arrays' copies to the cost. */
+wk_status wki_call_run(wk_context *ctx, wki_call *call, struct wki_cost *cost);
 
 WKI_END_C
 

@@ -1,9 +1,9 @@
 /* The public sorts: check the arguments, choose a side, and hand the job to it. */
 #include "warpkit/sort.h"
 
+#include "core/cost/choice.h"
 #include "core/gpu.h"
 #include "core/memory.h"
-#include "core/placement.h"
 #include "core/types.h"
 #include "sort/side.h"
 #include "sort/staging.h"
@@ -36,34 +36,38 @@ static int list_arrays(const wki_sort_job *job, wki_array arrays[2])
     return job->kind == WKI_SORT_KEYS ? 1 : 2;
 }
 
-/* On one core, for large arrays of uniform keys: a Xeon's rates for 4- and 8-byte keys, and the
- * others scaled from an EPYC's. A stable sort works on 64-bit words whatever its keys, and pairs
- * then fetch each value from anywhere. */
-static double cpu_ns_per_key(const wki_sort_job *job)
+/* The model has pairs whose values are as wide as their keys. Fetching a value from anywhere takes
+ * about as long for each 48 bytes as all the rest does. */
+static wki_cost estimate(const wki_sort_job *job, const wki_array *arrays, int array_count)
 {
+    static const wki_work BY_KIND_AND_WIDTH[][4] = {
+        [WKI_SORT_KEYS] = {WKI_WORK_SORT_8, WKI_WORK_SORT_16, WKI_WORK_SORT_32, WKI_WORK_SORT_64},
+        [WKI_SORT_ORDER] = {WKI_WORK_ARGSORT_8, WKI_WORK_ARGSORT_32, WKI_WORK_ARGSORT_32,
+                            WKI_WORK_ARGSORT_64},
+        [WKI_SORT_PAIRS] = {WKI_WORK_PAIRS_32, WKI_WORK_PAIRS_32, WKI_WORK_PAIRS_32,
+                            WKI_WORK_PAIRS_64},
+    };
     size_t key_bytes = wki_type_bytes(job->type);
-    if (job->kind == WKI_SORT_KEYS)
-        return key_bytes <= 2 ? 1.5 : key_bytes == 4 ? 7 : 10;
-    double order_ns = key_bytes == 1 ? 4 : key_bytes == 8 ? 14 : 10;
-    return job->kind == WKI_SORT_ORDER ? order_ns : order_ns + 4 + 0.3 * (double)job->value_size;
-}
-
-/* From the rates of uniform keys in docs/performance.md. */
-static wki_cost estimate(const wki_sort_job *job)
-{
-    size_t key_bytes = wki_type_bytes(job->type);
-    size_t item_bytes = key_bytes + job->value_size;
-    double bytes = (double)job->count * (double)item_bytes;
-    size_t trips = job->kind == WKI_SORT_ORDER ? 1 : 2;
-    return (wki_cost){(double)job->count * cpu_ns_per_key(job), bytes * 0.004,
-                      trips * job->count * item_bytes};
+    wki_cost cost =
+        wki_cost_of(BY_KIND_AND_WIDTH[job->kind][__builtin_ctzll(key_bytes)], (double)job->count);
+    if (job->kind == WKI_SORT_PAIRS)
+        cost.weight[WKI_CPU] = cost.weight[WKI_GPU] =
+            (48 + (double)job->value_size) / (48 + (double)wki_max(key_bytes, 4));
+    for (int i = 0; i < array_count; i++) {
+        if (job->kind != WKI_SORT_ORDER || i == 0)
+            wki_cost_copy(&cost, &arrays[i], false);
+        if (job->kind != WKI_SORT_ORDER || i == 1)
+            wki_cost_copy(&cost, &arrays[i], true);
+    }
+    return cost;
 }
 
 wki_side wki_side_for_host_sort(wk_context *ctx, const wki_sort_job *job)
 {
     wki_array arrays[2];
     int array_count = list_arrays(job, arrays);
-    return wki_choose_side(ctx, arrays, array_count, estimate(job));
+    wki_cost cost = estimate(job, arrays, array_count);
+    return wki_choose_side(ctx, arrays, array_count, &cost);
 }
 
 static wk_status sort_on_cpu(wk_context *ctx, const wki_sort_job *job, const wki_array *arrays,
@@ -93,7 +97,8 @@ static wk_status run(wk_context *ctx, wki_sort_job job, unsigned flags)
     st = wki_admit_arrays(ctx, arrays, array_count);
     if (st != WK_OK)
         return st;
-    if (wki_choose_side(ctx, arrays, array_count, estimate(&job)) == WKI_GPU) {
+    wki_cost cost = estimate(&job, arrays, array_count);
+    if (wki_choose_side(ctx, arrays, array_count, &cost) == WKI_GPU) {
         st = wki_stage_and_sort(ctx, &job, arrays[0].kind, arrays[1].kind);
         bool cpu_can_step_in =
             ctx->policy == WKI_AUTO && arrays[0].kind != WK_DEVICE && arrays[1].kind != WK_DEVICE;
@@ -122,7 +127,9 @@ static wk_status scratch_bytes(wk_context *ctx, wki_sort_job job, wk_memory kind
     }
     if (st != WK_OK || job.count == 0)
         return st;
-    if (wki_choose_side(ctx, arrays, array_count, estimate(&job)) == WKI_CPU) {
+    wki_cost cost = estimate(&job, arrays, array_count);
+    cost.only_asking = true;
+    if (wki_choose_side(ctx, arrays, array_count, &cost) == WKI_CPU) {
         *bytes = wki_scratch_to_lend(wki_cpu_sort_scratch_bytes(ctx, &job));
         return WK_OK;
     }

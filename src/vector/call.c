@@ -1,8 +1,8 @@
 #include "vector/call.h"
 
+#include "core/cost/choice.h"
 #include "core/gpu.h"
 #include "core/memory.h"
-#include "core/placement.h"
 
 enum { X, Y, OUT, COUNTS, SLOTS };
 
@@ -21,6 +21,15 @@ wk_status wki_vector_check(wk_context *ctx, wk_type type, unsigned flags, unsign
         return wki_fail(ctx, WK_BAD_ARGUMENT, "flags has bits 0x%x, which this call does not know",
                         flags & ~known_flags);
     return st;
+}
+
+/* Threads that have gone to sleep take some 50 microseconds to wake, in which one sums 1 MiB. Past
+ * that, most of them are taken at once: OpenMP ends those that a smaller team leaves over, and must
+ * then start them anew. */
+int wki_vector_threads(const wk_context *ctx, size_t bytes)
+{
+    return bytes < 3 * WKI_MIB / 2 ? 1
+                                   : (int)wki_min((size_t)wki_threads(ctx), bytes / (96 * WKI_KIB));
 }
 
 static wk_status admit(wk_context *ctx, wki_array arrays[SLOTS])
@@ -174,15 +183,15 @@ static wk_status run_on_cpu(wk_context *ctx, const wki_vector_method *method, wk
     return st;
 }
 
-/* Managed memory counts as being on the GPU already, since that is what it is chosen for. */
+/* The model's elements have 4 bytes; only a histogram's time goes by their number. Managed memory
+ * counts as being on the GPU already, since that is what it is chosen for. */
 static wki_cost estimate(const wki_vector_method *method, const wki_array arrays[SLOTS])
 {
-    wki_cost cost = {.cpu_thread_ns = (double)arrays[X].count * method->cpu_ns_per_element};
-    for (int slot = 0; slot < SLOTS; slot++) {
-        size_t bytes = arrays[slot].name ? arrays[slot].count * arrays[slot].item_bytes : 0;
-        cost.gpu_ns += (double)bytes * 0.001;
-        cost.moved_bytes += must_travel(&arrays[slot]) ? bytes : 0;
-    }
+    double words = method->work == WKI_WORK_HISTOGRAM ? 1 : (double)arrays[X].item_bytes / 4;
+    wki_cost cost = wki_cost_of((wki_work)method->work, (double)arrays[X].count * words);
+    for (int slot = 0; slot < SLOTS; slot++)
+        if (must_travel(&arrays[slot]) && (slot != Y || arrays[Y].data != arrays[X].data))
+            wki_cost_copy(&cost, &arrays[slot], slot >= OUT);
     return cost;
 }
 
@@ -201,7 +210,8 @@ wk_status wki_vector_run(wk_context *ctx, const wki_vector_method *method, wki_v
     wk_status st = admit(ctx, arrays);
     if (st != WK_OK)
         return st;
-    if (wki_choose_side(ctx, arrays, SLOTS, estimate(method, arrays)) == WKI_CPU)
+    wki_cost cost = estimate(method, arrays);
+    if (wki_choose_side(ctx, arrays, SLOTS, &cost) == WKI_CPU)
         return run_on_cpu(ctx, method, all, arrays, job);
 
     st = wki_gpu_enter(ctx);

@@ -26,7 +26,7 @@ enum { WKI_LEAST_PIECE_BYTES = 64 * 1024 };
 typedef struct {
     const char *phase, *cpu_method, *gpu_method;
     const char *x_name, *y_name, *out_name; /* NULL for an array that the call does not have */
-    double cpu_ns_per_element;
+    int work;                               /* the wki_work that it is most like */
 
     wk_status (*on_cpu)(wk_context *ctx, wki_vectors all, void *job);
 
@@ -42,11 +42,8 @@ wk_status wki_vector_check(wk_context *ctx, wk_type type, unsigned flags, unsign
 wk_status wki_vector_run(wk_context *ctx, const wki_vector_method *method, wki_vectors all,
                          void *job);
 
-/* Threads for a pass over this many bytes. Waking one costs about as much as reading 128 KiB. */
-static inline int wki_vector_threads(const wk_context *ctx, size_t bytes)
-{
-    return (int)wki_min((size_t)wki_threads(ctx), wki_max(bytes / (128 * WKI_KIB), 1));
-}
+/* Threads for a pass that takes as long as summing so many bytes does. */
+int wki_vector_threads(const wk_context *ctx, size_t bytes);
 
 /* Has the driver move managed memory to the GPU in one go, not page by page as kernels fault. */
 void wki_gpu_prefetch(wk_context *ctx, const void *managed, size_t bytes);

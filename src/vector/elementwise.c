@@ -1,5 +1,7 @@
 #include "vector/elementwise.h"
 
+#include "core/cost/model.h"
+
 static wk_status run(wk_context *ctx, const char *phase, const char *out_name, double alpha,
                      wki_vectors all)
 {
@@ -21,7 +23,7 @@ static wk_status run(wk_context *ctx, const char *phase, const char *out_name, d
         .x_name = "x",
         .y_name = "y",
         .out_name = out_name,
-        .cpu_ns_per_element = 0.12 * (double)wki_type_bytes(all.type),
+        .work = WKI_WORK_ADD,
         .on_cpu = wki_cpu_axpy,
         .on_gpu = wki_gpu_axpy,
     };

@@ -1,5 +1,6 @@
 #include "vector/histogram.h"
 
+#include "core/cost/model.h"
 #include "core/placement.h"
 
 #include <float.h>
@@ -9,7 +10,7 @@ static const wki_vector_method HISTOGRAM = {
     .cpu_method = "counts for each thread",
     .gpu_method = "counts for each block",
     .x_name = "x",
-    .cpu_ns_per_element = 1.0,
+    .work = WKI_WORK_HISTOGRAM,
     .on_cpu = wki_cpu_histogram,
     .on_gpu = wki_gpu_histogram,
 };

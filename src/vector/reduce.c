@@ -1,6 +1,7 @@
 /* The public reductions, each put in terms of the three kinds that the back ends have. */
 #include "vector/reduce.h"
 
+#include "core/cost/model.h"
 #include "core/placement.h"
 
 static wk_status reduce(wk_context *ctx, const char *phase, wki_vectors all, wki_reduction how,
@@ -13,7 +14,7 @@ static wk_status reduce(wk_context *ctx, const char *phase, wki_vectors all, wki
         .gpu_method = name,
         .x_name = "x",
         .y_name = all.y ? "y" : NULL,
-        .cpu_ns_per_element = (all.y ? 0.1 : 0.05) * (double)wki_type_bytes(all.type),
+        .work = all.y ? WKI_WORK_DOT : WKI_WORK_SUM,
         .on_cpu = wki_cpu_reduce,
         .on_gpu = wki_gpu_reduce,
         .gpu_scratch_bytes = wki_gpu_reduce_scratch_bytes,

@@ -1,5 +1,7 @@
 #include "vector/scan.h"
 
+#include "core/cost/model.h"
+
 _Static_assert(WKI_LEAST_PIECE_BYTES % WKI_SCAN_TILE_BYTES == 0, "a piece must be whole tiles");
 
 static const wki_vector_method SCAN = {
@@ -8,7 +10,7 @@ static const wki_vector_method SCAN = {
     .gpu_method = "one pass with look-back",
     .x_name = "in",
     .out_name = "out",
-    .cpu_ns_per_element = 0.6,
+    .work = WKI_WORK_SCAN,
     .on_cpu = wki_cpu_scan,
     .on_gpu = wki_gpu_scan,
     .gpu_scratch_bytes = wki_gpu_scan_scratch_bytes,

@@ -209,7 +209,7 @@ static void what_cannot_run_is_skipped_with_its_reason(void **state)
 {
     (void)state;
     wk_case job = COPY;
-    job.least_size = 5;
+    job.min_size = 5;
     job.serial = NULL;
     wk_bench *bench = open_with(&job, (script){0});
     assert_ok(wk_bench_set_sizes(bench, (size_t[]){4, 5, (size_t)1 << 50}, 3));

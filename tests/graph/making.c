@@ -1,5 +1,6 @@
 /* Making graphs from edges, rows and generators, and what every call refuses. */
 #include "check.h"
+#include "core/gpu.h"
 #include "graph/build.h"
 
 #include <math.h>
@@ -349,14 +350,15 @@ static void a_graph_moves_once_queries_have_paid(void **state)
     (void)state;
     if (!on_gpu())
         skip();
-    enum { VERTICES = 3000, QUERIES = 6 };
+    enum { VERTICES = 3000, MOST_QUERIES = 100 };
     wk_context *own = NULL;
     assert_int_equal(wk_open(&own, "auto"), WK_OK);
     assert_int_equal(wk_set_threads(own, 1), WK_OK);
+    assert_int_equal(wki_gpu_start(own), WK_OK);
     wk_graph *graph = NULL;
     assert_int_equal(wk_graph_uniform(own, VERTICES, 300000, 0, 1, WK_UNDIRECTED, &graph), WK_OK);
     uint32_t label[VERTICES];
-    for (size_t query = 0; query < QUERIES; query++) {
+    for (size_t query = 0; query < MOST_QUERIES && *wk_last_device(own) != 'g'; query++) {
         size_t count = 0;
         assert_int_equal(wk_graph_components(graph, label, &count, 0), WK_OK);
         assert_int_equal(count, 1);

@@ -264,5 +264,5 @@ int main(int argc, char **argv)
         cmocka_unit_test(any_allocation_may_fail),
         cmocka_unit_test(the_classic_integrals_converge),
     };
-    return run_with_own_cache(argc, argv, tests, WKI_COUNT_OF(tests));
+    return run_with_interpreter(argc, argv, tests, WKI_COUNT_OF(tests));
 }

@@ -225,5 +225,5 @@ int main(int argc, char **argv)
         cmocka_unit_test(operands_keep_their_order),
         cmocka_unit_test(generated_code_compiles_and_is_cached),
     };
-    return run_with_own_cache(argc, argv, tests, WKI_COUNT_OF(tests));
+    return run_with_interpreter(argc, argv, tests, WKI_COUNT_OF(tests));
 }

@@ -4,16 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-int run_with_own_cache(int argc, char **argv, const struct CMUnitTest *tests, size_t count)
+int run_with_interpreter(int argc, char **argv, const struct CMUnitTest *tests, size_t count)
 {
-    char folder[] = "/tmp/warpkit-cache-XXXXXX";
-    if (!mkdtemp(folder))
-        return EXIT_FAILURE;
-    setenv("XDG_CACHE_HOME", folder, 1);
     use_nvrtc(false);
-    int result = run_on_device(argc, argv, tests, count);
-    remove_tree(folder);
-    return result;
+    return run_on_device(argc, argv, tests, count);
 }
 
 void use_nvrtc(bool wanted)

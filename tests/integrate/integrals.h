@@ -4,8 +4,8 @@
 
 #include "support/harness.h"
 
-/* RUN_TESTS with an empty cache folder of its own, which it removes. */
-int run_with_own_cache(int argc, char **argv, const struct CMUnitTest *tests, size_t count);
+/* RUN_TESTS with NVRTC turned off, until a test turns it on. */
+int run_with_interpreter(int argc, char **argv, const struct CMUnitTest *tests, size_t count);
 
 /* Compiling takes a tenth of a second, so on a GPU most cases use the interpreter. */
 void use_nvrtc(bool wanted);

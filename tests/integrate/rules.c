@@ -349,5 +349,5 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_callback_works_with_every_rule),
         cmocka_unit_test(settings_that_disagree_are_refused),
     };
-    return run_with_own_cache(argc, argv, tests, WKI_COUNT_OF(tests));
+    return run_with_interpreter(argc, argv, tests, WKI_COUNT_OF(tests));
 }

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static char root[] = "/tmp/warpkit-cache-XXXXXX";
+static char root[64];
 
 static glob_t entries_on(const char *shelf)
 {
@@ -102,16 +102,12 @@ static void an_unusable_folder_is_no_error(void **state)
 
 int main(int argc, char **argv)
 {
-    if (!mkdtemp(root))
-        return EXIT_FAILURE;
-    setenv("XDG_CACHE_HOME", root, 1);
+    snprintf(root, sizeof root, "%s", getenv("XDG_CACHE_HOME"));
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_the_last_value_of_a_key),
         cmocka_unit_test(any_damage_is_a_miss),
         cmocka_unit_test(a_shelf_stops_growing),
         cmocka_unit_test(an_unusable_folder_is_no_error),
     };
-    int result = RUN_TESTS(argc, argv, tests);
-    remove_tree(root);
-    return result;
+    return RUN_TESTS(argc, argv, tests);
 }

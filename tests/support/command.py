@@ -16,6 +16,10 @@ SMALL = os.environ.get("WARPKIT_TEST_SIZE") == "small"
 SEED = int(os.environ.get("WARPKIT_TEST_SEED", "1"))
 SKIPPED = 77
 
+# No test reads the user's calibration, or writes into their cache.
+CACHE = tempfile.TemporaryDirectory()
+os.environ["XDG_CACHE_HOME"] = CACHE.name
+
 
 def as_bytes(content):
     return content.encode() if isinstance(content, str) else content

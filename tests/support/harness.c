@@ -12,6 +12,24 @@ wk_context *ctx;
 const char *device;
 static uint64_t random_state;
 
+static char cache_folder[] = "/tmp/warpkit-cache-XXXXXX";
+static pid_t cache_owner;
+
+static void remove_own_cache(void)
+{
+    if (getpid() == cache_owner)
+        remove_tree(cache_folder);
+}
+
+/* No test reads the user's calibration, or writes into their cache. */
+__attribute__((constructor)) static void make_own_cache(void)
+{
+    if (!mkdtemp(cache_folder) || setenv("XDG_CACHE_HOME", cache_folder, 1) != 0)
+        abort();
+    cache_owner = getpid();
+    atexit(remove_own_cache);
+}
+
 int run_on_device(int argc, char **argv, const struct CMUnitTest *tests, size_t count)
 {
     device = argc > 1 ? argv[1] : "cpu";

@@ -149,7 +149,7 @@ static void offer(wki_suite *suite, const char *name, const char *idea, int vari
                         .unit = "cells",
                         .sizes = suite->classic ? SIDES + 2 : SIDES,
                         .size_count = suite->classic ? 1 : WKI_COUNT_OF(SIDES),
-                        .least_size = 64,
+                        .min_size = 64,
                         .user = (void *)shape,
                         .variant = variant,
                         .setup = set_up,

@@ -189,7 +189,7 @@ static void offer(wki_suite *suite, const char *group, const char *name, const c
                         .unit = "vertices",
                         .sizes = SIZES,
                         .size_count = WKI_COUNT_OF(SIZES) - suite->classic,
-                        .most_size = WK_MAX_VERTICES,
+                        .max_size = WK_MAX_VERTICES,
                         .growth = 1.2,
                         .variant = variant,
                         .setup = set_up,

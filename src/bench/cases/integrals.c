@@ -123,7 +123,7 @@ static void offer(wki_suite *suite, const char *group, const char *name, wk_case
 {
     job.serial = job.parallel = job.gpu = job.fill ? integrate_samples : integrate;
     job.fill = job.fill ? job.fill : forget_value;
-    job.most_size = job.most_size ? job.most_size : (size_t)1 << 32;
+    job.max_size = job.max_size ? job.max_size : (size_t)1 << 32;
     job.check = check;
     job.teardown = tear_down;
     wki_offer(suite, group, name, job);
@@ -152,18 +152,18 @@ void wki_offer_integrals(wki_suite *suite)
     offer(suite, "integrate", "qmc",
           (wk_case){.about = "a Gaussian in four dimensions, by quasi-Monte Carlo",
                     .unit = "points",
-                    .least_size = 100,
+                    .min_size = 100,
                     .setup = set_up_cloud});
     offer(suite, "integrate", "adaptive",
           (wk_case){.about = "sin(x)^2 from 0 to the size, to a relative 1e-10",
                     .unit = "radians",
                     WKI_SIZES(RANGES),
-                    .most_size = 100000,
+                    .max_size = 100000,
                     .setup = set_up_adaptive});
     offer(suite, "integrate", "samples",
           (wk_case){.about = "the trapezoid rule over an f64 array",
                     .unit = "samples",
-                    .least_size = 2,
+                    .min_size = 2,
                     .setup = set_up_samples,
                     .fill = fill_samples});
 }

@@ -89,20 +89,40 @@ wk_status wki_formula_source(wk_context *ctx, wki_code_request request, char **s
     return wki_fail(ctx, WK_OUT_OF_MEMORY, "out of host memory");
 }
 
+/* NVRTC's version is left out of the key, since asking for it takes longer than compiling. After
+ * WK_OK, the caller frees both. */
+static wk_status source_and_key(wk_context *ctx, wki_code_request request, int compute_capability,
+                                char **source, char **key)
+{
+    wk_status st = wki_formula_source(ctx, request, source);
+    if (st != WK_OK || asprintf(key, "%s sm_%d\n%s", WK_VERSION, compute_capability, *source) >= 0)
+        return st;
+    free(*source);
+    return wki_fail(ctx, WK_OUT_OF_MEMORY, "out of host memory");
+}
+
+bool wki_formula_is_cached(wk_context *ctx, wki_code_request request)
+{
+    char *source = NULL;
+    char *key = NULL;
+    if (source_and_key(ctx, request, wki_module_architecture(ctx), &source, &key) != WK_OK)
+        return false;
+    size_t bytes = 0;
+    free(wki_cache_read(SHELF, key, &bytes));
+    free(key);
+    free(source);
+    return bytes > 0;
+}
+
 wk_status wki_formula_cubin(wk_context *ctx, wki_code_request request, int compute_capability,
                             void **cubin, const char **origin)
 {
     *cubin = NULL;
     char *source = NULL;
-    wk_status st = wki_formula_source(ctx, request, &source);
+    char *key = NULL;
+    wk_status st = source_and_key(ctx, request, compute_capability, &source, &key);
     if (st != WK_OK)
         return st;
-    /* NVRTC's version is left out of the key, since asking for it takes longer than compiling. */
-    char *key = NULL;
-    if (asprintf(&key, "%s sm_%d\n%s", WK_VERSION, compute_capability, source) < 0) {
-        free(source);
-        return wki_fail(ctx, WK_OUT_OF_MEMORY, "out of host memory");
-    }
     size_t bytes = 0;
     *cubin = wki_cache_read(SHELF, key, &bytes);
     *origin = *cubin ? "from the cache" : "NVRTC";

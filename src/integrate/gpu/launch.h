@@ -49,6 +49,9 @@ wk_status wki_formula_source(wk_context *ctx, wki_code_request request, char **s
 wk_status wki_formula_cubin(wk_context *ctx, wki_code_request request, int compute_capability,
                             void **cubin, const char **origin);
 
+/* Whether the cache has the cubin for the context's GPU, which must have been started. */
+bool wki_formula_is_cached(wk_context *ctx, wki_code_request request);
+
 /* The rest stand between wki_gpu_enter and wki_gpu_leave. */
 
 /* Fills code, with no module if the formula cannot be compiled or loaded here. */

@@ -1,6 +1,7 @@
 /* The table of sorting algorithms, and the public calls that choose from it. */
 #include "warpkit/sort_algorithms.h"
 
+#include "core/cost/choice.h"
 #include "sort/algorithms/algorithms.h"
 
 #include <stdio.h>
@@ -12,39 +13,37 @@ enum { MOST_QUADRATIC_KEYS = 1 << 17, MOST_RANGE = 1 << 26 };
 typedef struct {
     wk_algorithm about;
     wki_word_method method; /* empty for the default sort */
-    /* By wki_side, on one thread for the CPU: for each 4-byte word, or if the algorithm is
-     * quadratic for each square of their count. From the measurements of docs/algorithms.md. */
-    double ns[2];
+    wki_work work;
 } variant;
 
 static const variant variants[] = {
     {{"odd-even", "order all even pairs of neighbours, then all odd ones, n times",
       MOST_QUADRATIC_KEYS, 0},
      {{wki_cpu_odd_even, wki_gpu_odd_even}, false},
-     {0.13, 0.0004}},
+     WKI_WORK_ODD_EVEN},
     {{"insertion", "search for each key's place in turn, and shift the keys above it",
       MOST_QUADRATIC_KEYS, 0},
      {{wki_cpu_insertion, wki_gpu_insertion}, false},
-     {0.035, 0.044}},
+     WKI_WORK_INSERTION},
     {{"quick", "partition about a median of three, and recurse on both parts", 0, 0},
      {{wki_cpu_quick, wki_gpu_quick}, false},
-     {55, 0.1}},
+     WKI_WORK_QUICKSORT},
     {{"merge", "sort short runs, and merge them two by two", 0, 0},
      {{wki_cpu_merge_sort, wki_gpu_merge_sort}, false},
-     {85, 0.06}},
+     WKI_WORK_MERGESORT},
     {{"counting-atomic", "count the keys of each value and hand out their places, by atomics", 0,
       MOST_RANGE},
      {{wki_cpu_counting_atomic, wki_gpu_counting_atomic}, false},
-     {180, 0.07}},
+     WKI_WORK_COUNTING_ATOMIC},
     {{"counting", "a histogram of the values, its scan, and a stable scatter", 0, MOST_RANGE},
      {{wki_cpu_counting, wki_gpu_counting}, true},
-     {9, 0.01}},
+     WKI_WORK_COUNTING},
     {{"thrust", "thrust::sort, which is a radix sort from the lowest byte up", 0, 0},
      {{wki_cpu_byte_radix, wki_gpu_thrust}, false},
-     {30, 0.02}},
+     WKI_WORK_THRUST},
     {{"radix", "the tuned default: bins by the top digits, each finished in fast memory", 0, 0},
      {{NULL, NULL}, false},
-     {0, 0}},
+     WKI_NO_WORK},
 };
 
 const wk_algorithm *wk_sort_algorithm(int index)
@@ -52,15 +51,21 @@ const wk_algorithm *wk_sort_algorithm(int index)
     return (size_t)index < WKI_COUNT_OF(variants) ? &variants[index].about : NULL;
 }
 
-static void estimate(const variant *v, const wki_sort_job *job, wki_call *call)
+static wki_cost estimate(const variant *v, const wki_sort_job *job)
 {
     size_t word_bytes =
         wki_max(wki_type_bytes(job->type), 4) * (job->kind == WKI_SORT_KEYS ? 1 : 2);
-    double work = (double)job->count * (double)word_bytes / 4;
-    if (v->about.max_keys)
-        work *= (double)job->count;
-    call->cpu_thread_ns = work * v->ns[WKI_CPU];
-    call->gpu_ns = work * v->ns[WKI_GPU];
+    wki_cost cost = wki_cost_of(v->work, (double)job->count);
+    cost.weight[WKI_CPU] = cost.weight[WKI_GPU] = (double)word_bytes / 4;
+    return cost;
+}
+
+/* The model itself grows only linearly past its last size. */
+static double quadratic_ns(const wki_cost *cost, wki_curve curve)
+{
+    double share = cost->size / MOST_QUADRATIC_KEYS;
+    return wki_curve_ns(wki_built_in_model.ns[cost->work][curve], MOST_QUADRATIC_KEYS) *
+           cost->weight[WKI_CPU] * share * share;
 }
 
 typedef struct {
@@ -84,15 +89,15 @@ static duration in_words(double ns)
 }
 
 static wk_status refuse_as_slow(wk_context *ctx, const variant *v, size_t count,
-                                const wki_call *call)
+                                const wki_cost *cost)
 {
     return wki_fail(
         ctx, WK_BAD_INPUT,
         "%s sort takes time as the square of the count, and %zu keys pass its limit of "
         "%zu: they would take about %s on the CPU, or %s on a large GPU. Choose another "
         "algorithm, or insist with --force (WK_FORCE)",
-        v->about.name, count, v->about.max_keys, in_words(call->cpu_thread_ns).text,
-        in_words(call->gpu_ns).text);
+        v->about.name, count, v->about.max_keys, in_words(quadratic_ns(cost, WKI_ONE_THREAD)).text,
+        in_words(quadratic_ns(cost, WKI_KERNELS)).text);
 }
 
 /* Low bits in which all codes agree need no bins, which lets floats with short fractions through.
@@ -153,16 +158,13 @@ static wk_status run(wk_context *ctx, const char *algorithm, wki_sort_job sort, 
     if (st != WK_OK || sort.count == 0)
         return st;
     call.methods[WKI_CPU] = call.methods[WKI_GPU] = v->about.name;
-    estimate(v, &sort, &call);
+    wki_cost cost = estimate(v, &sort);
     st = wki_call_admit(ctx, &call);
     if (st == WK_OK && v->about.max_keys && sort.count > v->about.max_keys && !(flags & WK_FORCE))
-        return refuse_as_slow(ctx, v, sort.count, &call);
-    /* The quadratic sorts use one thread, whatever the placement expects of the others. */
-    if (v->about.max_keys)
-        call.cpu_thread_ns *= wki_threads(ctx);
+        return refuse_as_slow(ctx, v, sort.count, &cost);
     if (st == WK_OK && v->about.max_range)
         st = find_bins(ctx, v, &job.job, &call.arrays[0], &bins);
-    return st == WK_OK ? wki_call_run(ctx, &call) : st;
+    return st == WK_OK ? wki_call_run(ctx, &call, &cost) : st;
 }
 
 wk_status wk_sort_with(wk_context *ctx, const char *algorithm, wk_type type, void *keys,

@@ -1,21 +1,22 @@
 /* The public merges, and the table of their algorithms. */
 #include "warpkit/merge.h"
 
+#include "core/cost/choice.h"
 #include "sort/merging/merging.h"
 
 typedef struct {
     wk_algorithm about;
     wki_merger *mergers[2]; /* by wki_side */
-    double cpu_ns_per_key;
+    wki_work work;
 } variant;
 
 static const variant variants[] = {
     {{"rank", "a key's place is its index plus its rank in the other array", 0, 0},
      {wki_cpu_merge_by_rank, wki_gpu_merge_by_rank},
-     115},
+     WKI_WORK_RANK_MERGE},
     {{"path", "cut the result into equal parts by merge path, and merge each alone", 0, 0},
      {wki_cpu_merge_by_path, wki_gpu_merge_by_path},
-     4},
+     WKI_WORK_PATH_MERGE},
 };
 
 const wk_algorithm *wk_merge_algorithm(int index)
@@ -79,21 +80,18 @@ static wk_status run(wk_context *ctx, const char *algorithm, wk_type type, wki_m
     size_t count = m.a.count + m.b.count;
     merge_job job = {m, &variants[index], flags};
     const char *name = job.variant->about.name;
-    wki_call call = {.phase = "merge",
-                     .methods = {name, name},
-                     .cpu_thread_ns =
-                         (double)count * (job.variant->cpu_ns_per_key + 0.2 * (double)m.value_size),
-                     .gpu_ns = (double)count * (double)(bytes + m.value_size) * 0.0007,
-                     .job = &job,
-                     .work = work};
+    wki_call call = {.phase = "merge", .methods = {name, name}, .job = &job, .work = work};
     wki_call_add(&call, m.value_size ? "a_keys" : "a", m.a.keys, m.a.count, bytes, bytes, WKI_READ);
     wki_call_add(&call, m.value_size ? "b_keys" : "b", m.b.keys, m.b.count, bytes, bytes, WKI_READ);
     wki_call_add(&call, "keys", m.keys, count, bytes, bytes, WKI_WRITTEN);
     wki_call_add(&call, "a_values", m.a.values, m.a.count, m.value_size, 0, WKI_READ);
     wki_call_add(&call, "b_values", m.b.values, m.b.count, m.value_size, 0, WKI_READ);
     wki_call_add(&call, "values", m.values, count, m.value_size, 0, WKI_WRITTEN);
+    wki_cost cost = wki_cost_of(job.variant->work, (double)count);
+    cost.weight[WKI_CPU] = (16 + (double)(bytes + m.value_size)) / 20;
+    cost.weight[WKI_GPU] = (double)(bytes + m.value_size) / 4;
     st = wki_call_admit(ctx, &call);
-    return st == WK_OK ? wki_call_run(ctx, &call) : st;
+    return st == WK_OK ? wki_call_run(ctx, &call, &cost) : st;
 }
 
 wk_status wk_merge_with(wk_context *ctx, const char *algorithm, wk_type type, const void *a,

@@ -3,6 +3,7 @@
  * themselves move once, at the end. */
 #include "warpkit/sort_records.h"
 
+#include "core/cost/choice.h"
 #include "sort/cpu/codes.h"
 #include "sort/records/records.h"
 
@@ -171,14 +172,15 @@ wk_status wk_sort_records(wk_context *ctx, void *records, size_t count, size_t r
     if (st != WK_OK || count == 0)
         return st;
     double sorts = (double)wki_divide_up(key_bytes, sizeof(uint64_t));
+    /* The model has one sort, and records of 16 bytes. */
+    wki_cost cost = wki_cost_of(WKI_WORK_RECORDS, (double)count);
+    cost.weight[WKI_CPU] = cost.weight[WKI_GPU] = (40 * sorts + (double)record_size) / 56;
     wki_call call = {
         .phase = "sort",
         .methods = {"records by the order of their fields", "records by the order of their fields"},
-        .cpu_thread_ns = (double)count * (20 * sorts + 0.5 * (double)record_size),
-        .gpu_ns = (double)count * (0.06 * sorts + 0.002 * (double)record_size),
         .job = &job,
         .work = work};
     wki_call_add(&call, "records", records, count, record_size, 0, WKI_READ | WKI_WRITTEN);
     st = wki_call_admit(ctx, &call);
-    return st == WK_OK ? wki_call_run(ctx, &call) : st;
+    return st == WK_OK ? wki_call_run(ctx, &call, &cost) : st;
 }

@@ -1,9 +1,16 @@
 /* The public sorts of segments. */
 #include "warpkit/sort_segments.h"
 
+#include "core/cost/choice.h"
 #include "sort/segments/segments.h"
 
 enum { KEYS, VALUES, OFFSETS };
+
+/* On one thread. The model has 4-byte keys in segments of 256. */
+static double ns_per_key(double item_bytes, double segment_keys)
+{
+    return 4 + item_bytes / 2 + 40 / segment_keys;
+}
 
 wk_status wki_refuse_segment(wk_context *ctx, size_t segment, size_t begin, size_t end,
                              size_t key_count)
@@ -48,10 +55,12 @@ static wk_status run(wk_context *ctx, wki_sort_job sort, const size_t *offsets,
     call.methods[WKI_CPU] = "segments shared among threads";
     call.methods[WKI_GPU] = "segments by length";
     double item_bytes = (double)(wki_type_bytes(sort.type) + sort.value_size);
-    call.cpu_thread_ns = (double)sort.count * (4 + item_bytes / 2) + (double)segment_count * 40;
-    call.gpu_ns = (double)sort.count * item_bytes * 0.003;
+    double segment_keys = (double)sort.count / (double)wki_max(segment_count, 1);
+    wki_cost cost = wki_cost_of(WKI_WORK_SEGMENTS, (double)sort.count);
+    cost.weight[WKI_CPU] = ns_per_key(item_bytes, segment_keys) / ns_per_key(4, 256);
+    cost.weight[WKI_GPU] = item_bytes / 4;
     st = wki_call_admit(ctx, &call);
-    return st == WK_OK ? wki_call_run(ctx, &call) : st;
+    return st == WK_OK ? wki_call_run(ctx, &call, &cost) : st;
 }
 
 wk_status wk_sort_segments(wk_context *ctx, wk_type type, void *keys, size_t count,

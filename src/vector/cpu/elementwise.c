@@ -24,7 +24,7 @@ WKI_TWINS(axpy_range, (wki_vectors all, wk_number alpha, size_t begin, size_t en
 
 wk_status wki_cpu_axpy(wk_context *ctx, wki_vectors all, void *alpha)
 {
-    int threads = wki_vector_threads(ctx, all.count * wki_type_bytes(all.type));
+    int threads = wki_vector_threads(ctx, 2 * all.count * wki_type_bytes(all.type));
     size_t share = wki_round_up(wki_divide_up(all.count, (size_t)threads), 64);
 #pragma omp parallel for num_threads(threads) if (threads > 1)
     for (size_t begin = 0; begin < all.count; begin += share)

@@ -1,0 +1,67 @@
+/* Choosing the side that does a call's work. A subject describes the call in terms of the model's
+ * kinds of work, and the model gives the times. */
+#ifndef WKI_COST_CHOICE_H
+#define WKI_COST_CHOICE_H
+
+#include "core/cost/model.h"
+#include "core/placement.h"
+
+enum { WKI_MOST_COPIES = 6 };
+
+typedef struct wki_cost {
+    wki_work work;
+    double size;
+
+    /* By wki_side: how many times as much each item takes as one of the model's. The GPU is taken
+     * to have that many more items, so that what a launch costs stays as it is. */
+    double weight[2];
+    double extra_gpu_ns;
+    bool serial; /* the CPU will use one thread */
+
+    int copy_count;
+    struct {
+        float words;
+        bool outward, pinned;
+    } copies[WKI_MOST_COPIES];
+
+    double repeats;   /* of all the above */
+    wki_work prelude; /* done once, at the same size */
+
+    /* What the GPU needs first and keeps for later calls: a time, and bytes to copy there. The gain
+     * that calls have forgone for lack of it adds up in *forgone_ns, or with NULL in the context.
+     */
+    double setup_ns;
+    size_t setup_bytes;
+    double *forgone_ns;
+
+    bool only_asking; /* no work follows, so no gain is forgone */
+
+    /* A literal, to take the GPU if there is one, whatever the times: why. */
+    const char *insisted;
+} wki_cost;
+
+static inline wki_cost wki_cost_of(wki_work work, double size)
+{
+    return (wki_cost){.work = work, .size = size, .weight = {1, 1}, .repeats = 1};
+}
+
+/* Counts the trip of an array to the GPU, or back. Device memory makes none. Managed memory is
+ * copied as fast as pinned. */
+void wki_cost_copy(wki_cost *cost, const wki_array *array, bool outward);
+
+/* The GPU for device memory and for a "gpu" context. Otherwise the faster side, and the CPU if no
+ * GPU can be started. What must be set up first, CUDA included, is bought once the calls so far
+ * would have gained its price, which at worst costs twice what foresight would. */
+wki_side wki_choose_side(wk_context *ctx, const wki_array *arrays, int array_count,
+                         const wki_cost *cost);
+
+/* What the model expects of that side, without copies. */
+double wki_expected_ns(const wk_context *ctx, const wki_cost *cost, wki_side side);
+
+/* Records that a call takes the CPU without a choice; why is a literal. */
+void wki_keep_on_cpu(wk_context *ctx, const char *why);
+
+/* What the last choice gave up by waiting with a setup; 0 if it did not wait. */
+double wki_last_forgone_ns(const wk_context *ctx);
+
+#endif
