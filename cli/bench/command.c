@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static const double CLASSIC_BUDGET_S = 600;
+static const double CLASSIC_BUDGET_S = 165;
 
 static const char *suite_choice(int index)
 {
@@ -219,7 +219,7 @@ static const cli_option options[] = {
     {"sizes", 0, CLI_TEXT, "N,N...", .help = "these sizes, in place of each case's own"},
     {"runs", 0, CLI_COUNT, "N", "timed runs after the warm-up", .fallback = "30"},
     {"budget", 0, CLI_REAL, "SECONDS",
-     .help = "for all cases together; 120, or 600 for the classic suite; 0 for no limit"},
+     .help = "for all cases together; 120, or 165 for the classic suite; 0 for no limit"},
     {"energy", .help = "also measure power and energy, which takes time beyond the budget"},
     {"window", 0, CLI_REAL, "SECONDS", "for each measurement of power; implies --energy",
      .fallback = "0.6"},

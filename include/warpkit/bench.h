@@ -112,7 +112,7 @@ WK_API wk_status wk_bench_set_sizes(wk_bench *bench, const size_t *sizes, size_t
 WK_API wk_status wk_bench_set_runs(wk_bench *bench, int runs);
 
 /* About how long all cases together may take; 120 unless set, and 0 for no limit. To keep to it, a
- * measurement takes fewer runs, down to 6, or is skipped. */
+ * measurement takes fewer runs, down to 6 and if they are slow to 1, or is skipped. */
 WK_API wk_status wk_bench_set_budget(wk_bench *bench, double seconds);
 
 /* Also measures power, by repeating each measurement's work for a window of 0.5 to 60 seconds,
@@ -159,9 +159,9 @@ typedef struct wk_measurement {
     wk_verdict verdict;
     int runs;
     double median_ms, mean_ms;
-    double deviation_ms, spread_ms;    /* the standard deviation, and the interquartile range */
-    double low_ms, high_ms;            /* hold the true median with a confidence of at least 95% */
-    double first_ms;                   /* the warm-up run, which is in none of the above */
+    double deviation_ms, spread_ms; /* the standard deviation, and the interquartile range */
+    double low_ms, high_ms;         /* hold the true median with a confidence of at least 95% */
+    double first_ms;                /* the warm-up run; only a lone slow run is also in the above */
     double over_serial, over_parallel; /* speed-ups, as ratios of medians */
     double per_thread; /* over_serial for each thread that the device runs at once */
     double traffic_bytes, bandwidth_share; /* of the device's measured peak */

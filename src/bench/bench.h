@@ -19,6 +19,10 @@ wk_status wki_sizes_add(wk_context *ctx, wki_sizes *sizes, size_t size);
 typedef struct {
     wk_case job; /* its texts point into this record, and its sizes are own_sizes */
     wki_sizes own_sizes;
+    bool is_classic;
+    /* By the CPU's modes, a literal or NULL. Of a suite's cases with the same, only the one with
+     * the most sizes is measured; the others' sizes must be its first. */
+    const char *cpu_work[2];
     wk_case_result result;
     wk_measurement (*rows)[WKI_BENCH_MODES]; /* one for each of the result's sizes */
     char name[96], unit[32], about[256], conclusion[768];
@@ -35,6 +39,9 @@ struct wk_bench {
     size_t case_count;
     wki_case **cases;
 };
+
+/* The function that the case has for that mode, or NULL. */
+wk_trial_step *wki_case_work(const wk_case *job, wk_bench_mode mode);
 
 /* Checks the texts, and appends a case that has nothing else. */
 wk_status wki_bench_append(wk_bench *bench, const char *name, const char *about, const char *unit,

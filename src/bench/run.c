@@ -1,39 +1,26 @@
-/* Running a benchmark within its budget.
- *
- * Each case gets an equal share of the time that is left, so what one spares goes to the next.
- * Within a case the sizes ascend, and each device's last measurement foretells its next. Where that
- * is too far off, unrecorded runs at the sizes between find out, so that a hopeless size is never
- * begun. */
+/* Running a benchmark: its contexts and meters, and the runs of each step that the schedule gives.
+ */
+#include "bench/schedule.h"
 #include "bench/trial.h"
 
 #include "core/memory.h"
 #include "core/process.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* The GPU's two modes are one side. A size up to FIRST_PROBE is tried without a forecast. */
-enum { SIDES = 3, FIRST_PROBE = 1024, LONGEST_LEAP = 16 };
-
-/* What a side's last trial took by the wall clock, untimed steps included. */
-typedef struct {
-    size_t size;
-    double setup_ms, work_ms, other_ms;
-    wk_bench_outcome stopped; /* if not WK_NOT_RUN, the outcome of all greater sizes too */
-} forecast;
+enum { PROBE_RUNS = 3 };
 
 typedef struct {
     wk_bench *bench;
-    wk_context *contexts[SIDES]; /* the GPU's may be NULL */
+    wk_context *contexts[WKI_BENCH_SIDES]; /* the GPU's may be NULL */
     wk_context *helper;
     int callers_gpu;     /* the current one before the run, or -1 if none had been started */
     wki_meter meters[2]; /* by wki_side */
     double *work_ms, *total_ms;
     double unbudgeted_ms;
-
-    wki_case *current;
-    forecast forecasts[SIDES];
 } runner;
 
 static double budget_clock_ms(const runner *r)
@@ -116,7 +103,7 @@ static void close_runner(runner *r)
 {
     wki_meter_close(&r->meters[WKI_CPU]);
     wki_meter_close(&r->meters[WKI_GPU]);
-    for (int side = 0; side < SIDES; side++)
+    for (int side = 0; side < WKI_BENCH_SIDES; side++)
         wk_close(r->contexts[side]);
     wk_close(r->helper);
     if (r->callers_gpu >= 0)
@@ -127,34 +114,9 @@ static void close_runner(runner *r)
 
 /* ---- One trial ---- */
 
-static int least_runs(int runs)
+static void record(runner *r, const wki_trial *t, wki_lap first, int runs, wk_case_result *result,
+                   wk_measurement *m)
 {
-    return runs < WKI_LEAST_RUNS ? runs : WKI_LEAST_RUNS;
-}
-
-/* Fills in m, which for the GPU is followed by the measurement with transfers. */
-static wk_status take_runs(runner *r, wki_trial *t, int most_runs, double end_ms, wk_measurement *m)
-{
-    forecast *f = &r->forecasts[m->mode];
-    wki_lap first = {0};
-    wki_lap lap = {.right = true};
-    wk_status st = wki_trial_run(t, 0, &first);
-    int runs = 0;
-    f->other_ms = INFINITY;
-    while (st == WK_OK && first.right && lap.right && runs < most_runs &&
-           (runs < least_runs(most_runs) || budget_clock_ms(r) < end_ms)) {
-        double began = wki_now_ms();
-        st = wki_trial_run(t, (uint64_t)runs + 1, &lap);
-        f->other_ms = fmin(f->other_ms, wki_now_ms() - began - lap.work_ms);
-        r->work_ms[runs] = lap.work_ms;
-        r->total_ms[runs++] = lap.total_ms;
-    }
-    if (st != WK_OK)
-        return st;
-    if (!first.right || !lap.right) {
-        m->outcome = WK_WRONG_ANSWER;
-        return WK_OK;
-    }
     bool on_gpu = m->mode == WK_BENCH_KERNEL;
     for (int i = 0; i <= on_gpu; i++) {
         wki_summarise(i ? r->total_ms : r->work_ms, runs, &m[i]);
@@ -162,12 +124,47 @@ static wk_status take_runs(runner *r, wki_trial *t, int most_runs, double end_ms
         m[i].traffic_bytes = t->shown.traffic_bytes;
     }
     m->outcome = WK_MEASURED;
-    f->work_ms = m->median_ms;
-    wk_case_result *result = &r->current->result;
     double *start_ms = on_gpu ? &result->gpu_start_ms : &result->cpu_start_ms;
     if (isnan(*start_ms))
         *start_ms = fmax(m[on_gpu].first_ms - m[on_gpu].median_ms, 0);
-    return WK_OK;
+}
+
+/* Fills in m, which for the GPU is followed by the measurement with transfers. A run so slow that
+ * there is no time for a second has no use for a warm-up, and stands alone. */
+static wk_status take_runs(runner *r, wki_trial *t, const wki_bench_step *step, wk_measurement *m)
+{
+    int most_runs = step->is_probe && r->bench->runs > PROBE_RUNS ? PROBE_RUNS : r->bench->runs;
+    wki_lap first = {0};
+    double began = wki_now_ms();
+    wk_status st = wki_trial_run(t, 0, &first);
+    double run_ms = wki_now_ms() - began;
+    double other_ms = run_ms - first.work_ms;
+    r->work_ms[0] = first.work_ms;
+    r->total_ms[0] = first.total_ms;
+    bool stands_alone = 2 * fmin(run_ms, step->run_ms) > step->slow_ms;
+    bool goes_on = !stands_alone;
+    wki_lap lap = first;
+    int runs = stands_alone;
+    for (double spent_ms = 0; st == WK_OK && lap.right && goes_on;) {
+        began = wki_now_ms();
+        st = wki_trial_run(t, (uint64_t)runs + 1, &lap);
+        run_ms = wki_now_ms() - began;
+        spent_ms += run_ms;
+        other_ms = fmin(other_ms, run_ms - lap.work_ms);
+        r->work_ms[runs] = lap.work_ms;
+        r->total_ms[runs++] = lap.total_ms;
+        goes_on =
+            runs < most_runs &&
+            (runs < WKI_LEAST_RUNS ? spent_ms + 2 * run_ms <= fmax(step->slow_ms, step->spare_ms)
+                                   : spent_ms - (WKI_LEAST_RUNS - 1) * run_ms <= step->spare_ms);
+    }
+    if (st == WK_OK && !lap.right)
+        m->outcome = WK_WRONG_ANSWER;
+    else if (st == WK_OK)
+        record(r, t, first, runs, &step->track->c->result, m);
+    step->track->work_ms = m->median_ms;
+    step->track->other_ms = other_ms;
+    return st;
 }
 
 static wk_status take_power(runner *r, wki_trial *t, wk_measurement *m)
@@ -183,20 +180,20 @@ static wk_status take_power(runner *r, wki_trial *t, wk_measurement *m)
     return st;
 }
 
-static wk_status try_size(runner *r, bool is_probe, double end_ms, wk_measurement *m)
+static wk_status try_size(runner *r, const wki_bench_step *step, wk_measurement *m)
 {
-    const wk_case *job = &r->current->job;
+    wki_track *track = step->track;
+    const wk_case *job = &track->c->job;
     wk_context *ctx = r->contexts[m->mode];
-    forecast *f = &r->forecasts[m->mode];
     wki_trial t;
     double began = wki_now_ms();
     wk_status st = wki_trial_open(&t, job, ctx, r->helper, m->mode, m->size);
     /* A first setup is small, and what it takes is mostly the loading of code. */
-    f->setup_ms = f->size ? wki_now_ms() - began : 0;
-    f->size = m->size;
+    track->setup_ms = track->size ? wki_now_ms() - began : 0;
+    track->size = m->size;
     if (st == WK_OK)
-        st = take_runs(r, &t, is_probe ? (r->bench->runs < 3 ? 1 : 3) : r->bench->runs, end_ms, m);
-    if (st == WK_OK && m->outcome == WK_MEASURED && !is_probe)
+        st = take_runs(r, &t, step, m);
+    if (st == WK_OK && m->outcome == WK_MEASURED && !step->is_probe)
         st = take_power(r, &t, m);
     if (st == WK_OUT_OF_MEMORY) {
         m->outcome = m->outcome == WK_MEASURED ? WK_MEASURED : WK_NO_ROOM;
@@ -212,114 +209,43 @@ static wk_status try_size(runner *r, bool is_probe, double end_ms, wk_measuremen
     return st;
 }
 
-/* ---- One case ---- */
-
-static bool fits(const runner *r, wk_bench_mode side, size_t size, double end_ms)
-{
-    const forecast *f = &r->forecasts[side];
-    if (f->size == 0)
-        return true;
-    double ratio = (double)size / (double)f->size;
-    double run_ms = f->work_ms * pow(ratio, r->current->job.growth) + f->other_ms * ratio;
-    double least_ms = f->setup_ms * ratio + (least_runs(r->bench->runs) + 1) * run_ms;
-    return budget_clock_ms(r) + least_ms <= end_ms;
-}
-
-/* Brings the forecast within a leap of m's size. What stops a probe becomes m's outcome. */
-static wk_status probe_up_to(runner *r, wk_measurement *m, double end_ms)
-{
-    const forecast *f = &r->forecasts[m->mode];
-    wk_status st = WK_OK;
-    while (st == WK_OK && m->outcome == WK_NOT_RUN && isfinite(end_ms)) {
-        size_t size =
-            wki_max(wki_max(f->size * LONGEST_LEAP, FIRST_PROBE), r->current->job.min_size);
-        if (size >= m->size)
-            break;
-        /* Small steps last, where they cost the most and their forecast matters most. */
-        size = f->size ? wki_min(size, m->size / (LONGEST_LEAP / 2) + 1) : size;
-        size = wki_max(size, 2 * f->size);
-        wk_measurement probe[2] = {{.size = size, .mode = m->mode}};
-        if (fits(r, m->mode, size, end_ms))
-            st = try_size(r, true, end_ms, probe);
-        else
-            probe->outcome = WK_OVER_BUDGET;
-        m->outcome = probe->outcome == WK_MEASURED ? WK_NOT_RUN : probe->outcome;
-    }
-    return st;
-}
-
-/* The least runs may last until latest_ms; further ones stop at end_ms. */
-static wk_status measure(runner *r, wk_measurement *m, double end_ms, double latest_ms)
-{
-    const wk_case *job = &r->current->job;
-    forecast *f = &r->forecasts[m->mode];
-    wk_status st = WK_OK;
-    m->outcome = f->stopped;
-    if (f->stopped != WK_UNAVAILABLE && (m->size < job->min_size || m->size > job->max_size))
-        m->outcome = WK_OUT_OF_RANGE;
-    else
-        st = probe_up_to(r, m, latest_ms);
-    if (st == WK_OK && m->outcome == WK_NOT_RUN && !fits(r, m->mode, m->size, latest_ms))
-        m->outcome = WK_OVER_BUDGET;
-    if (st == WK_OK && m->outcome == WK_NOT_RUN)
-        st = try_size(r, false, end_ms, m);
-    if (m->outcome == WK_WRONG_ANSWER && f->stopped == WK_NOT_RUN)
-        f->stopped = WK_WRONG_ANSWER;
-    else if (m->outcome == WK_OVER_BUDGET || m->outcome == WK_NO_ROOM)
-        f->stopped = m->outcome;
-    if (m->mode == WK_BENCH_KERNEL)
-        m[1].outcome = m->outcome;
-    return st;
-}
-
-static wk_status measure_row(runner *r, wk_measurement *row, bool is_last, double case_end_ms)
-{
-    /* The two that a verdict needs come first. */
-    static const wk_bench_mode ORDER[SIDES] = {WK_BENCH_PARALLEL, WK_BENCH_KERNEL, WK_BENCH_SERIAL};
-    wk_context *ctx = r->bench->ctx;
-    wk_status st = WK_OK;
-    for (int i = 0; i < SIDES && st == WK_OK; i++) {
-        wk_measurement *m = &row[ORDER[i]];
-        if (r->forecasts[m->mode].stopped == WK_WRONG_ANSWER)
-            continue;
-        int sharers = 1;
-        for (int later = i + 1; later < SIDES; later++)
-            sharers += r->forecasts[ORDER[later]].stopped == WK_NOT_RUN;
-        double now_ms = budget_clock_ms(r);
-        double left_ms = case_end_ms - now_ms;
-        double share_ms = left_ms / sharers / (is_last ? 1 : 3);
-        /* All threads must leave time for the GPU, and one thread for the greater sizes. */
-        bool yields = m->mode == WK_BENCH_SERIAL
-                          ? !is_last
-                          : i == 0 && r->forecasts[WK_BENCH_KERNEL].stopped == WK_NOT_RUN;
-        st = measure(r, m, now_ms + share_ms, now_ms + left_ms / (yields ? 2 : 1));
-        if (st == WK_OK && m->outcome == WK_MEASURED && ctx->on_phase)
-            ctx->on_phase(ctx->phase_user, wk_bench_mode_name(m->mode),
-                          m->mode == WK_BENCH_KERNEL ? r->contexts[m->mode]->gpu_name : "cpu",
-                          r->current->name, m->median_ms);
-    }
-    return st;
-}
-
-static wk_status run_case(runner *r, size_t index, double end_ms)
-{
-    wk_bench *bench = r->bench;
-    wki_case *c = r->current = bench->cases[index];
-    for (int side = 0; side < SIDES; side++) {
-        bool can_run = r->contexts[side] && wki_case_work(&c->job, (wk_bench_mode)side);
-        r->forecasts[side] = (forecast){.stopped = can_run ? WK_NOT_RUN : WK_UNAVAILABLE};
-    }
-    wk_status st = WK_OK;
-    size_t count = c->result.size_count;
-    for (size_t s = 0; s < count && st == WK_OK; s++) {
-        st = wki_progress(bench->ctx, c->name, index * count + s, bench->case_count * count);
-        if (st == WK_OK)
-            st = measure_row(r, c->rows[s], s + 1 == count, end_ms);
-    }
-    return st;
-}
-
 /* ---- All cases ---- */
+
+static wk_status take_step(runner *r, wki_schedule *schedule, const wki_bench_step *step)
+{
+    wk_context *ctx = r->bench->ctx;
+    const wki_track *track = step->track;
+    wk_measurement probe[2] = {{.size = step->size, .mode = track->mode}};
+    wk_measurement *m = step->is_probe ? probe : &track->c->rows[track->next_row][track->mode];
+    wk_status st = wki_progress(ctx, track->c->name, schedule->measurements - schedule->left,
+                                schedule->measurements);
+    if (st == WK_OK)
+        st = try_size(r, step, m);
+    if (m->outcome != WK_NOT_RUN)
+        wki_schedule_settle(schedule, step, m->outcome);
+    if (st != WK_OK || step->is_probe || m->outcome != WK_MEASURED || !ctx->on_phase)
+        return st;
+    char what[192];
+    snprintf(what, sizeof what, "%s, %zu %s, %d runs", track->c->name, m->size, track->c->unit,
+             m->runs);
+    ctx->on_phase(ctx->phase_user, wk_bench_mode_name(m->mode),
+                  m->mode == WK_BENCH_KERNEL ? r->contexts[m->mode]->gpu_name : "cpu", what,
+                  m->median_ms);
+    return WK_OK;
+}
+
+static wk_status take_steps(runner *r)
+{
+    wki_schedule schedule;
+    wki_bench_step step;
+    double end_ms = budget_clock_ms(r) + r->bench->budget_ms;
+    wk_status st = wki_schedule_open(r->bench, r->contexts[WK_BENCH_KERNEL] != NULL, &schedule);
+    while (st == WK_OK && wki_schedule_next(&schedule, end_ms - budget_clock_ms(r), &step))
+        st = take_step(r, &schedule, &step);
+    free(schedule.tracks);
+    wki_share_measurements(r->bench);
+    return st;
+}
 
 static wk_status finish(runner *r, wk_status st)
 {
@@ -361,14 +287,8 @@ wk_status wk_bench_run(wk_bench *bench)
     runner r = {.bench = bench, .callers_gpu = -1};
     if (st == WK_OK)
         st = open_runner(&r);
-    if (st == WK_OK) {
-        double end_ms = budget_clock_ms(&r) + bench->budget_ms;
-        for (size_t i = 0; i < bench->case_count && st == WK_OK; i++) {
-            double now_ms = budget_clock_ms(&r);
-            st = run_case(&r, i, now_ms + (end_ms - now_ms) / (double)(bench->case_count - i));
-        }
-        st = finish(&r, st);
-    }
+    if (st == WK_OK)
+        st = finish(&r, take_steps(&r));
     close_runner(&r);
     return st;
 }

@@ -24,11 +24,13 @@ static void print_wrapped(FILE *out, const char *text)
     }
 }
 
+/* The runs are the fewest of the times that have an interval; the others show their own. */
 static void print_times(FILE *out, const wk_measurement *row, int modes)
 {
     int runs = 0;
     for (int mode = 0; mode < modes; mode++)
-        if (row[mode].runs && (!runs || row[mode].runs < runs))
+        if (row[mode].runs >= WKI_LEAST_RUNS && runs >= WKI_LEAST_RUNS ? row[mode].runs < runs
+                                                                       : row[mode].runs > runs)
             runs = row[mode].runs;
     fprintf(out, "%13s %4d", wki_bench_count((double)row->size, false).text, runs);
     for (const wk_measurement *m = row; m < row + modes; m++) {
@@ -98,6 +100,7 @@ static void print_table(FILE *out, const wk_bench *bench)
             fprintf(out, "%-15s%s\n", label, text.text);
     fprintf(out,
             "\nEach time is a median, with half the width of its 95%% confidence interval.\n"
+            "Where runs were too few for that, as slow ones may be, \"n=\" gives their number.\n"
             "\"One thread\" is the algorithm named, and \"all threads\" the best CPU code.\n%s",
             has_gpu ? "The speed-ups count the transfers, and so does the verdict, which is "
                       "against the faster of the two.\n"

@@ -21,9 +21,6 @@ typedef struct {
     bool right;
 } wki_lap;
 
-/* The function that the case has for that mode, or NULL. */
-wk_trial_step *wki_case_work(const wk_case *job, wk_bench_mode mode);
-
 /* Close the trial after a failure too. */
 wk_status wki_trial_open(wki_trial *trial, const wk_case *job, wk_context *context,
                          wk_context *helper, wk_bench_mode mode, size_t size);

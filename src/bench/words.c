@@ -67,7 +67,9 @@ wki_phrase wki_bench_margin(const wk_measurement *m)
 {
     double percent = 50 * (m->high_ms - m->low_ms) / m->median_ms;
     wki_phrase p = {""};
-    if (percent >= 99.5)
+    if (m->runs && !isfinite(m->high_ms))
+        add(&p, "n=%d", m->runs);
+    else if (percent >= 99.5)
         add(&p, ">99%%");
     else if (isfinite(percent))
         add(&p, "%.*f%%", percent < 9.95, percent);

@@ -22,7 +22,7 @@ wki_phrase wki_bench_ratio(double value, const char *suffix);
 /* The median, or why there is none. */
 wki_phrase wki_bench_time(const wk_measurement *m);
 
-/* Half the width of the median's interval, as "1.2%"; "" if there is none. */
+/* Half the width of the median's interval, as "1.2%"; with too few runs for one, as "n=3". */
 wki_phrase wki_bench_margin(const wk_measurement *m);
 
 /* The label of the index-th line about the machine, or NULL past the last. text is "" for a line

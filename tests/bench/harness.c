@@ -187,7 +187,7 @@ static void a_hopeless_size_is_never_begun(void **state)
     assert_ok(wk_bench_set_sizes(bench, (size_t[]){10000000, 100000000}, 2));
     assert_ok(wk_bench_set_budget(bench, 1));
     assert_ok(wk_bench_run(bench));
-    assert_true(plot.greatest_size < 100000);
+    assert_true(plot.greatest_size < 300000);
     for (size_t s = 0; s < 2; s++)
         for (wk_bench_mode mode = 0; mode <= last_side(); mode++)
             assert_int_equal(wk_bench_measurement(bench, 0, s, mode)->outcome, WK_OVER_BUDGET);
@@ -202,6 +202,36 @@ static void a_short_budget_cuts_the_runs(void **state)
     assert_ok(wk_bench_run(bench));
     assert_int_equal(wk_bench_measurement(bench, 0, 0, last_side())->runs, 6);
     assert_int_equal(wk_bench_measurement(bench, 0, 1, last_side())->outcome, WK_OVER_BUDGET);
+    close_bench(bench);
+}
+
+static wk_status take_the_size(wk_trial *t)
+{
+    take_us((long)t->size);
+    return copy(t);
+}
+
+static void slow_runs_are_fewer_and_the_slowest_are_left(void **state)
+{
+    (void)state;
+    wk_case slow = COPY;
+    slow.serial = take_the_size;
+    slow.parallel = slow.gpu = NULL;
+    wk_bench *bench = open_with(&slow, (script){0});
+    assert_ok(wk_bench_set_sizes(bench, (size_t[]){20000, 300000, 4000000}, 3));
+    assert_ok(wk_bench_set_budget(bench, 4));
+    assert_ok(wk_bench_set_runs(bench, 6));
+    /* The cheap case that comes later is not left out for the other's sake. */
+    wk_case quick = COPY;
+    quick.name = "test/quick";
+    quick.max_size = 20000;
+    assert_ok(wk_bench_add(bench, &quick, sizeof quick));
+    assert_ok(wk_bench_run(bench));
+    const wk_measurement *lone = wk_bench_measurement(bench, 0, 1, WK_BENCH_SERIAL);
+    assert_int_equal(lone->runs, 1);
+    assert_true(lone->median_ms >= 300 && lone->first_ms == lone->median_ms && isnan(lone->low_ms));
+    assert_int_equal(wk_bench_measurement(bench, 0, 2, WK_BENCH_SERIAL)->outcome, WK_OVER_BUDGET);
+    assert_int_equal(wk_bench_measurement(bench, 1, 0, last_side())->runs, 6);
     close_bench(bench);
 }
 
@@ -231,7 +261,7 @@ static void what_cannot_run_is_skipped_with_its_reason(void **state)
 static int stop_at_second_size(void *user, const char *phase, uint64_t done, uint64_t total)
 {
     (void)user, (void)phase, (void)total;
-    return done > 0;
+    return done > (on_gpu() ? 2U : 1U);
 }
 
 static void a_failure_keeps_what_was_measured(void **state)
@@ -288,6 +318,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(loading_counts_only_as_a_transfer),
         cmocka_unit_test(a_hopeless_size_is_never_begun),
         cmocka_unit_test(a_short_budget_cuts_the_runs),
+        cmocka_unit_test(slow_runs_are_fewer_and_the_slowest_are_left),
         cmocka_unit_test(what_cannot_run_is_skipped_with_its_reason),
         cmocka_unit_test(a_failure_keeps_what_was_measured),
         cmocka_unit_test(bad_cases_and_settings_are_refused),

@@ -8,7 +8,8 @@
 typedef struct {
     wk_bench *bench;
     bool classic;
-    const char *wanted; /* or NULL for all */
+    const char *wanted;      /* or NULL for all */
+    const char *cpu_work[2]; /* as in wki_case, for the next offer only */
     size_t matches;
     wk_status status; /* the first failure */
 } wki_suite;

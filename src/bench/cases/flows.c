@@ -85,10 +85,13 @@ static wk_status set_up(wk_trial *t)
         return st;
     s->want = s->first + s->count;
     s->got = s->want + s->count;
+    double sum = 0;
+#pragma omp parallel for num_threads(wki_helpers(t)) reduction(+ : sum)
     for (size_t i = 0; i < s->count; i++) {
         s->first[i] = (float)(wki_random(i) >> 54) * 1e-6F;
-        s->first_sum += s->first[i];
+        sum += s->first[i];
     }
+    s->first_sum = sum;
     /* That of one step for each trip through memory, which several steps a trip can beat. */
     t->traffic_bytes = 2.0 * STEPS * (double)s->count * sizeof(float);
     st = work_out_answer(t, s);
@@ -144,6 +147,8 @@ static void offer(wki_suite *suite, const char *name, const char *idea, int vari
     static const size_t SIDES[] = {32 * 32, 128 * 128, 512 * 512, 2048 * 2048};
     char about[256];
     snprintf(about, sizeof about, "%s; %d steps of a square channel in FP32", idea, STEPS);
+    suite->cpu_work[WK_BENCH_SERIAL] = wk_flow_variant(variant, NULL);
+    suite->cpu_work[WK_BENCH_PARALLEL] = "flow";
     wki_offer(suite, "flow", name,
               (wk_case){.about = about,
                         .unit = "cells",

@@ -184,6 +184,8 @@ static void offer(wki_suite *suite, const char *group, const char *name, const c
     char about[256];
     snprintf(about, sizeof about, "%s; %s", idea,
              needs_forest(variant) ? "a random tree" : "a random graph of 8 edges a vertex");
+    if (variant >= 0 && !needs_forest(variant))
+        suite->cpu_work[WK_BENCH_SERIAL] = suite->cpu_work[WK_BENCH_PARALLEL] = "dfs";
     wki_offer(suite, group, name,
               (wk_case){.about = about,
                         .unit = "vertices",

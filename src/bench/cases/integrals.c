@@ -137,6 +137,7 @@ void wki_offer_integrals(wki_suite *suite)
     for (int i = 0; wk_integral_variant(i, &idea); i++) {
         char about[256];
         snprintf(about, sizeof about, "%s; x^2+1 in f32", idea);
+        suite->cpu_work[WK_BENCH_SERIAL] = suite->cpu_work[WK_BENCH_PARALLEL] = "trapezoid";
         offer(suite, "integrate/trapezoid", wk_integral_variant(i, NULL),
               (wk_case){.about = about,
                         .unit = "intervals",

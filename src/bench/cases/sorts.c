@@ -114,9 +114,12 @@ static wk_status set_up_pairs(wk_trial *t)
     wk_status st = set_up_keys(t);
     if (st == WK_OK)
         st = wk_trial_add_array(t, t->size, sizeof(uint32_t), IN_PLACE);
-    for (size_t i = 0; st == WK_OK && i < t->size; i++)
+    if (st != WK_OK)
+        return st;
+#pragma omp parallel for num_threads(wki_helpers(t))
+    for (size_t i = 0; i < t->size; i++)
         ((uint32_t *)t->inputs[1])[i] = (uint32_t)i;
-    return st;
+    return WK_OK;
 }
 
 static wk_status sort_pairs(wk_trial *t)
@@ -300,6 +303,7 @@ static void offer_algorithm(wki_suite *suite, int index)
                          : a->max_keys ? SHORT_TEXTBOOK
                                        : WKI_COUNT_OF(TEXTBOOK);
     }
+    suite->cpu_work[WK_BENCH_PARALLEL] = a->max_range ? "sort few values" : "sort";
     wki_offer(suite, "sort", a->name, job);
 }
 
@@ -309,6 +313,7 @@ static void offer_merge(wki_suite *suite, int index)
     char about[256];
     snprintf(about, sizeof about, "%s; %s", a->idea,
              suite->classic ? "0, 3, 6... with 1, 4, 7..." : "two halves of u32 keys");
+    suite->cpu_work[WK_BENCH_PARALLEL] = "merge";
     wki_offer(suite, "merge", a->name,
               (wk_case){.about = about,
                         .unit = "keys",

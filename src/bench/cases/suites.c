@@ -20,12 +20,18 @@ void wki_offer(wki_suite *suite, const char *group, const char *variant, wk_case
 {
     char name[sizeof((wki_case *)0)->name];
     snprintf(name, sizeof name, "%s%s/%s", suite->classic ? "classic/" : "", group, variant);
-    if (suite->status != WK_OK || (suite->wanted && !has_parts(name, suite->wanted)))
-        return;
-    suite->matches++;
     job.name = name;
-    if (!wki_bench_named(suite->bench, name))
+    bool wanted = suite->status == WK_OK && (!suite->wanted || has_parts(name, suite->wanted));
+    suite->matches += wanted;
+    if (wanted && !wki_bench_named(suite->bench, name)) {
         suite->status = wk_bench_add(suite->bench, &job, sizeof job);
+        wki_case *added = wki_bench_named(suite->bench, name);
+        if (added) {
+            added->is_classic = suite->classic;
+            memcpy(added->cpu_work, suite->cpu_work, sizeof added->cpu_work);
+        }
+    }
+    memset(suite->cpu_work, 0, sizeof suite->cpu_work);
 }
 
 wk_status wk_bench_add_suite(wk_bench *bench, const char *which, const char *name)
@@ -33,7 +39,7 @@ wk_status wk_bench_add_suite(wk_bench *bench, const char *which, const char *nam
     if (!bench)
         return WK_BAD_ARGUMENT;
     which = which ? which : "default";
-    wki_suite suite = {bench, strcmp(which, "classic") == 0, name, 0, WK_OK};
+    wki_suite suite = {bench, strcmp(which, "classic") == 0, .wanted = name};
     if (!suite.classic && strcmp(which, "default") != 0)
         return wki_fail(bench->ctx, WK_BAD_ARGUMENT,
                         "there is no suite \"%.40s\": use default or classic", which);

@@ -124,11 +124,26 @@ static bool is_scan(const wk_trial *t)
 {
     const float *x = t->inputs[0];
     const float *got = t->outputs[1];
-    int64_t total = 0;
+    enum { PARTS = 64 };
+    size_t part_size = wki_divide_up(t->size, PARTS);
+    int64_t before[PARTS + 1] = {0};
+#pragma omp parallel for num_threads(wki_helpers(t))
+    for (size_t part = 0; part < PARTS; part++) {
+        int64_t total = 0;
+        for (size_t i = part * part_size; i < wki_min((part + 1) * part_size, t->size); i++)
+            total += (int32_t)x[i];
+        before[part + 1] = total;
+    }
+    for (size_t part = 1; part < PARTS; part++)
+        before[part] += before[part - 1];
     size_t faults = 0;
-    for (size_t i = 0; i < t->size; i++) {
-        total += (int32_t)x[i];
-        faults += got[i] != (float)total;
+#pragma omp parallel for num_threads(wki_helpers(t)) reduction(+ : faults)
+    for (size_t part = 0; part < PARTS; part++) {
+        int64_t total = before[part];
+        for (size_t i = part * part_size; i < wki_min((part + 1) * part_size, t->size); i++) {
+            total += (int32_t)x[i];
+            faults += got[i] != (float)total;
+        }
     }
     return faults == 0;
 }
