@@ -1,6 +1,7 @@
 /* Making graphs from edges, rows and generators, and what every call refuses. */
-#include "check.h"
 #include "core/gpu.h"
+
+#include "check.h"
 #include "graph/build.h"
 
 #include <math.h>
