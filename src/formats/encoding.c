@@ -49,7 +49,7 @@ bool wki_is_utf8(const char *text, size_t count)
     for (const char *end = text + count; text < end;) {
         uint32_t character = 0;
         size_t length = decode(text, end, &character);
-        if (length == 0)
+        if (length == 0 || character >> 11 == 0xD800 >> 11)
             return false;
         text += length;
     }

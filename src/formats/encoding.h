@@ -14,6 +14,7 @@ static inline bool wki_is_utf16(wki_encoding encoding)
     return encoding == WKI_UTF16LE || encoding == WKI_UTF16BE;
 }
 
+/* Strictly: a lone surrogate's three bytes are not, and in a file they are Windows-1252. */
 bool wki_is_utf8(const char *text, size_t count);
 
 /* Takes one character off text, which is not empty: UTF-8 if it is that, else Windows-1252. */

@@ -258,7 +258,8 @@ bool wki_batch_add(wki_name_batch *batch, wki_cell cell, uint32_t *place)
     uint32_t hash = hash_of(d, cell.at, cell.length, &odd);
     if (odd && memchr(cell.at, 0, cell.length))
         return false;
-    bool windows = odd && (batch->windows || !wki_is_utf8(cell.at, cell.length));
+    bool windows =
+        odd && !batch->from_utf16 && (batch->windows || !wki_is_utf8(cell.at, cell.length));
     if (windows || (cell.quoted && memchr(cell.at, '"', cell.length))) {
         *place = intern_rewritten(d, cell, windows);
         return true;

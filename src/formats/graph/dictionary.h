@@ -45,7 +45,8 @@ enum { WKI_BATCH_NAMES = 64 };
  * two, and count to 0. */
 typedef struct {
     wki_dictionary *dictionary;
-    bool windows; /* text is Windows-1252 even where it could be UTF-8 */
+    bool windows;    /* text is Windows-1252 even where it could be UTF-8 */
+    bool from_utf16; /* so it is never Windows-1252, but may hold lone surrogates */
     size_t count;
     struct {
         const char *text;

@@ -376,7 +376,10 @@ static wki_cell next_row(const wki_dialect *d, const wki_edge_chunk *chunk, cons
 
 void wki_parse_edge_rows(wki_graph_reader *r, wki_edge_chunk *chunk)
 {
-    parser p = {r, chunk, {&r->dictionary, .windows = r->file->input->encoding == WKI_WINDOWS}};
+    parser p = {r,
+                chunk,
+                {&r->dictionary, .windows = r->file->input->encoding == WKI_WINDOWS,
+                 .from_utf16 = r->from_utf16}};
     const char *at = chunk->begin;
     while ((at = parse_quickly(r, chunk, at)) < chunk->end)
         if (!parse_row(&p, next_row(&r->layout.dialect, chunk, &at)))

@@ -56,6 +56,7 @@ typedef struct {
     wk_context *ctx;
     const wki_origin *origin;
     wki_source *source;
+    bool from_utf16;
     wki_count line; /* of what the source gives next */
     wki_edge_layout layout;
     wki_header_row header;

@@ -29,7 +29,8 @@ static wk_status open_text(wki_graph_reader *r)
     wki_encoding encoding = r->file->input->encoding;
     encoding = encoding ? encoding : wki_find_utf16(bytes, count, false);
     size_t controls = wki_count_controls(bytes, count);
-    if (wki_is_utf16(encoding))
+    r->from_utf16 = wki_is_utf16(encoding);
+    if (r->from_utf16)
         st = wki_source_decode(&r->source, encoding);
     else if (controls > 3 && controls > count / 8 && !r->file->input->delimiter)
         return wki_fail(r->ctx, WK_BAD_INPUT,

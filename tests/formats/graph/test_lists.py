@@ -162,6 +162,10 @@ class Names(GraphTest):
         for encoding in "utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-be":
             self.assertEqual(self.names(text.encode(encoding)), ["Zürich", "€"])
         self.assertEqual(self.names("é a\n", "--encoding", "windows-1252"), ["a", "Ã©"])
+        # These three bytes would be a surrogate, which UTF-8 does not have.
+        self.assertEqual(self.names("a,í¡€\n".encode("cp1252")), ["a", "í¡€"])
+        lone = "a,b\ud840\n".encode("utf-16", "surrogatepass")
+        self.assertIn("b\ufffd", self.ok("graph", "components", "--json", stdin=lone).decode())
 
 
 class LargeFiles(GraphTest):
