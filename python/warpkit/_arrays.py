@@ -7,8 +7,8 @@ PyTorch and CuPy are never imported for an array that is not theirs to hold.
 
 import math
 import sys
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Protocol
 
 import numpy as np
@@ -131,6 +131,10 @@ class Family:
         """dtype is one of TYPES, or the library's own."""
         return self.xp.empty(shape, dtype)
 
+    def address(self, native: Any) -> int:
+        """Of an array from empty(), which needs none of view()'s questions."""
+        return int(native.ctypes.data if self.gpu is None else native.data.ptr)
+
     def count_up(self, count: int) -> Any:
         return self.xp.arange(count, dtype="int64")
 
@@ -147,8 +151,9 @@ class Family:
     def note_written(self, native: Any) -> None:
         pass
 
-    def on_device(self) -> AbstractContextManager[Any]:
-        return nullcontext()
+    def select_gpu(self, gpu: int | None) -> int | None:
+        """Makes it the library's current one, and returns the one before."""
+        return None
 
     def stream(self) -> tuple[int, object]:
         """The current cudaStream_t, and what keeps it in existence."""
@@ -162,14 +167,14 @@ class Family:
 
 
 class Torch(Family):
-    def __init__(self, name: str, tensor: Any) -> None:
+    def __init__(self, device: Any) -> None:
         self.xp = sys.modules["torch"]
-        self.device = tensor.device
-        self.label = f"a PyTorch tensor on {self.device}"
-        if self.device.type == "cuda" and not self.xp.version.hip:
-            self.gpu = self.device.index
-        elif self.device.type != "cpu":
-            raise TypeError(f"{name} is {self.label}, which is neither the CPU nor an NVIDIA GPU")
+        self.device = device
+        self.label = f"a PyTorch tensor on {device}"
+        if device.type == "cuda" and not self.xp.version.hip:
+            self.gpu = device.index
+        elif device.type != "cpu":
+            raise TypeError(f"{self.label} is on neither the CPU nor an NVIDIA GPU")
 
     def take(self, name: str, given: Any) -> Array:
         if given.requires_grad and self.xp.is_grad_enabled():
@@ -179,7 +184,7 @@ class Torch(Family):
         if given.layout != self.xp.strided:
             raise TypeError(f"{name} has the layout {given.layout}: pass {name}.to_dense()")
         lazy = given.is_neg() or given.is_conj()  # its memory does not hold its values
-        plain = given.detach()
+        plain = given.detach() if given.requires_grad else given
         array = self.view(name, plain.resolve_conj().resolve_neg() if lazy else plain)
         array.writable = not lazy
         return array
@@ -190,6 +195,9 @@ class Torch(Family):
     def empty(self, shape: tuple[int, ...], dtype: Any) -> Any:
         dtype = getattr(self.xp, dtype) if isinstance(dtype, str) else dtype
         return self.xp.empty(shape, dtype=dtype, device=self.device)
+
+    def address(self, native: Any) -> int:
+        return int(native.data_ptr())
 
     def count_up(self, count: int) -> Any:
         return self.xp.arange(count, dtype=self.xp.int64, device=self.device)
@@ -205,10 +213,11 @@ class Torch(Family):
         if not native.is_inference():
             self.xp.autograd.graph.increment_version(native)
 
-    def on_device(self) -> AbstractContextManager[Any]:
-        guard: AbstractContextManager[Any]
-        guard = nullcontext() if self.gpu is None else self.xp.cuda.device(self.gpu)
-        return guard
+    def select_gpu(self, gpu: int | None) -> int | None:
+        before = None if gpu is None else self.xp.cuda.current_device()
+        if gpu != before:
+            self.xp.cuda.set_device(gpu)
+        return before
 
     def stream(self) -> tuple[int, object]:
         if self.gpu is None:
@@ -235,9 +244,11 @@ class Cupy(Family):
     def view(self, name: str, native: Any) -> Array:
         return self._view_through_dlpack(name, native)
 
-    def on_device(self) -> AbstractContextManager[Any]:
-        guard: AbstractContextManager[Any] = self.xp.cuda.Device(self.gpu)
-        return guard
+    def select_gpu(self, gpu: int | None) -> int | None:
+        before = int(self.xp.cuda.runtime.getDevice())
+        if gpu != before:
+            self.xp.cuda.runtime.setDevice(gpu)
+        return before
 
     def stream(self) -> tuple[int, object]:
         stream = self.xp.cuda.get_current_stream()
@@ -301,6 +312,7 @@ class _ForeignOnGpu(_Foreign, Cupy):
 
 
 NUMPY = Family()
+_torch_on, _cupy_on = cache(Torch), cache(Cupy)
 
 
 def family_of(name: str, given: Any) -> Family:
@@ -308,7 +320,9 @@ def family_of(name: str, given: Any) -> Family:
         return NUMPY
     torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
     if torch and isinstance(given, torch.Tensor):
-        return Torch(name, given)
+        return _torch_on(given.device)
+    if cupy and isinstance(given, cupy.ndarray) and not cupy.cuda.runtime.is_hip:
+        return _cupy_on(given.device.id)
     kind, index = given.__dlpack_device__()
     family: _Foreign
     if kind in (_dlpack.CPU, _dlpack.CUDA_HOST):
@@ -317,8 +331,6 @@ def family_of(name: str, given: Any) -> Family:
         raise TypeError(
             f"{name} is on DLPack device type {int(kind)}: neither the CPU nor an NVIDIA GPU"
         )
-    elif cupy and isinstance(given, cupy.ndarray):
-        return Cupy(given.device.id)
     else:
         try:
             __import__("cupy")

@@ -1,7 +1,5 @@
 """One call on arrays: their family, a context on their stream, and the copies that C needs."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from . import _dlpack
@@ -13,6 +11,8 @@ from ._library import lib
 
 def device_for(name: str, family: Family, device: str) -> str:
     """GPU arrays are worked on where they are."""
+    if not isinstance(device, str):
+        raise TypeError(f"device must be a str, not {type(device).__name__}")
     if family.gpu is None:
         return device
     own = f"gpu:{family.gpu}"
@@ -24,11 +24,38 @@ def device_for(name: str, family: Family, device: str) -> str:
 
 
 class Call:
-    def __init__(self, family: Family, context: Context, first: str) -> None:
+    """For a `with` block. It borrows a context on the device, unless it is given one."""
+
+    def __init__(self, family: Family, context: Context | str, first: str = "") -> None:
         self.family = family
-        self.context = context
+        self._borrowed = isinstance(context, str)
+        self.context = borrow(context) if isinstance(context, str) else context
         self._first = first
         self._alive: list[Array] = []  # until the work is queued, or where need be, done
+
+    def __enter__(self) -> "Call":
+        self._callers_gpu = self.family.select_gpu(self.family.gpu)
+        try:
+            stream = self.family.stream()
+            self.context.prepare(stream)
+        except BaseException:
+            self._restore_gpu()
+            raise
+        # The per-thread stream is another one for the next thread that has this context.
+        self._wait = self.family.must_wait or stream[0] == _dlpack.PER_THREAD_STREAM
+        return self
+
+    def _restore_gpu(self) -> None:
+        if self._callers_gpu != self.family.gpu:
+            self.family.select_gpu(self._callers_gpu)
+
+    def __exit__(self, failure: object, *details: object) -> None:
+        status = lib.wk_synchronize(self.context.pointer) if self._wait else c.WK_OK
+        self._restore_gpu()
+        if not failure:
+            self.context.check(status)
+        if self._borrowed:
+            give_back(self.context)
 
     def take(self, name: str, given: Any) -> Array:
         if name != self._first:
@@ -74,13 +101,21 @@ class Call:
         self._alive.append(array)
         return array
 
-    def empty(self, shape: tuple[int, ...], dtype: Any) -> Array:
-        return self.view("the result", self.family.empty(shape, dtype))
+    def _new(self, name: str, shape: tuple[int, ...], dtype: str, own_dtype: Any) -> Array:
+        native = self.family.empty(shape, own_dtype)
+        address, itemsize = self.family.address(native), native.itemsize
+        array = Array(name, native, address, shape, dtype, itemsize, True, True)
+        self._alive.append(array)
+        return array
+
+    def empty(self, shape: tuple[int, ...], dtype: str) -> Array:
+        return self._new("the result", shape, dtype, dtype)
 
     def copy(self, array: Array, dtype: str | None = None) -> Array:
-        same = array.dtype if array.dtype in TYPES else array.native.dtype
-        copy = self.empty(array.shape, dtype or same)
-        copy.name = array.name
+        dtype = dtype or array.dtype
+        copy = self._new(
+            array.name, array.shape, dtype, dtype if dtype in TYPES else array.native.dtype
+        )
         self.family.assign(copy.native, array.native)
         return copy
 
@@ -126,28 +161,7 @@ class Call:
         self.context.note_run()
 
 
-@contextmanager
-def calling_in(context: Context, family: Family, first: str = "") -> Iterator[Call]:
-    with family.on_device():
-        stream = family.stream()
-        context.prepare(stream)
-        call = Call(family, context, first)
-        try:
-            yield call
-        finally:
-            # The per-thread stream is another one for the next thread that has this context.
-            wait = family.must_wait or stream[0] == _dlpack.PER_THREAD_STREAM
-            status = lib.wk_synchronize(context.pointer) if wait else c.WK_OK
-        context.check(status)
-
-
-@contextmanager
-def calling(name: str, first: Any, device: str) -> Iterator[Call]:
+def calling(name: str, first: Any, device: str) -> Call:
     """The first array decides the family."""
     family = family_of(name, first)
-    context = borrow(device_for(name, family, device))
-    try:
-        with calling_in(context, family, name) as call:
-            yield call
-    finally:
-        give_back(context)
+    return Call(family, device_for(name, family, device), name)

@@ -10,7 +10,7 @@ from typing import Any
 from . import _library as c
 from ._arguments import whole
 from ._arrays import Array, ArrayLike, family_of
-from ._call import Call, calling_in, device_for
+from ._call import Call, device_for
 from ._context import Handle
 from ._library import lib
 from ._vector import reduce
@@ -82,7 +82,7 @@ class Graph(Handle):
             limit = whole("vertices", vertices, 0, limit)
         self._family = family_of("sources", sources)
         self._open(device_for("sources", self._family, device), lib.wk_graph_close)
-        with calling_in(self._context, self._family, "sources") as call:
+        with Call(self._family, self._context, "sources") as call:
             starts, start_count = _ends(call, "sources", sources, limit)
             ends, end_count = _ends(call, "targets", targets, limit)
             lengths = None if weights is None else call.packed(call.numbers("weights", weights))
@@ -148,7 +148,7 @@ class Graph(Handle):
 
     @contextmanager
     def _query(self, array_count: int) -> Iterator[tuple[Call, list[Array]]]:
-        with self._turn(), calling_in(self._context, self._family) as call:
+        with self._turn(), Call(self._family, self._context) as call:
             yield call, [call.empty((self.vertices,), "int32") for _ in range(array_count)]
 
     def _source(self, source: int) -> int:

@@ -6,6 +6,7 @@ Runs the tests of python/ against the library that WARPKIT_LIBRARY names (build/
 import importlib.util
 import os
 import sys
+import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -26,6 +27,8 @@ device = sys.argv[1]
 os.environ.setdefault("WARPKIT_LIBRARY", str(ROOT / "build/libwarpkit.so"))
 os.environ["PYTHONPATH"] = str(ROOT / "python")
 os.environ["WARPKIT_TEST_DEVICE"] = device
+cache = tempfile.TemporaryDirectory()
+os.environ["XDG_CACHE_HOME"] = cache.name
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 sys.path.insert(0, os.environ["PYTHONPATH"])
 
