@@ -6,6 +6,7 @@
 #define WKI_LAUNCH_CUH
 
 #include "core/gpu_state.h"
+#include "core/memory.h"
 #include "core/warp.cuh"
 
 #if __CUDA_ARCH__ >= 900
@@ -29,6 +30,12 @@ template <typename T> WKI_DEVICE T &launch_shared()
 {
     extern __shared__ uint4 launch_shared_memory[];
     return *reinterpret_cast<T *>(launch_shared_memory);
+}
+
+/* A kernel's array within scratch memory. */
+template <typename T> static T *take(wki_layout *layout, size_t count)
+{
+    return static_cast<T *>(wki_layout_take(layout, count, sizeof(T)));
 }
 
 struct launch_shape {

@@ -59,6 +59,14 @@ WKI_DEVICE uint32_t warp_min(uint32_t value)
 }
 #endif
 
+/* warp_sum in 64 bits, in the type that CUDA's atomics take. */
+WKI_DEVICE unsigned long long warp_total(unsigned long long value)
+{
+    for (int partner = 1; partner < WARP_LANES; partner *= 2)
+        value += __shfl_xor_sync(ALL_LANES, value, partner);
+    return value;
+}
+
 WKI_DEVICE uint64_t warp_min(uint64_t value)
 {
     uint32_t high = (uint32_t)(value >> 32);

@@ -20,7 +20,7 @@ typedef struct {
 #define WKI_SIGN_BIT ((uint64_t)1 << 63)
 #define WKI_INFINITY_BITS ((uint64_t)0x7FF << 52)
 
-WKI_SHARED uint64_t wki_bits_of_real(double real)
+WKI_SHARED uint64_t wki_bits_of_double(double real)
 {
     uint64_t bits = 0;
     memcpy(&bits, &real, sizeof bits);
@@ -51,9 +51,9 @@ WKI_SHARED uint64_t wki_weight(const void *weights, wk_type type, size_t at)
     case WK_I32:
         return (uint64_t)((const int32_t *)weights)[at];
     case WK_F32:
-        return wki_bits_of_real((double)((const float *)weights)[at] + 0.0);
+        return wki_bits_of_double((double)((const float *)weights)[at] + 0.0);
     case WK_F64:
-        return wki_bits_of_real(((const double *)weights)[at] + 0.0);
+        return wki_bits_of_double(((const double *)weights)[at] + 0.0);
     default:
         return ((const uint64_t *)weights)[at];
     }
@@ -79,7 +79,7 @@ WKI_SHARED uint64_t wki_too_far(bool real)
 WKI_SHARED uint64_t wki_extend(bool real, uint64_t distance, uint64_t weight)
 {
     if (real)
-        return wki_bits_of_real(wki_real_of_bits(distance) + wki_real_of_bits(weight));
+        return wki_bits_of_double(wki_real_of_bits(distance) + wki_real_of_bits(weight));
     return weight < wki_too_far(false) - distance ? distance + weight : wki_too_far(false);
 }
 

@@ -90,13 +90,6 @@ WKI_DEVICE fixed_sum to_fixed(const flow_constants &k, real value)
 
 /* Every lane of the warp must call these. */
 
-WKI_DEVICE fixed_sum warp_total(fixed_sum value)
-{
-    for (int partner = 1; partner < WARP_LANES; partner *= 2)
-        value += __shfl_xor_sync(ALL_LANES, value, partner);
-    return value;
-}
-
 WKI_DEVICE void add_from_warp(fixed_sum *total, fixed_sum value)
 {
     value = warp_total(value);

@@ -31,7 +31,7 @@ WKI_DEVICE void join_least(uint64_t &all, uint64_t mine)
 
 WKI_DEVICE void join_sum(uint64_t &all, uint64_t mine)
 {
-    mine = warp_sum_wide(mine);
+    mine = warp_total(mine);
     if (lane_index() == 0 && mine)
         atomicAdd(atomic(all), (counter)mine);
 }
@@ -131,7 +131,7 @@ STRIDING_KERNEL count_runs(sorting s)
     for (size_t at = block_begin(s, blockIdx.x) + threadIdx.x, end = block_begin(s, blockIdx.x + 1);
          at < end; at += TEAM_THREADS)
         runs += begins_run(s, at);
-    runs = warp_sum_wide(runs);
+    runs = warp_total(runs);
     for (unsigned later = blockIdx.x + 1 + lane_index(); runs && later <= gridDim.x;
          later += WARP_LANES)
         atomicAdd(&s.kept_before[later], runs);

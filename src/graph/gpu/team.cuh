@@ -4,7 +4,6 @@
 #define WKI_GRAPH_TEAM_CUH
 
 #include "core/launch.cuh"
-#include "core/memory.h"
 
 using counter = unsigned long long; /* the type that CUDA's 64-bit atomics take */
 
@@ -100,13 +99,6 @@ struct team_state {
     totals last; /* of the phase before */
 };
 
-WKI_DEVICE counter warp_sum_wide(counter value)
-{
-    for (int partner = 1; partner < WARP_LANES; partner *= 2)
-        value += __shfl_xor_sync(ALL_LANES, value, partner);
-    return value;
-}
-
 /* Every thread of the grid must call these two. */
 
 WKI_DEVICE void join_team(team_state &team, team_board *board)
@@ -119,8 +111,8 @@ WKI_DEVICE void join_team(team_state &team, team_board *board)
 WKI_DEVICE void end_phase(team_state &team, counter first_sum = 0, counter second_sum = 0)
 {
     if (__any_sync(ALL_LANES, first_sum || second_sum)) {
-        first_sum = warp_sum_wide(first_sum);
-        second_sum = warp_sum_wide(second_sum);
+        first_sum = warp_total(first_sum);
+        second_sum = warp_total(second_sum);
         if (lane_index() < 2)
             atomicAdd(&team.sums[lane_index()], lane_index() ? second_sum : first_sum);
     }
@@ -230,10 +222,5 @@ struct gpu_queue {
         return wanted ? read(count, reinterpret_cast<const size_t *>(d_count)) : status();
     }
 };
-
-template <typename T> static inline T *take(wki_layout *scratch, size_t count)
-{
-    return static_cast<T *>(wki_layout_take(scratch, count, sizeof(T)));
-}
 
 #endif

@@ -139,8 +139,8 @@ __global__ void __launch_bounds__(FILL_THREADS)
 template <typename Key>
 static cudaError_t count_and_fill(wki_gpu_run *run, const wki_sort_job *job, wki_layout *layout)
 {
-    auto *d_totals = static_cast<total *>(wki_layout_take(layout, CODES<Key>, sizeof(total)));
-    auto *d_ends = static_cast<total *>(wki_layout_take(layout, CODES<Key>, sizeof(total)));
+    auto *d_totals = take<total>(layout, CODES<Key>);
+    auto *d_ends = take<total>(layout, CODES<Key>);
     run->done = true;
     run->method = "counting";
     if (run->sizing)

@@ -212,10 +212,9 @@ cudaError_t wki_argsort_by_prefix(wki_gpu_run *run, const wki_sort_job *job, wki
     prefixed.most_inversions = prefixed.count / 32;
     prefixed.keys = static_cast<const uint64_t *>(job->keys);
     prefixed.positions = static_cast<int64_t *>(job->values);
-    prefixed.words = static_cast<uint64_t *>(wki_layout_take(layout, job->count, sizeof(uint64_t)));
-    prefixed.state = static_cast<prefix_state *>(wki_layout_take(layout, 1, sizeof(prefix_state)));
-    prefixed.inversions = static_cast<uint32_t *>(
-        wki_layout_take(layout, prefixed.most_inversions, sizeof(uint32_t)));
+    prefixed.words = take<uint64_t>(layout, job->count);
+    prefixed.state = take<prefix_state>(layout, 1);
+    prefixed.inversions = take<uint32_t>(layout, prefixed.most_inversions);
     prefixed.turned_down = static_cast<int *>(gpu->mailbox);
 
     wki_sort_job words = {WKI_SORT_KEYS, WK_U64,         false,   false,

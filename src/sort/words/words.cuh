@@ -18,11 +18,6 @@ template <typename Use> static wk_status with_word(const wki_words *words, Use u
     return words->bytes == 8 ? use(uint64_t{}) : use(uint32_t{});
 }
 
-template <typename T> static T *take(wki_layout *layout, size_t count)
-{
-    return static_cast<T *>(wki_layout_take(layout, count, sizeof(T)));
-}
-
 /* A thread's keys to codes and back. The branches are outside the loops, so integers pay little and
  * plain words nothing. */
 template <typename Key, int LENGTH>
