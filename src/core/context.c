@@ -90,6 +90,15 @@ void wki_set_error(wk_context *ctx, const char *format, ...)
     memcpy(ctx->error, message, strlen(message) + 1);
 }
 
+wk_status wki_check_flags(wk_context *ctx, unsigned flags, unsigned known_flags)
+{
+    wk_status st = wki_usable(ctx);
+    if (st == WK_OK && (flags & ~known_flags))
+        return wki_fail(ctx, WK_BAD_ARGUMENT, "flags has bits 0x%x, which this call does not take",
+                        flags & ~known_flags);
+    return st;
+}
+
 wk_status wk_set_threads(wk_context *ctx, int threads)
 {
     wk_status st = wki_usable(ctx);

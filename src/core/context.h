@@ -64,6 +64,9 @@ void wki_set_error(wk_context *ctx, const char *format, ...) __attribute__((form
 /* Refuses a value that is no wk_type. */
 wk_status wki_check_type(wk_context *ctx, wk_type type);
 
+/* wki_usable, and then a refusal of any flag but the known ones. */
+wk_status wki_check_flags(wk_context *ctx, unsigned flags, unsigned known_flags);
+
 /* Threads to ask of OpenMP: give it to every parallel region as num_threads. It is 1 in a forked
  * child, where a larger team would hang. OpenMP may grant fewer. */
 int wki_threads(const wk_context *ctx);

@@ -57,14 +57,6 @@ wk_status wki_graph_check_limit(wk_context *ctx, size_t bytes)
     return WK_OK;
 }
 
-wk_status wki_graph_check_flags(wk_context *ctx, unsigned flags, unsigned known_flags)
-{
-    if (flags & ~known_flags)
-        return wki_fail(ctx, WK_BAD_ARGUMENT, "flags has bits 0x%x, which this call does not know",
-                        flags & ~known_flags);
-    return WK_OK;
-}
-
 static size_t weight_bytes(const wk_graph *graph)
 {
     return graph->info.weighted ? graph->entry_count * wki_type_bytes(graph->info.weight_type) : 0;

@@ -55,8 +55,6 @@ wk_status wki_graph_check_room(wk_context *ctx, size_t bytes);
 /* Refuses so much GPU memory if it is above the context's limit. */
 wk_status wki_graph_check_limit(wk_context *ctx, size_t bytes);
 
-wk_status wki_graph_check_flags(wk_context *ctx, unsigned flags, unsigned known_flags);
-
 WKI_END_C
 
 #endif

@@ -21,7 +21,7 @@ static wk_status check_making(wk_context *ctx, size_t vertex_count, unsigned fla
         return wki_fail(ctx, WK_BAD_ARGUMENT, "graph is NULL");
     if (vertex_count > WK_MAX_VERTICES)
         return wki_fail(ctx, WK_BAD_ARGUMENT, "a graph has at most %zu vertices", WK_MAX_VERTICES);
-    return wki_graph_check_flags(ctx, flags, WK_UNDIRECTED);
+    return wki_check_flags(ctx, flags, WK_UNDIRECTED);
 }
 
 static void free_edges(wk_context *ctx, wki_side side, const wki_edges *edges)

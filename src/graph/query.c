@@ -13,7 +13,7 @@ typedef struct {
 
 wk_status wki_graph_check_query(const wk_graph *graph, unsigned flags, unsigned known_flags)
 {
-    return graph ? wki_graph_check_flags(graph->ctx, flags, known_flags) : WK_BAD_ARGUMENT;
+    return graph ? wki_check_flags(graph->ctx, flags, known_flags) : WK_BAD_ARGUMENT;
 }
 
 wk_status wki_graph_check_source(const wk_graph *graph, uint32_t source)

@@ -121,9 +121,8 @@ static wk_status sort_on(wk_context *ctx, MPI_Comm communicator, wki_spread_sort
         st = wki_fail(ctx, WK_BAD_ARGUMENT, "sorted_count is NULL");
     else if (pairs && sort.value_size == 0)
         st = wki_fail(ctx, WK_BAD_ARGUMENT, "value_size must be at least 1");
-    else if (sort.flags & ~(unsigned)WK_DESCENDING)
-        st = wki_fail(ctx, WK_BAD_ARGUMENT, "flags has unknown bits 0x%x",
-                      sort.flags & ~(unsigned)WK_DESCENDING);
+    else
+        st = wki_check_flags(ctx, sort.flags, WK_DESCENDING);
     sort.limits = &wki_usual_cpu_limits;
     sort.sorted.count = sorted_count ? *sorted_count : 0;
     st = wki_sort_across(&group, st, &sort);

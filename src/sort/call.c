@@ -6,15 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 
-wk_status wki_call_check(wk_context *ctx, unsigned flags, unsigned known_flags)
-{
-    wk_status st = wki_usable(ctx);
-    if (st == WK_OK && (flags & ~known_flags))
-        return wki_fail(ctx, WK_BAD_ARGUMENT, "flags has bits 0x%x, which this call does not take",
-                        flags & ~known_flags);
-    return st;
-}
-
 wk_status wki_find_algorithm(wk_context *ctx, const wk_algorithm *(*list)(int index),
                              const char *name, int *index)
 {

@@ -45,9 +45,6 @@ static inline void wki_call_add(wki_call *call, const char *name, const void *da
     call->uses[call->array_count++] = use;
 }
 
-/* Refuses an unusable context, and flags beyond the known ones. */
-wk_status wki_call_check(wk_context *ctx, unsigned flags, unsigned known_flags);
-
 /* Sets *index to that of the named algorithm of a list. NULL names the last, which is the default.
  */
 wk_status wki_find_algorithm(wk_context *ctx, const wk_algorithm *(*list)(int index),

@@ -10,14 +10,11 @@
 
 static wk_status check_job(wk_context *ctx, const wki_sort_job *job, unsigned flags)
 {
-    wk_status st = wki_usable(ctx);
+    wk_status st = wki_check_flags(ctx, flags, WK_DESCENDING | WK_NO_WAIT);
     if (st == WK_OK)
         st = wki_check_type(ctx, job->type);
     if (st != WK_OK)
         return st;
-    unsigned unknown = flags & ~(unsigned)(WK_DESCENDING | WK_NO_WAIT);
-    if (unknown)
-        return wki_fail(ctx, WK_BAD_ARGUMENT, "flags has unknown bits 0x%x", unknown);
     if (job->kind == WKI_SORT_PAIRS && job->value_size == 0)
         return wki_fail(ctx, WK_BAD_ARGUMENT, "value_size is 0: use wk_sort for keys alone");
     return WK_OK;

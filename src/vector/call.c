@@ -14,13 +14,8 @@ enum { X, Y, OUT, COUNTS, SLOTS };
 
 wk_status wki_vector_check(wk_context *ctx, wk_type type, unsigned flags, unsigned known_flags)
 {
-    wk_status st = wki_usable(ctx);
-    if (st == WK_OK)
-        st = wki_check_type(ctx, type);
-    if (st == WK_OK && (flags & ~known_flags))
-        return wki_fail(ctx, WK_BAD_ARGUMENT, "flags has bits 0x%x, which this call does not know",
-                        flags & ~known_flags);
-    return st;
+    wk_status st = wki_check_flags(ctx, flags, known_flags);
+    return st == WK_OK ? wki_check_type(ctx, type) : st;
 }
 
 /* Threads that have gone to sleep take some 50 microseconds to wake, in which one sums 1 MiB. Past

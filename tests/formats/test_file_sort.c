@@ -100,7 +100,7 @@ static void bad_arguments_are_refused(void **state)
     wk_input *input = NULL;
     assert_ok(wk_file_sort_open(ctx, &sort));
     assert_ok(wk_input_open(ctx, &input));
-    assert_refused(wk_file_sort_set_flags(sort, WK_NO_WAIT), WK_BAD_ARGUMENT, "unknown bits");
+    assert_refused(wk_file_sort_set_flags(sort, WK_NO_WAIT), WK_BAD_ARGUMENT, "bits 0x2,");
     assert_refused(wk_file_sort_set_memory(sort, 100), WK_BAD_ARGUMENT, "4K");
     assert_refused(wk_file_sort_set_output_format(sort, (wk_format)9), WK_BAD_ARGUMENT, "9");
     assert_refused(wk_file_sort_run(sort, input, NULL), WK_BAD_ARGUMENT, "output");

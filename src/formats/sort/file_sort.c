@@ -40,12 +40,11 @@ wk_status wk_file_sort_set_flags(wk_file_sort *sort, unsigned flags)
 {
     if (!sort)
         return WK_BAD_ARGUMENT;
-    unsigned unknown =
-        flags & ~(unsigned)(WK_DESCENDING | WK_UNIQUE | WK_POSITIONS | WK_NO_UTF16 | WK_FORCE);
-    if (unknown)
-        return wki_fail(sort->ctx, WK_BAD_ARGUMENT, "flags has unknown bits 0x%x", unknown);
-    sort->flags = flags;
-    return WK_OK;
+    wk_status st = wki_check_flags(
+        sort->ctx, flags, WK_DESCENDING | WK_UNIQUE | WK_POSITIONS | WK_NO_UTF16 | WK_FORCE);
+    if (st == WK_OK)
+        sort->flags = flags;
+    return st;
 }
 
 wk_status wk_file_sort_set_top(wk_file_sort *sort, uint64_t count)

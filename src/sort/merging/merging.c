@@ -68,7 +68,7 @@ static wk_status run(wk_context *ctx, const char *algorithm, wk_type type, wki_m
                      unsigned flags)
 {
     int index = 0;
-    wk_status st = wki_call_check(ctx, flags, WK_DESCENDING | WK_CHECK_SORTED);
+    wk_status st = wki_check_flags(ctx, flags, WK_DESCENDING | WK_CHECK_SORTED);
     if (st == WK_OK)
         st = wki_check_type(ctx, type);
     if (st == WK_OK)

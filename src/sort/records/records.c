@@ -166,7 +166,7 @@ wk_status wk_sort_records(wk_context *ctx, void *records, size_t count, size_t r
 {
     records_job job = {count, record_size, fields, field_count, flags};
     size_t key_bytes = 0;
-    wk_status st = wki_call_check(ctx, flags, WK_DESCENDING);
+    wk_status st = wki_check_flags(ctx, flags, WK_DESCENDING);
     if (st == WK_OK)
         st = check_fields(ctx, &job, &key_bytes);
     if (st != WK_OK || count == 0)

@@ -8,7 +8,7 @@ wk_status wki_word_call(wk_context *ctx, wki_word_job *word_job, unsigned flags,
                         unsigned known_flags, wki_call *call)
 {
     wki_sort_job *job = &word_job->job;
-    wk_status st = wki_call_check(ctx, flags, known_flags);
+    wk_status st = wki_check_flags(ctx, flags, known_flags);
     if (st == WK_OK)
         st = wki_check_type(ctx, job->type);
     if (st != WK_OK)
