@@ -56,13 +56,18 @@ wk_status wki_resize_array(wk_context *ctx, size_t count, size_t item_bytes, voi
     return WK_OK;
 }
 
+void wki_drop_pages(void *memory, size_t bytes)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t lead = -(uintptr_t)memory % page;
+    if (bytes >= lead + page)
+        madvise((char *)memory + lead, (bytes - lead) / page * page, MADV_DONTNEED);
+}
+
 void wki_free_pages(void *memory, size_t bytes)
 {
-    if (bytes >= WKI_MIB) {
-        size_t page = (size_t)sysconf(_SC_PAGESIZE);
-        size_t lead = -(uintptr_t)memory % page;
-        madvise((char *)memory + lead, (bytes - lead) / page * page, MADV_DONTNEED);
-    }
+    if (bytes >= WKI_MIB)
+        wki_drop_pages(memory, bytes);
     free(memory);
 }
 

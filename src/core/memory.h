@@ -16,6 +16,9 @@ wk_status wki_alloc_array(wk_context *ctx, size_t count, size_t item_bytes, void
 /* As realloc; after a failure *memory is as it was. */
 wk_status wki_resize_array(wk_context *ctx, size_t count, size_t item_bytes, void **memory);
 
+/* Gives the whole pages among these bytes back to the system; their contents are lost. */
+void wki_drop_pages(void *memory, size_t bytes);
+
 /* free, for a block of so many bytes whose pages must go back to the system: malloc may keep them,
  * where they would count against a budget. */
 void wki_free_pages(void *memory, size_t bytes);

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOVED_BYTES = 4 << 20 };
+
 void wki_buffer_free(wki_buffer *buffer)
 {
     wki_free_pages(buffer->data, buffer->capacity);
@@ -17,8 +19,13 @@ wk_status wki_buffer_resize(wk_context *ctx, wki_buffer *buffer, size_t capacity
     wk_status st = wki_alloc_array(ctx, wki_min(capacity, PTRDIFF_MAX) + WKI_PADDING, 1, &block);
     if (st != WK_OK)
         return st;
-    if (buffer->used)
-        memcpy(block, buffer->data, buffer->used);
+    /* The old pages go as the new ones come, so a large buffer is never in memory twice. */
+    for (size_t at = 0; at < buffer->used; at += MOVED_BYTES) {
+        size_t bytes = wki_min(buffer->used - at, MOVED_BYTES);
+        memcpy((char *)block + at, (char *)buffer->data + at, bytes);
+        if (bytes == MOVED_BYTES)
+            wki_drop_pages((char *)buffer->data + at, bytes);
+    }
     wki_free_pages(buffer->data, buffer->capacity);
     buffer->data = block;
     buffer->capacity = capacity;

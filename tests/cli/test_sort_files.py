@@ -9,15 +9,10 @@ import resource
 import signal
 import struct
 import subprocess
-import sys
 import time
-import unittest
-from pathlib import Path
 
 from command import WARPKIT, CommandTest, main
 from npy import from_npy, to_npy
-
-SANITIZED = b"__asan_init" in Path(WARPKIT).read_bytes()
 
 
 def lines(values):
@@ -186,21 +181,11 @@ class Limits(CommandTest):
         )
         self.refused("sort", "--by=v", stdin="x," * 1000000 + "v\n1\n", saying="1000000 columns")
 
-    @unittest.skipIf(SANITIZED, "a sanitizer's own memory hides ours")
     def test_the_peak_obeys_the_budget_whatever_the_rows(self):
         long_rows = b"".join(b"%d%s\n" % (i, b"x" * 50000) for i in shuffled(600))
         self.write("in.txt", long_rows + b"b\nc\na\n" * 1000000 + long_rows)
-        # A child's peak counts its parent's, so a small parent stands between.
-        measure = (
-            "import os, sys; child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ);"
-            "print(os.wait4(child, 0)[2].ru_maxrss)"
-        )
-        command = [WARPKIT, "sort", "in.txt", "-o", "out", "--memory=20M", "--device=cpu"]
-        env = {**os.environ, "OMP_NUM_THREADS": "16"}
-        peak_kib = subprocess.check_output(
-            [sys.executable, "-c", measure, *command], cwd=self.folder, env=env
-        )
-        self.assertLess(int(peak_kib) / 1024, 1.2 * 20 + 64)
+        peak = self.peak_bytes("sort", "in.txt", "-o", "out", "--memory=20M", threads=16)
+        self.assertLess(peak / 2**20, 1.2 * 20 + 64)
         self.assertEqual(len(self.read("out")), len(self.read("in.txt")))
 
     def test_long_shared_prefixes(self):

@@ -65,6 +65,19 @@ class CommandTest(unittest.TestCase):
         self.assertNotRegex(done.stderr, "Sanitizer|runtime error:")
         return done
 
+    def peak_bytes(self, *arguments, threads):
+        """The most memory that a run on the CPU holds."""
+        if b"__asan_init" in Path(WARPKIT).read_bytes():
+            self.skipTest("a sanitizer's own memory hides ours")
+        # A child's peak counts its parent's, so a small parent stands between.
+        measure = (
+            "import os, sys; child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ);"
+            "_, status, usage = os.wait4(child, 0); print(usage.ru_maxrss); sys.exit(status != 0)"
+        )
+        command = [sys.executable, "-c", measure, WARPKIT, *arguments, "--device=cpu"]
+        env = {**os.environ, "OMP_NUM_THREADS": str(threads)}
+        return 1024 * int(subprocess.check_output(command, cwd=self.folder, env=env))
+
     def ok(self, *arguments, **options):
         """The stdout, as bytes, of a run that must succeed."""
         done = self.warpkit(*arguments, **options)

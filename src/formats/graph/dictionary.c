@@ -107,21 +107,19 @@ wk_status wki_dictionary_reserve(wk_context *ctx, wki_dictionary *d, size_t name
     return bits > d->slot_bits ? grow_table(ctx, d, bits) : WK_OK;
 }
 
+/* The list takes the place of the table, from its start. */
 wk_status wki_dictionary_list(wk_context *ctx, wki_dictionary *d, uint32_t **places, size_t *count)
 {
-    *count = wki_dictionary_count(d);
-    wk_status st = wki_alloc_array(ctx, *count + 1, sizeof **places, (void **)places);
-    if (st != WK_OK)
-        return st;
-    size_t slots = slot_count(d);
-    for (size_t i = 0, listed = 0; i < slots; i++) {
+    char *list = (char *)d->slots;
+    *count = 0;
+    for (size_t i = 0, slots = slot_count(d); i < slots; i++) {
         uint64_t slot = atomic_load_explicit(&d->slots[i], memory_order_relaxed);
-        (*places)[listed] = (uint32_t)slot;
-        listed += slot != 0;
+        memcpy(list + *count * sizeof **places, &(uint32_t){(uint32_t)slot}, sizeof **places);
+        *count += slot != 0;
     }
-    wki_free_pages((void *)d->slots, slots * sizeof *d->slots);
+    *places = (uint32_t *)(void *)list;
     d->slots = NULL;
-    return WK_OK;
+    return wki_resize_array(ctx, *count, sizeof **places, (void **)places);
 }
 
 void wki_dictionary_free(wki_dictionary *d)

@@ -34,7 +34,8 @@ size_t wki_dictionary_count(const wki_dictionary *dictionary);
 /* Whether the cell's very bytes are a name. They must be padded. */
 bool wki_dictionary_has(const wki_dictionary *dictionary, wki_cell cell);
 
-/* Gives the places of all the names, in no order, and leaves only the block. */
+/* Gives the places of all the names, in no order, and leaves only the block. The caller frees them,
+ * after a failure too. */
 wk_status wki_dictionary_list(wk_context *ctx, wki_dictionary *dictionary, uint32_t **places,
                               size_t *count);
 void wki_dictionary_free(wki_dictionary *dictionary);

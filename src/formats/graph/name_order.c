@@ -4,11 +4,16 @@
 #include "formats/graph/reader.h"
 
 #include "core/memory.h"
+#include "sort/order.h"
 #include "warpkit/sort.h"
 
 #include <stdlib.h>
 
 enum { MANY_TIES = 4096, MOST_ROUNDS = 64, AHEAD = 16 };
+
+/* The sort takes 17 bytes of scratch memory for each name. A piece of one name for so many edges
+ * keeps that near 2 bytes an edge, and most graphs have no more names than that. */
+enum { EDGES_PER_SORTED_NAME = 8, LEAST_PIECE_NAMES = 4096, PIVOT_SAMPLES = 31 };
 
 typedef struct {
     wki_graph_reader *reader;
@@ -54,6 +59,61 @@ static int compare_numbers(const void *one, const void *other, void *context)
                                   wki_name_at(t->block, *(const uint32_t *)other)->text, t->value);
     return order ? order : compare_words(one, other, t->block);
 }
+
+/* ---- Sorting by the keys ---- */
+
+/* The names come in the order of a seeded hash, so the first ones are a fair sample. */
+static uint64_t choose_pivot(const sorting *s, wki_order order, size_t first)
+{
+    uint64_t sample[PIVOT_SAMPLES];
+    for (size_t i = 0; i < PIVOT_SAMPLES; i++) {
+        uint64_t code = wki_encode64(order, s->keys[first + i]);
+        size_t at = i;
+        for (; at > 0 && sample[at - 1] > code; at--)
+            sample[at] = sample[at - 1];
+        sample[at] = code;
+    }
+    return sample[PIVOT_SAMPLES / 2];
+}
+
+/* Moves the names whose codes are below the pivot, or with or_equal not above it, to the front, and
+ * gives the end of them. */
+static size_t partition(const sorting *s, wki_order order, size_t first, size_t end, uint64_t pivot,
+                        bool or_equal)
+{
+    uint64_t *keys = s->keys;
+    uint32_t *places = s->places;
+    for (size_t i = first; i < end; i++) {
+        uint64_t key = keys[i], code = wki_encode64(order, key);
+        uint32_t place = places[i];
+        keys[i] = keys[first];
+        places[i] = places[first];
+        keys[first] = key;
+        places[first] = place;
+        first += or_equal ? code <= pivot : code < pivot;
+    }
+    return first;
+}
+
+/* Leaves equal keys in any order. */
+static wk_status sort_by_keys(const sorting *s, wk_type type, size_t first, size_t end)
+{
+    size_t piece = wki_max(s->reader->count / EDGES_PER_SORTED_NAME, LEAST_PIECE_NAMES);
+    wki_order order = wki_order_for(type, false);
+    wk_status st = WK_OK;
+    while (st == WK_OK && end - first > piece) {
+        uint64_t pivot = choose_pivot(s, order, first);
+        size_t middle = partition(s, order, first, end, pivot, false);
+        if (middle > first)
+            st = sort_by_keys(s, type, first, middle);
+        first = middle > first ? middle : partition(s, order, first, end, pivot, true);
+    }
+    return st == WK_OK ? wk_sort_pairs(s->sorter, type, s->keys + first, s->places + first,
+                                       sizeof *s->places, end - first, 0)
+                       : st;
+}
+
+/* ---- Sorting the names ---- */
 
 static size_t end_of_ties(const sorting *s, size_t first, size_t end)
 {
@@ -102,8 +162,7 @@ static wk_status sort_words(const sorting *s, size_t first, size_t end, size_t o
         return WK_OK;
     for (size_t same = 0; (same = key_words(s, first, end, offset)) > 0;)
         offset += same;
-    wk_status st = wk_sort_pairs(s->sorter, WK_U64, s->keys + first, s->places + first,
-                                 sizeof *s->places, end - first, 0);
+    wk_status st = sort_by_keys(s, WK_U64, first, end);
     size_t most = round < MOST_ROUNDS ? MANY_TIES : SIZE_MAX;
     if (st == WK_OK)
         settle_ties(s, first, end, false, most);
@@ -145,14 +204,15 @@ static wk_status sort_names(sorting *s, wki_vertex_names *names)
     names->numbers = names->by_bytes ? 0 : gather_numbers(s, names->count);
     wk_status st = wki_open_sorter(s->reader, &s->sorter);
     if (st == WK_OK)
-        st = wk_sort_pairs(s->sorter, WK_F64, s->keys, s->places, sizeof *s->places, names->numbers,
-                           0);
+        st = sort_by_keys(s, WK_F64, 0, names->numbers);
     if (st == WK_OK) {
         settle_ties(s, 0, names->numbers, true, SIZE_MAX);
         st = sort_words(s, names->numbers, names->count, 0, 0);
     }
     return wki_close_sorter(s->reader, s->sorter, st);
 }
+
+/* ---- From names to vertices ---- */
 
 static wki_excerpt excerpt_at(const sorting *s, size_t i)
 {
@@ -188,8 +248,8 @@ static wk_status assign_vertices(const sorting *s, wki_vertex_names *names)
         count += !repeats;
         if (!repeats || name->length < strlen(text_at(s, count - 1)))
             s->places[count - 1] = s->places[i];
-        name->vertex = (uint32_t)count - 1;
         names->longest = wki_max(names->longest, name->length);
+        name->vertex = (uint32_t)count - 1;
     }
     names->numbers -= names->count - count;
     names->count = count;

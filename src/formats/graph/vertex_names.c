@@ -52,7 +52,7 @@ const char *wki_vertex_name(const wki_vertex_names *names, uint32_t vertex,
     uint32_t key = names->keys ? names->keys[vertex] : vertex;
     if (names->block.data) {
         const wki_name *name = wki_name_at(&names->block, key);
-        *length = name->length;
+        *length = strlen(name->text);
         return name->text;
     }
     size_t side = names->right_from != 0;
@@ -123,7 +123,7 @@ static int by_value(const void *sought, const void *key)
     const wanted *w = sought;
     const wki_name *name = wki_name_at(&w->names->block, *(const uint32_t *)key);
     double value = 0;
-    wki_name_value(name->text, name->length, &value);
+    wki_name_value(name->text, strlen(name->text), &value);
     if (w->value != value)
         return w->value < value ? -1 : 1;
     return wki_compare_close_numbers(w->text, name->text, value);

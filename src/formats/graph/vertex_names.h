@@ -8,8 +8,10 @@ enum { WKI_MOST_NAME_BYTES = 1 << 16, WKI_ID_TEXT_BYTES = 16 };
 
 /* A name in a block of them, where it is known by its offset in units of 4 bytes. */
 typedef struct {
-    uint32_t length;
-    uint32_t vertex;
+    union {
+        uint32_t length; /* until the names are numbered */
+        uint32_t vertex;
+    };
     char text[]; /* UTF-8, ended by a zero */
 } wki_name;
 

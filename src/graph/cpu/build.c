@@ -9,7 +9,6 @@
 #include "graph/graph.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 
 enum {
     BUCKET_ENTRIES = 32768,
@@ -199,15 +198,6 @@ static wk_status sort_buckets(const builder *b, size_t least, size_t most, size_
     return WK_OK;
 }
 
-/* Gives back the whole pages from begin to end. */
-static void drop_pages(char *begin, const char *end)
-{
-    size_t page = 64 * WKI_KIB; /* a multiple of every usual size */
-    size_t lead = -(uintptr_t)begin % page;
-    if ((size_t)(end - begin) >= lead + page)
-        madvise(begin + lead, ((size_t)(end - begin) - lead) / page * page, MADV_DONTNEED);
-}
-
 static void close_gaps_in(const builder *b, char *array, size_t width)
 {
     size_t total = 0;
@@ -215,7 +205,7 @@ static void close_gaps_in(const builder *b, char *array, size_t width)
         if (total < b->begins[bucket])
             memmove(array + total * width, array + b->begins[bucket] * width,
                     b->kept[bucket] * width);
-    drop_pages(array + total * width, array + b->begins[b->buckets] * width);
+    wki_drop_pages(array + total * width, (b->begins[b->buckets] - total) * width);
 }
 
 static size_t close_gaps(const builder *b)
@@ -288,11 +278,12 @@ wk_status wki_cpu_build_rows(wk_context *ctx, wki_edges *edges, wk_type stored, 
             release((const void **)&edges->from, edges->count * sizeof *edges->from);
             release((const void **)&edges->to, edges->count * sizeof *edges->to);
         }
-        /* Outsize buckets take turns, so that all the spare room is a small part of the graph. */
+        /* Outsize buckets take turns, so that all the spare room is a small part of the graph, and
+         * go first, while most of the offsets take no memory. */
         size_t usual = wki_max(entries / (4 * b.shares), 2 * BUCKET_ENTRIES);
-        st = sort_buckets(&b, 0, usual, b.shares);
+        st = sort_buckets(&b, usual + 1, SIZE_MAX, 1);
         if (st == WK_OK)
-            st = sort_buckets(&b, usual + 1, SIZE_MAX, 1);
+            st = sort_buckets(&b, 0, usual, b.shares);
     }
     release((const void **)&b.rows_in_bucket, entries * sizeof *b.rows_in_bucket);
     *rows =

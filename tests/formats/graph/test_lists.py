@@ -181,6 +181,23 @@ class LargeFiles(GraphTest):
             self.assertEqual(rows[-1]["distance"], f"{2 * count - 2}.5")
         self.bad(f"{path}1 2 -1\n", f"line {count + 1}:")
 
+    def test_as_many_names_as_edges_are_ordered_in_pieces(self):
+        rng = random.Random(SEED)
+        numbers = [*range(-9000, 9000), *range(2**80, 2**80 + 9000)]  # the last are one double
+        names = [*map(str, numbers), *sorted(f"n{number}" for number in numbers)]
+        path = rng.sample(names, len(names))
+        text = "".join(f"{path[i - 1]} {name}\n" for i, name in enumerate(path))
+        self.assertEqual(self.names(text, "--no-header"), names)
+
+    def test_a_path_of_names_takes_40_bytes_an_edge_beside_their_text(self):
+        count, length = 1_300_000, len("user1234567")
+        self.write("few", "user1 user2\nuser2 user3\n")
+        self.write("g", "".join(f"user{v:07} user{v + 1:07}\n" for v in range(count)))
+        few, many = (
+            self.peak_bytes("graph", "info", g, "-o", "out", threads=2) for g in ("few", "g")
+        )
+        self.assertLess((many - few) / count, 40 + length)
+
     def test_long_names_that_begin_alike(self):
         rng = random.Random(SEED)
         stems = ["https://example.org/wiki/", "https://example.org/wiki/Category:", "x"]
