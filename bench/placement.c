@@ -24,19 +24,19 @@ enum { M = 1000000 };
 /* Sizes stop where an array would pass 800 MB, or a run on the CPU would take seconds. */
 static const subject SUBJECTS[] = {
     {"sort/i32", {WKI_DO_SORT, WK_I32, .input = "uniform"}},
-    {"sort/f64-normal", {WKI_DO_SORT, WK_F64, .input = "normal"}},
+    {"sort/f64-lognormal", {WKI_DO_SORT, WK_F64, .input = "lognormal"}},
     {"sort/i16", {WKI_DO_SORT, WK_I16, .input = "uniform"}},
     {"argsort/f32", {WKI_DO_ARGSORT, WK_F32, .input = "uniform"}},
     {"pairs/u32+8", {WKI_DO_PAIRS, WK_U32, .input = "uniform", 8, NULL, 30 * M}},
     {"records/u64-of-32", {WKI_DO_RECORDS, WK_U64, .input = "uniform", 32, NULL, 10 * M}},
-    {"segments/100", {WKI_DO_SEGMENTS, WK_F32, .input = "uniform", 100, NULL, 30 * M}},
+    {"segments/500", {WKI_DO_SEGMENTS, WK_F32, .input = "uniform", 500, NULL, 30 * M}},
     {"sort/quick", {WKI_DO_SORT, WK_I32, .input = "uniform", 0, "quick", 3 * M}},
     {"sort/counting", {WKI_DO_SORT, WK_I32, .input = "below-1000", 0, "counting", 10 * M}},
     {"merge/i32", {WKI_DO_MERGE, WK_I32, .input = "uniform"}},
     {"sum/f64", {WKI_DO_SUM, WK_F64, .input = "uniform"}},
     {"dot/f32", {WKI_DO_DOT, WK_F32, .input = "uniform"}},
     {"add/i32", {WKI_DO_ADD, WK_I32, .input = "uniform"}},
-    {"scan/u32", {WKI_DO_SCAN, WK_U32, .input = "uniform"}},
+    {"scan/i64", {WKI_DO_SCAN, WK_I64, .input = "uniform"}},
     {"histogram/1000", {WKI_DO_HISTOGRAM, WK_F32, .input = "uniform", 1000}},
     {"integrate/cubic", {WKI_DO_INTEGRAL, WK_F64, .input = "a^3-2*a+1", 1}},
     {"integrate/qmc", {WKI_DO_INTEGRAL, WK_F64, .input = "exp(-(a^2+b^2+c^2))", 3}},
@@ -45,19 +45,26 @@ static const subject SUBJECTS[] = {
     {"sssp/kronecker", {WKI_DO_SHORTEST_PATHS, WK_U64, .input = "kronecker", 16, NULL, M}},
     {"components/uniform", {WKI_DO_COMPONENTS, WK_U32, .input = "uniform", 4, NULL, M}},
     {"dfs/tree", {WKI_DO_DFS, WK_U32, .input = "tree", 0, NULL, M}},
-    {"dfs/uniform", {WKI_DO_DFS, WK_U32, .input = "uniform", 8, NULL, M}},
+    {"dfs/uniform", {WKI_DO_DFS, WK_U32, .input = "uniform", 10, NULL, M}},
     {"flow/2d-300-steps", {WKI_DO_WHOLE_FLOW, WK_F32, .input = "square", 300, NULL, M}},
     {"flow/3d-f64-20-steps", {WKI_DO_WHOLE_FLOW, WK_F64, .input = "cube", 20, NULL, M}},
+};
+
+/* A choice is made without a look at the keys, so these show what it costs not to know them. */
+static const subject EASY_KEYS[] = {
+    {"sort/below-1000", {WKI_DO_SORT, WK_U32, .input = "below-1000"}},
+    {"sort/nearly-sorted", {WKI_DO_SORT, WK_U32, .input = "nearly-sorted"}},
 };
 
 enum { CPU, GPU, AUTO, CHOICES };
 static const char *const CHOICE_NAMES[CHOICES] = {"cpu", "gpu", "auto"};
 static const char *const KIND_NAMES[] = {"host", "pinned", "managed", "device"};
 
-enum { MOST_RUNS = 60, RUNS_A_TURN = 5, LEAST_ROUNDS = 3, MOST_SETTLING_MS = 1500 };
+enum { RUNS_A_TURN = 5, LEAST_ROUNDS = 5, MOST_ROUNDS = 40, MOST_SETTLING_MS = 1500 };
 static const size_t ARRAY_BYTES = 800 * (size_t)M;
 static const size_t PINNED_BYTES = 80 * (size_t)M;
-static const double CASE_MS = 12;
+static const double CASE_MS = 25;
+static const double SHORT_NS = 1e6;
 static const double ALLOWANCE_NS = 2000;
 
 static wk_context *contexts[CHOICES];
@@ -91,7 +98,7 @@ static void time_decisions(const char *when)
         wki_cost cost = wki_cost_of(WKI_WORK_PAIRS_32, (double)keys.count);
         cost.only_asking = true;
         for (int copy = 0; copy < 4; copy++)
-            wki_cost_copy(&cost, &keys, copy % 2);
+            wki_cost_copy(&cost, &keys, WKI_COPY_BOTH);
         wki_choose_side(contexts[AUTO], &keys, 1, &cost);
     }
     printf("a decision with four copies, %s: %.0f ns (must: under 1000)\n", when,
@@ -128,34 +135,34 @@ static void settle(const wki_workload *job, const wki_workload_arrays *arrays)
         time_once(job, arrays);
 }
 
-/* The choices take turns. A fixed one that takes three times as long as the other drops out. */
-static void time_choices(const wki_workload *jobs, const wki_workload_arrays *arrays,
-                         double *median_ns)
+/* A short run depends on what the last has left in the caches, and on which threads are awake. */
+static double take_turn(const wki_workload *job, const wki_workload_arrays *arrays, bool is_short)
 {
-    double ns[CHOICES][MOST_RUNS];
-    int runs[CHOICES] = {0};
+    double ns[RUNS_A_TURN] = {time_once(job, arrays)};
+    for (int i = 0; is_short && i < RUNS_A_TURN; i++)
+        ns[i] = time_once(job, arrays);
+    return is_short ? summarise(ns, RUNS_A_TURN).median_ms : ns[0];
+}
+
+/* The choices take turns, and each counts with its best. After two, a fixed one that takes three
+ * times as long as the other drops out. */
+static void time_choices(const wki_workload *jobs, const wki_workload_arrays *arrays, double *ns)
+{
+    double warm_ns[CHOICES] = {0};
     int first = arrays->kind == WK_DEVICE ? GPU : CPU;
     must(jobs[GPU].ctx, wki_workload_load(&jobs[GPU], arrays));
     for (int c = first; c < CHOICES; c++)
-        median_ns[c] = time_once(&jobs[c], arrays);
+        warm_ns[c] = time_once(&jobs[c], arrays);
     settle(&jobs[AUTO], arrays);
     double end_ms = wki_now_ms() + CASE_MS;
-    for (int round = 0; round < MOST_RUNS / RUNS_A_TURN; round++) {
-        if (round >= LEAST_ROUNDS && wki_now_ms() > end_ms)
-            break;
+    for (int round = 0; round < LEAST_ROUNDS || (round < MOST_ROUNDS && wki_now_ms() < end_ms);
+         round++) {
         for (int turn = 0; turn < CHOICES; turn++) {
             int c = (turn + round) % CHOICES;
-            bool hopeless = c != AUTO && first == CPU && runs[CPU] && runs[GPU] &&
-                            median_ns[c] > 3 * median_ns[CPU + GPU - c];
-            if (c < first || hopeless)
-                continue;
-            /* A short run depends on what the last has left in the caches, and on who is awake. */
-            bool is_short = median_ns[c] < 2e6;
-            if (is_short)
-                time_once(&jobs[c], arrays);
-            for (int i = 0; i < (is_short ? RUNS_A_TURN : 1); i++)
-                ns[c][runs[c]++] = time_once(&jobs[c], arrays);
-            median_ns[c] = wki_median(ns[c], runs[c]);
+            bool hopeless = c != AUTO && round >= 2 && ns[c] > 3 * ns[CPU + GPU - c];
+            if (c >= first && !hopeless)
+                ns[c] = fmin(
+                    ns[c], take_turn(&jobs[c], arrays, warm_ns[c] < SHORT_NS || ns[c] < SHORT_NS));
         }
     }
 }
@@ -260,7 +267,7 @@ int main(int argc, char **argv)
     memories[WK_PINNED] = take_arrays(WK_PINNED, wki_min(bytes, PINNED_BYTES));
     memories[WK_DEVICE] = take_arrays(WK_DEVICE, bytes);
 
-    printf("\nmedians in microseconds; the ratio is (auto - 2) / the better of cpu and gpu\n");
+    printf("\ntimes in microseconds; the ratio is (auto - 2) / the better of cpu and gpu\n");
     printf("%-20s %-6s %9s %9s %9s %9s %s %19s %5s\n", "work", "memory", "size", "cpu", "gpu",
            "auto", "on ", "predicted: cpu, gpu", "ratio");
     tally tallies[WK_DEVICE + 1] = {{0}};
@@ -268,6 +275,11 @@ int main(int argc, char **argv)
         if (argc < 3 || strstr(SUBJECTS[i].name, argv[2]))
             run_subject(&SUBJECTS[i], max_size, source, memories, tallies);
     print_tallies(tallies);
+    tally others[WK_DEVICE + 1] = {{0}};
+    for (size_t i = 0; argc < 3 && i < WKI_COUNT_OF(EASY_KEYS); i++)
+        run_subject(&EASY_KEYS[i], max_size, source, memories, others);
+    if (argc < 3)
+        print_tallies(others);
     printf("in %.0f s\n", 1e-3 * (wki_now_ms() - began));
     return 0;
 }

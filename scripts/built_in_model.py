@@ -25,7 +25,7 @@ def main() -> None:
     curves = {(words[0], words[1]): words[2:] for words in map(str.split, lines[7:-1])}
     works = re.findall(r'X\((\w+), "([^"]+)"', MODEL_HEADER.read_text())
     codes = {name: f"WKI_WORK_{code}" for code, name in works}
-    codes |= {"copy/in": "WKI_COPY_IN", "copy/out": "WKI_COPY_OUT"}
+    codes |= {f"copy/{way}": f"WKI_COPY_{way.upper()}" for way in ("in", "out", "both")}
 
     print(
         "/* The model for machines that are not calibrated; scripts/built_in_model.py writes it. */"

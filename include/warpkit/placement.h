@@ -46,7 +46,7 @@ WK_API wk_status wk_predict(wk_context *context, const char *work, size_t size, 
 /* Measures this machine with the context's threads, and stores the model in the user's cache folder
  * for this context and all that are opened later. device is as for wk_open, whatever the context's
  * own; "auto" measures a GPU if there is one. CUDA's start can be timed only if nothing has started
- * it yet. seconds is about how long it may take, from 0.1 to 600, or 0 for 14.
+ * it yet. seconds is about how long it may take, from 0.1 to 600, or 0 for 16.
  *
  * After WK_IO_ERROR the model is not stored, but this context uses it. */
 WK_API wk_status wk_calibrate(wk_context *context, const char *device, double seconds);
@@ -70,7 +70,7 @@ typedef struct wk_calibration_info {
     const char *cpu;
     const char *gpu; /* "" if none was measured, so that the GPU's figures are the built-in ones */
     int threads;
-    double cuda_start_ms;
+    double cuda_start_ms; /* with what ending it adds to a process */
 } wk_calibration_info;
 
 /* NULL for a context that is NULL or failed to open, or if memory is short. */

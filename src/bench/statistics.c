@@ -122,7 +122,9 @@ static void derive(const wk_bench_machine *machine, wk_measurement *row, wk_benc
         m->traffic_bytes > 0 ? m->traffic_bytes / (1e-3 * m->median_ms) / peaks[mode] : NAN;
     if (mode == WK_BENCH_TRANSFERS) {
         const wk_measurement *kernel = &row[WK_BENCH_KERNEL];
-        m->joules = kernel->joules + 1e-3 * (m->median_ms - kernel->median_ms) * m->transfer_watts;
+        /* Only an edited file has the whole take less than its part. */
+        double copying_ms = m->median_ms < kernel->median_ms ? 0 : m->median_ms - kernel->median_ms;
+        m->joules = kernel->joules + 1e-3 * copying_ms * m->transfer_watts;
         m->watts = m->joules / (1e-3 * m->median_ms);
     } else {
         m->joules = m->watts * 1e-3 * m->median_ms;

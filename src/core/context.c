@@ -127,15 +127,6 @@ wk_status wk_set_stream(wk_context *ctx, void *cuda_stream)
     return wki_gpu_set_stream(ctx, cuda_stream);
 }
 
-wk_status wk_synchronize(wk_context *ctx)
-{
-    wk_status st = wki_usable(ctx);
-    if (st != WK_OK || !ctx->gpu || wki_forked())
-        return st;
-    st = wki_gpu_enter(ctx);
-    return st == WK_OK ? wki_gpu_leave(ctx, wki_gpu_wait(ctx)) : st;
-}
-
 double wki_now_ms(void)
 {
     struct timespec now;

@@ -44,6 +44,11 @@ wk_status wki_gpu_wait(wk_context *ctx)
     return wki_gpu_start(ctx);
 }
 
+wk_status wk_synchronize(wk_context *ctx)
+{
+    return wki_usable(ctx);
+}
+
 bool wki_gpu_capturing(wk_context *ctx)
 {
     return false;

@@ -265,6 +265,20 @@ wk_status wki_gpu_wait(wk_context *ctx)
     return wki_cuda(ctx, cudaStreamSynchronize(ctx->gpu->stream), "working");
 }
 
+/* It queues nothing, so it spares the event that ends other calls, and half its time with that. */
+wk_status wk_synchronize(wk_context *ctx)
+{
+    wk_status st = wki_usable(ctx);
+    if (st != WK_OK || !ctx->gpu || wki_forked())
+        return st;
+    int callers = callers_device(true);
+    st = wki_cuda(ctx, cudaSetDevice(ctx->gpu_index), "being selected");
+    if (st == WK_OK)
+        st = wki_gpu_wait(ctx);
+    restore_device(callers, ctx->gpu_index);
+    return st;
+}
+
 static cudaError_t allocate(const wki_gpu *gpu, wk_memory kind, size_t bytes, void **pointer)
 {
     if (kind == WK_PINNED)

@@ -74,8 +74,8 @@ wk_status wki_ready_for_cpu(wk_context *ctx, const wki_array *arrays, int array_
 {
     for (int i = 0; i < array_count; i++) {
         if (arrays[i].kind != WK_HOST && ctx->policy != WKI_CPU_ONLY) {
-            wk_status st = wki_gpu_enter(ctx);
-            return st == WK_OK ? wki_gpu_leave(ctx, wki_gpu_wait(ctx)) : st;
+            wk_status st = ctx->gpu ? WK_OK : wki_gpu_start(ctx);
+            return st == WK_OK ? wk_synchronize(ctx) : st;
         }
     }
     return WK_OK;

@@ -55,7 +55,7 @@ wk_status wki_flow_need_kinds(wk_flow *flow)
 }
 
 /* For each byte of populations that a step of a large grid updates. */
-static double ns_a_byte(const wk_context *ctx, wki_side side)
+static double ns_a_byte(wk_context *ctx, wki_side side)
 {
     wki_cost cost = wki_cost_of(WKI_WORK_FLOW_STEPS, 1e9 / TIMED_CELL_BYTES);
     return wki_expected_ns(ctx, &cost, side) / (1e9 * WKI_TIMED_FLOW_STEPS);
@@ -65,7 +65,7 @@ static double ns_a_byte(const wk_context *ctx, wki_side side)
  */
 static wk_status plan_in_slabs(wk_flow *flow, size_t room)
 {
-    const wk_context *ctx = flow->ctx;
+    wk_context *ctx = flow->ctx;
     size_t whole_bytes = flow->info.memory_bytes;
     flow->info.in_place = false;
     double limit = ctx->policy == WKI_GPU_ONLY ? INFINITY : ns_a_byte(ctx, WKI_CPU);
@@ -115,9 +115,10 @@ wk_status wk_flow_plan(wk_flow *flow, uint64_t steps)
     if (st != WK_OK)
         return st;
     flow->planned_steps = wki_max(steps, 1);
-    double bytes = (double)wki_flow_cell_count(flow) * flow->info.directions *
-                   (double)wki_max(flow->info.population_bytes, sizeof(float));
-    wki_cost cost = wki_cost_of(WKI_WORK_FLOW_STEPS, bytes / TIMED_CELL_BYTES);
+    size_t cell_bytes =
+        (size_t)flow->info.directions * wki_max(flow->info.population_bytes, sizeof(float));
+    wki_cost cost = wki_cost_of(WKI_WORK_FLOW_STEPS, (double)wki_flow_cell_count(flow));
+    cost.weight[WKI_CPU] = cost.weight[WKI_GPU] = (double)cell_bytes / TIMED_CELL_BYTES;
     cost.repeats = (double)steps / WKI_TIMED_FLOW_STEPS;
     cost.prelude = WKI_WORK_FLOW_START;
     flow->side = wki_choose_side(flow->ctx, NULL, 0, &cost);

@@ -61,18 +61,29 @@ static const wki_dfs_variant *fastest_serial(const wk_graph *graph, unsigned fla
     return &variants[gains ? FORECAST : WARP];
 }
 
+/* Forecasts beat the CPU only on random graphs that its caches do not hold. On others they are up
+ * to twenty times as slow. */
+static bool forecasts_gain(wk_graph *graph, const wki_cost *cost)
+{
+    return wki_expected_ns(graph->ctx, cost, WKI_GPU) <
+               wki_expected_ns(graph->ctx, cost, WKI_CPU) &&
+           wki_graph_looks_random(graph);
+}
+
 static wk_status search(wk_graph *graph, const wki_dfs_variant *variant, wki_graph_job *job)
 {
+    bool is_tree = variant == &variants[TREE];
     wki_graph_query query = {
         .phase = "dfs",
         .ways = {{"explicit stack", wki_cpu_dfs}, {variant->name, variant->run}},
-        .cost = wki_cost_of(variant == &variants[TREE] ? WKI_WORK_TREE_DFS : WKI_NO_WORK,
+        .cost = wki_cost_of(is_tree ? WKI_WORK_TREE_DFS : WKI_WORK_RANDOM_DFS,
                             (double)graph->info.vertices),
     };
     if (graph->dfs_variant)
         query.cost.insisted = "a variant for the GPU was named";
     /* A graph that is only on the GPU is fetched sooner than a warp walks it. */
-    if (variant != &variants[TREE] && !graph->dfs_variant && graph->ctx->policy == WKI_AUTO)
+    else if (graph->ctx->policy == WKI_AUTO && !is_tree &&
+             (variant != &variants[FORECAST] || !forecasts_gain(graph, &query.cost)))
         query.ways[WKI_GPU].run = NULL;
     return wki_graph_run(graph, &query, job);
 }

@@ -75,7 +75,7 @@ static size_t bytes_with_stand_ins(const outputs *out, wki_side side)
 static wki_side choose_side(wk_graph *graph, wki_cost cost, bool with_weights, const outputs *out)
 {
     for (int i = 0; i < out->count; i++)
-        wki_cost_copy(&cost, &out->arrays[i], true);
+        wki_cost_copy(&cost, &out->arrays[i], WKI_COPY_OUT);
     cost.setup_bytes = wki_graph_bytes_to_bring(graph, with_weights);
     cost.forgone_ns = &graph->forgone_gain_ns;
     if (!graph->rows[WKI_CPU].offsets)

@@ -31,10 +31,12 @@ struct wki_dfs_variant {
 /* job holds the caller's arrays, the source and the flags. The graph has at least one vertex. */
 wk_status wki_graph_run(wk_graph *graph, const wki_graph_query *query, wki_graph_job *job);
 
-/* The model's graphs are undirected, with this many entries a vertex. */
-enum { WKI_TIMED_DEGREE = 16 };
-
+/* That of a breadth-first search. */
 wki_cost wki_graph_search_cost(const wk_graph *graph);
+
+/* Whether the graph is like one of evenly drawn edges: undirected, with even and moderate degrees,
+ * and hardly a short cycle in a sample. False unless its rows are on the host. */
+bool wki_graph_looks_random(const wk_graph *graph);
 
 /* Refuses a NULL graph and unknown flags. */
 wk_status wki_graph_check_query(const wk_graph *graph, unsigned flags, unsigned known_flags);

@@ -6,7 +6,8 @@
 
 #include <math.h>
 
-enum { FEW_LEVELS = 16 };
+/* Of the graphs that the cost model has timed. */
+enum { FEW_LEVELS = 16, RANDOM_DEGREE = 16, GRID_DEGREE = 4 };
 
 /* Until a search has shown it, the number of levels is guessed from the greatest degree: a path's,
  * a road map's, or a small world's. */
@@ -20,30 +21,48 @@ static double expected_levels(const wk_graph *graph)
     return graph->info.max_degree <= 16 ? 2 * sqrt(vertices) : FEW_LEVELS;
 }
 
-/* How many times the work of the model's graph, if a vertex counts as 1 and an entry as given. */
-static double weight_of(const wk_graph *graph, double entry, double timed_entry)
+/* How many times the work of a graph of that degree, if a vertex counts as 1 and an entry as given.
+ */
+static double weight_of(const wk_graph *graph, double entry, double timed_entry,
+                        double timed_degree)
 {
     double degree = (double)graph->entry_count / (double)wki_max(graph->info.vertices, 1);
-    return (1 + entry * degree) / (1 + timed_entry * WKI_TIMED_DEGREE);
+    return (1 + entry * degree) / (1 + timed_entry * timed_degree);
 }
 
-/* The model's graphs have few levels. Narrow ones leave the CPU one thread. */
-static wki_cost cost_by_levels(const wk_graph *graph, wki_work work, double gpu_level_ns)
+typedef struct {
+    wki_work_kind small_world, mesh;
+    double gpu_level_ns;
+    double entry[2]; /* by wki_side, as for weight_of */
+} search_kind;
+
+/* The model has random graphs, of few levels, and square grids, whose levels are twice the root of
+ * their vertices. Narrow levels leave the CPU one thread. one_way is an entry's weight for a search
+ * that cannot turn round, or NULL. */
+static wki_cost cost_of_search(const wk_graph *graph, const search_kind *kind,
+                               const double *one_way)
 {
+    double vertices = (double)graph->info.vertices;
     double levels = expected_levels(graph);
-    wki_cost cost = wki_cost_of(work, (double)graph->info.vertices);
-    cost.extra_gpu_ns = fmax(levels - FEW_LEVELS, 0) * gpu_level_ns;
-    cost.serial = levels > FEW_LEVELS && cost.size / levels < 4096;
+    double grid_levels = 2 * sqrt(vertices);
+    bool is_mesh = levels > FEW_LEVELS && levels > grid_levels / 4;
+    wki_cost cost = wki_cost_of(is_mesh ? kind->mesh : kind->small_world, vertices);
+    for (wki_side side = WKI_CPU; side <= WKI_GPU; side++)
+        cost.weight[side] =
+            weight_of(graph, one_way && !is_mesh ? one_way[side] : kind->entry[side],
+                      kind->entry[side], is_mesh ? GRID_DEGREE : RANDOM_DEGREE);
+    if (is_mesh && levels < grid_levels)
+        cost.weight[WKI_GPU] *= pow(levels / grid_levels, 2);
+    cost.extra_gpu_ns = fmax(levels - (is_mesh ? grid_levels : FEW_LEVELS), 0) * kind->gpu_level_ns;
+    cost.serial = !is_mesh && levels > FEW_LEVELS && vertices / levels < 4096;
     return cost;
 }
 
 wki_cost wki_graph_search_cost(const wk_graph *graph)
 {
+    static const search_kind BFS = {WKI_WORK_BFS, WKI_WORK_MESH_BFS, 1.5e3, {0.017, 0.05}};
     bool one_way = graph->info.directed && !graph->entering[WKI_CPU].offsets;
-    wki_cost cost = cost_by_levels(graph, WKI_WORK_BFS, 2e3);
-    cost.weight[WKI_CPU] = weight_of(graph, one_way ? 0.33 : 0.017, 0.017);
-    cost.weight[WKI_GPU] = weight_of(graph, one_way ? 1 : 0.05, 0.05);
-    return cost;
+    return cost_of_search(graph, &BFS, one_way ? (double[]){0.33, 1} : NULL);
 }
 
 static wk_status check_search(const wk_graph *graph, uint32_t source, const void *result,
@@ -92,15 +111,15 @@ wk_status wk_graph_shortest_paths(wk_graph *graph, uint32_t source, void *distan
                         "shortest paths need weights of at least 0, and that of the edge %u -> %u "
                         "is negative",
                         info->negative_from, info->negative_to);
+    static const search_kind PATHS = {
+        WKI_WORK_SHORTEST_PATHS, WKI_WORK_MESH_PATHS, 20e3, {0.08, 0.03}};
     wki_graph_query query = {
         .phase = "sssp",
         .ways = {{"nearest first", wki_cpu_shortest_paths},
                  {"nearest first", wki_gpu_shortest_paths}},
-        .cost = cost_by_levels(graph, WKI_WORK_SHORTEST_PATHS, 20e3),
+        .cost = cost_of_search(graph, &PATHS, NULL),
         .needs_weights = true,
     };
-    query.cost.weight[WKI_CPU] = weight_of(graph, 0.08, 0.08);
-    query.cost.weight[WKI_GPU] = weight_of(graph, 0.03, 0.03);
     st = wki_graph_run(graph, &query, &job);
     if (st == WK_OK && job.overflowed)
         return wki_fail(graph->ctx, WK_BAD_INPUT, "a distance overflows: it is above %s",
@@ -121,7 +140,7 @@ wk_status wk_graph_components(wk_graph *graph, uint32_t *label, size_t *count, u
         .cost = wki_cost_of(WKI_WORK_COMPONENTS, (double)graph->info.vertices),
     };
     query.cost.weight[WKI_CPU] = query.cost.weight[WKI_GPU] =
-        weight_of(graph, graph->info.directed ? 0.05 : 0.002, 0.002);
+        weight_of(graph, graph->info.directed ? 0.05 : 0.002, 0.002, RANDOM_DEGREE);
     wki_graph_job job = {.label = label, .wants_count = count != NULL};
     if (graph->info.vertices)
         st = wki_graph_run(graph, &query, &job);

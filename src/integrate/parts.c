@@ -59,7 +59,7 @@ static wki_cost estimate(wk_integral *integral, bool is_cloud, double points)
     }
     double ns = point_ns(integral->variable_count, integral->formula.count, calls);
     integral->is_short = !is_cloud && points * ns < LEAST_SHARED_NS;
-    wki_work plain = integral->precision == WK_F32 ? WKI_WORK_GRID_F32 : WKI_WORK_GRID_F64;
+    wki_work_kind plain = integral->precision == WK_F32 ? WKI_WORK_GRID_F32 : WKI_WORK_GRID_F64;
     wki_cost cost = wki_cost_of(is_cloud ? WKI_WORK_CLOUD
                                 : calls  ? WKI_WORK_GRID_CALLS
                                          : plain,

@@ -138,10 +138,11 @@ wk_status wki_call_run(wk_context *ctx, wki_call *call, wki_cost *cost)
 {
     bool any_on_device = false;
     for (int i = 0; i < call->array_count; i++) {
-        if (call->uses[i] & WKI_READ)
-            wki_cost_copy(cost, &call->arrays[i], false);
-        if (call->uses[i] & WKI_WRITTEN)
-            wki_cost_copy(cost, &call->arrays[i], true);
+        unsigned use = call->uses[i];
+        wki_cost_copy(cost, &call->arrays[i],
+                      use == WKI_READ      ? WKI_COPY_IN
+                      : use == WKI_WRITTEN ? WKI_COPY_OUT
+                                           : WKI_COPY_BOTH);
         any_on_device |= call->arrays[i].kind == WK_DEVICE;
     }
     if (wki_choose_side(ctx, call->arrays, call->array_count, cost) == WKI_CPU)

@@ -37,25 +37,25 @@ static int list_arrays(const wki_sort_job *job, wki_array arrays[2])
  * about as long for each 48 bytes as all the rest does. */
 static wki_cost estimate(const wki_sort_job *job, const wki_array *arrays, int array_count)
 {
-    static const wki_work BY_KIND_AND_WIDTH[][4] = {
-        [WKI_SORT_KEYS] = {WKI_WORK_SORT_8, WKI_WORK_SORT_16, WKI_WORK_SORT_32, WKI_WORK_SORT_64},
+    static const wki_work_kind WORKS[][6] = {
+        [WKI_SORT_KEYS] = {WKI_WORK_SORT_8, WKI_WORK_SORT_16, WKI_WORK_SORT_32, WKI_WORK_SORT_64,
+                           WKI_WORK_SORT_F32, WKI_WORK_SORT_F64},
         [WKI_SORT_ORDER] = {WKI_WORK_ARGSORT_8, WKI_WORK_ARGSORT_32, WKI_WORK_ARGSORT_32,
-                            WKI_WORK_ARGSORT_64},
+                            WKI_WORK_ARGSORT_64, WKI_WORK_ARGSORT_F32, WKI_WORK_ARGSORT_F64},
         [WKI_SORT_PAIRS] = {WKI_WORK_PAIRS_32, WKI_WORK_PAIRS_32, WKI_WORK_PAIRS_32,
-                            WKI_WORK_PAIRS_64},
+                            WKI_WORK_PAIRS_64, WKI_WORK_PAIRS_32, WKI_WORK_PAIRS_64},
     };
     size_t key_bytes = wki_type_bytes(job->type);
-    wki_cost cost =
-        wki_cost_of(BY_KIND_AND_WIDTH[job->kind][__builtin_ctzll(key_bytes)], (double)job->count);
+    int column = __builtin_ctzll(key_bytes) + (wki_type_is_float(job->type) ? 2 : 0);
+    wki_cost cost = wki_cost_of(WORKS[job->kind][column], (double)job->count);
     if (job->kind == WKI_SORT_PAIRS)
         cost.weight[WKI_CPU] = cost.weight[WKI_GPU] =
             (48 + (double)job->value_size) / (48 + (double)wki_max(key_bytes, 4));
-    for (int i = 0; i < array_count; i++) {
-        if (job->kind != WKI_SORT_ORDER || i == 0)
-            wki_cost_copy(&cost, &arrays[i], false);
-        if (job->kind != WKI_SORT_ORDER || i == 1)
-            wki_cost_copy(&cost, &arrays[i], true);
-    }
+    for (int i = 0; i < array_count; i++)
+        wki_cost_copy(&cost, &arrays[i],
+                      job->kind != WKI_SORT_ORDER ? WKI_COPY_BOTH
+                      : i                         ? WKI_COPY_OUT
+                                                  : WKI_COPY_IN);
     return cost;
 }
 

@@ -183,10 +183,10 @@ static wk_status run_on_cpu(wk_context *ctx, const wki_vector_method *method, wk
 static wki_cost estimate(const wki_vector_method *method, const wki_array arrays[SLOTS])
 {
     double words = method->work == WKI_WORK_HISTOGRAM ? 1 : (double)arrays[X].item_bytes / 4;
-    wki_cost cost = wki_cost_of((wki_work)method->work, (double)arrays[X].count * words);
+    wki_cost cost = wki_cost_of((wki_work_kind)method->work, (double)arrays[X].count * words);
     for (int slot = 0; slot < SLOTS; slot++)
         if (must_travel(&arrays[slot]) && (slot != Y || arrays[Y].data != arrays[X].data))
-            wki_cost_copy(&cost, &arrays[slot], slot >= OUT);
+            wki_cost_copy(&cost, &arrays[slot], slot >= OUT ? WKI_COPY_OUT : WKI_COPY_IN);
     return cost;
 }
 

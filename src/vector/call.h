@@ -26,7 +26,7 @@ enum { WKI_LEAST_PIECE_BYTES = 64 * 1024 };
 typedef struct {
     const char *phase, *cpu_method, *gpu_method;
     const char *x_name, *y_name, *out_name; /* NULL for an array that the call does not have */
-    int work;                               /* the wki_work that it is most like */
+    int work;                               /* the wki_work_kind that it is most like */
 
     wk_status (*on_cpu)(wk_context *ctx, wki_vectors all, void *job);
 

@@ -10,7 +10,6 @@ static const wki_vector_method SCAN = {
     .gpu_method = "one pass with look-back",
     .x_name = "in",
     .out_name = "out",
-    .work = WKI_WORK_SCAN,
     .on_cpu = wki_cpu_scan,
     .on_gpu = wki_gpu_scan,
     .gpu_scratch_bytes = wki_gpu_scan_scratch_bytes,
@@ -31,7 +30,9 @@ wk_status wk_scan(wk_context *ctx, wk_type type, const void *in, void *out, size
     };
     if (wki_type_is_signed_integer(type))
         job.sign_bit = (uint64_t)1 << (8 * wki_type_bytes(type) - 1);
-    st = wki_vector_run(ctx, &SCAN,
+    wki_vector_method method = SCAN;
+    method.work = wki_type_is_float(type) ? WKI_WORK_SCAN_F32 : WKI_WORK_SCAN_U32;
+    st = wki_vector_run(ctx, &method,
                         (wki_vectors){.type = type, .count = count, .x = in, .out = out}, &job);
     if (st == WK_OK && job.first_wrap != SIZE_MAX && job.first_wrap + job.exclusive < count)
         return wki_fail(ctx, WK_BAD_INPUT, "the running sum overflows %s at position %zu (from 0)",

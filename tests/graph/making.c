@@ -3,6 +3,7 @@
 
 #include "check.h"
 #include "graph/build.h"
+#include "graph/query.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -371,6 +372,39 @@ static void a_graph_moves_once_queries_have_paid(void **state)
     wk_close(own);
 }
 
+static bool looks_random(wk_status made, wk_graph **graph)
+{
+    assert_ok(made);
+    assert_ok(wk_graph_csr(*graph, NULL, NULL, NULL));
+    bool answer = wki_graph_looks_random(*graph);
+    wk_graph_close(*graph);
+    return answer;
+}
+
+/* Only for those does an "auto" context search depth first on the GPU. */
+static void random_graphs_are_told_from_others(void **state)
+{
+    (void)state;
+    if (on_gpu())
+        skip();
+    enum { VERTICES = 1 << 16, REACH = 9, EDGES = REACH * VERTICES };
+    wk_graph *g = NULL;
+    assert_true(looks_random(wk_graph_uniform(ctx, VERTICES, EDGES, 0, 1, WK_UNDIRECTED, &g), &g));
+    assert_false(looks_random(wk_graph_uniform(ctx, VERTICES, EDGES, 0, 1, 0, &g), &g));
+    assert_false(looks_random(wk_graph_kronecker(ctx, 12, 8, 0, 1, WK_UNDIRECTED, &g), &g));
+
+    /* A thick ring without triangles, whose numbering hides it. */
+    uint32_t *ends = must_alloc(2 * sizeof *ends * EDGES);
+    for (uint32_t e = 0; e < EDGES; e++) {
+        ends[e] = e / REACH * 40503 % VERTICES;
+        ends[EDGES + e] = (e / REACH + 1 + 2 * (e % REACH)) * 40503 % VERTICES;
+    }
+    assert_false(looks_random(wk_graph_from_edges(ctx, VERTICES, ends, ends + EDGES, WK_U8, NULL,
+                                                  EDGES, WK_UNDIRECTED, &g),
+                              &g));
+    free(ends);
+}
+
 /* Every vertex has an edge to each of the first 65537; that takes 17 GB. */
 static void more_than_2_to_the_32_edges(void **state)
 {
@@ -421,6 +455,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(generators),
         cmocka_unit_test(lack_of_memory),
         cmocka_unit_test(automatic_placement),
+        cmocka_unit_test(random_graphs_are_told_from_others),
         cmocka_unit_test(a_graph_moves_once_queries_have_paid),
         cmocka_unit_test(more_than_2_to_the_32_edges),
     };

@@ -14,8 +14,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double USUAL_SECONDS = 14;
+static const double USUAL_SECONDS = 16;
 static const size_t ARRAY_BYTES = 128 * WKI_MIB;
+
+/* A process also waits for CUDA to end, which it cannot time. On an H200 the start took 0.27 s, and
+ * a command 0.38 s longer. */
+static const double WITH_ENDING = 1.4;
 
 enum { LEAST_RUNS = 3, MOST_RUNS = 25, FIRST_CALL_KEYS = 1 << 22 };
 
@@ -51,7 +55,7 @@ static wk_status open_gpu(calibration *c, const char *device)
         c->gpu = NULL;
         return st;
     }
-    c->model.start_ns = was_started ? NAN : 1e6 * (wki_now_ms() - began);
+    c->model.start_ns = was_started ? NAN : 1e6 * (wki_now_ms() - began) * WITH_ENDING;
     wk_gpu_info gpu;
     wki_gpu_describe(c->gpu->gpu_index, &gpu);
     wki_copy_plain(c->model.gpu, sizeof c->model.gpu, *gpu.name ? gpu.name : "unknown GPU");
@@ -104,8 +108,9 @@ static wk_status time_first_call(calibration *c)
 
 /* ---- Curves ---- */
 
+/* Whatever else the machine does only adds time, so a point is the lower quartile of its runs. */
 static wk_status time_point(const wki_workload *job, const wki_workload_arrays *arrays,
-                            double point_ms, float *median_ns)
+                            double point_ms, float *point_ns)
 {
     double ns[MOST_RUNS];
     wk_status st = wki_workload_load(job, arrays);
@@ -115,12 +120,14 @@ static wk_status time_point(const wki_workload *job, const wki_workload_arrays *
     int runs = 0;
     while (st == WK_OK && runs < MOST_RUNS && (runs < LEAST_RUNS || wki_now_ms() < end_ms))
         st = wki_workload_time(job, arrays, &ns[runs++]);
-    if (st == WK_OK)
-        *median_ns = (float)fmax(wki_median(ns, runs), 1);
-    return st;
+    if (st != WK_OK)
+        return st;
+    wki_summarise(ns, runs, &(wk_measurement){0});
+    *point_ns = (float)fmax(ns[runs / 4], 1);
+    return WK_OK;
 }
 
-static wki_workload_arrays arrays_for(const calibration *c, wki_work work, wki_curve curve)
+static wki_workload_arrays arrays_for(const calibration *c, wki_work_kind work, wki_curve curve)
 {
     bool on_device = curve == WKI_KERNELS && wki_workload_has_arrays(&wki_timed_workloads[work]);
     if (work < WKI_COPY_IN)
@@ -131,7 +138,7 @@ static wki_workload_arrays arrays_for(const calibration *c, wki_work work, wki_c
 
 /* The curves of one kind of work. The CPU's two share a job, and so a graph. */
 typedef struct {
-    wki_work work;
+    wki_work_kind work;
     double share_ms;
     wki_workload jobs[2]; /* by wki_side */
     int points[WKI_CURVES];
@@ -156,7 +163,7 @@ static wk_status add_point(calibration *c, ladder *l, wki_curve curve, size_t si
     return st == WK_OUT_OF_MEMORY ? WK_OK : pass_on(c, job->ctx, st);
 }
 
-static double built_in_ns(wki_work work, wki_curve curve, int point, int threads)
+static double built_in_ns(wki_work_kind work, wki_curve curve, int point, int threads)
 {
     if (curve != WKI_ALL_THREADS)
         return wki_built_in_model.ns[work][curve][point];
@@ -174,7 +181,7 @@ static void complete_curves(wki_model *model, const ladder *l)
     }
 }
 
-static wk_status time_work(calibration *c, wki_work work, double share_ms)
+static wk_status time_work(calibration *c, wki_work_kind work, double share_ms)
 {
     static const wki_curve ORDER[WKI_CURVES] = {WKI_ALL_THREADS, WKI_ONE_THREAD, WKI_KERNELS};
     const wki_workload_plan *plan = &wki_timed_workloads[work];
@@ -227,7 +234,7 @@ static wk_status measure(calibration *c, const char *device, double end_ms)
     /* The copies come first, since nearly every choice depends on them. */
     const int count = WKI_WORK_END - 1;
     for (int done = 0; done < count && st == WK_OK; done++) {
-        wki_work work = (wki_work)((WKI_COPY_IN - 1 + done) % count + 1);
+        wki_work_kind work = (wki_work_kind)((WKI_COPY_IN - 1 + done) % count + 1);
         double began = wki_now_ms();
         st = wki_progress(c->ctx, "calibrate", (uint64_t)done, (uint64_t)count);
         if (st == WK_OK)

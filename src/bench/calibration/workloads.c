@@ -4,7 +4,6 @@
 #include "core/types.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_NAMED = 1 << 23, MOST_VERTICES = 1 << 20, MOST_CELLS = 1 << 22, MOST_WEIGHT = 255 };
@@ -15,13 +14,17 @@ const wki_workload_plan wki_timed_workloads[WKI_WORK_END] = {
     [WKI_WORK_SORT_16] = {WKI_DO_SORT, WK_U16, .input = "uniform"},
     [WKI_WORK_SORT_32] = {WKI_DO_SORT, WK_U32, .input = "uniform"},
     [WKI_WORK_SORT_64] = {WKI_DO_SORT, WK_U64, .input = "uniform"},
+    [WKI_WORK_SORT_F32] = {WKI_DO_SORT, WK_F32, .input = "normal"},
+    [WKI_WORK_SORT_F64] = {WKI_DO_SORT, WK_F64, .input = "normal"},
     [WKI_WORK_ARGSORT_8] = {WKI_DO_ARGSORT, WK_U8, .input = "uniform"},
     [WKI_WORK_ARGSORT_32] = {WKI_DO_ARGSORT, WK_U32, .input = "uniform"},
     [WKI_WORK_ARGSORT_64] = {WKI_DO_ARGSORT, WK_U64, .input = "uniform"},
+    [WKI_WORK_ARGSORT_F32] = {WKI_DO_ARGSORT, WK_F32, .input = "normal"},
+    [WKI_WORK_ARGSORT_F64] = {WKI_DO_ARGSORT, WK_F64, .input = "normal"},
     [WKI_WORK_PAIRS_32] = {WKI_DO_PAIRS, WK_U32, .input = "uniform", 4},
     [WKI_WORK_PAIRS_64] = {WKI_DO_PAIRS, WK_U64, .input = "uniform", 8},
     [WKI_WORK_RECORDS] = {WKI_DO_RECORDS, WK_U32, .input = "uniform", 16},
-    [WKI_WORK_SEGMENTS] = {WKI_DO_SEGMENTS, WK_U32, .input = "uniform", 256},
+    [WKI_WORK_SEGMENTS] = {WKI_DO_SEGMENTS, WK_U32, .input = "uniform", 100},
     [WKI_WORK_ODD_EVEN] = {WKI_DO_SORT, WK_U32, .input = "uniform", 0, "odd-even", 1 << 17},
     [WKI_WORK_INSERTION] = {WKI_DO_SORT, WK_U32, .input = "uniform", 0, "insertion", 1 << 17},
     [WKI_WORK_QUICKSORT] = {WKI_DO_SORT, WK_U32, .input = "uniform", 0, "quick", MOST_NAMED},
@@ -35,27 +38,33 @@ const wki_workload_plan wki_timed_workloads[WKI_WORK_END] = {
     [WKI_WORK_SUM] = {WKI_DO_SUM, WK_F32, .input = "uniform"},
     [WKI_WORK_DOT] = {WKI_DO_DOT, WK_F32, .input = "uniform"},
     [WKI_WORK_ADD] = {WKI_DO_ADD, WK_F32, .input = "uniform"},
-    [WKI_WORK_SCAN] = {WKI_DO_SCAN, WK_F32, .input = "uniform"},
+    [WKI_WORK_SCAN_U32] = {WKI_DO_SCAN, WK_U32, .input = "uniform"},
+    [WKI_WORK_SCAN_F32] = {WKI_DO_SCAN, WK_F32, .input = "uniform"},
     [WKI_WORK_HISTOGRAM] = {WKI_DO_HISTOGRAM, WK_F32, .input = "uniform", 256},
     [WKI_WORK_GRID_F32] = {WKI_DO_INTEGRAL, WK_F32, .input = "a^2+1", 1},
     [WKI_WORK_GRID_F64] = {WKI_DO_INTEGRAL, WK_F64, .input = "a^2+1", 1},
     [WKI_WORK_GRID_CALLS] = {WKI_DO_INTEGRAL, WK_F64, .input = "sin(a)", 1},
     [WKI_WORK_CLOUD] = {WKI_DO_INTEGRAL, WK_F64, .input = "exp(-a*b*c*d)", 4},
     [WKI_WORK_BFS] = {WKI_DO_BFS, WK_U32, .input = "uniform", 8, NULL, MOST_VERTICES},
+    [WKI_WORK_MESH_BFS] = {WKI_DO_BFS, WK_U32, .input = "grid", 0, NULL, MOST_VERTICES},
     [WKI_WORK_SHORTEST_PATHS] = {WKI_DO_SHORTEST_PATHS, WK_U64, .input = "uniform", 8, NULL,
                                  MOST_VERTICES},
+    [WKI_WORK_MESH_PATHS] = {WKI_DO_SHORTEST_PATHS, WK_U64, .input = "grid", 0, NULL,
+                             MOST_VERTICES},
     [WKI_WORK_COMPONENTS] = {WKI_DO_COMPONENTS, WK_U32, .input = "uniform", 8, NULL, MOST_VERTICES},
     [WKI_WORK_TREE_DFS] = {WKI_DO_DFS, WK_U32, .input = "tree", 0, NULL, MOST_VERTICES},
+    [WKI_WORK_RANDOM_DFS] = {WKI_DO_DFS, WK_U32, .input = "uniform", 8, NULL, MOST_VERTICES},
     [WKI_WORK_FLOW_START] = {WKI_DO_WHOLE_FLOW, WK_F32, .input = "square", 0, NULL, MOST_CELLS},
     [WKI_WORK_FLOW_STEPS] = {WKI_DO_FLOW_STEPS, WK_F32, .input = "square", WKI_TIMED_FLOW_STEPS,
                              NULL, MOST_CELLS},
     [WKI_COPY_IN] = {WKI_DO_COPY_IN, WK_U32, .input = "uniform"},
     [WKI_COPY_OUT] = {WKI_DO_COPY_OUT, WK_U32, .input = "uniform"},
+    [WKI_COPY_BOTH] = {WKI_DO_COPY_BOTH, WK_U32, .input = "uniform"},
 };
 
 static bool has_source(const wki_workload_plan *plan)
 {
-    return plan->kind < WKI_DO_COPY_IN;
+    return plan->kind <= WKI_DO_COPY_BOTH;
 }
 
 static size_t input_bytes(const wki_workload_plan *plan)
@@ -215,7 +224,7 @@ static wk_status write_offsets(const wki_workload *job, void *to)
 
 static bool works_in_place(const wki_workload_plan *plan)
 {
-    return plan->kind <= WKI_DO_SEGMENTS;
+    return plan->kind <= WKI_DO_SEGMENTS || plan->kind == WKI_DO_COPY_BOTH;
 }
 
 wk_status wki_workload_load(const wki_workload *job, const wki_workload_arrays *arrays)
@@ -280,6 +289,10 @@ static wk_status run(const wki_workload *job, void *a, void *b, void *c)
         return wk_copy(ctx, b, a, n * wki_type_bytes(type));
     case WKI_DO_COPY_OUT:
         return wk_copy(ctx, a, b, n * wki_type_bytes(type));
+    case WKI_DO_COPY_BOTH: {
+        wk_status st = wk_copy(ctx, b, a, n * wki_type_bytes(type));
+        return st == WK_OK ? wk_copy(ctx, a, b, n * wki_type_bytes(type)) : st;
+    }
     case WKI_DO_INTEGRAL:
         return wk_integrate(job->integral, &number.f64);
     case WKI_DO_BFS:
@@ -307,11 +320,4 @@ wk_status wki_workload_time(const wki_workload *job, const wki_workload_arrays *
         st = wk_synchronize(job->ctx);
     *ns = 1e6 * (wki_now_ms() - began);
     return st;
-}
-
-double wki_median(double *times, int count)
-{
-    wk_measurement m;
-    wki_summarise(times, count, &m);
-    return m.median_ms;
 }

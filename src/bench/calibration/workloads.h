@@ -19,7 +19,8 @@ typedef enum {
     WKI_DO_ADD,
     WKI_DO_SCAN,
     WKI_DO_HISTOGRAM, /* bins, at most half the elements that the arrays hold */
-    WKI_DO_COPY_IN,   /* from the first array to the second */
+    WKI_DO_COPY_BOTH,
+    WKI_DO_COPY_IN, /* from the first array to the second */
     WKI_DO_COPY_OUT,
     WKI_DO_INTEGRAL, /* points; variables, from a on, of which several take quasi-Monte Carlo */
     WKI_DO_BFS,      /* vertices; edges a vertex, if the graph is "uniform" or "kronecker" */
@@ -83,8 +84,5 @@ wk_status wki_workload_load(const wki_workload *job, const wki_workload_arrays *
 
 /* Restores what the last run changed, and times another until its result is there. */
 wk_status wki_workload_time(const wki_workload *job, const wki_workload_arrays *arrays, double *ns);
-
-/* Sorts the times. */
-double wki_median(double *times, int count);
 
 #endif

@@ -20,29 +20,30 @@ static const double WORK_WORTH_READING_NS = 5e6;
  * kernels. */
 static const double JOIN_CUDA_NS = 10e6;
 
-void wki_cost_copy(wki_cost *cost, const wki_array *array, bool outward)
+void wki_cost_copy(wki_cost *cost, const wki_array *array, wki_work_kind way)
 {
     size_t bytes = array->count * array->item_bytes;
     if (array->kind == WK_DEVICE || bytes == 0)
         return;
     int at = cost->copy_count < WKI_MOST_COPIES ? cost->copy_count++ : WKI_MOST_COPIES - 1;
     cost->copies[at].words += (float)bytes / 4;
-    cost->copies[at].outward = outward;
+    cost->copies[at].way = (uint8_t)way;
     cost->copies[at].pinned = array->kind != WK_HOST;
 }
 
 static double cpu_ns(const wki_model *model, const wki_cost *cost, int threads)
 {
     double once_ns = wki_threads_ns(model, cost->work, cost->size, cost->serial ? 1 : threads);
-    double ns = cost->repeats * cost->weight[WKI_CPU] * once_ns;
-    return cost->prelude ? ns + wki_threads_ns(model, cost->prelude, cost->size, threads) : ns;
+    double prelude_ns =
+        cost->prelude ? wki_threads_ns(model, cost->prelude, cost->size, threads) : 0;
+    return cost->weight[WKI_CPU] * (cost->repeats * once_ns + prelude_ns);
 }
 
 wki_forecast wki_foresee(const wki_model *model, const wki_cost *cost, int threads)
 {
     wki_forecast f = {.cpu_ns = cpu_ns(model, cost, threads), .setup_ns = cost->setup_ns};
     for (int i = 0; i < cost->copy_count; i++) {
-        wki_work copy = cost->copies[i].outward ? WKI_COPY_OUT : WKI_COPY_IN;
+        wki_work_kind copy = cost->copies[i].way;
         double words = cost->copies[i].words;
         f.copy_ns += cost->copies[i].pinned ? wki_curve_ns(model->ns[copy][WKI_KERNELS], words)
                                             : wki_threads_ns(model, copy, words, threads);
@@ -52,7 +53,7 @@ wki_forecast wki_foresee(const wki_model *model, const wki_cost *cost, int threa
     double once_ns = wki_curve_ns(model->ns[cost->work][WKI_KERNELS], gpu_size);
     f.gpu_ns = f.copy_ns + cost->repeats * (once_ns + cost->extra_gpu_ns);
     if (cost->prelude)
-        f.gpu_ns += wki_curve_ns(model->ns[cost->prelude][WKI_KERNELS], cost->size);
+        f.gpu_ns += wki_curve_ns(model->ns[cost->prelude][WKI_KERNELS], gpu_size);
     if (cost->setup_bytes)
         f.setup_ns += wki_threads_ns(model, WKI_COPY_IN, (double)cost->setup_bytes / 4, threads);
     return f;
@@ -123,8 +124,10 @@ const wki_model *wki_model_for(const wki_placer *placer, int threads)
     return fits ? &stored->model : &wki_built_in_model;
 }
 
-double wki_expected_ns(const wk_context *ctx, const wki_cost *cost, wki_side side)
+double wki_expected_ns(wk_context *ctx, const wki_cost *cost, wki_side side)
 {
+    if (cpu_ns(&wki_built_in_model, cost, 1) > WORK_WORTH_READING_NS)
+        wki_stored_of(ctx);
     int threads = wki_threads(ctx);
     wki_forecast f = wki_foresee(wki_model_for(ctx->placer, threads), cost, threads);
     return side == WKI_GPU ? f.gpu_ns - f.copy_ns : f.cpu_ns;

@@ -9,7 +9,7 @@
 enum { WKI_MOST_COPIES = 6 };
 
 typedef struct wki_cost {
-    wki_work work;
+    wki_work_kind work;
     double size;
 
     /* By wki_side: how many times as much each item takes as one of the model's. The GPU is taken
@@ -21,11 +21,12 @@ typedef struct wki_cost {
     int copy_count;
     struct {
         float words;
-        bool outward, pinned;
+        uint8_t way; /* from WKI_COPY_IN to WKI_COPY_BOTH */
+        bool pinned;
     } copies[WKI_MOST_COPIES];
 
-    double repeats;   /* of all the above */
-    wki_work prelude; /* done once, at the same size */
+    double repeats;        /* of all the above */
+    wki_work_kind prelude; /* done once, at the same size and weights */
 
     /* What the GPU needs first and keeps for later calls: a time, and bytes to copy there. The gain
      * that calls have forgone for lack of it adds up in *forgone_ns, or with NULL in the context.
@@ -40,14 +41,14 @@ typedef struct wki_cost {
     const char *insisted;
 } wki_cost;
 
-static inline wki_cost wki_cost_of(wki_work work, double size)
+static inline wki_cost wki_cost_of(wki_work_kind work, double size)
 {
     return (wki_cost){.work = work, .size = size, .weight = {1, 1}, .repeats = 1};
 }
 
-/* Counts the trip of an array to the GPU, or back. Device memory makes none. Managed memory is
- * copied as fast as pinned. */
-void wki_cost_copy(wki_cost *cost, const wki_array *array, bool outward);
+/* Counts the trip of an array to the GPU, back, or both. Device memory makes none. Managed memory
+ * is copied as fast as pinned. */
+void wki_cost_copy(wki_cost *cost, const wki_array *array, wki_work_kind way);
 
 /* The GPU for device memory and for a "gpu" context. Otherwise the faster side, and the CPU if no
  * GPU can be started. What must be set up first, CUDA included, is bought once the calls so far
@@ -56,7 +57,7 @@ wki_side wki_choose_side(wk_context *ctx, const wki_array *arrays, int array_cou
                          const wki_cost *cost);
 
 /* What the model expects of that side, without copies. */
-double wki_expected_ns(const wk_context *ctx, const wki_cost *cost, wki_side side);
+double wki_expected_ns(wk_context *ctx, const wki_cost *cost, wki_side side);
 
 /* Records that a call takes the CPU without a choice; why is a literal. */
 void wki_keep_on_cpu(wk_context *ctx, const char *why);

@@ -114,7 +114,7 @@ wk_status wk_predict(wk_context *ctx, const char *name, size_t size, wk_memory k
         return wki_fail(ctx, WK_BAD_ARGUMENT, "%s is NULL", name ? "placement" : "work");
     if ((unsigned)kind > WK_DEVICE)
         return wki_fail(ctx, WK_BAD_ARGUMENT, "kind %d is no kind of memory", (int)kind);
-    wki_work work = WKI_NO_WORK + 1;
+    wki_work_kind work = WKI_NO_WORK + 1;
     while (work < WKI_COPY_IN && strcmp(name, wki_works[work].name) != 0)
         work++;
     if (work == WKI_COPY_IN)
@@ -128,12 +128,11 @@ wk_status wk_predict(wk_context *ctx, const char *name, size_t size, wk_memory k
         return wki_fail(ctx, WK_OUT_OF_MEMORY, "out of host memory");
 
     wki_cost cost = wki_cost_of(work, (double)size);
-    wki_array array = {.count = size, .item_bytes = wki_works[work].bytes_in, .kind = kind};
     bool stays = kind == WK_MANAGED && work >= WKI_WORK_SUM && work <= WKI_WORK_HISTOGRAM;
-    array.kind = stays ? WK_DEVICE : kind;
-    wki_cost_copy(&cost, &array, false);
-    array.item_bytes = wki_works[work].bytes_out;
-    wki_cost_copy(&cost, &array, true);
+    for (wki_work_kind way = WKI_COPY_IN; way <= WKI_COPY_BOTH && !stays; way++) {
+        size_t item_bytes = wki_works[work].copied_bytes[way - WKI_COPY_IN];
+        wki_cost_copy(&cost, &(wki_array){.count = size, item_bytes, .kind = kind}, way);
+    }
     const wki_model *model = wki_model_for(ctx->placer, wki_threads(ctx));
     wki_forecast f = wki_foresee(model, &cost, wki_threads(ctx));
     wki_side side = f.gpu_ns < f.cpu_ns ? WKI_GPU : WKI_CPU;

@@ -1,11 +1,12 @@
 #include "core/cost/model.h"
 
 const wki_work_facts wki_works[WKI_WORK_END] = {
-#define X(code, name, unit, in, out) [WKI_WORK_##code] = {name, unit, in, out},
+#define X(code, name, unit, in, out, both) [WKI_WORK_##code] = {name, unit, {in, out, both}},
     WKI_EACH_WORK(X)
 #undef X
-        [WKI_COPY_IN] = {"copy/in", "words", 4, 0},
-    [WKI_COPY_OUT] = {"copy/out", "words", 0, 4},
+        [WKI_COPY_IN] = {"copy/in", "words", {0}},
+    [WKI_COPY_OUT] = {"copy/out", "words", {0}},
+    [WKI_COPY_BOTH] = {"copy/both", "words", {0}},
 };
 
 double wki_curve_ns(const float curve[WKI_POINTS], double size)
@@ -20,7 +21,7 @@ double wki_curve_ns(const float curve[WKI_POINTS], double size)
     return curve[below] + share * (curve[below + 1] - curve[below]);
 }
 
-double wki_threads_ns(const wki_model *model, wki_work work, double size, int threads)
+double wki_threads_ns(const wki_model *model, wki_work_kind work, double size, int threads)
 {
     if (threads == 1)
         return wki_curve_ns(model->ns[work][WKI_ONE_THREAD], size);

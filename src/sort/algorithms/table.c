@@ -13,7 +13,7 @@ enum { MOST_QUADRATIC_KEYS = 1 << 17, MOST_RANGE = 1 << 26 };
 typedef struct {
     wk_algorithm about;
     wki_word_method method; /* empty for the default sort */
-    wki_work work;
+    wki_work_kind work;
 } variant;
 
 static const variant variants[] = {

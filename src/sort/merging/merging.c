@@ -7,7 +7,7 @@
 typedef struct {
     wk_algorithm about;
     wki_merger *mergers[2]; /* by wki_side */
-    wki_work work;
+    wki_work_kind work;
 } variant;
 
 static const variant variants[] = {

@@ -36,7 +36,7 @@ WKI_TWINS(count_range, (wki_vectors all, wki_bins bins, size_t begin, size_t end
 wk_status wki_cpu_histogram(wk_context *ctx, wki_vectors all, void *bins)
 {
     /* A thread's own counts pay only if it has more elements than there are bins. */
-    int threads = wki_vector_threads(ctx, 20 * all.count);
+    int threads = wki_vector_threads(ctx, 28 * all.count);
     size_t parts = wki_min((size_t)threads, wki_max(all.count / (4 * all.bins), 1));
     size_t stride = wki_round_up(all.bins + 1, 16);
     uint64_t *own = NULL;

@@ -121,7 +121,7 @@ wk_status wki_cpu_scan(wk_context *ctx, wki_vectors all, void *job)
     wki_scan_job *scan = job;
     size_t bytes = all.count * wki_type_bytes(all.type);
     size_t tiles = wki_divide_up(bytes, WKI_SCAN_TILE_BYTES);
-    int threads = wki_vector_threads(ctx, 2 * bytes);
+    int threads = wki_vector_threads(ctx, (wki_type_is_float(all.type) ? 32 : 16) * all.count);
     if (threads > 1) {
         scan->first_wrap = scan_in_rounds(scan, all, tiles, threads);
         return WK_OK;

@@ -1,0 +1,417 @@
+/* The cost model, and the choices that follow from it. Models are made up, so that every rule can
+ * be tried without a GPU: a choice of the GPU shows there as the attempt to start it. */
+#include "support/harness.h"
+
+#include "bench/calibration/workloads.h"
+#include "core/cost/placer.h"
+#include "core/process.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define assert_near(got, want) assert_true(fabs((got) - (want)) <= 1e-5 * fabs(want))
+
+static wki_model model;
+
+/* An item takes 8 ns on one thread and 2 on four. The GPU takes 20 us, and 0.01 ns an item. A
+ * pageable word is copied in copy_ns, and a pinned one in a tenth of that. */
+static void make_model(double copy_ns, double start_ns)
+{
+    model = (wki_model){.cpu = "made up", .threads = 4, .start_ns = start_ns};
+    for (int work = 1; work < WKI_WORK_END; work++) {
+        for (int point = 0; point < WKI_POINTS; point++) {
+            double size = WKI_FIRST_SIZE << point;
+            bool copies = work >= WKI_COPY_IN;
+            double trip_ns = work == WKI_COPY_BOTH ? 2 * copy_ns : copy_ns;
+            model.ns[work][WKI_ONE_THREAD][point] = (float)(size * (copies ? trip_ns : 8));
+            model.ns[work][WKI_ALL_THREADS][point] = (float)(size * (copies ? trip_ns : 2));
+            model.ns[work][WKI_KERNELS][point] =
+                (float)(copies ? size * trip_ns / 10 : 20e3 + size * 0.01);
+        }
+    }
+}
+
+static wk_context *open_auto(int threads)
+{
+    wk_context *automatic = NULL;
+    assert_int_equal(wk_open(&automatic, "auto"), WK_OK);
+    assert_int_equal(wk_set_threads(automatic, threads), WK_OK);
+    return automatic;
+}
+
+static wk_context *open_with_model(int threads)
+{
+    assert_true(wki_model_store(&model, wki_software_of(ctx)));
+    wk_context *automatic = open_auto(threads);
+    assert_non_null(wk_calibration_describe(automatic));
+    return automatic;
+}
+
+static bool went_for_the_gpu(const wk_context *automatic)
+{
+    return automatic->gpu || automatic->placer->gpu_unavailable;
+}
+
+enum { KEYS = 100000 };
+static uint32_t keys[KEYS];
+
+static const wk_placement *sort_some(wk_context *automatic, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        keys[i] = (uint32_t)next_random();
+    assert_int_equal(wk_sort(automatic, WK_U32, keys, count, 0), WK_OK);
+    for (size_t i = 1; i < count; i++)
+        assert_true(keys[i - 1] <= keys[i]);
+    return wk_last_placement(automatic);
+}
+
+/* ---- The model ---- */
+
+static void curves_are_interpolated(void **state)
+{
+    (void)state;
+    float squares[WKI_POINTS];
+    for (int point = 0; point < WKI_POINTS; point++)
+        squares[point] = powf((float)(WKI_FIRST_SIZE << point), 2);
+    assert_near(wki_curve_ns(squares, 0), 64.0 * 64);
+    assert_near(wki_curve_ns(squares, 1024), 1024.0 * 1024);
+    assert_near(wki_curve_ns(squares, 1536), 2.5 * 1024 * 1024);
+    assert_near(wki_curve_ns(squares, 0x1p25 - 1), 0x1p50);
+    assert_near(wki_curve_ns(squares, 0x1p40), 0x1p65);
+    make_model(1, 1);
+    for (int threads = 1; threads <= 64; threads++)
+        assert_near(wki_threads_ns(&model, WKI_WORK_SUM, 1e6, threads), 8e6 / threads);
+}
+
+/* Exactly when the gains so far reach the price, whatever losses come between. */
+static void a_setup_is_bought_once_it_is_earned(void **state)
+{
+    (void)state;
+    for (int trial = 0; trial < 2000; trial++) {
+        wki_placer placer = {0};
+        double own_ns = 0;
+        wki_cost cost = {.forgone_ns = trial % 2 ? &own_ns : NULL};
+        wki_forecast f = {.setup_ns = (double)random_below(3) * 100,
+                          .start_ns = (double)random_below(3) * 300};
+        double price_ns = f.setup_ns + f.start_ns;
+        double gains_ns = 0;
+        for (wki_reason reason = 0; reason != WKI_GPU_IS_FASTER;) {
+            f.cpu_ns = (double)random_below(100) + 0.001;
+            f.gpu_ns = (double)random_below(100);
+            gains_ns += fmax(f.cpu_ns - f.gpu_ns, 0);
+            reason = wki_weigh(&placer, &cost, &f);
+            assert_int_equal(reason, f.cpu_ns < f.gpu_ns   ? WKI_CPU_IS_FASTER
+                                     : gains_ns < price_ns ? WKI_SETUP_NOT_EARNED
+                                                           : WKI_GPU_IS_FASTER);
+        }
+    }
+}
+
+static void graphs_that_are_searched_once_never_start_cuda(void **state)
+{
+    (void)state;
+    wki_placer placer = {0};
+    wki_forecast f = {.cpu_ns = 100, .gpu_ns = 10, .setup_ns = 200, .start_ns = 1000};
+    for (int graph = 0; graph < 1000; graph++)
+        assert_int_equal(wki_weigh(&placer, &(wki_cost){.forgone_ns = &(double){0}}, &f),
+                         WKI_SETUP_NOT_EARNED);
+}
+
+/* ---- Contexts; the first before anything has started CUDA ---- */
+
+static void work_for_the_cpu_never_starts_cuda(void **state)
+{
+    (void)state;
+    make_model(5, 1);
+    wk_context *automatic = open_with_model(4);
+    assert_null(wk_last_placement(automatic));
+    for (int call = 0; call < 20; call++) {
+        const wk_placement *p = sort_some(automatic, KEYS);
+        assert_true(!p->on_gpu && p->calibrated);
+        assert_near(p->cpu_ms, 0.2);
+        assert_near(p->transfer_ms, 1.0);
+        assert_near(p->gpu_ms, 1.021);
+        assert_non_null(strstr(p->reason, "transfers cost more"));
+    }
+    assert_non_null(strstr(sort_some(automatic, 10000)->reason, "CPU is faster"));
+    assert_non_null(strstr(sort_some(automatic, 100)->reason, "before a kernel"));
+    assert_false(went_for_the_gpu(automatic));
+    assert_true(on_gpu() || !wki_driver_started());
+    wk_close(automatic);
+}
+
+static void tiny_calls_read_nothing(void **state)
+{
+    (void)state;
+    wk_context *automatic = open_auto(0);
+    for (int call = 0; call < 10000; call++)
+        assert_int_equal(wk_sort(automatic, WK_U32, keys, 10, 0), WK_OK);
+    assert_null(automatic->placer->stored);
+    wk_close(automatic);
+}
+
+/* Each call would gain 0.8 - 0.021 - 0.1 ms. */
+static void a_context_that_would_have_gained_starts_cuda(void **state)
+{
+    (void)state;
+    make_model(0.5, 3e6);
+    wk_context *automatic = open_with_model(1);
+    size_t bytes = 0;
+    for (int call = 0; call < 4; call++) {
+        assert_int_equal(wk_sort_scratch_bytes(automatic, WK_U32, KEYS, WK_HOST, &bytes), WK_OK);
+        const wk_placement *p = sort_some(automatic, KEYS);
+        assert_near(p->setup_ms, 3.0);
+        assert_non_null(strstr(p->reason, "starting CUDA"));
+        assert_false(went_for_the_gpu(automatic));
+    }
+    const wk_placement *p = sort_some(automatic, KEYS);
+    assert_true(went_for_the_gpu(automatic));
+    assert_int_equal(p->on_gpu, automatic->gpu != NULL);
+    assert_string_equal(p->reason, p->on_gpu ? "the GPU is faster" : "no GPU can be used");
+    assert_string_equal(wk_error(automatic), "");
+    assert_false(sort_some(automatic, 1000)->on_gpu);
+    wk_close(automatic);
+}
+
+static bool predicts_gpu(wk_context *automatic, const char *work, size_t size, wk_memory kind)
+{
+    const wk_placement *p = NULL;
+    assert_int_equal(wk_predict(automatic, work, size, kind, &p), WK_OK);
+    return p->on_gpu;
+}
+
+static void size_memory_and_threads_are_weighed(void **state)
+{
+    (void)state;
+    make_model(2.5, 1e9);
+    wk_context *automatic = open_with_model(4);
+    assert_false(predicts_gpu(automatic, "sort/u32", KEYS, WK_HOST));
+    assert_true(predicts_gpu(automatic, "sort/u32", KEYS, WK_PINNED));
+    assert_false(predicts_gpu(automatic, "sort/u32", 12000, WK_PINNED));
+    assert_true(predicts_gpu(automatic, "sort/u32", 12000, WK_DEVICE));
+    assert_false(predicts_gpu(automatic, "vector/add", 12000, WK_PINNED));
+    assert_true(predicts_gpu(automatic, "vector/add", 12000, WK_MANAGED));
+    assert_int_equal(wk_set_threads(automatic, 1), WK_OK);
+    assert_true(predicts_gpu(automatic, "sort/u32", KEYS, WK_HOST));
+    assert_false(went_for_the_gpu(automatic));
+    wk_close(automatic);
+}
+
+static void real_memory_is_weighed(void **state)
+{
+    (void)state;
+    if (!on_gpu())
+        skip();
+    make_model(2.5, 1);
+    wk_context *automatic = open_with_model(4);
+    for (wk_memory kind = WK_HOST; kind <= WK_DEVICE; kind++) {
+        void *data = NULL;
+        assert_ok(wk_alloc(ctx, kind, sizeof keys, &data));
+        assert_ok(wk_generate(ctx, WK_U32, "uniform", 1, data, KEYS));
+        assert_int_equal(wk_sort(automatic, WK_U32, data, KEYS, 0), WK_OK);
+        assert_int_equal(*wk_last_device(automatic) == 'g', kind != WK_HOST);
+        assert_int_equal(wk_sort(automatic, WK_U32, data, 100, 0), WK_OK);
+        assert_int_equal(*wk_last_device(automatic) == 'g', kind == WK_DEVICE);
+        assert_int_equal(wk_synchronize(automatic), WK_OK);
+        assert_ok(wk_free(ctx, data));
+    }
+    wk_close(automatic);
+}
+
+/* So each subject's estimate names the right curve, with a weight of 1 for what was timed. */
+static void timed_work_is_predicted_by_its_own_curves(void **state)
+{
+    (void)state;
+    enum { SIZE = 4096, BYTES = 16 * SIZE };
+    if (on_gpu())
+        skip();
+    assert_ok(wk_calibration_forget(ctx));
+    char *block = must_alloc(4 * BYTES);
+    memset(block, 0, 4 * BYTES);
+    wki_workload_arrays arrays = {{block + BYTES, block + 2 * BYTES, block + 3 * BYTES}, WK_HOST};
+    for (int i = 0; wk_work(i, NULL) && i + 1 < WKI_WORK_FLOW_START; i++) {
+        wki_workload job = {&wki_timed_workloads[i + 1], ctx, ctx, .source = block};
+        double ns = 0;
+        assert_ok(wki_workload_generate(ctx, job.plan, SIZE, block));
+        assert_ok(wki_workload_resize(&job, SIZE));
+        assert_ok(wki_workload_load(&job, &arrays));
+        assert_ok(wki_workload_time(&job, &arrays, &ns));
+        wk_placement got = *wk_last_placement(ctx);
+        const wk_placement *want = NULL;
+        assert_ok(wk_predict(ctx, wk_work(i, NULL), SIZE, WK_HOST, &want));
+        if (!(fabs(got.cpu_ms / want->cpu_ms - 1) < 0.01 &&
+              fabs((got.gpu_ms - got.transfer_ms) / (want->gpu_ms - want->transfer_ms) - 1) <
+                  0.01 &&
+              got.transfer_ms >= want->transfer_ms * 0.99 &&
+              got.transfer_ms <= want->transfer_ms * 2.01))
+            fail_msg("%s is placed by %g, %g and %g ms, not %g, %g and %g", wk_work(i, NULL),
+                     got.cpu_ms, got.gpu_ms, got.transfer_ms, want->cpu_ms, want->gpu_ms,
+                     want->transfer_ms);
+        wki_workload_close(&job);
+    }
+    free(block);
+}
+
+/* ---- What is stored ---- */
+
+static void expect_fallback(int threads, wk_calibration_state want, const char *words)
+{
+    wk_context *automatic = open_auto(threads);
+    const wk_calibration_info *info = wk_calibration_describe(automatic);
+    assert_int_equal(info->state, want);
+    assert_non_null(strstr(info->problem, words));
+    assert_string_equal(info->gpu, wki_built_in_model.gpu);
+    assert_false(sort_some(automatic, 10000)->calibrated);
+    wk_close(automatic);
+}
+
+static void the_built_in_model_stands_in(void **state)
+{
+    (void)state;
+    wki_software ours = wki_software_of(ctx);
+    make_model(1, 1);
+    assert_true(wki_model_store(&model, ours));
+    expect_fallback(5, WK_CALIBRATION_STALE, "up to 4 threads, not 5");
+    char path[PATH_MAX];
+    wki_model_path(path);
+    assert_int_equal(truncate(path, 1000), 0);
+    expect_fallback(4, WK_CALIBRATION_DAMAGED, "damaged");
+    assert_true(wki_model_store(&model, (wki_software){"0.0.1", ours.simd}));
+    expect_fallback(4, WK_CALIBRATION_STALE, "warpkit 0.0.1, not " WK_VERSION);
+    assert_true(wki_model_store(&model, (wki_software){ours.version, "mmx"}));
+    expect_fallback(4, WK_CALIBRATION_STALE, "instruction set mmx");
+    assert_ok(wk_calibration_forget(ctx));
+    assert_ok(wk_calibration_forget(ctx));
+    expect_fallback(4, WK_CALIBRATION_ABSENT, "not been calibrated");
+}
+
+static void another_gpu_makes_it_stale(void **state)
+{
+    (void)state;
+    if (!on_gpu())
+        skip();
+    make_model(0.1, 1);
+    snprintf(model.gpu, sizeof model.gpu, "Voodoo 2");
+    wk_context *automatic = open_with_model(4);
+    assert_int_equal(wk_calibration_describe(automatic)->state, WK_CALIBRATION_IN_USE);
+    assert_true(sort_some(automatic, KEYS)->on_gpu);
+    assert_non_null(strstr(wk_calibration_describe(automatic)->problem, "GPU Voodoo 2"));
+    wk_close(automatic);
+}
+
+static void text_reads_back_or_is_refused(void **state)
+{
+    (void)state;
+    static wki_model got;
+    char problem[WKI_PROBLEM_BYTES];
+    wki_software ours = wki_software_of(ctx);
+    make_model(10, 12345);
+    char *text = wki_model_text(&model, ours);
+    assert_int_equal(wki_model_parse(text, ours, &got, problem), WKI_SOUND);
+    assert_true(got.threads == 4 && got.start_ns == 12345 && strcmp(got.cpu, "made up") == 0);
+    for (size_t i = WKI_CURVES * WKI_POINTS; i < sizeof got.ns / sizeof(float); i++)
+        assert_true(fabsf(((float *)got.ns)[i] - ((float *)model.ns)[i]) <= 0.5F);
+    size_t length = strlen(text);
+    for (int trial = 0; trial < 400; trial++) {
+        size_t at = trial < 200 ? (size_t)trial : random_below(length);
+        char was = text[at];
+        text[at] = "\0\x1B"[trial % 2];
+        assert_int_equal(wki_model_parse(text, ours, &got, problem), WKI_DAMAGED);
+        text[at] = was;
+    }
+    text[strlen("warpkit-calibration ")] = '9';
+    assert_int_equal(wki_model_parse(text, ours, &got, problem), WKI_STALE);
+    free(text);
+}
+
+static void a_calibration_of_the_first_format_still_opens(void **state)
+{
+    (void)state;
+    char text[4096] = "";
+    char problem[WKI_PROBLEM_BYTES];
+    FILE *file = fopen("tests/core/stored/calibration-1.txt", "r");
+    assert_non_null(file);
+    assert_in_range(fread(text, 1, sizeof text, file), 1, sizeof text - 1);
+    fclose(file);
+    assert_int_equal(wki_model_parse(text, (wki_software){"0.1.0", "avx512"}, &model, problem),
+                     WKI_SOUND);
+    assert_string_equal(model.gpu, "NVIDIA H200");
+    assert_int_equal(model.threads, 16);
+    assert_near(wki_threads_ns(&model, WKI_WORK_SORT_32, 1 << 20, 16), 800750.0);
+}
+
+static int stop_at_once(void *user, const char *phase, uint64_t done, uint64_t total)
+{
+    (void)user, (void)phase, (void)done, (void)total;
+    return 1;
+}
+
+static void a_calibration_is_measured_and_stored(void **state)
+{
+    (void)state;
+    if (under_racecheck())
+        skip(); /* it times the recursive sorts */
+    assert_ok(wk_calibration_forget(ctx));
+    assert_refused(wk_calibrate(ctx, device, NAN), WK_BAD_ARGUMENT, "0.1 to 600");
+    assert_refused(wk_calibrate(ctx, "tpu", 1), WK_BAD_ARGUMENT, "unknown device");
+    assert_refused(wk_calibrate(ctx, "gpu:999", 1), WK_NO_DEVICE, "");
+    assert_ok(wk_set_progress_callback(ctx, stop_at_once, NULL));
+    assert_refused(wk_calibrate(ctx, device, 1), WK_CANCELLED, "calibrate");
+    assert_ok(wk_set_progress_callback(ctx, NULL, NULL));
+    expect_fallback(0, WK_CALIBRATION_ABSENT, "");
+
+    assert_ok(wk_calibrate(ctx, device, 0.3));
+    assert_int_equal(wk_calibration_describe(ctx)->state, WK_CALIBRATION_IN_USE);
+    wk_context *automatic = open_auto(0);
+    const wk_calibration_info *info = wk_calibration_describe(automatic);
+    assert_int_equal(info->state, WK_CALIBRATION_IN_USE);
+    assert_int_equal(*info->gpu != '\0', on_gpu());
+    assert_int_equal(info->threads, wki_threads(ctx));
+    const wki_model *got = &automatic->placer->stored->model;
+    int as_built_in[WKI_CURVES] = {0};
+    for (int work = 1; work < WKI_COPY_IN; work++)
+        for (int curve = 0; curve < WKI_CURVES; curve++)
+            as_built_in[curve] += got->ns[work][curve][0] == wki_built_in_model.ns[work][curve][0];
+    assert_in_range(as_built_in[WKI_ONE_THREAD], 0, 5);
+    assert_int_equal(as_built_in[WKI_KERNELS] == WKI_COPY_IN - 1, !on_gpu());
+    wk_close(automatic);
+}
+
+static void bad_questions_are_refused(void **state)
+{
+    (void)state;
+    const wk_placement *p = NULL;
+    assert_refused(wk_predict(ctx, "copy/in", 1, WK_HOST, &p), WK_BAD_ARGUMENT, "no work");
+    assert_refused(wk_predict(ctx, NULL, 1, WK_HOST, &p), WK_BAD_ARGUMENT, "work is NULL");
+    assert_refused(wk_predict(ctx, "sort/u8", 1, 4, &p), WK_BAD_ARGUMENT, "kind 4");
+    assert_refused(wk_predict(ctx, "sort/u8", SIZE_MAX, WK_HOST, &p), WK_BAD_ARGUMENT, "memory");
+    assert_null(p);
+    assert_null(wk_work(-1, NULL));
+    assert_null(wk_last_placement(NULL));
+    assert_null(wk_calibration_describe(NULL));
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(curves_are_interpolated),
+        cmocka_unit_test(a_setup_is_bought_once_it_is_earned),
+        cmocka_unit_test(graphs_that_are_searched_once_never_start_cuda),
+        cmocka_unit_test(work_for_the_cpu_never_starts_cuda),
+        cmocka_unit_test(tiny_calls_read_nothing),
+        cmocka_unit_test(a_context_that_would_have_gained_starts_cuda),
+        cmocka_unit_test(size_memory_and_threads_are_weighed),
+        cmocka_unit_test(real_memory_is_weighed),
+        cmocka_unit_test(timed_work_is_predicted_by_its_own_curves),
+        cmocka_unit_test(the_built_in_model_stands_in),
+        cmocka_unit_test(another_gpu_makes_it_stale),
+        cmocka_unit_test(text_reads_back_or_is_refused),
+        cmocka_unit_test(a_calibration_of_the_first_format_still_opens),
+        cmocka_unit_test(a_calibration_is_measured_and_stored),
+        cmocka_unit_test(bad_questions_are_refused),
+    };
+    return RUN_TESTS(argc, argv, tests);
+}
