@@ -180,7 +180,7 @@ static void run_case(const char *name, const wki_workload *jobs, const wki_workl
     time_choices(jobs, arrays, ns);
     const wk_placement *p = wk_last_placement(contexts[AUTO]);
     double best_ns = fmin(ns[CPU], ns[GPU]);
-    double ratio = (ns[AUTO] - ALLOWANCE_NS) / best_ns;
+    double ratio = fmax(ns[AUTO] - ALLOWANCE_NS, 0) / best_ns;
     t->cases++;
     t->faster_side += ns[p->on_gpu ? GPU : CPU] == best_ns;
     t->worst = fmax(t->worst, ratio);

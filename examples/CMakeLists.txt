@@ -31,3 +31,7 @@ if(WARPKIT_HAVE_MPI)
   add_executable(example_mpi_sort mpi_sort.c)
   target_link_libraries(example_mpi_sort PRIVATE warpkit_mpi_shared warpkit_flags)
 endif()
+
+# No test reads the user's calibration, or writes into their cache.
+get_property(example_tests DIRECTORY PROPERTY TESTS)
+set_property(TEST ${example_tests} APPEND PROPERTY ENVIRONMENT XDG_CACHE_HOME=/dev/null)

@@ -112,6 +112,26 @@ bool wki_driver_started(void)
     return ask_driver(&forked, &place);
 }
 
+bool wki_gpu_in_use(void)
+{
+    typedef int ask_context(int device, unsigned *flags, int *active);
+    static _Atomic(ask_context *) found;
+    if (!wki_driver_started())
+        return false;
+    ask_context *ask = found;
+    if (!ask) {
+        void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+        void *symbol = driver ? dlsym(driver, "cuDevicePrimaryCtxGetState") : NULL;
+        memcpy(&ask, &symbol, sizeof ask);
+        found = ask;
+    }
+    unsigned flags = 0;
+    int active = 0;
+    for (int device = 0; ask && !active && ask(device, &flags, &active) == 0; device++)
+        continue;
+    return active;
+}
+
 bool wki_host_can_read(const void *pointer)
 {
     char byte = 0;

@@ -1,5 +1,5 @@
 /* The state that belongs to the process: whether it has forked, and whether it has started CUDA.
- * Neither question starts anything. */
+ * No question here starts anything. */
 #ifndef WKI_PROCESS_H
 #define WKI_PROCESS_H
 
@@ -12,6 +12,10 @@ bool wki_forked(void);
 
 /* True once anything in the process has initialised the CUDA driver. */
 bool wki_driver_started(void);
+
+/* True once it has also made a GPU's primary context, which is most of CUDA's start. Asking for the
+ * number of GPUs, as many libraries do, makes none. */
+bool wki_gpu_in_use(void);
 
 typedef struct {
     wk_memory kind;

@@ -125,7 +125,7 @@ static void graphs_that_are_searched_once_never_start_cuda(void **state)
 static void work_for_the_cpu_never_starts_cuda(void **state)
 {
     (void)state;
-    make_model(5, 1);
+    make_model(5, 1e9);
     wk_context *automatic = open_with_model(4);
     assert_null(wk_last_placement(automatic));
     for (int call = 0; call < 20; call++) {
@@ -134,6 +134,7 @@ static void work_for_the_cpu_never_starts_cuda(void **state)
         assert_near(p->cpu_ms, 0.2);
         assert_near(p->transfer_ms, 1.0);
         assert_near(p->gpu_ms, 1.021);
+        assert_near(p->setup_ms, on_gpu() ? 2.0 : 1000.0);
         assert_non_null(strstr(p->reason, "transfers cost more"));
     }
     assert_non_null(strstr(sort_some(automatic, 10000)->reason, "CPU is faster"));
@@ -157,13 +158,13 @@ static void tiny_calls_read_nothing(void **state)
 static void a_context_that_would_have_gained_starts_cuda(void **state)
 {
     (void)state;
-    make_model(0.5, 3e6);
+    make_model(0.5, 1.9e6);
     wk_context *automatic = open_with_model(1);
     size_t bytes = 0;
-    for (int call = 0; call < 4; call++) {
+    for (int call = 0; call < 2; call++) {
         assert_int_equal(wk_sort_scratch_bytes(automatic, WK_U32, KEYS, WK_HOST, &bytes), WK_OK);
         const wk_placement *p = sort_some(automatic, KEYS);
-        assert_near(p->setup_ms, 3.0);
+        assert_near(p->setup_ms, 1.9);
         assert_non_null(strstr(p->reason, "starting CUDA"));
         assert_false(went_for_the_gpu(automatic));
     }

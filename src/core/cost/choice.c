@@ -16,9 +16,9 @@ static const double LEAST_GPU_NS = 3e3;
  * part of it. */
 static const double WORK_WORTH_READING_NS = 5e6;
 
-/* Where the process has started CUDA already, a context must still pin its buffers and load its
- * kernels. */
-static const double JOIN_CUDA_NS = 10e6;
+/* Where the process has started CUDA already, a context must still load its kernels, which takes
+ * this long for a small sort on an H200. */
+static const double JOIN_CUDA_NS = 2e6;
 
 void wki_cost_copy(wki_cost *cost, const wki_array *array, wki_work_kind way)
 {
@@ -41,7 +41,9 @@ static double cpu_ns(const wki_model *model, const wki_cost *cost, int threads)
 
 wki_forecast wki_foresee(const wki_model *model, const wki_cost *cost, int threads)
 {
-    wki_forecast f = {.cpu_ns = cpu_ns(model, cost, threads), .setup_ns = cost->setup_ns};
+    wki_forecast f = {.cpu_ns = cpu_ns(model, cost, threads),
+                      .setup_ns = cost->setup_ns,
+                      .calibrated = model != &wki_built_in_model};
     for (int i = 0; i < cost->copy_count; i++) {
         wki_work_kind copy = cost->copies[i].way;
         double words = cost->copies[i].words;
@@ -142,13 +144,14 @@ static wki_reason by_the_model(wk_context *ctx, const wki_cost *cost)
     if (rough_ns < LEAST_GPU_NS)
         return WKI_TOO_SHORT;
     placer->unweighed_ns += rough_ns;
-    if (ctx->gpu || placer->unweighed_ns > WORK_WORTH_READING_NS)
+    bool started = ctx->gpu || wki_gpu_in_use();
+    if (started || ctx->on_phase || placer->unweighed_ns > WORK_WORTH_READING_NS)
         wki_stored_of(ctx);
     const wki_model *model = wki_model_for(placer, placer->threads);
     wki_forecast *f = &placer->forecast;
     *f = wki_foresee(model, cost, placer->threads);
     if (!ctx->gpu)
-        f->start_ns = wki_driver_started() ? fmin(JOIN_CUDA_NS, model->start_ns) : model->start_ns;
+        f->start_ns = started ? fmin(JOIN_CUDA_NS, model->start_ns) : model->start_ns;
     return wki_weigh(placer, cost, f);
 }
 

@@ -40,11 +40,11 @@ static const char *words_for(wki_reason reason, const wki_cost *cost, const wki_
     }
 }
 
-static const wk_placement *hand_out(wki_stored *stored, const wki_model *model, wki_side side,
-                                    const wki_forecast *f, const char *reason)
+static const wk_placement *hand_out(wki_stored *stored, wki_side side, const wki_forecast *f,
+                                    const char *reason)
 {
     stored->placement = (wk_placement){.on_gpu = side == WKI_GPU,
-                                       .calibrated = model != &wki_built_in_model,
+                                       .calibrated = f->calibrated,
                                        .cpu_ms = f->cpu_ns * 1e-6,
                                        .gpu_ms = f->gpu_ns * 1e-6,
                                        .transfer_ms = f->copy_ns * 1e-6,
@@ -61,13 +61,12 @@ const wk_placement *wk_last_placement(wk_context *ctx)
     wki_stored *stored = wki_stored_of(ctx);
     if (!stored)
         return NULL;
-    const wki_model *model = wki_model_for(placer, placer->threads);
-    wki_forecast f = {NAN, NAN, NAN, NAN, NAN};
-    if (placer->cost.work)
-        f = wki_foresee(model, &placer->cost, placer->threads);
+    wki_forecast f = {NAN, NAN, NAN, NAN, NAN, false};
     if (placer->reason >= WKI_CPU_IS_FASTER)
-        f.start_ns = placer->forecast.start_ns;
-    return hand_out(stored, model, placer->side, &f,
+        f = placer->forecast;
+    else if (placer->cost.work)
+        f = wki_foresee(wki_model_for(placer, placer->threads), &placer->cost, placer->threads);
+    return hand_out(stored, placer->side, &f,
                     words_for(placer->reason, &placer->cost, &placer->forecast));
 }
 
@@ -137,7 +136,7 @@ wk_status wk_predict(wk_context *ctx, const char *name, size_t size, wk_memory k
     wki_forecast f = wki_foresee(model, &cost, wki_threads(ctx));
     wki_side side = f.gpu_ns < f.cpu_ns ? WKI_GPU : WKI_CPU;
     wki_reason reason = side == WKI_GPU ? WKI_GPU_IS_FASTER : WKI_CPU_IS_FASTER;
-    *placement = hand_out(stored, model, side, &f, words_for(reason, &cost, &f));
+    *placement = hand_out(stored, side, &f, words_for(reason, &cost, &f));
     return WK_OK;
 }
 

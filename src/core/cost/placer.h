@@ -22,6 +22,7 @@ typedef enum {
 typedef struct {
     double cpu_ns, gpu_ns, copy_ns; /* the second includes the third */
     double setup_ns, start_ns;      /* the subject's own, and CUDA's */
+    bool calibrated;
 } wki_forecast;
 
 /* Read only when a call is long enough for it to matter, or somebody asks. */
