@@ -242,6 +242,10 @@ static void zeros_and_nans_among_many(void **state)
             wki_store_key(keys, wk_type_size(c.type), at,
                           wki_bits_of_real(c.type, specials[random_below(6)]));
         c.keys = keys;
+        ctx->gpu->eager = true;
+        check(c);
+        ctx->gpu->eager = false;
+        c.flags |= WK_NO_WAIT;
         check(c);
         free(keys);
     }
@@ -265,11 +269,55 @@ static void float_pairs_through_cub(void **state)
     }
 }
 
-static void deep_keys_go_to_cub(void **state)
+static const char SWEEPS[] = "bottom-digit-first radix";
+
+/* Being eager, the sweeps rank their keys out of order, and must mend that. */
+static void deep_keys_go_from_the_bottom_up(void **state)
 {
     (void)state;
+    claim_shared_kib(99);
     for (sort_kind kind = SORT_KEYS; kind < SORT_KIND_COUNT; kind++)
-        check_by(case_of(kind, WK_I64, "few-bits", 40000), "CUB radix");
+        check_by(case_of(kind, WK_I64, "few-bits", by_size(21000, 40000, 3000000)), SWEEPS);
+    claim_shared_kib(64);
+    check_by(case_of(SORT_KEYS, WK_I64, "few-bits", 40000), "CUB radix");
+}
+
+/* A call that may not wait takes the sweeps at any width. */
+static void sweeps_skip_any_bytes_that_never_differ(void **state)
+{
+    (void)state;
+    claim_shared_kib(99);
+    ctx->gpu->eager = false;
+    for (size_t round = 0; round < by_size(9, 120, 120); round++) {
+        size_t count = 20481 + random_count(by_size(4000, 150000, 7000000));
+        sort_case c = case_of((sort_kind)(round % 3), random_wide_type(), "any-bits", count);
+        size_t bytes = wk_type_size(c.type);
+        uint8_t *keys = generate_keys(c);
+        uint64_t varying = round < 3 ? 0 : next_random();
+        for (size_t at = 0; at < count * bytes; at++)
+            keys[at] = varying >> at % bytes & 1 ? keys[at] : keys[at % bytes];
+        keys[(count - 1) * bytes + random_below(bytes)] ^= (uint8_t)(round % 2);
+        c.keys = keys;
+        c.flags |= WK_NO_WAIT;
+        check_by(c, SWEEPS);
+        free(keys);
+    }
+}
+
+static void every_shape_in_sweeps(void **state)
+{
+    (void)state;
+    claim_shared_kib(99);
+    ctx->gpu->eager = false;
+    for (int shape = 0; wk_distribution(shape, NULL); shape++) {
+        for (size_t i = 0; i < by_size(1, 18, 18); i++) {
+            size_t count = 256 * (81 + random_count(by_size(20, 600, 20000))) + random_below(3) - 1;
+            sort_case c = case_of((sort_kind)random_below(3), random_wide_type(),
+                                  wk_distribution(shape, NULL), count);
+            c.flags |= WK_NO_WAIT;
+            check_by(c, SWEEPS);
+        }
+    }
 }
 
 static void gpus_with_less_shared_memory(void **state)
@@ -335,10 +383,10 @@ static void both_sides_of_the_least_counts(void **state)
         unsigned flags;
         size_t least;
         const char *below, *from;
-    } steps[] = {{SORT_KEYS, WK_F32, 0, 2000000, "CUB radix", "top-digit-first radix"},
-                 {SORT_KEYS, WK_I64, WK_NO_WAIT, 8000000, "CUB radix", "top-digit-first radix"},
+    } steps[] = {{SORT_KEYS, WK_F32, 0, 2000000, SWEEPS, "top-digit-first radix"},
+                 {SORT_KEYS, WK_I64, WK_NO_WAIT, 8000000, SWEEPS, "top-digit-first radix"},
                  {SORT_ORDER, WK_F64, 0, 8000000, "top-digit-first radix", "radix on prefixes"},
-                 {SORT_PAIRS, WK_F32, 0, 4194305, "top-digit-first radix", "CUB radix"},
+                 {SORT_PAIRS, WK_F32, 0, 20481, "one block", SWEEPS},
                  {SORT_KEYS, WK_U16, 0, 4000000, "CUB radix", "counting"}};
     for (size_t i = 0; i < WKI_COUNT_OF(steps); i++) {
         sort_case c = case_of(steps[i].kind, steps[i].type, "normal", steps[i].least);
@@ -349,7 +397,7 @@ static void both_sides_of_the_least_counts(void **state)
     }
 }
 
-/* Sizes that take lone blocks, then two rounds by plan, and pairs that ride through CUB. */
+/* Sizes that take lone blocks, then two rounds by plan, and pairs that ride through the sweeps. */
 static void large_arrays(void **state)
 {
     (void)state;
@@ -362,7 +410,7 @@ static void large_arrays(void **state)
                       counts[i / 6] + i));
     check_by(case_of(SORT_KEYS, WK_F32, "normal", 230000001), "top-digit-first radix");
     check_by(case_of(SORT_ORDER, WK_U64, "clusters", 8000000), "top-digit-first radix");
-    check_by(case_of(SORT_PAIRS, WK_I32, "uniform", 5000000), "CUB radix");
+    check_by(case_of(SORT_PAIRS, WK_I32, "uniform", 5000000), SWEEPS);
 }
 
 #define TEST(function) cmocka_unit_test_setup(function, set_up)
@@ -378,7 +426,9 @@ int main(int argc, char **argv)
         TEST(a_stray_that_the_survey_misses),
         TEST(zeros_and_nans_among_many),
         TEST(float_pairs_through_cub),
-        TEST(deep_keys_go_to_cub),
+        TEST(deep_keys_go_from_the_bottom_up),
+        TEST(sweeps_skip_any_bytes_that_never_differ),
+        TEST(every_shape_in_sweeps),
         TEST(gpus_with_less_shared_memory),
         TEST(short_keys_at_every_density),
         TEST(any_mix_of_memory),

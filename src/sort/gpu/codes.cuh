@@ -24,6 +24,18 @@ WKI_OVERLOAD_ORDER(16)
 WKI_OVERLOAD_ORDER(32)
 WKI_OVERLOAD_ORDER(64)
 
+/* Calls use with a copy of the order in which the compiler can see the fields that are 0. That
+ * leaves an integer's code one instruction, and halves a rising float's. */
+template <typename Use> WKI_DEVICE void with_plain_order(const wki_order &order, Use use)
+{
+    if (!order.infinity)
+        use(wki_order{order.flip, 0, 0, 0, 0});
+    else if (!order.mirror)
+        use(wki_order{order.flip, order.flip_if_negative, order.wrap, 0, order.infinity});
+    else
+        use(order);
+}
+
 /* True for a float's zeros and NaNs, which share their tie codes with other bit patterns. */
 template <typename Key> WKI_DEVICE bool shares_tie_code(const wki_order &order, Key key)
 {

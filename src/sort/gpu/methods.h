@@ -33,9 +33,14 @@ cudaError_t wki_sort_short_keys(wki_gpu_run *run, const wki_sort_job *job, wki_l
 cudaError_t wki_sort_top_first(wki_gpu_run *run, const wki_sort_job *job, bool moves_keys,
                                wki_layout *layout);
 
+/* Our own radix sort from the bottom digit up, which never waits, for the jobs that it can take:
+ * under 2^30 keys of four or eight bytes, and pairs only with aligned 4-byte values. */
+bool wki_can_sweep(const wki_gpu *gpu, const wki_sort_job *job);
+cudaError_t wki_sort_in_sweeps(wki_gpu_run *run, const wki_sort_job *job, wki_layout *layout);
+
 /* CUB's radix sort. Pairs need aligned values of four or eight bytes, and it turns down float
  * pairs whose zeros or NaNs it would not keep stable. */
-cudaError_t wki_sort_bottom_first(wki_gpu_run *run, const wki_sort_job *job, wki_layout *layout);
+cudaError_t wki_sort_through_cub(wki_gpu_run *run, const wki_sort_job *job, wki_layout *layout);
 
 WKI_END_C
 

@@ -8,6 +8,9 @@
  * than carrying them through every pass of CUB's sort. */
 #define CACHED_PAIRS_BYTES (16 * WKI_MIB)
 
+/* One block finds the order of so many. */
+enum { FEW_PAIRS = 20480 };
+
 /* Below these counts, the fixed work of 65536 counters, and of the passes around a sort of
  * prefixes, outweighs what they save (H200). */
 enum { LEAST_COUNTED_SHORTS = 4000000, LEAST_PREFIXED_KEYS = 8000000 };
@@ -15,6 +18,20 @@ enum { LEAST_COUNTED_SHORTS = 4000000, LEAST_PREFIXED_KEYS = 8000000 };
 static void need_at_least(wki_layout *layout, wki_layout other)
 {
     layout->bytes = wki_max(layout->bytes, other.bytes);
+}
+
+/* A sizing run allows for both, since a shorter piece may take the other. */
+static cudaError_t sort_bottom_first(wki_gpu_run *run, const wki_sort_job *job, wki_layout *layout)
+{
+    wki_layout in_sweeps = *layout;
+    cudaError_t error = cudaSuccess;
+    bool sweeps = wki_can_sweep(run->gpu, job);
+    if (sweeps)
+        error = wki_sort_in_sweeps(run, job, &in_sweeps);
+    if (!sweeps || run->sizing)
+        error = wki_sort_through_cub(run, job, layout);
+    need_at_least(layout, in_sweeps);
+    return error;
 }
 
 /* A keys-alone sort or an argsort; sets *keys_moved if an argsort was asked to move them and did.
@@ -29,7 +46,7 @@ static cudaError_t sort_either_way(wki_gpu_run *run, const wki_sort_job *job, bo
     if (keys_moved)
         *keys_moved = run->done;
     if (error == cudaSuccess && !run->done)
-        error = wki_sort_bottom_first(run, job, layout);
+        error = sort_bottom_first(run, job, layout);
     need_at_least(layout, top_first);
     return error;
 }
@@ -78,14 +95,15 @@ static cudaError_t sort_pairs(wki_gpu_run *run, const wki_sort_job *job, wki_lay
     bool rides_top_first = plain_values && key_bytes == 8 && value_size == 4;
     bool rides_bottom_first =
         rides_top_first || (plain_values && key_bytes < 8 &&
-                            (key_bytes < 4 || job->count * value_size > CACHED_PAIRS_BYTES));
+                            (key_bytes < 4 || job->count * value_size > CACHED_PAIRS_BYTES ||
+                             (job->count > FEW_PAIRS && wki_can_sweep(run->gpu, job))));
     wki_layout top_first = *layout;
     wki_layout bottom_first = *layout;
     cudaError_t error = cudaSuccess;
     if (rides_top_first)
         error = wki_sort_top_first(run, job, true, &top_first);
     if (error == cudaSuccess && !run->done && rides_bottom_first)
-        error = wki_sort_bottom_first(run, job, &bottom_first);
+        error = sort_bottom_first(run, job, &bottom_first);
     if (error == cudaSuccess && (!run->done || run->sizing)) {
         run->done = false;
         error = sort_pairs_by_order(run, job, layout);

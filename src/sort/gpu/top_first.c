@@ -21,7 +21,7 @@ enum { LEAST_FINE_BINS = 2047 };
 typedef struct {
     wki_msd_kernels kernels;
     wki_msd msd;
-    bool ranked;
+    bool ranked, may_sweep;
     size_t key_bytes;
 } plan;
 
@@ -185,21 +185,26 @@ static cudaError_t run_rounds(wki_gpu_run *run, const plan *p)
     return error;
 }
 
-/* The depth, in 256ths of a round, above which CUB's sort is the faster. */
+/* The depth, in 256ths of a round, above which a sort from the bottom digit up is the faster. Even
+ * keys have about 270, and clusters 385. A second round has much fixed work, and pays on short
+ * arrays only where it saves many sweeps. */
 static uint32_t most_depth(const plan *p)
 {
     if (!p->msd.mailbox)
         return UINT32_MAX;
+    size_t short_array = p->key_bytes == 8 ? 3000000 : p->ranked ? SIZE_MAX : 20000000;
+    if (p->may_sweep && p->msd.count < short_array)
+        return 345;
     return p->ranked ? 480 : 585;
 }
 
-/* Without waiting, every round that might be needed is launched. And CUB sorts a million 4-byte
- * keys in about the time that two rounds take, so one extra round would lose to it. */
+/* Without waiting, every round that might be needed is launched. And four digits of a million keys
+ * are sorted in about the time that one round takes. */
 static size_t least_words_for_rounds(const plan *p, bool no_wait)
 {
     if (no_wait)
         return 8000000;
-    return p->kernels.word_bytes == 4 ? 2000000 : 0;
+    return p->key_bytes == 4 && (p->may_sweep || !p->ranked) ? 2000000 : 0;
 }
 
 static void stretch_positions(wki_msd *msd)
@@ -226,6 +231,7 @@ static plan plan_for(const wki_gpu *gpu, const wki_sort_job *job, bool moves_key
         .count = (uint32_t)job->count,
         .mailbox = job->no_wait ? NULL : gpu->mailbox,
     };
+    p.may_sweep = wki_can_sweep(gpu, job) && !gpu->eager;
     p.msd.most_depth = most_depth(&p);
     stretch_positions(&p.msd);
     return p;

@@ -11,6 +11,15 @@ template <typename Word> WKI_DEVICE uint32_t place_of(Word distance, uint32_t sh
     return (uint32_t)((Word)(distance << shift) >> (WORD_BITS<Word> - 32));
 }
 
+/* A curve whose line needs no more shift than this can go by a wide word's top 32 bits, in a third
+ * of the instructions. That leaves at least 256 of their values to an average bin. */
+constexpr uint32_t MOST_COARSE_SHIFT = 10;
+
+template <typename Word> WKI_DEVICE uint32_t top_of(Word word)
+{
+    return place_of(word, 0);
+}
+
 /* Bins of equal width; one word each where the range is narrow enough. */
 template <typename Word> struct linear_map {
     Word least, most;
@@ -48,6 +57,12 @@ template <typename Word> struct squeezed_line {
     {
         return {narrow<Word>(segment.least), narrow<Word>(segment.most),
                 narrow<Word>(curve.gap_start), narrow<Word>(curve.gap), curve.shift};
+    }
+
+    /* For a shift up to MOST_COARSE_SHIFT, where least and gap have no lower bits. */
+    __device__ squeezed_line<uint32_t> coarse() const
+    {
+        return {top_of(least), top_of(most), top_of(gap_start), top_of(gap), shift};
     }
 
     __device__ Word distance(Word word) const

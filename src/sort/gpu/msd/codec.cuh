@@ -18,10 +18,9 @@ template <typename KeyType> struct key_codec {
     template <typename Use> WKI_DEVICE void with_reader(const wki_msd &msd, int, Use use)
     {
         const Key *keys = static_cast<const Key *>(msd.d_keys);
-        if (msd.order.infinity)
-            use([&](size_t at) { return encode(msd.order, __ldcs(keys + at)); });
-        else
-            use([&](size_t at) { return __ldcs(keys + at) ^ (Key)msd.order.flip; });
+        with_plain_order(msd.order, [&](const wki_order &order) {
+            use([&](size_t at) { return encode(order, __ldcs(keys + at)); });
+        });
     }
 
     template <int THREADS>
@@ -33,10 +32,9 @@ template <typename KeyType> struct key_codec {
     template <typename Use> WKI_DEVICE void with_writer(const wki_msd &msd, Use use)
     {
         Key *keys = static_cast<Key *>(msd.d_sorted_keys);
-        if (msd.order.infinity)
-            use([&](size_t at, Word word) { __stcs(keys + at, decode(msd.order, word)); });
-        else
-            use([&](size_t at, Word word) { __stcs(keys + at, word ^ (Key)msd.order.flip); });
+        with_plain_order(msd.order, [&](const wki_order &order) {
+            use([&](size_t at, Word word) { __stcs(keys + at, decode(order, word)); });
+        });
     }
 
     WKI_DEVICE void park(const wki_msd &msd, size_t at, Word word)
@@ -55,19 +53,21 @@ template <typename KeyType, typename WordType> struct ranked_codec {
     static constexpr int KEY_BITS = WORD_BITS<Key>;
     static constexpr bool CARRIES_VALUE = KEY_BITS == 64;
 
-    WKI_DEVICE Word pack(const wki_msd &msd, size_t at)
+    WKI_DEVICE Word pack(const wki_msd &msd, const wki_order &order, size_t at)
     {
         Key key = __ldcs(static_cast<const Key *>(msd.d_keys) + at);
         Key tail = (Key)((uint32_t)at * msd.position_step) << (KEY_BITS - 32);
         if (CARRIES_VALUE && msd.d_values)
             tail |= __ldcs(msd.d_values + at);
-        return (Word)tie_code(msd.order, key) << KEY_BITS | tail;
+        return (Word)tie_code(order, key) << KEY_BITS | tail;
     }
 
     template <typename Use> WKI_DEVICE void with_reader(const wki_msd &msd, int round, Use use)
     {
         if (round == 0)
-            use([&](size_t at) { return pack(msd, at); });
+            with_plain_order(msd.order, [&](const wki_order &order) {
+                use([&](size_t at) { return pack(msd, order, at); });
+            });
         else
             use([&](size_t at) { return static_cast<const Word *>(msd.d_parked)[at]; });
     }

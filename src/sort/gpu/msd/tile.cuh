@@ -58,6 +58,12 @@ WKI_DEVICE void with_map(const tile_space<G> &space, const tile_task<typename G:
                          Use use)
 {
     using Word = typename G::Word;
+    if constexpr (sizeof(Word) > 4) {
+        if (task.curved && space.line.shift <= MOST_COARSE_SHIFT) {
+            curve_map<uint32_t> map = {space.line.coarse(), space.cells};
+            return use([map](Word word) { return map(top_of(word)); });
+        }
+    }
     if (task.curved)
         use(curve_map<Word>{space.line, space.cells});
     else

@@ -76,7 +76,7 @@ static cudaError_t sort_in_place(wki_gpu_run *run, const wki_sort_job *job, wki_
     return error;
 }
 
-cudaError_t wki_sort_bottom_first(wki_gpu_run *run, const wki_sort_job *job, wki_layout *layout)
+cudaError_t wki_sort_through_cub(wki_gpu_run *run, const wki_sort_job *job, wki_layout *layout)
 {
     wki_cub_sort cub = lay_out(job, layout);
     cudaError_t error = wki_cub_run(run->gpu, &cub);
