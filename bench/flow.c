@@ -117,10 +117,10 @@ static const row others[] = {
     {"sphere", sphere_case, 256, .steps = 100},
 };
 
-/* Grids of 10 GB. */
+/* Grids of 9.9 and 4.4 GB. */
 static const row in_slabs[] = {
     {"channel", channel_case, 16384, .steps = 480, .gpu_bytes = 8000000000},
-    {"periodic", cube_case, 512, .steps = 64, .gpu_bytes = 8000000000},
+    {"periodic", cube_case, 384, .steps = 60, .gpu_bytes = 4000000000},
 };
 
 static void measure_all(const row *rows, size_t count)

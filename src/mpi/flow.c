@@ -50,6 +50,7 @@ void wk_mpi_flow_close(wk_mpi_flow *split)
 {
     if (!split)
         return;
+    wki_unshare_pieces(split);
     wki_close_halos(split);
     wki_group_close(&split->group);
     free(split);
@@ -119,8 +120,12 @@ static wk_status plan_part(wk_mpi_flow *split, wki_side side, uint64_t steps)
 {
     split->side = split->flow->side = side;
     wk_status st = wki_choose_partition(split);
+    const wk_flow_box *owned = &split->layout.owned;
+    size_t held[3] = {split->layout.halo[0], split->layout.halo[1], split->layout.halo[2]};
+    /* A GPU's rows are fastest in whole fours of cells, so a layer that is never sent pads them. */
+    held[0] += side == WKI_GPU && held[0] > 0 && (owned->count[0] + 2 * (held[0] + 1)) % 4 == 2;
     if (st == WK_OK)
-        st = wk_flow_set_part(split->flow, &split->layout.owned, split->layout.halo);
+        st = wk_flow_set_part(split->flow, owned, held);
     if (st != WK_OK)
         return st;
     wki_plan_halos(split);
@@ -155,9 +160,8 @@ static wk_status plan_on_one_side(wk_mpi_flow *split, uint64_t steps)
 
 static int most_ranks_on_a_node(const wki_group *group)
 {
-    MPI_Comm node;
+    MPI_Comm node = wki_node_of(group);
     int ranks = 1;
-    MPI_Comm_split_type(group->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
     MPI_Comm_size(node, &ranks);
     MPI_Comm_free(&node);
     MPI_Allreduce(MPI_IN_PLACE, &ranks, 1, MPI_INT, MPI_MAX, group->comm);
@@ -329,6 +333,8 @@ wk_status wk_mpi_flow_start(wk_mpi_flow *split)
         st = wki_open_halos(split);
     st = wki_agree_on(&split->group, st, (uint64_t[]){flow->missed_shapes.count}, 1,
                       "the obstacles");
+    if (st == WK_OK && wki_exchanges_in_pieces(split))
+        wki_share_pieces(split);
     if (st == WK_OK)
         st = check_shapes(split);
     if (st == WK_OK)

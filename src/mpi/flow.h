@@ -29,6 +29,11 @@ typedef struct {
     int way[3]; /* -1, 0 or 1 */
     int to, from;
     size_t offset, bytes; /* in either buffer */
+
+    /* Where pieces pass through a node's shared memory: whether the sent one does, and where the
+     * received one lies. */
+    bool sent_shared;
+    char *shared_source;
 } wki_halo_message;
 
 enum { MOST_HALO_MESSAGES = 26 };
@@ -65,6 +70,9 @@ struct wk_mpi_flow {
     wki_relay *relay;
     MPI_Request *requests; /* of the CPU's overlapped exchange */
     int request_count;
+    MPI_Win shared;     /* holds the piece that is being sent */
+    char *shared_piece; /* NULL until then */
+    int node_part;      /* tests set it: ranks share memory only if it is the same */
 
     wki_seam seams[FACES];
     int seam_count;
@@ -124,6 +132,11 @@ static inline bool wki_exchanges_in_pieces(const wk_mpi_flow *split)
 }
 
 size_t wki_piece_bytes(const wk_mpi_flow *split);
+
+/* Collective, and only once no rank has failed. */
+void wki_share_pieces(wk_mpi_flow *split);
+void wki_unshare_pieces(wk_mpi_flow *split);
+
 wk_status wki_take_rounds_in_pieces(wk_mpi_flow *split, int steps);
 
 /* ---- seams.c; a split without overlap has none ---- */

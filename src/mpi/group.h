@@ -20,6 +20,14 @@ typedef struct {
 wk_status wki_group_open(wk_context *ctx, MPI_Comm communicator, wki_group *group);
 void wki_group_close(wki_group *group);
 
+/* The ranks that share this one's memory, in their order; to be freed. */
+static inline MPI_Comm wki_node_of(const wki_group *group)
+{
+    MPI_Comm node;
+    MPI_Comm_split_type(group->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    return node;
+}
+
 /* The status of the lowest rank that has failed, with its message, on all of them. */
 wk_status wki_share_failure(const wki_group *group, wk_status own);
 

@@ -122,9 +122,10 @@ wk_status wki_open_halos(wk_mpi_flow *split)
     wk_context *ctx = split->group.ctx;
     if (split->message_count == 0)
         return WK_OK;
-    wk_status st = split->side == WKI_GPU
-                       ? wki_relay_open(split)
-                       : wki_alloc_array(ctx, 2, split->buffer_bytes, (void **)&split->buffers);
+    size_t buffers = wki_exchanges_in_pieces(split) ? 1 : 2; /* the other is shared */
+    wk_status st = split->side == WKI_GPU ? wki_relay_open(split)
+                                          : wki_alloc_array(ctx, buffers, split->buffer_bytes,
+                                                            (void **)&split->buffers);
     if (st == WK_OK && split->side == WKI_CPU && split->layout.overlaps)
         st = open_requests(split);
     return st == WK_OK ? wki_open_seams(split) : st;

@@ -11,10 +11,9 @@
 
 wk_status wki_check_node_memory(const wki_group *group, size_t own_bytes, const char *what)
 {
-    MPI_Comm node;
     int ranks = 1;
     double bytes = (double)own_bytes;
-    MPI_Comm_split_type(group->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm node = wki_node_of(group);
     MPI_Comm_size(node, &ranks);
     MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_DOUBLE, MPI_SUM, node);
     MPI_Comm_free(&node);
@@ -58,9 +57,8 @@ wk_status wk_mpi_open(wk_context **context, MPI_Comm communicator, const char *d
     wki_group group;
     wk_status st = wki_group_open(ctx, communicator, &group);
     if (st == WK_OK) {
-        MPI_Comm node;
         int place = 0;
-        MPI_Comm_split_type(group.comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+        MPI_Comm node = wki_node_of(&group);
         MPI_Comm_rank(node, &place);
         int threads = share_of_processors(node);
         MPI_Comm_free(&node);

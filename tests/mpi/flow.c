@@ -79,6 +79,7 @@ static void split_a_random_case(void)
     assert_ok(wk_mpi_flow_open(flow, comm, &split));
     assert_ok(wk_mpi_flow_set_ranks(split, along));
     assert_ok(wk_flow_set_in_place(flow, seed % 5 == 2));
+    split->node_part = rank / (1 + (int)(seed >> 32 & 3));
     if (seed >> 29 & 1)
         split->group.message_bytes = 1000;
     plan_as_near_as_may_be(split, layers, flags | (ranks == 1 ? WK_MPI_SELF_EXCHANGE : 0),
