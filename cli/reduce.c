@@ -53,7 +53,7 @@ static int run_reduce(cli_run *run)
             type = WK_I64;
             result.i64 = row_of(x.array->missing, result.i64);
         }
-        cli_print_number(run, op_choice(op), type, result, x.count, missing);
+        cli_print_number(run, op_choice((int)op), type, result, x.count, missing);
     }
     cli_close_numbers(run, &x);
     return code;

@@ -19,7 +19,9 @@ set(host_flags -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wvla)
 set(cuda_flags -Xcompiler=-Wall,-Wextra -Xfatbin=-compress-all)
 if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
   # nvcc hands Clang preprocessed text, in which a header's inline functions look like the file's.
-  list(APPEND cuda_flags -Xcompiler=-Wno-unused-function)
+  list(APPEND cuda_flags -Xcompiler=-Wno-unused-function,-Wno-unneeded-internal-declaration)
+  # "omp simd" also stands on loops that call libm, which need not become vector code.
+  list(APPEND host_flags -Wno-pass-failed)
 endif()
 if(WARPKIT_WERROR)
   list(APPEND host_flags -Werror)

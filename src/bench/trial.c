@@ -68,10 +68,10 @@ static wk_status call(wk_trial_step *step, wki_trial *t)
 wk_status wki_trial_open(wki_trial *t, const wk_case *job, wk_context *context, wk_context *helper,
                          wk_bench_mode mode, size_t size)
 {
-    *t = (wki_trial){
-        .shown = {context, helper, mode, wki_threads(context), size, 0, job->user, job->variant},
-        .job = job,
-        .work = wki_case_work(job, mode)};
+    *t = (wki_trial){.shown = {context, helper, mode, wki_threads(context), size, .user = job->user,
+                               .variant = job->variant},
+                     .job = job,
+                     .work = wki_case_work(job, mode)};
     context->error[0] = helper->error[0] = '\0';
     return call(job->setup, t);
 }

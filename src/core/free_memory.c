@@ -97,7 +97,7 @@ static size_t room_in_cgroups(const char *root)
 }
 
 /* Thread stacks and the allocator's arenas count against these too, so only half is taken. */
-static size_t room_under_limit(const char *root, int resource, const char *label)
+static size_t room_under_limit(const char *root, unsigned resource, const char *label)
 {
     struct rlimit limit;
     size_t used_kib = 0;

@@ -280,7 +280,7 @@ static double observe(const model *m, cell *f, double *state)
             count++;
         }
     }
-    return count ? sum / count : 0;
+    return count > 0 ? sum / count : 0;
 }
 
 static void begin(model *m, cell *f)

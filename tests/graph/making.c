@@ -34,7 +34,7 @@ static void edges_become_rows(void **state)
     for (size_t i = 0; i < (small() ? 1 : 6) * 2 * SHAPES; i++) {
         size_t size = sizes[random_below(small() ? 4 : WKI_COUNT_OF(sizes))];
         plain_graph given = random_graph(i / 2 % SHAPES, size, i % 2);
-        draw_weights(&given, random_below(WEIGHTINGS));
+        draw_weights(&given, (weighting)random_below(WEIGHTINGS));
         for (size_t e = 0; given.type > WK_U64 && i % 3 == 0 && e < given.count; e++)
             given.edges[e].weight *= random_below(9) ? 1 : -1;
         check_making(given, i % 4 ? own_memory() : random_memory());

@@ -21,7 +21,7 @@ static void on_every_shape(void (*check)(twins *t), bool weighted)
 {
     for (size_t round = 0; round < (small() ? 1 : 4); round++) {
         for (size_t i = 0; i < 2 * SHAPES; i++) {
-            plain_graph given = random_graph(i / 2, random_size(i / 2), i % 2);
+            plain_graph given = random_graph((shape)(i / 2), random_size((shape)(i / 2)), i % 2);
             draw_weights(&given, weighted ? (i + round) % WEIGHTINGS : NO_WEIGHTS);
             twins t = make_twins(given);
             check(&t);

@@ -91,6 +91,8 @@ class Installed:
     def test_pkg_config_with_everything_static(self):
         if command.DEVICE == "gpu":
             self.skipTest("a program without the dynamic loader cannot load the driver")
+        if "-lgomp" not in (self.lib / "pkgconfig/warpkit.pc").read_text():
+            self.skipTest("LLVM's OpenMP comes without an archive")
         self.compile("cc -static user.c $(pkg-config --static --cflags --libs warpkit) -o user")
         self.check_program("user", shared=False)
 
