@@ -25,6 +25,7 @@ enum { M = 1000000 };
 static const subject SUBJECTS[] = {
     {"sort/i32", {WKI_DO_SORT, WK_I32, .input = "uniform"}},
     {"sort/f64-lognormal", {WKI_DO_SORT, WK_F64, .input = "lognormal"}},
+    {"sort/i64-below-1000", {WKI_DO_SORT, WK_I64, .input = "below-1000"}},
     {"sort/i16", {WKI_DO_SORT, WK_I16, .input = "uniform"}},
     {"argsort/f32", {WKI_DO_ARGSORT, WK_F32, .input = "uniform"}},
     {"pairs/u32+8", {WKI_DO_PAIRS, WK_U32, .input = "uniform", 8, NULL, 30 * M}},
@@ -50,10 +51,10 @@ static const subject SUBJECTS[] = {
     {"flow/3d-f64-20-steps", {WKI_DO_WHOLE_FLOW, WK_F64, .input = "cube", 20, NULL, M}},
 };
 
-/* A choice is made without a look at the keys, so these show what it costs not to know them. */
+/* Keys that the CPU sorts far sooner, which a choice cannot tell in its time. They count apart. */
 static const subject EASY_KEYS[] = {
-    {"sort/below-1000", {WKI_DO_SORT, WK_U32, .input = "below-1000"}},
-    {"sort/nearly-sorted", {WKI_DO_SORT, WK_U32, .input = "nearly-sorted"}},
+    {"sort/distinct-16", {WKI_DO_SORT, WK_U32, .input = "distinct-16"}},
+    {"sort/sorted", {WKI_DO_SORT, WK_U32, .input = "sorted"}},
 };
 
 enum { CPU, GPU, AUTO, CHOICES };
@@ -63,13 +64,13 @@ static const char *const KIND_NAMES[] = {"host", "pinned", "managed", "device"};
 enum { RUNS_A_TURN = 5, LEAST_ROUNDS = 5, MOST_ROUNDS = 40, MOST_SETTLING_MS = 1500 };
 static const size_t ARRAY_BYTES = 800 * (size_t)M;
 static const size_t PINNED_BYTES = 80 * (size_t)M;
-static const double CASE_MS = 25;
+static const double CASE_MS = 20;
 static const double SHORT_NS = 1e6;
 static const double ALLOWANCE_NS = 2000;
 
 static wk_context *contexts[CHOICES];
 
-static double time_once(const wki_workload *job, const wki_workload_arrays *arrays)
+static double time_once(wki_workload *job, const wki_workload_arrays *arrays)
 {
     double ns = 0;
     must(job->ctx, wki_workload_time(job, arrays, &ns));
@@ -126,7 +127,7 @@ static void wait_for_cuda(void *source, const wki_workload_arrays *host, size_t 
 /* ---- One case ---- */
 
 /* As the fixed choices are timed after their setups, "auto" is after it has earned them. */
-static void settle(const wki_workload *job, const wki_workload_arrays *arrays)
+static void settle(wki_workload *job, const wki_workload_arrays *arrays)
 {
     double end_ms = wki_now_ms() + MOST_SETTLING_MS;
     while (wki_last_forgone_ns(job->ctx) > 0 && wki_now_ms() < end_ms)
@@ -136,7 +137,7 @@ static void settle(const wki_workload *job, const wki_workload_arrays *arrays)
 }
 
 /* A short run depends on what the last has left in the caches, and on which threads are awake. */
-static double take_turn(const wki_workload *job, const wki_workload_arrays *arrays, bool is_short)
+static double take_turn(wki_workload *job, const wki_workload_arrays *arrays, bool is_short)
 {
     double ns[RUNS_A_TURN] = {time_once(job, arrays)};
     for (int i = 0; is_short && i < RUNS_A_TURN; i++)
@@ -146,7 +147,7 @@ static double take_turn(const wki_workload *job, const wki_workload_arrays *arra
 
 /* The choices take turns, and each counts with its best. After two, a fixed one that takes three
  * times as long as the other drops out. */
-static void time_choices(const wki_workload *jobs, const wki_workload_arrays *arrays, double *ns)
+static void time_choices(wki_workload *jobs, const wki_workload_arrays *arrays, double *ns)
 {
     double warm_ns[CHOICES] = {0};
     int first = arrays->kind == WK_DEVICE ? GPU : CPU;
@@ -173,7 +174,7 @@ typedef struct {
 } tally;
 static const double LIMITS[] = {1.05, 1.15, 1.3, 2};
 
-static void run_case(const char *name, const wki_workload *jobs, const wki_workload_arrays *arrays,
+static void run_case(const char *name, wki_workload *jobs, const wki_workload_arrays *arrays,
                      tally *t)
 {
     double ns[CHOICES] = {NAN, NAN, NAN};
@@ -231,7 +232,6 @@ static void print_tallies(const tally *tallies)
                    t->cases, each * t->faster_side, each * t->within[0], each * t->within[1],
                    each * t->within[2], each * t->within[3], t->worst);
     }
-    printf("must: 90%% within 1.15 x and all within 2 x, each plus 2 us; aim: 1.05 and 1.3\n");
 }
 
 static wki_workload_arrays take_arrays(wk_memory kind, size_t bytes)
@@ -275,6 +275,8 @@ int main(int argc, char **argv)
         if (argc < 3 || strstr(SUBJECTS[i].name, argv[2]))
             run_subject(&SUBJECTS[i], max_size, source, memories, tallies);
     print_tallies(tallies);
+    printf("must: 90%% within 1.15 x and all within 2 x, each plus 2 us; aim: 1.05 and 1.3\n");
+    putchar('\n');
     tally others[WK_DEVICE + 1] = {{0}};
     for (size_t i = 0; argc < 3 && i < WKI_COUNT_OF(EASY_KEYS); i++)
         run_subject(&EASY_KEYS[i], max_size, source, memories, others);

@@ -216,7 +216,9 @@ static void write_summary(FILE *out, const sheet *s, size_t index)
             write_number(out, wki_bench_time(row[mode]));
         write_verdict(out, row[WK_BENCH_KERNEL]);
         write_verdict(out, row[WK_BENCH_TRANSFERS]);
-        write_number(out, wki_bench_count(s->result->transfers_break_even, true));
+        double from = s->result->transfers_break_even;
+        write_number(out, from == (double)s->rows[0][0]->size ? (wki_phrase){"the least tried"}
+                                                              : wki_bench_count(from, true));
     }
     fputs("</tr>\n", out);
 }

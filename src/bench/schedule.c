@@ -111,7 +111,10 @@ wk_status wki_schedule_open(wk_bench *bench, bool has_gpu, wki_schedule *s)
 static wki_bench_step foretell(const wki_schedule *s, wki_track *t, size_t size)
 {
     wki_bench_step step = {t, size, .slow_ms = s->bench->budget_ms * SLOW_SHARE};
-    /* No verdict waits for one thread where there are more. */
+    /* The verdicts of several cases may wait for all threads, and none for one where there are
+     * more. */
+    if (t->mode == WK_BENCH_PARALLEL)
+        step.slow_ms *= 1.5;
     if (t->mode == WK_BENCH_SERIAL && t->c->job.parallel)
         step.slow_ms /= 6;
     step.slow_ms = fmax(step.slow_ms, NEVER_SLOW_MS);

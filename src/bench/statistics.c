@@ -265,4 +265,9 @@ void wki_conclude(const wk_bench_machine *machine, wki_case *c)
     double copying = 1 - row[WK_BENCH_KERNEL].median_ms / row[WK_BENCH_TRANSFERS].median_ms;
     if (copying >= 0.5)
         say(c, " Transfers take %.0f%% of its time.", floor(100 * copying));
+    if (isfinite(row[WK_BENCH_TRANSFERS].over_serial) && best_cpu(row) != &row[WK_BENCH_SERIAL]) {
+        say(c, " Against the algorithm on one thread, and with transfers, it is ");
+        say_gain(c, row[WK_BENCH_TRANSFERS].over_serial);
+        say(c, ".");
+    }
 }

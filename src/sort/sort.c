@@ -33,6 +33,27 @@ static int list_arrays(const wki_sort_job *job, wki_array arrays[2])
     return job->kind == WKI_SORT_KEYS ? 1 : 2;
 }
 
+/* Whether a few of the keys lie so close together that the CPU will count them, in a third of its
+ * usual time. Other memory than the host's may still be waiting for its keys. */
+static bool keys_look_close(const wki_sort_job *job, wk_memory kind)
+{
+    enum { SAMPLES = 8, LEAST_KEYS = 4096, MOST_DISTANCE = 2048 };
+    size_t key_bytes = wki_type_bytes(job->type);
+    if (job->kind != WKI_SORT_KEYS || job->count < LEAST_KEYS || key_bytes < 4 || !job->keys ||
+        kind != WK_HOST)
+        return false;
+    const uint32_t *narrow = job->keys;
+    const uint64_t *wide = job->keys;
+    for (size_t i = 1; i < SAMPLES; i++) {
+        size_t at = i * ((job->count - 1) / (SAMPLES - 1));
+        uint64_t distance = key_bytes == 4 ? narrow[at] - narrow[0] + MOST_DISTANCE
+                                           : wide[at] - wide[0] + MOST_DISTANCE;
+        if (distance > 2 * MOST_DISTANCE)
+            return false;
+    }
+    return true;
+}
+
 /* The model has pairs whose values are as wide as their keys. Fetching a value from anywhere takes
  * about as long for each 48 bytes as all the rest does. */
 static wki_cost estimate(const wki_sort_job *job, const wki_array *arrays, int array_count)
@@ -48,6 +69,10 @@ static wki_cost estimate(const wki_sort_job *job, const wki_array *arrays, int a
     size_t key_bytes = wki_type_bytes(job->type);
     int column = __builtin_ctzll(key_bytes) + (wki_type_is_float(job->type) ? 2 : 0);
     wki_cost cost = wki_cost_of(WORKS[job->kind][column], (double)job->count);
+    if (keys_look_close(job, arrays[0].kind)) {
+        cost.work = WKI_WORK_SORT_CLOSE;
+        cost.weight[WKI_CPU] = cost.weight[WKI_GPU] = key_bytes == 8 ? 1.5 : 1;
+    }
     if (job->kind == WKI_SORT_PAIRS)
         cost.weight[WKI_CPU] = cost.weight[WKI_GPU] =
             (48 + (double)job->value_size) / (48 + (double)wki_max(key_bytes, 4));
@@ -63,7 +88,9 @@ wki_side wki_side_for_host_sort(wk_context *ctx, const wki_sort_job *job)
 {
     wki_array arrays[2];
     int array_count = list_arrays(job, arrays);
-    wki_cost cost = estimate(job, arrays, array_count);
+    wki_sort_job unseen = *job; /* its keys may not be there yet */
+    unseen.keys = NULL;
+    wki_cost cost = estimate(&unseen, arrays, array_count);
     return wki_choose_side(ctx, arrays, array_count, &cost);
 }
 

@@ -101,9 +101,10 @@ static void a_setup_is_bought_once_it_is_earned(void **state)
         for (wki_reason reason = 0; reason != WKI_GPU_IS_FASTER;) {
             f.cpu_ns = (double)random_below(100) + 0.001;
             f.gpu_ns = (double)random_below(100);
-            gains_ns += fmax(f.cpu_ns - f.gpu_ns, 0);
+            bool gains = f.cpu_ns > 1.1 * f.gpu_ns;
+            gains_ns += gains ? f.cpu_ns - f.gpu_ns : 0;
             reason = wki_weigh(&placer, &cost, &f);
-            assert_int_equal(reason, f.cpu_ns < f.gpu_ns   ? WKI_CPU_IS_FASTER
+            assert_int_equal(reason, !gains                ? WKI_CPU_IS_FASTER
                                      : gains_ns < price_ns ? WKI_SETUP_NOT_EARNED
                                                            : WKI_GPU_IS_FASTER);
         }
@@ -198,6 +199,22 @@ static void size_memory_and_threads_are_weighed(void **state)
     assert_int_equal(wk_set_threads(automatic, 1), WK_OK);
     assert_true(predicts_gpu(automatic, "sort/u32", KEYS, WK_HOST));
     assert_false(went_for_the_gpu(automatic));
+    wk_close(automatic);
+}
+
+static void keys_in_a_small_range_are_told_apart(void **state)
+{
+    (void)state;
+    make_model(5, 1e9);
+    for (int point = 0; point < WKI_POINTS; point++)
+        model.ns[WKI_WORK_SORT_CLOSE][WKI_ALL_THREADS][point] /= 2;
+    wk_context *automatic = open_with_model(4);
+    for (uint32_t range = 1000; range <= 1000000; range *= 1000) {
+        for (size_t i = 0; i < KEYS; i++)
+            keys[i] = (uint32_t)random_below(range) - range / 2;
+        assert_int_equal(wk_sort(automatic, WK_I32, keys, KEYS, 0), WK_OK);
+        assert_near(wk_last_placement(automatic)->cpu_ms, range == 1000 ? 0.1 : 0.2);
+    }
     wk_close(automatic);
 }
 
@@ -405,6 +422,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(tiny_calls_read_nothing),
         cmocka_unit_test(a_context_that_would_have_gained_starts_cuda),
         cmocka_unit_test(size_memory_and_threads_are_weighed),
+        cmocka_unit_test(keys_in_a_small_range_are_told_apart),
         cmocka_unit_test(real_memory_is_weighed),
         cmocka_unit_test(timed_work_is_predicted_by_its_own_curves),
         cmocka_unit_test(the_built_in_model_stands_in),

@@ -109,8 +109,8 @@ static wk_status time_first_call(calibration *c)
 /* ---- Curves ---- */
 
 /* Whatever else the machine does only adds time, so a point is the lower quartile of its runs. */
-static wk_status time_point(const wki_workload *job, const wki_workload_arrays *arrays,
-                            double point_ms, float *point_ns)
+static wk_status time_point(wki_workload *job, const wki_workload_arrays *arrays, double point_ms,
+                            float *point_ns)
 {
     double ns[MOST_RUNS];
     wk_status st = wki_workload_load(job, arrays);
@@ -170,11 +170,21 @@ static double built_in_ns(wki_work_kind work, wki_curve curve, int point, int th
     return wki_threads_ns(&wki_built_in_model, work, (double)(WKI_FIRST_SIZE << point), threads);
 }
 
+/* Threads that come to share a core can make a point's runs ten times as long. No work grows so,
+ * or shrinks again. Gives the points that are left. */
+static int remove_spikes(float *ns, int count)
+{
+    for (int point = 1; point + 1 < count; point++)
+        if (ns[point] > 4 * ns[point - 1] && ns[point] > 2 * ns[point + 1])
+            ns[point] = sqrtf(ns[point - 1] * ns[point + 1]);
+    return count > 1 && ns[count - 1] > 8 * ns[count - 2] ? count - 1 : count;
+}
+
 static void complete_curves(wki_model *model, const ladder *l)
 {
     for (wki_curve curve = 0; curve < WKI_CURVES; curve++) {
         float *ns = model->ns[l->work][curve];
-        int last = l->points[curve] - 1;
+        int last = remove_spikes(ns, l->points[curve]) - 1;
         double scale = last < 0 ? 1 : ns[last] / built_in_ns(l->work, curve, last, model->threads);
         for (int point = last + 1; point < WKI_POINTS; point++)
             ns[point] = (float)(scale * built_in_ns(l->work, curve, point, model->threads));

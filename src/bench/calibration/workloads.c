@@ -16,6 +16,7 @@ const wki_workload_plan wki_timed_workloads[WKI_WORK_END] = {
     [WKI_WORK_SORT_64] = {WKI_DO_SORT, WK_U64, .input = "uniform"},
     [WKI_WORK_SORT_F32] = {WKI_DO_SORT, WK_F32, .input = "normal"},
     [WKI_WORK_SORT_F64] = {WKI_DO_SORT, WK_F64, .input = "normal"},
+    [WKI_WORK_SORT_CLOSE] = {WKI_DO_SORT, WK_U32, .input = "below-1000"},
     [WKI_WORK_ARGSORT_8] = {WKI_DO_ARGSORT, WK_U8, .input = "uniform"},
     [WKI_WORK_ARGSORT_32] = {WKI_DO_ARGSORT, WK_U32, .input = "uniform"},
     [WKI_WORK_ARGSORT_64] = {WKI_DO_ARGSORT, WK_U64, .input = "uniform"},
@@ -310,7 +311,7 @@ static wk_status run(const wki_workload *job, void *a, void *b, void *c)
     }
 }
 
-wk_status wki_workload_time(const wki_workload *job, const wki_workload_arrays *arrays, double *ns)
+wk_status wki_workload_time(wki_workload *job, const wki_workload_arrays *arrays, double *ns)
 {
     wk_status st = works_in_place(job->plan) ? copy_source(job, arrays, 0) : WK_OK;
     double began = wki_now_ms();
@@ -319,5 +320,9 @@ wk_status wki_workload_time(const wki_workload *job, const wki_workload_arrays *
     if (st == WK_OK && arrays->kind == WK_DEVICE)
         st = wk_synchronize(job->ctx);
     *ns = 1e6 * (wki_now_ms() - began);
+    /* A CPU learns the branches of a small search that is repeated, and takes a third of the time.
+     */
+    if (job->graph && strcmp(job->plan->input, "uniform") == 0)
+        job->start = (uint32_t)((job->start + 1) % job->size);
     return st;
 }

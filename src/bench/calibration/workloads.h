@@ -71,7 +71,7 @@ typedef struct {
     size_t size;
     wk_integral *integral;
     wk_graph *graph;
-    uint32_t start; /* of its searches */
+    uint32_t start; /* of its next search */
     wk_flow *flow;
 } wki_workload;
 
@@ -83,6 +83,6 @@ void wki_workload_close(wki_workload *job);
 wk_status wki_workload_load(const wki_workload *job, const wki_workload_arrays *arrays);
 
 /* Restores what the last run changed, and times another until its result is there. */
-wk_status wki_workload_time(const wki_workload *job, const wki_workload_arrays *arrays, double *ns);
+wk_status wki_workload_time(wki_workload *job, const wki_workload_arrays *arrays, double *ns);
 
 #endif

@@ -12,6 +12,11 @@
 /* A launch and the wait for it take longer than this on any GPU. */
 static const double LEAST_GPU_NS = 3e3;
 
+/* The GPU must be predicted to win by this much. On an H200 with 16 Xeon cores, nearly all close
+ * calls that went wrong were for the GPU: a CPU that repeats its work gets faster than when timed.
+ */
+static const double GPU_MARGIN = 1.1;
+
 /* No CUDA starts in the time that this much work takes, and reading the stored model is a small
  * part of it. */
 static const double WORK_WORTH_READING_NS = 5e6;
@@ -61,13 +66,18 @@ wki_forecast wki_foresee(const wki_model *model, const wki_cost *cost, int threa
     return f;
 }
 
+bool wki_gpu_wins(const wki_forecast *f)
+{
+    return f->gpu_ns * GPU_MARGIN < f->cpu_ns;
+}
+
 /* A gain pays for the subject's setup first, and only what is left for CUDA's start: so many graphs
  * that are each searched once never start it. */
 wki_reason wki_weigh(wki_placer *placer, const wki_cost *cost, const wki_forecast *f)
 {
-    double gain_ns = f->cpu_ns - f->gpu_ns;
-    if (!(gain_ns > 0))
+    if (!wki_gpu_wins(f))
         return WKI_CPU_IS_FASTER;
+    double gain_ns = f->cpu_ns - f->gpu_ns;
     double *by_setup_ns = cost->forgone_ns ? cost->forgone_ns : &placer->forgone_by_setup_ns;
     double paid_ns = fmin(gain_ns, fmax(f->setup_ns - *by_setup_ns, 0));
     double left_ns = gain_ns - paid_ns;

@@ -28,6 +28,8 @@ static const char *words_for(wki_reason reason, const wki_cost *cost, const wki_
     case WKI_TOO_SHORT:
         return "the CPU is done before a kernel could be launched";
     case WKI_CPU_IS_FASTER:
+        if (f->gpu_ns < f->cpu_ns)
+            return "the two are about as fast";
         return f->gpu_ns - f->copy_ns < f->cpu_ns ? "the transfers cost more than the GPU gains"
                                                   : "the CPU is faster";
     case WKI_SETUP_NOT_EARNED:
@@ -134,7 +136,7 @@ wk_status wk_predict(wk_context *ctx, const char *name, size_t size, wk_memory k
     }
     const wki_model *model = wki_model_for(ctx->placer, wki_threads(ctx));
     wki_forecast f = wki_foresee(model, &cost, wki_threads(ctx));
-    wki_side side = f.gpu_ns < f.cpu_ns ? WKI_GPU : WKI_CPU;
+    wki_side side = wki_gpu_wins(&f) ? WKI_GPU : WKI_CPU;
     wki_reason reason = side == WKI_GPU ? WKI_GPU_IS_FASTER : WKI_CPU_IS_FASTER;
     *placement = hand_out(stored, side, &f, words_for(reason, &cost, &f));
     return WK_OK;

@@ -15,6 +15,7 @@
     X(SORT_64, "sort/u64", "keys", 0, 0, 8) \
     X(SORT_F32, "sort/f32", "keys", 0, 0, 4) \
     X(SORT_F64, "sort/f64", "keys", 0, 0, 8) \
+    X(SORT_CLOSE, "sort/small-range", "keys", 0, 0, 4) \
     X(ARGSORT_8, "argsort/u8", "keys", 1, 8, 0) \
     X(ARGSORT_32, "argsort/u32", "keys", 4, 8, 0) \
     X(ARGSORT_64, "argsort/u64", "keys", 8, 8, 0) \

@@ -58,6 +58,8 @@ struct wki_placer {
 /* All but start_ns. */
 wki_forecast wki_foresee(const wki_model *model, const wki_cost *cost, int threads);
 
+bool wki_gpu_wins(const wki_forecast *forecast);
+
 /* One of the last three reasons. It keeps the counts of forgone gain. */
 wki_reason wki_weigh(wki_placer *placer, const wki_cost *cost, const wki_forecast *forecast);
 
