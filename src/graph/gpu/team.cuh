@@ -4,6 +4,7 @@
 #define WKI_GRAPH_TEAM_CUH
 
 #include "core/launch.cuh"
+#include "core/prefetch.cuh"
 
 using counter = unsigned long long; /* the type that CUDA's 64-bit atomics take */
 
@@ -15,11 +16,6 @@ constexpr int TEAM_WARPS = TEAM_THREADS / WARP_LANES;
 #define STRIDING_KERNEL __global__ __launch_bounds__(TEAM_THREADS) void
 
 #ifdef __CUDA_ARCH__
-WKI_DEVICE void prefetch(const void *address)
-{
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-}
-
 WKI_DEVICE counter poll(const counter *place)
 {
     counter value = 0;
@@ -32,7 +28,6 @@ WKI_DEVICE void fence()
     asm volatile("fence.acq_rel.gpu;" ::: "memory");
 }
 #else
-WKI_DEVICE void prefetch(const void *) {}
 WKI_DEVICE void fence() {}
 
 WKI_DEVICE counter poll(const counter *place)

@@ -11,8 +11,8 @@
 #define WKI_SORT_SWEEPS_CUH
 
 #include "core/launch.cuh"
+#include "core/prefetch.cuh"
 #include "sort/gpu/codes.cuh"
-#include "sort/gpu/msd/memory.cuh"
 
 #include <type_traits>
 
@@ -114,15 +114,12 @@ __global__ void __launch_bounds__(COUNT_THREADS)
 
 /* ---- Sweeping ---- */
 
-template <typename KeyType, bool WITH_VALUES, int BLOCK_THREADS, int THREAD_ITEMS, int BLOCKS,
-          int LOOK = 8, int MODE = 3>
+template <typename KeyType, bool WITH_VALUES, int BLOCK_THREADS, int THREAD_ITEMS, int BLOCKS>
 struct sweep_shape {
     using Key = KeyType;
     static constexpr bool VALUES = WITH_VALUES;
     static constexpr int THREADS = BLOCK_THREADS, ITEMS = THREAD_ITEMS, BLOCKS_PER_SM = BLOCKS;
     static constexpr int WARPS = THREADS / WARP_LANES, TILE = THREADS * ITEMS;
-    static constexpr int LOOK_BACK = LOOK;
-    static constexpr bool EARLY = MODE & 1, PREFETCHES = MODE & 2, LATE = MODE & 4;
 };
 
 template <typename S> struct sweep_space {
@@ -144,14 +141,27 @@ WKI_DEVICE uint32_t swept_bytes(const sweep_job &job)
     return count_bits(bytes) % 2 ? bytes | (bytes + 1) : bytes;
 }
 
+/* Atomics on one address take turns, and votes are dearer unless that happens often. */
+struct digit_crowding {
+    uint32_t commonest; /* is always counted by votes */
+    bool crowded;       /* and so are the others, if two keys often share one of them */
+};
+
 /* Every lane must call this. */
-WKI_DEVICE uint32_t commonest_digit(const uint32_t *totals)
+WKI_DEVICE digit_crowding crowding_of(const uint32_t *totals, uint32_t count)
 {
-    uint32_t most = 0;
+    constexpr float SHARES = 4096, OFTEN = 0.025F;
+    float scale = __fdividef(SHARES, (float)count);
+    uint32_t most = 0, squares = 0;
     WKI_UNROLL
-    for (uint32_t digit = lane_index(); digit < RADIX; digit += WARP_LANES)
-        most = max(most, totals[digit] >> 6 << 8 | digit);
-    return ~warp_min(~most) % RADIX;
+    for (uint32_t digit = lane_index(); digit < RADIX; digit += WARP_LANES) {
+        auto share = (uint32_t)((float)totals[digit] * scale);
+        most = max(most, share * RADIX + digit);
+        squares += share * share;
+    }
+    most = ~warp_min(~most);
+    squares = warp_sum(squares) - most / RADIX * (most / RADIX);
+    return {most % RADIX, squares > (uint32_t)(OFTEN * SHARES * SHARES)};
 }
 
 /* What a thread knows of its tile. Its j-th key is the tile's index + 32 j. */
@@ -160,6 +170,15 @@ struct tile_view {
     int byte, sweep;
     bool last_sweep;
 };
+
+/* Past the last tile, count is 0. */
+template <typename S>
+WKI_DEVICE tile_view with_number(const sweep_job &job, tile_view tile, uint32_t number)
+{
+    tile.first = min(number * S::TILE, job.count);
+    tile.count = min(job.count - tile.first, (uint32_t)S::TILE);
+    return tile;
+}
 
 template <bool FULL> WKI_DEVICE bool holds(const tile_view &tile, int j)
 {
@@ -228,11 +247,49 @@ WKI_DEVICE void open_tile(const sweep_job &job, sweep_space<S> &space, const til
     });
 }
 
-/* Every lane must call this. Puts each digit above its key's rank among the warp's of that digit.
- * Atomics on one address take turns, so the commonest digit is counted by votes. */
+/* Every lane must call this. Those for which bit is 0, or is not, as it is for this one. */
+#ifdef __CUDA_ARCH__
+WKI_DEVICE unsigned lanes_that_agree(uint32_t bit)
+{
+    unsigned lanes;
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, 0xffffffff;"
+                 "@!p not.b32 %0, %0; }"
+                 : "=r"(lanes)
+                 : "r"(bit));
+    return lanes;
+}
+#else
+WKI_DEVICE unsigned lanes_that_agree(uint32_t bit)
+{
+    return __ballot_sync(ALL_LANES, bit != 0) ^ (bit ? 0 : ALL_LANES);
+}
+#endif
+
+/* Every lane must call these two. They put each digit above its key's rank among the warp's keys of
+ * that digit. */
+
 template <typename S, bool FULL>
-WKI_DEVICE void rank_in_warp(uint32_t *counters, const tile_view &tile, uint32_t commonest,
-                             uint32_t (&digits)[S::ITEMS])
+WKI_DEVICE void rank_by_votes(uint32_t *counters, const tile_view &tile,
+                              uint32_t (&digits)[S::ITEMS])
+{
+    WKI_UNROLL
+    for (int j = 0; j < S::ITEMS; j++) {
+        unsigned alike = FULL ? ALL_LANES : __ballot_sync(ALL_LANES, holds<FULL>(tile, j));
+        WKI_UNROLL
+        for (uint32_t bit = 1; bit < RADIX; bit *= 2)
+            alike &= lanes_that_agree(digits[j] & bit);
+        int leader = WARP_LANES - 1 - __clz((int)alike);
+        uint32_t through_mine = count_bits(alike & lanes_through_mine()), before = 0;
+        if (lane_index() == leader)
+            before = atomicAdd(&counters[digits[j]], through_mine);
+        digits[j] = (digits[j] << 16) +
+                    ((__shfl_sync(ALL_LANES, before, leader) + through_mine - 1) & 0xFFFF);
+    }
+}
+
+template <typename S, bool FULL>
+WKI_DEVICE void rank_by_atomics(uint32_t *counters, const tile_view &tile, uint32_t commonest,
+                                uint32_t (&digits)[S::ITEMS])
 {
     uint32_t common_keys = 0;
     WKI_UNROLL
@@ -252,8 +309,9 @@ WKI_DEVICE void rank_in_warp(uint32_t *counters, const tile_view &tile, uint32_t
 /* The keys with this thread's digit in the tiles before. Those have all started, since tiles are
  * handed out in turn. Several are asked at once, as the nearest that knows its total is far back.
  */
-template <int LOOK_BACK> WKI_DEVICE uint32_t look_back(const volatile uint32_t *progress, int tile)
+WKI_DEVICE uint32_t look_back(const volatile uint32_t *progress, int tile)
 {
+    constexpr int LOOK_BACK = 8;
     uint32_t sum = 0;
     for (uint32_t word = 0; !(word & THROUGH_THIS_TILE);) {
         uint32_t words[LOOK_BACK];
@@ -274,9 +332,9 @@ template <int LOOK_BACK> WKI_DEVICE uint32_t look_back(const volatile uint32_t *
 }
 
 /* Every thread must call this, after a barrier, and it ends with one. Fills in ranked and moves. */
-template <typename S, bool FULL, typename Meanwhile>
+template <typename S, bool FULL>
 WKI_DEVICE void place_tile(const sweep_job &job, sweep_space<S> &space, const tile_view &tile,
-                           const uint32_t (&ranks)[S::ITEMS], Meanwhile meanwhile)
+                           const uint32_t (&ranks)[S::ITEMS])
 {
     uint32_t number = tile.first / S::TILE, digit = threadIdx.x, count = 0, before = 0;
     volatile uint32_t *progress = job.progress[tile.sweep % 2] + digit;
@@ -305,7 +363,7 @@ WKI_DEVICE void place_tile(const sweep_job &job, sweep_space<S> &space, const ti
         }
     }
     __syncthreads();
-    meanwhile();
+    prefetch_tile<S>(job, with_number<S>(job, tile, space.next_tile));
     constexpr int BATCH = S::ITEMS % 4 ? 2 : 4;
     WKI_UNROLL
     for (int j = 0; j < S::ITEMS; j += BATCH) {
@@ -321,7 +379,7 @@ WKI_DEVICE void place_tile(const sweep_job &job, sweep_space<S> &space, const ti
     }
     if (digit < RADIX) {
         if (number > 0) {
-            before = look_back<S::LOOK_BACK>(progress, (int)number);
+            before = look_back(progress, (int)number);
             progress[number * RADIX] = (before + count) | THROUGH_THIS_TILE;
         }
         space.moves[digit] = before - start;
@@ -374,14 +432,6 @@ template <typename S> WKI_DEVICE void mend_order(sweep_space<S> &space, uint32_t
     }
 }
 
-template <typename S>
-WKI_DEVICE tile_view with_number(const sweep_job &job, tile_view tile, uint32_t number)
-{
-    tile.first = min(number * S::TILE, job.count);
-    tile.count = min(job.count - tile.first, (uint32_t)S::TILE);
-    return tile;
-}
-
 template <typename S> WKI_DEVICE void clear_own_counters(sweep_space<S> &space)
 {
     WKI_UNROLL
@@ -404,7 +454,7 @@ __global__ void __launch_bounds__(S::THREADS, S::BLOCKS_PER_SM)
         space.ranked[0] = 0;
     }
     uint32_t bytes = swept_bytes(job);
-    uint32_t commonest = commonest_digit(job.totals->of[byte]);
+    digit_crowding crowding = crowding_of(job.totals->of[byte], job.count);
     if (!(bytes >> byte & 1))
         return;
     __syncthreads();
@@ -420,34 +470,26 @@ __global__ void __launch_bounds__(S::THREADS, S::BLOCKS_PER_SM)
     fetch_tile<S, false>(job, tile, fetched);
     while (tile.count > 0) {
         /* With a block for every tile, one that took a second would only hold up the rest. */
-        auto draw = [&] {
-            return threadIdx.x == 0 && gridDim.x < job.tiles ? atomicAdd(tickets, 1U) : job.tiles;
-        };
-        uint32_t ticket = S::LATE ? 0 : draw();
+        uint32_t ticket =
+            threadIdx.x == 0 && gridDim.x < job.tiles ? atomicAdd(tickets, 1U) : job.tiles;
         uint32_t ranks[S::ITEMS];
         open_tile(job, space, tile, fetched, ranks);
         by_fullness<S>(tile, [&](auto full) {
-            rank_in_warp<S, full>(space.counters[warp_index()], tile, commonest, ranks);
+            uint32_t *counters = space.counters[warp_index()];
+            if (crowding.crowded)
+                rank_by_votes<S, full>(counters, tile, ranks);
+            else
+                rank_by_atomics<S, full>(counters, tile, crowding.commonest, ranks);
             __syncthreads();
-            if (S::LATE)
-                ticket = draw();
-            if (!S::LATE && threadIdx.x == 0)
+            if (threadIdx.x == 0)
                 space.next_tile = ticket;
-            place_tile<S, full>(job, space, tile, ranks, [&] {
-                if (S::LATE && threadIdx.x == 0)
-                    space.next_tile = ticket;
-                if (S::PREFETCHES)
-                    prefetch_tile<S>(job, with_number<S>(job, tile, space.next_tile));
-            });
+            place_tile<S, full>(job, space, tile, ranks);
         });
         clear_own_counters(space);
         tile_view next = with_number<S>(job, tile, space.next_tile);
-        if (S::EARLY)
-            by_fullness<S>(next, [&](auto full) { fetch_tile<S, full>(job, next, fetched); });
+        by_fullness<S>(next, [&](auto full) { fetch_tile<S, full>(job, next, fetched); });
         bool disorder = false;
         by_fullness<S>(tile, [&](auto full) { disorder = write_tile<S, full>(job, space, tile); });
-        if (!S::EARLY)
-            by_fullness<S>(next, [&](auto full) { fetch_tile<S, full>(job, next, fetched); });
         if (__syncthreads_or(disorder)) {
             mend_order(space, tile.count);
             write_tile<S, false>(job, space, tile);

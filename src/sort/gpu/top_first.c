@@ -187,13 +187,13 @@ static cudaError_t run_rounds(wki_gpu_run *run, const plan *p)
 
 /* The depth, in 256ths of a round, above which a sort from the bottom digit up is the faster. Even
  * keys have about 270, and clusters 385. A second round has much fixed work, and pays on short
- * arrays only where it saves many sweeps. */
+ * arrays only where it saves many sweeps. Floats look deep, but the curve evens them out. */
 static uint32_t most_depth(const plan *p)
 {
     if (!p->msd.mailbox)
         return UINT32_MAX;
     size_t short_array = p->key_bytes == 8 ? 3000000 : p->ranked ? SIZE_MAX : 20000000;
-    if (p->may_sweep && p->msd.count < short_array)
+    if (p->may_sweep && p->msd.count < short_array && !p->msd.order.infinity)
         return 345;
     return p->ranked ? 480 : 585;
 }

@@ -61,7 +61,7 @@ WKI_DEVICE void expand_crew_rows(const search &s, progress p, team_state &team, 
             uint32_t degree = (uint32_t)(end - begin);
             if (!finish_claim(s, p, row.vertex, target, old_depth) || degree == 0)
                 continue;
-            prefetch(s.rows.targets + begin);
+            prefetch_line(s.rows.targets + begin);
             uint32_t place =
                 degree > CREW_MOST_DEGREE ? CREW_ROOM : atomicAdd(&memory.counts[!turn], 1U);
             if (place < CREW_ROOM) {

@@ -2,16 +2,9 @@
 #ifndef WKI_MSD_MEMORY_CUH
 #define WKI_MSD_MEMORY_CUH
 
-#include "core/warp.cuh"
-
-constexpr int CACHE_LINE_BYTES = 128;
+#include "core/prefetch.cuh"
 
 #ifdef __CUDA_ARCH__
-WKI_DEVICE void prefetch_line(const void *address)
-{
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-}
-
 /* A zero that the compiler cannot see through. Adding it to an operand makes the compiler work a
  * result out again, where it would hold it in registers that the words need. */
 WKI_DEVICE uint32_t opaque_zero()
@@ -21,20 +14,11 @@ WKI_DEVICE uint32_t opaque_zero()
     return zero;
 }
 #else
-WKI_DEVICE void prefetch_line(const void *) {}
-
 WKI_DEVICE uint32_t opaque_zero()
 {
     return 0;
 }
 #endif
-
-/* The block's threads share the work. */
-template <int THREADS> WKI_DEVICE void prefetch_range(const void *start, uint32_t bytes)
-{
-    for (uint32_t at = threadIdx.x * CACHE_LINE_BYTES; at < bytes; at += THREADS * CACHE_LINE_BYTES)
-        prefetch_line(static_cast<const char *>(start) + at);
-}
 
 /* Copying shared memory out, in whole and aligned 16 bytes. Every thread of the block must call
  * all three: seal_shared after its last write, a barrier, then store_shared; and await_store and a
