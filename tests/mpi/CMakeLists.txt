@@ -8,3 +8,4 @@ endforeach()
 warpkit_command_test(mpi SCRIPT test_ranks.py DEVICES cpu gpu)
 set_property(TEST command_mpi.cpu command_mpi.gpu APPEND PROPERTY ENVIRONMENT
   MPIEXEC=${MPIEXEC_EXECUTABLE})
+warpkit_command_test(mpi_model SCRIPT test_model.py)
