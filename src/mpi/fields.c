@@ -55,7 +55,7 @@ static size_t largest_piece(const wk_mpi_flow *split, const wk_flow_box *box)
     for (int rank = own; rank < (own == 0 ? split->group.ranks : own + 1); rank++) {
         wk_flow_box part = wki_box_of_rank(split, rank);
         part = wki_box_within(box, &part, skipped);
-        most = wki_max(most, wki_cells_in(&part));
+        most = wki_max(most, wki_box_cells(&part));
     }
     return most;
 }
@@ -101,7 +101,7 @@ wk_status wk_mpi_flow_gather(wk_mpi_flow *split, wk_flow_field field, const wk_f
     st = wk_flow_read(split->flow, field, &(wk_flow_box){0}, type, NULL);
     if (st == WK_OK)
         st = check_box(split, &all);
-    if (st == WK_OK && group->rank == 0 && !values && wki_cells_in(&all))
+    if (st == WK_OK && group->rank == 0 && !values && wki_box_cells(&all))
         st = wki_fail(group->ctx, WK_BAD_ARGUMENT, "values is NULL");
     size_t cell_bytes = st == WK_OK ? numbers[field] * wk_type_size(type) : 0, skipped[3];
     wk_flow_box own = {0};
@@ -111,11 +111,11 @@ wk_status wk_mpi_flow_gather(wk_mpi_flow *split, wk_flow_field field, const wk_f
         st = wki_alloc_array(group->ctx, largest_piece(split, &all) + 1, cell_bytes,
                              (void **)&piece);
     }
-    if (st == WK_OK && wki_cells_in(&own))
+    if (st == WK_OK && wki_box_cells(&own))
         st = wk_flow_read(split->flow, field, &own, type, piece);
     st = wki_agree_on(group, st, shared, WKI_COUNT_OF(shared), "the field, the box and the type");
     if (st == WK_OK && group->rank > 0)
-        wki_swap(group, 0, piece, wki_cells_in(&own) * cell_bytes, 0, NULL, 0);
+        wki_swap(group, 0, piece, wki_box_cells(&own) * cell_bytes, 0, NULL, 0);
     else if (st == WK_OK && values)
         collect(split, &all, cell_bytes, piece, values);
     free(piece);

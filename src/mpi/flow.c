@@ -222,7 +222,8 @@ static wk_status step_and_look(wk_mpi_flow *split, int steps, double *averages, 
     split->whole.step = flow->info.step += (uint64_t)steps;
     const wk_flow_box *owned = &split->layout.owned;
     if (st == WK_OK && !tally.unsound)
-        wki_flow_record_look(flow, &tally, sums, 0, (double)wki_cells_in(owned), &flow->info, NULL);
+        wki_flow_record_look(flow, &tally, sums, 0, (double)wki_box_cells(owned), &flow->info,
+                             NULL);
 
     uint64_t highest[HIGHEST] = {
         tally.max_speed, tally.unsound ? ~first_unsound_cell(flow, &tally) : 0, st != WK_OK, *stop};

@@ -2,6 +2,7 @@
 #ifndef WKI_MPI_FLOW_H
 #define WKI_MPI_FLOW_H
 
+#include "flow/box.h"
 #include "flow/solver.h"
 #include "mpi/group.h"
 
@@ -97,11 +98,6 @@ int wki_neighbour_rank(const wk_mpi_flow *split, const int way[3]);
 /* The cells of box, which may have strides, that lie in part; skipped gets how many of the box's
  * come before them along each axis. */
 wk_flow_box wki_box_within(const wk_flow_box *box, const wk_flow_box *part, size_t skipped[3]);
-
-static inline size_t wki_cells_in(const wk_flow_box *box)
-{
-    return box->count[0] * box->count[1] * box->count[2];
-}
 
 /* ---- halo.c ---- */
 

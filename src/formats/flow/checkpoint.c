@@ -63,27 +63,56 @@ static uint64_t header_sum(const wki_checkpoint_header *header)
     return hash(0, (const char *)header, offsetof(wki_checkpoint_header, header_sum));
 }
 
-/* ---- Saving ---- */
+static wk_status refuse(const wk_flow_job *job, const char *cause)
+{
+    return wki_fail(job->ctx, WK_BAD_INPUT, "%s %s; without --resume, the run starts afresh",
+                    job->checkpoint, cause);
+}
 
-wk_status wki_save_populations(wk_flow_job *job, wk_output *output, uint64_t *sum)
+static wk_status read_at(const wk_flow_job *job, int fd, uint64_t offset, void *to, size_t count)
+{
+    int error = wki_read_all(fd, to, count, offset);
+    if (error == ENODATA)
+        return refuse(job, "is cut short");
+    if (error)
+        return wki_fail(job->ctx, WK_IO_ERROR, "cannot read %s: %s", job->checkpoint,
+                        strerror(error));
+    return WK_OK;
+}
+
+/* Slab by slab into output, or if that is NULL out of fd. */
+static wk_status move_populations(wk_flow_job *job, wk_output *output, int fd, uint64_t *sum)
 {
     wk_flow_box grid = wki_grid_box(job->c), slab;
     size_t bytes = cell_bytes(job);
     wk_status st = WK_OK;
     for (size_t done = 0; st == WK_OK && wki_slab_at(&grid, done, &slab);) {
-        size_t cells = wki_box_cells(&slab);
+        size_t cells = wki_box_cells(&slab), at = sizeof(wki_checkpoint_header) + done * bytes;
         st = wki_buffer_fit(job->ctx, &job->slab, cells * bytes);
         if (st == WK_OK)
-            st = wk_flow_read_populations(job->flow, &slab, job->slab.data);
+            st = output ? wk_flow_read_populations(job->flow, &slab, job->slab.data)
+                        : read_at(job, fd, at, job->slab.data, cells * bytes);
         if (st != WK_OK)
             break;
         *sum += wki_checksum(job->ctx, done, job->slab.data, cells, bytes);
-        st = wki_write_at(output, sizeof(wki_checkpoint_header) + done * bytes, job->slab.data,
-                          cells * bytes);
+        st = output ? wki_write_at(output, at, job->slab.data, cells * bytes)
+                    : wk_flow_write_populations(job->flow, &slab, job->slab.data);
         done += cells;
     }
     return st;
 }
+
+wk_status wki_save_populations(wk_flow_job *job, wk_output *output, uint64_t *sum)
+{
+    return move_populations(job, output, -1, sum);
+}
+
+wk_status wki_load_populations(wk_flow_job *job, int fd, uint64_t *sum)
+{
+    return move_populations(job, NULL, fd, sum);
+}
+
+/* ---- Saving ---- */
 
 static wk_status save_records(const wk_flow_job *job, wk_output *output,
                               wki_checkpoint_header *header)
@@ -136,23 +165,6 @@ wk_status wki_save_checkpoint(wk_flow_job *job)
 
 /* ---- Loading ---- */
 
-static wk_status refuse(const wk_flow_job *job, const char *cause)
-{
-    return wki_fail(job->ctx, WK_BAD_INPUT, "%s %s; without --resume, the run starts afresh",
-                    job->checkpoint, cause);
-}
-
-static wk_status read_at(const wk_flow_job *job, int fd, uint64_t offset, void *to, size_t count)
-{
-    int error = wki_read_all(fd, to, count, offset);
-    if (error == ENODATA)
-        return refuse(job, "is cut short");
-    if (error)
-        return wki_fail(job->ctx, WK_IO_ERROR, "cannot read %s: %s", job->checkpoint,
-                        strerror(error));
-    return WK_OK;
-}
-
 static wk_status check_header(const wk_flow_job *job, const wki_checkpoint_header *header,
                               uint64_t file_bytes)
 {
@@ -182,26 +194,6 @@ static wk_status check_header(const wk_flow_job *job, const wki_checkpoint_heade
     if (file_bytes - offset > header->records_bytes || header->records_bytes % 8)
         return refuse(job, "is damaged: it is longer than its header says");
     return WK_OK;
-}
-
-wk_status wki_load_populations(wk_flow_job *job, int fd, uint64_t *sum)
-{
-    wk_flow_box grid = wki_grid_box(job->c), slab;
-    size_t bytes = cell_bytes(job);
-    wk_status st = WK_OK;
-    for (size_t done = 0; st == WK_OK && wki_slab_at(&grid, done, &slab);) {
-        size_t cells = wki_box_cells(&slab);
-        st = wki_buffer_fit(job->ctx, &job->slab, cells * bytes);
-        if (st == WK_OK)
-            st = read_at(job, fd, sizeof(wki_checkpoint_header) + done * bytes, job->slab.data,
-                         cells * bytes);
-        if (st != WK_OK)
-            break;
-        *sum += wki_checksum(job->ctx, done, job->slab.data, cells, bytes);
-        st = wk_flow_write_populations(job->flow, &slab, job->slab.data);
-        done += cells;
-    }
-    return st;
 }
 
 /* Passes over the kinds of record that a later release may add. */

@@ -56,7 +56,7 @@ static size_t distance(const char *typed, wki_span word)
 {
     size_t rows[3][WKI_INI_NAME_BYTES] = {{0}};
     size_t m = wki_min(strlen(typed), WKI_INI_NAME_BYTES - 1);
-    size_t n = wki_min(wki_span_length(word), WKI_INI_NAME_BYTES - 1);
+    size_t n = wki_min(wki_span_bytes(word), WKI_INI_NAME_BYTES - 1);
     const char *b = word.begin;
     char a[WKI_INI_NAME_BYTES];
     for (size_t i = 0; i < m; i++)
@@ -85,7 +85,7 @@ const char *wki_nearest_word(const char *typed, const char *words, int *length)
         if (apart < least)
             least = apart, best = word;
     }
-    *length = (int)wki_span_length(best);
+    *length = (int)wki_span_bytes(best);
     return best.begin;
 }
 
@@ -141,9 +141,9 @@ static void open_section(parser *p, wki_span line)
     p->entry = NULL;
     if (!kind->name)
         unknown_section(p, word);
-    else if (!kind->named && wki_span_length(rest) > 0)
+    else if (!kind->named && wki_span_bytes(rest) > 0)
         refuse(p, "[%s] takes no name", kind->name);
-    else if (wki_span_length(rest) >= WKI_INI_NAME_BYTES)
+    else if (wki_span_bytes(rest) >= WKI_INI_NAME_BYTES)
         refuse(p, "a name has at most %d bytes", WKI_INI_NAME_BYTES - 1);
     else if (ini->count == MOST_SECTIONS)
         refuse(p, "a case has at most %d sections", MOST_SECTIONS);
@@ -156,7 +156,7 @@ static void open_section(parser *p, wki_span line)
         return;
     p->section = &ini->sections[ini->count++];
     *p->section = (wki_ini_section){.kind = kind, .line = p->text.line};
-    memcpy(p->section->name, rest.begin, wki_span_length(rest));
+    memcpy(p->section->name, rest.begin, wki_span_bytes(rest));
 }
 
 static void unknown_key(parser *p, const char *key)
@@ -245,14 +245,14 @@ static bool next_line(parser *p)
         if (!wki_text_line(&p->text, &line))
             return false;
         line = without_comment(line);
-        if (wki_span_length(line) == 0)
+        if (wki_span_bytes(line) == 0)
             continue;
         if (*line.begin == '[') {
             open_section(p, line);
             continue;
         }
-        bool keyed = memchr(line.begin, '=', wki_span_length(line)) ||
-                     memchr(line.begin, ':', wki_span_length(line));
+        bool keyed = memchr(line.begin, '=', wki_span_bytes(line)) ||
+                     memchr(line.begin, ':', wki_span_bytes(line));
         p->continues = !keyed && line.begin > start && p->entry && !isalpha((uint8_t)*line.begin);
         p->same_word = false;
         p->pending = line;
@@ -269,7 +269,7 @@ static char *give_line(char *to, int room, void *user)
                p->ini->count ? "" : ". A classic case takes two files: PARAMS OBSTACLES");
     if (p->ini->status != WK_OK)
         return NULL;
-    if (wki_span_length(p->pending) > 0) {
+    if (wki_span_bytes(p->pending) > 0) {
         p->continues = true;
         p->same_word =
             !isspace((uint8_t)p->pending.begin[-1]) && !isspace((uint8_t)p->pending.begin[0]);
@@ -277,7 +277,7 @@ static char *give_line(char *to, int room, void *user)
     } else if (!next_line(p)) {
         return NULL;
     }
-    size_t left = wki_span_length(p->pending);
+    size_t left = wki_span_bytes(p->pending);
     size_t length = wki_min(left, (size_t)room - 4);
     while (length > 1 && length < left && strchr("#;", p->pending.begin[length]))
         length--;

@@ -71,9 +71,9 @@ static bool evaluate(wk_context *ctx, wki_span word, double *value)
     char formula[128];
     if (wki_word_number(word, value))
         return true;
-    if (wki_span_length(word) >= sizeof formula)
+    if (wki_span_bytes(word) >= sizeof formula)
         return false;
-    snprintf(formula, sizeof formula, "%.*s", (int)wki_span_length(word), word.begin);
+    snprintf(formula, sizeof formula, "%.*s", (int)wki_span_bytes(word), word.begin);
     return wk_evaluate_constant(ctx, formula, value) == WK_OK && isfinite(*value);
 }
 
@@ -93,8 +93,8 @@ static void not_a_number(wki_ini *ini, wki_ini_section *section, const char *key
 static bool comma_is_unclear(wki_span text, size_t least)
 {
     return wki_has_comma_in_number(text) &&
-           (least == 1 || memchr(text.begin, ' ', wki_span_length(text)) ||
-            memchr(text.begin, ';', wki_span_length(text)));
+           (least == 1 || memchr(text.begin, ' ', wki_span_bytes(text)) ||
+            memchr(text.begin, ';', wki_span_bytes(text)));
 }
 
 static size_t numbers_in(wki_ini *ini, wki_ini_section *section, const char *key, wki_span text,
@@ -198,7 +198,7 @@ static int index_among(wki_ini *ini, wki_ini_section *section, const char *key, 
     int index = 0;
     for (wki_span rest = wki_span_of(choices), word; wki_take_word(&rest, &word); index++) {
         char choice[WKI_INI_NAME_BYTES];
-        snprintf(choice, sizeof choice, "%.*s", (int)wki_span_length(word), word.begin);
+        snprintf(choice, sizeof choice, "%.*s", (int)wki_span_bytes(word), word.begin);
         if (wki_span_is(typed, choice))
             return index;
     }

@@ -2,6 +2,7 @@
 #ifndef WKI_FORMATS_FLOW_JOB_H
 #define WKI_FORMATS_FLOW_JOB_H
 
+#include "flow/box.h"
 #include "formats/flow/case.h"
 #include "formats/output.h"
 
@@ -92,11 +93,6 @@ void wki_put_heading(wk_output *output, const char *name, const char *unit, char
 /* The domain's cells, and all the solver's. */
 wk_flow_box wki_domain_box(const wk_flow_case *c);
 wk_flow_box wki_grid_box(const wk_flow_case *c);
-
-static inline size_t wki_box_cells(const wk_flow_box *box)
-{
-    return box->count[0] * box->count[1] * box->count[2];
-}
 
 /* The slab of whole that begins so many cells into it: cells that follow each other there, few
  * enough to hold. False at the end. */

@@ -33,7 +33,7 @@ static void on_warning(png_structp png, png_const_charp message)
 static void give_bytes(png_structp png, png_bytep to, size_t count)
 {
     reading *r = png_get_io_ptr(png);
-    if (count > wki_span_length(r->rest))
+    if (count > wki_span_bytes(r->rest))
         png_error(png, "it is cut short");
     memcpy(to, r->rest.begin, count);
     r->rest.begin += count;

@@ -31,11 +31,6 @@ static void put_place(const wk_flow_case *c, wk_output *output, const double poi
     put_vector(c, output, place);
 }
 
-static double norm(const double v[3])
-{
-    return hypot(hypot(v[0], v[1]), v[2]);
-}
-
 /* ---- Along lines ---- */
 
 /* The root of half the sum of squares of the stress without its mean: on a wall, the wall shear. */
@@ -74,10 +69,10 @@ static wk_status write_line(wk_flow_job *job, const wki_case_line *line, wk_outp
         wk_status st = wki_sample_at(job, point, true, &sample);
         if (st != WK_OK)
             return st;
-        wki_put_number(output, norm(along) * c->unit.length, ',');
+        wki_put_number(output, wki_vector_length(along) * c->unit.length, ',');
         put_place(c, output, point);
         put_vector(c, output, sample.velocity);
-        wki_put_number(output, norm(sample.velocity), ',');
+        wki_put_number(output, wki_vector_length(sample.velocity), ',');
         wki_put_number(output, sample.pressure, ',');
         wki_put_number(output, shear_of(c, sample.stress), ',');
         for (int k = 0; k < planes; k++)
@@ -139,7 +134,7 @@ static void find_normal(const wk_shape *shape, bool flat, const double point[3],
         x = turned;
     }
     /* A plane gives a quarter of the count or more. Less is no one surface, as on a thin edge. */
-    double length = norm(sum);
+    double length = wki_vector_length(sum);
     for (int axis = 0; length > count / 10.0 && axis < 3; axis++)
         normal[axis] = sum[axis] / length;
 }
@@ -175,7 +170,7 @@ static void put_link(const wki_window *window, const int64_t cell[3], int face, 
     put_place(c, output, point);
     put_vector(c, output, normal);
     put_vector(c, output, shear);
-    wki_put_number(output, norm(shear), ',');
+    wki_put_number(output, wki_vector_length(shear), ',');
     wki_put_number(output, sample.pressure, '\n');
 }
 

@@ -1,4 +1,5 @@
 /* From a case's own units to the lattice's, and what those numbers say of the run to come. */
+#include "flow/box.h"
 #include "formats/flow/case.h"
 
 #include <math.h>
@@ -7,11 +8,6 @@
  * speed up past an obstacle. */
 static const double USUAL_LATTICE_SPEED = 0.05;
 static const double SOUND_SPEED = 0.57735026918962576;
-
-static double norm(const double v[3])
-{
-    return hypot(hypot(v[0], v[1]), v[2]);
-}
 
 /* ---- What drives the flow ---- */
 
@@ -23,7 +19,7 @@ typedef struct {
 
 static void take_direction(wk_flow_case *c, drive *d, const double vector[3])
 {
-    if (d->has_direction || norm(vector) == 0)
+    if (d->has_direction || wki_vector_length(vector) == 0)
         return;
     d->has_direction = true;
     for (int axis = 0; axis < 3; axis++)
@@ -59,12 +55,12 @@ static drive find_drive(wk_flow_case *c)
     for (int inlets = 1; inlets >= 0; inlets--) {
         for (int face = 0; face < WKI_FACES; face++)
             if ((c->faces[face].kind == WKI_INLET) == inlets) {
-                take_speed(&d, norm(c->faces[face].velocity), wki_mean_share(c, face));
+                take_speed(&d, wki_vector_length(c->faces[face].velocity), wki_mean_share(c, face));
                 take_direction(c, &d, c->faces[face].velocity);
             }
         take_direction(c, &d, acceleration);
     }
-    take_speed(&d, norm(c->initial_velocity), 1);
+    take_speed(&d, wki_vector_length(c->initial_velocity), 1);
     take_direction(c, &d, c->initial_velocity);
     for (size_t i = 0; i < c->obstacle_count; i++) {
         const wki_case_obstacle *o = &c->obstacles[i];
@@ -73,7 +69,10 @@ static drive find_drive(wk_flow_case *c)
             if (o->spin[(axis + 1) % 3] != 0 || o->spin[(axis + 2) % 3] != 0)
                 reach = fmax(reach,
                              fmax(o->high[axis] - o->centre[axis], o->centre[axis] - o->low[axis]));
-        take_speed(&d, norm(o->velocity) + norm(o->spin) * reach * c->info.cell_size, 1);
+        take_speed(&d,
+                   wki_vector_length(o->velocity) +
+                       wki_vector_length(o->spin) * reach * c->info.cell_size,
+                   1);
     }
     return d;
 }
@@ -96,7 +95,7 @@ static double estimated_speed(const wk_flow_case *c)
     double acceleration[3];
     push(c, acceleration);
     double width = channel_width(c) * c->info.cell_size;
-    return norm(acceleration) * width * width / (8 * c->viscosity);
+    return wki_vector_length(acceleration) * width * width / (8 * c->viscosity);
 }
 
 /* ---- References ---- */

@@ -113,8 +113,8 @@ wki_span wki_span_of(const char *text)
 
 bool wki_span_is(wki_span span, const char *word)
 {
-    return wki_span_length(span) == strlen(word) &&
-           strncasecmp(span.begin, word, wki_span_length(span)) == 0;
+    return wki_span_bytes(span) == strlen(word) &&
+           strncasecmp(span.begin, word, wki_span_bytes(span)) == 0;
 }
 
 wki_span wki_span_trim(wki_span span)
@@ -155,8 +155,8 @@ bool wki_take_word(wki_span *rest, wki_span *word)
 bool wki_word_number(wki_span word, double *value)
 {
     char digits[128];
-    word.begin += wki_span_length(word) > 1 && word.begin[0] == '+' && word.begin[1] != '-';
-    size_t length = wki_span_length(word);
+    word.begin += wki_span_bytes(word) > 1 && word.begin[0] == '+' && word.begin[1] != '-';
+    size_t length = wki_span_bytes(word);
     if (length > sizeof digits)
         return false;
     for (size_t i = 0; i < length; i++)
@@ -166,7 +166,7 @@ bool wki_word_number(wki_span word, double *value)
 
 bool wki_has_comma_in_number(wki_span span)
 {
-    for (size_t i = 1; i + 1 < wki_span_length(span); i++)
+    for (size_t i = 1; i + 1 < wki_span_bytes(span); i++)
         if (span.begin[i] == ',' && isdigit((unsigned char)span.begin[i - 1]) &&
             isdigit((unsigned char)span.begin[i + 1]))
             return true;
@@ -203,7 +203,7 @@ static wk_status check_title(const wki_text *text, wki_span line)
     for (wki_span word; wki_take_word(&rest, &word); last = word)
         first = words++ ? first : word;
     double value = 0;
-    bool is_name = text->line == 1 && wki_span_length(last) >= 3 && last.begin[-(words > 1)] == ' ';
+    bool is_name = text->line == 1 && wki_span_bytes(last) >= 3 && last.begin[-(words > 1)] == ' ';
     if (*line.begin == '#' || (words <= 4 && !is_name && wki_word_number(last, &value)))
         return wki_text_fail(text,
                              "\"%s\" does not begin with a number: mend it, or make it a "

@@ -18,14 +18,14 @@ typedef struct {
     const char *begin, *end;
 } wki_span;
 
-static inline size_t wki_span_length(wki_span span)
+static inline size_t wki_span_bytes(wki_span span)
 {
     return (size_t)(span.end - span.begin);
 }
 
 static inline wki_excerpt wki_span_excerpt(wki_span span)
 {
-    return wki_excerpt_of(span.begin, wki_span_length(span));
+    return wki_excerpt_of(span.begin, wki_span_bytes(span));
 }
 
 wki_span wki_span_of(const char *text);

@@ -1,0 +1,19 @@
+/* Small sums on the solver's boxes and vectors. */
+#ifndef WKI_FLOW_BOX_H
+#define WKI_FLOW_BOX_H
+
+#include "warpkit/flow.h"
+
+#include <math.h>
+
+static inline size_t wki_box_cells(const wk_flow_box *box)
+{
+    return box->count[0] * box->count[1] * box->count[2];
+}
+
+static inline double wki_vector_length(const double v[3])
+{
+    return hypot(hypot(v[0], v[1]), v[2]);
+}
+
+#endif
