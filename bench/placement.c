@@ -276,6 +276,7 @@ int main(int argc, char **argv)
             run_subject(&SUBJECTS[i], max_size, source, memories, tallies);
     print_tallies(tallies);
     printf("must: 90%% within 1.15 x and all within 2 x, each plus 2 us; aim: 1.05 and 1.3\n");
+    fflush(stdout);
     putchar('\n');
     tally others[WK_DEVICE + 1] = {{0}};
     for (size_t i = 0; argc < 3 && i < WKI_COUNT_OF(EASY_KEYS); i++)

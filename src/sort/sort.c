@@ -34,13 +34,14 @@ static int list_arrays(const wki_sort_job *job, wki_array arrays[2])
 }
 
 /* Whether a few of the keys lie so close together that the CPU will count them, in a third of its
- * usual time. Other memory than the host's may still be waiting for its keys. */
+ * usual time. A look at managed memory would move its pages. Pinned memory may
+ * still be waiting for its keys, which can only mislead the estimate. */
 static bool keys_look_close(const wki_sort_job *job, wk_memory kind)
 {
     enum { SAMPLES = 8, LEAST_KEYS = 4096, MOST_DISTANCE = 2048 };
     size_t key_bytes = wki_type_bytes(job->type);
     if (job->kind != WKI_SORT_KEYS || job->count < LEAST_KEYS || key_bytes < 4 || !job->keys ||
-        kind != WK_HOST)
+        (kind != WK_HOST && kind != WK_PINNED))
         return false;
     const uint32_t *narrow = job->keys;
     const uint64_t *wide = job->keys;

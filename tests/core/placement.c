@@ -86,6 +86,20 @@ static void curves_are_interpolated(void **state)
         assert_near(wki_threads_ns(&model, WKI_WORK_SUM, 1e6, threads), 8e6 / threads);
 }
 
+static void heavy_items_leave_a_fixed_time_as_it_is(void **state)
+{
+    (void)state;
+    make_model(1, 1);
+    for (int point = 0; point < WKI_POINTS; point++)
+        for (int curve = WKI_ONE_THREAD; curve <= WKI_ALL_THREADS; curve++)
+            model.ns[WKI_WORK_SUM][curve][point] += 50e3F;
+    wki_cost cost = wki_cost_of(WKI_WORK_SUM, 128);
+    cost.weight[WKI_CPU] = 4;
+    assert_near(wki_foresee(&model, &cost, 4).cpu_ns, 50e3 + 4 * 128 * 8);
+    cost.size = 1e6;
+    assert_near(wki_foresee(&model, &cost, 4).cpu_ns, 4 * (50e3 + 2e6));
+}
+
 /* Exactly when the gains so far reach the price, whatever losses come between. */
 static void a_setup_is_bought_once_it_is_earned(void **state)
 {
@@ -416,6 +430,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(curves_are_interpolated),
+        cmocka_unit_test(heavy_items_leave_a_fixed_time_as_it_is),
         cmocka_unit_test(a_setup_is_bought_once_it_is_earned),
         cmocka_unit_test(graphs_that_are_searched_once_never_start_cuda),
         cmocka_unit_test(work_for_the_cpu_never_starts_cuda),

@@ -23,6 +23,9 @@ static const double WITH_ENDING = 1.4;
 
 enum { LEAST_RUNS = 3, MOST_RUNS = 25, FIRST_CALL_KEYS = 1 << 22 };
 
+/* A point that takes so many times as long as the one before is in doubt. */
+static const float LEAP = 3.2F;
+
 /* Of a kind's share: how long a point is repeated for, and the run after which a curve ends. */
 static const double POINT_SHARE = 1.0 / 250;
 static const double LONGEST_RUN_SHARE[WKI_CURVES] = {1.0 / 50, 1.0 / 25, 1.0 / 25};
@@ -157,6 +160,13 @@ static wk_status add_point(calibration *c, ladder *l, wki_curve curve, size_t si
     wk_status st = job->size != size || is_solver ? wki_workload_resize(job, size) : WK_OK;
     if (st == WK_OK)
         st = time_point(job, &arrays, l->share_ms * POINT_SHARE, ns);
+    /* Threads that have just woken may share a core for some milliseconds. */
+    if (st == WK_OK && curve == WKI_ALL_THREADS && l->points[curve] && *ns > LEAP * ns[-1] &&
+        *ns < 1e6 * l->share_ms * POINT_SHARE * 4) {
+        float again_ns = *ns;
+        st = time_point(job, &arrays, l->share_ms * POINT_SHARE * 8, &again_ns);
+        *ns = fminf(*ns, again_ns);
+    }
     wk_set_threads(job->ctx, c->model.threads);
     l->points[curve] += st == WK_OK;
     l->ended[curve] = st != WK_OK || *ns > 1e6 * l->share_ms * LONGEST_RUN_SHARE[curve];
@@ -170,12 +180,11 @@ static double built_in_ns(wki_work_kind work, wki_curve curve, int point, int th
     return wki_threads_ns(&wki_built_in_model, work, (double)(WKI_FIRST_SIZE << point), threads);
 }
 
-/* Threads that come to share a core can make a point's runs ten times as long. No work grows so,
- * or shrinks again. Gives the points that are left. */
+/* No work leaps and then shrinks again, or leaps eightfold. Gives the points that are left. */
 static int remove_spikes(float *ns, int count)
 {
     for (int point = 1; point + 1 < count; point++)
-        if (ns[point] > 4 * ns[point - 1] && ns[point] > 2 * ns[point + 1])
+        if (ns[point] > LEAP * ns[point - 1] && ns[point] > 1.25F * ns[point + 1])
             ns[point] = sqrtf(ns[point - 1] * ns[point + 1]);
     return count > 1 && ns[count - 1] > 8 * ns[count - 2] ? count - 1 : count;
 }

@@ -36,12 +36,18 @@ void wki_cost_copy(wki_cost *cost, const wki_array *array, wki_work_kind way)
     cost->copies[at].pinned = array->kind != WK_HOST;
 }
 
+static double cpu_ns_at(const wki_model *model, const wki_cost *cost, double size, int threads)
+{
+    double ns = cost->repeats * wki_threads_ns(model, cost->work, size, cost->serial ? 1 : threads);
+    return cost->prelude ? ns + wki_threads_ns(model, cost->prelude, size, threads) : ns;
+}
+
+/* Heavier items start threads no sooner, but neither do they add to a small call's fixed time. */
 static double cpu_ns(const wki_model *model, const wki_cost *cost, int threads)
 {
-    double once_ns = wki_threads_ns(model, cost->work, cost->size, cost->serial ? 1 : threads);
-    double prelude_ns =
-        cost->prelude ? wki_threads_ns(model, cost->prelude, cost->size, threads) : 0;
-    return cost->weight[WKI_CPU] * (cost->repeats * once_ns + prelude_ns);
+    double weight = cost->weight[WKI_CPU];
+    double ns = weight * cpu_ns_at(model, cost, cost->size, threads);
+    return weight > 1 ? fmin(ns, cpu_ns_at(model, cost, weight * cost->size, 1)) : ns;
 }
 
 wki_forecast wki_foresee(const wki_model *model, const wki_cost *cost, int threads)

@@ -8,10 +8,12 @@
 
 enum { KEYS, VALUES, OFFSETS };
 
-/* On one thread of an EPYC. The model has 4-byte keys in segments of 100. */
-static double ns_per_key(double item_bytes, double segment_keys)
+/* On one thread of an EPYC. The model has 4-byte keys in segments of 100. Those past 256
+ * keys, and floats, each take a fifth longer. */
+static double ns_per_key(double item_bytes, double segment_keys, bool is_float)
 {
-    return fmax(0.6 * item_bytes, fmin(150 / segment_keys, 9));
+    double ns = 0.6 * item_bytes * (segment_keys > 256 ? 1.2 : 1) * (is_float ? 1.2 : 1);
+    return fmax(ns, fmin(150 / segment_keys, 9));
 }
 
 wk_status wki_refuse_segment(wk_context *ctx, size_t segment, size_t begin, size_t end,
@@ -59,7 +61,8 @@ static wk_status run(wk_context *ctx, wki_sort_job sort, const size_t *offsets,
     double item_bytes = (double)(wki_type_bytes(sort.type) + sort.value_size);
     double segment_keys = (double)sort.count / (double)wki_max(segment_count, 1);
     wki_cost cost = wki_cost_of(WKI_WORK_SEGMENTS, (double)sort.count);
-    cost.weight[WKI_CPU] = ns_per_key(item_bytes, segment_keys) / ns_per_key(4, 100);
+    cost.weight[WKI_CPU] = ns_per_key(item_bytes, segment_keys, wki_type_is_float(sort.type)) /
+                           ns_per_key(4, 100, false);
     cost.weight[WKI_GPU] = item_bytes / 4;
     st = wki_call_admit(ctx, &call);
     return st == WK_OK ? wki_call_run(ctx, &call, &cost) : st;
