@@ -33,7 +33,7 @@ endfunction()
 warpkit_emulated_kernels(emulated_core core/gpu_probe)
 target_sources(emulated_core PRIVATE fibers.cpp)
 
-warpkit_emulated_kernels(emulated_sort sort/gpu/counting sort/gpu/passes sort/gpu/prefix sort/gpu/sweeps
+warpkit_emulated_kernels(emulated_sort sort/gpu/counting sort/gpu/passes sort/gpu/prefix sort/gpu/lsd/sort
   sort/gpu/msd/keys32 sort/gpu/msd/keys64 sort/gpu/msd/ranked32 sort/gpu/msd/ranked64
   sort/gpu/msd/schedule)
 target_sources(emulated_sort PRIVATE cub_sort.cpp)

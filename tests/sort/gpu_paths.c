@@ -271,11 +271,11 @@ static void float_pairs_through_cub(void **state)
 
 static const char SWEEPS[] = "bottom-digit-first radix";
 
-/* Being eager, the sweeps rank their keys out of order, and must mend that. */
+/* Being eager, the sweeps take large tiles, and rank keys out of order and must mend that. */
 static void deep_keys_go_from_the_bottom_up(void **state)
 {
     (void)state;
-    claim_shared_kib(99);
+    claim_shared_kib(227);
     for (sort_kind kind = SORT_KEYS; kind < SORT_KIND_COUNT; kind++)
         check_by(case_of(kind, WK_I64, "few-bits", by_size(21000, 40000, 3000000)), SWEEPS);
     claim_shared_kib(64);
@@ -286,10 +286,10 @@ static void deep_keys_go_from_the_bottom_up(void **state)
 static void sweeps_skip_any_bytes_that_never_differ(void **state)
 {
     (void)state;
-    claim_shared_kib(99);
+    claim_shared_kib(227);
     ctx->gpu->eager = false;
     for (size_t round = 0; round < by_size(9, 120, 120); round++) {
-        size_t count = 20481 + random_count(by_size(4000, 150000, 7000000));
+        size_t count = 32769 + random_count(by_size(4000, 150000, 7000000));
         sort_case c = case_of((sort_kind)(round % 3), random_wide_type(), "any-bits", count);
         size_t bytes = wk_type_size(c.type);
         uint8_t *keys = generate_keys(c);
@@ -307,14 +307,40 @@ static void sweeps_skip_any_bytes_that_never_differ(void **state)
 static void every_shape_in_sweeps(void **state)
 {
     (void)state;
-    claim_shared_kib(99);
+    claim_shared_kib(227);
     ctx->gpu->eager = false;
     for (int shape = 0; wk_distribution(shape, NULL); shape++) {
         for (size_t i = 0; i < by_size(1, 18, 18); i++) {
-            size_t count = 256 * (81 + random_count(by_size(20, 600, 20000))) + random_below(3) - 1;
+            size_t count = 256 * (129 + random_count(by_size(20, 600, 20000))) + random_below(3) - 1;
             sort_case c = case_of((sort_kind)random_below(3), random_wide_type(),
                                   wk_distribution(shape, NULL), count);
             c.flags |= WK_NO_WAIT;
+            check_by(c, SWEEPS);
+        }
+    }
+}
+
+/* Both sides of each change of tile, with digits that are crowded and that are not. */
+static void sweeps_in_large_tiles(void **state)
+{
+    (void)state;
+    if (size_of_tests() == SMALL_TESTS)
+        skip();
+    claim_shared_kib(227);
+    static const struct {
+        sort_kind kind;
+        wk_type type;
+        size_t most_in_small;
+    } steps[] = {{SORT_KEYS, WK_F32, 1080000},  {SORT_PAIRS, WK_I32, 1080000},
+                 {SORT_ORDER, WK_U32, 1080000}, {SORT_PAIRS, WK_F64, 5000000},
+                 {SORT_ORDER, WK_U64, 5000000}, {SORT_KEYS, WK_I64, 12000000}};
+    ctx->gpu->eager = false;
+    for (size_t i = 0; i < WKI_COUNT_OF(steps); i++) {
+        for (size_t more = 0; more < 2; more++) {
+            size_t count = steps[i].most_in_small + more;
+            sort_case c = case_of(steps[i].kind, steps[i].type,
+                                  count < 8000000 ? "normal" : "few-bits", count);
+            c.flags |= count < 8000000 ? WK_NO_WAIT : 0;
             check_by(c, SWEEPS);
         }
     }
@@ -365,7 +391,8 @@ static void without_waiting(void **state)
     for (size_t i = 0; i < by_size(4, 8, 8); i++) {
         sort_case c = case_of((sort_kind)(i % 3), wide_types[(5 + i * 4) % 6], shapes[i % 4],
                               by_size(60000, 1000000, 3000000));
-        c.type = c.kind == SORT_PAIRS ? WK_F64 : c.type;
+        if (c.kind == SORT_PAIRS)
+            c = case_of(SORT_PAIRS, WK_F64, c.shape, c.count);
         c.flags |= WK_NO_WAIT;
         check_by(c, "top-digit-first radix");
     }
@@ -429,6 +456,7 @@ int main(int argc, char **argv)
         TEST(deep_keys_go_from_the_bottom_up),
         TEST(sweeps_skip_any_bytes_that_never_differ),
         TEST(every_shape_in_sweeps),
+        TEST(sweeps_in_large_tiles),
         TEST(gpus_with_less_shared_memory),
         TEST(short_keys_at_every_density),
         TEST(any_mix_of_memory),

@@ -1,4 +1,4 @@
 warpkit_sources(
-  GPU counting.cu cub_sort.cu passes.cu prefix.cu sort.c sweeps.cu through_cub.c top_first.c
-      msd/keys32.cu msd/keys64.cu msd/ranked32.cu msd/ranked64.cu msd/schedule.cu
+  GPU counting.cu cub_sort.cu passes.cu prefix.cu sort.c through_cub.c top_first.c
+      lsd/sort.cu msd/keys32.cu msd/keys64.cu msd/ranked32.cu msd/ranked64.cu msd/schedule.cu
   NO_GPU absent.c)

@@ -34,7 +34,8 @@ cudaError_t wki_sort_top_first(wki_gpu_run *run, const wki_sort_job *job, bool m
                                wki_layout *layout);
 
 /* Our own radix sort from the bottom digit up, which never waits, for the jobs that it can take:
- * under 2^30 keys of four or eight bytes, and pairs only with aligned 4-byte values. */
+ * under 2^30 keys of four or eight bytes, and pairs only with aligned 4-byte values. Long arrays
+ * need more shared memory than some GPUs have. */
 bool wki_can_sweep(const wki_gpu *gpu, const wki_sort_job *job);
 cudaError_t wki_sort_in_sweeps(wki_gpu_run *run, const wki_sort_job *job, wki_layout *layout);
 

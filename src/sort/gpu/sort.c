@@ -26,7 +26,7 @@ static cudaError_t sort_bottom_first(wki_gpu_run *run, const wki_sort_job *job, 
     wki_layout in_sweeps = *layout;
     cudaError_t error = cudaSuccess;
     bool sweeps = wki_can_sweep(run->gpu, job);
-    if (sweeps)
+    if (sweeps || (run->sizing && wki_type_bytes(job->type) >= 4))
         error = wki_sort_in_sweeps(run, job, &in_sweeps);
     if (!sweeps || run->sizing)
         error = wki_sort_through_cub(run, job, layout);

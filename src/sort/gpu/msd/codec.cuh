@@ -18,9 +18,10 @@ template <typename KeyType> struct key_codec {
     template <typename Use> WKI_DEVICE void with_reader(const wki_msd &msd, int, Use use)
     {
         const Key *keys = static_cast<const Key *>(msd.d_keys);
-        with_plain_order(msd.order, [&](const wki_order &order) {
-            use([&](size_t at) { return encode(order, __ldcs(keys + at)); });
-        });
+        if (msd.order.infinity)
+            use([&](size_t at) { return encode(msd.order, __ldcs(keys + at)); });
+        else
+            use([&](size_t at) { return __ldcs(keys + at) ^ (Key)msd.order.flip; });
     }
 
     template <int THREADS>
@@ -32,9 +33,10 @@ template <typename KeyType> struct key_codec {
     template <typename Use> WKI_DEVICE void with_writer(const wki_msd &msd, Use use)
     {
         Key *keys = static_cast<Key *>(msd.d_sorted_keys);
-        with_plain_order(msd.order, [&](const wki_order &order) {
-            use([&](size_t at, Word word) { __stcs(keys + at, decode(order, word)); });
-        });
+        if (msd.order.infinity)
+            use([&](size_t at, Word word) { __stcs(keys + at, decode(msd.order, word)); });
+        else
+            use([&](size_t at, Word word) { __stcs(keys + at, word ^ (Key)msd.order.flip); });
     }
 
     WKI_DEVICE void park(const wki_msd &msd, size_t at, Word word)

@@ -1,126 +1,11 @@
-/* A stable radix sort from the bottom byte up, with one trip through memory for each byte: the
- * one-sweep method of Adinets and Merrill (2022).
- *
- * count_digits counts every byte of the keys' codes, and finds the bytes that never differ, which
- * need no sweep. In a sweep, a block orders a tile by one digit, learns from the tiles before it
- * where each digit's keys go, and writes them there. Keys are never changed, only looked at.
- *
- * Keys are ranked by atomics on their warp's counters. GPUs serve the lanes of one atomic in order,
- * but do not promise to. So a block checks the order that it got, and mends it if need be. */
-#ifndef WKI_SORT_SWEEPS_CUH
-#define WKI_SORT_SWEEPS_CUH
+/* One trip through memory: a tile is ranked, placed and written, and its order is checked. */
+#ifndef WKI_LSD_SWEEP_CUH
+#define WKI_LSD_SWEEP_CUH
 
-#include "core/launch.cuh"
 #include "core/prefetch.cuh"
-#include "sort/gpu/codes.cuh"
+#include "sort/gpu/lsd/rank.cuh"
 
 #include <type_traits>
-
-constexpr int RADIX = 256;
-
-/* A tile's word for a digit: 0 until it is known, and then a count with one of these. */
-constexpr uint32_t OF_THIS_TILE = 1U << 30, THROUGH_THIS_TILE = 1U << 31;
-constexpr uint32_t MOST_SWEPT_KEYS = OF_THIS_TILE - 1;
-
-/* All 0 at first. */
-struct sweep_totals {
-    uint32_t of[sizeof(uint64_t)][RADIX];
-    uint32_t tickets[sizeof(uint64_t)];
-    uint32_t varying; /* a bit for each byte */
-};
-
-/* The n-th sweep that runs reads buffers n % 2. An argsort begins with the given keys and their
- * positions, and ends in order; other sorts begin and end in buffers 0. */
-struct sweep_job {
-    const void *given;
-    void *keys[2];
-    uint32_t *values[2];
-    int64_t *order;
-    sweep_totals *totals;
-    uint32_t *progress[2]; /* by tile and digit; each sweep clears the next one's */
-    wki_order coding;
-    uint32_t count, tiles;
-    uint32_t lane_swaps; /* tests set it, to put lanes out of order */
-};
-
-/* Calls use with the function that gives a key's code. */
-template <typename Key, bool STABLE, typename Use>
-WKI_DEVICE void with_coder(const wki_order &coding, Use use)
-{
-    with_plain_order(coding, [&](const wki_order &order) {
-        use([&](Key key) { return STABLE ? tie_code(order, key) : encode(order, key); });
-    });
-}
-
-/* ---- Counting ---- */
-
-constexpr int COUNT_THREADS = 1024, COUNT_ITEMS = 8;
-
-/* Each counter has 2^copy_bits copies in different banks, among which the lanes are dealt out. */
-template <typename Key, bool STABLE>
-__global__ void __launch_bounds__(COUNT_THREADS)
-    count_digits(const __grid_constant__ sweep_job job, int copy_bits)
-{
-    constexpr uint32_t COUNTERS = sizeof(Key) * RADIX, TILE = COUNT_THREADS * COUNT_ITEMS;
-    uint32_t *counters = &launch_shared<uint32_t>();
-    uint32_t copies = 1U << copy_bits;
-    for (uint32_t i = threadIdx.x; i < COUNTERS << copy_bits; i += COUNT_THREADS)
-        counters[i] = 0;
-    __syncthreads();
-    await_earlier_work();
-    admit_next_kernel();
-
-    const Key *keys = static_cast<const Key *>(job.given);
-    uint32_t *own = counters + threadIdx.x % copies;
-    Key differences = 0;
-    with_coder<Key, STABLE>(job.coding, [&](auto code_of) {
-        Key any_code = code_of(keys[0]);
-        for (uint32_t at = blockIdx.x * TILE + threadIdx.x; at < job.count;
-             at += gridDim.x * TILE) {
-            Key held[COUNT_ITEMS];
-            WKI_UNROLL
-            for (uint32_t j = 0; j < COUNT_ITEMS; j++)
-                held[j] = keys[min(at + j * COUNT_THREADS, job.count - 1)];
-            WKI_UNROLL
-            for (uint32_t j = 0; j < COUNT_ITEMS; j++) {
-                Key code = code_of(held[j]);
-                differences |= code ^ any_code;
-                WKI_UNROLL
-                for (uint32_t byte = 0; byte < sizeof(Key); byte++)
-                    if (at + j * COUNT_THREADS < job.count)
-                        atomicAdd(own + ((byte * RADIX + (uint8_t)(code >> 8 * byte)) << copy_bits),
-                                  1U);
-            }
-        }
-    });
-    for (uint32_t i = blockIdx.x * COUNT_THREADS + threadIdx.x; i < job.tiles * RADIX;
-         i += gridDim.x * COUNT_THREADS)
-        job.progress[0][i] = 0;
-
-    uint32_t varying = 0;
-    WKI_UNROLL
-    for (uint32_t byte = 0; byte < sizeof(Key); byte++)
-        varying |= (uint32_t)(__syncthreads_or((uint8_t)(differences >> 8 * byte)) != 0) << byte;
-    if (threadIdx.x == 0)
-        atomicOr(&job.totals->varying, varying);
-    for (uint32_t i = threadIdx.x; i < COUNTERS; i += COUNT_THREADS) {
-        uint32_t sum = 0;
-        for (uint32_t copy = 0; copy < copies; copy++)
-            sum += counters[(i << copy_bits) + ((i + copy) & (copies - 1))];
-        if (sum)
-            atomicAdd(&job.totals->of[i / RADIX][i % RADIX], sum);
-    }
-}
-
-/* ---- Sweeping ---- */
-
-template <typename KeyType, bool WITH_VALUES, int BLOCK_THREADS, int THREAD_ITEMS, int BLOCKS>
-struct sweep_shape {
-    using Key = KeyType;
-    static constexpr bool VALUES = WITH_VALUES;
-    static constexpr int THREADS = BLOCK_THREADS, ITEMS = THREAD_ITEMS, BLOCKS_PER_SM = BLOCKS;
-    static constexpr int WARPS = THREADS / WARP_LANES, TILE = THREADS * ITEMS;
-};
 
 template <typename S> struct sweep_space {
     typename S::Key keys[S::TILE];
@@ -139,50 +24,6 @@ WKI_DEVICE uint32_t swept_bytes(const sweep_job &job)
     if (job.order)
         return bytes ? bytes : 1;
     return count_bits(bytes) % 2 ? bytes | (bytes + 1) : bytes;
-}
-
-/* Atomics on one address take turns, and votes are dearer unless that happens often. */
-struct digit_crowding {
-    uint32_t commonest; /* is always counted by votes */
-    bool crowded;       /* and so are the others, if two keys often share one of them */
-};
-
-/* Every lane must call this. */
-WKI_DEVICE digit_crowding crowding_of(const uint32_t *totals, uint32_t count)
-{
-    constexpr float SHARES = 4096, OFTEN = 0.025F;
-    float scale = __fdividef(SHARES, (float)count);
-    uint32_t most = 0, squares = 0;
-    WKI_UNROLL
-    for (uint32_t digit = lane_index(); digit < RADIX; digit += WARP_LANES) {
-        auto share = (uint32_t)((float)totals[digit] * scale);
-        most = max(most, share * RADIX + digit);
-        squares += share * share;
-    }
-    most = ~warp_min(~most);
-    squares = warp_sum(squares) - most / RADIX * (most / RADIX);
-    return {most % RADIX, squares > (uint32_t)(OFTEN * SHARES * SHARES)};
-}
-
-/* What a thread knows of its tile. Its j-th key is the tile's index + 32 j. */
-struct tile_view {
-    uint32_t first, count, index;
-    int byte, sweep;
-    bool last_sweep;
-};
-
-/* Past the last tile, count is 0. */
-template <typename S>
-WKI_DEVICE tile_view with_number(const sweep_job &job, tile_view tile, uint32_t number)
-{
-    tile.first = min(number * S::TILE, job.count);
-    tile.count = min(job.count - tile.first, (uint32_t)S::TILE);
-    return tile;
-}
-
-template <bool FULL> WKI_DEVICE bool holds(const tile_view &tile, int j)
-{
-    return FULL || tile.index + j * WARP_LANES < tile.count;
 }
 
 template <typename S> struct fetched_tile {
@@ -247,67 +88,9 @@ WKI_DEVICE void open_tile(const sweep_job &job, sweep_space<S> &space, const til
     });
 }
 
-/* Every lane must call this. Those for which bit is 0, or is not, as it is for this one. */
-#ifdef __CUDA_ARCH__
-WKI_DEVICE unsigned lanes_that_agree(uint32_t bit)
-{
-    unsigned lanes;
-    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, 0xffffffff;"
-                 "@!p not.b32 %0, %0; }"
-                 : "=r"(lanes)
-                 : "r"(bit));
-    return lanes;
-}
-#else
-WKI_DEVICE unsigned lanes_that_agree(uint32_t bit)
-{
-    return __ballot_sync(ALL_LANES, bit != 0) ^ (bit ? 0 : ALL_LANES);
-}
-#endif
-
-/* Every lane must call these two. They put each digit above its key's rank among the warp's keys of
- * that digit. */
-
-template <typename S, bool FULL>
-WKI_DEVICE void rank_by_votes(uint32_t *counters, const tile_view &tile,
-                              uint32_t (&digits)[S::ITEMS])
-{
-    WKI_UNROLL
-    for (int j = 0; j < S::ITEMS; j++) {
-        unsigned alike = FULL ? ALL_LANES : __ballot_sync(ALL_LANES, holds<FULL>(tile, j));
-        WKI_UNROLL
-        for (uint32_t bit = 1; bit < RADIX; bit *= 2)
-            alike &= lanes_that_agree(digits[j] & bit);
-        int leader = WARP_LANES - 1 - __clz((int)alike);
-        uint32_t through_mine = count_bits(alike & lanes_through_mine()), before = 0;
-        if (lane_index() == leader)
-            before = atomicAdd(&counters[digits[j]], through_mine);
-        digits[j] = (digits[j] << 16) +
-                    ((__shfl_sync(ALL_LANES, before, leader) + through_mine - 1) & 0xFFFF);
-    }
-}
-
-template <typename S, bool FULL>
-WKI_DEVICE void rank_by_atomics(uint32_t *counters, const tile_view &tile, uint32_t commonest,
-                                uint32_t (&digits)[S::ITEMS])
-{
-    uint32_t common_keys = 0;
-    WKI_UNROLL
-    for (int j = 0; j < S::ITEMS; j++) {
-        bool common = holds<FULL>(tile, j) && digits[j] == commonest;
-        unsigned votes = __ballot_sync(ALL_LANES, common);
-        uint32_t rank = common_keys + count_bits(votes & lanes_through_mine() >> 1);
-        common_keys += count_bits(votes);
-        if (holds<FULL>(tile, j) && !common)
-            rank = atomicAdd(&counters[digits[j]], 1U);
-        digits[j] = digits[j] << 16 | rank;
-    }
-    if (lane_index() == 0)
-        counters[commonest] = common_keys;
-}
-
-/* The keys with this thread's digit in the tiles before. Those have all started, since tiles are
- * handed out in turn. Several are asked at once, as the nearest that knows its total is far back.
+/* The keys with this thread's digit in the tiles before. Running blocks hold them all, since tiles
+ * are handed out in turn. Several are asked at once, as the nearest that knows its total is far
+ * back.
  */
 WKI_DEVICE uint32_t look_back(const volatile uint32_t *progress, int tile)
 {
@@ -497,30 +280,6 @@ __global__ void __launch_bounds__(S::THREADS, S::BLOCKS_PER_SM)
         }
         tile = next;
     }
-}
-
-/* The job has its arrays, and room for the progress of so many tiles. */
-template <typename S> static cudaError_t launch_sweeps(const wki_gpu *gpu, sweep_job job)
-{
-    using Key = typename S::Key;
-    job.tiles = (uint32_t)wki_divide_up(job.count, S::TILE);
-    size_t blocks = wki_divide_up(job.count, COUNT_THREADS * COUNT_ITEMS);
-    size_t counter_bytes = sizeof(Key) * RADIX * sizeof(uint32_t);
-    int copy_bits = 0;
-    while (blocks > 4 * (size_t)gpu->multiprocessors && counter_bytes << copy_bits < 64 * WKI_KIB)
-        copy_bits++;
-    cudaError_t error = cudaMemsetAsync(job.totals, 0, sizeof *job.totals, gpu->stream);
-    if (error == cudaSuccess)
-        error = launch_chained(gpu, count_digits<Key, S::VALUES>,
-                               {wki_min(blocks, 2 * (size_t)gpu->multiprocessors), COUNT_THREADS,
-                                counter_bytes << copy_bits},
-                               job, copy_bits);
-    for (int byte = 0; byte < (int)sizeof(Key) && error == cudaSuccess; byte++)
-        error = launch_chained(gpu, sweep<S>,
-                               {wki_min(job.tiles, (size_t)gpu->multiprocessors * S::BLOCKS_PER_SM),
-                                S::THREADS, sizeof(sweep_space<S>)},
-                               job, byte);
-    return error;
 }
 
 #endif
