@@ -57,7 +57,7 @@ WK_API wk_status wk_calibration_forget(wk_context *context);
 typedef enum wk_calibration_state {
     WK_CALIBRATION_IN_USE = 0,
     WK_CALIBRATION_ABSENT = 1, /* also where the stored ones are all of other hardware */
-    WK_CALIBRATION_STALE = 2,  /* of another version, GPU or instruction set, or of fewer threads */
+    WK_CALIBRATION_STALE = 2,  /* of another format, GPU or instruction set, or of fewer threads */
     WK_CALIBRATION_DAMAGED = 3
 } wk_calibration_state;
 

@@ -61,7 +61,7 @@ def pack_programs(build: Path, folder: Path) -> None:
 
 
 def list_tests(build: Path) -> list[dict[str, Any]]:
-    """With @ROOT@ for the folder, and the interpreter left to the PATH."""
+    """With @ROOT@ for the folder, and the interpreter and mpiexec left to the PATH."""
     listing = output_of("ctest", "--test-dir", build, "--show-only=json-v1")
     listing = listing.replace(str(build), "@ROOT@/build").replace(str(ROOT), "@ROOT@")
     tests = []
@@ -69,12 +69,14 @@ def list_tests(build: Path) -> list[dict[str, Any]]:
         properties = {entry["name"]: entry["value"] for entry in test["properties"]}
         labels = properties.get("LABELS", [])
         program, *arguments = test["command"]
+        settings = dict(entry.split("=", 1) for entry in properties.get("ENVIRONMENT", []))
+        settings.pop("MPIEXEC", None)
         if "emulated" not in labels and "package" not in labels:
             tests.append(
                 {
                     "name": test["name"],
                     "command": [program if "@ROOT@" in program else Path(program).name, *arguments],
-                    "environment": dict(e.split("=", 1) for e in properties.get("ENVIRONMENT", [])),
+                    "environment": settings,
                     "gpu": "gpu" in labels,
                     "skip_code": properties.get("SKIP_RETURN_CODE"),
                     "must_print": properties.get("PASS_REGULAR_EXPRESSION", []),

@@ -312,7 +312,8 @@ static void the_built_in_model_stands_in(void **state)
     assert_int_equal(truncate(path, 1000), 0);
     expect_fallback(4, WK_CALIBRATION_DAMAGED, "damaged");
     assert_true(wki_model_store(&model, (wki_software){"0.0.1", ours.simd}));
-    expect_fallback(4, WK_CALIBRATION_STALE, "warpkit 0.0.1, not " WK_VERSION);
+    char problem[WKI_PROBLEM_BYTES];
+    assert_int_equal(wki_model_load(ours, &model, problem), WKI_SOUND);
     assert_true(wki_model_store(&model, (wki_software){ours.version, "mmx"}));
     expect_fallback(4, WK_CALIBRATION_STALE, "instruction set mmx");
     assert_ok(wk_calibration_forget(ctx));
@@ -368,7 +369,7 @@ static void a_calibration_of_the_first_format_still_opens(void **state)
     assert_non_null(file);
     assert_in_range(fread(text, 1, sizeof text, file), 1, sizeof text - 1);
     fclose(file);
-    assert_int_equal(wki_model_parse(text, (wki_software){"0.1.0", "avx512"}, &model, problem),
+    assert_int_equal(wki_model_parse(text, (wki_software){WK_VERSION, "avx512"}, &model, problem),
                      WKI_SOUND);
     assert_string_equal(model.gpu, "NVIDIA H200");
     assert_int_equal(model.threads, 16);

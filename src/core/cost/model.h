@@ -99,7 +99,7 @@ double wki_threads_ns(const wki_model *model, wki_work_kind work, double size, i
 
 /* ---- stored.c ---- */
 
-/* What a stored model must have been measured with. */
+/* What a stored model was measured with. It outlives the version, but not the instruction set. */
 typedef struct {
     const char *version, *simd;
 } wki_software;

@@ -147,14 +147,14 @@ wki_soundness wki_model_parse(const char *text, wki_software software, wki_model
     const struct {
         const char *word, *wanted, *what;
     } heads[] = {{"warpkit-calibration", FORMAT, "format"},
-                 {"library", software.version, "warpkit"},
+                 {"library", NULL, NULL}, /* this machine's old times beat another's new ones */
                  {"simd", software.simd, "the instruction set"}};
     problem[0] = '\0';
     for (size_t i = 0; i < WKI_COUNT_OF(heads); i++) {
         char found[32];
         if (!take_line(&text, heads[i].word, found, sizeof found))
             return damaged(problem);
-        if (strcmp(found, heads[i].wanted) != 0) {
+        if (heads[i].wanted && strcmp(found, heads[i].wanted) != 0) {
             snprintf(problem, WKI_PROBLEM_BYTES, "the stored calibration is for %s %s, not %s",
                      heads[i].what, found, heads[i].wanted);
             return WKI_STALE;
