@@ -58,22 +58,21 @@ struct wk_mpi_flow {
     unsigned flags;
 
     wki_side side;
-    int node_ranks;   /* the most on one node */
-    size_t layers;    /* of every halo; 0 if there is none */
-    int steps_a_look; /* a whole number of exchanges, and the same on every rank */
+    int node_ranks;        /* the most on one node */
+    size_t layers;         /* of every halo; 0 if there is none */
+    int steps_a_look;      /* a whole number of exchanges, and the same on every rank */
+    wk_memory buffer_kind; /* of the buffers that MPI is given */
 
     wki_halo_message messages[MOST_HALO_MESSAGES];
-    int message_count;
+    int message_count, request_count;
     size_t buffer_bytes;
-    wk_memory buffer_kind; /* of those that MPI is given */
-    char *buffers;         /* to send and to receive, in the back end's memory */
-    char *staging;         /* their pinned twins, if any */
+    char *buffers; /* to send and to receive, in the back end's memory */
+    char *staging; /* their pinned twins, if any */
     wki_relay *relay;
     MPI_Request *requests; /* of the CPU's overlapped exchange */
-    int request_count;
-    MPI_Win shared;     /* holds the piece that is being sent */
-    char *shared_piece; /* NULL until then */
-    int node_part;      /* tests set it: ranks share memory only if it is the same */
+    MPI_Win shared;        /* holds the piece that is being sent */
+    char *shared_piece;    /* NULL until then */
+    int node_part;         /* tests set it: ranks share memory only if it is the same */
 
     wki_seam seams[FACES];
     int seam_count;

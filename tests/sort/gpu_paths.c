@@ -311,7 +311,8 @@ static void every_shape_in_sweeps(void **state)
     ctx->gpu->eager = false;
     for (int shape = 0; wk_distribution(shape, NULL); shape++) {
         for (size_t i = 0; i < by_size(1, 18, 18); i++) {
-            size_t count = 256 * (129 + random_count(by_size(20, 600, 20000))) + random_below(3) - 1;
+            size_t count =
+                256 * (129 + random_count(by_size(20, 600, 20000))) + random_below(3) - 1;
             sort_case c = case_of((sort_kind)random_below(3), random_wide_type(),
                                   wk_distribution(shape, NULL), count);
             c.flags |= WK_NO_WAIT;

@@ -80,7 +80,7 @@ template <typename S> static cudaError_t launch_sweeps(const wki_gpu *gpu, sweep
     using Key = typename S::Key;
     job.tiles = (uint32_t)wki_divide_up(job.count, S::TILE);
     size_t blocks = wki_divide_up(job.count, COUNT_THREADS * COUNT_ITEMS);
-    size_t counter_bytes = sizeof(Key) * RADIX * sizeof(uint32_t);
+    size_t counter_bytes = sizeof(uint32_t[sizeof(Key)][RADIX]);
     int copy_bits = 0;
     while (blocks > 4 * (size_t)gpu->multiprocessors && counter_bytes << copy_bits < 64 * WKI_KIB)
         copy_bits++;
