@@ -153,10 +153,10 @@ static wk_status take_runs(runner *r, wki_trial *t, const wki_bench_step *step, 
         other_ms = fmin(other_ms, run_ms - lap.work_ms);
         r->work_ms[runs] = lap.work_ms;
         r->total_ms[runs++] = lap.total_ms;
-        goes_on =
-            runs < most_runs &&
-            (runs < WKI_LEAST_RUNS ? spent_ms + 2 * run_ms <= fmax(step->slow_ms, step->spare_ms)
-                                   : spent_ms - (WKI_LEAST_RUNS - 1) * run_ms <= step->spare_ms);
+        goes_on = runs < most_runs &&
+                  (runs < WKI_LEAST_RUNS
+                       ? spent_ms + 2 * run_ms <= fmax(step->slow_ms, step->spare_ms)
+                       : spent_ms / runs * (runs + 1 - WKI_LEAST_RUNS) <= step->spare_ms);
     }
     if (st == WK_OK && !lap.right)
         m->outcome = WK_WRONG_ANSWER;
