@@ -26,6 +26,9 @@ static const subject SUBJECTS[] = {
     {"sort/i32", {WKI_DO_SORT, WK_I32, .input = "uniform"}},
     {"sort/f64-lognormal", {WKI_DO_SORT, WK_F64, .input = "lognormal"}},
     {"sort/i64-below-1000", {WKI_DO_SORT, WK_I64, .input = "below-1000"}},
+    {"sort/distinct-16", {WKI_DO_SORT, WK_U32, .input = "distinct-16"}},
+    {"sort/sorted", {WKI_DO_SORT, WK_U32, .input = "sorted"}},
+    {"sort/nearly-sorted", {WKI_DO_SORT, WK_U32, .input = "nearly-sorted"}},
     {"sort/i16", {WKI_DO_SORT, WK_I16, .input = "uniform"}},
     {"argsort/f32", {WKI_DO_ARGSORT, WK_F32, .input = "uniform"}},
     {"pairs/u32+8", {WKI_DO_PAIRS, WK_U32, .input = "uniform", 8, NULL, 30 * M}},
@@ -49,12 +52,6 @@ static const subject SUBJECTS[] = {
     {"dfs/uniform", {WKI_DO_DFS, WK_U32, .input = "uniform", 10, NULL, M}},
     {"flow/2d-300-steps", {WKI_DO_WHOLE_FLOW, WK_F32, .input = "square", 300, NULL, M}},
     {"flow/3d-f64-20-steps", {WKI_DO_WHOLE_FLOW, WK_F64, .input = "cube", 20, NULL, M}},
-};
-
-/* Keys that the CPU sorts far sooner, which a choice cannot tell in its time. They count apart. */
-static const subject EASY_KEYS[] = {
-    {"sort/distinct-16", {WKI_DO_SORT, WK_U32, .input = "distinct-16"}},
-    {"sort/sorted", {WKI_DO_SORT, WK_U32, .input = "sorted"}},
 };
 
 enum { CPU, GPU, AUTO, CHOICES };
@@ -276,13 +273,6 @@ int main(int argc, char **argv)
             run_subject(&SUBJECTS[i], max_size, source, memories, tallies);
     print_tallies(tallies);
     printf("must: 90%% within 1.15 x and all within 2 x, each plus 2 us; aim: 1.05 and 1.3\n");
-    fflush(stdout);
-    putchar('\n');
-    tally others[WK_DEVICE + 1] = {{0}};
-    for (size_t i = 0; argc < 3 && i < WKI_COUNT_OF(EASY_KEYS); i++)
-        run_subject(&EASY_KEYS[i], max_size, source, memories, others);
-    if (argc < 3)
-        print_tallies(others);
     printf("in %.0f s\n", 1e-3 * (wki_now_ms() - began));
     return 0;
 }

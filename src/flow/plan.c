@@ -121,6 +121,8 @@ wk_status wk_flow_plan(wk_flow *flow, uint64_t steps)
     cost.weight[WKI_CPU] = cost.weight[WKI_GPU] = (double)cell_bytes / TIMED_CELL_BYTES;
     cost.repeats = (double)steps / WKI_TIMED_FLOW_STEPS;
     cost.prelude = WKI_WORK_FLOW_START;
+    /* A GPU's start is mostly the host's work on the cells' links, whatever the precision. */
+    cost.prelude_gpu_weight = (double)flow->info.directions / direction_count(2);
     flow->side = wki_choose_side(flow->ctx, NULL, 0, &cost);
     if (flow->side == WKI_GPU) {
         st = plan_for_gpu(flow);

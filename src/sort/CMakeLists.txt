@@ -1,4 +1,4 @@
-warpkit_sources(generate.c merge.c pieces.c sort.c staging.c)
+warpkit_sources(estimate.c generate.c merge.c pieces.c sort.c staging.c)
 add_subdirectory(cpu)
 add_subdirectory(gpu)
 

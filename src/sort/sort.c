@@ -1,10 +1,10 @@
 /* The public sorts: check the arguments, choose a side, and hand the job to it. */
 #include "warpkit/sort.h"
 
-#include "core/cost/choice.h"
 #include "core/gpu.h"
 #include "core/memory.h"
 #include "core/types.h"
+#include "sort/estimate.h"
 #include "sort/side.h"
 #include "sort/staging.h"
 
@@ -33,65 +33,11 @@ static int list_arrays(const wki_sort_job *job, wki_array arrays[2])
     return job->kind == WKI_SORT_KEYS ? 1 : 2;
 }
 
-/* Whether a few of the keys lie so close together that the CPU will count them, in a third of its
- * usual time. A look at managed memory would move its pages. Pinned memory may
- * still be waiting for its keys, which can only mislead the estimate. */
-static bool keys_look_close(const wki_sort_job *job, wk_memory kind)
-{
-    enum { SAMPLES = 8, LEAST_KEYS = 4096, MOST_DISTANCE = 2048 };
-    size_t key_bytes = wki_type_bytes(job->type);
-    if (job->kind != WKI_SORT_KEYS || job->count < LEAST_KEYS || key_bytes < 4 || !job->keys ||
-        (kind != WK_HOST && kind != WK_PINNED))
-        return false;
-    const uint32_t *narrow = job->keys;
-    const uint64_t *wide = job->keys;
-    for (size_t i = 1; i < SAMPLES; i++) {
-        size_t at = i * ((job->count - 1) / (SAMPLES - 1));
-        uint64_t distance = key_bytes == 4 ? narrow[at] - narrow[0] + MOST_DISTANCE
-                                           : wide[at] - wide[0] + MOST_DISTANCE;
-        if (distance > 2 * MOST_DISTANCE)
-            return false;
-    }
-    return true;
-}
-
-/* The model has pairs whose values are as wide as their keys. Fetching a value from anywhere takes
- * about as long for each 48 bytes as all the rest does. */
-static wki_cost estimate(const wki_sort_job *job, const wki_array *arrays, int array_count)
-{
-    static const wki_work_kind WORKS[][6] = {
-        [WKI_SORT_KEYS] = {WKI_WORK_SORT_8, WKI_WORK_SORT_16, WKI_WORK_SORT_32, WKI_WORK_SORT_64,
-                           WKI_WORK_SORT_F32, WKI_WORK_SORT_F64},
-        [WKI_SORT_ORDER] = {WKI_WORK_ARGSORT_8, WKI_WORK_ARGSORT_32, WKI_WORK_ARGSORT_32,
-                            WKI_WORK_ARGSORT_64, WKI_WORK_ARGSORT_F32, WKI_WORK_ARGSORT_F64},
-        [WKI_SORT_PAIRS] = {WKI_WORK_PAIRS_32, WKI_WORK_PAIRS_32, WKI_WORK_PAIRS_32,
-                            WKI_WORK_PAIRS_64, WKI_WORK_PAIRS_32, WKI_WORK_PAIRS_64},
-    };
-    size_t key_bytes = wki_type_bytes(job->type);
-    int column = __builtin_ctzll(key_bytes) + (wki_type_is_float(job->type) ? 2 : 0);
-    wki_cost cost = wki_cost_of(WORKS[job->kind][column], (double)job->count);
-    if (keys_look_close(job, arrays[0].kind)) {
-        cost.work = WKI_WORK_SORT_CLOSE;
-        cost.weight[WKI_CPU] = cost.weight[WKI_GPU] = key_bytes == 8 ? 1.5 : 1;
-    }
-    if (job->kind == WKI_SORT_PAIRS)
-        cost.weight[WKI_CPU] = cost.weight[WKI_GPU] =
-            (48 + (double)job->value_size) / (48 + (double)wki_max(key_bytes, 4));
-    for (int i = 0; i < array_count; i++)
-        wki_cost_copy(&cost, &arrays[i],
-                      job->kind != WKI_SORT_ORDER ? WKI_COPY_BOTH
-                      : i                         ? WKI_COPY_OUT
-                                                  : WKI_COPY_IN);
-    return cost;
-}
-
 wki_side wki_side_for_host_sort(wk_context *ctx, const wki_sort_job *job)
 {
     wki_array arrays[2];
     int array_count = list_arrays(job, arrays);
-    wki_sort_job unseen = *job; /* its keys may not be there yet */
-    unseen.keys = NULL;
-    wki_cost cost = estimate(&unseen, arrays, array_count);
+    wki_cost cost = wki_sort_cost(job, arrays, array_count, (wki_glance){0});
     return wki_choose_side(ctx, arrays, array_count, &cost);
 }
 
@@ -110,6 +56,19 @@ static wk_status sort_on_cpu(wk_context *ctx, const wki_sort_job *job, const wki
     return WK_OK;
 }
 
+/* Finding out takes a small part of a copy's time, and ends at the first key out of line. */
+static bool finish_monotone(wk_context *ctx, const wki_sort_job *job)
+{
+    double began = wki_phase_begin(ctx);
+    const char *method = wki_cpu_sort_if_monotone(ctx, job);
+    if (!method)
+        return false;
+    wki_keep_on_cpu(ctx, "the keys are in order, or in reverse, which takes the CPU one pass");
+    wki_ran(ctx, WKI_CPU, method);
+    wki_phase_end(ctx, began, "sort", WKI_CPU, method);
+    return true;
+}
+
 static wk_status run(wk_context *ctx, wki_sort_job job, unsigned flags)
 {
     wk_status st = check_job(ctx, &job, flags);
@@ -122,7 +81,13 @@ static wk_status run(wk_context *ctx, wki_sort_job job, unsigned flags)
     st = wki_admit_arrays(ctx, arrays, array_count);
     if (st != WK_OK)
         return st;
-    wki_cost cost = estimate(&job, arrays, array_count);
+    wki_glance glance = wki_glance_at_keys(&job, arrays[0].kind);
+    if (glance.monotone && ctx->policy == WKI_AUTO) {
+        st = wki_ready_for_cpu(ctx, arrays, array_count);
+        if (st != WK_OK || finish_monotone(ctx, &job))
+            return st;
+    }
+    wki_cost cost = wki_sort_cost(&job, arrays, array_count, glance);
     if (wki_choose_side(ctx, arrays, array_count, &cost) == WKI_GPU) {
         st = wki_stage_and_sort(ctx, &job, arrays[0].kind, arrays[1].kind);
         bool cpu_can_step_in =
@@ -152,7 +117,7 @@ static wk_status scratch_bytes(wk_context *ctx, wki_sort_job job, wk_memory kind
     }
     if (st != WK_OK || job.count == 0)
         return st;
-    wki_cost cost = estimate(&job, arrays, array_count);
+    wki_cost cost = wki_sort_cost(&job, arrays, array_count, (wki_glance){0});
     cost.only_asking = true;
     if (wki_choose_side(ctx, arrays, array_count, &cost) == WKI_CPU) {
         *bytes = wki_scratch_to_lend(wki_cpu_sort_scratch_bytes(ctx, &job));

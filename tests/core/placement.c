@@ -232,6 +232,63 @@ static void keys_in_a_small_range_are_told_apart(void **state)
     wk_close(automatic);
 }
 
+static void repeated_keys_are_told_apart(void **state)
+{
+    (void)state;
+    make_model(5, 1e9);
+    for (int point = 0; point < WKI_POINTS; point++)
+        model.ns[WKI_WORK_SORT_CLOSE][WKI_ALL_THREADS][point] /= 2;
+    wk_context *automatic = open_with_model(4);
+    for (size_t i = 0; i < KEYS; i++)
+        keys[i] = (uint32_t)wki_random(random_below(12));
+    assert_int_equal(wk_sort(automatic, WK_U32, keys, KEYS, 0), WK_OK);
+    assert_near(wk_last_placement(automatic)->cpu_ms, 0.1);
+    wk_close(automatic);
+}
+
+/* With a model by which the GPU wins every sort. One key out of line, anywhere, is seen. */
+static void keys_in_order_or_in_reverse_stay_on_the_cpu(void **state)
+{
+    (void)state;
+    make_model(0.1, 1);
+    for (unsigned round = 0; round < 16; round++) {
+        bool falling = round & 1, descending = round & 2, spoilt = round >= 4;
+        wk_context *automatic = open_with_model(4);
+        for (uint32_t i = 0; i < KEYS; i++)
+            keys[i] = 1000 * (falling ? KEYS - 1 - i : i) - 1000 * KEYS / 2;
+        size_t at = round < 8 ? KEYS - 2 : round < 12 ? KEYS / 4 - 1 : random_below(KEYS - 1);
+        uint32_t first = keys[at];
+        keys[at] = keys[at + spoilt];
+        keys[at + spoilt] = first;
+        assert_int_equal(wk_sort(automatic, WK_I32, keys, KEYS, descending ? WK_DESCENDING : 0),
+                         WK_OK);
+        assert_int_equal(went_for_the_gpu(automatic), spoilt);
+        if (!spoilt)
+            assert_string_equal(wk_last_method(automatic),
+                                falling == descending ? "already in order" : "reversal");
+        for (uint32_t i = 0; i < KEYS; i++)
+            assert_int_equal(keys[descending ? KEYS - 1 - i : i], 1000 * i - 1000 * KEYS / 2);
+        wk_close(automatic);
+    }
+}
+
+static void a_flows_start_on_the_gpu_does_not_grow_with_its_precision(void **state)
+{
+    (void)state;
+    make_model(1, 1e12);
+    wk_context *automatic = open_with_model(4);
+    for (wk_flow_precision precision = WK_FLOW_F32; precision <= WK_FLOW_F64; precision++) {
+        wk_flow *flow = NULL;
+        assert_int_equal(wk_flow_open(automatic, 128, 128, 64, &flow), WK_OK);
+        assert_int_equal(wk_flow_set_precision(flow, precision), WK_OK);
+        assert_int_equal(wk_flow_plan(flow, 0), WK_OK);
+        double ns = 1e6 * wk_last_placement(automatic)->gpu_ms;
+        assert_true(fabs(ns - (20e3 + 0.01 * (1 << 20) * 19 / 9)) < 1); /* stored in whole ns */
+        wk_flow_close(flow);
+    }
+    wk_close(automatic);
+}
+
 static void real_memory_is_weighed(void **state)
 {
     (void)state;
@@ -439,6 +496,9 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_context_that_would_have_gained_starts_cuda),
         cmocka_unit_test(size_memory_and_threads_are_weighed),
         cmocka_unit_test(keys_in_a_small_range_are_told_apart),
+        cmocka_unit_test(repeated_keys_are_told_apart),
+        cmocka_unit_test(keys_in_order_or_in_reverse_stay_on_the_cpu),
+        cmocka_unit_test(a_flows_start_on_the_gpu_does_not_grow_with_its_precision),
         cmocka_unit_test(real_memory_is_weighed),
         cmocka_unit_test(timed_work_is_predicted_by_its_own_curves),
         cmocka_unit_test(the_built_in_model_stands_in),

@@ -66,7 +66,8 @@ wki_forecast wki_foresee(const wki_model *model, const wki_cost *cost, int threa
     double once_ns = wki_curve_ns(model->ns[cost->work][WKI_KERNELS], gpu_size);
     f.gpu_ns = f.copy_ns + cost->repeats * (once_ns + cost->extra_gpu_ns);
     if (cost->prelude)
-        f.gpu_ns += wki_curve_ns(model->ns[cost->prelude][WKI_KERNELS], gpu_size);
+        f.gpu_ns += wki_curve_ns(model->ns[cost->prelude][WKI_KERNELS],
+                                 cost->size * cost->prelude_gpu_weight);
     if (cost->setup_bytes)
         f.setup_ns += wki_threads_ns(model, WKI_COPY_IN, (double)cost->setup_bytes / 4, threads);
     return f;

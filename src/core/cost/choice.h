@@ -26,7 +26,8 @@ typedef struct wki_cost {
     } copies[WKI_MOST_COPIES];
 
     double repeats;        /* of all the above */
-    wki_work_kind prelude; /* done once, at the same size and weights */
+    wki_work_kind prelude; /* done once, at the same size, and on the CPU with the same weight */
+    double prelude_gpu_weight;
 
     /* What the GPU needs first and keeps for later calls: a time, and bytes to copy there. The gain
      * that calls have forgone for lack of it adds up in *forgone_ns, or with NULL in the context.

@@ -125,3 +125,11 @@ const char *wki_cpu_sort(const wk_context *ctx, const wki_sort_job *job, void *s
 {
     return wki_cpu_sort_under(ctx, job, &wki_usual_cpu_limits, scratch);
 }
+
+const char *wki_cpu_sort_if_monotone(const wk_context *ctx, const wki_sort_job *job)
+{
+    return wki_sort_monotone_words(
+        wki_sort_kernels_for(ctx->simd, wki_type_bytes(job->type)),
+        wki_team_size(&wki_usual_cpu_limits, wki_threads(ctx), job->count), job->keys, job->count,
+        wki_order_for(job->type, job->descending));
+}

@@ -241,6 +241,18 @@ static void sort_through_buckets(word_sort *s)
     s->starts = NULL;
 }
 
+/* Surveys the keys; gives the method's name if that was all that they needed, or a reversal. */
+static const char *finish_if_monotone(word_sort *s)
+{
+    survey_keys(s);
+    if (!s->falls)
+        return "already in order";
+    if (s->rises)
+        return NULL;
+    wki_share_out(s->stripes, (size_t)s->stripes, reverse_stripe, s);
+    return "reversal";
+}
+
 static const char *sort_words(const wki_team *team, void *keys, size_t count, wki_order order,
                               origin from)
 {
@@ -257,13 +269,9 @@ static const char *sort_words(const wki_team *team, void *keys, size_t count, wk
                    .origin = from};
     if (wki_divide_up(count, (size_t)s.stripes) > team->stripe_keys)
         s.stripes = team->size;
-    survey_keys(&s);
-    if (!s.falls)
-        return "already in order";
-    if (!s.rises) {
-        wki_share_out(s.stripes, (size_t)s.stripes, reverse_stripe, &s);
-        return "reversal";
-    }
+    const char *method = finish_if_monotone(&s);
+    if (method)
+        return method;
     const wki_worker *first = &team->workers[0];
     int bucket_bits = wki_bucket_bits_for(count);
     s.bucket_count = (size_t)1 << bucket_bits;
@@ -281,4 +289,18 @@ static const char *sort_words(const wki_team *team, void *keys, size_t count, wk
 const char *wki_sort_words(const wki_team *team, void *keys, size_t count, wki_order order)
 {
     return sort_words(team, keys, count, order, ALL_KEYS);
+}
+
+const char *wki_sort_monotone_words(const wki_sort_kernels *kernels, int threads, void *keys,
+                                    size_t count, wki_order order)
+{
+    const wki_team team = {.kernels = kernels};
+    word_sort s = {.team = &team,
+                   .keys = keys,
+                   .word_bytes = kernels->word_bytes,
+                   .count = count,
+                   .order = order,
+                   .stripes = threads,
+                   .origin = ALL_KEYS};
+    return finish_if_monotone(&s);
 }
