@@ -30,8 +30,9 @@ wki_glance wki_glance_at_keys(const wki_sort_job *job, wk_memory kind)
         falls |= codes[i] < codes[i - 1];
         close &= codes[i] - codes[0] + MOST_DISTANCE <= 2 * MOST_DISTANCE;
     }
+    /* The CPU counts repeats only where it would otherwise need buckets. */
     bool is_long = job->count > wki_usual_cpu_limits.direct_keys;
-    return (wki_glance){.monotone = is_long && !(rises && falls),
+    return (wki_glance){.monotone = !(rises && falls),
                         .countable = close || (is_long && repeats >= LEAST_REPEATS)};
 }
 

@@ -251,23 +251,26 @@ static void keys_in_order_or_in_reverse_stay_on_the_cpu(void **state)
 {
     (void)state;
     make_model(0.1, 1);
-    for (unsigned round = 0; round < 16; round++) {
-        bool falling = round & 1, descending = round & 2, spoilt = round >= 4;
+    for (unsigned round = 0; round < 32; round++) {
+        bool falling = round & 1, descending = round & 2, spoilt = round % 16 >= 4;
+        uint32_t count = round < 16 ? KEYS : 20000;
         wk_context *automatic = open_with_model(4);
-        for (uint32_t i = 0; i < KEYS; i++)
-            keys[i] = 1000 * (falling ? KEYS - 1 - i : i) - 1000 * KEYS / 2;
-        size_t at = round < 8 ? KEYS - 2 : round < 12 ? KEYS / 4 - 1 : random_below(KEYS - 1);
+        for (uint32_t i = 0; i < count; i++)
+            keys[i] = 1000 * (falling ? count - 1 - i : i) - 1000 * count / 2;
+        size_t at = round % 16 < 8    ? count - 2
+                    : round % 16 < 12 ? count / 4 - 1
+                                      : random_below(count - 1);
         uint32_t first = keys[at];
         keys[at] = keys[at + spoilt];
         keys[at + spoilt] = first;
-        assert_int_equal(wk_sort(automatic, WK_I32, keys, KEYS, descending ? WK_DESCENDING : 0),
+        assert_int_equal(wk_sort(automatic, WK_I32, keys, count, descending ? WK_DESCENDING : 0),
                          WK_OK);
         assert_int_equal(went_for_the_gpu(automatic), spoilt);
         if (!spoilt)
             assert_string_equal(wk_last_method(automatic),
                                 falling == descending ? "already in order" : "reversal");
-        for (uint32_t i = 0; i < KEYS; i++)
-            assert_int_equal(keys[descending ? KEYS - 1 - i : i], 1000 * i - 1000 * KEYS / 2);
+        for (uint32_t i = 0; i < count; i++)
+            assert_int_equal(keys[descending ? count - 1 - i : i], 1000 * i - 1000 * count / 2);
         wk_close(automatic);
     }
 }
