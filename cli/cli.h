@@ -42,7 +42,7 @@ typedef struct {
 
 typedef struct cli_run cli_run;
 
-enum { CLI_MOST_TABLES = 4, CLI_ANY_NUMBER = -1 };
+enum { CLI_MOST_TABLES = 5, CLI_ANY_NUMBER = -1 };
 
 typedef struct {
     const char *name;

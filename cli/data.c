@@ -10,7 +10,12 @@ static const char *format_choice(int index)
     return wk_format_name((wk_format)index);
 }
 
-static const char *type_choice(int index)
+static const char *number_type_choice(int index)
+{
+    return index == WK_F64 + 1 ? "number" : cli_type_choice(index);
+}
+
+static const char *key_type_choice(int index)
 {
     static const char *const kinds[] = {"number", "date", "text", NULL};
     return index <= WK_F64 ? cli_type_choice(index) : kinds[index - WK_F64 - 1];
@@ -21,17 +26,27 @@ static const char *date_order_choice(int index)
     return (const char *[]){"dmy", "mdy", NULL}[index];
 }
 
-/* The names are those of wk_input_set, which checks the values. */
-const cli_option cli_input_options[] = {
+/* The names in these three are those of wk_input_set, which checks the values. */
+const cli_option cli_number_options[] = {
+    {"type", 0, CLI_TEXT, "T", "what the numbers are, where it is not to be inferred",
+     .choice = number_type_choice},
+    {0},
+};
+
+const cli_option cli_key_options[] = {
     {"type", 0, CLI_TEXT, "T", "what the keys are, where it is not to be inferred",
-     .choice = type_choice},
+     .choice = key_type_choice},
+    {"date-order", 0, CLI_TEXT, "O", "how to read 03/04/2020", .choice = date_order_choice},
+    {"assume-utc", .help = "times without a zone are UTC, even among others with one"},
+    {0},
+};
+
+const cli_option cli_input_options[] = {
     {"input-format", 0, CLI_TEXT, "F", "in place of what the name or the content says",
      .choice = format_choice},
     {"delimiter", 0, CLI_TEXT, "C",
      .help = "what parts the cells: a character, tab, or space for any run"},
     {"decimal", 0, CLI_TEXT, "C", .help = "the decimal mark: . or ,"},
-    {"date-order", 0, CLI_TEXT, "O", "how to read 03/04/2020", .choice = date_order_choice},
-    {"assume-utc", .help = "times without a zone are UTC, even among others with one"},
     {"encoding", 0, CLI_TEXT, "E", .help = "utf-8, windows-1252, utf-16le or utf-16be"},
     {"missing", 0, CLI_TEXT, "WORD", "a further word that marks a missing value", .repeats = true},
     {"header", .help = "the first row names the columns"},
@@ -51,15 +66,24 @@ const cli_option cli_output_options[] = {
     {0},
 };
 
+static bool is_for_input(const cli_option *given)
+{
+    const cli_option *const tables[] = {cli_number_options, cli_key_options, cli_input_options};
+    for (size_t t = 0; t < sizeof tables / sizeof tables[0]; t++)
+        for (const cli_option *option = tables[t]; option->name; option++)
+            if (option == given)
+                return true;
+    return false;
+}
+
 int cli_open_input(cli_run *run, wk_input **input)
 {
     wk_status st = wk_input_open(run->ctx, input);
     for (int i = 0; i < run->setting_count && st == WK_OK; i++) {
-        const cli_setting *setting = &run->settings[i];
-        for (const cli_option *option = cli_input_options; option->name; option++)
-            if (setting->option == option)
-                st = wk_input_set(*input, option->name,
-                                  option->kind == CLI_FLAG ? NULL : setting->value);
+        const cli_option *option = run->settings[i].option;
+        if (is_for_input(option))
+            st = wk_input_set(*input, option->name,
+                              option->kind == CLI_FLAG ? NULL : run->settings[i].value);
     }
     return cli_check(run, st);
 }

@@ -4,8 +4,10 @@
 
 #include "cli.h"
 
-/* Tables to list among a command's options: how to read (--type, --input-format, --delimiter and
- * the rest of wk_input_set), and --output-format. */
+/* Tables to list among a command's options: what the cells hold, for a command that takes only
+ * numbers or any key; the rest of wk_input_set; and --output-format. */
+extern const cli_option cli_number_options[];
+extern const cli_option cli_key_options[];
 extern const cli_option cli_input_options[];
 extern const cli_option cli_output_options[];
 

@@ -386,14 +386,11 @@ const cli_command cli_flow = {
     .most_operands = 2,
     .description =
         "Runs a case file in two or three dimensions, or the classic channel in Bristol's dialect "
-        "or "
-        "anb's. docs/flow.md describes them, and examples/flow has cases to start from.\n"
+        "or anb's. docs/flow.md describes them, and examples/flow has cases to start from.\n"
         "-o names the folder for the results. Without it, that is CASE-results, or for a classic "
-        "case "
-        "the current folder.\n"
+        "case the current folder.\n"
         "SIGINT and SIGTERM write a checkpoint, from which --resume goes on. The exit code is 1 if "
-        "the "
-        "flow diverges.",
+        "the flow diverges.",
     .options = {options, cli_split_options},
     .examples = examples,
     .output_is_folder = true,

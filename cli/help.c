@@ -77,7 +77,7 @@ void cli_print_help(const cli_command *command)
         print_option(command, option);
     printf("\nExamples:\n");
     for (const cli_example *example = command->examples; example && example->arguments; example++) {
-        printf("  warpkit %s\n", example->arguments);
+        printf("  %s %s\n", cli_launch, example->arguments);
         print_wrapped(example->effect, 0, 6);
     }
 }
@@ -96,7 +96,8 @@ void cli_print_overview(void)
     printf("\nExamples:\n");
     for (const cli_command *const *command = cli_commands; *command; command++)
         if ((*command)->examples)
-            printf("  warpkit %s\n", (*command)->examples->arguments);
-    printf("\nwarpkit COMMAND --help tells more, and warpkit --version gives the version.\n"
-           "Exit status: 0 done, 1 bad input or a failed run, 2 wrong usage, 3 no such device.\n");
+            printf("  %s %s\n", cli_launch, (*command)->examples->arguments);
+    printf("\n%s COMMAND --help tells more, and --version gives the version.\n"
+           "Exit status: 0 done, 1 bad input or a failed run, 2 wrong usage, 3 no such device.\n",
+           cli_program);
 }

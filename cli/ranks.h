@@ -9,6 +9,7 @@
 #include "cli.h"
 
 extern const char cli_program[];
+extern const char cli_launch[];  /* how an example in the help begins */
 extern const char cli_preface[]; /* what --help says first, or "" */
 
 void cli_join_ranks(int *argc, char ***argv);
@@ -21,6 +22,11 @@ int cli_open_context(cli_run *run, const char *device);
 
 /* After a run has stopped in good order for a signal, which is 0 on a rank that did not get it. */
 int cli_end_by_signal(int number);
+
+/* ---- Sort ---- */
+
+extern const char cli_sort_summary[], cli_sort_description[];
+extern const cli_example cli_sort_examples[];
 
 int cli_sort_files(cli_run *run, wk_file_sort *sort, wk_input *input, wk_output *output);
 

@@ -52,7 +52,8 @@ const cli_command cli_scan = {
     .description = "Writes the running sums of the numbers in FILE, in its format. Integers become "
                    "64-bit, and a sum that does not fit is an error. Reals keep their type, and "
                    "are summed in double precision. A missing cell adds nothing.",
-    .options = {options, cli_column_option, cli_input_options, cli_output_options},
+    .options = {options, cli_column_option, cli_number_options, cli_input_options,
+                cli_output_options},
     .examples = examples,
     .run = run_scan,
 };

@@ -121,8 +121,7 @@ static const char *merge_choice(int index)
 static const cli_option options[] = {
     {"by", 0, CLI_TEXT, "COL[:desc]",
      "a column to sort by: its name, or its number from 1. A suffix such as :text, :number or "
-     ":date "
-     "overrides what it seems to hold",
+     ":date overrides what it seems to hold",
      .repeats = true},
     {"reverse", 'r', .help = "turn the direction of every key; missing values stay last"},
     {"unique", 'u', .help = "of rows with equal keys, keep only the first"},
@@ -149,34 +148,14 @@ static const cli_option merge_options[] = {
     {0},
 };
 
-static const cli_example examples[] = {
-    {"sort quakes.csv --by mag:desc --top 10",
-     "Prints the header and the ten rows with the greatest mag."},
-    {"sort sales.csv.gz --by region --by amount:desc -o sorted.csv.zst",
-     "Sorts by region, and within a region by falling amount."},
-    {"sort keys.npy -o keys.npy --device gpu --verbose",
-     "Sorts an array in place, and shows each phase."},
-    {"sort keys.bin --type u64 --memory 2G -o sorted.bin",
-     "Sorts raw keys of any size in 2 GiB of memory."},
-    {"sort keys.npy --algo quick --device gpu -v -o sorted.npy", "Times quicksort on the GPU."},
-    {0},
-};
-
 const cli_command cli_sort = {
     .name = "sort",
-    .summary = "sort arrays, lines and tables, of any size",
+    .summary = cli_sort_summary,
     .operands = "[FILE]...",
     .most_operands = CLI_ANY_NUMBER,
-    .description =
-        "Sorts .npy and raw arrays, lines of numbers or text, and tables such as CSV; gzip and "
-        "zstd "
-        "are undone. Several files are sorted as one, and - or no file is standard input. "
-        "An array of several dimensions is sorted along its last axis.\n\n"
-        "Rows come out byte for byte as they went in, below the header. The sort is stable, and "
-        "missing values come last. Whether a column holds numbers, dates or text is inferred from "
-        "all of it. Where a file is ambiguous, the message names the option that settles it.",
-    .options = {options, sort_options, cli_input_options, cli_output_options},
-    .examples = examples,
+    .description = cli_sort_description,
+    .options = {options, sort_options, cli_key_options, cli_input_options, cli_output_options},
+    .examples = cli_sort_examples,
     .run = run_sort,
 };
 
@@ -198,7 +177,7 @@ const cli_command cli_merge = {
         "already be in the order that the options describe; if one is not, the message "
         "says where, and nothing is written. Of equal keys, those of A come first, and "
         "--index counts through A and then B.",
-    .options = {options, merge_options, cli_input_options, cli_output_options},
+    .options = {options, merge_options, cli_key_options, cli_input_options, cli_output_options},
     .examples = merge_examples,
     .run = run_sort,
 };

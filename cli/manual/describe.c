@@ -52,8 +52,8 @@ int main(int argc, char **argv)
     json_t *commands = json_array();
     for (const cli_command *const *command = cli_commands; *command; command++)
         json_array_append_new(commands, describe_command(*command));
-    json_t *program = json_pack("{ss ss ss so so}", "name", cli_program, "version", wk_version(),
-                                "preface", cli_preface, "options",
+    json_t *program = json_pack("{ss ss ss ss so so}", "name", cli_program, "version", wk_version(),
+                                "launch", cli_launch, "preface", cli_preface, "options",
                                 describe_options(&(cli_command){0}), "commands", commands);
     bool written = argc == 2 && json_dump_file(program, argv[1], JSON_INDENT(1)) == 0;
     if (!written)

@@ -48,7 +48,7 @@ def command_section(program: Program, command: Command) -> Iterator[str]:
             yield from option_entry(option)
     yield from [".PP", "Examples:"] * bool(command.examples)
     for arguments, effect in command.examples:
-        yield from [".TP", rf"\fBwarpkit {text(arguments)}\fR", text(effect)]
+        yield from [".TP", rf"\fB{text(program.launch)} {text(arguments)}\fR", text(effect)]
 
 
 def page(program: Program) -> Iterator[str]:

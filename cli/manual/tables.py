@@ -49,6 +49,7 @@ class Command:
 class Program:
     name: str
     version: str
+    launch: str  # how an example begins
     preface: str
     options: list[Option]  # those of every command
     commands: list[Command]

@@ -13,10 +13,9 @@ extern const cli_command cli_sort, cli_flow;
 const cli_command *const cli_commands[] = {&cli_sort, &cli_flow, NULL};
 
 const char cli_program[] = "warpkit-mpi";
-const char cli_preface[] =
-    "Start it with mpirun -n N or srun, in place of warpkit in the examples. Every rank must see "
-    "the same files. Across ranks, sort takes only .npy of one dimension and raw files, without "
-    "compression, and needs -o; see docs/mpi.md. The rest is warpkit's help.\n";
+const char cli_launch[] = "mpirun -n 4 warpkit-mpi";
+const char cli_preface[] = "Start it with mpirun or srun. Every rank must see the same files, by "
+                           "the same paths; docs/mpi.md has more.\n";
 
 static int rank, ranks = 1;
 static int agreed_code; /* once a failure is known to all, they meet no more */
@@ -95,6 +94,23 @@ int cli_end_by_signal(int number)
 {
     return 128 + (number ? number : SIGTERM);
 }
+
+/* ---- Sort ---- */
+
+const char cli_sort_summary[] = "sort .npy and raw arrays";
+const char cli_sort_description[] =
+    "Sorts .npy arrays of one dimension and raw arrays, to the same bytes as warpkit sort. Several "
+    "files are sorted as one, and -o must name a regular file of either format.\n\n"
+    "Text, tables, pipes and compressed files are for plain warpkit, and so are their options. "
+    "Nothing spills: a rank needs three times its share of the keys, and --memory is a limit on "
+    "that.";
+
+const cli_example cli_sort_examples[] = {
+    {"sort keys.npy -o sorted.npy --verbose", "Sorts an array, and shows rank 0's phases."},
+    {"sort keys.bin --type u64 --index -o order.npy",
+     "Writes the positions of raw keys, in their stable order."},
+    {0},
+};
 
 int cli_sort_files(cli_run *run, wk_file_sort *sort, wk_input *input, wk_output *output)
 {

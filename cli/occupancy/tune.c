@@ -247,8 +247,7 @@ const cli_command cli_tune = {
         "the times beside the predicted occupancy. One that crashes or hangs is reported, and the "
         "rest go on. FILE holds device code only.\n"
         "Numbers are formulas over n, nx, ny, nz (the size), the macros, bx, by, bz (the block) "
-        "and "
-        "sms. An array without a role is read, written and checked. FILL is a number, index, "
+        "and sms. An array without a role is read, written and checked. FILL is a number, index, "
         "random or random(LIMIT).",
     .options = {options},
     .examples = examples,

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
@@ -156,6 +157,17 @@ class RanksTest(CommandTest):
         code, _, err = self.finish(self.start(3, BUILD / "warpkit-mpi", *arguments))
         self.assertEqual((code, "partition" in err), (0, DEVICE == "cpu"), err)
         self.assertTrue(self.read("ranks.npy") == self.read("plain.npy"))
+
+    def test_the_examples_in_the_sorts_help_run(self):
+        self.ok("gen", 500, "-o", "keys.npy")
+        self.ok("gen", 500, "--type", "u64", "-o", "keys.bin")
+        examples = re.findall(r"mpirun -n 4 warpkit-mpi (.*)", self.on(1, "sort", "--help"))
+        self.assertTrue(examples)
+        for words in map(str.split, examples):
+            output = words[words.index("-o") + 1]
+            self.on(2, *words)
+            self.ok(*words, "-o", "plain-" + output)
+            self.assertEqual(self.read(output), self.read("plain-" + output))
 
     def test_a_failed_sort_says_one_thing_and_loses_nothing(self):
         self.write("out.npy", "old")

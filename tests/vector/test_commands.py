@@ -56,6 +56,12 @@ class Reduce(VectorTest):
         self.assertEqual(float(self.ok("reduce", stdin="")), 0)
         self.refused("reduce", "--op", "min", stdin="", saying="no values")
 
+    def test_only_options_for_numbers_are_offered(self):
+        for name in ("reduce", "dot", "scan", "axpy", "histogram"):
+            self.assertNotRegex(self.text(name, "--help"), r"\bdate\b|utc")
+        self.refused("reduce", "--type", "date", code=2, saying="f64")
+        self.assertEqual(self.text("reduce", "--type", "number", stdin=lines(1, 2)), "3\n")
+
     def test_published_tables(self):
         for name, column, count, total in [
             ("usgs_earthquakes_week.csv", "mag", 2120, 3401.7),
