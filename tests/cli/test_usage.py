@@ -148,10 +148,11 @@ class Output(CommandTest):
 
     def test_a_failed_write_leaves_the_old_file(self):
         def little_room():
-            resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))
+            # LLVM's OpenMP cannot start without a file of 1 KiB.
+            resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
 
         self.write("out", "old")
-        self.refused("devices", "-o", "out", saying="cannot write out", preexec_fn=little_room)
+        self.refused("gen", 1000, "-o", "out", saying="cannot write out", preexec_fn=little_room)
         self.assertEqual(self.read("out"), b"old")
         self.assertEqual(os.listdir(self.folder), ["out"])
 

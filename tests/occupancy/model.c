@@ -212,6 +212,8 @@ static void random_launches_match_nvidias_header(void **state)
     for (int i = 0; i < 100000; i++) {
         wk_occupancy_result r = ask_at_random(FIRST_KEPLER);
         const wk_capability *cc = r.capability;
+        if (cc->major > __CUDA_OCC_MAJOR__) /* newer than the toolkit */
+            continue;
         size_t dynamic = (size_t)wk_occupancy_get(query, WK_OCCUPANCY_DYNAMIC_SHARED);
         cudaOccDeviceProp gpu = {cc->major,
                                  cc->minor,
