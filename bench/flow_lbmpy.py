@@ -22,12 +22,16 @@ import pystencils as ps
 from checkout import warpkit
 from lbmpy.advanced_streaming import Timestep
 from lbmpy.macroscopic_value_kernels import macroscopic_values_getter, macroscopic_values_setter
+from pystencils.jit.cpu import CompilerInfo, CpuJit
 
 OMEGA = 1.85
 SHAPES = {2: (4096, 4096), 3: (256, 256, 256)}
 MODES = [("pull", False), ("pull", True), ("aa", False)]
 STEPS = 16
 Run = Callable[[int], object]
+
+# Debian links its own NumPy's headers into Python's, which pystencils would search first.
+JIT = CpuJit(CompilerInfo.get_default(extra_cxxflags=[f"-I{np.get_include()}"]))
 
 
 def our_solver(shape: tuple[int, ...]) -> warpkit.Flow:
@@ -45,6 +49,7 @@ class Theirs:
             for name in (["f"] if self.in_place else ["f", "g"])
         ]
         options = ps.CreateKernelConfig(target=ps.Target.CurrentCPU, default_dtype="float32")
+        options.jit = JIT
         options.cpu.openmp.enable = True
         options.cpu.vectorize.enable = True
         options.cpu.vectorize.assume_inner_stride_one = True
@@ -98,13 +103,14 @@ def check_same_flow(dims: int) -> None:
     f, u = data.fields["f"], data.add_array("u", dims, dtype=np.float32)
     inner = data.cpu_arrays["u"][(slice(1, -1),) * dims]
     inner[...] = wave
+    plain = ps.CreateKernelConfig(ghost_layers=1, default_dtype="float32", jit=JIT)
     fill = macroscopic_values_setter(theirs.method, 1, u.center_vector, f.center_vector)
-    data.run_kernel(ps.create_kernel(fill, ghost_layers=1, default_dtype="float32").compile())
+    data.run_kernel(ps.create_kernel(fill, plain).compile())
     for _ in range(STEPS):
         data.synchronization_function(["f"])()
         theirs.run(1)
     read = macroscopic_values_getter(theirs.method, None, u.center_vector, f.center_vector)
-    data.run_kernel(ps.create_kernel(read, ghost_layers=1, default_dtype="float32").compile())
+    data.run_kernel(ps.create_kernel(read, plain).compile())
     if not np.allclose(inner, velocity, rtol=0, atol=1e-6):
         raise RuntimeError("the two solvers give different flows")
 
