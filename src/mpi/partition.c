@@ -131,8 +131,27 @@ static void consider(wk_mpi_flow *split, const int ranks[3], bool overlaps, doub
     }
 }
 
+static wk_status check_asked_ranks(const wk_mpi_flow *split)
+{
+    int all = split->group.ranks;
+    double boxes = 1;
+    bool any_chosen = false;
+    for (int a = 0; a < 3; a++) {
+        boxes *= split->asked_ranks[a] ? split->asked_ranks[a] : 1;
+        any_chosen |= a < split->flow->info.dimensions && !split->asked_ranks[a];
+    }
+    if (any_chosen ? fmod(all, boxes) == 0 : boxes == all)
+        return WK_OK;
+    return wki_fail(split->group.ctx, WK_BAD_ARGUMENT,
+                    "the split needs %s%.0f rank%s, and the run has %d: change one of the two",
+                    any_chosen ? "a multiple of " : "", boxes, boxes == 1 ? "" : "s", all);
+}
+
 wk_status wki_choose_partition(wk_mpi_flow *split)
 {
+    wk_status st = check_asked_ranks(split);
+    if (st != WK_OK)
+        return st;
     int all = split->group.ranks;
     double lowest = INFINITY;
     for (int x = 1; x <= all; x++)

@@ -136,7 +136,9 @@ static wk_mpi_flow *plan_square(wk_flow **flow)
     assert_refused(wk_mpi_flow_set_flags(split, WK_MPI_OVERLAP | WK_MPI_NO_OVERLAP),
                    WK_BAD_ARGUMENT, "both");
     assert_ok(wk_mpi_flow_set_ranks(split, (int[3]){5, 0, 0}));
-    assert_refused(wk_mpi_flow_plan(split, 1), WK_BAD_ARGUMENT, "cannot be cut");
+    assert_refused(wk_mpi_flow_plan(split, 1), WK_BAD_ARGUMENT, "needs a multiple of 5 ranks");
+    assert_ok(wk_mpi_flow_set_ranks(split, (int[3]){4, 2, 0}));
+    assert_refused(wk_mpi_flow_plan(split, 1), WK_BAD_ARGUMENT, "needs 8 ranks");
     assert_ok(wk_mpi_flow_set_ranks(split, (int[3]){0}));
     assert_ok(wk_mpi_flow_plan(split, 1));
     return split;
