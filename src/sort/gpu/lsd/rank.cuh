@@ -30,8 +30,9 @@ WKI_DEVICE digit_crowding crowding_of(const uint32_t *totals, uint32_t count)
     return {most % RADIX, squares > (uint32_t)(OFTEN * SHARES * SHARES)};
 }
 
-/* Every lane must call this. Those for which bit is 0, or is not, as it is for this one. */
-#ifdef __CUDA_ARCH__
+/* Every lane must call this. Those for which bit is 0, or is not, as it is for this one.
+ * From compute capability 10.0 on, the assembly makes CUDA 13.0 run out of predicate registers. */
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 1000
 WKI_DEVICE unsigned lanes_that_agree(uint32_t bit)
 {
     unsigned lanes;
