@@ -57,6 +57,15 @@ package:
 		{ echo "No nvcc was found; make package CUDA=OFF packs for the CPU alone." >&2; exit 1; })
 	cmake --build $(BUILD)-package -j $(JOBS) --target package
 
+# What compiles for one architecture can fail in the assembler for another.
+CHECKED_ARCH ?= 75-real;120-real
+.PHONY: check-architectures
+check-architectures:
+	$(MAKE) configure BUILD=$(BUILD)-architectures CUDA_ARCH="$(CHECKED_ARCH)" MPI=OFF \
+		CMAKE_FLAGS='-DWARPKIT_TESTS=OFF $(CMAKE_FLAGS)'
+	ninja -C $(BUILD)-architectures -t targets all | sed -n 's/\(\.cu\.o\):.*/\1/p' | \
+		xargs -r ninja -C $(BUILD)-architectures -j $(JOBS)
+
 .PHONY: test-wheel
 test-wheel:
 	@scripts/setup build test-wheel
