@@ -31,6 +31,7 @@ static const subject SUBJECTS[] = {
     {"sort/nearly-sorted", {WKI_DO_SORT, WK_U32, .input = "nearly-sorted"}},
     {"sort/i16", {WKI_DO_SORT, WK_I16, .input = "uniform"}},
     {"argsort/f32", {WKI_DO_ARGSORT, WK_F32, .input = "uniform"}},
+    {"argsort/sorted", {WKI_DO_ARGSORT, WK_I64, .input = "sorted"}},
     {"pairs/u32+8", {WKI_DO_PAIRS, WK_U32, .input = "uniform", 8, NULL, 30 * M}},
     {"records/u64-of-32", {WKI_DO_RECORDS, WK_U64, .input = "uniform", 32, NULL, 10 * M}},
     {"segments/500", {WKI_DO_SEGMENTS, WK_F32, .input = "uniform", 500, NULL, 30 * M}},

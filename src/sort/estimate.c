@@ -9,10 +9,10 @@ enum { SAMPLES = 16, LEAST_REPEATS = 3, LEAST_KEYS = 4096, MOST_DISTANCE = 2048 
 
 /* A look at managed memory would move its pages. Pinned memory may still be waiting for its keys,
  * which can only mislead the estimate. */
-wki_glance wki_glance_at_keys(const wki_sort_job *job, wk_memory kind)
+wki_glance wki_glance_at_keys(const wki_sort_job *job, wk_memory kind, wk_memory values_kind)
 {
     size_t key_bytes = wki_type_bytes(job->type);
-    if (job->kind != WKI_SORT_KEYS || job->count < LEAST_KEYS || key_bytes < 4 ||
+    if (values_kind == WK_DEVICE || job->count < LEAST_KEYS || key_bytes < 4 ||
         (kind != WK_HOST && kind != WK_PINNED))
         return (wki_glance){0};
     wki_order order = wki_order_for(job->type, false);
@@ -30,6 +30,8 @@ wki_glance wki_glance_at_keys(const wki_sort_job *job, wk_memory kind)
         falls |= codes[i] < codes[i - 1];
         close &= codes[i] - codes[0] + MOST_DISTANCE <= 2 * MOST_DISTANCE;
     }
+    if (job->kind != WKI_SORT_KEYS)
+        return (wki_glance){.monotone = job->descending ? !rises : !falls};
     /* The CPU counts repeats only where it would otherwise need buckets. */
     bool is_long = job->count > wki_usual_cpu_limits.direct_keys;
     return (wki_glance){.monotone = !(rises && falls),

@@ -26,7 +26,7 @@ typedef struct {
 size_t wki_cpu_sort_scratch_bytes(const wk_context *ctx, const wki_sort_job *job);
 const char *wki_cpu_sort(const wk_context *ctx, const wki_sort_job *job, void *scratch);
 
-/* For 4- or 8-byte keys alone; NULL, and no change, unless they are in order or in reverse. */
+/* For 4- or 8-byte keys; NULL, and no change, unless they are in order, or alone and in reverse. */
 const char *wki_cpu_sort_if_monotone(const wk_context *ctx, const wki_sort_job *job);
 
 /* Call these between wki_gpu_enter and wki_gpu_leave. The sort may still be running on return. */

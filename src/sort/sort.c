@@ -81,7 +81,7 @@ static wk_status run(wk_context *ctx, wki_sort_job job, unsigned flags)
     st = wki_admit_arrays(ctx, arrays, array_count);
     if (st != WK_OK)
         return st;
-    wki_glance glance = wki_glance_at_keys(&job, arrays[0].kind);
+    wki_glance glance = wki_glance_at_keys(&job, arrays[0].kind, arrays[1].kind);
     if (glance.monotone && ctx->policy == WKI_AUTO) {
         st = wki_ready_for_cpu(ctx, arrays, array_count);
         if (st != WK_OK || finish_monotone(ctx, &job))

@@ -275,6 +275,40 @@ static void keys_in_order_or_in_reverse_stay_on_the_cpu(void **state)
     }
 }
 
+/* Keys come in twos, so reversing them would not be stable. */
+static void a_stable_sort_of_keys_in_order_stays_on_the_cpu(void **state)
+{
+    (void)state;
+    static int64_t positions[KEYS];
+    make_model(0.1, 1);
+    for (unsigned round = 0; round < 16; round++) {
+        bool falling = round & 1, descending = round & 2, pairs = round & 4, spoilt = round & 8;
+        unsigned flags = descending ? WK_DESCENDING : 0;
+        wk_context *automatic = open_with_model(4);
+        for (uint32_t i = 0; i < KEYS; i++) {
+            keys[i] = 1000 * ((falling ? KEYS - 1 - i : i) / 2);
+            positions[i] = pairs ? (int64_t)i : -1;
+        }
+        size_t twist = spoilt ? 4 * random_below(KEYS / 4) : KEYS;
+        for (size_t i = twist; spoilt && i < twist + 2; i++) {
+            uint32_t key = keys[i];
+            keys[i] = keys[i + 2];
+            keys[i + 2] = key;
+        }
+        assert_int_equal(pairs ? wk_sort_pairs(automatic, WK_U32, keys, positions, 8, KEYS, flags)
+                               : wk_argsort(automatic, WK_U32, keys, KEYS, positions, flags),
+                         WK_OK);
+        bool in_order = falling == descending && !spoilt;
+        assert_int_equal(went_for_the_gpu(automatic), !in_order);
+        assert_int_equal(strcmp(wk_last_method(automatic), "already in order") == 0, in_order);
+        for (size_t i = 0; i < KEYS; i++) {
+            size_t from = falling == descending ? i : (KEYS - 1 - i) ^ 1;
+            assert_int_equal(positions[i], from - twist < 4 ? from ^ 2 : from);
+        }
+        wk_close(automatic);
+    }
+}
+
 static void a_flows_start_on_the_gpu_does_not_grow_with_its_precision(void **state)
 {
     (void)state;
@@ -501,6 +535,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(keys_in_a_small_range_are_told_apart),
         cmocka_unit_test(repeated_keys_are_told_apart),
         cmocka_unit_test(keys_in_order_or_in_reverse_stay_on_the_cpu),
+        cmocka_unit_test(a_stable_sort_of_keys_in_order_stays_on_the_cpu),
         cmocka_unit_test(a_flows_start_on_the_gpu_does_not_grow_with_its_precision),
         cmocka_unit_test(real_memory_is_weighed),
         cmocka_unit_test(timed_work_is_predicted_by_its_own_curves),

@@ -3,6 +3,7 @@
 #include "sort/check.h"
 #include "sort/cpu/counting.h"
 #include "sort/cpu/thresholds.h"
+#include "sort/reference.h"
 #include "sort/shapes.h"
 
 #include <omp.h>
@@ -275,6 +276,36 @@ static void one_key_out_of_line(void **state)
     }
 }
 
+/* In either direction and by either rule for ties, with zeros of both signs among them. */
+static void stable_sorts_of_keys_in_order(void **state)
+{
+    (void)state;
+    size_t recognised = 0;
+    for (size_t round = 0; round < rounds(100); round++) {
+        choose_low_limits();
+        sort_case c = random_sort_case(1024 + random_below(6000));
+        c.kind = round % 2 ? SORT_ORDER : SORT_PAIRS;
+        c.value_size = 1 + random_below(12);
+        c.shape = random_below(2) ? "any-bits" : "distinct-16";
+        size_t bytes = wk_type_size(c.type);
+        char *keys = generate_keys(c), *ordered = generate_keys(c);
+        for (size_t i = 0; i < 8; i++)
+            wki_store_key(keys, bytes, i, (uint64_t)(i % 2) << (8 * bytes - 1));
+        int64_t *order = reference_order(c.type, keys, c.count, random_below(2), random_below(2));
+        for (size_t i = 0; i < c.count; i++)
+            memcpy(ordered + i * bytes, keys + (size_t)order[i] * bytes, bytes);
+        c.keys = ordered;
+        check_at_every_level(c);
+        recognised += bytes >= 4 && strcmp(wk_last_method(ctx), "already in order") == 0;
+        memcpy(ordered + random_below(c.count) * bytes, keys + 8 * bytes, bytes);
+        check_at_every_level(c);
+        free(order);
+        free(ordered);
+        free(keys);
+    }
+    assert_in_range(recognised, rounds(8), rounds(50));
+}
+
 static void large_teams(void **state)
 {
     (void)state;
@@ -344,6 +375,7 @@ int main(int argc, char **argv)
         TEST(ranges_around_those_that_are_counted_stably),
         TEST(repeated_keys),
         TEST(one_key_out_of_line),
+        TEST(stable_sorts_of_keys_in_order),
         TEST(large_teams),
         TEST(fewer_threads_than_asked),
         TEST(small_sorts_allocate_nothing),

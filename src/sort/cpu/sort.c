@@ -20,6 +20,9 @@ const wki_cpu_limits wki_usual_cpu_limits = {
 /* A job that needs no more than this works on the stack, so that a small sort allocates nothing. */
 enum { STACK_BYTES = 16384 };
 
+/* From so many keys on, a stable sort does not feel the look at whether they are in order. */
+enum { LEAST_SURVEYED_KEYS = 1024 };
+
 typedef enum { BY_WORDS, BY_WIDENING, BY_COUNTING, BY_PACKING } route;
 
 typedef struct {
@@ -90,6 +93,42 @@ static const char *sort_widened(const plan *p, const wki_sort_job *job)
     return method;
 }
 
+typedef struct {
+    int64_t *positions;
+    size_t count;
+    int stripes;
+} numbering;
+
+static void number_stripe(void *argument, size_t index, int worker)
+{
+    (void)worker;
+    const numbering *n = argument;
+    wki_stripe stripe = wki_stripe_of(n->count, n->stripes, (int)index);
+    int64_t *positions = n->positions;
+    for (size_t i = stripe.first; i < stripe.first + stripe.count; i++)
+        positions[i] = (int64_t)i;
+}
+
+/* A stable sort only ties codes that are neighbours, so keys in order are in its order too. */
+static const char *sort_if_monotone(const wk_context *ctx, const wki_sort_job *job, int threads)
+{
+    const char *method = wki_sort_monotone_words(
+        wki_sort_kernels_for(ctx->simd, wki_type_bytes(job->type)), threads, job->keys, job->count,
+        wki_order_for(job->type, job->descending), job->kind == WKI_SORT_KEYS);
+    if (method && job->kind == WKI_SORT_ORDER)
+        wki_share_out(threads, (size_t)threads, number_stripe,
+                      &(numbering){job->values, job->count, threads});
+    return method;
+}
+
+static const char *sort_packed(const wk_context *ctx, const plan *p, const wki_sort_job *job)
+{
+    const char *method = NULL;
+    if (job->count >= LEAST_SURVEYED_KEYS && wki_type_bytes(job->type) >= 4)
+        method = sort_if_monotone(ctx, job, p->team.size);
+    return method ? method : wki_sort_stably(&p->team, job, p->words);
+}
+
 size_t wki_cpu_sort_scratch_bytes_under(const wk_context *ctx, const wki_sort_job *job,
                                         const wki_cpu_limits *limits)
 {
@@ -112,7 +151,7 @@ const char *wki_cpu_sort_under(const wk_context *ctx, const wki_sort_job *job,
         wki_sort_by_counting(p.counting);
         return "counting";
     default:
-        return wki_sort_stably(&p.team, job, p.words);
+        return sort_packed(ctx, &p, job);
     }
 }
 
@@ -128,8 +167,6 @@ const char *wki_cpu_sort(const wk_context *ctx, const wki_sort_job *job, void *s
 
 const char *wki_cpu_sort_if_monotone(const wk_context *ctx, const wki_sort_job *job)
 {
-    return wki_sort_monotone_words(
-        wki_sort_kernels_for(ctx->simd, wki_type_bytes(job->type)),
-        wki_team_size(&wki_usual_cpu_limits, wki_threads(ctx), job->count), job->keys, job->count,
-        wki_order_for(job->type, job->descending));
+    return sort_if_monotone(ctx, job,
+                            wki_team_size(&wki_usual_cpu_limits, wki_threads(ctx), job->count));
 }

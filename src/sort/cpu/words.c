@@ -80,7 +80,7 @@ static void survey_stripe(void *argument, size_t index, int worker)
 static void survey_keys(word_sort *s)
 {
     wki_survey start = s->team->kernels->survey(s->keys, wki_min(s->count, 64), s->order);
-    s->rises = start.rises;
+    s->rises = s->rises || start.rises;
     s->falls = start.falls;
     s->low = start.range.low;
     s->high = start.range.high;
@@ -292,7 +292,7 @@ const char *wki_sort_words(const wki_team *team, void *keys, size_t count, wki_o
 }
 
 const char *wki_sort_monotone_words(const wki_sort_kernels *kernels, int threads, void *keys,
-                                    size_t count, wki_order order)
+                                    size_t count, wki_order order, bool may_reverse)
 {
     const wki_team team = {.kernels = kernels};
     word_sort s = {.team = &team,
@@ -301,6 +301,7 @@ const char *wki_sort_monotone_words(const wki_sort_kernels *kernels, int threads
                    .count = count,
                    .order = order,
                    .stripes = threads,
-                   .origin = ALL_KEYS};
+                   .origin = ALL_KEYS,
+                   .rises = !may_reverse}; /* then the first fall ends the survey */
     return finish_if_monotone(&s);
 }
