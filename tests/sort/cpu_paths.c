@@ -286,6 +286,7 @@ static void stable_sorts_of_keys_in_order(void **state)
         sort_case c = random_sort_case(1024 + random_below(6000));
         c.kind = round % 2 ? SORT_ORDER : SORT_PAIRS;
         c.value_size = 1 + random_below(12);
+        c.values_offset = 0;
         c.shape = random_below(2) ? "any-bits" : "distinct-16";
         size_t bytes = wk_type_size(c.type);
         char *keys = generate_keys(c), *ordered = generate_keys(c);
