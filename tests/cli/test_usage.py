@@ -152,9 +152,11 @@ class Output(CommandTest):
             resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
 
         self.write("out", "old")
-        self.refused("gen", 1000, "-o", "out", saying="cannot write out", preexec_fn=little_room)
-        self.assertEqual(self.read("out"), b"old")
-        self.assertEqual(os.listdir(self.folder), ["out"])
+        report = ["occupancy", "--cc", "9.0", "--threads", 256, "--regs", 48, "--curves"]
+        for command in (report, ["gen", 1000]):
+            self.refused(*command, "-o", "out", saying="cannot write out", preexec_fn=little_room)
+            self.assertEqual(self.read("out"), b"old")
+            self.assertEqual(os.listdir(self.folder), ["out"])
 
     def test_a_name_does_not_promise_another_format_in_silence(self):
         for command in (["histogram"], ["reduce"], ["graph", "bfs"]):
