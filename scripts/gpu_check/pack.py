@@ -15,6 +15,8 @@ ROOT = Path(__file__).resolve().parents[2]
 SOURCE_FOLDERS = ["bench", "docs", "examples", "include", "python", "scripts", "tests"]
 TOOLS = ["zstd"]  # what tests start, and a bare machine may lack
 MARKER = "tests.json"
+# Folders of the build with nothing to run there; "peers" is the benchmarks' Python environment.
+LEFT_OUT = {"CMakeFiles", "emulator", "gpu-check", "manual", "peers"}
 
 # Every machine has these, in a version that suits its own C library.
 SYSTEM_LIBRARIES = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|gomp|cuda|warpkit)\.so")
@@ -49,8 +51,7 @@ def pack_programs(build: Path, folder: Path) -> None:
         pack_program(Path(found), folder / "bin" / name, folder)
     for path in list(build.rglob("*")):
         parts = set(path.relative_to(build).parts)
-        left_out = {"CMakeFiles", "emulator", "gpu-check", "manual"} & parts
-        if left_out or folder in path.parents or not is_program(path):
+        if parts & LEFT_OUT or folder in path.parents or not is_program(path):
             continue
         copy = folder / "build" / path.relative_to(build)
         if path.is_symlink():
