@@ -23,6 +23,9 @@ static const char *const usual_rows[] = {
     "pairs:u32,u64:uniform:1e4,1e6,1e7,1e8,1e9",
     ("keys:u32,u64:uniform,zipf,distinct-16,all-equal,half-one-value,sorted,reversed,"
      "nearly-sorted,organ-pipe,clusters,few-bits:1e4,1e6,1e7,1e8,1e9"),
+    "argsort,pairs:u32,u64:zipf,distinct-16,below-1000,half-one-value,clusters,few-bits:1e8",
+    "argsort,pairs:f32,f64:normal:1e8",
+    "keys:u32,u64:uniform,few-bits:1e3,4e3,2e4",
 };
 
 #define FOR_EACH(i, count)                                                                         \

@@ -105,4 +105,15 @@ WKI_DEVICE block_sums block_scan(uint32_t value, uint32_t (&warp_totals)[WARP_LA
     return {through_mine - value + warp_sum(lane < warp_index() ? of_warp : 0), warp_sum(of_warp)};
 }
 
+/* Every thread of the block must call this; true in the last block of the grid to do so, which
+ * then sees what the others wrote before. */
+WKI_DEVICE bool is_last_block(uint32_t *blocks_done)
+{
+    __threadfence();
+    __syncthreads();
+    bool last = threadIdx.x == 0 && atomicAdd(blocks_done, 1U) == gridDim.x - 1;
+    __threadfence();
+    return __syncthreads_or(last) != 0;
+}
+
 #endif

@@ -37,7 +37,7 @@ warpkit_emulated_kernels(emulated_sort sort/gpu/counting sort/gpu/passes sort/gp
   sort/gpu/msd/keys32 sort/gpu/msd/keys64 sort/gpu/msd/ranked32 sort/gpu/msd/ranked64
   sort/gpu/msd/schedule)
 target_sources(emulated_sort PRIVATE cub_sort.cpp)
-foreach(test answers gpu_paths gpu_prefixes pieces)
+foreach(test answers gpu_paths gpu_prefixes gpu_sweeps pieces)
   warpkit_emulated_test(sort_${test} ../sort/${test}.c emulated_sort sort_checks)
 endforeach()
 

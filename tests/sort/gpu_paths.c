@@ -1,125 +1,9 @@
 /* Every way through the GPU's sorts, on device memory: both sides of each threshold, and keys made
- * to mislead the survey. */
-#include "core/gpu_state.h"
-#include "sort/check.h"
+ * to mislead the survey. gpu_sweeps.c has those within the sort from the bottom up. */
+#include "sort/gpu_check.h"
 #include "sort/shapes.h"
 
 #include <stdlib.h>
-#include <string.h>
-
-static const wk_type wide_types[] = {WK_U32, WK_I32, WK_F32, WK_U64, WK_I64, WK_F64};
-
-/* Past this the serial reference is too slow, and the CPU's sort, which it tests, stands in. */
-enum { MOST_FOR_REFERENCE = 200000 };
-
-static size_t by_size(size_t small, size_t usual, size_t large)
-{
-    return (const size_t[]){small, usual, large}[size_of_tests()];
-}
-
-static wk_status call(wk_context *context, const sort_case *c, void *keys, void *values)
-{
-    if (c->kind == SORT_KEYS)
-        return wk_sort(context, c->type, keys, c->count, c->flags);
-    if (c->kind == SORT_ORDER)
-        return wk_argsort(context, c->type, keys, c->count, values, c->flags);
-    return wk_sort_pairs(context, c->type, keys, values, c->value_size, c->count, c->flags);
-}
-
-static void *on_device(const void *data, size_t bytes)
-{
-    void *d_data = NULL;
-    assert_ok(wk_alloc(ctx, WK_DEVICE, bytes, &d_data));
-    assert_ok(wk_copy(ctx, d_data, data, bytes));
-    return d_data;
-}
-
-/* Frees both. */
-static bool same_on_device(void *want, void *d_got, size_t bytes)
-{
-    void *got = must_alloc(bytes);
-    assert_ok(wk_copy(ctx, got, d_got, bytes));
-    bool same = memcmp(got, want, bytes) == 0;
-    assert_ok(wk_free(ctx, d_got));
-    free(got);
-    free(want);
-    return same;
-}
-
-static void check_against_cpu(sort_case c)
-{
-    size_t key_bytes = c.count * wk_type_size(c.type);
-    size_t value_bytes = c.count * (const size_t[]){0, sizeof(int64_t), c.value_size}[c.kind];
-    void *keys = c.keys ? memcpy(must_alloc(key_bytes), c.keys, key_bytes) : generate_keys(c);
-    void *values = must_alloc(value_bytes);
-    assert_ok(wk_generate(ctx, WK_U32, "uniform", 1, values, value_bytes / 4));
-    void *d_keys = on_device(keys, key_bytes);
-    void *d_values = on_device(values, value_bytes);
-    assert_ok(call(ctx, &c, d_keys, d_values));
-
-    wk_context *cpu = NULL;
-    assert_int_equal(wk_open(&cpu, "cpu"), WK_OK);
-    assert_int_equal(call(cpu, &c, keys, values), WK_OK);
-    wk_close(cpu);
-    bool keys_agree = same_on_device(keys, d_keys, key_bytes);
-    if (!same_on_device(values, d_values, value_bytes) || !keys_agree)
-        fail_msg("kind %d, %zu %s (%s, seed %llu), flags %u, by \"%s\"", c.kind, c.count,
-                 wk_type_name(c.type), c.keys ? "given keys" : c.shape, (unsigned long long)c.seed,
-                 c.flags, wk_last_method(ctx));
-}
-
-static void check(sort_case c)
-{
-    c.keys_memory = c.values_memory = WK_DEVICE;
-    if (c.count <= MOST_FOR_REFERENCE)
-        check_sort(c);
-    else
-        check_against_cpu(c);
-}
-
-static void check_by(sort_case c, const char *method)
-{
-    check(c);
-    assert_string_equal(wk_last_method(ctx), method);
-}
-
-static sort_case case_of(sort_kind kind, wk_type type, const char *shape, size_t count)
-{
-    return (sort_case){.kind = kind,
-                       .type = type,
-                       .flags = (unsigned)random_below(2),
-                       .value_size = 4,
-                       .count = count,
-                       .shape = shape,
-                       .seed = next_random(),
-                       .keys_offset = random_below(4) * wk_type_size(type)};
-}
-
-static wk_type random_wide_type(void)
-{
-    return wide_types[random_below(WKI_COUNT_OF(wide_types))];
-}
-
-/* Older GPUs take other paths, which the tests reach by claiming less shared memory. */
-static size_t real_shared_bytes;
-
-static void claim_shared_kib(size_t kib)
-{
-    if (!real_shared_bytes)
-        real_shared_bytes = ctx->gpu->block_shared_bytes;
-    if (kib * WKI_KIB > real_shared_bytes)
-        skip();
-    ctx->gpu->block_shared_bytes = kib * WKI_KIB;
-}
-
-static int set_up(void **state)
-{
-    (void)state;
-    if (real_shared_bytes)
-        ctx->gpu->block_shared_bytes = real_shared_bytes;
-    ctx->gpu->eager = true;
-    return 0;
-}
 
 static void both_sides_of_one_block(void **state)
 {
@@ -169,6 +53,28 @@ static void crowded_bins_in_a_block(void **state)
         }
     }
     free(keys);
+}
+
+/* Counts lie around multiples of a block's threads, and the largest code is what pads them. */
+static void crowded_keys_of_every_kind_in_a_block(void **state)
+{
+    (void)state;
+    static const char *const shapes[] = {"few-bits", "clusters", "distinct-16", "zipf"};
+    for (size_t round = 0; round < by_size(24, 240, 240); round++) {
+        claim_shared_kib(round % 2 ? 227 : 99);
+        sort_case c = case_of((sort_kind)(round % 3), random_wide_type(), shapes[round / 6 % 4], 0);
+        size_t bytes = wk_type_size(c.type);
+        size_t word_bytes = c.kind == SORT_KEYS ? bytes : 2 * bytes;
+        size_t most = (round % 2 ? word_bytes == 4 ? 131072 : 163840 : 65536) / word_bytes;
+        c.count = wki_min(512 * (1 + random_below(most / 512)) + random_below(3) - 1, most);
+        c.count = random_below(5) ? c.count : 40 + random_below(400);
+        void *keys = generate_keys(c);
+        for (int i = 0; i < 4; i++)
+            wki_store_key(keys, bytes, random_below(c.count), i % 2 ? UINT64_MAX : 0);
+        c.keys = keys;
+        check_by(c, "one block");
+        free(keys);
+    }
 }
 
 /* The survey sees one value. Keys at every power of two from it then cost a round for each digit.
@@ -269,84 +175,6 @@ static void float_pairs_through_cub(void **state)
     }
 }
 
-static const char SWEEPS[] = "bottom-digit-first radix";
-
-/* Being eager, the sweeps take large tiles, and rank keys out of order and must mend that. */
-static void deep_keys_go_from_the_bottom_up(void **state)
-{
-    (void)state;
-    claim_shared_kib(227);
-    for (sort_kind kind = SORT_KEYS; kind < SORT_KIND_COUNT; kind++)
-        check_by(case_of(kind, WK_I64, "few-bits", by_size(21000, 40000, 3000000)), SWEEPS);
-    claim_shared_kib(64);
-    check_by(case_of(SORT_KEYS, WK_I64, "few-bits", 40000), "CUB radix");
-}
-
-/* A call that may not wait takes the sweeps at any width. */
-static void sweeps_skip_any_bytes_that_never_differ(void **state)
-{
-    (void)state;
-    claim_shared_kib(227);
-    ctx->gpu->eager = false;
-    for (size_t round = 0; round < by_size(9, 120, 120); round++) {
-        size_t count = 32769 + random_count(by_size(4000, 150000, 7000000));
-        sort_case c = case_of((sort_kind)(round % 3), random_wide_type(), "any-bits", count);
-        size_t bytes = wk_type_size(c.type);
-        uint8_t *keys = generate_keys(c);
-        uint64_t varying = round < 3 ? 0 : next_random();
-        for (size_t at = 0; at < count * bytes; at++)
-            keys[at] = varying >> at % bytes & 1 ? keys[at] : keys[at % bytes];
-        keys[(count - 1) * bytes + random_below(bytes)] ^= (uint8_t)(round % 2);
-        c.keys = keys;
-        c.flags |= WK_NO_WAIT;
-        check_by(c, SWEEPS);
-        free(keys);
-    }
-}
-
-static void every_shape_in_sweeps(void **state)
-{
-    (void)state;
-    claim_shared_kib(227);
-    ctx->gpu->eager = false;
-    for (int shape = 0; wk_distribution(shape, NULL); shape++) {
-        for (size_t i = 0; i < by_size(1, 18, 18); i++) {
-            size_t count =
-                256 * (129 + random_count(by_size(20, 600, 20000))) + random_below(3) - 1;
-            sort_case c = case_of((sort_kind)random_below(3), random_wide_type(),
-                                  wk_distribution(shape, NULL), count);
-            c.flags |= WK_NO_WAIT;
-            check_by(c, SWEEPS);
-        }
-    }
-}
-
-/* Both sides of each change of tile, with digits that are crowded and that are not. */
-static void sweeps_in_large_tiles(void **state)
-{
-    (void)state;
-    if (size_of_tests() == SMALL_TESTS)
-        skip();
-    claim_shared_kib(227);
-    static const struct {
-        sort_kind kind;
-        wk_type type;
-        size_t most_in_small;
-    } steps[] = {{SORT_KEYS, WK_F32, 1080000},  {SORT_PAIRS, WK_I32, 1080000},
-                 {SORT_ORDER, WK_U32, 1080000}, {SORT_PAIRS, WK_F64, 5000000},
-                 {SORT_ORDER, WK_U64, 5000000}, {SORT_KEYS, WK_I64, 12000000}};
-    ctx->gpu->eager = false;
-    for (size_t i = 0; i < WKI_COUNT_OF(steps); i++) {
-        for (size_t more = 0; more < 2; more++) {
-            size_t count = steps[i].most_in_small + more;
-            sort_case c = case_of(steps[i].kind, steps[i].type,
-                                  count < 8000000 ? "normal" : "few-bits", count);
-            c.flags |= count < 8000000 ? WK_NO_WAIT : 0;
-            check_by(c, SWEEPS);
-        }
-    }
-}
-
 static void gpus_with_less_shared_memory(void **state)
 {
     (void)state;
@@ -414,6 +242,7 @@ static void both_sides_of_the_least_counts(void **state)
     } steps[] = {{SORT_KEYS, WK_F32, 0, 2000000, SWEEPS, "top-digit-first radix"},
                  {SORT_KEYS, WK_I64, WK_NO_WAIT, 8000000, SWEEPS, "top-digit-first radix"},
                  {SORT_ORDER, WK_F64, 0, 8000000, "top-digit-first radix", "radix on prefixes"},
+                 {SORT_KEYS, WK_I32, 0, 20481, "one block", SWEEPS},
                  {SORT_PAIRS, WK_F32, 0, 20481, "one block", SWEEPS},
                  {SORT_KEYS, WK_U16, 0, 4000000, "CUB radix", "counting"}};
     for (size_t i = 0; i < WKI_COUNT_OF(steps); i++) {
@@ -441,23 +270,18 @@ static void large_arrays(void **state)
     check_by(case_of(SORT_PAIRS, WK_I32, "uniform", 5000000), SWEEPS);
 }
 
-#define TEST(function) cmocka_unit_test_setup(function, set_up)
-
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         TEST(both_sides_of_one_block),
         TEST(every_shape_in_rounds),
         TEST(crowded_bins_in_a_block),
+        TEST(crowded_keys_of_every_kind_in_a_block),
         TEST(a_crowd_with_neighbours_at_every_scale),
         TEST(narrow_keys_are_counted),
         TEST(a_stray_that_the_survey_misses),
         TEST(zeros_and_nans_among_many),
         TEST(float_pairs_through_cub),
-        TEST(deep_keys_go_from_the_bottom_up),
-        TEST(sweeps_skip_any_bytes_that_never_differ),
-        TEST(every_shape_in_sweeps),
-        TEST(sweeps_in_large_tiles),
         TEST(gpus_with_less_shared_memory),
         TEST(short_keys_at_every_density),
         TEST(any_mix_of_memory),

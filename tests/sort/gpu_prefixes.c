@@ -22,6 +22,7 @@ static bool is_taken(wk_type type)
     wki_gpu_run run = {.gpu = ctx->gpu, .sizing = true};
     wki_layout layout = {NULL, 0};
     void *d_scratch = NULL;
+    ctx->gpu->eager = true; /* or it leaves keys with few values to the sweeps */
     assert_int_equal(wki_argsort_by_prefix(&run, &job, &layout), cudaSuccess);
     assert_ok(wk_alloc(ctx, WK_DEVICE, layout.bytes, &d_scratch));
     assert_ok(wk_alloc(ctx, WK_DEVICE, sizeof keys, &job.keys));

@@ -21,7 +21,8 @@ typedef struct {
 /* Any job, by the first method that takes it. */
 cudaError_t wki_sort_by_any_method(wki_gpu_run *run, const wki_sort_job *job, wki_layout *layout);
 
-/* An argsort of 8-byte keys, which waits. It turns down keys that often begin alike. */
+/* An argsort of 8-byte keys, which waits. It turns down keys that often begin alike, and those that
+ * need few sweeps. */
 cudaError_t wki_argsort_by_prefix(wki_gpu_run *run, const wki_sort_job *job, wki_layout *layout);
 
 /* Keys alone, of one or two bytes. */

@@ -5,6 +5,7 @@
  * share a prefix, and the runs of those that do are put right afterwards from the keys themselves.
  * If such runs prove many or long, the job is turned down; the keys have only been read. */
 #include "sort/gpu/codes.cuh"
+#include "sort/gpu/lsd/forecast.cuh"
 #include "sort/gpu/methods.h"
 #include "sort/gpu/msd/line.cuh"
 #include "sort/gpu/pass.cuh"
@@ -12,6 +13,9 @@
 /* A warp ranks a run by comparing all its pairs. */
 constexpr uint32_t LONGEST_RUN = 1024;
 constexpr int MEND_THREADS = 256;
+
+/* So many sweeps from the bottom up take less time than this method at its best (H200). */
+constexpr uint32_t MOST_SWEPT_BYTES = 3;
 
 /* Half of the prefix's range goes to the surveyed line, and half to all codes alike, for the keys
  * that the line misses. */
@@ -35,6 +39,7 @@ struct prefix_state {
 struct prefix_job {
     wki_order order;
     uint32_t count, position_bits, most_inversions;
+    bool may_sweep;
     const uint64_t *keys;
     uint64_t *words;
     int64_t *positions;
@@ -82,9 +87,10 @@ static __global__ void __launch_bounds__(SURVEY_THREADS) choose_prefixes(prefix_
     atomicMin(&least, code);
     __syncthreads();
     bool collided = __syncthreads_or(least != code && map(least) == map(code)) != 0;
+    bool for_sweeps = job.may_sweep && forecast_sweeps(code, all.least).is_few(MOST_SWEPT_BYTES);
     if (threadIdx.x == 0) {
         *job.state = {map, 0, false};
-        *job.turned_down = collided;
+        *job.turned_down = collided || for_sweeps;
     }
 }
 
@@ -210,6 +216,7 @@ cudaError_t wki_argsort_by_prefix(wki_gpu_run *run, const wki_sort_job *job, wki
     prefixed.count = (uint32_t)job->count;
     prefixed.position_bits = 64 - __builtin_clzll(job->count);
     prefixed.most_inversions = prefixed.count / 32;
+    prefixed.may_sweep = wki_can_sweep(gpu, job) && !gpu->eager;
     prefixed.keys = static_cast<const uint64_t *>(job->keys);
     prefixed.positions = static_cast<int64_t *>(job->values);
     prefixed.words = take<uint64_t>(layout, job->count);

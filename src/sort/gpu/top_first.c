@@ -18,6 +18,9 @@ enum { LEAST_BUCKET_GOAL = 2048 };
 /* A small array takes this many bins too: they cost little, and keep its clusters apart. */
 enum { LEAST_FINE_BINS = 2047 };
 
+/* Past this, one block is twice as slow as the sweeps on crowded keys, such as normal floats. */
+enum { MOST_IN_ONE_BLOCK = 20480 };
+
 typedef struct {
     wki_msd_kernels kernels;
     wki_msd msd;
@@ -198,6 +201,15 @@ static uint32_t most_depth(const plan *p)
     return p->ranked ? 480 : 585;
 }
 
+/* A stable sort's round costs about as much as a sweep for every other byte. An argsort in sweeps
+ * cannot move the keys too. */
+static uint32_t most_swept_bytes(const plan *p, const wki_sort_job *job)
+{
+    if (!p->may_sweep || job->no_wait || (p->msd.d_order && p->msd.d_sorted_keys))
+        return 0;
+    return (uint32_t)p->key_bytes / 2;
+}
+
 /* Without waiting, every round that might be needed is launched. And four digits of a million keys
  * are sorted in about the time that one round takes. */
 static size_t least_words_for_rounds(const plan *p, bool no_wait)
@@ -233,6 +245,7 @@ static plan plan_for(const wki_gpu *gpu, const wki_sort_job *job, bool moves_key
     };
     p.may_sweep = wki_can_sweep(gpu, job) && !gpu->eager;
     p.msd.most_depth = most_depth(&p);
+    p.msd.most_swept_bytes = most_swept_bytes(&p, job);
     stretch_positions(&p.msd);
     return p;
 }
@@ -248,7 +261,7 @@ cudaError_t wki_sort_top_first(wki_gpu_run *run, const wki_sort_job *job, bool m
         return cudaSuccess;
     if (job->count > p.msd.capacity)
         adopt(&p, gpu, WKI_LONE_BLOCKS);
-    bool whole = job->count <= p.msd.capacity;
+    bool whole = job->count <= p.msd.capacity && !(p.may_sweep && job->count > MOST_IN_ONE_BLOCK);
     if (!whole && !gpu->eager &&
         job->count < least_words_for_rounds(&p, job->no_wait && !run->sizing))
         return cudaSuccess;

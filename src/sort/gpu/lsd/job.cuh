@@ -4,14 +4,16 @@
  * count.cuh counts every byte of the keys' codes, and finds the bytes that never differ, which need
  * no sweep. In a sweep (sweep.cuh), a block orders a tile by one digit, learns from the tiles
  * before it where each digit's keys go, and writes them there. Keys are never changed, only looked
- * at. */
+ * at.
+ *
+ * A stable sort also tallies the codes. If there are at most 256, each one's rank among them serves
+ * as the only digit. */
 #ifndef WKI_LSD_JOB_CUH
 #define WKI_LSD_JOB_CUH
 
 #include "core/launch.cuh"
 #include "sort/gpu/codes.cuh"
-
-constexpr int RADIX = 256;
+#include "sort/gpu/lsd/tally.cuh"
 
 /* A tile's word for a digit: 0 until it is known, and then a count with one of these. */
 constexpr uint32_t OF_THIS_TILE = 1U << 30, THROUGH_THIS_TILE = 1U << 31;
@@ -21,7 +23,15 @@ constexpr uint32_t MOST_SWEPT_KEYS = OF_THIS_TILE - 1;
 struct sweep_totals {
     uint32_t of[sizeof(uint64_t)][RADIX];
     uint32_t tickets[sizeof(uint64_t)];
-    uint32_t varying; /* a bit for each byte */
+    uint32_t varying;    /* a bit for each byte */
+    uint32_t first_step; /* of a search in the list of codes; 0 if there is none */
+};
+
+/* What a stable sort has for totals. */
+template <typename Key> struct tallied_totals : sweep_totals {
+    tally<Key> codes;
+    uint32_t blocks_tallied;
+    Key list[RADIX]; /* ascending, and then all bits set */
 };
 
 /* The n-th sweep that runs reads buffers n % 2. An argsort begins with the given keys and their
@@ -59,6 +69,7 @@ struct sweep_shape {
 struct tile_view {
     uint32_t first, count, index;
     int byte, sweep;
+    uint32_t first_step;
     bool last_sweep;
 };
 

@@ -30,25 +30,6 @@ WKI_DEVICE digit_crowding crowding_of(const uint32_t *totals, uint32_t count)
     return {most % RADIX, squares > (uint32_t)(OFTEN * SHARES * SHARES)};
 }
 
-/* Every lane must call this. Those for which bit is 0, or is not, as it is for this one.
- * From compute capability 10.0 on, the assembly makes CUDA 13.0 run out of predicate registers. */
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 1000
-WKI_DEVICE unsigned lanes_that_agree(uint32_t bit)
-{
-    unsigned lanes;
-    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, 0xffffffff;"
-                 "@!p not.b32 %0, %0; }"
-                 : "=r"(lanes)
-                 : "r"(bit));
-    return lanes;
-}
-#else
-WKI_DEVICE unsigned lanes_that_agree(uint32_t bit)
-{
-    return __ballot_sync(ALL_LANES, bit != 0) ^ (bit ? 0 : ALL_LANES);
-}
-#endif
-
 /* Every lane must call these two. They put each digit above its key's rank among the warp's keys of
  * that digit. */
 
@@ -58,16 +39,8 @@ WKI_DEVICE void rank_by_votes(uint32_t *counters, const tile_view &tile,
 {
     WKI_UNROLL
     for (int j = 0; j < S::ITEMS; j++) {
-        unsigned alike = FULL ? ALL_LANES : __ballot_sync(ALL_LANES, holds<FULL>(tile, j));
-        WKI_UNROLL
-        for (uint32_t bit = 1; bit < RADIX; bit *= 2)
-            alike &= lanes_that_agree(digits[j] & bit);
-        int leader = WARP_LANES - 1 - __clz((int)alike);
-        uint32_t through_mine = count_bits(alike & lanes_through_mine()), before = 0;
-        if (lane_index() == leader)
-            before = atomicAdd(&counters[digits[j]], through_mine);
-        digits[j] = (digits[j] << 16) +
-                    ((__shfl_sync(ALL_LANES, before, leader) + through_mine - 1) & 0xFFFF);
+        unsigned lanes = FULL ? ALL_LANES : __ballot_sync(ALL_LANES, holds<FULL>(tile, j));
+        digits[j] = (digits[j] << 16) + (count_by_votes(counters, digits[j], lanes) & 0xFFFF);
     }
 }
 

@@ -66,7 +66,7 @@ static sweep_job lay_out(const wki_sort_job *job, wki_layout *layout)
     sweeps.values[0] = argsort ? words(job->count) : static_cast<uint32_t *>(job->values);
     sweeps.values[1] = words(job->kind == WKI_SORT_KEYS ? 0 : job->count);
     sweeps.order = argsort ? static_cast<int64_t *>(job->values) : nullptr;
-    sweeps.totals = static_cast<sweep_totals *>(wki_layout_take(layout, 1, sizeof(sweep_totals)));
+    sweeps.totals = take<tallied_totals<uint64_t>>(layout, 1);
     for (uint32_t *&progress : sweeps.progress)
         progress = words(tiles * RADIX);
     sweeps.coding = wki_order_for(job->type, job->descending);
@@ -79,12 +79,13 @@ template <typename S> static cudaError_t launch_sweeps(const wki_gpu *gpu, sweep
 {
     using Key = typename S::Key;
     job.tiles = (uint32_t)wki_divide_up(job.count, S::TILE);
-    size_t blocks = wki_divide_up(job.count, COUNT_THREADS * COUNT_ITEMS);
+    size_t blocks = wki_divide_up(job.count, COUNT_TILE);
     size_t counter_bytes = sizeof(uint32_t[sizeof(Key)][RADIX]);
     int copy_bits = 0;
     while (blocks > 4 * (size_t)gpu->multiprocessors && counter_bytes << copy_bits < 64 * WKI_KIB)
         copy_bits++;
-    cudaError_t error = cudaMemsetAsync(job.totals, 0, sizeof *job.totals, gpu->stream);
+    size_t total_bytes = S::VALUES ? sizeof(tallied_totals<Key>) : sizeof(sweep_totals);
+    cudaError_t error = cudaMemsetAsync(job.totals, 0, total_bytes, gpu->stream);
     if (error == cudaSuccess)
         error = launch_chained(gpu, count_digits<Key, S::VALUES>,
                                {wki_min(blocks, 2 * (size_t)gpu->multiprocessors), COUNT_THREADS,

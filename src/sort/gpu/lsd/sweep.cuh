@@ -70,10 +70,26 @@ template <typename S> WKI_DEVICE void prefetch_tile(const sweep_job &job, const 
                                    tile.count * sizeof(uint32_t));
 }
 
-/* Puts the tile in shared memory, and gives each key's digit. */
+/* A binary search in the list of codes. */
+template <typename Key, int ITEMS>
+WKI_DEVICE void look_up_ranks(const sweep_job &job, const tile_view &tile,
+                              const Key (&codes)[ITEMS], uint32_t (&ranks)[ITEMS])
+{
+    const Key *list = static_cast<const tallied_totals<Key> *>(job.totals)->list;
+    WKI_UNROLL
+    for (int j = 0; j < ITEMS; j++)
+        ranks[j] = 0;
+    for (uint32_t step = tile.first_step; step > 0; step /= 2) {
+        WKI_UNROLL
+        for (int j = 0; j < ITEMS; j++)
+            ranks[j] += list[ranks[j] + step - 1] < codes[j] ? step : 0;
+    }
+}
+
+/* Puts the tile in shared memory, and gives each key's digit. The fetched keys are used up. */
 template <typename S>
 WKI_DEVICE void open_tile(const sweep_job &job, sweep_space<S> &space, const tile_view &tile,
-                          const fetched_tile<S> &fetched, uint32_t (&digits)[S::ITEMS])
+                          fetched_tile<S> &fetched, uint32_t (&digits)[S::ITEMS])
 {
     WKI_UNROLL
     for (int j = 0; j < S::ITEMS; j++) {
@@ -84,8 +100,15 @@ WKI_DEVICE void open_tile(const sweep_job &job, sweep_space<S> &space, const til
     with_coder<typename S::Key, S::VALUES>(job.coding, [&](auto code_of) {
         WKI_UNROLL
         for (int j = 0; j < S::ITEMS; j++)
-            digits[j] = (uint8_t)(code_of(fetched.keys[j]) >> 8 * tile.byte);
+            fetched.keys[j] = code_of(fetched.keys[j]);
     });
+    if (S::VALUES && tile.first_step) {
+        look_up_ranks(job, tile, fetched.keys, digits);
+        return;
+    }
+    WKI_UNROLL
+    for (int j = 0; j < S::ITEMS; j++)
+        digits[j] = (uint8_t)(fetched.keys[j] >> 8 * tile.byte);
 }
 
 /* The keys with this thread's digit in the tiles before. Running blocks hold them all, since tiles
@@ -247,6 +270,7 @@ __global__ void __launch_bounds__(S::THREADS, S::BLOCKS_PER_SM)
                       warp_index() * S::ITEMS * WARP_LANES + (lane_index() ^ job.lane_swaps),
                       byte,
                       (int)count_bits(bytes & ((1U << byte) - 1)),
+                      S::VALUES ? job.totals->first_step : 0,
                       bytes >> byte == 1};
     tile = with_number<S>(job, tile, space.next_tile);
     fetched_tile<S> fetched;

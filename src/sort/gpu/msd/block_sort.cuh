@@ -3,7 +3,7 @@
  * A counting sort on about as many bins as there are words, spread over the bucket's exact range,
  * leaves each word within a few places of its own. Each warp then sorts its share in registers,
  * together with a halo on both sides that covers any bin which straddles the border. If a bin is
- * larger than the halo and its words differ, a merge sort takes over. */
+ * larger than the halo and its words differ, another sort takes over. */
 #ifndef WKI_MSD_BLOCK_SORT_CUH
 #define WKI_MSD_BLOCK_SORT_CUH
 
@@ -177,9 +177,13 @@ WKI_DEVICE void sort_windows(sort_space<G> &space, int count, held_words<G> &wor
 }
 
 /* Sorts the block's count words; those that a partly full warp lacks must repeat some other. Every
- * thread must call this. A barrier must pass before the stage is written again. */
-template <typename G>
-WKI_DEVICE void sort_in_block(sort_space<G> &space, int count, held_words<G> &words)
+ * thread must call this. A barrier must pass before the stage is written again.
+ *
+ * sort_crowded finds the words both held and, by bin, on the stage. It must leave the stage in
+ * order and end with a barrier. */
+template <typename G, typename Sort>
+WKI_DEVICE void sort_in_block(sort_space<G> &space, int count, held_words<G> &words,
+                              Sort sort_crowded)
 {
     using Word = typename G::Word;
     bool holds_any = warp_index() * G::WARP_WORDS < count;
@@ -199,7 +203,7 @@ WKI_DEVICE void sort_in_block(sort_space<G> &space, int count, held_words<G> &wo
     bool mixed = crowded && !one_word_a_bin && crowd_is_mixed(space, count, map);
     space.clear_counters();
     if (mixed)
-        merge_sort_in_block(space.stage(), count, words);
+        sort_crowded();
     else if (!one_word_a_bin)
         sort_windows(space, count, words);
 
@@ -209,6 +213,12 @@ WKI_DEVICE void sort_in_block(sort_space<G> &space, int count, held_words<G> &wo
         for (int j = 0; j < G::ITEMS; j++)
             words[j] = sorted[j * WARP_LANES];
     }
+}
+
+template <typename G>
+WKI_DEVICE void sort_in_block(sort_space<G> &space, int count, held_words<G> &words)
+{
+    sort_in_block(space, count, words, [&] { merge_sort_in_block(space.stage(), count, words); });
 }
 
 #endif

@@ -3,6 +3,7 @@
 #ifndef WKI_MSD_FINISH_CUH
 #define WKI_MSD_FINISH_CUH
 
+#include "sort/gpu/msd/block_radix.cuh"
 #include "sort/gpu/msd/codec.cuh"
 #include "sort/gpu/msd/gather.cuh"
 #include "sort/gpu/msd/segment.cuh"
@@ -135,7 +136,8 @@ __global__ void __launch_bounds__(G::THREADS) sort_whole(const __grid_constant__
     await_earlier_work();
     held_words<G> words;
     read_words<G, Codec>(msd, 0, 0, (int)msd.count, words);
-    sort_in_block(space, (int)msd.count, words);
+    sort_in_block(space, (int)msd.count, words,
+                  [&] { radix_sort_in_block<typename Codec::Key>(space, (int)msd.count, words); });
     write_words<G, Codec>(msd, 0, (int)msd.count, words);
 }
 

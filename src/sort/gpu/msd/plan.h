@@ -100,7 +100,8 @@ typedef struct {
     uint32_t first_bins_most;
     uint32_t count_bins; /* ...and takes this many to count a narrow range */
     uint32_t samples;
-    uint32_t most_depth; /* the survey declines keys deeper than this, in 256ths of a round */
+    uint32_t most_depth;       /* the survey declines keys deeper than this, in 256ths of a round */
+    uint32_t most_swept_bytes; /* and, if this is not 0, keys that suit the sweeps */
 
     /* Scratch memory. */
     void *d_spare;

@@ -81,15 +81,4 @@ WKI_DEVICE uint32_t last_at_most(const uint32_t *starts, uint32_t first, uint32_
     return first;
 }
 
-/* Every thread of the block must call this; true in the last block of the grid to do so, which
- * then sees what the others wrote before. */
-WKI_DEVICE bool is_last_block(uint32_t *blocks_done)
-{
-    __threadfence();
-    __syncthreads();
-    bool last = threadIdx.x == 0 && atomicAdd(blocks_done, 1U) == gridDim.x - 1;
-    __threadfence();
-    return __syncthreads_or(last) != 0;
-}
-
 #endif

@@ -1,11 +1,12 @@
 /* Shaping the first round's bins from samples.
  *
  * A first look at 1024 words finds the stretch of words in use, and whether the keys are narrow
- * enough to count or so deeply nested that the rounds would lose to a plain radix sort. A second,
- * larger sample weighs the cells of that stretch. */
+ * enough to count, or so deeply nested or so few that the rounds would lose to a plain radix sort.
+ * A second, larger sample weighs the cells of that stretch. */
 #ifndef WKI_MSD_SURVEY_CUH
 #define WKI_MSD_SURVEY_CUH
 
+#include "sort/gpu/lsd/forecast.cuh"
 #include "sort/gpu/msd/codec.cuh"
 #include "sort/gpu/msd/line.cuh"
 #include "sort/gpu/msd/segment.cuh"
@@ -37,6 +38,19 @@ WKI_DEVICE uint32_t mean_depth(const Word *stretched, uint32_t (&warp_totals)[WA
     for (int partner = 1; partner < 8; partner *= 2)
         digits |= __shfl_xor_sync(ALL_LANES, digits, partner);
     return block_scan<SURVEY_THREADS>(count_bits(digits), warp_totals).total / 4;
+}
+
+/* Every thread must call this, in a stable sort. The positions of a repeated key share a bin, and
+ * so take a second round, unless the keys lie so close together that bins are finer than they. */
+template <typename Codec, typename Word>
+WKI_DEVICE bool suits_sweeps(const wki_msd &msd, Word word, extent<Word> all)
+{
+    static_assert(SURVEY_THREADS == sweep_forecast::SAMPLES);
+    using Key = typename Codec::Key;
+    auto least = (Key)(all.least >> Codec::KEY_BITS), most = (Key)(all.most >> Codec::KEY_BITS);
+    sweep_forecast forecast = forecast_sweeps((Key)(word >> Codec::KEY_BITS), least);
+    return forecast.is_few(msd.most_swept_bytes) ||
+           (forecast.keys_often_repeat() && most - least > WKI_MSD_MAX_PITCH);
 }
 
 /* Every thread must call this, with the same segment. */
@@ -97,6 +111,8 @@ __global__ void __launch_bounds__(SURVEY_THREADS) glance(const __grid_constant__
     stretched[thread] = line.distance(word) << line.shift;
     __syncthreads();
     bool declined = mean_depth(stretched, warp_totals) > msd.most_depth;
+    if constexpr (Codec::DISTINCT)
+        declined = declined || (msd.most_swept_bytes && suits_sweeps<Codec>(msd, word, all));
     report(msd, declined ? WKI_DECLINED : WKI_MOVING);
     if (thread == 0) {
         segment.least = widen(line.least);

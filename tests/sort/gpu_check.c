@@ -1,0 +1,117 @@
+#include "sort/gpu_check.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const wk_type wide_types[] = {WK_U32, WK_I32, WK_F32, WK_U64, WK_I64, WK_F64};
+
+/* Past this the serial reference is too slow, and the CPU's sort, which it tests, stands in. */
+enum { MOST_FOR_REFERENCE = 200000 };
+
+size_t by_size(size_t small, size_t usual, size_t large)
+{
+    return (const size_t[]){small, usual, large}[size_of_tests()];
+}
+
+static wk_status call(wk_context *context, const sort_case *c, void *keys, void *values)
+{
+    if (c->kind == SORT_KEYS)
+        return wk_sort(context, c->type, keys, c->count, c->flags);
+    if (c->kind == SORT_ORDER)
+        return wk_argsort(context, c->type, keys, c->count, values, c->flags);
+    return wk_sort_pairs(context, c->type, keys, values, c->value_size, c->count, c->flags);
+}
+
+static void *on_device(const void *data, size_t bytes)
+{
+    void *d_data = NULL;
+    assert_ok(wk_alloc(ctx, WK_DEVICE, bytes, &d_data));
+    assert_ok(wk_copy(ctx, d_data, data, bytes));
+    return d_data;
+}
+
+/* Frees both. */
+static bool same_on_device(void *want, void *d_got, size_t bytes)
+{
+    void *got = must_alloc(bytes);
+    assert_ok(wk_copy(ctx, got, d_got, bytes));
+    bool same = memcmp(got, want, bytes) == 0;
+    assert_ok(wk_free(ctx, d_got));
+    free(got);
+    free(want);
+    return same;
+}
+
+static void check_against_cpu(sort_case c)
+{
+    size_t key_bytes = c.count * wk_type_size(c.type);
+    size_t value_bytes = c.count * (const size_t[]){0, sizeof(int64_t), c.value_size}[c.kind];
+    void *keys = c.keys ? memcpy(must_alloc(key_bytes), c.keys, key_bytes) : generate_keys(c);
+    void *values = must_alloc(value_bytes);
+    assert_ok(wk_generate(ctx, WK_U32, "uniform", 1, values, value_bytes / 4));
+    void *d_keys = on_device(keys, key_bytes);
+    void *d_values = on_device(values, value_bytes);
+    assert_ok(call(ctx, &c, d_keys, d_values));
+
+    wk_context *cpu = NULL;
+    assert_int_equal(wk_open(&cpu, "cpu"), WK_OK);
+    assert_int_equal(call(cpu, &c, keys, values), WK_OK);
+    wk_close(cpu);
+    bool keys_agree = same_on_device(keys, d_keys, key_bytes);
+    if (!same_on_device(values, d_values, value_bytes) || !keys_agree)
+        fail_msg("kind %d, %zu %s (%s, seed %llu), flags %u, by \"%s\"", c.kind, c.count,
+                 wk_type_name(c.type), c.keys ? "given keys" : c.shape, (unsigned long long)c.seed,
+                 c.flags, wk_last_method(ctx));
+}
+
+void check(sort_case c)
+{
+    c.keys_memory = c.values_memory = WK_DEVICE;
+    if (c.count <= MOST_FOR_REFERENCE)
+        check_sort(c);
+    else
+        check_against_cpu(c);
+}
+
+void check_by(sort_case c, const char *method)
+{
+    check(c);
+    assert_string_equal(wk_last_method(ctx), method);
+}
+
+sort_case case_of(sort_kind kind, wk_type type, const char *shape, size_t count)
+{
+    return (sort_case){.kind = kind,
+                       .type = type,
+                       .flags = (unsigned)random_below(2),
+                       .value_size = 4,
+                       .count = count,
+                       .shape = shape,
+                       .seed = next_random(),
+                       .keys_offset = random_below(4) * wk_type_size(type)};
+}
+
+wk_type random_wide_type(void)
+{
+    return wide_types[random_below(WKI_COUNT_OF(wide_types))];
+}
+
+static size_t real_shared_bytes;
+
+void claim_shared_kib(size_t kib)
+{
+    if (!real_shared_bytes)
+        real_shared_bytes = ctx->gpu->block_shared_bytes;
+    if (kib * WKI_KIB > real_shared_bytes)
+        skip();
+    ctx->gpu->block_shared_bytes = kib * WKI_KIB;
+}
+
+int set_up(void **state)
+{
+    (void)state;
+    if (real_shared_bytes)
+        ctx->gpu->block_shared_bytes = real_shared_bytes;
+    ctx->gpu->eager = true;
+    return 0;
+}
