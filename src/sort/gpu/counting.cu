@@ -83,8 +83,9 @@ static __global__ void __launch_bounds__(FILL_THREADS) find_ends(const total *to
     await_earlier_work();
     uint32_t code = blockIdx.x * FILL_THREADS + threadIdx.x;
     total earlier = 0;
-    _Pragma("unroll 16") for (uint32_t i = threadIdx.x; i < code; i += FILL_THREADS) earlier +=
-        totals[i];
+#pragma unroll 16
+    for (uint32_t i = threadIdx.x; i < code; i += FILL_THREADS)
+        earlier += totals[i];
     earlier = warp_running_sum(earlier);
     total end = warp_running_sum(totals[code]);
     if (lane_index() == WARP_LANES - 1) {

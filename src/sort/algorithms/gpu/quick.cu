@@ -218,8 +218,8 @@ static __global__ void __launch_bounds__(DIVIDE_THREADS)
     bool fills_itself = gap <= WKI_LEAF_WORDS;
     for (size_t i = 0; fills_itself && i < gap; i++)
         sort.data[gap_first + i] = done.pivot;
-    _Pragma("unroll 1") for (int part = 0; part < 3; part++)
-    {
+#pragma unroll 1
+    for (int part = 0; part < 3; part++) {
         long_range<Word> next = {};
         next.first = part == 0 ? done.first : part == 1 ? gap_first + gap : gap_first;
         next.count = part == 0 ? done.below : part == 1 ? done.above : fills_itself ? 0 : gap;

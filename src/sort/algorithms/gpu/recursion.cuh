@@ -92,7 +92,8 @@ template <typename Sort> static wk_status run_recursion(wk_context *ctx, Sort so
 /* Odd-even transposition of a leaf, in one thread's registers. */
 template <typename Word> WKI_DEVICE void sort_leaf(Word (&words)[WKI_LEAF_WORDS])
 {
-    _Pragma("unroll 1") for (int phase = 0; phase < WKI_LEAF_WORDS; phase += 2)
+#pragma unroll 1
+    for (int phase = 0; phase < WKI_LEAF_WORDS; phase += 2)
         transpose_twice(words);
 }
 

@@ -78,10 +78,11 @@ WKI_DEVICE void radix_sort_in_block(sort_space<G> &space, int count, held_words<
     Key first = key_of(stage[0]), differences = 0;
     for (int place = (int)threadIdx.x; place < count; place += G::THREADS)
         differences |= key_of(stage[place]) ^ first;
-    _Pragma("unroll 1") for (int shift = 0; shift < WORD_BITS<Key>;
-                             shift += 8) if (__syncthreads_or((uint8_t)(differences >> shift)))
-        order_by_digit(space, rows, words,
-                       [&](Word word) { return (uint8_t)(key_of(word) >> shift); });
+#pragma unroll 1
+    for (int shift = 0; shift < WORD_BITS<Key>; shift += 8)
+        if (__syncthreads_or((uint8_t)(differences >> shift)))
+            order_by_digit(space, rows, words,
+                           [&](Word word) { return (uint8_t)(key_of(word) >> shift); });
     __syncthreads();
 }
 

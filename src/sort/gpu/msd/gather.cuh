@@ -63,7 +63,8 @@ WKI_DEVICE void mark_runs(gather_space<G> &space, run_columns columns, uint32_t 
             distances[run] = (tile + j) * G::CAPACITY + offsets[j] - place;
             atomicOr(&space.marks[place / WARP_LANES].heads, 1U << place % WARP_LANES);
             uint32_t warp = (place + G::WARP_WORDS - 1) / G::WARP_WORDS;
-            _Pragma("unroll 1") for (; warp * G::WARP_WORDS < place + lengths[j]; warp++)
+#pragma unroll 1
+            for (; warp * G::WARP_WORDS < place + lengths[j]; warp++)
                 space.run_before_warp[warp] = warp * G::WARP_WORDS == place ? run - 1 : run;
             place += lengths[j];
             run++;
