@@ -13,13 +13,14 @@ typedef struct {
     wk_type type;
     bool descending;
     bool no_wait;
-    size_t count;      /* at least 1 */
-    void *keys;        /* only read by an argsort */
-    void *values;      /* a pair's values, an argsort's int64_t order, or NULL */
-    size_t value_size; /* 8 for an argsort, 0 for keys alone */
+    size_t count;        /* at least 1 */
+    void *keys;          /* only read by an argsort */
+    void *values;        /* a pair's values, an argsort's int64_t order, or NULL */
+    size_t value_size;   /* 8 for an argsort, 0 for keys alone */
+    bool aligned_values; /* known to be, to their size; such pairs may need less scratch */
 } wki_sort_job;
 
-/* Each back end states its need from the job's kind, type and sizes alone, and then works in that
+/* Each back end states its need without looking at the job's pointers, and then works in that
  * much scratch, aligned to WKI_SCRATCH_ALIGNMENT, on arrays that its side can reach. */
 
 /* Returns the method's name, a literal. */

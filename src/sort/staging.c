@@ -18,6 +18,8 @@ static staging staging_for(const wki_sort_job *job, wk_memory keys_kind, wk_memo
         values_kind = WK_DEVICE;
     staging s = {job, keys_kind, values_kind, *job, NULL};
     s.on_gpu.no_wait = job->no_wait && keys_kind == WK_DEVICE && values_kind == WK_DEVICE;
+    s.on_gpu.aligned_values = job->kind == WKI_SORT_PAIRS && values_kind == WK_DEVICE &&
+                              job->values && (uintptr_t)job->values % job->value_size == 0;
     return s;
 }
 
@@ -29,7 +31,7 @@ static size_t lay_out(const wk_context *ctx, staging *s, void *base)
         s->on_gpu.keys = wki_layout_take(&layout, job->count, wki_type_bytes(job->type));
     if (s->values_kind != WK_DEVICE)
         s->on_gpu.values = wki_layout_take(&layout, job->count, job->value_size);
-    s->d_scratch = wki_layout_take(&layout, wki_gpu_sort_scratch_bytes(ctx, job), 1);
+    s->d_scratch = wki_layout_take(&layout, wki_gpu_sort_scratch_bytes(ctx, &s->on_gpu), 1);
     return layout.bytes;
 }
 

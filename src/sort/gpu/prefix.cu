@@ -224,8 +224,11 @@ cudaError_t wki_argsort_by_prefix(wki_gpu_run *run, const wki_sort_job *job, wki
     prefixed.inversions = take<uint32_t>(layout, prefixed.most_inversions);
     prefixed.turned_down = static_cast<int *>(gpu->mailbox);
 
-    wki_sort_job words = {WKI_SORT_KEYS, WK_U64,         false,   false,
-                          job->count,    prefixed.words, nullptr, 0};
+    wki_sort_job words = {};
+    words.kind = WKI_SORT_KEYS;
+    words.type = WK_U64;
+    words.count = job->count;
+    words.keys = prefixed.words;
     wki_gpu_run inner = *run;
     if (run->sizing)
         return wki_sort_by_any_method(&inner, &words, layout);

@@ -89,7 +89,7 @@ static cudaError_t sort_pairs(wki_gpu_run *run, const wki_sort_job *job, wki_lay
 {
     size_t key_bytes = wki_type_bytes(job->type);
     size_t value_size = job->value_size;
-    /* A sizing run has no pointers to look at, so it allows for every method. */
+    /* A sizing run has no pointers to look at, so it allows for values of any alignment. */
     bool plain_values = (value_size == 4 || value_size == 8) &&
                         (run->sizing || (uintptr_t)job->values % value_size == 0);
     bool rides_top_first = plain_values && key_bytes == 8 && value_size == 4;
@@ -97,6 +97,9 @@ static cudaError_t sort_pairs(wki_gpu_run *run, const wki_sort_job *job, wki_lay
         rides_top_first || (plain_values && key_bytes < 8 &&
                             (key_bytes < 4 || job->count * value_size > CACHED_PAIRS_BYTES ||
                              (job->count > FEW_PAIRS && wki_can_sweep(run->gpu, job))));
+    /* CUB may turn float pairs down. */
+    bool surely_rides = job->aligned_values && rides_bottom_first &&
+                        (!wki_type_is_float(job->type) || wki_can_sweep(run->gpu, job));
     wki_layout top_first = *layout;
     wki_layout bottom_first = *layout;
     cudaError_t error = cudaSuccess;
@@ -104,7 +107,7 @@ static cudaError_t sort_pairs(wki_gpu_run *run, const wki_sort_job *job, wki_lay
         error = wki_sort_top_first(run, job, true, &top_first);
     if (error == cudaSuccess && !run->done && rides_bottom_first)
         error = sort_bottom_first(run, job, &bottom_first);
-    if (error == cudaSuccess && (!run->done || run->sizing)) {
+    if (error == cudaSuccess && (!run->done || (run->sizing && !surely_rides))) {
         run->done = false;
         error = sort_pairs_by_order(run, job, layout);
     }

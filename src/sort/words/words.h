@@ -43,7 +43,7 @@ typedef struct {
 static inline wki_sort_job wki_job_of(wki_sort_kind kind, wk_type type, const void *keys,
                                       void *values, size_t value_size, size_t count)
 {
-    wki_sort_job job = {kind, type, false, false, count, (void *)keys, values, value_size};
+    wki_sort_job job = {kind, type, false, false, count, (void *)keys, values, value_size, false};
     return job;
 }
 
