@@ -5,7 +5,7 @@
  * WORK is keys, argsort, pairs (with 4-byte values) or host (malloc'd keys, in and out). Each field
  * may be a list with commas. Without arguments it runs the rows of docs/performance.md. Both sides
  * sort a fresh copy each time, and their results must agree. For an argsort CUB is handed its
- * positions ready-made and leaves them 4 bytes wide. */
+ * positions ready-made and leaves them 4 bytes wide. A row that the GPU cannot hold says so. */
 #include "sort/shapes.h"
 #include "sort_gpu_peer.h"
 #include "support.cuh"
@@ -69,6 +69,9 @@ static void compare_keys(wk_type type, const void *d_ours, const void *d_peers, 
         compare_as<uint8_t>(d_ours, d_peers, count * wk_type_size(type));
 }
 
+struct out_of_memory {
+};
+
 /* Device memory that only grows, since allocating gigabytes takes longer than sorting them. */
 struct buffer {
     void *memory = nullptr;
@@ -77,13 +80,33 @@ struct buffer {
     void *at_least(size_t wanted)
     {
         if (wanted > bytes) {
-            must(cudaFree(memory));
-            must(cudaMalloc(&memory, wanted));
+            release();
+            if (cudaMalloc(&memory, wanted) == cudaErrorMemoryAllocation) {
+                cudaGetLastError();
+                throw out_of_memory();
+            }
+            must(cudaGetLastError());
             bytes = wanted;
         }
         return memory;
     }
+
+    void release()
+    {
+        must(cudaFree(memory));
+        *this = {};
+    }
 };
+
+static buffer input, our_keys, our_values, peer_keys[2], peer_values[2], temporary;
+
+static void release_all(wk_context *ctx)
+{
+    for (buffer *each : {&input, &our_keys, &our_values, &peer_keys[0], &peer_keys[1],
+                         &peer_values[0], &peer_values[1], &temporary})
+        each->release();
+    must(ctx, wk_release_scratch(ctx));
+}
 
 struct row {
     wk_context *ctx;
@@ -98,10 +121,9 @@ struct row {
 
     void set_up()
     {
-        static buffer input, keys, values, peer_keys[2], peer_values[2], temporary;
         d_input = input.at_least(bytes);
-        d_keys = keys.at_least(bytes);
-        d_values = values.at_least(ranked ? recipe.count * sizeof(int64_t) : 0);
+        d_keys = our_keys.at_least(bytes);
+        d_values = our_values.at_least(recipe.count * (work == "argsort" ? 8 : ranked ? 4 : 0));
         make_keys<<<1024, 256>>>(recipe, d_input);
         peer = {recipe.type, (uint32_t)recipe.count, {}, {}, nullptr, 0};
         for (int i = 0; i < 2; i++) {
@@ -155,19 +177,46 @@ struct row {
         return differences == 0;
     }
 
-    bool measure()
+    void print_name() const
+    {
+        printf("%-7s %-3s %-14s %5.0e ", work.c_str(), wk_type_name(recipe.type),
+               wk_distribution(recipe.shape, NULL), (double)recipe.count);
+    }
+
+    bool time_both()
     {
         set_up();
         timing theirs = time_on_gpu(
             repetitions, [&] { refresh(peer.d_keys[0], peer.d_values[0]); }, [&] { run_theirs(); });
         timing ours = time_on_gpu(
-            repetitions, [&] { refresh(d_keys, d_values); }, [&] { must(ctx, run_ours()); });
+            repetitions, [&] { refresh(d_keys, d_values); },
+            [&] {
+                wk_status st = run_ours();
+                if (st == WK_OUT_OF_MEMORY)
+                    throw out_of_memory();
+                must(ctx, st);
+            });
         bool right = results_agree();
-        printf("%-7s %-3s %-14s %5.0e %8.3f %3.0f%% %8.3f %3.0f%% %6.2f  %s\n", work.c_str(),
-               wk_type_name(recipe.type), wk_distribution(recipe.shape, NULL), (double)recipe.count,
-               theirs.median_ms, 100 * theirs.spread, ours.median_ms, 100 * ours.spread,
-               theirs.median_ms / ours.median_ms, right ? wk_last_method(ctx) : "WRONG RESULT");
+        print_name();
+        printf("%8.3f %3.0f%% %8.3f %3.0f%% %6.2f  %s\n", theirs.median_ms, 100 * theirs.spread,
+               ours.median_ms, 100 * ours.spread, theirs.median_ms / ours.median_ms,
+               right ? wk_last_method(ctx) : "WRONG RESULT");
         return right;
+    }
+
+    /* False if the results differ. The second try is without what earlier rows have left. */
+    bool measure()
+    {
+        for (int tries = 0; tries < 2; tries++) {
+            try {
+                return time_both();
+            } catch (const out_of_memory &) {
+                release_all(ctx);
+            }
+        }
+        print_name();
+        puts("not measured: the GPU's memory cannot hold both sides");
+        return true;
     }
 };
 
