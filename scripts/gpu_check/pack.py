@@ -79,6 +79,7 @@ def list_tests(build: Path) -> list[dict[str, Any]]:
                     "command": [program if "@ROOT@" in program else Path(program).name, *arguments],
                     "environment": settings,
                     "gpu": "gpu" in labels,
+                    "alone": properties.get("RUN_SERIAL", False),
                     "skip_code": properties.get("SKIP_RETURN_CODE"),
                     "must_print": properties.get("PASS_REGULAR_EXPRESSION", []),
                 }

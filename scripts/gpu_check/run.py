@@ -25,6 +25,7 @@ class Job:
     command: list[str]
     environment: dict[str, str] = field(default_factory=dict)
     gpu: bool = True
+    alone: bool = False
     skip_code: int | None = None
     must_print: list[str] = field(default_factory=list)
 
@@ -33,11 +34,9 @@ def jobs_for(part: str, size: str) -> list[Job]:
     if part == "bench":
         programs = sorted((ROOT / "build/bench").glob("bench_*"))
         # That one needs a launcher and a job.
-        jobs = [
-            Job(program.name, [str(program)]) for program in programs if program.name != "bench_mpi"
-        ]
-        scripts = [ROOT / "bench" / name for name in NUMPY_BENCHMARKS]
-        return jobs + [Job(script.name, [sys.executable, str(script)]) for script in scripts]
+        commands = [[str(program)] for program in programs if program.name != "bench_mpi"]
+        commands += [[sys.executable, str(ROOT / "bench" / name)] for name in NUMPY_BENCHMARKS]
+        return [Job(Path(command[-1]).name, command, alone=True) for command in commands]
 
     def place(text: str) -> str:
         return text.replace("@ROOT@", str(ROOT))
@@ -121,9 +120,9 @@ def main() -> None:
         if re.search(options.only, job.name)
     ]
     with ThreadPoolExecutor(options.jobs) as pool:
-        checks = [pool.submit(run, *each, options.seconds) for each in work if each[0] != "bench"]
+        checks = [pool.submit(run, *each, options.seconds) for each in work if not each[1].alone]
     verdicts = [check.result() for check in checks]
-    verdicts += [run(*each, options.seconds) for each in work if each[0] == "bench"]
+    verdicts += [run(*each, options.seconds) for each in work if each[1].alone]
     print(", ".join(f"{verdicts.count(word)} {word}" for word in ["passed", "failed", "skipped"]))
     sys.exit(1 if "failed" in verdicts or not verdicts else 0)
 

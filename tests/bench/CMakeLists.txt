@@ -3,6 +3,8 @@ warpkit_test(bench_suites SOURCES suites.c DEVICES cpu gpu)
 warpkit_test(bench_statistics SOURCES statistics.c)
 if(WARPKIT_HAVE_CUDA)
   warpkit_test(bench_clocks SOURCES clocks.c DEVICES gpu)
+  # The host's clock also counts the wait for another process's turn on the GPU.
+  set_tests_properties(bench_clocks.gpu PROPERTIES RUN_SERIAL ON)
   target_include_directories(test_bench_clocks SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 endif()
 warpkit_fuzzer(results SOURCES fuzz_results.c SEEDS stored)
