@@ -1,6 +1,6 @@
 warpkit_sources(
   bench.c json.c machine.c power.c run.c schedule.c statistics.c text.c trial.c words.c
-  calibration/calibrate.c calibration/workloads.c
+  calibration/calibrate.c calibration/spikes.c calibration/workloads.c
   cases/compute.c cases/flows.c cases/graphs.c cases/integrals.c cases/sorts.c cases/suites.c
   cases/vectors.c
   GPU gpu.c cases/count_hits.cu

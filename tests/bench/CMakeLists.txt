@@ -1,5 +1,6 @@
 warpkit_test(bench_harness SOURCES harness.c DEVICES cpu gpu)
 warpkit_test(bench_suites SOURCES suites.c DEVICES cpu gpu)
+warpkit_test(bench_spikes SOURCES spikes.c)
 warpkit_test(bench_statistics SOURCES statistics.c)
 if(WARPKIT_HAVE_CUDA)
   warpkit_test(bench_clocks SOURCES clocks.c DEVICES gpu)

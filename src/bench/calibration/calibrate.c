@@ -4,6 +4,7 @@
 #include "bench/calibration/workloads.h"
 
 #include "bench/bench.h"
+#include "bench/calibration/spikes.h"
 #include "core/cost/placer.h"
 #include "core/cpu.h"
 #include "core/gpu.h"
@@ -22,9 +23,6 @@ static const size_t ARRAY_BYTES = 128 * WKI_MIB;
 static const double WITH_ENDING = 1.4;
 
 enum { LEAST_RUNS = 3, MOST_RUNS = 25, FIRST_CALL_KEYS = 1 << 22 };
-
-/* A point that takes so many times as long as the one before is in doubt. */
-static const float LEAP = 3.2F;
 
 /* Of a kind's share: how long a point is repeated for, and the run after which a curve ends. */
 static const double POINT_SHARE = 1.0 / 250;
@@ -161,7 +159,7 @@ static wk_status add_point(calibration *c, ladder *l, wki_curve curve, size_t si
     if (st == WK_OK)
         st = time_point(job, &arrays, l->share_ms * POINT_SHARE, ns);
     /* Threads that have just woken may share a core for some milliseconds. */
-    if (st == WK_OK && curve == WKI_ALL_THREADS && l->points[curve] && *ns > LEAP * ns[-1] &&
+    if (st == WK_OK && curve == WKI_ALL_THREADS && l->points[curve] && *ns > WKI_LEAP * ns[-1] &&
         *ns < 1e6 * l->share_ms * POINT_SHARE * 4) {
         float again_ns = *ns;
         st = time_point(job, &arrays, l->share_ms * POINT_SHARE * 8, &again_ns);
@@ -180,20 +178,11 @@ static double built_in_ns(wki_work_kind work, wki_curve curve, int point, int th
     return wki_threads_ns(&wki_built_in_model, work, (double)(WKI_FIRST_SIZE << point), threads);
 }
 
-/* No work leaps and then shrinks again, or leaps eightfold. Gives the points that are left. */
-static int remove_spikes(float *ns, int count)
-{
-    for (int point = 1; point + 1 < count; point++)
-        if (ns[point] > LEAP * ns[point - 1] && ns[point] > 1.25F * ns[point + 1])
-            ns[point] = sqrtf(ns[point - 1] * ns[point + 1]);
-    return count > 1 && ns[count - 1] > 8 * ns[count - 2] ? count - 1 : count;
-}
-
 static void complete_curves(wki_model *model, const ladder *l)
 {
     for (wki_curve curve = 0; curve < WKI_CURVES; curve++) {
         float *ns = model->ns[l->work][curve];
-        int last = remove_spikes(ns, l->points[curve]) - 1;
+        int last = wki_remove_spikes(ns, l->points[curve]) - 1;
         double scale = last < 0 ? 1 : ns[last] / built_in_ns(l->work, curve, last, model->threads);
         for (int point = last + 1; point < WKI_POINTS; point++)
             ns[point] = (float)(scale * built_in_ns(l->work, curve, point, model->threads));
