@@ -20,6 +20,14 @@ typedef struct {
     bool aligned_values; /* known to be, to their size; such pairs may need less scratch */
 } wki_sort_job;
 
+/* values is an argsort's order, or NULL for keys alone. */
+static inline wki_sort_job wki_job_of(wki_sort_kind kind, wk_type type, const void *keys,
+                                      void *values, size_t value_size, size_t count)
+{
+    wki_sort_job job = {kind, type, false, false, count, (void *)keys, values, value_size, false};
+    return job;
+}
+
 /* Each back end states its need without looking at the job's pointers, and then works in that
  * much scratch, aligned to WKI_SCRATCH_ALIGNMENT, on arrays that its side can reach. */
 

@@ -250,3 +250,27 @@ size_t sort_scratch_bytes(sort_case c)
                                               &bytes));
     return bytes;
 }
+
+wk_memory scratch_memory(void)
+{
+    return on_gpu() ? WK_DEVICE : WK_HOST;
+}
+
+void check_in_lent_scratch(void (*check_case)(sort_case), sort_case c, size_t bytes)
+{
+    size_t fence_bytes = wki_max(bytes, 512);
+    char *fence = memset(must_alloc(2 * fence_bytes), 0x5C, fence_bytes);
+    char *found = fence + fence_bytes;
+    size_t offset = random_below(256);
+    void *block = NULL;
+    assert_ok(wk_alloc(ctx, scratch_memory(), offset + bytes + fence_bytes, &block));
+    char *lent = (char *)block + offset;
+    assert_ok(wk_copy(ctx, lent + bytes, fence, fence_bytes));
+    assert_ok(wk_lend_scratch(ctx, lent, bytes));
+    check_case(c);
+    assert_ok(wk_lend_scratch(ctx, NULL, 0));
+    assert_ok(wk_copy(ctx, found, lent + bytes, fence_bytes));
+    assert_int_equal(memcmp(found, fence, fence_bytes), 0);
+    assert_ok(wk_free(ctx, block));
+    free(fence);
+}

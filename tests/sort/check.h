@@ -55,6 +55,13 @@ size_t random_count(size_t most);
 /* The library's figure for the scratch of this case, by keys_memory. */
 size_t sort_scratch_bytes(sort_case c);
 
+/* The kind of memory that the harness's context sorts in. */
+wk_memory scratch_memory(void);
+
+/* Checks the case in so many lent bytes, at a seeded alignment. A fence of at least as many lies
+ * behind them, and must stay as it is. */
+void check_in_lent_scratch(void (*check_case)(sort_case), sort_case c, size_t bytes);
+
 /* The case's generated keys; the caller frees them. */
 void *generate_keys(sort_case c);
 

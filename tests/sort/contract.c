@@ -84,11 +84,6 @@ static void each_allocation_may_fail(void **state)
     }
 }
 
-static wk_memory scratch_memory(void)
-{
-    return on_gpu() ? WK_DEVICE : WK_HOST;
-}
-
 static void scratch_for_keys_is_bounded(void **state)
 {
     (void)state;
@@ -109,25 +104,10 @@ static void scratch_for_keys_is_bounded(void **state)
 static void the_stated_scratch_is_enough(void **state)
 {
     (void)state;
-    enum { FENCE_BYTES = 512 };
-    unsigned char fence[FENCE_BYTES];
-    unsigned char found[FENCE_BYTES];
-    memset(fence, 0x5C, sizeof fence);
     bool small = size_of_tests() == SMALL_TESTS;
     for (int round = 0; round < (small ? 6 : 40); round++) {
         sort_case c = random_sort_case(random_count(small ? 20000 : 300000));
-        size_t bytes = sort_scratch_bytes(c);
-        size_t offset = random_below(256);
-        void *block = NULL;
-        assert_ok(wk_alloc(ctx, scratch_memory(), offset + bytes + FENCE_BYTES, &block));
-        char *lent = (char *)block + offset;
-        assert_ok(wk_copy(ctx, lent + bytes, fence, FENCE_BYTES));
-        assert_ok(wk_lend_scratch(ctx, lent, bytes));
-        check_sort(c);
-        assert_ok(wk_lend_scratch(ctx, NULL, 0));
-        assert_ok(wk_copy(ctx, found, lent + bytes, FENCE_BYTES));
-        assert_memory_equal(found, fence, FENCE_BYTES);
-        assert_ok(wk_free(ctx, block));
+        check_in_lent_scratch(check_sort, c, sort_scratch_bytes(c));
     }
 }
 

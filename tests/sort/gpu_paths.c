@@ -5,7 +5,6 @@
 #include "sort/shapes.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static void both_sides_of_one_block(void **state)
 {
@@ -187,22 +186,6 @@ static size_t scratch_for_aligned(sort_case c)
     return wki_scratch_to_lend(wki_gpu_sort_scratch_bytes(ctx, &job));
 }
 
-/* The same bytes again lie behind the lent ones, and must stay as they are. */
-static void check_in_lent_scratch(sort_case c, size_t bytes)
-{
-    char *fence = memset(must_alloc(2 * bytes), 0x5C, 2 * bytes);
-    void *d_lent = NULL;
-    assert_ok(wk_alloc(ctx, WK_DEVICE, 2 * bytes, &d_lent));
-    assert_ok(wk_copy(ctx, d_lent, fence, 2 * bytes));
-    assert_ok(wk_lend_scratch(ctx, d_lent, bytes));
-    check(c);
-    assert_ok(wk_lend_scratch(ctx, NULL, 0));
-    assert_ok(wk_copy(ctx, fence, (char *)d_lent + bytes, bytes));
-    assert_int_equal(memcmp(fence, fence + bytes, bytes), 0);
-    assert_ok(wk_free(ctx, d_lent));
-    free(fence);
-}
-
 static void aligned_pairs_need_less_scratch(void **state)
 {
     (void)state;
@@ -224,14 +207,14 @@ static void aligned_pairs_need_less_scratch(void **state)
         c.value_size = random_below(4) ? 4 : 8;
         c.values_offset = 0;
         c.flags |= random_below(4) ? 0 : WK_NO_WAIT;
-        check_in_lent_scratch(c, scratch_for_aligned(c));
+        check_in_lent_scratch(check, c, scratch_for_aligned(c));
     }
 
     /* CUB turns these down, so they go by their order after all. */
     claim_shared_kib(64);
     sort_case floats = case_of(SORT_PAIRS, WK_F64, "normal", 30000);
     floats.flags |= WK_NO_WAIT;
-    check_in_lent_scratch(floats, scratch_for_aligned(floats));
+    check_in_lent_scratch(check, floats, scratch_for_aligned(floats));
 }
 
 static void gpus_with_less_shared_memory(void **state)

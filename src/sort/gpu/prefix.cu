@@ -224,11 +224,7 @@ cudaError_t wki_argsort_by_prefix(wki_gpu_run *run, const wki_sort_job *job, wki
     prefixed.inversions = take<uint32_t>(layout, prefixed.most_inversions);
     prefixed.turned_down = static_cast<int *>(gpu->mailbox);
 
-    wki_sort_job words = {};
-    words.kind = WKI_SORT_KEYS;
-    words.type = WK_U64;
-    words.count = job->count;
-    words.keys = prefixed.words;
+    wki_sort_job words = wki_job_of(WKI_SORT_KEYS, WK_U64, prefixed.words, nullptr, 0, job->count);
     wki_gpu_run inner = *run;
     if (run->sizing)
         return wki_sort_by_any_method(&inner, &words, layout);

@@ -39,14 +39,6 @@ typedef struct {
     const void *detail;
 } wki_word_job;
 
-/* values is an argsort's order, or NULL for keys alone. */
-static inline wki_sort_job wki_job_of(wki_sort_kind kind, wk_type type, const void *keys,
-                                      void *values, size_t value_size, size_t count)
-{
-    wki_sort_job job = {kind, type, false, false, count, (void *)keys, values, value_size, false};
-    return job;
-}
-
 /* Checks the job's type, value size and flags, and begins its call. */
 wk_status wki_word_call(wk_context *ctx, wki_word_job *job, unsigned flags, unsigned known_flags,
                         wki_call *call);
