@@ -1,6 +1,7 @@
 # Finds nvcc and chooses the architectures. Sets WARPKIT_HAVE_CUDA.
+# CUDACXX and CUDAARCHS in the environment come first, and enable_language reads them.
 set(WARPKIT_HAVE_CUDA OFF)
-if(WARPKIT_CUDA AND NOT CMAKE_CUDA_COMPILER)
+if(WARPKIT_CUDA AND NOT CMAKE_CUDA_COMPILER AND "$ENV{CUDACXX}" STREQUAL "")
   find_program(WARPKIT_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATH_SUFFIXES bin
                PATHS /usr/local/cuda)
   if(WARPKIT_NVCC)
@@ -8,13 +9,13 @@ if(WARPKIT_CUDA AND NOT CMAKE_CUDA_COMPILER)
   endif()
 endif()
 
-if(NOT WARPKIT_CUDA OR NOT CMAKE_CUDA_COMPILER)
+if(NOT WARPKIT_CUDA OR (NOT CMAKE_CUDA_COMPILER AND "$ENV{CUDACXX}" STREQUAL ""))
   message(STATUS "warpkit: building for the CPU only (no nvcc, or WARPKIT_CUDA is off)")
   return()
 endif()
 
 # Each architecture costs a full compile, so the default is the GPU that is present, with PTX.
-if(NOT CMAKE_CUDA_ARCHITECTURES)
+if(NOT CMAKE_CUDA_ARCHITECTURES AND "$ENV{CUDAARCHS}" STREQUAL "")
   execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
                   OUTPUT_VARIABLE reported RESULT_VARIABLE failed ERROR_QUIET)
   string(REGEX MATCHALL "[0-9]+\\.[0-9]" present "${reported}")
