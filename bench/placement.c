@@ -59,10 +59,10 @@ enum { CPU, GPU, AUTO, CHOICES };
 static const char *const CHOICE_NAMES[CHOICES] = {"cpu", "gpu", "auto"};
 static const char *const KIND_NAMES[] = {"host", "pinned", "managed", "device"};
 
-enum { RUNS_A_TURN = 5, LEAST_ROUNDS = 5, MOST_ROUNDS = 40, MOST_SETTLING_MS = 1500 };
+enum { RUNS_A_TURN = 5, LEAST_ROUNDS = 5, MOST_SETTLING_MS = 1500 };
 static const size_t ARRAY_BYTES = 800 * (size_t)M;
 static const size_t PINNED_BYTES = 80 * (size_t)M;
-static const double CASE_MS = 20;
+static const double CASE_MS = 30; /* a machine can be several times slower for some milliseconds */
 static const double SHORT_NS = 1e6;
 static const double ALLOWANCE_NS = 2000;
 
@@ -154,8 +154,7 @@ static void time_choices(wki_workload *jobs, const wki_workload_arrays *arrays, 
         warm_ns[c] = time_once(&jobs[c], arrays);
     settle(&jobs[AUTO], arrays);
     double end_ms = wki_now_ms() + CASE_MS;
-    for (int round = 0; round < LEAST_ROUNDS || (round < MOST_ROUNDS && wki_now_ms() < end_ms);
-         round++) {
+    for (int round = 0; round < LEAST_ROUNDS || wki_now_ms() < end_ms; round++) {
         for (int turn = 0; turn < CHOICES; turn++) {
             int c = (turn + round) % CHOICES;
             bool hopeless = c != AUTO && round >= 2 && ns[c] > 3 * ns[CPU + GPU - c];

@@ -128,7 +128,8 @@ static wk_status run_on_cpu(wk_context *ctx, wki_call *call)
 {
     void *data[WKI_MOST_CALL_ARRAYS];
     wki_layout layout;
-    wk_status st = wki_ready_for_cpu(ctx, call->arrays, call->array_count);
+    wk_status st =
+        call->has_waited ? WK_OK : wki_ready_for_cpu(ctx, call->arrays, call->array_count);
     if (st == WK_OK)
         st = reserve(ctx, call, WKI_CPU, data, &layout);
     return st == WK_OK ? work(ctx, call, WKI_CPU, data, &layout, false) : st;

@@ -34,6 +34,7 @@ struct wki_call {
     int array_count;
     wki_array arrays[WKI_MOST_CALL_ARRAYS];
     unsigned uses[WKI_MOST_CALL_ARRAYS];
+    bool has_waited; /* for the stream, with nothing queued since */
 };
 
 /* The array is the next of data. It may be empty. */

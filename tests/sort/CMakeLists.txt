@@ -20,6 +20,7 @@ if(WARPKIT_HAVE_CUDA)
     sort_test(sort_${name} SOURCES ${name}.c DEVICES gpu)
   endforeach()
   sort_test(sort_gpu_streams SOURCES gpu_streams.cu DEVICES gpu)
+  set_tests_properties(sort_gpu_streams.gpu PROPERTIES RUN_SERIAL ON)
 endif()
 
 add_library(sort_further_tests OBJECT further/algorithms.c further/merges.c further/records.c
@@ -29,3 +30,5 @@ target_include_directories(sort_further_tests SYSTEM PRIVATE ${CUDAToolkit_INCLU
 warpkit_test(sort_further SOURCES further/main.c DEVICES cpu gpu)
 target_link_libraries(test_sort_further PRIVATE sort_further_tests)
 warpkit_test(sort_further_large SOURCES further/large.c DEVICES gpu)
+# At the large size, this and sort_gpu_streams each take about half of an 80 GB card.
+set_tests_properties(sort_further_large.gpu PROPERTIES RUN_SERIAL ON)

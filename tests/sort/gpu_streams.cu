@@ -1,6 +1,7 @@
 /* The sort among a caller's own CUDA work: streams, graphs, and counts past 2^32. */
 #include "support/harness.h"
 
+#include <algorithm>
 #include <initializer_list>
 
 #include <unistd.h>
@@ -120,6 +121,32 @@ static void a_new_stream_follows_the_old(void **)
     wk_close(own);
 }
 
+static void the_cpu_waits_for_keys_that_the_stream_writes(void **)
+{
+    const uint32_t count = 64;
+    wk_context *own = nullptr;
+    cudaStream_t stream = new_stream();
+    assert_int_equal(wk_open(&own, "auto"), WK_OK);
+    assert_int_equal(wk_set_stream(own, stream), WK_OK);
+    for (wk_memory kind : {WK_PINNED, WK_MANAGED}) {
+        uint32_t *keys = nullptr;
+        assert_int_equal(wk_alloc(own, kind, count * sizeof *keys, (void **)&keys), WK_OK);
+        for (const char *algorithm : {"radix", "counting", "insertion"}) {
+            std::fill_n(keys, count, 0);
+            stall<<<1, 1, 0, stream>>>(nullptr, SLOW_CYCLES);
+            write_permutation<<<1, count, 0, stream>>>(keys, count, count - 1, 37);
+            assert_int_equal(wk_sort_with(own, algorithm, WK_U32, keys, count, 0), WK_OK);
+            assert_false(wk_last_placement(own)->on_gpu);
+            assert_cuda(cudaStreamSynchronize(stream));
+            for (uint32_t i = 0; i < count; i++)
+                assert_int_equal(keys[i], i);
+        }
+        assert_int_equal(wk_free(own, keys), WK_OK);
+    }
+    wk_close(own);
+    assert_cuda(cudaStreamDestroy(stream));
+}
+
 /* A stream stays stalled until the sorts have returned: their own without waiting, and another one
  * otherwise. Checkers run kernels one at a time, so it is left out under them. */
 static void no_needless_waits(void **)
@@ -225,6 +252,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(keys_from_a_slow_kernel),
         cmocka_unit_test(a_new_stream_follows_the_old),
+        cmocka_unit_test(the_cpu_waits_for_keys_that_the_stream_writes),
         cmocka_unit_test(no_needless_waits),
         cmocka_unit_test(captured_in_a_graph),
         cmocka_unit_test(device_memory_out_of_reach),

@@ -162,8 +162,10 @@ static wk_status run(wk_context *ctx, const char *algorithm, wki_sort_job sort, 
     st = wki_call_admit(ctx, &call);
     if (st == WK_OK && v->about.max_keys && sort.count > v->about.max_keys && !(flags & WK_FORCE))
         return refuse_as_slow(ctx, v, sort.count, &cost);
-    if (st == WK_OK && v->about.max_range)
+    if (st == WK_OK && v->about.max_range) {
         st = find_bins(ctx, v, &job.job, &call.arrays[0], &bins);
+        call.has_waited = call.arrays[0].kind == WK_PINNED || call.arrays[0].kind == WK_MANAGED;
+    }
     return st == WK_OK ? wki_call_run(ctx, &call, &cost) : st;
 }
 
