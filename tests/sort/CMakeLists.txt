@@ -30,5 +30,5 @@ target_include_directories(sort_further_tests SYSTEM PRIVATE ${CUDAToolkit_INCLU
 warpkit_test(sort_further SOURCES further/main.c DEVICES cpu gpu)
 target_link_libraries(test_sort_further PRIVATE sort_further_tests)
 warpkit_test(sort_further_large SOURCES further/large.c DEVICES gpu)
-# At the large size, this and sort_gpu_streams each take about half of an 80 GB card.
+# At the large size, this and sort_gpu_streams each take tens of gigabytes.
 set_tests_properties(sort_further_large.gpu PROPERTIES RUN_SERIAL ON)
