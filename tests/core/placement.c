@@ -476,6 +476,14 @@ static int stop_at_once(void *user, const char *phase, uint64_t done, uint64_t t
     return 1;
 }
 
+static void count_turn(void *turns, const char *phase, const char *side, const char *work,
+                       double ms)
+{
+    (void)phase, (void)side, (void)ms;
+    for (int kind = 1; kind < WKI_WORK_END; kind++)
+        ((int *)turns)[kind] += strcmp(work, wki_works[kind].name) == 0;
+}
+
 static void a_calibration_is_measured_and_stored(void **state)
 {
     (void)state;
@@ -490,7 +498,12 @@ static void a_calibration_is_measured_and_stored(void **state)
     assert_ok(wk_set_progress_callback(ctx, NULL, NULL));
     expect_fallback(0, WK_CALIBRATION_ABSENT, "");
 
+    int turns[WKI_WORK_END] = {0};
+    assert_ok(wk_set_phase_callback(ctx, count_turn, turns));
     assert_ok(wk_calibrate(ctx, device, 0.3));
+    assert_ok(wk_set_phase_callback(ctx, NULL, NULL));
+    for (int work = 1; work < WKI_WORK_END; work++)
+        assert_int_equal(turns[work], work < WKI_COPY_IN ? 1 : 3);
     assert_int_equal(wk_calibration_describe(ctx)->state, WK_CALIBRATION_IN_USE);
     wk_context *automatic = open_auto(0);
     const wk_calibration_info *info = wk_calibration_describe(automatic);

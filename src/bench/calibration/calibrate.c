@@ -1,6 +1,6 @@
 /* wk_calibrate. Each kind of work gets an equal share of the time that is left, and is timed at
  * sizes that double until a run grows too long. From there a curve follows the built-in one's
- * shape. */
+ * shape. The copies are timed several times. */
 #include "bench/calibration/workloads.h"
 
 #include "bench/bench.h"
@@ -24,6 +24,14 @@ static const double WITH_ENDING = 1.4;
 
 enum { LEAST_RUNS = 3, MOST_RUNS = 25, FIRST_CALL_KEYS = 1 << 22 };
 
+/* Nearly every choice depends on the copies, and a pinned one can take twice its time for as long
+ * as its curve takes to measure. So each round times them, and then its part of the other kinds. */
+enum {
+    ROUNDS = 3,
+    OTHER_KINDS = WKI_COPY_IN - 1,
+    TURNS = ROUNDS * (WKI_WORK_END - WKI_COPY_IN) + OTHER_KINDS
+};
+
 /* Of a kind's share: how long a point is repeated for, and the run after which a curve ends. */
 static const double POINT_SHARE = 1.0 / 250;
 static const double LONGEST_RUN_SHARE[WKI_CURVES] = {1.0 / 50, 1.0 / 25, 1.0 / 25};
@@ -35,6 +43,7 @@ typedef struct {
     void *source, *pinned;
     wki_workload_arrays host, device;
     wki_model model;
+    int measured[WKI_WORK_END][WKI_CURVES]; /* the points of each of its curves */
 } calibration;
 
 static wk_status pass_on(calibration *c, const wk_context *from, wk_status st)
@@ -142,6 +151,7 @@ typedef struct {
     wki_work_kind work;
     double share_ms;
     wki_workload jobs[2]; /* by wki_side */
+    float ns[WKI_CURVES][WKI_POINTS];
     int points[WKI_CURVES];
     bool ended[WKI_CURVES];
 } ladder;
@@ -151,7 +161,7 @@ static wk_status add_point(calibration *c, ladder *l, wki_curve curve, size_t si
     wki_workload *job =
         &l->jobs[curve == WKI_KERNELS || l->work >= WKI_COPY_IN ? WKI_GPU : WKI_CPU];
     wki_workload_arrays arrays = arrays_for(c, l->work, curve);
-    float *ns = &c->model.ns[l->work][curve][l->points[curve]];
+    float *ns = &l->ns[curve][l->points[curve]];
     /* A solver settles on its threads when it starts. */
     bool is_solver = job->plan->kind == WKI_DO_FLOW_STEPS;
     wk_set_threads(job->ctx, curve == WKI_ONE_THREAD ? 1 : c->model.threads);
@@ -178,11 +188,15 @@ static double built_in_ns(wki_work_kind work, wki_curve curve, int point, int th
     return wki_threads_ns(&wki_built_in_model, work, (double)(WKI_FIRST_SIZE << point), threads);
 }
 
-static void complete_curves(wki_model *model, const ladder *l)
+static void add_to_model(calibration *c, ladder *l)
 {
+    wki_model *model = &c->model;
     for (wki_curve curve = 0; curve < WKI_CURVES; curve++) {
         float *ns = model->ns[l->work][curve];
-        int last = wki_remove_spikes(ns, l->points[curve]) - 1;
+        int *measured = &c->measured[l->work][curve];
+        int sound = wki_remove_spikes(l->ns[curve], l->points[curve]);
+        *measured = wki_keep_least(ns, *measured, l->ns[curve], sound);
+        int last = *measured - 1;
         double scale = last < 0 ? 1 : ns[last] / built_in_ns(l->work, curve, last, model->threads);
         for (int point = last + 1; point < WKI_POINTS; point++)
             ns[point] = (float)(scale * built_in_ns(l->work, curve, point, model->threads));
@@ -219,8 +233,19 @@ static wk_status time_work(calibration *c, wki_work_kind work, double share_ms)
     }
     wki_workload_close(&l.jobs[WKI_CPU]);
     wki_workload_close(&l.jobs[WKI_GPU]);
-    complete_curves(&c->model, &l);
+    add_to_model(c, &l);
     return st;
+}
+
+static void list_turns(wki_work_kind turns[TURNS])
+{
+    int other = 1;
+    for (int round = 1; round <= ROUNDS; round++) {
+        for (int copy = WKI_COPY_IN; copy < WKI_WORK_END; copy++)
+            *turns++ = (wki_work_kind)copy;
+        while (other <= OTHER_KINDS * round / ROUNDS)
+            *turns++ = (wki_work_kind)other++;
+    }
 }
 
 static wk_status measure(calibration *c, const char *device, double end_ms)
@@ -239,14 +264,14 @@ static wk_status measure(calibration *c, const char *device, double end_ms)
         st = take_memory(c);
     if (st == WK_OK && c->gpu)
         st = time_first_call(c);
-    /* The copies come first, since nearly every choice depends on them. */
-    const int count = WKI_WORK_END - 1;
-    for (int done = 0; done < count && st == WK_OK; done++) {
-        wki_work_kind work = (wki_work_kind)((WKI_COPY_IN - 1 + done) % count + 1);
+    wki_work_kind turns[TURNS] = {0};
+    list_turns(turns);
+    for (int done = 0; done < TURNS && st == WK_OK; done++) {
+        wki_work_kind work = turns[done];
         double began = wki_now_ms();
-        st = wki_progress(c->ctx, "calibrate", (uint64_t)done, (uint64_t)count);
+        st = wki_progress(c->ctx, "calibrate", (uint64_t)done, TURNS);
         if (st == WK_OK)
-            st = time_work(c, work, (end_ms - began) / (count - done));
+            st = time_work(c, work, (end_ms - began) / (TURNS - done));
         if (st == WK_OK)
             wki_phase_end(c->ctx, began, "calibrate", WKI_CPU, wki_works[work].name);
     }
