@@ -124,7 +124,7 @@ static int run_calibrate(cli_run *run)
 }
 
 static const cli_option options[] = {
-    {"budget", 0, CLI_REAL, "SECONDS", "about how long to measure", .fallback = "16"},
+    {"budget", 0, CLI_REAL, "SECONDS", "about how long to measure", .fallback = "18"},
     {"show", .help = "show the model in use, and measure nothing"},
     {"forget", .help = "remove the stored model, so that the built-in one serves"},
     {0},

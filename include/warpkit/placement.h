@@ -46,7 +46,7 @@ WK_API wk_status wk_predict(wk_context *context, const char *work, size_t size, 
 /* Measures this machine with the context's threads, and stores the model in the user's cache folder
  * for this context and all that are opened later. device is as for wk_open, whatever the context's
  * own; "auto" measures a GPU if there is one. CUDA's start can be timed only if nothing has started
- * it yet. seconds is about how long it may take, from 0.1 to 600, or 0 for 16.
+ * it yet. seconds is about how long it may take, from 0.1 to 600, or 0 for 18.
  *
  * After WK_IO_ERROR the model is not stored, but this context uses it. */
 WK_API wk_status wk_calibrate(wk_context *context, const char *device, double seconds);

@@ -1,5 +1,7 @@
 warpkit_test(bench_harness SOURCES harness.c DEVICES cpu gpu)
 warpkit_test(bench_suites SOURCES suites.c DEVICES cpu gpu)
+warpkit_test(bench_rounds SOURCES rounds.c)
+target_link_options(test_bench_rounds PRIVATE LINKER:--wrap=wki_now_ms)
 warpkit_test(bench_spikes SOURCES spikes.c)
 warpkit_test(bench_statistics SOURCES statistics.c)
 if(WARPKIT_HAVE_CUDA)

@@ -61,25 +61,6 @@ static void a_leap_that_lasts_is_kept_unless_it_ends_the_curve(void **state)
     assert_true(ns[2] < 100 && ns[3] == 100 && ns[4] == 200);
 }
 
-/* No point of the slow timing leaps, so only another timing can show it up. */
-static void a_slow_spell_gives_way_to_another_timing(void **state)
-{
-    (void)state;
-    float slow[] = {50, 92, 267, 580, 1195, 1308};
-    const float shorter[] = {60, 87, 169, 323};
-    const float longer[] = {51, 90, 170, 370, 560, 1400, 2700};
-    assert_int_equal(wki_remove_spikes(slow, 6), 6);
-    assert_true(slow[3] == 580);
-
-    float kept[] = {1, 1, 1, 1, 1, 1, 1, 1};
-    assert_int_equal(wki_keep_least(kept, 0, slow, 6), 6);
-    assert_int_equal(wki_keep_least(kept, 6, shorter, 4), 6);
-    assert_int_equal(wki_keep_least(kept, 6, longer, 7), 7);
-    const float want[] = {50, 87, 169, 323, 560, 1308, 2700, 1};
-    for (int point = 0; point < 8; point++)
-        assert_true(kept[point] == want[point]);
-}
-
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -87,7 +68,6 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_stall_over_several_sizes_is_removed),
         cmocka_unit_test(a_stall_as_threads_wake_is_removed),
         cmocka_unit_test(a_leap_that_lasts_is_kept_unless_it_ends_the_curve),
-        cmocka_unit_test(a_slow_spell_gives_way_to_another_timing),
     };
     return RUN_TESTS(argc, argv, tests);
 }

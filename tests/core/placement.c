@@ -86,6 +86,21 @@ static void curves_are_interpolated(void **state)
         assert_near(wki_threads_ns(&model, WKI_WORK_SUM, 1e6, threads), 8e6 / threads);
 }
 
+static void a_sort_gains_from_threads_as_soon_as_they_start(void **state)
+{
+    (void)state;
+    make_model(1, 1);
+    const wki_work_kind works[] = {WKI_WORK_SORT_F64, WKI_WORK_RECORDS, WKI_WORK_SUM};
+    for (size_t i = 0; i < WKI_COUNT_OF(works); i++) {
+        for (int point = 0; WKI_FIRST_SIZE << point <= 65536; point++)
+            model.ns[works[i]][WKI_ALL_THREADS][point] *= 4;
+        bool is_sort = works[i] != WKI_WORK_SUM;
+        assert_near(wki_threads_ns(&model, works[i], 65536, 4), 8.0 * 65536);
+        assert_near(wki_threads_ns(&model, works[i], 98304, 4), (is_sort ? 2.0 : 4.0) * 98304);
+        assert_near(wki_threads_ns(&model, works[i], 98304, 1), 8.0 * 98304);
+    }
+}
+
 static void heavy_items_leave_a_fixed_time_as_it_is(void **state)
 {
     (void)state;
@@ -503,7 +518,7 @@ static void a_calibration_is_measured_and_stored(void **state)
     assert_ok(wk_calibrate(ctx, device, 0.3));
     assert_ok(wk_set_phase_callback(ctx, NULL, NULL));
     for (int work = 1; work < WKI_WORK_END; work++)
-        assert_int_equal(turns[work], work < WKI_COPY_IN ? 1 : 3);
+        assert_int_equal(turns[work], 4);
     assert_int_equal(wk_calibration_describe(ctx)->state, WK_CALIBRATION_IN_USE);
     wk_context *automatic = open_auto(0);
     const wk_calibration_info *info = wk_calibration_describe(automatic);
@@ -538,6 +553,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(curves_are_interpolated),
+        cmocka_unit_test(a_sort_gains_from_threads_as_soon_as_they_start),
         cmocka_unit_test(heavy_items_leave_a_fixed_time_as_it_is),
         cmocka_unit_test(a_setup_is_bought_once_it_is_earned),
         cmocka_unit_test(graphs_that_are_searched_once_never_start_cuda),

@@ -1,6 +1,6 @@
-/* wk_calibrate. Each kind of work gets an equal share of the time that is left, and is timed at
- * sizes that double until a run grows too long. From there a curve follows the built-in one's
- * shape. The copies are timed several times. */
+/* wk_calibrate. In the first round each kind of work is timed at sizes that double until a run
+ * grows too long; from there a curve follows the built-in one's shape. Later rounds time again the
+ * points that a busy machine disturbs most, and the least time counts. */
 #include "bench/calibration/workloads.h"
 
 #include "bench/bench.h"
@@ -15,7 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double USUAL_SECONDS = 16;
+static const double USUAL_SECONDS = 18;
 static const size_t ARRAY_BYTES = 128 * WKI_MIB;
 
 /* A process also waits for CUDA to end, which it cannot time. On an H200 the start took 0.27 s, and
@@ -24,16 +24,13 @@ static const double WITH_ENDING = 1.4;
 
 enum { LEAST_RUNS = 3, MOST_RUNS = 25, FIRST_CALL_KEYS = 1 << 22 };
 
-/* Nearly every choice depends on the copies, and a pinned one can take twice its time for as long
- * as its curve takes to measure. So each round times them, and then its part of the other kinds. */
-enum {
-    ROUNDS = 3,
-    OTHER_KINDS = WKI_COPY_IN - 1,
-    TURNS = ROUNDS * (WKI_WORK_END - WKI_COPY_IN) + OTHER_KINDS
-};
+/* Threads on a shared machine can take five times as long for all of a kind's turn, so the turns of
+ * one kind lie seconds apart. A later turn gets a part of the time that a first one does. */
+enum { ROUNDS = 4, KINDS = WKI_WORK_END - 1, TURNS = ROUNDS * KINDS };
+static const double LATER_TURN = 1.0 / 7, LATER_COPY_TURN = 1.0 / 2;
 
 /* Of a kind's share: how long a point is repeated for, and the run after which a curve ends. */
-static const double POINT_SHARE = 1.0 / 250;
+static const double POINT_SHARE = 1.0 / 250, LATER_POINT_SHARE = 1.0 / 16;
 static const double LONGEST_RUN_SHARE[WKI_CURVES] = {1.0 / 50, 1.0 / 25, 1.0 / 25};
 
 typedef struct {
@@ -87,6 +84,18 @@ static wk_status take_memory(calibration *c)
     for (int i = 0; i < WKI_WORKLOAD_ARRAYS && st == WK_OK; i++)
         st = wk_alloc(c->gpu, WK_DEVICE, c->array_bytes, &c->device.data[i]);
     return pass_on(c, c->gpu, st);
+}
+
+/* One buffer can copy at a third of the others' speed for as long as it lives. */
+static wk_status change_pinned_memory(calibration *c)
+{
+    void *fresh = NULL;
+    wk_status st = c->gpu ? wk_alloc(c->gpu, WK_PINNED, c->array_bytes, &fresh) : WK_OK;
+    if (fresh) {
+        wk_free(c->gpu, c->pinned);
+        c->pinned = fresh;
+    }
+    return st == WK_OUT_OF_MEMORY ? WK_OK : pass_on(c, c->gpu, st);
 }
 
 static void close_calibration(calibration *c)
@@ -188,18 +197,15 @@ static double built_in_ns(wki_work_kind work, wki_curve curve, int point, int th
     return wki_threads_ns(&wki_built_in_model, work, (double)(WKI_FIRST_SIZE << point), threads);
 }
 
-static void add_to_model(calibration *c, ladder *l)
+static void extend_curves(calibration *c, wki_work_kind work)
 {
-    wki_model *model = &c->model;
+    int threads = c->model.threads;
     for (wki_curve curve = 0; curve < WKI_CURVES; curve++) {
-        float *ns = model->ns[l->work][curve];
-        int *measured = &c->measured[l->work][curve];
-        int sound = wki_remove_spikes(l->ns[curve], l->points[curve]);
-        *measured = wki_keep_least(ns, *measured, l->ns[curve], sound);
-        int last = *measured - 1;
-        double scale = last < 0 ? 1 : ns[last] / built_in_ns(l->work, curve, last, model->threads);
+        float *ns = c->model.ns[work][curve];
+        int last = c->measured[work][curve] - 1;
+        double scale = last < 0 ? 1 : ns[last] / built_in_ns(work, curve, last, threads);
         for (int point = last + 1; point < WKI_POINTS; point++)
-            ns[point] = (float)(scale * built_in_ns(l->work, curve, point, model->threads));
+            ns[point] = (float)(scale * built_in_ns(work, curve, point, threads));
     }
 }
 
@@ -233,19 +239,78 @@ static wk_status time_work(calibration *c, wki_work_kind work, double share_ms)
     }
     wki_workload_close(&l.jobs[WKI_CPU]);
     wki_workload_close(&l.jobs[WKI_GPU]);
-    add_to_model(c, &l);
+    memcpy(c->model.ns[work], l.ns, sizeof l.ns);
+    for (wki_curve curve = 0; curve < WKI_CURVES; curve++)
+        c->measured[work][curve] = wki_remove_spikes(c->model.ns[work][curve], l.points[curve]);
     return st;
 }
 
-static void list_turns(wki_work_kind turns[TURNS])
+/* Where the CPU beats the kernels without their copies, a shorter time would change no choice. */
+static wk_status time_curve_again(calibration *c, wki_work_kind work, wki_curve curve,
+                                  double share_ms)
 {
-    int other = 1;
-    for (int round = 1; round <= ROUNDS; round++) {
-        for (int copy = WKI_COPY_IN; copy < WKI_WORK_END; copy++)
-            *turns++ = (wki_work_kind)copy;
-        while (other <= OTHER_KINDS * round / ROUNDS)
-            *turns++ = (wki_work_kind)other++;
+    bool is_copy = work >= WKI_COPY_IN;
+    wki_workload job = {&wki_timed_workloads[work], is_copy ? c->gpu : c->cpu, c->cpu,
+                        .source = c->source};
+    wki_workload_arrays arrays = arrays_for(c, work, curve);
+    float *ns = c->model.ns[work][curve];
+    double end_ms = wki_now_ms() + share_ms, took_ms = 0;
+    const wk_context *failed = job.ctx;
+    wk_status st = WK_OK;
+    for (int point = 0; point < c->measured[work][curve] && st == WK_OK; point++) {
+        if (!is_copy && ns[point] < c->model.ns[work][WKI_KERNELS][point])
+            continue;
+        double began = wki_now_ms();
+        if (began + fmax(1.5 * took_ms, 1e-6 * ns[point] * LEAST_RUNS) > end_ms)
+            break;
+        size_t size = (size_t)WKI_FIRST_SIZE << point;
+        float again_ns = ns[point];
+        st = wki_workload_generate(c->cpu, job.plan, size, c->source);
+        if (st != WK_OK)
+            failed = c->cpu;
+        if (st == WK_OK)
+            st = wki_workload_resize(&job, size);
+        if (st == WK_OK)
+            st = time_point(&job, &arrays, share_ms * LATER_POINT_SHARE, &again_ns);
+        ns[point] = fminf(ns[point], again_ns);
+        took_ms = wki_now_ms() - began;
     }
+    wki_workload_close(&job);
+    return st == WK_OUT_OF_MEMORY ? WK_OK : pass_on(c, failed, st);
+}
+
+/* ---- Turns ---- */
+
+static wki_work_kind work_of(int turn)
+{
+    return (wki_work_kind)(1 + turn % KINDS);
+}
+
+static double weight_of(int turn)
+{
+    return turn < KINDS ? 1 : work_of(turn) < WKI_COPY_IN ? LATER_TURN : LATER_COPY_TURN;
+}
+
+static double share_of(int turn, double left_ms)
+{
+    double left_weight = 0;
+    for (int later = turn; later < TURNS; later++)
+        left_weight += weight_of(later);
+    return left_ms * weight_of(turn) / left_weight;
+}
+
+/* The GPU's kernels keep their times, and are timed once. */
+static wk_status take_turn(calibration *c, int turn, double share_ms)
+{
+    wki_work_kind work = work_of(turn);
+    if (turn < KINDS)
+        return time_work(c, work, share_ms);
+    if (work < WKI_COPY_IN)
+        return time_curve_again(c, work, WKI_ALL_THREADS, share_ms);
+    wk_status st = work == WKI_COPY_IN && share_ms > 0 ? change_pinned_memory(c) : WK_OK;
+    if (st == WK_OK)
+        st = time_curve_again(c, work, WKI_ALL_THREADS, share_ms / 2);
+    return st == WK_OK ? time_curve_again(c, work, WKI_KERNELS, share_ms / 2) : st;
 }
 
 static wk_status measure(calibration *c, const char *device, double end_ms)
@@ -264,16 +329,14 @@ static wk_status measure(calibration *c, const char *device, double end_ms)
         st = take_memory(c);
     if (st == WK_OK && c->gpu)
         st = time_first_call(c);
-    wki_work_kind turns[TURNS] = {0};
-    list_turns(turns);
-    for (int done = 0; done < TURNS && st == WK_OK; done++) {
-        wki_work_kind work = turns[done];
+    for (int turn = 0; turn < TURNS && st == WK_OK; turn++) {
         double began = wki_now_ms();
-        st = wki_progress(c->ctx, "calibrate", (uint64_t)done, TURNS);
+        st = wki_progress(c->ctx, "calibrate", (uint64_t)turn, TURNS);
         if (st == WK_OK)
-            st = time_work(c, work, (end_ms - began) / (TURNS - done));
+            st = take_turn(c, turn, share_of(turn, end_ms - began));
+        extend_curves(c, work_of(turn));
         if (st == WK_OK)
-            wki_phase_end(c->ctx, began, "calibrate", WKI_CPU, wki_works[work].name);
+            wki_phase_end(c->ctx, began, "calibrate", WKI_CPU, wki_works[work_of(turn)].name);
     }
     return st;
 }

@@ -28,10 +28,3 @@ int wki_remove_spikes(float *ns, int count)
     }
     return count > 1 && ns[count - 1] > 8 * ns[count - 2] ? count - 1 : count;
 }
-
-int wki_keep_least(float *kept, int kept_count, const float *ns, int count)
-{
-    for (int point = 0; point < count; point++)
-        kept[point] = point < kept_count ? fminf(kept[point], ns[point]) : ns[point];
-    return count > kept_count ? count : kept_count;
-}

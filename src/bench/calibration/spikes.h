@@ -8,8 +8,4 @@
 /* No work leaps and then shrinks again, or leaps eightfold. Gives the points that are left. */
 int wki_remove_spikes(float *ns, int count);
 
-/* A disturbance only adds time, so of two timings of a curve each point keeps the lesser. Gives the
- * points that kept then has. */
-int wki_keep_least(float *kept, int kept_count, const float *ns, int count);
-
 #endif

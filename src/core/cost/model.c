@@ -21,11 +21,21 @@ double wki_curve_ns(const float curve[WKI_POINTS], double size)
     return curve[below] + share * (curve[below + 1] - curve[below]);
 }
 
+/* A time with threads is not to be interpolated from the last one without. */
+static double all_threads_ns(const wki_model *model, wki_work_kind work, double size)
+{
+    const float *curve = model->ns[work][WKI_ALL_THREADS];
+    const double next_size = 2.0 * WKI_MOST_SERIAL_KEYS;
+    if (work <= WKI_WORK_RECORDS && size > WKI_MOST_SERIAL_KEYS && size < next_size)
+        return wki_curve_ns(curve, next_size) * (size / next_size);
+    return wki_curve_ns(curve, size);
+}
+
 double wki_threads_ns(const wki_model *model, wki_work_kind work, double size, int threads)
 {
     if (threads == 1)
         return wki_curve_ns(model->ns[work][WKI_ONE_THREAD], size);
-    double all_ns = wki_curve_ns(model->ns[work][WKI_ALL_THREADS], size);
+    double all_ns = all_threads_ns(model, work, size);
     if (threads == model->threads || model->threads == 1)
         return all_ns;
     double one_ns = wki_curve_ns(model->ns[work][WKI_ONE_THREAD], size);

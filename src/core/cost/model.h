@@ -94,6 +94,9 @@ extern const wki_model wki_built_in_model;
 /* Below the first point a time stays the same, and beyond the last it grows as the size does. */
 double wki_curve_ns(const float curve[WKI_POINTS], double size);
 
+/* The radix sorts, up to WKI_WORK_RECORDS, start their threads just past this size. */
+enum { WKI_MOST_SERIAL_KEYS = 65536 };
+
 /* By Amdahl's law through the CPU's two curves. */
 double wki_threads_ns(const wki_model *model, wki_work_kind work, double size, int threads);
 

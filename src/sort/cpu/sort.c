@@ -2,6 +2,7 @@
  *
  * Keys of 32 or 64 bits go to words.c. Narrower ones are counted, unless they are too few to pay
  * for the table; then they are widened. Argsort and pairs go to stable.c. */
+#include "core/cost/model.h"
 #include "sort/cpu/counting.h"
 #include "sort/cpu/stable.h"
 #include "sort/cpu/words.h"
@@ -10,7 +11,7 @@
 /* A full bucket of 64-bit words is 2 MiB, the second-level cache of a large core. */
 const wki_cpu_limits wki_usual_cpu_limits = {
     .thread_keys = 16384,
-    .direct_keys = 65536,
+    .direct_keys = WKI_MOST_SERIAL_KEYS,
     .bucket_keys = 262144,
     .cached_bytes = WKI_MIB,
     .position_bits = 0,
