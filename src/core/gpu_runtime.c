@@ -265,7 +265,8 @@ wk_status wki_gpu_wait(wk_context *ctx)
     return wki_cuda(ctx, cudaStreamSynchronize(ctx->gpu->stream), "working");
 }
 
-/* It queues nothing, so it spares the event that ends other calls, and half its time with that. */
+/* It queues nothing, so it spares the event that ends other calls, and half its time with that.
+ * Where the stream is idle, asking is quicker than waiting. */
 wk_status wk_synchronize(wk_context *ctx)
 {
     wk_status st = wki_usable(ctx);
@@ -273,8 +274,10 @@ wk_status wk_synchronize(wk_context *ctx)
         return st;
     int callers = callers_device(true);
     st = wki_cuda(ctx, cudaSetDevice(ctx->gpu_index), "being selected");
-    if (st == WK_OK)
-        st = wki_gpu_wait(ctx);
+    if (st == WK_OK) {
+        cudaError_t error = cudaStreamQuery(ctx->gpu->stream);
+        st = error == cudaErrorNotReady ? wki_gpu_wait(ctx) : wki_cuda(ctx, error, "working");
+    }
     restore_device(callers, ctx->gpu_index);
     return st;
 }

@@ -101,6 +101,28 @@ static void a_sort_gains_from_threads_as_soon_as_they_start(void **state)
     }
 }
 
+static void merges_and_segments_too_short_for_threads_are_priced_for_one(void **state)
+{
+    (void)state;
+    make_model(1, 1e9);
+    wk_context *automatic = open_with_model(4);
+    double ms_a_key[2][2];
+    for (size_t i = 0; i < 2; i++) {
+        size_t count = i ? 40000 : 30000;
+        memset(keys, 0, sizeof keys);
+        assert_int_equal(wk_merge(automatic, WK_U32, keys, count / 2, keys + count / 2, count / 2,
+                                  keys + count, 0),
+                         WK_OK);
+        ms_a_key[0][i] = wk_last_placement(automatic)->cpu_ms / (double)count;
+        const size_t offsets[] = {0, count / 2, count};
+        assert_int_equal(wk_sort_segments(automatic, WK_U32, keys, count, offsets, 2, 0), WK_OK);
+        ms_a_key[1][i] = wk_last_placement(automatic)->cpu_ms / (double)count;
+    }
+    assert_near(ms_a_key[0][0], 4 * ms_a_key[0][1]);
+    assert_near(ms_a_key[1][0], 4 * ms_a_key[1][1]);
+    wk_close(automatic);
+}
+
 static void heavy_items_leave_a_fixed_time_as_it_is(void **state)
 {
     (void)state;
@@ -554,6 +576,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(curves_are_interpolated),
         cmocka_unit_test(a_sort_gains_from_threads_as_soon_as_they_start),
+        cmocka_unit_test(merges_and_segments_too_short_for_threads_are_priced_for_one),
         cmocka_unit_test(heavy_items_leave_a_fixed_time_as_it_is),
         cmocka_unit_test(a_setup_is_bought_once_it_is_earned),
         cmocka_unit_test(graphs_that_are_searched_once_never_start_cuda),

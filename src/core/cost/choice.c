@@ -12,9 +12,8 @@
 /* A launch and the wait for it take longer than this on any GPU. */
 static const double LEAST_GPU_NS = 3e3;
 
-/* The GPU must be predicted to win by this much. On an H200 with 16 Xeon cores, nearly all close
- * calls that went wrong were for the GPU: a CPU that repeats its work gets faster than when timed.
- */
+/* The GPU must be predicted to win by this much, since a model errs in its favour: the built-in one
+ * is of a fast GPU, and a busy machine slows the CPU's threads while it is calibrated. */
 static const double GPU_MARGIN = 1.1;
 
 /* No CUDA starts in the time that this much work takes, and reading the stored model is a small

@@ -3,6 +3,7 @@
 
 #include "core/cost/choice.h"
 #include "sort/merging/merging.h"
+#include "sort/words/words.h"
 
 typedef struct {
     wk_algorithm about;
@@ -90,6 +91,7 @@ static wk_status run(wk_context *ctx, const char *algorithm, wk_type type, wki_m
     wki_cost cost = wki_cost_of(job.variant->work, (double)count);
     cost.weight[WKI_CPU] = (16 + (double)(bytes + m.value_size)) / 20;
     cost.weight[WKI_GPU] = (double)(bytes + m.value_size) / 4;
+    cost.serial = wki_pass_threads(ctx, count) == 1;
     st = wki_call_admit(ctx, &call);
     return st == WK_OK ? wki_call_run(ctx, &call, &cost) : st;
 }

@@ -2,6 +2,7 @@
 #include "warpkit/sort_segments.h"
 
 #include "core/cost/choice.h"
+#include "sort/cpu/team.h"
 #include "sort/segments/segments.h"
 
 #include <math.h>
@@ -64,6 +65,7 @@ static wk_status run(wk_context *ctx, wki_sort_job sort, const size_t *offsets,
     cost.weight[WKI_CPU] = ns_per_key(item_bytes, segment_keys, wki_type_is_float(sort.type)) /
                            ns_per_key(4, 100, false);
     cost.weight[WKI_GPU] = item_bytes / 4;
+    cost.serial = wki_team_size(&wki_usual_cpu_limits, wki_threads(ctx), sort.count) == 1;
     st = wki_call_admit(ctx, &call);
     return st == WK_OK ? wki_call_run(ctx, &call, &cost) : st;
 }
