@@ -61,6 +61,23 @@ static void a_leap_that_lasts_is_kept_unless_it_ends_the_curve(void **state)
     assert_true(ns[2] < 100 && ns[3] == 100 && ns[4] == 200);
 }
 
+static void a_pinned_round_trip_is_bounded_by_the_other_copies(void **state)
+{
+    (void)state;
+    static wki_model model;
+    const float one_way[] = {46, 84, 160, 311, 613};
+    const float pageable[] = {276, 407, 661, 1112, 1865};
+    const float timed[] = {147, 624, 1634, 2874, 1383};
+    const float want[] = {147, 336, 640, 1112, 1383};
+    memcpy(model.ns[WKI_COPY_IN][WKI_KERNELS], one_way, sizeof one_way);
+    memcpy(model.ns[WKI_COPY_OUT][WKI_KERNELS], one_way, sizeof one_way);
+    memcpy(model.ns[WKI_COPY_BOTH][WKI_ALL_THREADS], pageable, sizeof pageable);
+    memcpy(model.ns[WKI_COPY_BOTH][WKI_KERNELS], timed, sizeof timed);
+    wki_bound_round_trip(&model);
+    for (size_t point = 0; point < WKI_COUNT_OF(want); point++)
+        assert_true(model.ns[WKI_COPY_BOTH][WKI_KERNELS][point] == want[point]);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -68,6 +85,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_stall_over_several_sizes_is_removed),
         cmocka_unit_test(a_stall_as_threads_wake_is_removed),
         cmocka_unit_test(a_leap_that_lasts_is_kept_unless_it_ends_the_curve),
+        cmocka_unit_test(a_pinned_round_trip_is_bounded_by_the_other_copies),
     };
     return RUN_TESTS(argc, argv, tests);
 }

@@ -86,18 +86,6 @@ static wk_status take_memory(calibration *c)
     return pass_on(c, c->gpu, st);
 }
 
-/* One buffer can copy at a third of the others' speed for as long as it lives. */
-static wk_status change_pinned_memory(calibration *c)
-{
-    void *fresh = NULL;
-    wk_status st = c->gpu ? wk_alloc(c->gpu, WK_PINNED, c->array_bytes, &fresh) : WK_OK;
-    if (fresh) {
-        wk_free(c->gpu, c->pinned);
-        c->pinned = fresh;
-    }
-    return st == WK_OUT_OF_MEMORY ? WK_OK : pass_on(c, c->gpu, st);
-}
-
 static void close_calibration(calibration *c)
 {
     for (int i = 0; i < WKI_WORKLOAD_ARRAYS; i++) {
@@ -307,9 +295,7 @@ static wk_status take_turn(calibration *c, int turn, double share_ms)
         return time_work(c, work, share_ms);
     if (work < WKI_COPY_IN)
         return time_curve_again(c, work, WKI_ALL_THREADS, share_ms);
-    wk_status st = work == WKI_COPY_IN && share_ms > 0 ? change_pinned_memory(c) : WK_OK;
-    if (st == WK_OK)
-        st = time_curve_again(c, work, WKI_ALL_THREADS, share_ms / 2);
+    wk_status st = time_curve_again(c, work, WKI_ALL_THREADS, share_ms / 2);
     return st == WK_OK ? time_curve_again(c, work, WKI_KERNELS, share_ms / 2) : st;
 }
 
@@ -338,6 +324,8 @@ static wk_status measure(calibration *c, const char *device, double end_ms)
         if (st == WK_OK)
             wki_phase_end(c->ctx, began, "calibrate", WKI_CPU, wki_works[work_of(turn)].name);
     }
+    if (st == WK_OK && c->gpu)
+        wki_bound_round_trip(&c->model);
     return st;
 }
 

@@ -28,3 +28,13 @@ int wki_remove_spikes(float *ns, int count)
     }
     return count > 1 && ns[count - 1] > 8 * ns[count - 2] ? count - 1 : count;
 }
+
+void wki_bound_round_trip(wki_model *model)
+{
+    float *pinned = model->ns[WKI_COPY_BOTH][WKI_KERNELS];
+    const float *pageable = model->ns[WKI_COPY_BOTH][WKI_ALL_THREADS];
+    const float *in = model->ns[WKI_COPY_IN][WKI_KERNELS];
+    const float *out = model->ns[WKI_COPY_OUT][WKI_KERNELS];
+    for (int point = 0; point < WKI_POINTS; point++)
+        pinned[point] = fminf(pinned[point], fminf(2 * (in[point] + out[point]), pageable[point]));
+}
