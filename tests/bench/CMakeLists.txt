@@ -1,4 +1,6 @@
 warpkit_test(bench_harness SOURCES harness.c DEVICES cpu gpu)
+# Its cases have bounds on their times, which other processes' turns on the GPU would break.
+set_tests_properties(bench_harness.gpu PROPERTIES RUN_SERIAL ON)
 warpkit_test(bench_suites SOURCES suites.c DEVICES cpu gpu)
 warpkit_test(bench_rounds SOURCES rounds.c)
 target_link_options(test_bench_rounds PRIVATE LINKER:--wrap=wki_now_ms)
