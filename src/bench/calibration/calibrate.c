@@ -134,6 +134,15 @@ static wk_status time_point(wki_workload *job, const wki_workload_arrays *arrays
     return WK_OK;
 }
 
+static wk_status time_point_again(wki_workload *job, const wki_workload_arrays *arrays,
+                                  double point_ms, float *least_ns)
+{
+    float ns = *least_ns;
+    wk_status st = time_point(job, arrays, point_ms, &ns);
+    *least_ns = fminf(*least_ns, ns);
+    return st;
+}
+
 static wki_workload_arrays arrays_for(const calibration *c, wki_work_kind work, wki_curve curve)
 {
     bool on_device = curve == WKI_KERNELS && wki_workload_has_arrays(&wki_timed_workloads[work]);
@@ -148,8 +157,6 @@ typedef struct {
     wki_work_kind work;
     double share_ms;
     wki_workload jobs[2]; /* by wki_side */
-    float ns[WKI_CURVES][WKI_POINTS];
-    int points[WKI_CURVES];
     bool ended[WKI_CURVES];
 } ladder;
 
@@ -158,7 +165,8 @@ static wk_status add_point(calibration *c, ladder *l, wki_curve curve, size_t si
     wki_workload *job =
         &l->jobs[curve == WKI_KERNELS || l->work >= WKI_COPY_IN ? WKI_GPU : WKI_CPU];
     wki_workload_arrays arrays = arrays_for(c, l->work, curve);
-    float *ns = &l->ns[curve][l->points[curve]];
+    int *points = &c->measured[l->work][curve];
+    float *ns = &c->model.ns[l->work][curve][*points];
     /* A solver settles on its threads when it starts. */
     bool is_solver = job->plan->kind == WKI_DO_FLOW_STEPS;
     wk_set_threads(job->ctx, curve == WKI_ONE_THREAD ? 1 : c->model.threads);
@@ -166,14 +174,11 @@ static wk_status add_point(calibration *c, ladder *l, wki_curve curve, size_t si
     if (st == WK_OK)
         st = time_point(job, &arrays, l->share_ms * POINT_SHARE, ns);
     /* Threads that have just woken may share a core for some milliseconds. */
-    if (st == WK_OK && curve == WKI_ALL_THREADS && l->points[curve] && *ns > WKI_LEAP * ns[-1] &&
-        *ns < 1e6 * l->share_ms * POINT_SHARE * 4) {
-        float again_ns = *ns;
-        st = time_point(job, &arrays, l->share_ms * POINT_SHARE * 8, &again_ns);
-        *ns = fminf(*ns, again_ns);
-    }
+    if (st == WK_OK && curve == WKI_ALL_THREADS && *points && *ns > WKI_LEAP * ns[-1] &&
+        *ns < 1e6 * l->share_ms * POINT_SHARE * 4)
+        st = time_point_again(job, &arrays, l->share_ms * POINT_SHARE * 8, ns);
     wk_set_threads(job->ctx, c->model.threads);
-    l->points[curve] += st == WK_OK;
+    *points += st == WK_OK;
     l->ended[curve] = st != WK_OK || *ns > 1e6 * l->share_ms * LONGEST_RUN_SHARE[curve];
     return st == WK_OUT_OF_MEMORY ? WK_OK : pass_on(c, job->ctx, st);
 }
@@ -227,9 +232,9 @@ static wk_status time_work(calibration *c, wki_work_kind work, double share_ms)
     }
     wki_workload_close(&l.jobs[WKI_CPU]);
     wki_workload_close(&l.jobs[WKI_GPU]);
-    memcpy(c->model.ns[work], l.ns, sizeof l.ns);
+    int *points = c->measured[work];
     for (wki_curve curve = 0; curve < WKI_CURVES; curve++)
-        c->measured[work][curve] = wki_remove_spikes(c->model.ns[work][curve], l.points[curve]);
+        points[curve] = wki_remove_spikes(c->model.ns[work][curve], points[curve]);
     return st;
 }
 
@@ -252,15 +257,13 @@ static wk_status time_curve_again(calibration *c, wki_work_kind work, wki_curve 
         if (began + fmax(1.5 * took_ms, 1e-6 * ns[point] * LEAST_RUNS) > end_ms)
             break;
         size_t size = (size_t)WKI_FIRST_SIZE << point;
-        float again_ns = ns[point];
         st = wki_workload_generate(c->cpu, job.plan, size, c->source);
         if (st != WK_OK)
             failed = c->cpu;
         if (st == WK_OK)
             st = wki_workload_resize(&job, size);
         if (st == WK_OK)
-            st = time_point(&job, &arrays, share_ms * LATER_POINT_SHARE, &again_ns);
-        ns[point] = fminf(ns[point], again_ns);
+            st = time_point_again(&job, &arrays, share_ms * LATER_POINT_SHARE, &ns[point]);
         took_ms = wki_now_ms() - began;
     }
     wki_workload_close(&job);
