@@ -1,8 +1,7 @@
 /* Graph queries on generated graphs, on the GPU and on the CPU's threads. Times are of whole calls
- * by the host's clock, with the graph and the results in the memory of the side that works. Every
- * row is the median over its sources, and the first source's answer is compared with the other
- * side's, or with one thread's.
- * Usage: bench_graph [--scale N] [ROW...] */
+ * by the host's clock, with the graph and the results in the memory of the processor that works.
+ * Every row is the median over its sources, and the first source's answer is compared with the
+ * other processor's, or with one thread's. Usage: bench_graph [--scale N] [ROW...] */
 #include "core/context.h"
 #include "support.h"
 
@@ -15,7 +14,7 @@ enum { SOURCES = 16, SEED = 1, MAX_WEIGHT = 255 };
 typedef enum { BFS, PATHS, COMPONENTS, DFS } query;
 typedef enum { KRONECKER, GRID, UNIFORM, TREE, SMALL_KRONECKER, SMALL_GRID, FAMILIES } family;
 
-/* A graph on one side, with room for four results of 4 bytes a vertex. */
+/* A graph on one processor, with room for four results of 4 bytes a vertex. */
 typedef struct {
     wk_context *ctx;
     wk_graph *graph;
@@ -35,16 +34,16 @@ static size_t scaled(size_t size)
 
 static wk_status generate(wk_context *ctx, family kind, wk_graph **graph)
 {
-    size_t side = (size_t)1 << scale / 2;
+    size_t processor = (size_t)1 << scale / 2;
     switch (kind) {
     case KRONECKER:
         return wk_graph_kronecker(ctx, scale, 16, MAX_WEIGHT, SEED, WK_UNDIRECTED, graph);
     case GRID:
-        return wk_graph_grid(ctx, side, side, MAX_WEIGHT, SEED, WK_UNDIRECTED, graph);
+        return wk_graph_grid(ctx, processor, processor, MAX_WEIGHT, SEED, WK_UNDIRECTED, graph);
     case SMALL_KRONECKER:
         return wk_graph_kronecker(ctx, scale - 4, 16, 0, SEED, WK_UNDIRECTED, graph);
     case SMALL_GRID:
-        return wk_graph_grid(ctx, side / 4, side / 4, 0, SEED, WK_UNDIRECTED, graph);
+        return wk_graph_grid(ctx, processor / 4, processor / 4, 0, SEED, WK_UNDIRECTED, graph);
     case UNIFORM:
         return wk_graph_uniform(ctx, scaled(1000000), scaled(8000000), 0, SEED, WK_UNDIRECTED,
                                 graph);
@@ -53,25 +52,25 @@ static wk_status generate(wk_context *ctx, family kind, wk_graph **graph)
     }
 }
 
-static const subject *subject_on(wki_side side, family kind)
+static const subject *subject_on(wki_processor processor, family kind)
 {
     static const char *const names[] = {"Kronecker", "grid",      "uniform",
                                         "tree",      "Kronecker", "grid"};
-    subject *s = &subjects[kind][side];
+    subject *s = &subjects[kind][processor];
     if (s->graph)
         return s;
-    if (!contexts[side]) {
-        wk_status st = wk_open(&contexts[side], side == WKI_GPU ? "gpu" : "cpu");
-        must(contexts[side], st);
+    if (!contexts[processor]) {
+        wk_status st = wk_open(&contexts[processor], processor == WKI_GPU ? "gpu" : "cpu");
+        must(contexts[processor], st);
     }
-    s->ctx = contexts[side];
+    s->ctx = contexts[processor];
     double began = wki_now_ms();
     must(s->ctx, generate(s->ctx, kind, &s->graph));
     const wk_graph_info *info = wk_graph_describe(s->graph);
     printf("%s graph of %zu vertices and %zu edges, made on %s in %.0f ms\n", names[kind],
            info->vertices, info->edges, wk_last_device(s->ctx), wki_now_ms() - began);
     s->vertices = info->vertices;
-    must(s->ctx, wk_alloc(s->ctx, side == WKI_GPU ? WK_DEVICE : WK_HOST, 16 * s->vertices,
+    must(s->ctx, wk_alloc(s->ctx, processor == WKI_GPU ? WK_DEVICE : WK_HOST, 16 * s->vertices,
                           (void **)&s->results));
     return s;
 }
@@ -129,9 +128,9 @@ static sources choose_sources(family kind, size_t count)
     for (size_t vertex = 0; vertex < s->vertices; vertex++)
         if (s->results[vertex] == s->results[hub])
             chosen.edges += (double)(offsets[vertex + 1] - offsets[vertex]) / 2;
-    size_t side = (size_t)1 << scale / 2;
+    size_t processor = (size_t)1 << scale / 2;
     for (size_t i = 0, draw = 0; s->vertices && i < count; draw++) {
-        size_t corner = (i & 1) * (side - 1) + (i >> 1 & 1) * (s->vertices - side);
+        size_t corner = (i & 1) * (processor - 1) + (i >> 1 & 1) * (s->vertices - processor);
         chosen.vertices[i] = (uint32_t)(kind == GRID ? corner : wki_random(draw) % s->vertices);
         i += s->results[chosen.vertices[i]] == s->results[hub];
     }

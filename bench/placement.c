@@ -7,7 +7,7 @@
 
 #include "bench/bench.h"
 #include "bench/calibration/workloads.h"
-#include "core/cost/choice.h"
+#include "core/placement/choice.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -81,7 +81,7 @@ static void time_first_decision(void)
 {
     wki_cost cost = wki_cost_of(WKI_WORK_SORT_32, 3e6);
     double began = wki_now_ms();
-    wki_choose_side(contexts[AUTO], NULL, 0, &cost);
+    wki_place(contexts[AUTO], NULL, 0, &cost);
     double ms = wki_now_ms() - began;
     const wk_calibration_info *info = wk_calibration_describe(contexts[AUTO]);
     printf("model: %s; the decision that reads it took %.3f ms\n",
@@ -98,7 +98,7 @@ static void time_decisions(const char *when)
         cost.only_asking = true;
         for (int copy = 0; copy < 4; copy++)
             wki_cost_copy(&cost, &keys, WKI_COPY_BOTH);
-        wki_choose_side(contexts[AUTO], &keys, 1, &cost);
+        wki_place(contexts[AUTO], &keys, 1, &cost);
     }
     printf("a decision with four copies, %s: %.0f ns (must: under 1000)\n", when,
            1e6 * (wki_now_ms() - began) / DECISIONS);

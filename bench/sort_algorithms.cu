@@ -19,7 +19,7 @@ static size_t count;
 static uint32_t *d_input, *d_ours, *d_merged;
 static peer_memory peer;
 
-static __global__ void make_keys(wki_recipe recipe, uint32_t limit, uint32_t *keys)
+static __global__ void make_keys(wki_key_recipe recipe, uint32_t limit, uint32_t *keys)
 {
     size_t i = blockIdx.x * (size_t)blockDim.x + threadIdx.x;
     if (i < recipe.count)

@@ -32,7 +32,7 @@ static const char *const usual_rows[] = {
     for (size_t i = blockIdx.x * (size_t)blockDim.x + threadIdx.x; (i) < (count);                  \
          (i) += (size_t)gridDim.x * blockDim.x)
 
-static __global__ void make_keys(wki_recipe recipe, void *keys)
+static __global__ void make_keys(wki_key_recipe recipe, void *keys)
 {
     FOR_EACH(i, recipe.count)
     wki_store_key(keys, wki_type_bytes(recipe.type), i, wki_shape_key(recipe, i));
@@ -111,7 +111,7 @@ static void release_all(wk_context *ctx)
 struct row {
     wk_context *ctx;
     std::string work;
-    wki_recipe recipe;
+    wki_key_recipe recipe;
     size_t bytes = recipe.count * wk_type_size(recipe.type);
     bool ranked = work == "argsort" || work == "pairs";
     int repetitions = recipe.count > 300000000 ? 3 : recipe.count > 3000000 ? 11 : 41;
@@ -258,7 +258,7 @@ static bool measure_rows(wk_context *ctx, const std::string &rows)
                     double keys = strtod(count.c_str(), nullptr);
                     if (!(keys >= 1 && keys <= UINT32_MAX))
                         refuse(count);
-                    wki_recipe recipe = {
+                    wki_key_recipe recipe = {
                         (wki_shape)index_of(shape,
                                             [](int i) { return wk_distribution(i, nullptr); }),
                         (wk_type)index_of(type, [](int i) { return wk_type_name((wk_type)i); }), 1,

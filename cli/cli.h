@@ -94,6 +94,7 @@ bool cli_parse_count(const char *text, uint64_t *count);
 bool cli_parse_real(const char *text, double *real);
 
 /* Choices for a --type option; the index is the wk_type. */
+enum { CLI_TYPES = WK_F16 }; /* text is not read as the half floats, which come last */
 const char *cli_type_choice(int index);
 
 /* ---- Messages, on stderr ---- */

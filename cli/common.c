@@ -12,5 +12,5 @@ const cli_option cli_common_options[] = {
 
 const char *cli_type_choice(int index)
 {
-    return wk_type_name((wk_type)index);
+    return index < CLI_TYPES ? wk_type_name((wk_type)index) : NULL;
 }

@@ -12,13 +12,13 @@ static const char *format_choice(int index)
 
 static const char *number_type_choice(int index)
 {
-    return index == WK_F64 + 1 ? "number" : cli_type_choice(index);
+    return index == CLI_TYPES ? "number" : cli_type_choice(index);
 }
 
 static const char *key_type_choice(int index)
 {
     static const char *const kinds[] = {"number", "date", "text", NULL};
-    return index <= WK_F64 ? cli_type_choice(index) : kinds[index - WK_F64 - 1];
+    return index < CLI_TYPES ? cli_type_choice(index) : kinds[index - CLI_TYPES];
 }
 
 static const char *date_order_choice(int index)

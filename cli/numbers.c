@@ -1,6 +1,6 @@
 #include "numbers.h"
 
-#include "vector/elements.h"
+#include "primitives/elements.h"
 
 const cli_option cli_column_option[] = {
     {"column", 'c', CLI_TEXT, "COL", .help = "a table's column, by name or by number from 1"},

@@ -38,6 +38,9 @@ target_compile_options(warpkit_flags INTERFACE
   "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
   "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
 target_compile_definitions(warpkit_flags INTERFACE $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
+if(WARPKIT_HAVE_CUDA)
+  target_compile_definitions(warpkit_flags INTERFACE WKI_HAVE_CUDA)
+endif()
 target_include_directories(warpkit_flags INTERFACE
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(warpkit_flags INTERFACE OpenMP::OpenMP_C)

@@ -22,16 +22,11 @@ endforeach()
 target_include_directories(warpkit_objects SYSTEM PRIVATE ${warpkit_dependency_headers})
 warpkit_self_contain(warpkit_shared)
 
-# warpkit_sources(FILE... [GPU FILE...] [NO_GPU FILE...])
-# GPU files are built where there is nvcc; NO_GPU files stand in for them where there is none.
+# warpkit_sources(FILE... [CUDA FILE...]): the files after CUDA are built only where there is nvcc.
 function(warpkit_sources)
-  cmake_parse_arguments(PARSE_ARGV 0 only "" "" "GPU;NO_GPU")
+  cmake_parse_arguments(PARSE_ARGV 0 only "" "" CUDA)
   target_sources(warpkit_objects PRIVATE ${only_UNPARSED_ARGUMENTS})
-  if(WARPKIT_HAVE_CUDA)
-    target_sources(warpkit_objects PRIVATE ${only_GPU})
-  elseif(only_NO_GPU)
-    target_sources(warpkit_objects PRIVATE ${only_NO_GPU})
-    set_source_files_properties(${only_NO_GPU} TARGET_DIRECTORY warpkit_objects
-                                PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
+  if(WARPKIT_HAVE_CUDA AND only_CUDA)
+    target_sources(warpkit_objects PRIVATE ${only_CUDA})
   endif()
 endfunction()

@@ -1,6 +1,6 @@
 """Makes a stored calibration the library's built-in model.
 
-python3 scripts/built_in_model.py FILE > src/core/cost/built_in.c
+python3 scripts/built_in_model.py FILE > src/core/placement/built_in.c
 
 FILE is the one that `warpkit calibrate` names.
 """
@@ -10,7 +10,7 @@ import sys
 import textwrap
 from pathlib import Path
 
-MODEL_HEADER = Path(__file__).resolve().parents[1] / "src/core/cost/model.h"
+MODEL_HEADER = Path(__file__).resolve().parents[1] / "src/core/placement/model.h"
 
 
 def literal(ns: str) -> str:
@@ -30,7 +30,7 @@ def main() -> None:
     print(
         "/* The model for machines that are not calibrated; scripts/built_in_model.py writes it. */"
     )
-    print('#include "core/cost/model.h"\n\n/* clang-format off */')
+    print('#include "core/placement/model.h"\n\n/* clang-format off */')
     print("const wki_model wki_built_in_model = {")
     print(f'  .cpu = "{head["cpu"]}",\n  .gpu = "{head["gpu"]}",')
     print(f"  .threads = {head['threads']},\n  .start_ns = {literal(head['start'])},\n  .ns = {{")

@@ -50,7 +50,9 @@ typedef enum wk_type {
     WK_I32 = 6,
     WK_I64 = 7,
     WK_F32 = 8,
-    WK_F64 = 9
+    WK_F64 = 9,
+    WK_F16 = 10, /* IEEE 754 binary16 */
+    WK_BF16 = 11 /* bfloat16: the upper half of a binary32 */
 } wk_type;
 
 /* The version of the library that is running, as WK_VERSION gives that of the header. */
@@ -78,6 +80,10 @@ WK_API const char *wk_error(const wk_context *context);
 /* Orders later GPU work on cuda_stream (a cudaStream_t; NULL is CUDA's default stream), after all
  * that is queued on the previous stream, which must still exist. */
 WK_API wk_status wk_set_stream(wk_context *context, void *cuda_stream);
+
+/* The same, but only after the context's own earlier work: for a context that serves several
+ * independent streams in turn. The previous stream need not exist any more. */
+WK_API wk_status wk_switch_stream(wk_context *context, void *cuda_stream);
 
 /* Waits until the context's stream is idle. */
 WK_API wk_status wk_synchronize(wk_context *context);

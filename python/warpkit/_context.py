@@ -85,7 +85,7 @@ class Context:
             self._threads = threads
         if stream[0] != self._stream[0]:
             self._stream = (-1, (self._stream, stream))
-            self.call(lib.wk_set_stream, stream[0])
+            self.call(lib.wk_switch_stream, stream[0])
         self._stream = stream
 
     def note_run(self) -> None:

@@ -159,7 +159,7 @@ _LETTERS = {
 
 # Each function's parameters, a letter for each. These return a wk_status.
 _CHECKED = """
-    wk_open:ps wk_set_stream:pp wk_synchronize:p wk_set_threads:pi wk_release_scratch:p
+    wk_open:ps wk_switch_stream:pp wk_synchronize:p wk_set_threads:pi wk_release_scratch:p
     wk_set_progress_callback:ppp wk_devices_open:pp
 
     wk_sort:pipzu wk_argsort:pipzpu wk_sort_pairs:pippzzu wk_merge:pipzpzpu

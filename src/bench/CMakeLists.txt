@@ -3,5 +3,4 @@ warpkit_sources(
   calibration/calibrate.c calibration/spikes.c calibration/workloads.c
   cases/compute.c cases/flows.c cases/graphs.c cases/integrals.c cases/sorts.c cases/suites.c
   cases/vectors.c
-  GPU gpu.c cases/count_hits.cu
-  NO_GPU absent.c)
+  CUDA cases/cuda/count_hits.cu)

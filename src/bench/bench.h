@@ -2,7 +2,7 @@
 #ifndef WKI_BENCH_H
 #define WKI_BENCH_H
 
-#include "core/context.h"
+#include "core/device.h"
 #include "warpkit/bench.h"
 
 WKI_BEGIN_C
@@ -71,18 +71,6 @@ void wki_bench_bandwidths(wk_context *cpu, wk_context *gpu, wk_bench_machine *ma
 
 /* memcpy, by the context's threads if it is large. With from NULL, every byte becomes 0xA5. */
 void wki_bench_copy(const wk_context *ctx, void *to, const void *from, size_t bytes);
-
-/* ---- gpu.c ---- */
-
-typedef struct {
-    char uuid[48], bus_id[32]; /* as NVML takes them; its indices need not be those of CUDA */
-    int runtime_version;
-    int resident_threads;
-} wki_gpu_facts;
-wki_gpu_facts wki_bench_gpu_facts(const wk_context *gpu);
-
-/* Makes that GPU the thread's current one, for a case's own kernels; gives the one before. */
-int wki_bench_select_gpu(int index);
 
 /* ---- json.c ---- */
 

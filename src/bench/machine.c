@@ -2,8 +2,8 @@
 #include "bench/bench.h"
 
 #include "core/cpu.h"
+#include "core/device.h"
 #include "core/free_memory.h"
-#include "core/gpu.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -37,8 +37,8 @@ void wki_bench_survey(wk_context *cpu, wk_context *gpu, wk_bench_machine *machin
     if (!gpu)
         return;
     wk_gpu_info info;
-    wki_gpu_describe(gpu->gpu_index, &info);
-    wki_gpu_facts facts = wki_bench_gpu_facts(gpu);
+    gpu->backend->describe(gpu->gpu_index, &info);
+    wki_gpu_facts facts = gpu->backend->facts(gpu);
     wki_copy_plain(machine->gpu, sizeof machine->gpu, *info.name ? info.name : gpu->gpu_name);
     snprintf(machine->cuda, sizeof machine->cuda, "runtime %d.%d, driver %d.%d",
              facts.runtime_version / 1000, facts.runtime_version % 1000 / 10,

@@ -3,8 +3,8 @@
 #include "bench/schedule.h"
 #include "bench/trial.h"
 
+#include "core/device.h"
 #include "core/memory.h"
-#include "core/process.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -17,8 +17,8 @@ typedef struct {
     wk_bench *bench;
     wk_context *contexts[WKI_BENCH_SIDES]; /* the GPU's may be NULL */
     wk_context *helper;
-    int callers_gpu;     /* the current one before the run, or -1 if none had been started */
-    wki_meter meters[2]; /* by wki_side */
+    void *callers_gpu;   /* what was current before the run */
+    wki_meter meters[2]; /* by wki_processor */
     double *work_ms, *total_ms;
     double unbudgeted_ms;
 } runner;
@@ -45,8 +45,7 @@ static wk_status open_gpu(runner *r)
     if (st == WK_OK) {
         machine->cuda_start_ms = was_started ? NAN : wki_now_ms() - began;
         r->contexts[WK_BENCH_KERNEL] = gpu;
-        int before = wki_bench_select_gpu(gpu->gpu_index);
-        r->callers_gpu = was_started ? before : -1;
+        r->callers_gpu = gpu->backend->make_current(gpu); /* for a case's own kernels */
         return wk_set_threads(gpu, wki_threads(bench->ctx));
     }
     wki_copy_plain(machine->gpu_problem, sizeof machine->gpu_problem, wk_error(gpu));
@@ -68,7 +67,7 @@ static void open_meters(runner *r)
         sources[WKI_GPU] = gpu ? r->meters[WKI_GPU].source : "unavailable: there is no GPU";
     }
     if (window_ms > 0 && gpu) {
-        wki_gpu_facts facts = wki_bench_gpu_facts(gpu);
+        wki_gpu_facts facts = gpu->backend->facts(gpu);
         wki_meter_open_gpu(&r->meters[WKI_GPU], &facts);
         wki_meter_watts(&r->meters[WKI_GPU], window_ms, NULL, NULL, &machine->gpu_idle_watts);
     }
@@ -103,11 +102,11 @@ static void close_runner(runner *r)
 {
     wki_meter_close(&r->meters[WKI_CPU]);
     wki_meter_close(&r->meters[WKI_GPU]);
+    if (r->contexts[WK_BENCH_KERNEL])
+        r->contexts[WK_BENCH_KERNEL]->backend->restore_current(r->callers_gpu);
     for (int side = 0; side < WKI_BENCH_SIDES; side++)
         wk_close(r->contexts[side]);
     wk_close(r->helper);
-    if (r->callers_gpu >= 0)
-        wki_bench_select_gpu(r->callers_gpu);
     free(r->work_ms);
     free(r->total_ms);
 }
@@ -284,7 +283,7 @@ wk_status wk_bench_run(wk_bench *bench)
         st = wki_bench_blank_rows(ctx, c, bench->sizes.count ? &bench->sizes : &c->own_sizes);
     }
     wki_bench_blank_machine(&bench->machine);
-    runner r = {.bench = bench, .callers_gpu = -1};
+    runner r = {.bench = bench};
     if (st == WK_OK)
         st = open_runner(&r);
     if (st == WK_OK)

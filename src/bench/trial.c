@@ -3,8 +3,8 @@
  */
 #include "bench/trial.h"
 
+#include "core/arrays.h"
 #include "core/free_memory.h"
-#include "core/placement.h"
 
 #include <math.h>
 

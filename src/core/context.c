@@ -1,9 +1,9 @@
 #include "core/context.h"
 
-#include "core/cost/placer.h"
 #include "core/cpu.h"
-#include "core/gpu.h"
+#include "core/device.h"
 #include "core/memory.h"
+#include "core/placement/placer.h"
 #include "core/process.h"
 
 #include <omp.h>
@@ -119,14 +119,6 @@ int wki_threads(const wk_context *ctx)
                         : (int)wki_min((size_t)omp_get_max_threads(), WKI_MAX_THREADS);
 }
 
-wk_status wk_set_stream(wk_context *ctx, void *cuda_stream)
-{
-    wk_status st = wki_usable(ctx);
-    if (st != WK_OK || ctx->policy == WKI_CPU_ONLY || (!ctx->gpu && !cuda_stream))
-        return st;
-    return wki_gpu_set_stream(ctx, cuda_stream);
-}
-
 double wki_now_ms(void)
 {
     struct timespec now;
@@ -134,14 +126,14 @@ double wki_now_ms(void)
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec * 1e-6;
 }
 
-static const char *side_name(const wk_context *ctx, wki_side side)
+static const char *processor_name(const wk_context *ctx, wki_processor processor)
 {
-    return side == WKI_GPU ? ctx->gpu_name : "cpu";
+    return processor == WKI_GPU ? ctx->gpu_name : "cpu";
 }
 
-void wki_ran(wk_context *ctx, wki_side side, const char *method)
+void wki_ran(wk_context *ctx, wki_processor processor, const char *method)
 {
-    ctx->last_device = side_name(ctx, side);
+    ctx->last_device = processor_name(ctx, processor);
     ctx->last_method = method;
 }
 
@@ -165,11 +157,11 @@ wk_status wk_set_phase_callback(wk_context *ctx, wk_phase_callback *callback, vo
     return st;
 }
 
-void wki_phase_end(wk_context *ctx, double began_ms, const char *phase, wki_side side,
+void wki_phase_end(wk_context *ctx, double began_ms, const char *phase, wki_processor processor,
                    const char *method)
 {
     if (ctx->on_phase)
-        ctx->on_phase(ctx->phase_user, phase, side_name(ctx, side), method,
+        ctx->on_phase(ctx->phase_user, phase, processor_name(ctx, processor), method,
                       wki_now_ms() - began_ms);
 }
 

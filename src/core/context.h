@@ -2,14 +2,26 @@
 #ifndef WKI_CONTEXT_H
 #define WKI_CONTEXT_H
 
-#include "core/portable.h"
-#include "warpkit/core.h"
+#include "core/types.h"
 
 WKI_BEGIN_C
 
 typedef enum { WKI_AUTO, WKI_CPU_ONLY, WKI_GPU_ONLY } wki_policy;
 typedef enum { WKI_PORTABLE, WKI_AVX2, WKI_AVX512 } wki_simd;
-typedef enum { WKI_CPU, WKI_GPU } wki_side;
+
+/* Where a call runs and its memory lies: a context has the CPU and at most one GPU. */
+typedef enum { WKI_CPU, WKI_GPU } wki_processor;
+
+/* Whose code runs there. A subject lists its code by back end, and a missing entry means "not
+ * supported":  {WKI_ON_CPU(a), WKI_ON_CUDA(b)}.  WKI_ON_CUDA comes last, since without nvcc it is
+ * empty. */
+typedef enum { WKI_BACKEND_CPU, WKI_BACKEND_CUDA, WKI_BACKENDS } wki_backend_id;
+#define WKI_ON_CPU(...) [WKI_BACKEND_CPU] = __VA_ARGS__
+#ifdef WKI_HAVE_CUDA
+#define WKI_ON_CUDA(...) [WKI_BACKEND_CUDA] = __VA_ARGS__
+#else
+#define WKI_ON_CUDA(...)
+#endif
 
 typedef struct {
     void *memory;
@@ -17,7 +29,7 @@ typedef struct {
     bool lent;
 } wki_scratch_block;
 
-typedef struct wki_gpu wki_gpu;
+typedef struct wki_backend wki_backend;
 typedef struct wki_placer wki_placer;
 
 enum { WKI_ERROR_BYTES = 1024, WKI_MAX_THREADS = 1024 };
@@ -26,15 +38,18 @@ struct wk_context {
     wk_status open_status;
     wki_policy policy;
     int threads;   /* 0: OpenMP's default; read it through wki_threads */
-    wki_simd simd; /* tests lower it to reach every twin */
+    wki_simd simd; /* tests lower it to reach every variant */
 
-    wki_placer *placer; /* what it knows of this machine's speed, and its last choice of a side */
+    wki_placer
+        *placer; /* what it knows of this machine's speed, and its last choice of a processor */
 
-    wki_gpu *gpu;  /* NULL until CUDA has been started */
+    const wki_backend *backend; /* of the GPU; NULL until that has been started */
+    void *device;               /* that back end's own state */
+    int depth;                  /* of wki_gpu_enter */
     int gpu_index; /* below 0 until one is chosen; -2 - n asks for n modulo the count */
     char gpu_name[16];
     size_t device_memory_limit;
-    wki_scratch_block scratch[2]; /* by wki_side */
+    wki_scratch_block scratch[2]; /* by wki_processor */
 
     /* When above 0, each allocation counts it down and the one that reaches 0 fails. */
     unsigned allocations_until_failure;
@@ -61,9 +76,6 @@ void wki_set_error(wk_context *ctx, const char *format, ...) __attribute__((form
 /* Stores the message and gives status. A macro, so that analysers see which status comes back. */
 #define wki_fail(ctx, status, ...) (wki_set_error(ctx, __VA_ARGS__), (status))
 
-/* Refuses a value that is no wk_type. */
-wk_status wki_check_type(wk_context *ctx, wk_type type);
-
 /* wki_usable, and then a refusal of any flag but the known ones. */
 wk_status wki_check_flags(wk_context *ctx, unsigned flags, unsigned known_flags);
 
@@ -71,10 +83,16 @@ wk_status wki_check_flags(wk_context *ctx, unsigned flags, unsigned known_flags)
  * child, where a larger team would hang. OpenMP may grant fewer. */
 int wki_threads(const wk_context *ctx);
 
+/* Threads for a light pass over so many items. */
+static inline int wki_pass_threads(const wk_context *ctx, size_t count)
+{
+    return count < 32768 ? 1 : (int)wki_min((size_t)wki_threads(ctx), count / 32768 + 1);
+}
+
 double wki_now_ms(void);
 
 /* Records, for wk_last_device and wk_last_method, where a call ran; method must be a literal. */
-void wki_ran(wk_context *ctx, wki_side side, const char *method);
+void wki_ran(wk_context *ctx, wki_processor processor, const char *method);
 
 /* Time a phase: began = wki_phase_begin(ctx), the work, then wki_phase_end. Both cost nothing
  * without a phase callback. */
@@ -82,7 +100,7 @@ static inline double wki_phase_begin(const wk_context *ctx)
 {
     return ctx->on_phase ? wki_now_ms() : 0.0;
 }
-void wki_phase_end(wk_context *ctx, double began_ms, const char *phase, wki_side side,
+void wki_phase_end(wk_context *ctx, double began_ms, const char *phase, wki_processor processor,
                    const char *method);
 
 /* Tells the progress callback, if any; WK_CANCELLED if it asks to stop. */

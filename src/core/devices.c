@@ -1,6 +1,6 @@
 /* The survey of the machine behind `warpkit devices`. */
 #include "core/cpu.h"
-#include "core/gpu.h"
+#include "core/device.h"
 #include "core/memory.h"
 
 #include <stdlib.h>
@@ -25,7 +25,8 @@ wk_status wk_devices_open(wk_context *ctx, wk_devices **devices)
 
     wk_devices head = {.cpu = {.simd = wki_simd_name(ctx->simd), .threads = wki_threads(ctx)}};
     wki_cpu_name(head.cpu.name, sizeof head.cpu.name);
-    head.gpu_count = wki_gpu_count(head.gpu_problem, sizeof head.gpu_problem);
+    const wki_backend *backend = NULL;
+    head.gpu_count = wki_gpu_count(&backend, head.gpu_problem, sizeof head.gpu_problem);
 
     st = wki_alloc_array(ctx, 1, sizeof head + (size_t)head.gpu_count * sizeof(wk_gpu_info),
                          (void **)devices);
@@ -33,7 +34,7 @@ wk_status wk_devices_open(wk_context *ctx, wk_devices **devices)
         return st;
     memcpy(*devices, &head, sizeof head);
     for (int i = 0; i < head.gpu_count; i++)
-        wki_gpu_describe(i, &(*devices)->gpus[i]);
+        backend->describe(i, &(*devices)->gpus[i]);
     return WK_OK;
 }
 

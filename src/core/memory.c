@@ -1,7 +1,7 @@
 #include "core/memory.h"
 
-#include "core/gpu.h"
-#include "core/placement.h"
+#include "core/arrays.h"
+#include "core/device.h"
 #include "core/process.h"
 
 #include <stdlib.h>
@@ -71,11 +71,11 @@ void wki_free_pages(void *memory, size_t bytes)
     free(memory);
 }
 
-void wki_scratch_drop(wk_context *ctx, wki_side side)
+void wki_scratch_drop(wk_context *ctx, wki_processor processor)
 {
-    wki_scratch_block *block = &ctx->scratch[side];
+    wki_scratch_block *block = &ctx->scratch[processor];
     if (block->memory && !block->lent) {
-        if (side == WKI_CPU)
+        if (processor == WKI_CPU)
             wki_free_pages(block->memory, block->bytes);
         else
             wki_gpu_free(ctx, WK_DEVICE, block->memory);
@@ -93,29 +93,30 @@ static size_t aligned_bytes(const wki_scratch_block *block)
     return block->bytes - wki_min(block->bytes, padding_before(block->memory));
 }
 
-static wk_status grow_scratch(wk_context *ctx, wki_side side, size_t bytes)
+static wk_status grow_scratch(wk_context *ctx, wki_processor processor, size_t bytes)
 {
-    wki_scratch_block *block = &ctx->scratch[side];
+    wki_scratch_block *block = &ctx->scratch[processor];
     if (block->lent)
         return wki_fail(ctx, WK_OUT_OF_MEMORY,
                         "the lent scratch memory has %zu bytes, and this call needs %zu",
                         block->bytes, wki_scratch_to_lend(bytes));
-    wki_scratch_drop(ctx, side);
-    size_t block_bytes = side == WKI_CPU ? wki_scratch_to_lend(bytes) : bytes;
-    wk_status st = side == WKI_CPU ? wki_alloc_array(ctx, block_bytes, 1, &block->memory)
-                                   : wki_gpu_alloc(ctx, WK_DEVICE, block_bytes, &block->memory);
+    wki_scratch_drop(ctx, processor);
+    size_t block_bytes = processor == WKI_CPU ? wki_scratch_to_lend(bytes) : bytes;
+    wk_status st = processor == WKI_CPU
+                       ? wki_alloc_array(ctx, block_bytes, 1, &block->memory)
+                       : wki_gpu_alloc(ctx, WK_DEVICE, block_bytes, &block->memory);
     if (st == WK_OK)
         block->bytes = block_bytes;
     return st;
 }
 
-wk_status wki_scratch(wk_context *ctx, wki_side side, size_t bytes, void **memory)
+wk_status wki_scratch(wk_context *ctx, wki_processor processor, size_t bytes, void **memory)
 {
-    wki_scratch_block *block = &ctx->scratch[side];
+    wki_scratch_block *block = &ctx->scratch[processor];
     *memory = NULL;
     if (bytes == 0)
         return WK_OK;
-    if (side == WKI_GPU && !block->lent) {
+    if (processor == WKI_GPU && !block->lent) {
         if (ctx->device_memory_limit && bytes > ctx->device_memory_limit)
             return wki_fail(ctx, WK_OUT_OF_MEMORY,
                             "this call needs %zu bytes of GPU memory, and the limit is %zu", bytes,
@@ -123,7 +124,7 @@ wk_status wki_scratch(wk_context *ctx, wki_side side, size_t bytes, void **memor
         if (wki_gpu_capturing(ctx))
             return wki_gpu_alloc_in_graph(ctx, bytes, memory);
     }
-    wk_status st = bytes > aligned_bytes(block) ? grow_scratch(ctx, side, bytes) : WK_OK;
+    wk_status st = bytes > aligned_bytes(block) ? grow_scratch(ctx, processor, bytes) : WK_OK;
     if (st == WK_OK)
         *memory = (char *)block->memory + padding_before(block->memory);
     return st;
@@ -230,7 +231,7 @@ wk_status wk_free(wk_context *ctx, void *pointer)
     if (st != WK_OK || !pointer)
         return st;
     /* A forked child cannot tell its parent's pinned memory from its own, so it frees nothing. */
-    if (wki_forked() && ctx->gpu)
+    if (wki_forked() && ctx->device)
         return WK_OK;
     wk_memory kind = WK_HOST;
     st = wki_admit(ctx, pointer, "pointer", &kind);

@@ -42,10 +42,16 @@ static inline void *wki_layout_take(wki_layout *layout, size_t count, size_t ite
     return part;
 }
 
-/* The context's block on that side, grown to at least bytes, contents undefined. There is one
- * block a side, so it must not be held across another call that uses scratch there. For WKI_GPU,
- * call it between wki_gpu_enter and wki_gpu_leave. */
-wk_status wki_scratch(wk_context *ctx, wki_side side, size_t bytes, void **memory);
+/* Whether this is the first of those two runs. */
+static inline bool wki_planning(const wki_layout *layout)
+{
+    return layout->base == NULL;
+}
+
+/* The context's block on that processor, grown to at least bytes, contents undefined. There is one
+ * block a processor, so it must not be held across another call that uses scratch there. For
+ * WKI_GPU, call it between wki_gpu_enter and wki_gpu_leave. */
+wk_status wki_scratch(wk_context *ctx, wki_processor processor, size_t bytes, void **memory);
 
 /* What a caller must lend for wki_scratch to find bytes in it, at any alignment. */
 static inline size_t wki_scratch_to_lend(size_t bytes)
@@ -56,8 +62,8 @@ static inline size_t wki_scratch_to_lend(size_t bytes)
 /* The most that wki_scratch could give on the GPU now. */
 size_t wki_scratch_room_on_gpu(wk_context *ctx);
 
-/* Frees the block on that side, or ends its loan. */
-void wki_scratch_drop(wk_context *ctx, wki_side side);
+/* Frees the block on that processor, or ends its loan. */
+void wki_scratch_drop(wk_context *ctx, wki_processor processor);
 
 WKI_END_C
 

@@ -12,10 +12,13 @@
 #define WKI_SHARED static inline
 #endif
 
+/* WKI_CONSTANT is WKI_SHARED for a function that templates may also call. */
 #ifdef __cplusplus
+#define WKI_CONSTANT WKI_SHARED constexpr
 #define WKI_BEGIN_C extern "C" {
 #define WKI_END_C }
 #else
+#define WKI_CONSTANT WKI_SHARED
 #define WKI_BEGIN_C
 #define WKI_END_C
 #endif

@@ -4,8 +4,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 set(host fields.c fingerprint.c geometry.c obstacles.c plan.c run.c setup.c
   cpu/back_end.c ${rows})
-set(kernels gpu/f16.cu gpu/f32.cu gpu/f64.cu)
-warpkit_sources(${host} GPU ${kernels} gpu/back_end.c gpu/slabs.c gpu/trips.c NO_GPU gpu/absent.c)
+set(kernels cuda/f16.cu cuda/f32.cu cuda/f64.cu)
+warpkit_sources(${host} CUDA ${kernels} cuda/back_end.c cuda/slabs.c cuda/passes.c)
 
 # Both back ends fuse the multiply-adds that collision.h names and no others, and flush subnormals.
 set_source_files_properties(${host} TARGET_DIRECTORY warpkit_objects

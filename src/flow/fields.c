@@ -2,8 +2,8 @@
  * works out the rest in doubles, so both back ends report alike. */
 #include "flow/solver.h"
 
+#include "core/arrays.h"
 #include "core/memory.h"
-#include "core/placement.h"
 #include "flow/half.h"
 
 #include <inttypes.h>
@@ -288,10 +288,10 @@ static wk_status exchange_populations(wk_flow *flow, const wk_flow_box *box, voi
         "populations", populations, b.total, wki_flow_cell_bytes(flow), flow->info.population_bytes,
         WK_HOST};
     st = wki_admit_arrays(flow->ctx, &array, 1);
-    if (st == WK_OK && flow->side == WKI_CPU && array.kind == WK_DEVICE)
+    if (st == WK_OK && flow->processor == WKI_CPU && array.kind == WK_DEVICE)
         return wki_fail(flow->ctx, WK_BAD_ARGUMENT,
                         "populations is device memory, but the solver is on the CPU");
-    if (st == WK_OK && flow->side == WKI_CPU)
+    if (st == WK_OK && flow->processor == WKI_CPU)
         st = wki_ready_for_cpu(flow->ctx, &array, 1);
     while (st == WK_OK && next_batch(&b))
         st = flow->back_end->exchange(

@@ -1,13 +1,21 @@
 /* Where a solver runs, and whether it fits there. */
 #include "flow/solver.h"
 
-#include "core/cost/choice.h"
+#include "core/device.h"
 #include "core/free_memory.h"
-#include "core/gpu.h"
 #include "core/memory.h"
+#include "core/placement/choice.h"
 
 #include <math.h>
 #include <string.h>
+
+const wki_flow_back_end *wki_flow_back_end_on(const wk_context *ctx, wki_processor processor,
+                                              bool in_slabs)
+{
+    static const wki_flow_back_end *const back_ends[WKI_BACKENDS][2] = {
+        WKI_ON_CPU({&wki_flow_cpu, NULL}), WKI_ON_CUDA({&wki_flow_cuda, &wki_flow_cuda_slabs})};
+    return back_ends[wki_backend_on(ctx, processor)][in_slabs];
+}
 
 /* Asking the system takes longer than a small solver lives; so little is simply allocated. */
 #define ALWAYS_FITS_BYTES (16 * WKI_MIB)
@@ -55,7 +63,7 @@ wk_status wki_flow_need_kinds(wk_flow *flow)
 }
 
 /* For each byte of populations that a step of a large grid updates. */
-static double ns_a_byte(wk_context *ctx, wki_side side)
+static double ns_a_byte(wk_context *ctx, wki_processor side)
 {
     wki_cost cost = wki_cost_of(WKI_WORK_FLOW_STEPS, 1e9 / TIMED_CELL_BYTES);
     return wki_expected_ns(ctx, &cost, side) / (1e9 * WKI_TIMED_FLOW_STEPS);
@@ -72,7 +80,7 @@ static wk_status plan_in_slabs(wk_flow *flow, size_t room)
     if (!wki_flow_is_whole(flow) ||
         !(wki_flow_plan_slabs(flow, room, ns_a_byte(ctx, WKI_GPU)) < limit))
         return too_large(flow, (double)(whole_bytes + flow->reserved_bytes), ctx->gpu_name, room);
-    flow->info.memory_bytes = wki_flow_slabs.memory_bytes(flow);
+    flow->info.memory_bytes = wki_flow_back_end_on(flow->ctx, WKI_GPU, true)->memory_bytes(flow);
     return fit_on_host(flow, wki_flow_slab_host_bytes(flow));
 }
 
@@ -89,9 +97,10 @@ static wk_status plan_for_gpu(wk_flow *flow)
     size_t own_room = room - wki_min(room, flow->reserved_bytes);
     flow->info.slabs = 0;
     flow->info.in_place = flow->in_place_asked;
-    if (wki_flow_gpu.memory_bytes(flow) > own_room && flow->variant != FOUR_KERNELS)
+    if (wki_flow_back_end_on(flow->ctx, WKI_GPU, false)->memory_bytes(flow) > own_room &&
+        flow->variant != FOUR_KERNELS)
         flow->info.in_place = true;
-    flow->info.memory_bytes = wki_flow_gpu.memory_bytes(flow);
+    flow->info.memory_bytes = wki_flow_back_end_on(flow->ctx, WKI_GPU, false)->memory_bytes(flow);
     if (flow->info.memory_bytes > own_room)
         st = plan_in_slabs(flow, room);
     flow->info.device = ctx->gpu_name;
@@ -123,12 +132,12 @@ wk_status wk_flow_plan(wk_flow *flow, uint64_t steps)
     cost.prelude = WKI_WORK_FLOW_START;
     /* A GPU's start is mostly the host's work on the cells' links, whatever the precision. */
     cost.prelude_gpu_weight = (double)flow->info.directions / direction_count(2);
-    flow->side = wki_choose_side(flow->ctx, NULL, 0, &cost);
-    if (flow->side == WKI_GPU) {
+    flow->processor = wki_place(flow->ctx, NULL, 0, &cost);
+    if (flow->processor == WKI_GPU) {
         st = plan_for_gpu(flow);
         if (st != WK_OUT_OF_MEMORY || flow->ctx->policy == WKI_GPU_ONLY)
             return st;
-        flow->side = WKI_CPU;
+        flow->processor = WKI_CPU;
     }
     return plan_for_cpu(flow);
 }

@@ -115,9 +115,8 @@ wk_status wki_flow_start_back_end(wk_flow *flow, const wki_flow_back_end *back_e
 
 static wk_status start_and_look(wk_flow *flow)
 {
-    const wki_flow_back_end *back_end = flow->info.slabs        ? &wki_flow_slabs
-                                        : flow->side == WKI_GPU ? &wki_flow_gpu
-                                                                : &wki_flow_cpu;
+    const wki_flow_back_end *back_end =
+        wki_flow_back_end_on(flow->ctx, flow->processor, flow->info.slabs > 0);
     wk_status st = wki_flow_start_back_end(flow, back_end);
     if (st == WK_OK)
         st = advance_and_look(flow, 0, NULL);
@@ -144,14 +143,14 @@ wk_status wk_flow_start(wk_flow *flow)
     st = wki_flow_build_geometry(flow);
     if (st == WK_OK && flow->info.fluid_cells == 0 && wki_flow_is_whole(flow))
         st = wki_fail(flow->ctx, WK_BAD_INPUT, "every cell is solid, so nothing can flow");
-    if (st == WK_OK && flow->links.count && flow->side == WKI_GPU)
+    if (st == WK_OK && flow->links.count && flow->processor == WKI_GPU)
         st = wk_flow_plan(flow, flow->planned_steps); /* only now is their memory known */
     if (st == WK_OK) {
         flow->info.fingerprint = wki_flow_fingerprint(flow);
         st = start_and_look(flow);
     }
     if (st == WK_OK)
-        wki_phase_end(flow->ctx, began, "set up", flow->side, "the grid");
+        wki_phase_end(flow->ctx, began, "set up", flow->processor, "the grid");
     else
         wki_flow_undo_geometry(flow);
     return st;
@@ -160,8 +159,9 @@ wk_status wk_flow_start(wk_flow *flow)
 int wki_flow_steps_between_looks(const wk_flow *flow)
 {
     double bytes = (double)wki_flow_cell_count(flow) * flow->info.directions * sizeof(float);
-    double budget = flow->side == WKI_GPU ? GPU_BYTES_A_LOOK
-                                          : CPU_BYTES_A_LOOK_AND_THREAD * wki_threads(flow->ctx);
+    double budget = flow->processor == WKI_GPU
+                        ? GPU_BYTES_A_LOOK
+                        : CPU_BYTES_A_LOOK_AND_THREAD * wki_threads(flow->ctx);
     int trip = flow->info.steps_per_trip;
     return trip *
            (int)(fmin(fmax(budget / bytes, LEAST_TRIPS_A_LOOK * trip), STEPS_BETWEEN_LOOKS) / trip);
@@ -189,7 +189,7 @@ wk_status wk_flow_run(wk_flow *flow, uint64_t steps, double *averages)
         if (st == WK_OK)
             st = wki_progress(ctx, "flow", done, steps);
     } while (st == WK_OK && done < steps);
-    wki_ran(ctx, flow->side, flow->info.variant);
+    wki_ran(ctx, flow->processor, flow->info.variant);
     return st;
 }
 

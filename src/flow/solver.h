@@ -73,7 +73,11 @@ typedef struct {
                           bool to_grid);
 } wki_flow_back_end;
 
-extern const wki_flow_back_end wki_flow_cpu, wki_flow_gpu, wki_flow_slabs;
+extern const wki_flow_back_end wki_flow_cpu, wki_flow_cuda, wki_flow_cuda_slabs;
+
+/* The one for that processor; NULL where there is none. in_slabs is for a GPU alone. */
+const wki_flow_back_end *wki_flow_back_end_on(const wk_context *ctx, wki_processor processor,
+                                              bool in_slabs);
 
 /* A grid that stays on the host, and passes through the GPU in info.slabs parts along its last
  * axis.
@@ -113,7 +117,7 @@ struct wk_flow {
     wki_flow_list missed_shapes; /* a byte for each shape: 1 + its body if no held cell is in it */
     wki_flow_list body_shore, face_shore; /* the owned fluid cells beside those, by number */
 
-    wki_side side;
+    wki_processor processor;
     const wki_flow_back_end *back_end; /* NULL until started */
     wki_flow_grid grid;                /* as geometry, with the back end's arrays */
     void *memory;                      /* the back end's */

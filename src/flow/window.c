@@ -8,7 +8,7 @@
 
 static const wki_flow_back_end *back_end_for(const wk_flow *flow)
 {
-    return flow->side == WKI_GPU ? &wki_flow_gpu : &wki_flow_cpu;
+    return wki_flow_back_end_on(flow->ctx, flow->processor, false);
 }
 
 /* It still points at the other's kinds. A grid in slabs has no links or sums on the GPU to share.
@@ -22,7 +22,7 @@ static wk_flow window_of(const wk_flow *flow, const int size[3])
     }
     window.geometry.cell_pitch = wki_round_up((size_t)size[0], ROW_ALIGNMENT);
     window.tuning = (wki_flow_tuning){0};
-    window.info.in_place = flow->side == WKI_CPU;
+    window.info.in_place = flow->processor == WKI_CPU;
     window.back_end = NULL;
     window.memory = NULL;
     if (!flow->info.slabs)

@@ -109,7 +109,7 @@ bool wki_declare(const char *word, size_t length, wki_declared *declared)
         }
     }
     wk_type type = WK_U8;
-    if (!wki_type_named(name, &type))
+    if (!wki_type_named(name, WKI_C_TYPES, &type))
         return false;
     *declared = (wki_declared){WKI_NUMBERS, true, type};
     return true;

@@ -2,7 +2,7 @@
  * never evaluated. */
 #include "formats/npy.h"
 
-#include "core/placement.h"
+#include "core/arrays.h"
 #include "core/types.h"
 
 #include <stdio.h>
@@ -119,7 +119,7 @@ static wk_status find_type(wk_context *ctx, const char *name, const char *descr,
     for (int type = 0; type < WKI_TYPE_COUNT; type++) {
         size_t bytes = wki_type_bytes((wk_type)type);
         char wanted[] = {kind_of((wk_type)type), (char)('0' + bytes), '\0'};
-        if (strcmp(npy->boolean ? "u1" : code, wanted) == 0) {
+        if ((WKI_C_TYPES & WKI_TYPE_BIT(type)) && strcmp(npy->boolean ? "u1" : code, wanted) == 0) {
             npy->type = (wk_type)type;
             npy->swapped = *descr == OTHER_ORDER && bytes > 1;
             return WK_OK;

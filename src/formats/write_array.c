@@ -1,6 +1,6 @@
 #include "formats/write_array.h"
 
-#include "core/placement.h"
+#include "core/arrays.h"
 #include "core/types.h"
 #include "formats/number_text.h"
 #include "formats/output.h"
@@ -63,7 +63,7 @@ wk_status wk_output_write_array(wk_output *output, wk_format format, wk_type typ
 {
     wk_status st = wki_output_usable(output);
     if (st == WK_OK)
-        st = wki_check_type(output->ctx, type);
+        st = wki_check_type(output->ctx, type, WKI_C_TYPES);
     if (st != WK_OK)
         return st;
     wk_context *ctx = output->ctx;

@@ -1,43 +1,45 @@
 /* Rows become a graph: they are surveyed, and a fault in them is put into words. */
-#include "core/gpu.h"
+#include "core/device.h"
+#include "graph/builder.h"
 #include "graph/cpu/methods.h"
-#include "graph/gpu/methods.h"
 #include "graph/graph.h"
 
-static wk_status read_item(wk_context *ctx, wki_side side, void *to, const void *from, size_t bytes)
+static wk_status read_item(wk_context *ctx, wki_processor processor, void *to, const void *from,
+                           size_t bytes)
 {
-    if (side == WKI_GPU)
+    if (processor == WKI_GPU)
         return wki_gpu_copy(ctx, to, WK_HOST, from, WK_DEVICE, bytes);
     memcpy(to, from, bytes);
     return WK_OK;
 }
 
-static wk_status ends_of_entry(wk_context *ctx, wki_side side, const wki_rows *rows, size_t entry,
-                               uint32_t *from, uint32_t *to)
+static wk_status ends_of_entry(wk_context *ctx, wki_processor processor, const wki_rows *rows,
+                               size_t entry, uint32_t *from, uint32_t *to)
 {
-    wk_status st = read_item(ctx, side, to, rows->targets + entry, sizeof *to);
+    wk_status st = read_item(ctx, processor, to, rows->targets + entry, sizeof *to);
     *from = 0;
     for (uint32_t high = rows->vertex_count; st == WK_OK && high - *from > 1;) {
         uint32_t middle = *from + (high - *from) / 2;
         uint64_t begin = 0;
-        st = read_item(ctx, side, &begin, rows->offsets + middle, sizeof begin);
+        st = read_item(ctx, processor, &begin, rows->offsets + middle, sizeof begin);
         *(begin <= entry ? from : &high) = middle;
     }
     return st;
 }
 
-static wk_status explain_entry(wk_context *ctx, wki_side side, const wki_rows *rows, size_t entry)
+static wk_status explain_entry(wk_context *ctx, wki_processor processor, const wki_rows *rows,
+                               size_t entry)
 {
     uint32_t from = 0;
     uint32_t to = 0;
-    wk_status st = ends_of_entry(ctx, side, rows, entry, &from, &to);
+    wk_status st = ends_of_entry(ctx, processor, rows, entry, &from, &to);
     union {
         float f32;
         double f64;
     } weight = {.f64 = 0};
     size_t width = wki_type_bytes(rows->weight_type);
     if (st == WK_OK && rows->weights)
-        st = read_item(ctx, side, &weight, (const char *)rows->weights + entry * width, width);
+        st = read_item(ctx, processor, &weight, (const char *)rows->weights + entry * width, width);
     if (st != WK_OK)
         return st;
     if (to >= rows->vertex_count)
@@ -52,22 +54,22 @@ static wk_status explain_entry(wk_context *ctx, wki_side side, const wki_rows *r
                     from, entry);
 }
 
-static wk_status describe(wk_context *ctx, wki_side side, const wki_rows *rows,
+static wk_status describe(wk_context *ctx, wki_processor processor, const wki_rows *rows,
                           wki_scrutiny scrutiny, wk_graph_info *info)
 {
     wki_survey survey = wki_empty_survey();
     wk_status st = WK_OK;
-    if (side == WKI_CPU)
+    if (processor == WKI_CPU)
         wki_cpu_survey_rows(ctx, rows, scrutiny, &survey);
     else
-        st = wki_gpu_survey_rows(ctx, rows, scrutiny == WKI_MIRRORED, &survey);
+        st = wki_gpu_builder(ctx)->survey_rows(ctx, rows, scrutiny == WKI_MIRRORED, &survey);
     if (st != WK_OK)
         return st;
     if (survey.first_bad_row != WKI_NOWHERE)
         return wki_fail(ctx, WK_BAD_INPUT, "offsets[%zu] is below the one before it",
                         (size_t)survey.first_bad_row + 1);
     if (survey.first_bad_entry != WKI_NOWHERE)
-        return explain_entry(ctx, side, rows, survey.first_bad_entry);
+        return explain_entry(ctx, processor, rows, survey.first_bad_entry);
     if (survey.asymmetry)
         return wki_fail(ctx, WK_BAD_INPUT,
                         "with WK_UNDIRECTED each edge must stand in the rows of both its ends, "
@@ -82,25 +84,25 @@ static wk_status describe(wk_context *ctx, wki_side side, const wki_rows *rows,
     info->negative_from = info->negative_to = WK_NO_VERTEX;
     if (survey.first_negative == WKI_NOWHERE)
         return WK_OK;
-    return ends_of_entry(ctx, side, rows, survey.first_negative, &info->negative_from,
+    return ends_of_entry(ctx, processor, rows, survey.first_negative, &info->negative_from,
                          &info->negative_to);
 }
 
-wk_status wki_graph_adopt(wk_context *ctx, wki_side side, wki_rows rows, bool borrowed,
+wk_status wki_graph_adopt(wk_context *ctx, wki_processor processor, wki_rows rows, bool borrowed,
                           bool undirected, wk_graph **graph)
 {
     wk_graph_info info = {.directed = !undirected};
     wki_scrutiny scrutiny = !borrowed ? WKI_TRUSTED : undirected ? WKI_MIRRORED : WKI_CHECKED;
-    wk_status st = describe(ctx, side, &rows, scrutiny, &info);
+    wk_status st = describe(ctx, processor, &rows, scrutiny, &info);
     if (st == WK_OK)
         st = wki_alloc_array(ctx, 1, sizeof **graph, (void **)graph);
     if (st != WK_OK) {
         if (!borrowed)
-            wki_rows_free(ctx, side, &rows);
+            wki_rows_free(ctx, processor, &rows);
         return st;
     }
     **graph = (wk_graph){.ctx = ctx, .info = info, .entry_count = rows.entry_count};
-    (*graph)->rows[side] = rows;
-    (*graph)->borrowed[side] = borrowed;
+    (*graph)->rows[processor] = rows;
+    (*graph)->borrowed[processor] = borrowed;
     return WK_OK;
 }

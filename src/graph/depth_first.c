@@ -1,20 +1,27 @@
 /* The public calls that search depth first. */
 #include "graph/cpu/methods.h"
-#include "graph/gpu/methods.h"
+#include "graph/cuda/methods.h"
 #include "graph/query.h"
 
 #include <stdio.h>
 
 enum { SINGLE_THREAD, WARP, FORECAST, TREE };
 
+static const char SERIAL[] = "each step of this search depends on the last";
+
 static const wki_dfs_variant variants[] = {
-    [SINGLE_THREAD] = {"single-thread", "one GPU thread does what the CPU does",
-                       wki_gpu_dfs_single_thread},
-    [WARP] = {"warp", "32 lanes test a row's neighbours, or step back, at once", wki_gpu_dfs_warp},
-    [FORECAST] = {"forecast", "the other threads foresee the warp's path, 16 steps at a time",
-                  wki_gpu_dfs_forecast},
-    [TREE] = {"tree", "for forests: every thread ranks a stretch of the Euler tour",
-              wki_gpu_dfs_tree},
+    [SINGLE_THREAD] = {"single-thread",
+                       "one GPU thread does what the CPU does",
+                       {WKI_ON_CPU(NULL), WKI_ON_CUDA(wki_cuda_dfs_single_thread)}},
+    [WARP] = {"warp",
+              "32 lanes test a row's neighbours, or step back, at once",
+              {WKI_ON_CPU(NULL), WKI_ON_CUDA(wki_cuda_dfs_warp)}},
+    [FORECAST] = {"forecast",
+                  "the other threads foresee the warp's path, 16 steps at a time",
+                  {WKI_ON_CPU(NULL), WKI_ON_CUDA(wki_cuda_dfs_forecast)}},
+    [TREE] = {"tree",
+              "for forests: every thread ranks a stretch of the Euler tour",
+              {WKI_ON_CPU(NULL), WKI_ON_CUDA(wki_cuda_dfs_tree)}},
 };
 
 const char *wk_graph_dfs_variant(int index, const char **idea)
@@ -75,7 +82,8 @@ static wk_status search(wk_graph *graph, const wki_dfs_variant *variant, wki_gra
     bool is_tree = variant == &variants[TREE];
     wki_graph_query query = {
         .phase = "dfs",
-        .ways = {{"explicit stack", wki_cpu_dfs}, {variant->name, variant->run}},
+        .ways = {WKI_ON_CPU({"explicit stack", wki_cpu_dfs}),
+                 WKI_ON_CUDA({variant->name, variant->run[WKI_BACKEND_CUDA]})},
         .cost = wki_cost_of(is_tree ? WKI_WORK_TREE_DFS : WKI_WORK_RANDOM_DFS,
                             (double)graph->info.vertices),
     };
@@ -84,7 +92,7 @@ static wk_status search(wk_graph *graph, const wki_dfs_variant *variant, wki_gra
     /* A graph that is only on the GPU is fetched sooner than a warp walks it. */
     else if (graph->ctx->policy == WKI_AUTO && !is_tree &&
              (variant != &variants[FORECAST] || !forecasts_gain(graph, &query.cost)))
-        query.ways[WKI_GPU].run = NULL;
+        query.cpu_only = SERIAL;
     return wki_graph_run(graph, &query, job);
 }
 
@@ -128,7 +136,8 @@ wk_status wk_graph_dfs(wk_graph *graph, uint32_t source, uint32_t *preorder, uin
 static wk_status run_on_cpu(wk_graph *graph, const char *phase, const char *method,
                             wki_graph_method *run, wki_graph_job *job)
 {
-    wki_graph_query query = {.phase = phase, .ways = {[WKI_CPU] = {method, run}}};
+    wki_graph_query query = {
+        .phase = phase, .ways = {WKI_ON_CPU({method, run})}, .cpu_only = SERIAL};
     return graph->info.vertices ? wki_graph_run(graph, &query, job) : WK_OK;
 }
 

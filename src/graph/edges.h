@@ -47,14 +47,14 @@ WKI_SHARED uint64_t wki_code_of_weight(wk_type stored, uint64_t weight)
 {
     if (stored == WK_F64 && (weight & WKI_SIGN_BIT))
         return ~weight;
-    return stored > WK_U64 ? weight ^ WKI_SIGN_BIT : weight;
+    return !wki_type_is_unsigned(stored) ? weight ^ WKI_SIGN_BIT : weight;
 }
 
 WKI_SHARED uint64_t wki_weight_of_code(wk_type stored, uint64_t code)
 {
     if (stored == WK_F64 && !(code & WKI_SIGN_BIT))
         return ~code;
-    return stored > WK_U64 ? code ^ WKI_SIGN_BIT : code;
+    return !wki_type_is_unsigned(stored) ? code ^ WKI_SIGN_BIT : code;
 }
 
 /* These two take a width of 0, for a graph without weights. */

@@ -1,4 +1,5 @@
-/* The graph behind the handle: its rows on either side, each copy made when it is first needed. */
+/* The graph behind the handle: its rows on either processor, each copy made when it is first
+ * needed. */
 #ifndef WKI_GRAPH_GRAPH_H
 #define WKI_GRAPH_GRAPH_H
 
@@ -14,7 +15,8 @@ struct wk_graph {
     wk_graph_info info;
     size_t entry_count;
 
-    /* By wki_side. Rows on the GPU that were copied there get their weights when a query asks. */
+    /* By wki_processor. Rows on the GPU that were copied there get their weights when a query asks.
+     */
     wki_rows rows[2];
     wki_rows entering[2]; /* of a directed graph, without weights */
     bool borrowed[2];
@@ -28,25 +30,25 @@ struct wk_graph {
     double forgone_gain_ns; /* that a copy on the GPU would have brought so far */
 };
 
-/* Makes the handle from rows on one side, which it owns from here on unless they are borrowed.
+/* Makes the handle from rows on one processor, which it owns from here on unless they are borrowed.
  * Borrowed rows are checked. On the GPU, call it between wki_gpu_enter and wki_gpu_leave. */
-wk_status wki_graph_adopt(wk_context *ctx, wki_side side, wki_rows rows, bool borrowed,
+wk_status wki_graph_adopt(wk_context *ctx, wki_processor processor, wki_rows rows, bool borrowed,
                           bool undirected, wk_graph **graph);
 
-/* See that the rows, or those of the entering edges, are on that side. For WKI_GPU, call them
+/* See that the rows, or those of the entering edges, are on that processor. For WKI_GPU, call them
  * between wki_gpu_enter and wki_gpu_leave. */
-wk_status wki_graph_bring(wk_graph *graph, wki_side side, bool with_weights);
-wk_status wki_graph_list_entering(wk_graph *graph, wki_side side);
+wk_status wki_graph_bring(wk_graph *graph, wki_processor processor, bool with_weights);
+wk_status wki_graph_list_entering(wk_graph *graph, wki_processor processor);
 
 /* The bytes that wki_graph_bring would copy to the GPU, and those that the graph owns there. */
 size_t wki_graph_bytes_to_bring(const wk_graph *graph, bool with_weights);
 size_t wki_graph_bytes_on_gpu(const wk_graph *graph);
 
-/* Memory on either side. It is never NULL after WK_OK; wki_graph_free takes NULL. */
-wk_status wki_graph_alloc(wk_context *ctx, wki_side side, size_t count, size_t item_bytes,
+/* Memory on either processor. It is never NULL after WK_OK; wki_graph_free takes NULL. */
+wk_status wki_graph_alloc(wk_context *ctx, wki_processor processor, size_t count, size_t item_bytes,
                           void **memory);
-void wki_graph_free(wk_context *ctx, wki_side side, const void *memory);
-void wki_rows_free(wk_context *ctx, wki_side side, wki_rows *rows);
+void wki_graph_free(wk_context *ctx, wki_processor processor, const void *memory);
+void wki_rows_free(wk_context *ctx, wki_processor processor, wki_rows *rows);
 
 /* Refuses so much host memory if it is not free: malloc would promise it, and the system would kill
  * the process later. */

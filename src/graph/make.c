@@ -1,10 +1,10 @@
 /* Making a graph from the caller's edges or rows, or from a generator's. Edges are sorted into rows
- * on the side where they are. */
-#include "core/gpu.h"
-#include "core/placement.h"
+ * on the processor where they are. */
+#include "core/arrays.h"
+#include "core/device.h"
 #include "graph/build.h"
+#include "graph/builder.h"
 #include "graph/cpu/methods.h"
-#include "graph/gpu/methods.h"
 #include "graph/graph.h"
 
 #include <stdlib.h>
@@ -24,11 +24,11 @@ static wk_status check_making(wk_context *ctx, size_t vertex_count, unsigned fla
     return wki_check_flags(ctx, flags, WK_UNDIRECTED);
 }
 
-static void free_edges(wk_context *ctx, wki_side side, const wki_edges *edges)
+static void free_edges(wk_context *ctx, wki_processor processor, const wki_edges *edges)
 {
-    wki_graph_free(ctx, side, edges->from);
-    wki_graph_free(ctx, side, edges->to);
-    wki_graph_free(ctx, side, edges->weights);
+    wki_graph_free(ctx, processor, edges->from);
+    wki_graph_free(ctx, processor, edges->to);
+    wki_graph_free(ctx, processor, edges->weights);
 }
 
 static wk_status explain_edge(wk_context *ctx, const wki_edges *edges, size_t at)
@@ -47,31 +47,31 @@ static wk_status explain_edge(wk_context *ctx, const wki_edges *edges, size_t at
                     at, from, to);
 }
 
-static wk_status build(wk_context *ctx, wki_side side, wki_edges edges, bool owned,
+static wk_status build(wk_context *ctx, wki_processor processor, wki_edges edges, bool owned,
                        wk_graph **graph)
 {
     double began = wki_phase_begin(ctx);
     wki_edge_survey survey = {WKI_NOWHERE, 0};
     wk_status st = WK_OK;
-    if (side == WKI_CPU)
+    if (processor == WKI_CPU)
         wki_cpu_survey_edges(ctx, &edges, &survey);
     else
-        st = wki_gpu_survey_edges(ctx, &edges, &survey);
+        st = wki_gpu_builder(ctx)->survey_edges(ctx, &edges, &survey);
     if (st == WK_OK && survey.first_fault != WKI_NOWHERE)
         st = explain_edge(ctx, &edges, survey.first_fault);
     wk_type stored = wki_stored_type(edges.weight_type, survey.weight_bits);
     wki_rows rows = {0};
     if (st == WK_OK)
-        st = side == WKI_CPU ? wki_cpu_build_rows(ctx, &edges, stored, owned, &rows)
-                             : wki_gpu_build_rows(ctx, &edges, stored, &rows);
+        st = processor == WKI_CPU ? wki_cpu_build_rows(ctx, &edges, stored, owned, &rows)
+                                  : wki_gpu_builder(ctx)->build_rows(ctx, &edges, stored, &rows);
     if (owned)
-        free_edges(ctx, side, &edges);
+        free_edges(ctx, processor, &edges);
     if (st == WK_OK)
-        st = wki_graph_adopt(ctx, side, rows, false, edges.undirected, graph);
+        st = wki_graph_adopt(ctx, processor, rows, false, edges.undirected, graph);
     if (st == WK_OK) {
-        const char *method = side == WKI_CPU ? "buckets of rows" : "sorted edges";
-        wki_ran(ctx, side, method);
-        wki_phase_end(ctx, began, "build", side, method);
+        const char *method = processor == WKI_CPU ? "buckets of rows" : "sorted edges";
+        wki_ran(ctx, processor, method);
+        wki_phase_end(ctx, began, "build", processor, method);
     }
     return st;
 }
@@ -149,7 +149,7 @@ wk_status wk_graph_from_edges(wk_context *ctx, size_t vertex_count, const uint32
     weight_type = weights ? weight_type : WK_U8;
     wk_status st = check_making(ctx, vertex_count, flags, graph);
     if (st == WK_OK)
-        st = wki_check_type(ctx, weight_type);
+        st = wki_check_type(ctx, weight_type, WKI_C_TYPES);
     if (st != WK_OK)
         return st;
     size_t width = wki_type_bytes(weight_type);
@@ -200,7 +200,7 @@ wk_status wk_graph_from_csr(wk_context *ctx, size_t vertex_count, const uint64_t
     int elsewhere = 0;
     wk_status st = check_making(ctx, vertex_count, flags, graph);
     if (st == WK_OK)
-        st = wki_check_type(ctx, rows.weight_type);
+        st = wki_check_type(ctx, rows.weight_type, WKI_C_TYPES);
     if (st == WK_OK)
         st = admit_inputs(ctx, arrays, 1, &on_device, &elsewhere);
     if (st == WK_OK)
@@ -227,7 +227,7 @@ wk_status wk_graph_from_csr(wk_context *ctx, size_t vertex_count, const uint64_t
     return on_device ? leave_gpu(ctx, st, graph) : st;
 }
 
-static wk_status generate_on(wk_context *ctx, wki_side side, const wki_recipe *recipe,
+static wk_status generate_on(wk_context *ctx, wki_processor processor, const wki_recipe *recipe,
                              unsigned flags, wk_graph **graph)
 {
     size_t count = recipe->edge_count;
@@ -239,26 +239,26 @@ static wk_status generate_on(wk_context *ctx, wki_side side, const wki_recipe *r
     size_t width = recipe->max_weight ? wki_type_bytes(type) : 0;
     size_t edge_bytes = count * (sizeof *from + sizeof *to + width);
     size_t row_bytes = count * (flags & WK_UNDIRECTED ? 2 : 1) * (sizeof *to + width);
-    wk_status st = side == WKI_CPU ? wki_graph_check_room(ctx, edge_bytes + row_bytes)
-                                   : wki_graph_check_limit(ctx, edge_bytes + row_bytes);
+    wk_status st = processor == WKI_CPU ? wki_graph_check_room(ctx, edge_bytes + row_bytes)
+                                        : wki_graph_check_limit(ctx, edge_bytes + row_bytes);
     if (st == WK_OK)
-        st = wki_graph_alloc(ctx, side, count, sizeof *from, (void **)&from);
+        st = wki_graph_alloc(ctx, processor, count, sizeof *from, (void **)&from);
     if (st == WK_OK)
-        st = wki_graph_alloc(ctx, side, count, sizeof *to, (void **)&to);
+        st = wki_graph_alloc(ctx, processor, count, sizeof *to, (void **)&to);
     if (st == WK_OK && width)
-        st = wki_graph_alloc(ctx, side, count, width, &weights);
-    if (st == WK_OK && side == WKI_CPU)
+        st = wki_graph_alloc(ctx, processor, count, width, &weights);
+    if (st == WK_OK && processor == WKI_CPU)
         wki_cpu_draw_edges(ctx, recipe, from, to, weights);
     else if (st == WK_OK)
-        st = wki_gpu_draw_edges(ctx, recipe, from, to, weights);
+        st = wki_gpu_builder(ctx)->draw_edges(ctx, recipe, from, to, weights);
     wki_edges edges = {
         from, to, weights, count, recipe->vertex_count, type, (flags & WK_UNDIRECTED) != 0};
     if (st != WK_OK) {
-        free_edges(ctx, side, &edges);
+        free_edges(ctx, processor, &edges);
         return st;
     }
-    wki_phase_end(ctx, began, "generate", side, "");
-    return build(ctx, side, edges, true, graph);
+    wki_phase_end(ctx, began, "generate", processor, "");
+    return build(ctx, processor, edges, true, graph);
 }
 
 static wk_status generate(wk_context *ctx, wki_recipe recipe, size_t vertex_count, uint64_t seed,

@@ -1,15 +1,6 @@
 #include "graph/query.h"
 
-#include "core/gpu.h"
-
-enum { MOST_ARRAYS = 6 };
-
-/* The arrays that a query writes, and where the job points at each. */
-typedef struct {
-    int count;
-    wki_array arrays[MOST_ARRAYS];
-    void **slots[MOST_ARRAYS];
-} outputs;
+#include "core/call.h"
 
 wk_status wki_graph_check_query(const wk_graph *graph, unsigned flags, unsigned known_flags)
 {
@@ -32,152 +23,89 @@ wk_status wki_graph_check_given(const wk_graph *graph, const void *array, const 
     return WK_OK;
 }
 
-static outputs list_outputs(wki_graph_job *job, size_t vertex_count)
-{
-    const struct {
-        const char *name;
-        void **slot;
-        size_t item_bytes;
-    } all[MOST_ARRAYS] = {
-        {"preorder", (void **)&job->preorder, 4}, {"postorder", (void **)&job->postorder, 4},
-        {"parent", (void **)&job->parent, 4},     {"depth", (void **)&job->depth, 4},
-        {"the result", (void **)&job->label, 4},  {"distance", (void **)&job->distance, 8},
-    };
-    outputs out = {0};
-    for (int i = 0; i < MOST_ARRAYS; i++) {
-        if (!*all[i].slot)
-            continue;
-        size_t bytes = all[i].item_bytes;
-        out.arrays[out.count] =
-            (wki_array){all[i].name, *all[i].slot, vertex_count, bytes, bytes, WK_HOST};
-        out.slots[out.count++] = all[i].slot;
-    }
-    return out;
-}
+typedef struct {
+    wk_graph *graph;
+    const wki_graph_query *query;
+    wki_graph_job *job;
+    void **outputs[WKI_MOST_CALL_ARRAYS]; /* where the job points at each of the call's arrays */
+} query_job;
 
-/* Managed arrays have a stand-in on the GPU too, where scattered writes would fault page by page.
- */
-static bool needs_stand_in(const wki_array *array, wki_side side)
+static void add_output(wki_call *call, const char *name, void *slot, size_t item_bytes)
 {
-    return (array->kind == WK_DEVICE) != (side == WKI_GPU);
-}
-
-static size_t bytes_with_stand_ins(const outputs *out, wki_side side)
-{
-    size_t bytes = 0;
-    for (int i = 0; i < out->count; i++)
-        if (needs_stand_in(&out->arrays[i], side))
-            bytes += out->arrays[i].count * out->arrays[i].item_bytes;
-    return bytes;
+    query_job *q = call->job;
+    void **output = slot;
+    if (!*output)
+        return;
+    q->outputs[call->array_count] = output;
+    wki_call_add(call, name, *output, q->graph->info.vertices, item_bytes, item_bytes, WKI_WRITTEN);
 }
 
 /* Copying the graph seldom pays for one query, so it is a setup that later ones gain from. */
-static wki_side choose_side(wk_graph *graph, wki_cost cost, bool with_weights, const outputs *out)
+static wki_cost with_setup(wk_graph *graph, wki_cost cost, bool with_weights)
 {
-    for (int i = 0; i < out->count; i++)
-        wki_cost_copy(&cost, &out->arrays[i], WKI_COPY_OUT);
     cost.setup_bytes = wki_graph_bytes_to_bring(graph, with_weights);
     cost.forgone_ns = &graph->forgone_gain_ns;
     if (!graph->rows[WKI_CPU].offsets)
         cost.insisted = "the graph is in device memory";
-    return wki_choose_side(graph->ctx, out->arrays, out->count, &cost);
+    return cost;
 }
 
-static wk_status bring(wk_graph *graph, const wki_graph_query *query, wki_side side,
-                       wki_graph_job *job)
+static wk_status bring(wk_context *ctx, wki_call *call, wki_processor processor)
 {
-    wk_status st = wki_graph_bring(graph, side, query->needs_weights);
+    const query_job *q = call->job;
+    wk_graph *graph = q->graph;
+    wk_status st = wki_graph_bring(graph, processor, q->query->needs_weights);
     if (st != WK_OK)
         return st;
-    if (query->gains_from_entering && graph->searches_without_entering[side]++ == 2) {
-        st = wki_graph_list_entering(graph, side);
+    if (q->query->gains_from_entering && graph->searches_without_entering[processor]++ == 2) {
+        st = wki_graph_list_entering(graph, processor);
         if (st == WK_OUT_OF_MEMORY) {
-            graph->ctx->error[0] = '\0';
+            ctx->error[0] = '\0';
             st = WK_OK;
         }
     }
-    job->directed = graph->info.directed;
-    job->rows = graph->rows[side];
-    job->entering = job->directed ? graph->entering[side] : job->rows;
+    q->job->directed = graph->info.directed;
+    q->job->rows = graph->rows[processor];
+    q->job->entering = q->job->directed ? graph->entering[processor] : q->job->rows;
     return st;
 }
 
-static wk_status lay_out_and_run(wk_context *ctx, wki_graph_method *run, wki_side side,
-                                 wki_graph_job *job, const outputs *out, wki_layout *scratch)
+/* A method's plan goes by which outputs are wanted, so it sees the caller's own pointers. */
+static wk_status work(wk_context *ctx, wki_frame *frame, wki_layout *scratch)
 {
-    for (int i = 0; i < out->count; i++) {
-        const wki_array *array = &out->arrays[i];
-        *out->slots[i] = (void *)array->data;
-        if (!needs_stand_in(array, side))
-            continue;
-        void *stand_in = wki_layout_take(scratch, array->count, array->item_bytes);
-        if (scratch->base)
-            *out->slots[i] = stand_in;
-    }
-    return run(ctx, job, scratch);
-}
-
-static wk_status deliver(wk_context *ctx, wki_side side, const outputs *out)
-{
-    wk_status st = WK_OK;
-    for (int i = 0; i < out->count && st == WK_OK; i++) {
-        const wki_array *array = &out->arrays[i];
-        if (needs_stand_in(array, side))
-            st =
-                wk_copy(ctx, (void *)array->data, *out->slots[i], array->count * array->item_bytes);
-    }
-    return st;
-}
-
-static wk_status run_on(wk_graph *graph, const wki_graph_query *query, wki_side side,
-                        wki_graph_job *job, const outputs *out)
-{
-    wk_context *ctx = graph->ctx;
-    const wki_graph_way *way = &query->ways[side];
-    wk_status st = bring(graph, query, side, job);
-    wki_layout scratch = {0};
-    if (st == WK_OK)
-        st = lay_out_and_run(ctx, way->run, side, job, out, &scratch);
-    if (st == WK_OK && side == WKI_GPU && !ctx->scratch[WKI_GPU].lent)
-        st = wki_graph_check_limit(ctx, wki_graph_bytes_on_gpu(graph) + scratch.bytes);
-    void *base = NULL;
-    if (st == WK_OK)
-        st = wki_scratch(ctx, side, wki_max(scratch.bytes, 1), &base);
-    if (st != WK_OK)
-        return st;
-    double began = wki_phase_begin(ctx);
-    scratch = (wki_layout){base, 0};
-    job->wants_count |= ctx->on_phase || bytes_with_stand_ins(out, side);
-    st = lay_out_and_run(ctx, way->run, side, job, out, &scratch);
-    if (st == WK_OK && !job->declined)
-        st = deliver(ctx, side, out);
-    wki_ran(ctx, side, way->name);
-    if (st == WK_OK)
-        wki_phase_end(ctx, began, job->declined ? "check" : query->phase, side, way->name);
+    const query_job *q = frame->job;
+    bool planning = wki_planning(scratch);
+    for (int i = 0; i < frame->call->array_count; i++)
+        *q->outputs[i] = planning ? (void *)frame->call->arrays[i].data : frame->data[i];
+    q->job->wants_count |= !planning && (ctx->on_phase || frame->staged);
+    wk_status st = q->query->ways[frame->backend].run(ctx, q->job, scratch);
+    if (st == WK_OK && planning && frame->processor == WKI_GPU && !ctx->scratch[WKI_GPU].lent)
+        return wki_graph_check_limit(ctx, wki_graph_bytes_on_gpu(q->graph) + scratch->bytes);
+    frame->declined = q->job->declined;
     return st;
 }
 
 wk_status wki_graph_run(wk_graph *graph, const wki_graph_query *query, wki_graph_job *job)
 {
-    wk_context *ctx = graph->ctx;
-    outputs out = list_outputs(job, graph->info.vertices);
-    wk_status st = wki_admit_arrays(ctx, out.arrays, out.count);
+    query_job q = {graph, query, job, {NULL}};
+    wki_call call = {.phase = query->phase,
+                     .job = &q,
+                     .cost = with_setup(graph, query->cost, query->needs_weights),
+                     .cpu_only = query->cpu_only,
+                     .prepare = bring};
+    for (int backend = 0; backend < WKI_BACKENDS; backend++)
+        if (query->ways[backend].run)
+            call.methods[backend] = (wki_method){query->ways[backend].name, work, work};
+    add_output(&call, "preorder", &job->preorder, sizeof *job->preorder);
+    add_output(&call, "postorder", &job->postorder, sizeof *job->postorder);
+    add_output(&call, "parent", &job->parent, sizeof *job->parent);
+    add_output(&call, "depth", &job->depth, sizeof *job->depth);
+    add_output(&call, "the result", &job->label, sizeof *job->label);
+    add_output(&call, "distance", &job->distance, sizeof *job->distance);
+    wk_status st = wki_call_admit(graph->ctx, &call);
     if (st == WK_OK)
-        st = wki_progress(ctx, query->phase, 0, 0);
-    if (st != WK_OK)
-        return st;
-    if (!query->ways[WKI_GPU].run) {
-        wki_keep_on_cpu(ctx, "each step of this search depends on the last");
-    } else if (choose_side(graph, query->cost, query->needs_weights, &out) == WKI_GPU) {
-        st = wki_gpu_enter(ctx);
-        if (st == WK_OK)
-            st = wki_gpu_leave(ctx, run_on(graph, query, WKI_GPU, job, &out));
-        if (st != WK_OUT_OF_MEMORY || ctx->policy != WKI_AUTO)
-            return st;
-        ctx->error[0] = '\0';
-    }
-    st = wki_ready_for_cpu(ctx, out.arrays, out.count);
-    return st == WK_OK ? run_on(graph, query, WKI_CPU, job, &out) : st;
+        st = wki_progress(graph->ctx, query->phase, 0, 0);
+    return st == WK_OK ? wki_call_run(graph->ctx, &call) : st;
 }
 
 /* A program that prepares a graph is taken to search it this often. */
@@ -194,7 +122,8 @@ wk_status wk_graph_prepare(wk_graph *graph, unsigned flags)
     cost.only_asking = true;
     if (graph->rows[WKI_GPU].offsets)
         cost.insisted = "the graph is in device memory";
-    if (choose_side(graph, cost, true, &(outputs){0}) == WKI_GPU) {
+    cost = with_setup(graph, cost, true);
+    if (wki_place(ctx, NULL, 0, &cost) == WKI_GPU) {
         st = wki_gpu_enter(ctx);
         if (st != WK_OK)
             return st;

@@ -1,9 +1,8 @@
-/* What every query does around its own work: admit the arrays, choose a side, bring the graph
- * there, and give arrays that the side cannot reach a stand-in. */
+/* A query of a graph, in the runner's terms. */
 #ifndef WKI_GRAPH_QUERY_H
 #define WKI_GRAPH_QUERY_H
 
-#include "core/cost/choice.h"
+#include "core/placement/choice.h"
 #include "graph/graph.h"
 #include "graph/job.h"
 
@@ -11,13 +10,14 @@ WKI_BEGIN_C
 
 typedef struct {
     const char *name;      /* for wk_last_method */
-    wki_graph_method *run; /* NULL where the side has none */
+    wki_graph_method *run; /* NULL where the processor has none */
 } wki_graph_way;
 
 typedef struct {
     const char *phase;
-    wki_graph_way ways[2]; /* by wki_side */
-    wki_cost cost;         /* without copies */
+    wki_graph_way ways[WKI_BACKENDS];
+    const char *cpu_only; /* as in wki_call */
+    wki_cost cost;        /* without copies */
     bool needs_weights;
     bool gains_from_entering; /* so much that listing them pays once the query comes again */
 } wki_graph_query;
@@ -25,7 +25,7 @@ typedef struct {
 /* A variant of the GPU's depth-first search. */
 struct wki_dfs_variant {
     const char *name, *idea;
-    wki_graph_method *run;
+    wki_graph_method *run[WKI_BACKENDS];
 };
 
 /* job holds the caller's arrays, the source and the flags. The graph has at least one vertex. */

@@ -1,7 +1,7 @@
 /* The public calls for breadth-first search, shortest paths and components. How their times go with
  * a graph's shape is rounded from the figures in docs/graphs.md. */
 #include "graph/cpu/methods.h"
-#include "graph/gpu/methods.h"
+#include "graph/cuda/methods.h"
 #include "graph/query.h"
 
 #include <math.h>
@@ -33,7 +33,7 @@ static double weight_of(const wk_graph *graph, double entry, double timed_entry,
 typedef struct {
     wki_work_kind small_world, mesh;
     double gpu_level_ns;
-    double entry[2]; /* by wki_side, as for weight_of */
+    double entry[2]; /* by wki_processor, as for weight_of */
 } search_kind;
 
 /* The model has random graphs, of few levels, and square grids, whose levels are twice the root of
@@ -47,10 +47,10 @@ static wki_cost cost_of_search(const wk_graph *graph, const search_kind *kind,
     double grid_levels = 2 * sqrt(vertices);
     bool is_mesh = levels > FEW_LEVELS && levels > grid_levels / 4;
     wki_cost cost = wki_cost_of(is_mesh ? kind->mesh : kind->small_world, vertices);
-    for (wki_side side = WKI_CPU; side <= WKI_GPU; side++)
-        cost.weight[side] =
-            weight_of(graph, one_way && !is_mesh ? one_way[side] : kind->entry[side],
-                      kind->entry[side], is_mesh ? GRID_DEGREE : RANDOM_DEGREE);
+    for (wki_processor processor = WKI_CPU; processor <= WKI_GPU; processor++)
+        cost.weight[processor] =
+            weight_of(graph, one_way && !is_mesh ? one_way[processor] : kind->entry[processor],
+                      kind->entry[processor], is_mesh ? GRID_DEGREE : RANDOM_DEGREE);
     if (is_mesh && levels < grid_levels)
         cost.weight[WKI_GPU] *= pow(levels / grid_levels, 2);
     cost.extra_gpu_ns = fmax(levels - (is_mesh ? grid_levels : FEW_LEVELS), 0) * kind->gpu_level_ns;
@@ -74,12 +74,14 @@ static wk_status check_search(const wk_graph *graph, uint32_t source, const void
     return st == WK_OK ? wki_graph_check_given(graph, result, name) : st;
 }
 
-static wk_status search_by_levels(wk_graph *graph, wki_graph_method *on_cpu,
-                                  wki_graph_method *on_gpu, wki_graph_job *job)
+static wk_status search_by_levels(wk_graph *graph, wki_graph_job *job)
 {
     wki_graph_query query = {
         .phase = "bfs",
-        .ways = {{"direction-optimising", on_cpu}, {"direction-optimising", on_gpu}},
+        .ways = {WKI_ON_CPU(
+                     {"direction-optimising", job->depth ? wki_cpu_bfs : wki_cpu_count_hops}),
+                 WKI_ON_CUDA(
+                     {"direction-optimising", job->depth ? wki_cuda_bfs : wki_cuda_count_hops})},
         .cost = wki_graph_search_cost(graph),
         .gains_from_entering = expected_levels(graph) < 256,
     };
@@ -93,7 +95,7 @@ wk_status wk_graph_bfs(wk_graph *graph, uint32_t source, uint32_t *depth, uint32
 {
     wk_status st = check_search(graph, source, depth, "depth", flags);
     wki_graph_job job = {.source = source, .depth = depth, .parent = parent};
-    return st == WK_OK ? search_by_levels(graph, wki_cpu_bfs, wki_gpu_bfs, &job) : st;
+    return st == WK_OK ? search_by_levels(graph, &job) : st;
 }
 
 wk_status wk_graph_shortest_paths(wk_graph *graph, uint32_t source, void *distance,
@@ -105,7 +107,7 @@ wk_status wk_graph_shortest_paths(wk_graph *graph, uint32_t source, void *distan
     const wk_graph_info *info = &graph->info;
     wki_graph_job job = {.source = source, .distance = distance, .parent = parent};
     if (!info->weighted)
-        return search_by_levels(graph, wki_cpu_count_hops, wki_gpu_count_hops, &job);
+        return search_by_levels(graph, &job);
     if (info->negative_from != WK_NO_VERTEX)
         return wki_fail(graph->ctx, WK_BAD_INPUT,
                         "shortest paths need weights of at least 0, and that of the edge %u -> %u "
@@ -115,8 +117,8 @@ wk_status wk_graph_shortest_paths(wk_graph *graph, uint32_t source, void *distan
         WKI_WORK_SHORTEST_PATHS, WKI_WORK_MESH_PATHS, 20e3, {0.08, 0.03}};
     wki_graph_query query = {
         .phase = "sssp",
-        .ways = {{"nearest first", wki_cpu_shortest_paths},
-                 {"nearest first", wki_gpu_shortest_paths}},
+        .ways = {WKI_ON_CPU({"nearest first", wki_cpu_shortest_paths}),
+                 WKI_ON_CUDA({"nearest first", wki_cuda_shortest_paths})},
         .cost = cost_of_search(graph, &PATHS, NULL),
         .needs_weights = true,
     };
@@ -136,7 +138,8 @@ wk_status wk_graph_components(wk_graph *graph, uint32_t *label, size_t *count, u
         return st;
     wki_graph_query query = {
         .phase = "components",
-        .ways = {{"union-find", wki_cpu_components}, {"union-find", wki_gpu_components}},
+        .ways = {WKI_ON_CPU({"union-find", wki_cpu_components}),
+                 WKI_ON_CUDA({"union-find", wki_cuda_components})},
         .cost = wki_cost_of(WKI_WORK_COMPONENTS, (double)graph->info.vertices),
     };
     query.cost.weight[WKI_CPU] = query.cost.weight[WKI_GPU] =

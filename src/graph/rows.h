@@ -61,7 +61,7 @@ WKI_SHARED uint64_t wki_weight(const void *weights, wk_type type, size_t at)
 
 WKI_SHARED bool wki_weight_is_negative(wk_type type, uint64_t weight)
 {
-    return type > WK_U64 && (weight & WKI_SIGN_BIT);
+    return !wki_type_is_unsigned(type) && (weight & WKI_SIGN_BIT);
 }
 
 WKI_SHARED bool wki_weight_is_finite(wk_type type, uint64_t weight)

@@ -1,12 +1,12 @@
-set(host adaptive.c evaluate.c formula.c grid.c integral.c panels.c parts.c qmc.c samples.c
-         singular.c sobol.c gpu/compile.c)
-warpkit_sources(${host} GPU gpu/interpreter.cu gpu/launch.c NO_GPU gpu/absent.c)
+set(host adaptive.c grid.c integral.c launch.c panels.c parts.c qmc.c samples.c
+         singular.c sobol.c cuda/compile.c)
+warpkit_sources(${host} CUDA cuda/interpreter.cu)
 
 # A fused multiply-add rounds once where the other back end rounds twice.
 set_source_files_properties(${host} TARGET_DIRECTORY warpkit_objects PROPERTIES
   COMPILE_OPTIONS "-ffp-contract=off;-fno-trapping-math;-fno-math-errno"
   INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
-set_source_files_properties(gpu/interpreter.cu TARGET_DIRECTORY warpkit_objects
+set_source_files_properties(cuda/interpreter.cu TARGET_DIRECTORY warpkit_objects
                             PROPERTIES COMPILE_OPTIONS --fmad=false)
 
 if(WARPKIT_SANITIZE)
@@ -15,7 +15,7 @@ endif()
 
 # The kernels that nvcc builds around the interpreter are also the text that NVRTC is given.
 set(text "")
-foreach(file points.h gpu/kernels.cuh)
+foreach(file points.h cuda/kernels.cuh)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
   file(READ ${file} part)
   string(APPEND text "${part}")

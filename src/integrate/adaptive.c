@@ -26,13 +26,13 @@ static const double WORTH_SPLITTING = 1.0 / 8;
 
 /* ---- The first mesh ---- */
 
-static void add_piece(wki_mesh *mesh, double low, double high, double start)
+static void add_piece(wki_panel_mesh *mesh, double low, double high, double start)
 {
     if (low < high)
-        mesh->pieces[mesh->piece_count++] = (wki_piece){low, high, start, false};
+        mesh->pieces[mesh->piece_count++] = (wki_interval){low, high, start, false};
 }
 
-static void cut_pieces(wki_mesh *mesh, double low, double high)
+static void cut_pieces(wki_panel_mesh *mesh, double low, double high)
 {
     double left = isinf(low) ? fmax(fmin(-1, 2 * high), -DBL_MAX) : low;
     double right = isinf(high) ? fmin(fmax(1, 2 * low), DBL_MAX) : high;
@@ -45,7 +45,7 @@ static void cut_pieces(wki_mesh *mesh, double low, double high)
 }
 
 /* Equal panels between from and to, which may come in either order. */
-static wk_status add_panels(wki_mesh *mesh, int piece, double from, double to, int count)
+static wk_status add_panels(wki_panel_mesh *mesh, int piece, double from, double to, int count)
 {
     double low = fmin(from, to);
     double high = fmax(from, to);
@@ -62,9 +62,9 @@ static wk_status add_panels(wki_mesh *mesh, int piece, double from, double to, i
 
 /* Features tend to be as wide as they are far from 0. So a tail is meshed by octaves, and so is the
  * inner end of a piece that spans many. */
-static wk_status mesh_piece(wki_mesh *mesh, int index, int density)
+static wk_status mesh_piece(wki_panel_mesh *mesh, int index, int density)
 {
-    const wki_piece *piece = &mesh->pieces[index];
+    const wki_interval *piece = &mesh->pieces[index];
     double inner = piece->high > 0 ? piece->low : piece->high;
     double outer = piece->high > 0 ? piece->high : piece->low;
     double least = fmax(fabs(inner), 1);
@@ -86,7 +86,7 @@ static wk_status mesh_piece(wki_mesh *mesh, int index, int density)
     return st;
 }
 
-static wk_status first_mesh(wki_mesh *mesh, int density)
+static wk_status first_mesh(wki_panel_mesh *mesh, int density)
 {
     mesh->count = 0;
     wk_status st = WK_OK;
@@ -103,7 +103,7 @@ typedef struct {
     size_t worst_open, worst;       /* panels; the first means nothing without open_error */
 } totals;
 
-static totals add_up(const wki_mesh *mesh)
+static totals add_up(const wki_panel_mesh *mesh)
 {
     totals sums = {0};
     long double value = 0;
@@ -125,14 +125,14 @@ static totals add_up(const wki_mesh *mesh)
 }
 
 /* A tail may yet overflow where it is not finite, or where it is still alive far past its mesh. */
-static bool must_look_ahead(const wki_mesh *mesh, const wki_panel *panel)
+static bool must_look_ahead(const wki_panel_mesh *mesh, const wki_panel *panel)
 {
-    const wki_piece *piece = &mesh->pieces[panel->piece];
+    const wki_interval *piece = &mesh->pieces[panel->piece];
     return piece->start != 0 && !piece->looked_ahead &&
            (panel->bad_points || panel->high < ldexp(1, -TAIL_OCTAVES - 2));
 }
 
-static bool can_split(const wki_mesh *mesh, const wki_panel *panel)
+static bool can_split(const wki_panel_mesh *mesh, const wki_panel *panel)
 {
     double reach = fmax(-panel->low, panel->high);
     return panel->bad_points <= 1 && panel->high - panel->low >= 2 * wki_least_width(reach) &&
@@ -141,7 +141,7 @@ static bool can_split(const wki_mesh *mesh, const wki_panel *panel)
 
 /* A lone point without a value, such as that of sin(x)/x, becomes an end, where none is needed.
  * So does an outlier, which the halves might otherwise both miss. */
-static wk_status split(wki_mesh *mesh, size_t index)
+static wk_status split(wki_panel_mesh *mesh, size_t index)
 {
     wki_panel whole = mesh->panels[index];
     double cut = whole.odd_point;
@@ -155,7 +155,7 @@ static wk_status split(wki_mesh *mesh, size_t index)
     return wki_add_panel(mesh, half);
 }
 
-static wk_status split_worst(wki_mesh *mesh, double worst_error, uint64_t evaluations_left)
+static wk_status split_worst(wki_panel_mesh *mesh, double worst_error, uint64_t evaluations_left)
 {
     size_t count = mesh->count;
     size_t most = count + wki_divide_up(evaluations_left, 2 * WKI_PANEL_POINTS);
@@ -171,10 +171,10 @@ static wk_status split_worst(wki_mesh *mesh, double worst_error, uint64_t evalua
 
 /* Values that are not finite are forgiven only very near a singular point, and only where the
  * arithmetic gave out: a NaN of the integrand's own is always reported. */
-static wk_status deal_with(wki_mesh *mesh, size_t index)
+static wk_status deal_with(wki_panel_mesh *mesh, size_t index)
 {
     const wki_panel *panel = &mesh->panels[index];
-    const wki_piece *piece = &mesh->pieces[panel->piece];
+    const wki_interval *piece = &mesh->pieces[panel->piece];
     if (must_look_ahead(mesh, panel))
         return wki_probe_tail(mesh, panel->piece);
     if (panel->bad_points > 1) {
@@ -196,7 +196,7 @@ static bool is_finished(const wk_integral *integral, totals sums)
     return sums.fixed_error >= aim && sums.open_error <= sums.fixed_error / 2;
 }
 
-static wk_status refine(wki_mesh *mesh, uint64_t most_evaluations)
+static wk_status refine(wki_panel_mesh *mesh, uint64_t most_evaluations)
 {
     wk_integral *integral = mesh->integral;
     for (;;) {
@@ -219,7 +219,7 @@ static wk_status refine(wki_mesh *mesh, uint64_t most_evaluations)
 
 /* ---- The verdict ---- */
 
-static wk_status conclude(wki_mesh *mesh, uint64_t most_evaluations)
+static wk_status conclude(wki_panel_mesh *mesh, uint64_t most_evaluations)
 {
     wk_integral *integral = mesh->integral;
     wk_integral_result *report = &integral->report;
@@ -238,7 +238,7 @@ static wk_status conclude(wki_mesh *mesh, uint64_t most_evaluations)
     if (report->error <= wki_allowed_error(integral, sums.value))
         return wki_judge_integral(integral, 1, "");
 
-    const wki_piece *piece = &mesh->pieces[worst->piece];
+    const wki_interval *piece = &mesh->pieces[worst->piece];
     bool at_zero = worst->low <= 0 && worst->high >= 0;
     report->place[0] = wki_x_at(piece, at_zero ? 0 : worst->low + (worst->high - worst->low) / 2);
     const char *cause = "rounding allows no better: use a looser tolerance, or an absolute one";
@@ -257,9 +257,9 @@ wk_status wki_integrate_adaptive(wk_integral *integral)
 {
     wk_context *ctx = integral->ctx;
     uint64_t most = integral->max_evaluations ? integral->max_evaluations : DEFAULT_MAX_EVALUATIONS;
-    wki_mesh mesh = {
-        .integral = integral,
-        .side = wki_side_for(integral, WKI_KERNEL_listed_points, FIRST_PANELS * WKI_PANEL_POINTS)};
+    wki_panel_mesh mesh = {.integral = integral,
+                           .processor = wki_place_integral(integral, WKI_KERNEL_listed_points,
+                                                           FIRST_PANELS * WKI_PANEL_POINTS)};
     cut_pieces(&mesh, wki_low(integral->variables), wki_high(integral->variables));
 
     double began = wki_phase_begin(ctx);
@@ -271,7 +271,7 @@ wk_status wki_integrate_adaptive(wk_integral *integral)
     if (st == WK_OK)
         st = refine(&mesh, most);
     if (st == WK_OK) {
-        wki_phase_end(ctx, began, "integrate", mesh.side, ctx->last_method);
+        wki_phase_end(ctx, began, "integrate", mesh.processor, ctx->last_method);
         st = conclude(&mesh, most);
     }
     free(mesh.panels);

@@ -1,10 +1,10 @@
 /* The trapezoid and Simpson's rule. The error estimate is the difference from the same rule on
  * every second point, which costs no evaluation. The inner points are summed in parts, on either
- * side, and the few at the ends here. */
+ * processor, and the few at the ends here. */
 #include "integrate/integral.h"
 
-#include "core/gpu.h"
-#include "core/twins.h"
+#include "core/device.h"
+#include "core/simd.h"
 
 #include <float.h>
 #include <math.h>
@@ -28,7 +28,7 @@ static const grid_rule SIMPSON = {{2, 4, 2, 4}, {-2, 4, -6, 4}, 3, 4};
 /* Adds the count points from index first on, at most a round, to the lanes' sums.
  * NOLINTBEGIN(bugprone-macro-parentheses): real is a type. */
 #define DEFINE_ADD_ROUND(suffix, real)                                                             \
-    WKI_TWIN_BODY void add_round_##suffix(const wk_integral *integral, wki_grid grid,              \
+    WKI_SIMD_BODY void add_round_##suffix(const wk_integral *integral, wki_grid grid,              \
                                           double first, size_t count, double *sums,                \
                                           wki_culprit *culprit)                                    \
     {                                                                                              \
@@ -56,8 +56,8 @@ static const grid_rule SIMPSON = {{2, 4, 2, 4}, {-2, 4, -6, 4}, 3, 4};
 DEFINE_ADD_ROUND(f64, double)
 DEFINE_ADD_ROUND(f32, float)
 
-WKI_TWIN_BODY void sum_part(const wk_integral *integral, const void *job, size_t part,
-                            wki_part *sum, wki_culprit *culprit)
+WKI_SIMD_BODY void sum_part(const wk_integral *integral, const void *job, size_t part,
+                            wki_partial_sum *sum, wki_culprit *culprit)
 {
     wki_grid grid = *(const wki_grid *)job;
     size_t end = wki_min((part + 1) * grid.part_points, grid.last);
@@ -75,17 +75,18 @@ WKI_TWIN_BODY void sum_part(const wk_integral *integral, const void *job, size_t
         excesses[lane] = sums[lane] * grid.excess_weight[(1 + lane) % 4];
         sums[lane] *= grid.weight[(1 + lane) % 4];
     }
-    *sum = (wki_part){wki_add_lanes(sums), wki_add_lanes(excesses)};
+    *sum = (wki_partial_sum){wki_add_lanes(sums), wki_add_lanes(excesses)};
 }
 
-WKI_TWINS(sum_part,
-          (const wk_integral *integral, const void *job, size_t part, wki_part *sum,
-           wki_culprit *culprit),
-          (integral, job, part, sum, culprit));
+WKI_SIMD_VARIANTS(sum_part,
+                  (const wk_integral *integral, const void *job, size_t part, wki_partial_sum *sum,
+                   wki_culprit *culprit),
+                  (integral, job, part, sum, culprit));
 
 /* ---- The inner points ---- */
 
-static wk_status tuned_on_gpu(wk_integral *integral, wki_grid grid, size_t count, wki_part *parts)
+static wk_status tuned_on_gpu(wk_integral *integral, wki_grid grid, size_t count,
+                              wki_partial_sum *parts)
 {
     wki_launcher launcher = {0};
     wk_status st = wki_launcher_for(integral, WKI_KERNEL_grid_tuned, 0, &launcher);
@@ -106,7 +107,7 @@ static wk_status variant_on_gpu(wk_integral *integral, wki_grid grid, double *to
     wk_status st = wki_launcher_for(integral, kernel, sizeof *total, &launcher);
     grid.total = launcher.d_data;
     if (st == WK_OK)
-        st = wki_clear_launch_data(&launcher, sizeof *total);
+        st = wki_gpu_clear(launcher.ctx, launcher.d_data, sizeof *total);
     if (st == WK_OK)
         st = wki_launch_formula(&launcher, wki_divide_up(grid.last, wki_kernel_threads(kernel)),
                                 &grid);
@@ -119,12 +120,13 @@ static wk_status variant_on_gpu(wk_integral *integral, wki_grid grid, double *to
 }
 
 /* A variant's total says nothing of where a NaN was, so then the parts are summed after all. */
-static wk_status sum_on_gpu(wk_integral *integral, wki_grid grid, size_t *count, wki_part *parts)
+static wk_status sum_on_gpu(wk_integral *integral, wki_grid grid, size_t *count,
+                            wki_partial_sum *parts)
 {
     wk_status st = wki_gpu_enter(integral->ctx);
     if (st != WK_OK)
         return st;
-    parts[0] = (wki_part){NAN, NAN};
+    parts[0] = (wki_partial_sum){NAN, NAN};
     if (integral->variant)
         st = variant_on_gpu(integral, grid, &parts[0].value);
     if (isfinite(parts[0].value))
@@ -134,16 +136,17 @@ static wk_status sum_on_gpu(wk_integral *integral, wki_grid grid, size_t *count,
     return wki_gpu_leave(integral->ctx, st);
 }
 
-static wk_status sum_inner_points(wk_integral *integral, wki_side side, wki_grid grid,
-                                  wki_part *sum)
+static wk_status sum_inner_points(wk_integral *integral, wki_processor processor, wki_grid grid,
+                                  wki_partial_sum *sum)
 {
     size_t rounds = wki_divide_up(grid.last, WKI_ROUND_POINTS);
     grid.part_points = wki_divide_up(rounds, WKI_MAX_PARTS) * WKI_ROUND_POINTS;
     size_t count = wki_divide_up(grid.last, grid.part_points);
-    wki_part_summer *summer = sum_part_twins[integral->ctx->simd];
-    wki_part parts[WKI_MAX_PARTS] = {{0}};
-    wk_status st = side == WKI_GPU ? sum_on_gpu(integral, grid, &count, parts)
-                                   : wki_sum_parts_on_cpu(integral, summer, &grid, count, parts);
+    wki_part_summer *summer = sum_part_variants[integral->ctx->simd];
+    wki_partial_sum parts[WKI_MAX_PARTS] = {{0}};
+    wk_status st = processor == WKI_GPU
+                       ? sum_on_gpu(integral, grid, &count, parts)
+                       : wki_sum_parts_on_cpu(integral, summer, &grid, count, parts);
     if (st != WK_OK)
         return st;
     long double value = 0;
@@ -152,7 +155,7 @@ static wk_status sum_inner_points(wk_integral *integral, wki_side side, wki_grid
         value += parts[part].value;
         excess += parts[part].excess;
     }
-    *sum = (wki_part){(double)value, (double)excess};
+    *sum = (wki_partial_sum){(double)value, (double)excess};
     return isfinite(value) ? WK_OK : wki_check_parts(integral, summer, &grid, count, parts);
 }
 
@@ -160,7 +163,7 @@ static wk_status sum_inner_points(wk_integral *integral, wki_side side, wki_grid
 
 /* Adds point 0 and the points from the end of the coarser rule, at index coarse, on. */
 static wk_status add_ends(wk_integral *integral, wki_grid grid, uint64_t intervals, uint64_t coarse,
-                          wki_part *sum)
+                          wki_partial_sum *sum)
 {
     for (uint64_t i = 0; i <= intervals; i = wki_max(i + 1, coarse)) {
         double x = i == intervals ? grid.high : grid.low + (double)i * grid.step;
@@ -189,7 +192,7 @@ wk_status wki_integrate_grid(wk_integral *integral)
     const grid_rule *rule = report->rule == WK_RULE_SIMPSON ? &SIMPSON : &TRAPEZOID;
     uint64_t intervals = integral->count ? integral->count : DEFAULT_INTERVALS;
     wki_kernel_id kernel = integral->variant ? integral->variant->kernel : WKI_KERNEL_grid_tuned;
-    wki_side side = wki_side_for(integral, kernel, (double)intervals);
+    wki_processor processor = wki_place_integral(integral, kernel, (double)intervals);
 
     uint64_t coarse = intervals - intervals % rule->coarse_span;
     wki_grid grid = {.low = wki_low(integral->variables), .high = wki_high(integral->variables)};
@@ -200,14 +203,14 @@ wk_status wki_integrate_grid(wk_integral *integral)
 
     double began = wki_phase_begin(ctx);
     wki_ran(ctx, WKI_CPU, "end points alone");
-    wki_part ends = {0, 0};
-    wki_part inner = {0, 0};
+    wki_partial_sum ends = {0, 0};
+    wki_partial_sum inner = {0, 0};
     wk_status st = add_ends(integral, grid, intervals, coarse, &ends);
     if (st == WK_OK && grid.last)
-        st = sum_inner_points(integral, side, grid, &inner);
+        st = sum_inner_points(integral, processor, grid, &inner);
     if (st != WK_OK)
         return st;
-    wki_phase_end(ctx, began, "integrate", grid.last ? side : WKI_CPU, ctx->last_method);
+    wki_phase_end(ctx, began, "integrate", grid.last ? processor : WKI_CPU, ctx->last_method);
 
     report->evaluations = intervals + 1;
     report->value = (inner.value + ends.value) * grid.step / rule->divisor;

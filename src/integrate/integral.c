@@ -1,7 +1,7 @@
 /* The public handle: its settings, their checks, and the words in which a run ends. */
 #include "integrate/integral.h"
 
-#include "core/gpu.h"
+#include "core/device.h"
 #include "core/memory.h"
 
 #include <math.h>
@@ -56,7 +56,7 @@ static void drop_code(wk_integral *integral)
     integral->forgone_ns = 0;
     for (int i = 0; i < WKI_KERNEL_COUNT; i++) {
         if (integral->code[i].module && wki_gpu_enter(integral->ctx) == WK_OK) {
-            wki_module_close(integral->code[i].module);
+            wki_module_close(integral->ctx, integral->code[i].module);
             wki_gpu_leave(integral->ctx, WK_OK);
         }
         integral->code[i] = (wki_formula_code){0};

@@ -2,7 +2,7 @@
 #ifndef WKI_INTEGRATE_INTEGRAL_H
 #define WKI_INTEGRATE_INTEGRAL_H
 
-#include "integrate/gpu/launch.h"
+#include "integrate/launch.h"
 
 WKI_BEGIN_C
 
@@ -77,7 +77,7 @@ void wki_block_f64(const wk_integral *integral, const double *x, size_t count, d
 void wki_block_f32(const wk_integral *integral, const float *x, size_t count, float *y);
 
 /* Where so many points are evaluated sooner, counting the compiling of the kernel. */
-wki_side wki_side_for(wk_integral *integral, wki_kernel_id kernel, double points);
+wki_processor wki_place_integral(wk_integral *integral, wki_kernel_id kernel, double points);
 
 /* wki_prepare_launch for this integral. It also records for wk_last_method whether the code is
  * compiled or interpreted. */
@@ -92,14 +92,14 @@ typedef struct {
 
 /* Sums one part of a job on the CPU; if culprit is not NULL, it also looks for one. */
 typedef void wki_part_summer(const wk_integral *integral, const void *job, size_t part,
-                             wki_part *sum, wki_culprit *culprit);
+                             wki_partial_sum *sum, wki_culprit *culprit);
 
 wk_status wki_sum_parts_on_cpu(wk_integral *integral, wki_part_summer *summer, const void *job,
-                               size_t count, wki_part *parts);
+                               size_t count, wki_partial_sum *parts);
 
 /* WK_OK if every part is finite; otherwise it finds the place, on the CPU, and ends the run. */
 wk_status wki_check_parts(wk_integral *integral, wki_part_summer *summer, const void *job,
-                          size_t count, const wki_part *parts);
+                          size_t count, const wki_partial_sum *parts);
 
 /* Adds WKI_LANES sums in neighbouring pairs, in place. */
 double wki_add_lanes(double *lanes);

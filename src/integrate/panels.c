@@ -5,7 +5,7 @@
  * evaluated too, and their distance from the polynomial through the 21 points counts as well. */
 #include "integrate/panels.h"
 
-#include "core/gpu.h"
+#include "core/device.h"
 #include "core/memory.h"
 
 #include <float.h>
@@ -72,7 +72,7 @@ double wki_least_width(double t)
     return fmax(512 * DBL_EPSILON * fabs(t), 0x1p-990);
 }
 
-wk_status wki_add_panel(wki_mesh *mesh, wki_panel panel)
+wk_status wki_add_panel(wki_panel_mesh *mesh, wki_panel panel)
 {
     if (mesh->count == mesh->capacity) {
         size_t capacity = wki_max(2 * mesh->capacity, 256);
@@ -109,11 +109,11 @@ static wk_status evaluate_on_gpu(wk_integral *integral, double *points, size_t c
 }
 
 /* Replaces each x by the integrand there. */
-static wk_status evaluate(wki_mesh *mesh, double *points, size_t count)
+static wk_status evaluate(wki_panel_mesh *mesh, double *points, size_t count)
 {
     wk_integral *integral = mesh->integral;
     integral->report.evaluations += count;
-    if (mesh->side == WKI_GPU)
+    if (mesh->processor == WKI_GPU)
         return evaluate_on_gpu(integral, points, count);
     int threads =
         integral->callback || count < 16 * WKI_BLOCK_POINTS ? 1 : wki_threads(integral->ctx);
@@ -129,13 +129,13 @@ static wk_status evaluate(wki_mesh *mesh, double *points, size_t count)
 }
 
 /* The integrand is never asked about infinity itself. */
-static double point_for(const wki_piece *piece, double t)
+static double point_for(const wki_interval *piece, double t)
 {
     double x = wki_x_at(piece, t);
     return isinf(x) ? piece->start : x;
 }
 
-static double value_in_t(const wki_piece *piece, double t, double value)
+static double value_in_t(const wki_interval *piece, double t, double value)
 {
     if (piece->start == 0)
         return value;
@@ -143,7 +143,7 @@ static double value_in_t(const wki_piece *piece, double t, double value)
     return isinf(x) ? NAN : value * fabs(x) / t;
 }
 
-wk_status wki_sample_piece(wki_mesh *mesh, const wki_piece *piece, double *t, size_t count)
+wk_status wki_sample_piece(wki_panel_mesh *mesh, const wki_interval *piece, double *t, size_t count)
 {
     double *values = NULL;
     wk_status st = wki_alloc_array(mesh->integral->ctx, count, sizeof *values, (void **)&values);
@@ -245,7 +245,8 @@ static void judge(wki_panel *panel, const double y[WKI_PANEL_POINTS])
 }
 
 /* points has room for the batch. */
-static wk_status measure_batch(wki_mesh *mesh, wki_panel **batch, size_t count, double *points)
+static wk_status measure_batch(wki_panel_mesh *mesh, wki_panel **batch, size_t count,
+                               double *points)
 {
     for (size_t k = 0; k < count; k++)
         for (size_t i = 0; i < WKI_PANEL_POINTS; i++)
@@ -261,7 +262,7 @@ static wk_status measure_batch(wki_mesh *mesh, wki_panel **batch, size_t count, 
     return st;
 }
 
-wk_status wki_measure_panels(wki_mesh *mesh, wki_panel *panels, size_t count)
+wk_status wki_measure_panels(wki_panel_mesh *mesh, wki_panel *panels, size_t count)
 {
     double *points = NULL;
     wk_status st = wki_alloc_array(mesh->integral->ctx, wki_min(count, BATCH_PANELS),

@@ -14,9 +14,9 @@ typedef struct {
     double low, high;
     double start; /* 0 for a finite piece */
     bool looked_ahead;
-} wki_piece;
+} wki_interval;
 
-static inline double wki_x_at(const wki_piece *piece, double t)
+static inline double wki_x_at(const wki_interval *piece, double t)
 {
     return piece->start != 0 ? piece->start / t : t;
 }
@@ -45,37 +45,38 @@ enum { WKI_MAX_PIECES = 4, WKI_PANEL_POINTS = 23 };
 
 typedef struct {
     wk_integral *integral;
-    wki_side side;
-    wki_piece pieces[WKI_MAX_PIECES];
+    wki_processor processor;
+    wki_interval pieces[WKI_MAX_PIECES];
     int piece_count;
     wki_panel *panels; /* in no order */
     size_t count, capacity;
-} wki_mesh;
+} wki_panel_mesh;
 
 /* No panel around t is made narrower than this, so that its points stay apart. */
 double wki_least_width(double t);
 
-wk_status wki_add_panel(wki_mesh *mesh, wki_panel panel);
+wk_status wki_add_panel(wki_panel_mesh *mesh, wki_panel panel);
 
 /* Replaces each t of a piece by the integrand in t there. */
-wk_status wki_sample_piece(wki_mesh *mesh, const wki_piece *piece, double *t, size_t count);
+wk_status wki_sample_piece(wki_panel_mesh *mesh, const wki_interval *piece, double *t,
+                           size_t count);
 
 /* Measures those of the panels that are WKI_UNMEASURED. */
-wk_status wki_measure_panels(wki_mesh *mesh, wki_panel *panels, size_t count);
+wk_status wki_measure_panels(wki_panel_mesh *mesh, wki_panel *panels, size_t count);
 
 /* ---- singular.c ---- */
 
 /* Whether working out the integrand at t overflows or underflows on the way. */
-bool wki_leaves_doubles(wki_mesh *mesh, const wki_piece *piece, double t);
+bool wki_leaves_doubles(wki_panel_mesh *mesh, const wki_interval *piece, double t);
 
 /* Finds how far out a tail's integrand can be worked out, and settles what lies beyond. */
-wk_status wki_probe_tail(wki_mesh *mesh, int piece);
+wk_status wki_probe_tail(wki_panel_mesh *mesh, int piece);
 
 /* Finds the singular point in a panel that must not be split, and settles both sides of it. */
-wk_status wki_settle_panel(wki_mesh *mesh, size_t panel);
+wk_status wki_settle_panel(wki_panel_mesh *mesh, size_t panel);
 
 /* Ends the run at a panel's odd point. */
-wk_status wki_report_bad_point(wki_mesh *mesh, const wki_panel *panel);
+wk_status wki_report_bad_point(wki_panel_mesh *mesh, const wki_panel *panel);
 
 WKI_END_C
 

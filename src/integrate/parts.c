@@ -1,7 +1,7 @@
-/* What the rules share: evaluating blocks, choosing a side, and summing parts on the CPU. */
+/* What the rules share: evaluating blocks, choosing a processor, and summing parts on the CPU. */
 #include "integrate/integral.h"
 
-#include "core/cost/choice.h"
+#include "core/placement/choice.h"
 
 #include <math.h>
 #include <omp.h>
@@ -72,7 +72,7 @@ static wki_cost estimate(wk_integral *integral, bool is_cloud, double points)
     return cost;
 }
 
-wki_side wki_side_for(wk_integral *integral, wki_kernel_id kernel, double points)
+wki_processor wki_place_integral(wk_integral *integral, wki_kernel_id kernel, double points)
 {
     wk_context *ctx = integral->ctx;
     if (integral->callback) {
@@ -83,17 +83,17 @@ wki_side wki_side_for(wk_integral *integral, wki_kernel_id kernel, double points
     cost.setup_ns = integral->code[kernel].tried ? 0 : COMPILE_NS;
     if (integral->variant)
         cost.insisted = "a variant for the GPU was named";
-    wki_side side = wki_choose_side(ctx, NULL, 0, &cost);
+    wki_processor processor = wki_place(ctx, NULL, 0, &cost);
 
     /* Looking into the cache takes time too, so it is done once, when loading would have paid. */
     bool has_looked = integral->forgone_ns >= LOAD_NS;
-    integral->forgone_ns += ctx->gpu ? wki_last_forgone_ns(ctx) : 0;
+    integral->forgone_ns += ctx->device ? wki_last_forgone_ns(ctx) : 0;
     wki_code_request request = {integral->formula, integral->variable_count, integral->precision,
                                 kernel};
     if (has_looked || integral->forgone_ns < LOAD_NS || !wki_formula_is_cached(ctx, request))
-        return side;
+        return processor;
     cost.insisted = "the GPU is faster, and its code is in the cache";
-    return wki_choose_side(ctx, NULL, 0, &cost);
+    return wki_place(ctx, NULL, 0, &cost);
 }
 
 wk_status wki_launcher_for(wk_integral *integral, wki_kernel_id kernel, size_t data_bytes,
@@ -108,7 +108,7 @@ wk_status wki_launcher_for(wk_integral *integral, wki_kernel_id kernel, size_t d
 }
 
 wk_status wki_sum_parts_on_cpu(wk_integral *integral, wki_part_summer *summer, const void *job,
-                               size_t count, wki_part *parts)
+                               size_t count, wki_partial_sum *parts)
 {
     wk_context *ctx = integral->ctx;
     int threads = integral->callback || integral->is_short
@@ -129,12 +129,12 @@ wk_status wki_sum_parts_on_cpu(wk_integral *integral, wki_part_summer *summer, c
 }
 
 wk_status wki_check_parts(wk_integral *integral, wki_part_summer *summer, const void *job,
-                          size_t count, const wki_part *parts)
+                          size_t count, const wki_partial_sum *parts)
 {
     for (size_t part = 0; part < count; part++) {
         if (isfinite(parts[part].value))
             continue;
-        wki_part again;
+        wki_partial_sum again;
         wki_culprit culprit = {0};
         summer(integral, job, part, &again, &culprit);
         if (!culprit.found)

@@ -22,7 +22,7 @@ enum { WKI_LANES = 512, WKI_MAX_PARTS = 256 };
 typedef struct {
     double value;
     double excess; /* over the rule with half the intervals */
-} wki_part;
+} wki_partial_sum;
 
 /* ---- Equal intervals ---- */
 
@@ -35,7 +35,7 @@ typedef struct {
     double low, step, high;
     wki_index last, part_points;
     double weight[4], excess_weight[4];
-    wki_part *parts;
+    wki_partial_sum *parts;
     double *total; /* where the atomic variants add */
 } wki_grid;
 
@@ -66,7 +66,7 @@ typedef struct {
     unsigned part_rows;
     int axis_count;
     int unbounded; /* whether any axis is */
-    wki_part *parts;
+    wki_partial_sum *parts;
     wki_axis axes[WKI_MAX_AXES];
 } wki_cloud;
 

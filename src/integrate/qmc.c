@@ -2,9 +2,9 @@
  * unbiased estimate; the value is their mean, and the error is the standard error of that mean. */
 #include "integrate/integral.h"
 
-#include "core/gpu.h"
+#include "core/device.h"
 #include "core/memory.h"
-#include "core/twins.h"
+#include "core/simd.h"
 
 #include <float.h>
 #include <math.h>
@@ -18,7 +18,7 @@ static const double STANDARD_ERRORS = 3;
 
 /* ---- A part on the CPU ---- */
 
-WKI_TWIN_BODY void place_row(wki_axis axis, const unsigned *of_lane, unsigned of_row, double *x,
+WKI_SIMD_BODY void place_row(wki_axis axis, const unsigned *of_lane, unsigned of_row, double *x,
                              double *stretch)
 {
     if (axis.scale != 0)
@@ -41,8 +41,8 @@ static bool find_culprit(int axes, const double *x, const double *y, size_t lane
     return culprit->found;
 }
 
-WKI_TWIN_BODY void sum_part(const wk_integral *integral, const void *job, size_t part,
-                            wki_part *sum, wki_culprit *culprit)
+WKI_SIMD_BODY void sum_part(const wk_integral *integral, const void *job, size_t part,
+                            wki_partial_sum *sum, wki_culprit *culprit)
 {
     const wki_cloud *cloud = job;
     int axes = cloud->axis_count;
@@ -80,13 +80,13 @@ WKI_TWIN_BODY void sum_part(const wk_integral *integral, const void *job, size_t
         if (culprit && find_culprit(axes, x, y, lanes, culprit))
             break;
     }
-    *sum = (wki_part){wki_add_lanes(sums), 0};
+    *sum = (wki_partial_sum){wki_add_lanes(sums), 0};
 }
 
-WKI_TWINS(sum_part,
-          (const wk_integral *integral, const void *job, size_t part, wki_part *sum,
-           wki_culprit *culprit),
-          (integral, job, part, sum, culprit));
+WKI_SIMD_VARIANTS(sum_part,
+                  (const wk_integral *integral, const void *job, size_t part, wki_partial_sum *sum,
+                   wki_culprit *culprit),
+                  (integral, job, part, sum, culprit));
 
 /* ---- The whole rule ---- */
 
@@ -95,7 +95,7 @@ static size_t direction_bytes(int axes)
     return (size_t)axes * WKI_REPLICATES * WKI_SOBOL_ROWS * sizeof(unsigned);
 }
 
-static wk_status sum_on_gpu(wk_integral *integral, wki_cloud cloud, wki_part *parts)
+static wk_status sum_on_gpu(wk_integral *integral, wki_cloud cloud, wki_partial_sum *parts)
 {
     wk_context *ctx = integral->ctx;
     wk_status st = wki_gpu_enter(ctx);
@@ -117,7 +117,7 @@ static wk_status sum_on_gpu(wk_integral *integral, wki_cloud cloud, wki_part *pa
     return wki_gpu_leave(ctx, st);
 }
 
-static void summarise(const wki_part *parts, long double scale, wk_integral_result *report)
+static void summarise(const wki_partial_sum *parts, long double scale, wk_integral_result *report)
 {
     long double estimates[WKI_REPLICATES] = {0};
     long double mean = 0;
@@ -139,16 +139,16 @@ static wk_status estimate(wk_integral *integral, wki_cloud cloud, long double vo
     wk_context *ctx = integral->ctx;
     cloud.points = wki_divide_up(points, WKI_REPLICATES);
     cloud.part_rows = (unsigned)wki_divide_up(cloud.points, WKI_LANES * WKI_REPLICATE_PARTS);
-    wki_side side = wki_side_for(integral, WKI_KERNEL_cloud_points, (double)points);
-    wki_part_summer *summer = sum_part_twins[ctx->simd];
-    wki_part parts[WKI_MAX_PARTS] = {{0}};
+    wki_processor processor = wki_place_integral(integral, WKI_KERNEL_cloud_points, (double)points);
+    wki_part_summer *summer = sum_part_variants[ctx->simd];
+    wki_partial_sum parts[WKI_MAX_PARTS] = {{0}};
     double began = wki_phase_begin(ctx);
-    wk_status st = side == WKI_GPU
+    wk_status st = processor == WKI_GPU
                        ? sum_on_gpu(integral, cloud, parts)
                        : wki_sum_parts_on_cpu(integral, summer, &cloud, WKI_MAX_PARTS, parts);
     if (st != WK_OK)
         return st;
-    wki_phase_end(ctx, began, "integrate", side, ctx->last_method);
+    wki_phase_end(ctx, began, "integrate", processor, ctx->last_method);
     integral->report.evaluations += cloud.points * WKI_REPLICATES;
     summarise(parts, volume / (long double)cloud.points, &integral->report);
     return wki_check_parts(integral, summer, &cloud, WKI_MAX_PARTS, parts);

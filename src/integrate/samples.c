@@ -1,8 +1,8 @@
 /* Integrating evenly spaced samples: one weighted sum of the array, mended at its ends. */
 #include "warpkit/integrate.h"
 
-#include "core/placement.h"
-#include "vector/reduce.h"
+#include "core/arrays.h"
+#include "primitives/reduce.h"
 
 /* The trapezoid or Simpson's rule over count samples, at least 2, for a spacing of 1. */
 static wk_status composite(wk_context *ctx, wk_rule rule, wk_type type, const char *samples,

@@ -23,7 +23,7 @@ enum {
     PROBES_AN_OCTAVE = 4
 };
 
-bool wki_leaves_doubles(wki_mesh *mesh, const wki_piece *piece, double t)
+bool wki_leaves_doubles(wki_panel_mesh *mesh, const wki_interval *piece, double t)
 {
     const int flags = FE_OVERFLOW | FE_UNDERFLOW;
     double x = wki_x_at(piece, t);
@@ -40,14 +40,14 @@ bool wki_leaves_doubles(wki_mesh *mesh, const wki_piece *piece, double t)
     return left;
 }
 
-wk_status wki_report_bad_point(wki_mesh *mesh, const wki_panel *panel)
+wk_status wki_report_bad_point(wki_panel_mesh *mesh, const wki_panel *panel)
 {
     mesh->integral->report.place[0] = wki_x_at(&mesh->pieces[panel->piece], panel->odd_point);
     return wki_not_finite(mesh->integral, panel->odd_value, "");
 }
 
 /* Puts a settled panel in place of whatever it covers. */
-static wk_status carve(wki_mesh *mesh, wki_panel settled)
+static wk_status carve(wki_panel_mesh *mesh, wki_panel settled)
 {
     wki_panel left = {.high = settled.low, .low = settled.low, .piece = settled.piece};
     wki_panel right = {.low = settled.high, .high = settled.high, .piece = settled.piece};
@@ -158,7 +158,7 @@ static bool diverges(const shells *all)
 }
 
 /* How far it is from point, in that direction, to the piece's end or to what is already settled. */
-static double room_beside(const wki_mesh *mesh, int piece, double point, double direction)
+static double room_beside(const wki_panel_mesh *mesh, int piece, double point, double direction)
 {
     double room =
         direction > 0 ? mesh->pieces[piece].high - point : point - mesh->pieces[piece].low;
@@ -172,7 +172,7 @@ static double room_beside(const wki_mesh *mesh, int piece, double point, double 
     return room;
 }
 
-static wk_status measure_shells(wki_mesh *mesh, int piece, double point, double direction,
+static wk_status measure_shells(wki_panel_mesh *mesh, int piece, double point, double direction,
                                 double nearest, shells *all)
 {
     double room = room_beside(mesh, piece, point, direction);
@@ -192,7 +192,7 @@ static wk_status measure_shells(wki_mesh *mesh, int piece, double point, double 
 }
 
 /* Settles one side of point from shells no nearer to it than nearest, if they allow that. */
-static wk_status settle_side(wki_mesh *mesh, int piece, double point, double direction,
+static wk_status settle_side(wki_panel_mesh *mesh, int piece, double point, double direction,
                              double nearest, bool *settled)
 {
     wk_integral *integral = mesh->integral;
@@ -221,9 +221,9 @@ static wk_status settle_side(wki_mesh *mesh, int piece, double point, double dir
 
 /* The piece's end if the panel has one. Otherwise the middle of the values that are not finite, or
  * the larger side of the steepest step; in the narrowest panels, every double is tried. */
-static wk_status locate(wki_mesh *mesh, wki_panel panel, double *point)
+static wk_status locate(wki_panel_mesh *mesh, wki_panel panel, double *point)
 {
-    const wki_piece *piece = &mesh->pieces[panel.piece];
+    const wki_interval *piece = &mesh->pieces[panel.piece];
     *point = panel.low == piece->low ? panel.low : panel.high;
     if (panel.low == piece->low || panel.high == piece->high)
         return WK_OK;
@@ -249,7 +249,7 @@ static wk_status locate(wki_mesh *mesh, wki_panel panel, double *point)
     return st;
 }
 
-wk_status wki_settle_panel(wki_mesh *mesh, size_t index)
+wk_status wki_settle_panel(wki_panel_mesh *mesh, size_t index)
 {
     wki_panel panel = mesh->panels[index];
     double point = 0;
@@ -277,10 +277,10 @@ static double probe(int index)
     return exp2(-(double)index / PROBES_AN_OCTAVE);
 }
 
-wk_status wki_probe_tail(wki_mesh *mesh, int index)
+wk_status wki_probe_tail(wki_panel_mesh *mesh, int index)
 {
     enum { PROBES = 990 * PROBES_AN_OCTAVE };
-    wki_piece *piece = &mesh->pieces[index];
+    wki_interval *piece = &mesh->pieces[index];
     piece->looked_ahead = true;
     double y[PROBES];
     for (int i = 0; i < PROBES; i++)

@@ -3,10 +3,8 @@ add_library(warpkit_mpi_objects OBJECT
   seams.c sort.c sort_buckets.c sort_files.c sort_partition.c sort_runs.c)
 target_link_libraries(warpkit_mpi_objects PRIVATE warpkit_flags MPI::MPI_C)
 if(WARPKIT_HAVE_CUDA)
-  target_sources(warpkit_mpi_objects PRIVATE relay.c)
+  target_sources(warpkit_mpi_objects PRIVATE cuda/relay.c)
   target_link_libraries(warpkit_mpi_objects PRIVATE CUDA::cudart_static)
-else()
-  target_sources(warpkit_mpi_objects PRIVATE absent.c)
 endif()
 
 add_library(warpkit_mpi_static STATIC $<TARGET_OBJECTS:warpkit_mpi_objects>)

@@ -112,13 +112,13 @@ static wki_policy hold_to_side(const wk_mpi_flow *split)
     wk_context *ctx = split->group.ctx;
     wki_policy before = ctx->policy;
     if (before == WKI_AUTO)
-        ctx->policy = split->side == WKI_GPU ? WKI_GPU_ONLY : WKI_CPU_ONLY;
+        ctx->policy = split->processor == WKI_GPU ? WKI_GPU_ONLY : WKI_CPU_ONLY;
     return before;
 }
 
-static wk_status plan_part(wk_mpi_flow *split, wki_side side, uint64_t steps)
+static wk_status plan_part(wk_mpi_flow *split, wki_processor side, uint64_t steps)
 {
-    split->side = split->flow->side = side;
+    split->processor = split->flow->processor = side;
     wk_status st = wki_choose_partition(split);
     const wk_flow_box *owned = &split->layout.owned;
     size_t held[3] = {split->layout.halo[0], split->layout.halo[1], split->layout.halo[2]};
@@ -139,15 +139,15 @@ static wk_status plan_on_one_side(wk_mpi_flow *split, uint64_t steps)
     const wki_group *group = &split->group;
     wk_context *ctx = group->ctx;
     wk_status st = WK_OK;
-    bool may_use_gpu =
-        ctx->policy == WKI_GPU_ONLY || (ctx->policy == WKI_AUTO && wki_flow_gpu.start);
+    bool may_use_gpu = ctx->policy == WKI_GPU_ONLY ||
+                       (ctx->policy == WKI_AUTO && wki_flow_back_end_on(ctx, WKI_GPU, false));
     if (may_use_gpu)
         st = plan_part(split, WKI_GPU, steps);
-    uint64_t any_on_cpu =
-        !may_use_gpu || split->flow->side == WKI_CPU || (st != WK_OK && ctx->policy == WKI_AUTO);
+    uint64_t any_on_cpu = !may_use_gpu || split->flow->processor == WKI_CPU ||
+                          (st != WK_OK && ctx->policy == WKI_AUTO);
     wki_combine(group, &any_on_cpu, 1, MPI_MAX);
     if (any_on_cpu && ctx->policy != WKI_GPU_ONLY) {
-        split->side = WKI_CPU;
+        split->processor = WKI_CPU;
         wki_policy policy = hold_to_side(split);
         st = plan_part(split, WKI_CPU, steps);
         ctx->policy = policy;
@@ -188,7 +188,7 @@ wk_status wk_mpi_flow_plan(wk_mpi_flow *split, uint64_t steps)
         return st;
     split->whole = *own;
     split->whole.memory_bytes += split->flow->reserved_bytes;
-    size_t host_bytes = split->side == WKI_CPU ? split->whole.memory_bytes : 0;
+    size_t host_bytes = split->processor == WKI_CPU ? split->whole.memory_bytes : 0;
     st = wki_agree(&split->group, wki_check_node_memory(&split->group, host_bytes, "the grid"));
     split->stage = st == WK_OK ? SPLIT_PLANNED : SPLIT_OPEN;
     return st;
@@ -275,7 +275,7 @@ wk_status wk_mpi_flow_run(wk_mpi_flow *split, uint64_t steps, double *averages)
             st = wki_fail(ctx, WK_CANCELLED, "a rank's progress callback has stopped the flow");
         stop = st == WK_OK && wki_progress(ctx, "flow", done, steps) != WK_OK;
     } while (st == WK_OK && done < steps);
-    wki_ran(ctx, flow->side, flow->info.variant);
+    wki_ran(ctx, flow->processor, flow->info.variant);
     return st;
 }
 

@@ -2,6 +2,7 @@
 #ifndef WKI_MPI_FLOW_H
 #define WKI_MPI_FLOW_H
 
+#include "core/device.h"
 #include "flow/box.h"
 #include "flow/solver.h"
 #include "mpi/group.h"
@@ -57,7 +58,7 @@ struct wk_mpi_flow {
     size_t asked_layers;
     unsigned flags;
 
-    wki_side side;
+    wki_processor processor;
     int node_ranks;        /* the most on one node */
     size_t layers;         /* of every halo; 0 if there is none */
     int steps_a_look;      /* a whole number of exchanges, and the same on every rank */
@@ -123,7 +124,7 @@ wk_status wki_take_rounds(wk_mpi_flow *split, int steps);
 
 static inline bool wki_exchanges_in_pieces(const wk_mpi_flow *split)
 {
-    return split->side == WKI_CPU && !split->layout.overlaps;
+    return split->processor == WKI_CPU && !split->layout.overlaps;
 }
 
 size_t wki_piece_bytes(const wk_mpi_flow *split);
@@ -146,16 +147,28 @@ wk_status wki_step_interior(wk_mpi_flow *split, int done, int steps);
 wk_status wki_fill_seams(wk_mpi_flow *split, const wki_placed_grid *from, wki_held_box box);
 wk_status wki_step_seams(wk_mpi_flow *split, int done, int steps);
 
-/* ---- relay.c ---- */
+/* ---- A GPU's halos ---- */
 
-/* Takes buffers and staging. */
-wk_status wki_relay_open(wk_mpi_flow *split);
-void wki_relay_close(wk_mpi_flow *split);
+typedef struct {
+    /* Takes buffers and staging. */
+    wk_status (*open)(wk_mpi_flow *split);
+    void (*close)(wk_mpi_flow *split);
 
-/* Between wki_gpu_enter and wki_gpu_leave: begin once the packing is queued, then for each message
- * in turn, await before MPI has it and deliver after. The unpacking may follow the last. */
-wk_status wki_relay_begin(wk_mpi_flow *split);
-wk_status wki_relay_await(wk_mpi_flow *split, int message);
-wk_status wki_relay_deliver(wk_mpi_flow *split, int message);
+    /* Between wki_gpu_enter and wki_gpu_leave: begin once the packing is queued, then for each
+     * message in turn, await before MPI has it and deliver after. The unpacking may follow the
+     * last. */
+    wk_status (*begin)(wk_mpi_flow *split);
+    wk_status (*await)(wk_mpi_flow *split, int message);
+    wk_status (*deliver)(wk_mpi_flow *split, int message);
+} wki_relay_operations;
+
+extern const wki_relay_operations wki_cuda_relay;
+
+static inline const wki_relay_operations *wki_relay_of(const wk_mpi_flow *split)
+{
+    static const wki_relay_operations *const relays[WKI_BACKENDS] = {WKI_ON_CPU(NULL),
+                                                                     WKI_ON_CUDA(&wki_cuda_relay)};
+    return relays[wki_backend_on(split->group.ctx, WKI_GPU)];
+}
 
 #endif

@@ -4,7 +4,7 @@
  * wraps at every face and makes its walls of solid cells, so the boxes form a ring along every
  * axis, periodic or not. A message is laid out as a grid of its own, which the back end copies
  * boxes to and from. */
-#include "core/gpu.h"
+#include "core/device.h"
 #include "core/memory.h"
 #include "core/symbols.h"
 #include "mpi/flow.h"
@@ -100,7 +100,7 @@ void wki_plan_halos(wk_mpi_flow *split)
     list_messages(split);
     if (wki_exchanges_in_pieces(split))
         split->buffer_bytes = wki_piece_bytes(split);
-    split->buffer_kind = split->side == WKI_CPU                                       ? WK_HOST
+    split->buffer_kind = split->processor == WKI_CPU                                  ? WK_HOST
                          : split->flags & WK_MPI_STAGED || !mpi_takes_device_memory() ? WK_PINNED
                                                                                       : WK_DEVICE;
     split->layout.transfer = names[split->buffer_kind];
@@ -123,10 +123,10 @@ wk_status wki_open_halos(wk_mpi_flow *split)
     if (split->message_count == 0)
         return WK_OK;
     size_t buffers = wki_exchanges_in_pieces(split) ? 1 : 2; /* the other is shared */
-    wk_status st = split->side == WKI_GPU ? wki_relay_open(split)
-                                          : wki_alloc_array(ctx, buffers, split->buffer_bytes,
-                                                            (void **)&split->buffers);
-    if (st == WK_OK && split->side == WKI_CPU && split->layout.overlaps)
+    wk_status st = split->processor == WKI_GPU ? wki_relay_of(split)->open(split)
+                                               : wki_alloc_array(ctx, buffers, split->buffer_bytes,
+                                                                 (void **)&split->buffers);
+    if (st == WK_OK && split->processor == WKI_CPU && split->layout.overlaps)
         st = open_requests(split);
     return st == WK_OK ? wki_open_seams(split) : st;
 }
@@ -134,8 +134,8 @@ wk_status wki_open_halos(wk_mpi_flow *split)
 void wki_close_halos(wk_mpi_flow *split)
 {
     wki_close_seams(split);
-    if (split->side == WKI_GPU)
-        wki_relay_close(split);
+    if (split->processor == WKI_GPU)
+        wki_relay_of(split)->close(split);
     else
         free(split->buffers);
     free(split->requests);

@@ -3,7 +3,7 @@
 #ifndef WKI_MPI_JOB_H
 #define WKI_MPI_JOB_H
 
-#include "formats/flow/job.h"
+#include "jobs/flow/job.h"
 #include "mpi/flow.h"
 
 wk_status wki_write_fields_together(wk_flow_job *job, const wki_field_target *targets,

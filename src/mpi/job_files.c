@@ -1,6 +1,6 @@
 #include "mpi/job.h"
 
-#include "formats/flow/checkpoint.h"
+#include "jobs/flow/checkpoint.h"
 #include "mpi/file.h"
 
 /* A slab as runs of cells that follow each other in a file, which holds all the cells of whole. */

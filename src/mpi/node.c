@@ -1,8 +1,8 @@
 /* What the ranks of one node share: its memory, its processors and its GPUs. */
 #include "mpi/group.h"
 
+#include "core/device.h"
 #include "core/free_memory.h"
-#include "core/gpu.h"
 
 #include <sched.h>
 #include <stdlib.h>

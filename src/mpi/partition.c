@@ -55,13 +55,13 @@ static size_t thinnest_box(const wk_mpi_flow *split, const int ranks[3])
 static double price_of_cells(const wk_mpi_flow *split, candidate c, const double owned[3],
                              const double halo[3])
 {
-    const prices *p = &PRICES[split->side][split->flow->info.dimensions - 2];
+    const prices *p = &PRICES[split->processor][split->flow->info.dimensions - 2];
     double held = (double)wki_round_up((size_t)(owned[0] + 2 * halo[0]) + (halo[0] > 0 ? 2 : 0),
                                        ROW_ALIGNMENT);
     double stepped = held;
     for (int a = 1; a < 3; a++) {
         held *= owned[a] + 2 * halo[a];
-        stepped *= owned[a] + (split->side == WKI_CPU ? 1 : 2) * halo[a];
+        stepped *= owned[a] + (split->processor == WKI_CPU ? 1 : 2) * halo[a];
     }
     return stepped * (double)c.steps +
            held * p->trip * (double)wki_divide_up(c.steps, (size_t)p->steps_a_trip);
@@ -70,7 +70,7 @@ static double price_of_cells(const wk_mpi_flow *split, candidate c, const double
 static double price_of_a_step(const wk_mpi_flow *split, candidate c)
 {
     const wk_flow_info *info = &split->flow->info;
-    const prices *p = &PRICES[split->side][info->dimensions - 2];
+    const prices *p = &PRICES[split->processor][info->dimensions - 2];
     double owned[3], halo[3], messages = 1, sent = 0, copies = 0, seams = 0;
     for (int a = 0; a < 3; a++) {
         owned[a] = (double)wki_divide_up(info->size[a], (size_t)c.ranks[a]);
@@ -87,7 +87,7 @@ static double price_of_a_step(const wk_mpi_flow *split, candidate c)
         copies += cells * p->copy * (a ? 1 : p->across_rows);
         seams += 2 * p->seam * price_of_cells(split, c, mended, halo);
     }
-    double link = split->side == WKI_GPU                   ? p->link
+    double link = split->processor == WKI_GPU              ? p->link
                   : split->node_ranks < split->group.ranks ? p->link * split->node_ranks
                                                            : 0;
     double travel = sent * link + (messages - 1) * p->message;
@@ -121,7 +121,7 @@ static void consider(wk_mpi_flow *split, const int ranks[3], bool overlaps, doub
                           asked ? asked : MOST_CHOSEN_LAYERS);
     for (size_t layers = wki_max(asked, 1); layers <= most; layers++) {
         /* pieces.c has the reason for the step more. */
-        bool one_more = split->side == WKI_CPU && !overlaps && layers < thinnest;
+        bool one_more = split->processor == WKI_CPU && !overlaps && layers < thinnest;
         candidate c = {ranks, layers, overlaps, layers + one_more};
         double price = price_of_a_step(split, c);
         if (price < *lowest) {

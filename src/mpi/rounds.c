@@ -1,7 +1,7 @@
 /* Rounds of an exchange and the steps that it allows.
  *
  * A rank that has failed skips its own work, but takes part in every message. */
-#include "core/gpu.h"
+#include "core/device.h"
 #include "mpi/flow.h"
 
 static char *sent_in(const wk_mpi_flow *split, char *buffers, int message)
@@ -47,18 +47,18 @@ static wk_status take_gpu_round(wk_mpi_flow *split, int done, int steps, wk_stat
     if (st == WK_OK)
         st = pack(split);
     if (st == WK_OK)
-        st = wki_relay_begin(split);
+        st = wki_relay_of(split)->begin(split);
     if (st == WK_OK && split->layout.overlaps)
         st = wki_step_interior(split, done, steps);
     char *buffers = split->staging ? split->staging : split->buffers;
     for (int i = 0; i < split->message_count; i++) {
         const wki_halo_message *m = &split->messages[i];
         if (st == WK_OK)
-            st = wki_relay_await(split, i);
+            st = wki_relay_of(split)->await(split, i);
         wki_swap(&split->group, m->to, sent_in(split, buffers, i), m->bytes, m->from,
                  received_in(split, buffers, i), m->bytes);
         if (st == WK_OK)
-            st = wki_relay_deliver(split, i);
+            st = wki_relay_of(split)->deliver(split, i);
     }
     if (st == WK_OK)
         st = unpack(split);
@@ -121,7 +121,7 @@ wk_status wki_take_rounds(wk_mpi_flow *split, int steps)
         return wki_take_rounds_in_pieces(split, steps);
 
     /* MPI looks for device memory on the current GPU. */
-    bool on_gpu = split->side == WKI_GPU;
+    bool on_gpu = split->processor == WKI_GPU;
     wk_status entered = on_gpu ? wki_gpu_enter(flow->ctx) : WK_OK, st = entered;
     for (int done = 0, now = 0; done < steps; done += now) {
         now = (int)wki_min((size_t)(steps - done), split->layers);

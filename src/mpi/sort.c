@@ -6,7 +6,7 @@
  * them twice. Where a partition would not pay, as on GPUs, all the keys go that second way. */
 #include "mpi/sort_steps.h"
 
-#include "core/placement.h"
+#include "core/arrays.h"
 
 #include <stdlib.h>
 
@@ -38,7 +38,7 @@ static wk_status bring_to_host(wki_sorting *s, void *copies[4])
     return st;
 }
 
-static size_t lay_out_tables(int ranks, void *base, wki_buckets *buckets, wki_runs *runs)
+static size_t lay_out_tables(int ranks, void *base, wki_buckets *buckets, wki_rank_runs *runs)
 {
     wki_layout layout = {base, 0};
     wki_buckets_lay_out(&layout, ranks, buckets);
@@ -50,7 +50,7 @@ static wk_status deal(const wki_sorting *s, void *tables)
 {
     int ranks = s->group->ranks;
     wki_buckets buckets;
-    wki_runs runs = {.count = s->given.count};
+    wki_rank_runs runs = {.count = s->given.count};
     lay_out_tables(ranks, tables, &buckets, &runs);
     /* Until buckets are dealt, each share is all head. */
     for (int edge = 0; edge <= 2 * ranks; edge++)
@@ -62,7 +62,8 @@ static wk_status deal(const wki_sorting *s, void *tables)
 static wk_status sort_checked(wki_sorting *s, wk_status st)
 {
     void *copies[4] = {0}, *tables = NULL;
-    size_t table_bytes = lay_out_tables(s->group->ranks, NULL, &(wki_buckets){0}, &(wki_runs){0});
+    size_t table_bytes =
+        lay_out_tables(s->group->ranks, NULL, &(wki_buckets){0}, &(wki_rank_runs){0});
     if (st == WK_OK)
         st = bring_to_host(s, copies);
     if (st == WK_OK)
@@ -79,7 +80,7 @@ static wk_status sort_checked(wki_sorting *s, wk_status st)
 wk_status wki_sort_across(const wki_group *group, wk_status so_far, wki_spread_sort *sort)
 {
     wk_context *ctx = group->ctx;
-    wk_status st = so_far == WK_OK ? wki_check_type(ctx, sort->type) : so_far;
+    wk_status st = so_far == WK_OK ? wki_check_type(ctx, sort->type, WKI_C_TYPES) : so_far;
     if (st == WK_OK)
         st = wki_check_size(ctx, "keys", sort->given.count, wk_type_size(sort->type));
     const uint64_t shared[] = {sort->type, sort->flags, sort->value_size};

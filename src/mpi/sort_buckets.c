@@ -5,7 +5,7 @@
  * to sort_runs.c. */
 #include "mpi/sort_steps.h"
 
-#include "sort/side.h"
+#include "sort/job.h"
 
 #include <string.h>
 
@@ -42,7 +42,7 @@ static bool suits_this_rank(const wki_sorting *s)
                    s->sorted.keys == sort->sorted.keys && s->sorted.values == sort->sorted.values;
     return on_host && !sort->algorithm && (sort->value_size || s->key_bytes >= 4) &&
            job.count > sort->limits->direct_keys &&
-           wki_side_for_host_sort(s->group->ctx, &job) == WKI_CPU;
+           wki_place_host_sort(s->group->ctx, &job) == WKI_CPU;
 }
 
 /* Keys alone get the buckets of the CPU sort, which each fit the cache. Pairs are written to two
@@ -100,7 +100,7 @@ static bool map_buckets(dealing *d, int bucket_bits)
 {
     const uint64_t *sample = d->b->sample;
     const wki_sort_kernels *kernels = wki_sort_kernels_for(d->s->group->ctx->simd, sizeof *sample);
-    wki_survey found = kernels->survey(sample, d->sample_count, WKI_PLAIN_ORDER);
+    wki_key_summary found = kernels->survey(sample, d->sample_count, WKI_PLAIN_ORDER);
     if (!found.rises || !found.falls)
         return false;
     wki_bucket_map *map = &d->partition.map;
@@ -170,7 +170,7 @@ static void swap_buckets(dealing *d, int to, int from)
 }
 
 /* The buckets that are not whole make the heads and the tails of the shares. */
-static void leave_the_rest(const dealing *d, wki_runs *runs)
+static void leave_the_rest(const dealing *d, wki_rank_runs *runs)
 {
     const uint64_t *starts = d->b->starts;
     int ranks = d->s->group->ranks;
@@ -190,7 +190,7 @@ static void leave_the_rest(const dealing *d, wki_runs *runs)
     }
 }
 
-wk_status wki_deal_buckets(const wki_sorting *s, const wki_buckets *buckets, wki_runs *runs)
+wk_status wki_deal_buckets(const wki_sorting *s, const wki_buckets *buckets, wki_rank_runs *runs)
 {
     const wki_group *group = s->group;
     wk_context *ctx = group->ctx;

@@ -3,12 +3,12 @@
 #include "core/memory.h"
 #include "formats/body.h"
 #include "formats/output.h"
-#include "formats/sort/file_sort.h"
 #include "formats/write_array.h"
+#include "jobs/sort/file_sort.h"
 #include "mpi/file.h"
 #include "mpi/sort.h"
-#include "sort/call.h"
 #include "sort/cpu/codes.h"
+#include "sort/job.h"
 
 #include <stdlib.h>
 #include <string.h>

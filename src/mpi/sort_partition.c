@@ -178,7 +178,7 @@ void wki_partition_list(wki_partition *p, size_t bucket, wki_column column)
     }
     for (size_t stripe = 0; stripe < (size_t)p->stripes; stripe++) {
         for (wki_chain_reader r = wki_read_chain(&p->team, stripe, bucket); r.keys_left;) {
-            wki_piece piece = wki_next_piece(&r);
+            wki_key_block piece = wki_next_piece(&r);
             wki_span_add(&p->sent, piece.codes, piece.count * s->key_bytes);
         }
     }
@@ -221,7 +221,7 @@ static void sort_small_bucket(void *argument, size_t index, int worker)
     const wki_partition *p = a->p;
     size_t bucket = a->first + index;
     wki_pairs found = arrived_in(a, bucket, bucket + 1);
-    const wki_piece pieces[] = {{found.keys, found.count}, {NULL, 0}};
+    const wki_key_block pieces[] = {{found.keys, found.count}, {NULL, 0}};
     if (found.count > p->limits.bucket_keys)
         p->team.kernels->decode(found.keys, found.count, p->s->order, found.keys);
     else if (found.count > 0)

@@ -12,7 +12,7 @@ enum { HEAD, TAIL, PARTS };
 
 typedef struct {
     const wki_sorting *s;
-    const wki_runs *runs;
+    const wki_rank_runs *runs;
     size_t edge_count;
     uint64_t *tables[TABLES];
 } dealing;
@@ -22,7 +22,7 @@ static size_t edge_count_for(int ranks)
     return PARTS * (size_t)ranks + 1;
 }
 
-void wki_runs_lay_out(wki_layout *layout, int ranks, wki_runs *runs)
+void wki_runs_lay_out(wki_layout *layout, int ranks, wki_rank_runs *runs)
 {
     runs->edges = wki_layout_take(layout, edge_count_for(ranks), sizeof *runs->edges);
     runs->tables = wki_layout_take(layout, TABLES * edge_count_for(ranks), sizeof *runs->tables);
@@ -146,7 +146,7 @@ static wk_status copy_unless_same(const wki_sorting *s, wki_pairs to, wki_pairs 
     return st;
 }
 
-wk_status wki_deal_runs(const wki_sorting *s, wk_status so_far, const wki_runs *runs)
+wk_status wki_deal_runs(const wki_sorting *s, wk_status so_far, const wki_rank_runs *runs)
 {
     const wki_group *group = s->group;
     wk_context *ctx = group->ctx;

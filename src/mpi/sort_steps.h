@@ -52,12 +52,12 @@ typedef struct {
     size_t count;
     uint64_t *edges; /* rank r's head lies between edges 2r and 2r + 1, and its tail follows */
     uint64_t *tables;
-} wki_runs;
+} wki_rank_runs;
 
-void wki_runs_lay_out(wki_layout *layout, int ranks, wki_runs *runs);
+void wki_runs_lay_out(wki_layout *layout, int ranks, wki_rank_runs *runs);
 
 /* so_far is this rank's own status. */
-wk_status wki_deal_runs(const wki_sorting *s, wk_status so_far, const wki_runs *runs);
+wk_status wki_deal_runs(const wki_sorting *s, wk_status so_far, const wki_rank_runs *runs);
 
 /* ---- sort_partition.c, none of it collective ---- */
 
@@ -115,6 +115,6 @@ void wki_buckets_lay_out(wki_layout *layout, int ranks, wki_buckets *buckets);
 
 /* Where that pays, sorts the buckets that lie within one share, and leaves the rest in runs.
  * Otherwise leaves runs as it is. The status may be this rank's alone. */
-wk_status wki_deal_buckets(const wki_sorting *s, const wki_buckets *buckets, wki_runs *runs);
+wk_status wki_deal_buckets(const wki_sorting *s, const wki_buckets *buckets, wki_rank_runs *runs);
 
 #endif

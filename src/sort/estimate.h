@@ -2,20 +2,19 @@
 #ifndef WKI_SORT_ESTIMATE_H
 #define WKI_SORT_ESTIMATE_H
 
-#include "core/cost/choice.h"
+#include "core/placement/choice.h"
 #include "sort/job.h"
 
 /* What a few of the keys suggest. The CPU has short cuts for each, which beat a trip to the GPU. */
 typedef struct {
     bool monotone;  /* they are in order, or alone and in reverse */
     bool countable; /* they are alone, and lie close together or repeat */
-} wki_glance;
+} wki_key_hints;
 
 /* Suggests nothing but for 4- and 8-byte keys in host or pinned memory, whose values or positions
  * the CPU can reach. */
-wki_glance wki_glance_at_keys(const wki_sort_job *job, wk_memory kind, wk_memory values_kind);
+wki_key_hints wki_sample_keys(const wki_sort_job *job, wk_memory kind, wk_memory values_kind);
 
-wki_cost wki_sort_cost(const wki_sort_job *job, const wki_array *arrays, int array_count,
-                       wki_glance glance);
+wki_cost wki_sort_cost(const wki_sort_job *job, wki_key_hints hints);
 
 #endif

@@ -1,7 +1,7 @@
 #include "warpkit/generate.h"
 
+#include "core/arrays.h"
 #include "core/memory.h"
-#include "core/placement.h"
 #include "sort/shapes.h"
 
 #include <stdio.h>
@@ -52,7 +52,8 @@ static wk_status find_shape(wk_context *ctx, const char *name, wki_shape *shape)
                     name ? name : "", known);
 }
 
-static void fill(const wk_context *ctx, wki_recipe recipe, size_t first, size_t count, void *keys)
+static void fill(const wk_context *ctx, wki_key_recipe recipe, size_t first, size_t count,
+                 void *keys)
 {
     size_t key_bytes = wki_type_bytes(recipe.type);
 #pragma omp parallel for num_threads(wki_threads(ctx)) if (count > 65536)
@@ -61,7 +62,7 @@ static void fill(const wk_context *ctx, wki_recipe recipe, size_t first, size_t 
 }
 
 /* The GPU's logarithms and cosines round differently, so its keys are made on the host too. */
-static wk_status fill_device(wk_context *ctx, wki_recipe recipe, char *d_keys)
+static wk_status fill_device(wk_context *ctx, wki_key_recipe recipe, char *d_keys)
 {
     size_t key_bytes = wki_type_bytes(recipe.type);
     size_t piece = wki_min(recipe.count, 64 * WKI_MIB / key_bytes);
@@ -78,10 +79,10 @@ static wk_status fill_device(wk_context *ctx, wki_recipe recipe, char *d_keys)
 wk_status wk_generate(wk_context *ctx, wk_type type, const char *distribution, uint64_t seed,
                       void *keys, size_t count)
 {
-    wki_recipe recipe = {.type = type, .seed = seed, .count = count};
+    wki_key_recipe recipe = {.type = type, .seed = seed, .count = count};
     wk_status st = wki_usable(ctx);
     if (st == WK_OK)
-        st = wki_check_type(ctx, type);
+        st = wki_check_type(ctx, type, WKI_C_TYPES);
     if (st == WK_OK)
         st = find_shape(ctx, distribution, &recipe.shape);
     if (st != WK_OK || count == 0)

@@ -2,7 +2,8 @@
 #ifndef WKI_SORT_JOB_H
 #define WKI_SORT_JOB_H
 
-#include "core/context.h"
+#include "core/call.h"
+#include "warpkit/sort_algorithms.h"
 
 WKI_BEGIN_C
 
@@ -39,9 +40,28 @@ const char *wki_cpu_sort(const wk_context *ctx, const wki_sort_job *job, void *s
 const char *wki_cpu_sort_if_monotone(const wk_context *ctx, const wki_sort_job *job);
 
 /* Call these between wki_gpu_enter and wki_gpu_leave. The sort may still be running on return. */
-size_t wki_gpu_sort_scratch_bytes(const wk_context *ctx, const wki_sort_job *job);
-wk_status wki_gpu_sort(wk_context *ctx, const wki_sort_job *job, void *d_scratch,
-                       const char **method);
+size_t wki_cuda_sort_scratch_bytes(const wk_context *ctx, const wki_sort_job *job);
+wk_status wki_cuda_sort(wk_context *ctx, const wki_sort_job *job, void *d_scratch,
+                        const char **method);
+
+/* What a back end does for sorts. */
+typedef struct {
+    size_t (*scratch_bytes)(const wk_context *ctx, const wki_sort_job *job);
+    wk_status (*sort)(wk_context *ctx, const wki_sort_job *job, void *scratch, const char **method);
+} wki_sort_operations;
+extern const wki_sort_operations wki_sort_backends[WKI_BACKENDS];
+
+/* Checks the job and the flags, and describes its call but for the methods and the cost. Its arrays
+ * are the keys and then the values. */
+wk_status wki_sort_call(wk_context *ctx, wki_sort_job *job, unsigned flags, unsigned known_flags,
+                        wki_call *call);
+
+/* Where the public sorts would run the job, if its arrays were ordinary host memory. */
+wki_processor wki_place_host_sort(wk_context *ctx, const wki_sort_job *job);
+
+/* Sets *index to that of a list's named algorithm. NULL names the last, which is the default. */
+wk_status wki_find_algorithm(wk_context *ctx, const wk_algorithm *(*list)(int index),
+                             const char *name, int *index);
 
 WKI_END_C
 

@@ -25,7 +25,7 @@ WKI_SHARED wki_order wki_order_for(wk_type type, bool descending)
     if (wki_type_is_float(type)) {
         order.flip = sign;
         order.flip_if_negative = sign - 1;
-        order.wrap = ((uint64_t)1 << (type == WK_F32 ? 23 : 52)) - 1;
+        order.wrap = ((uint64_t)1 << wki_fraction_bits(type)) - 1;
         order.infinity = sign - 1 - order.wrap;
         order.mirror = descending ? 2 * order.infinity + 1 : 0;
     } else {

@@ -33,10 +33,10 @@ typedef struct {
     wk_type type;
     uint64_t seed;
     size_t count;
-} wki_recipe;
+} wki_key_recipe;
 
 /* Number index of one of the recipe's independent streams. */
-WKI_SHARED uint64_t wki_draw(wki_recipe recipe, uint64_t stream, uint64_t index)
+WKI_SHARED uint64_t wki_draw(wki_key_recipe recipe, uint64_t stream, uint64_t index)
 {
     return wki_random(wki_random(wki_random(recipe.seed) + stream) + index);
 }
@@ -83,14 +83,14 @@ WKI_SHARED uint64_t wki_key_of_real(wk_type type, double value, double centre, d
     return wki_key_at(type, (uint64_t)(share * 18446744073709551616.0));
 }
 
-WKI_SHARED double wki_normal_real(wki_recipe recipe, size_t i)
+WKI_SHARED double wki_normal_real(wki_key_recipe recipe, size_t i)
 {
     return sqrt(-2 * log(wki_unit_real(wki_draw(recipe, 0, i)))) *
            cos(6.283185307179586 * wki_unit_real(wki_draw(recipe, 1, i)));
 }
 
 /* Key i of a rising sequence with uneven steps over the whole range. */
-WKI_SHARED uint64_t wki_rising_key(wki_recipe recipe, size_t i, uint64_t jitter)
+WKI_SHARED uint64_t wki_rising_key(wki_key_recipe recipe, size_t i, uint64_t jitter)
 {
     uint64_t step = UINT64_MAX / recipe.count;
     return wki_key_at(recipe.type, i * step + jitter % step);
@@ -105,7 +105,7 @@ WKI_SHARED uint64_t wki_timestamp_key(wk_type type, uint64_t random)
     return wki_key_of_whole(type, 1767225600 * unit + random % (31536000 * unit));
 }
 
-WKI_SHARED uint64_t wki_cluster_key(wki_recipe recipe, size_t i)
+WKI_SHARED uint64_t wki_cluster_key(wki_key_recipe recipe, size_t i)
 {
     uint64_t centre = wki_key_at(recipe.type, wki_draw(recipe, 1, wki_draw(recipe, 2, i) % 100));
     uint64_t width = (uint64_t)1 << (3 * wki_type_bytes(recipe.type));
@@ -113,7 +113,7 @@ WKI_SHARED uint64_t wki_cluster_key(wki_recipe recipe, size_t i)
 }
 
 /* The bits of key i, in the low end of the result. */
-WKI_SHARED uint64_t wki_shape_key(wki_recipe recipe, size_t i)
+WKI_SHARED uint64_t wki_shape_key(wki_key_recipe recipe, size_t i)
 {
     wk_type type = recipe.type;
     uint64_t random = wki_draw(recipe, 0, i);

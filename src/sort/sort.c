@@ -1,59 +1,93 @@
-/* The public sorts: check the arguments, choose a side, and hand the job to it. */
+/* The public sorts of whole arrays. */
 #include "warpkit/sort.h"
 
-#include "core/gpu.h"
-#include "core/memory.h"
-#include "core/types.h"
 #include "sort/estimate.h"
-#include "sort/side.h"
-#include "sort/staging.h"
+#include "sort/out_of_core.h"
 
-static wk_status check_job(wk_context *ctx, const wki_sort_job *job, unsigned flags)
+enum { KEYS, VALUES };
+
+static wk_status sort_on_cpu(wk_context *ctx, const wki_sort_job *job, void *scratch,
+                             const char **method)
 {
-    wk_status st = wki_check_flags(ctx, flags, WK_DESCENDING | WK_NO_WAIT);
+    *method = wki_cpu_sort(ctx, job, wki_cpu_sort_scratch_bytes(ctx, job) ? scratch : NULL);
+    return WK_OK;
+}
+
+const wki_sort_operations wki_sort_backends[WKI_BACKENDS] = {
+    WKI_ON_CPU({wki_cpu_sort_scratch_bytes, sort_on_cpu}),
+    WKI_ON_CUDA({wki_cuda_sort_scratch_bytes, wki_cuda_sort})};
+
+wk_status wki_sort_call(wk_context *ctx, wki_sort_job *job, unsigned flags, unsigned known_flags,
+                        wki_call *call)
+{
+    wk_status st = wki_check_flags(ctx, flags, known_flags);
     if (st == WK_OK)
-        st = wki_check_type(ctx, job->type);
+        st = wki_check_type(ctx, job->type, WKI_C_TYPES);
     if (st != WK_OK)
         return st;
     if (job->kind == WKI_SORT_PAIRS && job->value_size == 0)
         return wki_fail(ctx, WK_BAD_ARGUMENT, "value_size is 0: use wk_sort for keys alone");
+    job->descending = flags & WK_DESCENDING;
+    job->no_wait = flags & WK_NO_WAIT;
+    *call = (wki_call){.phase = "sort", .job = job, .never_waits = job->no_wait};
+    size_t key_bytes = wki_type_bytes(job->type);
+    bool argsort = job->kind == WKI_SORT_ORDER;
+    wki_call_add(call, "keys", job->keys, job->count, key_bytes, key_bytes,
+                 argsort ? WKI_READ : WKI_READ | WKI_WRITTEN);
+    wki_call_add(call, argsort ? "order" : "values", job->values, job->count, job->value_size,
+                 argsort ? sizeof(int64_t) : 0, argsort ? WKI_WRITTEN : WKI_READ | WKI_WRITTEN);
     return WK_OK;
 }
 
-/* Describes the job's arrays and gives their number. */
-static int list_arrays(const wki_sort_job *job, wki_array arrays[2])
+static wki_sort_job job_in(const wki_frame *frame)
 {
-    size_t key_bytes = wki_type_bytes(job->type);
-    arrays[0] = (wki_array){"keys", job->keys, job->count, key_bytes, key_bytes, WK_HOST};
-    arrays[1] = (wki_array){"values", job->values, job->count, job->value_size, 0, WK_HOST};
-    if (job->kind == WKI_SORT_ORDER) {
-        arrays[1].name = "order";
-        arrays[1].alignment = sizeof(int64_t);
-    }
-    return job->kind == WKI_SORT_KEYS ? 1 : 2;
+    wki_sort_job job = *(const wki_sort_job *)frame->job;
+    job.aligned_values = job.kind == WKI_SORT_PAIRS && job.values &&
+                         frame->call->arrays[VALUES].kind == WK_DEVICE &&
+                         (uintptr_t)job.values % job.value_size == 0;
+    job.keys = frame->data[KEYS];
+    job.values = frame->data[VALUES];
+    job.no_wait = job.no_wait && !frame->staged;
+    return job;
 }
 
-wki_side wki_side_for_host_sort(wk_context *ctx, const wki_sort_job *job)
+static wk_status plan(wk_context *ctx, wki_frame *frame, wki_layout *scratch)
 {
-    wki_array arrays[2];
-    int array_count = list_arrays(job, arrays);
-    wki_cost cost = wki_sort_cost(job, arrays, array_count, (wki_glance){0});
-    return wki_choose_side(ctx, arrays, array_count, &cost);
+    wki_sort_job job = job_in(frame);
+    wki_layout_take(scratch, wki_sort_backends[frame->backend].scratch_bytes(ctx, &job), 1);
+    return WK_OK;
 }
 
-static wk_status sort_on_cpu(wk_context *ctx, const wki_sort_job *job, const wki_array *arrays,
-                             int array_count)
+static wk_status sort(wk_context *ctx, wki_frame *frame, wki_layout *scratch)
 {
-    void *scratch = NULL;
-    wk_status st = wki_ready_for_cpu(ctx, arrays, array_count);
-    if (st == WK_OK)
-        st = wki_scratch(ctx, WKI_CPU, wki_cpu_sort_scratch_bytes(ctx, job), &scratch);
+    wki_sort_job job = job_in(frame);
+    return wki_sort_backends[frame->backend].sort(ctx, &job, wki_layout_take(scratch, 0, 1),
+                                                  &frame->method);
+}
+
+static wk_status sort_out_of_core(wk_context *ctx, const wki_call *call)
+{
+    return wki_sort_out_of_core(ctx, call->job, call->arrays[KEYS].kind, call->arrays[VALUES].kind);
+}
+
+static wk_status describe(wk_context *ctx, wki_sort_job *job, unsigned flags, wki_call *call)
+{
+    wk_status st = wki_sort_call(ctx, job, flags, WK_DESCENDING | WK_NO_WAIT, call);
     if (st != WK_OK)
         return st;
-    double began = wki_phase_begin(ctx);
-    wki_ran(ctx, WKI_CPU, wki_cpu_sort(ctx, job, scratch));
-    wki_phase_end(ctx, began, "sort", WKI_CPU, ctx->last_method);
+    for (int backend = 0; backend < WKI_BACKENDS; backend++)
+        if (wki_sort_backends[backend].sort)
+            call->methods[backend] = (wki_method){"", plan, sort};
+    call->out_of_core = sort_out_of_core;
+    call->cost = wki_sort_cost(job, (wki_key_hints){0});
     return WK_OK;
+}
+
+wki_processor wki_place_host_sort(wk_context *ctx, const wki_sort_job *job)
+{
+    wki_sort_job copy = *job;
+    wki_call call;
+    return describe(ctx, &copy, 0, &call) == WK_OK ? wki_call_place(ctx, &call) : WKI_CPU;
 }
 
 /* Finding out takes a small part of a copy's time, and ends at the first key out of line. */
@@ -71,63 +105,28 @@ static bool finish_monotone(wk_context *ctx, const wki_sort_job *job)
 
 static wk_status run(wk_context *ctx, wki_sort_job job, unsigned flags)
 {
-    wk_status st = check_job(ctx, &job, flags);
+    wki_call call;
+    wk_status st = describe(ctx, &job, flags, &call);
+    if (st == WK_OK)
+        st = wki_call_admit(ctx, &call);
     if (st != WK_OK || job.count == 0)
         return st;
-    job.descending = flags & WK_DESCENDING;
-    job.no_wait = flags & WK_NO_WAIT;
-    wki_array arrays[2];
-    int array_count = list_arrays(&job, arrays);
-    st = wki_admit_arrays(ctx, arrays, array_count);
-    if (st != WK_OK)
-        return st;
-    wki_glance glance = wki_glance_at_keys(&job, arrays[0].kind, arrays[1].kind);
-    if (glance.monotone && ctx->policy == WKI_AUTO) {
-        st = wki_ready_for_cpu(ctx, arrays, array_count);
+    wki_key_hints hints = wki_sample_keys(&job, call.arrays[KEYS].kind, call.arrays[VALUES].kind);
+    if (hints.monotone && ctx->policy == WKI_AUTO) {
+        st = wki_ready_for_cpu(ctx, call.arrays, call.array_count);
         if (st != WK_OK || finish_monotone(ctx, &job))
             return st;
     }
-    wki_cost cost = wki_sort_cost(&job, arrays, array_count, glance);
-    if (wki_choose_side(ctx, arrays, array_count, &cost) == WKI_GPU) {
-        st = wki_stage_and_sort(ctx, &job, arrays[0].kind, arrays[1].kind);
-        bool cpu_can_step_in =
-            ctx->policy == WKI_AUTO && arrays[0].kind != WK_DEVICE && arrays[1].kind != WK_DEVICE;
-        if (st != WK_OUT_OF_MEMORY || !cpu_can_step_in)
-            return st;
-    }
-    return sort_on_cpu(ctx, &job, arrays, array_count);
+    if (hints.countable)
+        call.cost = wki_sort_cost(&job, hints);
+    return wki_call_run(ctx, &call);
 }
 
 static wk_status scratch_bytes(wk_context *ctx, wki_sort_job job, wk_memory kind, size_t *bytes)
 {
-    wk_status st = check_job(ctx, &job, 0);
-    if (st != WK_OK)
-        return st;
-    if (!bytes)
-        return wki_fail(ctx, WK_BAD_ARGUMENT, "bytes is NULL");
-    *bytes = 0;
-    if ((unsigned)kind > WK_DEVICE || (kind == WK_DEVICE && ctx->policy == WKI_CPU_ONLY))
-        return wki_fail(ctx, WK_BAD_ARGUMENT, "kind %d is no memory that this context sorts",
-                        (int)kind);
-    wki_array arrays[2];
-    int array_count = list_arrays(&job, arrays);
-    for (int i = 0; i < array_count && st == WK_OK; i++) {
-        arrays[i].kind = kind;
-        st = wki_check_size(ctx, arrays[i].name, job.count, arrays[i].item_bytes);
-    }
-    if (st != WK_OK || job.count == 0)
-        return st;
-    wki_cost cost = wki_sort_cost(&job, arrays, array_count, (wki_glance){0});
-    cost.only_asking = true;
-    if (wki_choose_side(ctx, arrays, array_count, &cost) == WKI_CPU) {
-        *bytes = wki_scratch_to_lend(wki_cpu_sort_scratch_bytes(ctx, &job));
-        return WK_OK;
-    }
-    st = wki_gpu_enter(ctx);
-    if (st != WK_OK)
-        return st;
-    *bytes = wki_scratch_to_lend(wki_staged_scratch_bytes(ctx, &job, kind, kind));
-    return wki_gpu_leave(ctx, WK_OK);
+    wki_call call;
+    wk_status st = describe(ctx, &job, 0, &call);
+    return st == WK_OK ? wki_call_scratch_bytes(ctx, &call, kind, bytes) : st;
 }
 
 static wki_sort_job keys_job(wk_type type, void *keys, size_t count)

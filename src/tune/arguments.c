@@ -14,7 +14,7 @@ static bool is_real(wk_type type)
 
 static bool is_signed(wk_type type)
 {
-    return type >= WK_I8 && type <= WK_I64;
+    return wki_type_is_signed_integer(type);
 }
 
 static wk_type read_type(wki_scanner *s)

@@ -2,7 +2,7 @@
  * parent, since NVRTC starts the driver for its cache. */
 #include "tune/plan.h"
 
-#include "core/nvrtc.h"
+#include "backends/cuda/nvrtc.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -43,7 +43,8 @@ static wk_status add_include_paths(wk_context *ctx, const wki_plan *plan, wki_st
     return st == WK_OK ? wki_strings_format(ctx, options, "-I%s/include/cccl", root) : st;
 }
 
-static wk_status choose_kernel(wk_context *ctx, const wki_compiled *compiled, wki_variant *variant)
+static wk_status choose_kernel(wk_context *ctx, const wki_compiled *compiled,
+                               wki_tune_variant *variant)
 {
     wk_kernels *kernels = NULL;
     if (wk_kernels_read_bytes(ctx, "the source", compiled->cubin, compiled->cubin_bytes,
@@ -80,7 +81,7 @@ static wk_status choose_kernel(wk_context *ctx, const wki_compiled *compiled, wk
 }
 
 static wk_status keep_cubin(wk_context *ctx, wki_plan *plan, const wki_compiled *compiled,
-                            wki_variant *variant)
+                            wki_tune_variant *variant)
 {
     variant->cubin_bytes = compiled->cubin_bytes;
     variant->cubin_offset = atomic_fetch_add(&plan->board->cubins_bytes, compiled->cubin_bytes);
@@ -91,7 +92,7 @@ static wk_status keep_cubin(wk_context *ctx, wki_plan *plan, const wki_compiled 
     return WK_OK;
 }
 
-static void quote_first_error(const char *log, wki_variant *variant)
+static void quote_first_error(const char *log, wki_tune_variant *variant)
 {
     const char *error = strstr(log, "error");
     error = error ? error : log;
@@ -100,7 +101,7 @@ static void quote_first_error(const char *log, wki_variant *variant)
 
 static wk_status compile_variant(wk_context *ctx, wki_plan *plan, size_t index)
 {
-    wki_variant *variant = &plan->variants[index];
+    wki_tune_variant *variant = &plan->variants[index];
     const wki_strings *flags = &plan->texts[WK_TUNE_FLAG];
     wki_strings options = {0};
     wk_status st = WK_OK;

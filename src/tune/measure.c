@@ -33,7 +33,7 @@ typedef struct {
     float *times_ms;
     void *started, *ended; /* events */
     void *module, *function;
-    const wki_variant *loaded;
+    const wki_tune_variant *loaded;
 } bench;
 
 static wk_status check(bench *b, int result)
@@ -120,7 +120,7 @@ static wk_status check_parameters(bench *b)
     return WK_OK;
 }
 
-static wk_status load(bench *b, const wki_variant *variant)
+static wk_status load(bench *b, const wki_tune_variant *variant)
 {
     if (b->loaded == variant)
         return WK_OK;

@@ -36,7 +36,7 @@ typedef struct {
     wk_kernel kernel;
     size_t cubin_offset, cubin_bytes;
     char problem[256];
-} wki_variant;
+} wki_tune_variant;
 
 /* In memory that the parent and its children share. */
 typedef struct {
@@ -66,7 +66,7 @@ typedef struct {
 
     /* Shared. */
     wki_board *board;
-    wki_variant *variants;
+    wki_tune_variant *variants;
     wk_tune_result *trials;
     unsigned char *reference; /* the checked arrays, one after another */
     int cubins;               /* a file */

@@ -2,8 +2,8 @@
  * children and ranks what they measured. It never touches CUDA itself. */
 #include "tune/plan.h"
 
+#include "core/device.h"
 #include "core/memory.h"
-#include "core/process.h"
 #include "formats/kernels/reader.h"
 
 #include <errno.h>
@@ -164,7 +164,8 @@ static wk_status measure(wk_context *ctx, wki_plan *plan)
 
 /* ---- The parent's own steps ---- */
 
-static wk_status predict(wk_occupancy *query, const wki_variant *variant, wk_tune_result *trial)
+static wk_status predict(wk_occupancy *query, const wki_tune_variant *variant,
+                         wk_tune_result *trial)
 {
     if (!variant->compiled) {
         trial->outcome = WK_TUNE_NOT_COMPILED;

@@ -1,5 +1,5 @@
 /* The rounds of a calibration, on a scripted clock by which every run of a round takes as long. */
-#include "core/cost/placer.h"
+#include "core/placement/placer.h"
 #include "support/harness.h"
 
 #include <math.h>

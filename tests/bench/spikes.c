@@ -1,6 +1,6 @@
 /* Disturbed points in a calibration's curves. */
 #include "bench/calibration/spikes.h"
-#include "core/cost/model.h"
+#include "core/placement/model.h"
 #include "support/harness.h"
 
 #include <math.h>

@@ -30,7 +30,7 @@ static void the_built_in_model_stands_in(void **state)
     expect_fallback(4, WK_CALIBRATION_DAMAGED, "damaged");
     assert_true(wki_model_store(&model, (wki_software){"0.0.1", ours.simd}));
     char problem[WKI_PROBLEM_BYTES];
-    assert_int_equal(wki_model_load(ours, &model, problem), WKI_SOUND);
+    assert_int_equal(wki_model_load(ours, &model, problem), WKI_MODEL_SOUND);
     assert_true(wki_model_store(&model, (wki_software){ours.version, "mmx"}));
     expect_fallback(4, WK_CALIBRATION_STALE, "instruction set mmx");
     assert_ok(wk_calibration_forget(ctx));
@@ -60,7 +60,7 @@ static void text_reads_back_or_is_refused(void **state)
     wki_software ours = wki_software_of(ctx);
     make_model(10, 12345);
     char *text = wki_model_text(&model, ours);
-    assert_int_equal(wki_model_parse(text, ours, &got, problem), WKI_SOUND);
+    assert_int_equal(wki_model_parse(text, ours, &got, problem), WKI_MODEL_SOUND);
     assert_true(got.threads == 4 && got.start_ns == 12345 && strcmp(got.cpu, "made up") == 0);
     for (size_t i = WKI_CURVES * WKI_POINTS; i < sizeof got.ns / sizeof(float); i++)
         assert_true(fabsf(((float *)got.ns)[i] - ((float *)model.ns)[i]) <= 0.5F);
@@ -69,11 +69,11 @@ static void text_reads_back_or_is_refused(void **state)
         size_t at = trial < 200 ? (size_t)trial : random_below(length);
         char was = text[at];
         text[at] = "\0\x1B"[trial % 2];
-        assert_int_equal(wki_model_parse(text, ours, &got, problem), WKI_DAMAGED);
+        assert_int_equal(wki_model_parse(text, ours, &got, problem), WKI_MODEL_DAMAGED);
         text[at] = was;
     }
     text[strlen("warpkit-calibration ")] = '9';
-    assert_int_equal(wki_model_parse(text, ours, &got, problem), WKI_STALE);
+    assert_int_equal(wki_model_parse(text, ours, &got, problem), WKI_MODEL_STALE);
     free(text);
 }
 
@@ -87,7 +87,7 @@ static void a_calibration_of_the_first_format_still_opens(void **state)
     assert_in_range(fread(text, 1, sizeof text, file), 1, sizeof text - 1);
     fclose(file);
     assert_int_equal(wki_model_parse(text, (wki_software){WK_VERSION, "avx512"}, &model, problem),
-                     WKI_SOUND);
+                     WKI_MODEL_SOUND);
     assert_string_equal(model.gpu, "NVIDIA H200");
     assert_int_equal(model.threads, 16);
     assert_near(wki_threads_ns(&model, WKI_WORK_SORT_32, 1 << 20, 16), 800750.0);

@@ -1,5 +1,5 @@
 /* Opening contexts, their settings, and what they tell. */
-#include "core/process.h"
+#include "core/device.h"
 #include "support/harness.h"
 
 #include <stdio.h>
@@ -85,7 +85,8 @@ static void types_have_names_and_sizes(void **state)
     for (wk_type type = WK_U8; wk_type_name(type); type++)
         used += (size_t)snprintf(listed + used, sizeof listed - used, "%s:%zu ", wk_type_name(type),
                                  wk_type_size(type));
-    assert_string_equal(listed, "u8:1 u16:2 u32:4 u64:8 i8:1 i16:2 i32:4 i64:8 f32:4 f64:8 ");
+    assert_string_equal(listed,
+                        "u8:1 u16:2 u32:4 u64:8 i8:1 i16:2 i32:4 i64:8 f32:4 f64:8 f16:2 bf16:2 ");
     assert_int_equal(wk_type_size((wk_type)-1), 0);
 }
 

@@ -1,5 +1,5 @@
 /* Whatever reads as a calibration predicts finite times, and its text reads again. */
-#include "core/cost/model.h"
+#include "core/placement/model.h"
 #include "support/fuzz.h"
 
 #include <math.h>
@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const wki_software software = {"0.1.0", "avx512"};
     char problem[WKI_PROBLEM_BYTES];
     char *text = strndup((const char *)data, size);
-    bool sound = text && wki_model_parse(text, software, &model, problem) == WKI_SOUND;
+    bool sound = text && wki_model_parse(text, software, &model, problem) == WKI_MODEL_SOUND;
     free(text);
     if (!sound)
         return 0;
@@ -22,7 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             abort();
     }
     text = wki_model_text(&model, software);
-    if (text && wki_model_parse(text, software, &model, problem) != WKI_SOUND)
+    if (text && wki_model_parse(text, software, &model, problem) != WKI_MODEL_SOUND)
         abort();
     free(text);
     return 0;

@@ -2,7 +2,7 @@
 #ifndef TEST_MADE_UP_H
 #define TEST_MADE_UP_H
 
-#include "core/cost/placer.h"
+#include "core/placement/placer.h"
 #include "support/harness.h"
 
 #include <math.h>

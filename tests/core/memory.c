@@ -1,5 +1,5 @@
 /* Allocating and copying every kind of memory. */
-#include "core/process.h"
+#include "core/device.h"
 #include "support/harness.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #include "made_up.h"
 
 #include "bench/calibration/workloads.h"
-#include "core/process.h"
+#include "core/device.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,7 +11,7 @@
 
 static bool went_for_the_gpu(const wk_context *automatic)
 {
-    return automatic->gpu || automatic->placer->gpu_unavailable;
+    return automatic->device || automatic->placer->gpu_unavailable;
 }
 
 /* ---- The model ---- */
@@ -78,9 +78,9 @@ static void heavy_items_leave_a_fixed_time_as_it_is(void **state)
             model.ns[WKI_WORK_SUM][curve][point] += 50e3F;
     wki_cost cost = wki_cost_of(WKI_WORK_SUM, 128);
     cost.weight[WKI_CPU] = 4;
-    assert_near(wki_foresee(&model, &cost, 4).cpu_ns, 50e3 + 4 * 128 * 8);
+    assert_near(wki_predict(&model, &cost, 4).cpu_ns, 50e3 + 4 * 128 * 8);
     cost.size = 1e6;
-    assert_near(wki_foresee(&model, &cost, 4).cpu_ns, 4 * (50e3 + 2e6));
+    assert_near(wki_predict(&model, &cost, 4).cpu_ns, 4 * (50e3 + 2e6));
 }
 
 /* Exactly when the gains so far reach the price, whatever losses come between. */
@@ -91,8 +91,8 @@ static void a_setup_is_bought_once_it_is_earned(void **state)
         wki_placer placer = {0};
         double own_ns = 0;
         wki_cost cost = {.forgone_ns = trial % 2 ? &own_ns : NULL};
-        wki_forecast f = {.setup_ns = (double)random_below(3) * 100,
-                          .start_ns = (double)random_below(3) * 300};
+        wki_prediction f = {.setup_ns = (double)random_below(3) * 100,
+                            .start_ns = (double)random_below(3) * 300};
         double price_ns = f.setup_ns + f.start_ns;
         double gains_ns = 0;
         for (wki_reason reason = 0; reason != WKI_GPU_IS_FASTER;) {
@@ -112,7 +112,7 @@ static void graphs_that_are_searched_once_never_start_cuda(void **state)
 {
     (void)state;
     wki_placer placer = {0};
-    wki_forecast f = {.cpu_ns = 100, .gpu_ns = 10, .setup_ns = 200, .start_ns = 1000};
+    wki_prediction f = {.cpu_ns = 100, .gpu_ns = 10, .setup_ns = 200, .start_ns = 1000};
     for (int graph = 0; graph < 1000; graph++)
         assert_int_equal(wki_weigh(&placer, &(wki_cost){.forgone_ns = &(double){0}}, &f),
                          WKI_SETUP_NOT_EARNED);
@@ -168,7 +168,7 @@ static void a_context_that_would_have_gained_starts_cuda(void **state)
     }
     const wk_placement *p = sort_some(automatic, KEYS);
     assert_true(went_for_the_gpu(automatic));
-    assert_int_equal(p->on_gpu, automatic->gpu != NULL);
+    assert_int_equal(p->on_gpu, automatic->device != NULL);
     assert_string_equal(p->reason, p->on_gpu ? "the GPU is faster" : "no GPU can be used");
     assert_string_equal(wk_error(automatic), "");
     assert_false(sort_some(automatic, 1000)->on_gpu);

@@ -30,18 +30,18 @@ function(warpkit_emulated_test name source)
     LABELS emulated ENVIRONMENT WARPKIT_TEST_SIZE=small)
 endfunction()
 
-warpkit_emulated_kernels(emulated_core core/gpu_probe)
+warpkit_emulated_kernels(emulated_core backends/cuda/probe)
 target_sources(emulated_core PRIVATE fibers.cpp)
 
-warpkit_emulated_kernels(emulated_sort sort/gpu/counting sort/gpu/passes sort/gpu/prefix sort/gpu/lsd/sort
-  sort/gpu/msd/keys32 sort/gpu/msd/keys64 sort/gpu/msd/ranked32 sort/gpu/msd/ranked64
-  sort/gpu/msd/schedule)
+warpkit_emulated_kernels(emulated_sort sort/cuda/counting sort/cuda/passes sort/cuda/prefix sort/cuda/lsd/sort
+  sort/cuda/msd/keys32 sort/cuda/msd/keys64 sort/cuda/msd/ranked32 sort/cuda/msd/ranked64
+  sort/cuda/msd/schedule)
 target_sources(emulated_sort PRIVATE cub_sort.cpp)
 foreach(test answers gpu_paths gpu_prefixes gpu_sweeps pieces)
   warpkit_emulated_test(sort_${test} ../sort/${test}.c emulated_sort sort_checks)
 endforeach()
 
-warpkit_emulated_kernels(emulated_flow flow/gpu/f16 flow/gpu/f32 flow/gpu/f64)
+warpkit_emulated_kernels(emulated_flow flow/cuda/f16 flow/cuda/f32 flow/cuda/f64)
 warpkit_emulated_test(flow_agreement ../flow/agreement.c emulated_flow flow_cases)
 
 if(WARPKIT_HAVE_MPI)
@@ -52,21 +52,22 @@ if(WARPKIT_HAVE_MPI)
     OMPI_MCA_ess_singleton_isolated=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self)
 endif()
 
-warpkit_emulated_kernels(emulated_graph graph/gpu/breadth_first graph/gpu/build
-  graph/gpu/components graph/gpu/depth_first graph/gpu/euler_tour graph/gpu/forecast
-  graph/gpu/shortest_paths)
+warpkit_emulated_kernels(emulated_graph graph/cuda/breadth_first graph/cuda/build
+  graph/cuda/components graph/cuda/depth_first graph/cuda/euler_tour graph/cuda/forecast
+  graph/cuda/shortest_paths)
 foreach(test making queries)
   warpkit_emulated_test(graph_${test} ../graph/${test}.c emulated_graph emulated_sort graph_checks)
 endforeach()
 
 set(further counting counting_atomic insertion merge_sort odd_even quick span)
-list(TRANSFORM further PREPEND sort/algorithms/gpu/)
+list(TRANSFORM further PREPEND sort/classic/cuda/)
 warpkit_emulated_kernels(emulated_further ${further}
-  sort/merging/gpu sort/records/gpu sort/segments/gpu sort/words/gpu)
+  sort/merge/cuda/merge sort/records/cuda/records sort/cuda/segments sort/classic/cuda/word_passes)
 target_sources(emulated_further PRIVATE sort_stand_ins.cpp)
 warpkit_emulated_test(sort_further ../sort/further/main.c
   emulated_further emulated_sort sort_further_tests)
 
+warpkit_emulated_test(guest ../core/guest.c)
 warpkit_emulated_test(bench_harness ../bench/harness.c)
 warpkit_emulated_test(bench_power ../bench/power.c)
 add_dependencies(emulated_bench_power mock_nvml)

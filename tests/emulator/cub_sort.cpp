@@ -1,5 +1,5 @@
 /* A stable sort in CUB's place. Like CUB's, it may leave the result in either buffer. */
-#include "sort/gpu/cub_sort.h"
+#include "sort/cuda/cub_sort.h"
 
 #include <algorithm>
 #include <cstring>
@@ -17,7 +17,7 @@ static void reorder(void *(&buffers)[2], size_t item_bytes,
         memcpy(buffers[0], buffers[1], sorted.size() * item_bytes);
 }
 
-cudaError_t wki_cub_run(const wki_gpu *, wki_cub_sort *sort)
+cudaError_t wki_cub_run(const wki_cuda_device *, wki_cub_sort *sort)
 {
     if (!sort->d_temporary) {
         sort->temporary_bytes = 1;

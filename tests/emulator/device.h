@@ -54,11 +54,6 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, Kernel *,
     return cudaSuccess;
 }
 
-template <typename Kernel> cudaError_t cudaFuncSetAttribute(Kernel *, cudaFuncAttribute, int)
-{
-    return cudaSuccess;
-}
-
 inline int __syncthreads_or(int vote)
 {
     return __syncthreads_count(vote) != 0;

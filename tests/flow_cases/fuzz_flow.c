@@ -1,7 +1,7 @@
 /* The flow's readers. The first byte chooses one, and the rest is its file. */
-#include "formats/flow/checkpoint.h"
 #include "formats/flow/shape_files.h"
 #include "formats/fuzz_support.h"
+#include "jobs/flow/checkpoint.h"
 
 #include <dirent.h>
 #include <math.h>
@@ -84,7 +84,7 @@ static void try_case(wk_flow_case *c, bool resume)
 /* The files that a case names are left to the other readers' turns. */
 static void fuzz_case(const wki_origin *origin)
 {
-    wki_text text;
+    wki_flow_text text;
     wk_flow_case *c = NULL;
     bool names_file = false;
     if (wki_text_open(ctx, origin, WKI_MIB, &text) == WK_OK)

@@ -199,14 +199,14 @@ wk_graph *from_edges(const plain_graph *g, wk_memory kind)
     return graph;
 }
 
-twins make_twins(plain_graph given)
+twins make_variants(plain_graph given)
 {
     twins t = {from_edges(&given, WK_HOST), merged(&given)};
     free_plain(&given);
     return t;
 }
 
-void close_twins(twins *t)
+void close_variants(twins *t)
 {
     wk_graph_close(t->graph);
     free_plain(&t->plain);

@@ -48,8 +48,8 @@ typedef struct {
 } twins;
 
 /* Frees given. */
-twins make_twins(plain_graph given);
-void close_twins(twins *t);
+twins make_variants(plain_graph given);
+void close_variants(twins *t);
 
 /* Reads the rows of a graph back. */
 twins twins_of(wk_graph *graph);

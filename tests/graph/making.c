@@ -1,5 +1,5 @@
 /* Making graphs from edges, rows and generators, and what every call refuses. */
-#include "core/gpu.h"
+#include "core/device.h"
 
 #include "check.h"
 #include "graph/build.h"
@@ -24,7 +24,7 @@ static void check_making(plain_graph given, wk_memory kind)
     twins t = {from_edges(&given, kind), merged(&given)};
     check_rows(&t);
     free_plain(&given);
-    close_twins(&t);
+    close_variants(&t);
 }
 
 static void edges_become_rows(void **state)
@@ -76,7 +76,7 @@ static void integer_weights_are_narrowed(void **state)
         assert_int_equal(wk_graph_describe(graph)->weight_type, cases[i].stored);
         twins t = twins_of(graph);
         assert_true(t.plain.count == 1 && t.plain.edges[0].weight == cases[i].weight);
-        close_twins(&t);
+        close_variants(&t);
     }
 }
 
@@ -278,7 +278,7 @@ static void generators(void **state)
                                         0x23E0CE4B25AE8CCA, 0x968FC9F18886541D};
     for (size_t i = 0; i < 5; i++) {
         assert_int_equal(digest(&t[i].plain), digests[i]);
-        close_twins(&t[i]);
+        close_variants(&t[i]);
     }
 }
 
@@ -313,7 +313,7 @@ static void lack_of_memory(void **state)
         }
         wk_graph_close(graph);
     }
-    close_twins(&want);
+    close_variants(&want);
 }
 
 static void automatic_placement(void **state)
@@ -326,7 +326,7 @@ static void automatic_placement(void **state)
     uint32_t depth[81];
     assert_int_equal(wk_graph_bfs(graph, 0, depth, NULL, 0), WK_OK);
     assert_string_equal(wk_last_device(own), "cpu");
-    assert_null(own->gpu);
+    assert_null(own->device);
     if (on_gpu()) {
         guarded on_device = guard(WK_DEVICE, NULL, sizeof depth);
         assert_int_equal(wk_set_device_memory_limit(own, 100), WK_OK);

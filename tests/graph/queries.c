@@ -23,9 +23,9 @@ static void on_every_shape(void (*check)(twins *t), bool weighted)
         for (size_t i = 0; i < 2 * SHAPES; i++) {
             plain_graph given = random_graph((shape)(i / 2), random_size((shape)(i / 2)), i % 2);
             draw_weights(&given, weighted ? (i + round) % WEIGHTINGS : NO_WEIGHTS);
-            twins t = make_twins(given);
+            twins t = make_variants(given);
             check(&t);
-            close_twins(&t);
+            close_variants(&t);
         }
     }
 }
@@ -76,10 +76,10 @@ static void near_forests_get_another_variant(void **state)
             add_edge(&given, 1, 2, 1);
             add_edge(&given, 2, 0, 1);
         }
-        twins t = make_twins(given);
+        twins t = make_variants(given);
         check_dfs(&t, 0, WK_WHOLE_GRAPH);
         check_dfs(&t, 2, 0);
-        close_twins(&t);
+        close_variants(&t);
     }
 }
 
@@ -148,7 +148,7 @@ static void large_frontiers(void **state)
         assert_ok(wk_set_threads(ctx, 3));
         plain_graph given = random_graph(cases[i / 2].kind, vertices, i % 2);
         draw_weights(&given, cases[i / 2].weights);
-        twins t = make_twins(given);
+        twins t = make_variants(given);
         check_rows(&t);
         check_components(&t);
         check_shortest_paths(&t, 0);
@@ -157,7 +157,7 @@ static void large_frontiers(void **state)
             assert_ok(wk_set_threads(ctx, search % 2 ? 1 : 3));
             check_bfs(&t, search ? random_source(&t) : 0);
         }
-        close_twins(&t);
+        close_variants(&t);
     }
     assert_ok(wk_set_threads(ctx, 0));
 }
@@ -175,7 +175,7 @@ static void one_dense_graph(void **state)
     check_bfs(&t, 0);
     assert_ok(wk_graph_prepare(graph, 0));
     check_bfs(&t, 0);
-    close_twins(&t);
+    close_variants(&t);
 }
 
 static void distances_at_the_limits(void **state)
@@ -197,9 +197,9 @@ static void distances_at_the_limits(void **state)
             .vertices = 4, .directed = false, .weighted = true, .type = cases[i].type};
         add_edge(&given, 0, 1, cases[i].first);
         add_edge(&given, 1, 2, cases[i].second);
-        twins t = make_twins(given);
+        twins t = make_variants(given);
         check_shortest_paths(&t, 0);
-        close_twins(&t);
+        close_variants(&t);
     }
 }
 
@@ -215,9 +215,9 @@ static void a_distance_that_passes_32_bits_for_a_while(void **state)
         add_edge(&given, longer, 3, UINT32_MAX);
         add_edge(&given, 3 - longer, 3, 1);
         add_edge(&given, 3, 4, 1);
-        twins t = make_twins(given);
+        twins t = make_variants(given);
         check_shortest_paths(&t, 0);
-        close_twins(&t);
+        close_variants(&t);
     }
 }
 

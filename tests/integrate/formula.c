@@ -1,9 +1,9 @@
 /* The formula language: its grammar, its mistakes, and the three ways in which it is evaluated. */
 #include "integrals.h"
 
+#include "backends/cuda/nvrtc.h"
 #include "core/cpu.h"
-#include "core/nvrtc.h"
-#include "integrate/gpu/launch.h"
+#include "integrate/launch.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* Any text either gets a column, or gives steps that a stack of the promised depth can run. */
-#include "integrate/formula.h"
+#include "expr/formula.h"
 #include "support/fuzz.h"
 
 #include <stdlib.h>

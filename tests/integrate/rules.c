@@ -1,8 +1,8 @@
 /* The trapezoid and Simpson's rule, their variants, samples, and quasi-Monte Carlo. */
 #include "integrals.h"
 
+#include "backends/cuda/nvrtc.h"
 #include "core/cpu.h"
-#include "core/nvrtc.h"
 #include "integrate/integral.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Any text as a compile command, and its lines as the options of a tuning run. */
 #include "support/fuzz.h"
 
-#include "formats/kernels/flags.h"
+#include "jobs/kernels/flags.h"
 #include "tune/plan.h"
 
 #include <stdlib.h>

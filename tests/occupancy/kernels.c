@@ -119,7 +119,7 @@ static void every_kernel_matches_the_driver(void **state)
     const char *other = getenv("WARPKIT_TEST_BINARY");
     snprintf(path, sizeof path, "%.*s../libwarpkit.so", (int)(basename(program) - program),
              program);
-    wki_reader reader = {.ctx = ctx, .name = other ? other : path, .on_cubin = check_cubin};
+    wki_kernel_reader reader = {.ctx = ctx, .name = other ? other : path, .on_cubin = check_cubin};
     assert_ok(wki_kernels_open(ctx, &reader.kernels));
     reader.user = reader.kernels;
     assert_ok(wki_read_kernels(&reader, &(wki_origin){.name = (char *)reader.name}));

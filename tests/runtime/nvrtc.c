@@ -1,6 +1,6 @@
 /* Compiling kernels at run time, which needs no GPU, and running them, which does. */
-#include "core/nvrtc.h"
-#include "core/gpu.h"
+#include "backends/cuda/nvrtc.h"
+#include "core/device.h"
 #include "core/module.h"
 #include "support/harness.h"
 
@@ -75,7 +75,7 @@ static void runs_what_it_compiled(void **state)
     assert_in_range(kernel.registers, 1, 255);
     assert_ok(wki_kernel_launch(ctx, &kernel, shape, arguments));
     assert_ok(wk_copy(ctx, data, d_data, sizeof data));
-    wki_module_close(module);
+    wki_module_close(ctx, module);
     assert_ok(wki_gpu_leave(ctx, WK_OK));
 
     assert_memory_equal(data, ((int[]){12, 9, 6, 3}), sizeof data);

@@ -37,7 +37,7 @@ static void wrong_arguments_are_refused(void **state)
     const wk_status bad = WK_BAD_ARGUMENT;
 
     assert_int_equal(wk_sort(NULL, WK_I64, data, 4, 0), bad);
-    assert_refused(wk_sort(ctx, (wk_type)10, data, 4, 0), bad, "type");
+    assert_refused(wk_sort(ctx, (wk_type)WKI_TYPE_COUNT, data, 4, 0), bad, "type");
     assert_refused(wk_sort(ctx, WK_I64, data, 4, 4), bad, "bits 0x4,");
     assert_refused(wk_sort(ctx, WK_I64, NULL, 4, 0), bad, "keys is NULL");
     assert_refused(wk_sort(ctx, WK_U32, crooked, 4, 0), bad, "not aligned");

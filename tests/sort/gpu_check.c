@@ -101,17 +101,17 @@ static size_t real_shared_bytes;
 void claim_shared_kib(size_t kib)
 {
     if (!real_shared_bytes)
-        real_shared_bytes = ctx->gpu->block_shared_bytes;
+        real_shared_bytes = wki_cuda_of(ctx)->block_shared_bytes;
     if (kib * WKI_KIB > real_shared_bytes)
         skip();
-    ctx->gpu->block_shared_bytes = kib * WKI_KIB;
+    wki_cuda_of(ctx)->block_shared_bytes = kib * WKI_KIB;
 }
 
 int set_up(void **state)
 {
     (void)state;
     if (real_shared_bytes)
-        ctx->gpu->block_shared_bytes = real_shared_bytes;
-    ctx->gpu->eager = true;
+        wki_cuda_of(ctx)->block_shared_bytes = real_shared_bytes;
+    wki_cuda_of(ctx)->eager = true;
     return 0;
 }

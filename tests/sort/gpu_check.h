@@ -2,7 +2,7 @@
 #ifndef TEST_SORT_GPU_CHECK_H
 #define TEST_SORT_GPU_CHECK_H
 
-#include "core/gpu_state.h"
+#include "backends/cuda/device.h"
 #include "sort/check.h"
 
 #define SWEEPS "bottom-digit-first radix"

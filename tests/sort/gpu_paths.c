@@ -149,9 +149,9 @@ static void zeros_and_nans_among_many(void **state)
             wki_store_key(keys, wk_type_size(c.type), at,
                           wki_bits_of_real(c.type, specials[random_below(6)]));
         c.keys = keys;
-        ctx->gpu->eager = true;
+        wki_cuda_of(ctx)->eager = true;
         check(c);
-        ctx->gpu->eager = false;
+        wki_cuda_of(ctx)->eager = false;
         c.flags |= WK_NO_WAIT;
         check(c);
         free(keys);
@@ -183,7 +183,7 @@ static size_t scratch_for_aligned(sort_case c)
                         .aligned_values = true,
                         .count = c.count,
                         .value_size = c.value_size};
-    return wki_scratch_to_lend(wki_gpu_sort_scratch_bytes(ctx, &job));
+    return wki_scratch_to_lend(wki_cuda_sort_scratch_bytes(ctx, &job));
 }
 
 static void aligned_pairs_need_less_scratch(void **state)
@@ -199,7 +199,7 @@ static void aligned_pairs_need_less_scratch(void **state)
     static const size_t shared_kib[] = {227, 99, 227, 64};
     for (size_t i = 0; i < (under_racecheck() ? 4 : by_size(40, 160, 400)); i++) {
         claim_shared_kib(shared_kib[i % 4]);
-        ctx->gpu->eager = random_below(2);
+        wki_cuda_of(ctx)->eager = random_below(2);
         wk_type type = i % 5 == 4 ? WK_I16 : random_wide_type();
         size_t count =
             i % 3 ? 20000 + random_count(by_size(20000, 6000000, 9000000)) : random_count(20000);
@@ -253,7 +253,7 @@ static void without_waiting(void **state)
 {
     (void)state;
     for (size_t round = 0; round < by_size(10, 60, 60); round++) {
-        ctx->gpu->eager = round % 2;
+        wki_cuda_of(ctx)->eager = round % 2;
         sort_case c = random_sort_case(random_count(by_size(50000, 150000, 150000)));
         c.flags |= WK_NO_WAIT;
         check(c);
@@ -272,7 +272,7 @@ static void without_waiting(void **state)
 static void both_sides_of_the_least_counts(void **state)
 {
     (void)state;
-    ctx->gpu->eager = false;
+    wki_cuda_of(ctx)->eager = false;
     if (size_of_tests() == SMALL_TESTS)
         skip();
     static const struct {

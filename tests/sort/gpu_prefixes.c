@@ -1,6 +1,6 @@
 /* The argsort by prefixes, called directly, since the library chooses it only for millions of keys.
  */
-#include "sort/gpu/methods.h"
+#include "sort/cuda/methods.h"
 #include "sort/reference.h"
 #include "sort/shapes.h"
 
@@ -19,17 +19,17 @@ static bool is_taken(wk_type type)
                         .descending = random_below(2),
                         .count = COUNT,
                         .value_size = sizeof(int64_t)};
-    wki_gpu_run run = {.gpu = ctx->gpu, .sizing = true};
+    wki_cuda_run run = {.gpu = wki_cuda_of(ctx), .sizing = true};
     wki_layout layout = {NULL, 0};
     void *d_scratch = NULL;
-    ctx->gpu->eager = true; /* or it leaves keys with few values to the sweeps */
+    wki_cuda_of(ctx)->eager = true; /* or it leaves keys with few values to the sweeps */
     assert_int_equal(wki_argsort_by_prefix(&run, &job, &layout), cudaSuccess);
     assert_ok(wk_alloc(ctx, WK_DEVICE, layout.bytes, &d_scratch));
     assert_ok(wk_alloc(ctx, WK_DEVICE, sizeof keys, &job.keys));
     assert_ok(wk_alloc(ctx, WK_DEVICE, sizeof order, &job.values));
     assert_ok(wk_copy(ctx, job.keys, keys, sizeof keys));
 
-    run = (wki_gpu_run){.gpu = ctx->gpu};
+    run = (wki_cuda_run){.gpu = wki_cuda_of(ctx)};
     layout = (wki_layout){d_scratch, 0};
     assert_int_equal(wki_argsort_by_prefix(&run, &job, &layout), cudaSuccess);
     if (run.done) {

@@ -121,6 +121,73 @@ static void a_new_stream_follows_the_old(void **)
     wk_close(own);
 }
 
+/* The sort on the old stream is stalled, and shares its scratch memory with the one on the new. */
+static void a_switch_follows_only_the_contexts_own_work(void **)
+{
+    if (size_of_tests() == SMALL_TESTS)
+        skip();
+    volatile int *released = nullptr;
+    assert_cuda(cudaMallocHost((void **)&released, sizeof(int)));
+    cudaStream_t streams[] = {new_stream(), new_stream(), new_stream()};
+    permutation keys(1 << 16);
+    auto sort_on = [&](cudaStream_t stream) {
+        assert_ok(wk_switch_stream(ctx, stream));
+        assert_ok(wk_sort(ctx, WK_U32, keys.d_keys, keys.count, WK_NO_WAIT));
+    };
+    keys.write(streams[0]);
+    sort_on(streams[0]);
+    for (bool is_own : {false, true}) {
+        assert_cuda(cudaDeviceSynchronize());
+        sort_on(streams[0]);
+        *released = 0;
+        stall<<<1, 1, 0, streams[0]>>>(released, 30 * SLOW_CYCLES);
+        if (is_own)
+            sort_on(streams[0]);
+        /* A capture on the way must not lose the order. */
+        cudaGraph_t graph = nullptr;
+        assert_cuda(cudaStreamBeginCapture(streams[1], cudaStreamCaptureModeGlobal));
+        assert_ok(wk_switch_stream(ctx, streams[1]));
+        assert_ok(wk_switch_stream(ctx, streams[2]));
+        assert_cuda(cudaStreamEndCapture(streams[1], &graph));
+        assert_cuda(cudaGraphDestroy(graph));
+        sort_on(streams[2]);
+        usleep(200000);
+        cudaError_t state = cudaStreamQuery(streams[2]);
+        *released = 1;
+        assert_int_equal(state, is_own ? cudaErrorNotReady : cudaSuccess);
+    }
+    assert_ok(wk_set_stream(ctx, nullptr));
+    for (cudaStream_t stream : streams)
+        assert_cuda(cudaStreamDestroy(stream));
+    assert_cuda(cudaDeviceSynchronize());
+    assert_cuda(cudaFreeHost((void *)released));
+}
+
+/* This program shares the library's runtime, and with it the thread's last error. */
+static void a_stale_error_is_not_ours(void **)
+{
+    permutation keys(1 << 17);
+    wk_number sum = {};
+    auto leave_an_error = [&] {
+        keys.write(nullptr);
+        stall<<<1, 4096>>>(nullptr, 0);
+        assert_int_not_equal(cudaPeekAtLastError(), cudaSuccess);
+    };
+    leave_an_error();
+    assert_ok(wk_add(ctx, WK_U32, keys.d_keys, keys.d_keys, keys.d_keys, keys.count));
+    assert_ok(wk_sum(ctx, WK_U32, keys.d_keys, keys.count, &sum, 0));
+    assert_int_equal(sum.u64, keys.count * (keys.count - 1));
+    assert_ok(wk_scan(ctx, WK_U32, keys.d_keys, keys.d_keys, keys.count, 0));
+    assert_int_not_equal(cudaGetLastError(), cudaSuccess);
+    for (wk_type type : {WK_U16, WK_U32}) {
+        for (const char *algorithm : {"radix", "thrust"}) {
+            leave_an_error();
+            assert_ok(wk_sort_with(ctx, algorithm, type, keys.d_keys, keys.count, 0));
+        }
+    }
+    cudaGetLastError();
+}
+
 static void the_cpu_waits_for_keys_that_the_stream_writes(void **)
 {
     const uint32_t count = 64;
@@ -252,6 +319,8 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(keys_from_a_slow_kernel),
         cmocka_unit_test(a_new_stream_follows_the_old),
+        cmocka_unit_test(a_switch_follows_only_the_contexts_own_work),
+        cmocka_unit_test(a_stale_error_is_not_ours),
         cmocka_unit_test(the_cpu_waits_for_keys_that_the_stream_writes),
         cmocka_unit_test(no_needless_waits),
         cmocka_unit_test(captured_in_a_graph),

@@ -20,7 +20,7 @@ static void sweeps_skip_any_bytes_that_never_differ(void **state)
 {
     (void)state;
     claim_shared_kib(227);
-    ctx->gpu->eager = false;
+    wki_cuda_of(ctx)->eager = false;
     for (size_t round = 0; round < by_size(9, 120, 120); round++) {
         size_t count = 32769 + random_count(by_size(4000, 150000, 7000000));
         sort_case c = case_of((sort_kind)(round % 3), random_wide_type(), "any-bits", count);
@@ -41,7 +41,7 @@ static void every_shape_in_sweeps(void **state)
 {
     (void)state;
     claim_shared_kib(227);
-    ctx->gpu->eager = false;
+    wki_cuda_of(ctx)->eager = false;
     for (int shape = 0; wk_distribution(shape, NULL); shape++) {
         for (size_t i = 0; i < by_size(1, 18, 18); i++) {
             size_t count =
@@ -68,7 +68,7 @@ static void sweeps_in_large_tiles(void **state)
     } steps[] = {{SORT_KEYS, WK_F32, 1080000},  {SORT_PAIRS, WK_I32, 1080000},
                  {SORT_ORDER, WK_U32, 1080000}, {SORT_PAIRS, WK_F64, 5000000},
                  {SORT_ORDER, WK_U64, 5000000}, {SORT_KEYS, WK_I64, 12000000}};
-    ctx->gpu->eager = false;
+    wki_cuda_of(ctx)->eager = false;
     for (size_t i = 0; i < WKI_COUNT_OF(steps); i++) {
         for (size_t more = 0; more < 2; more++) {
             size_t count = steps[i].most_in_small + more;
@@ -128,7 +128,7 @@ static void few_values_are_sorted_by_rank(void **state)
 {
     (void)state;
     claim_shared_kib(227);
-    ctx->gpu->eager = false;
+    wki_cuda_of(ctx)->eager = false;
     static const size_t values[] = {2, 3, 5, 16, 17, 129, 256, 257, 258, 259, 1000};
     size_t (*const picks[])(size_t, size_t, size_t) = {pick_any, pick_in_runs, pick_one_only_last,
                                                        pick_few_at_first};
@@ -149,7 +149,7 @@ static void values_that_share_a_slot(void **state)
     (void)state;
     enum { COUNT = 25000 };
     claim_shared_kib(227);
-    ctx->gpu->eager = false;
+    wki_cuda_of(ctx)->eager = false;
     const uint32_t inverse_of_hash = 0x0E8B2F51;
     uint32_t *keys = must_alloc(COUNT * sizeof *keys);
     for (size_t values = 32; values <= 35; values++) {
@@ -165,7 +165,7 @@ static void stable_sorts_of_few_or_narrow_values_go_from_the_bottom_up(void **st
 {
     (void)state;
     claim_shared_kib(227);
-    ctx->gpu->eager = false;
+    wki_cuda_of(ctx)->eager = false;
     static const char *const shapes[] = {"below-1000", "distinct-16", "all-equal"};
     for (size_t i = 0; i < WKI_COUNT_OF(shapes); i++) {
         check_by(case_of(SORT_ORDER, WK_I64, shapes[i], 30000), SWEEPS);
@@ -184,7 +184,7 @@ static void a_dense_range_around_zero_goes_from_the_top_down(void **state)
 {
     (void)state;
     claim_shared_kib(227);
-    ctx->gpu->eager = false;
+    wki_cuda_of(ctx)->eager = false;
     sort_case c = case_of(SORT_ORDER, WK_I64, "below-1000", 30000);
     int64_t *keys = generate_keys(c);
     for (size_t at = 0; at < c.count; at++)

@@ -1,5 +1,5 @@
 /* The merge of sorted runs, which are made here by the reference. */
-#include "sort/merge.h"
+#include "sort/merge/runs.h"
 
 #include "sort/check.h"
 #include "sort/reference.h"
@@ -11,7 +11,7 @@
 
 static size_t run_keys;
 
-static void make_run(const wki_sort_job *job, wki_runs runs, size_t first)
+static void make_run(const wki_sort_job *job, wki_memory_runs runs, size_t first)
 {
     size_t key_bytes = wk_type_size(job->type);
     size_t value_bytes = job->value_size;
@@ -33,8 +33,8 @@ static void make_run(const wki_sort_job *job, wki_runs runs, size_t first)
 
 static wk_status sort_by_merging(wk_context *context, const wki_sort_job *job)
 {
-    wki_runs runs = {must_alloc(job->count * wk_type_size(job->type)),
-                     must_alloc(job->count * job->value_size), run_keys};
+    wki_memory_runs runs = {must_alloc(job->count * wk_type_size(job->type)),
+                            must_alloc(job->count * job->value_size), run_keys};
     for (size_t first = 0; first < job->count; first += run_keys)
         make_run(job, runs, first);
     void *scratch = must_alloc(wki_merge_scratch_bytes(wki_threads(context), job, run_keys));

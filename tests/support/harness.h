@@ -2,7 +2,8 @@
 #ifndef TEST_HARNESS_H
 #define TEST_HARNESS_H
 
-#include "core/context.h"
+#include "core/call.h"
+#include "core/module.h"
 #include "warpkit.h"
 
 #include <setjmp.h>

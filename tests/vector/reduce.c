@@ -220,7 +220,8 @@ static void bad_calls_are_refused(void **state)
     assert_refused(wk_dot(ctx, WK_F32, nans, NULL, 2, &got, 0), WK_BAD_ARGUMENT, "y is NULL");
     assert_refused(wk_sum(ctx, WK_F32, nans, 2, NULL, 0), WK_BAD_ARGUMENT, "total is NULL");
     assert_refused(wk_sum(ctx, WK_F32, nans, 2, &got, WK_EXCLUSIVE), WK_BAD_ARGUMENT, "flags");
-    assert_refused(wk_sum(ctx, (wk_type)10, nans, 2, &got, 0), WK_BAD_ARGUMENT, "type 10");
+    assert_refused(wk_sum(ctx, (wk_type)WKI_TYPE_COUNT, nans, 2, &got, 0), WK_BAD_ARGUMENT,
+                   "type 12");
     assert_true(got.f64 == 7);
 }
 

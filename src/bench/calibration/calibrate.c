@@ -5,10 +5,10 @@
 
 #include "bench/bench.h"
 #include "bench/calibration/spikes.h"
-#include "core/cost/placer.h"
 #include "core/cpu.h"
-#include "core/gpu.h"
+#include "core/device.h"
 #include "core/memory.h"
+#include "core/placement/placer.h"
 #include "core/process.h"
 
 #include <math.h>
@@ -64,7 +64,7 @@ static wk_status open_gpu(calibration *c, const char *device)
     }
     c->model.start_ns = was_started ? NAN : 1e6 * (wki_now_ms() - began) * WITH_ENDING;
     wk_gpu_info gpu;
-    wki_gpu_describe(c->gpu->gpu_index, &gpu);
+    c->gpu->backend->describe(c->gpu->gpu_index, &gpu);
     wki_copy_plain(c->model.gpu, sizeof c->model.gpu, *gpu.name ? gpu.name : "unknown GPU");
     return wk_set_threads(c->gpu, c->model.threads);
 }
@@ -156,7 +156,7 @@ static wki_workload_arrays arrays_for(const calibration *c, wki_work_kind work, 
 typedef struct {
     wki_work_kind work;
     double share_ms;
-    wki_workload jobs[2]; /* by wki_side */
+    wki_workload jobs[2]; /* by wki_processor */
     bool ended[WKI_CURVES];
 } ladder;
 
@@ -339,7 +339,7 @@ static wk_status adopt(wk_context *ctx, wki_model *model)
         return wki_fail(ctx, WK_OUT_OF_MEMORY, "out of host memory");
     if (isnan(model->start_ns))
         model->start_ns = wki_model_for(ctx->placer, 1)->start_ns;
-    *stored = (wki_stored){.soundness = WKI_SOUND, .model = *model};
+    *stored = (wki_stored){.soundness = WKI_MODEL_SOUND, .model = *model};
     if (wki_model_store(model, wki_software_of(ctx)))
         return WK_OK;
     wki_model_path(stored->path);

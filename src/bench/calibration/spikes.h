@@ -2,7 +2,7 @@
 #ifndef WKI_CALIBRATION_SPIKES_H
 #define WKI_CALIBRATION_SPIKES_H
 
-#include "core/cost/model.h"
+#include "core/placement/model.h"
 
 /* A point that takes so many times as long as the one before is in doubt. */
 #define WKI_LEAP 3.2F

@@ -3,7 +3,7 @@
 #ifndef WKI_CALIBRATION_WORKLOADS_H
 #define WKI_CALIBRATION_WORKLOADS_H
 
-#include "core/cost/model.h"
+#include "core/placement/model.h"
 #include "warpkit.h"
 
 /* After each: what its size counts unless that is elements, and what the plan's detail is. */

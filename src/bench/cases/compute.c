@@ -2,7 +2,7 @@
 #include "bench/cases/compute.h"
 
 #include "bench/cases/cases.h"
-#include "core/gpu.h"
+#include "core/device.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -66,8 +66,11 @@ static wk_status count_on_gpu(wk_trial *t)
     wk_status st = wki_gpu_enter(ctx);
     if (st != WK_OK)
         return st;
-    return wki_gpu_leave(ctx,
-                         wki_gpu_count_hits(ctx, (wki_question)t->variant, t->size, t->arrays[0]));
+    static wk_status (*const counters[WKI_BACKENDS])(
+        wk_context *, wki_question, size_t, uint64_t *) = {WKI_ON_CPU(NULL),
+                                                           WKI_ON_CUDA(wki_cuda_count_hits)};
+    return wki_gpu_leave(
+        ctx, counters[ctx->backend->id](ctx, (wki_question)t->variant, t->size, t->arrays[0]));
 }
 
 /* The circle's share must also be a quarter of pi, within six standard errors. */

@@ -35,8 +35,8 @@ WKI_SHARED bool wki_is_hit(wki_question question, size_t index)
 }
 
 /* Queues the count. Call it between wki_gpu_enter and wki_gpu_leave. */
-wk_status wki_gpu_count_hits(wk_context *ctx, wki_question question, size_t count,
-                             uint64_t *d_hits);
+wk_status wki_cuda_count_hits(wk_context *ctx, wki_question question, size_t count,
+                              uint64_t *d_hits);
 
 WKI_END_C
 

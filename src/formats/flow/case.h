@@ -8,7 +8,7 @@
 #include "formats/flow/ini.h"
 #include "warpkit/flow_case.h"
 
-typedef enum { WKI_INI, WKI_BRISTOL, WKI_ANB } wki_dialect;
+typedef enum { WKI_INI, WKI_BRISTOL, WKI_ANB } wki_case_dialect;
 typedef enum { WKI_WALL, WKI_INLET, WKI_OUTLET, WKI_PERIODIC } wki_face_kind;
 enum { WKI_FACES = 6, WKI_PICTURES = 3 };
 
@@ -47,7 +47,7 @@ typedef struct {
 struct wk_flow_case {
     wk_context *ctx;
     wk_flow_case_info info;
-    wki_dialect dialect;
+    wki_case_dialect dialect;
     char *name; /* of its file */
     wki_strings warnings;
     size_t grid[3]; /* with the solid faces */

@@ -277,8 +277,8 @@ static void read_point(const wk_flow_case *c, wki_ini *ini, wki_ini_section *s, 
     }
 }
 
-static void refuse_twins(wki_ini *ini, const wki_ini_section *s, const wki_case_line *lines,
-                         size_t last)
+static void refuse_variants(wki_ini *ini, const wki_ini_section *s, const wki_case_line *lines,
+                            size_t last)
 {
     for (size_t i = 0; i < last; i++)
         if (strcasecmp(lines[i].name, lines[last].name) == 0)
@@ -295,7 +295,7 @@ static void read_probes(wk_flow_case *c, wki_ini *ini)
         wki_case_line *probe = &c->probes[c->probe_count++];
         *probe = (wki_case_line){.points = 1};
         wki_read_name(ini, s, s->entries[i].key, i + 1, probe->name);
-        refuse_twins(ini, s, c->probes, i);
+        refuse_variants(ini, s, c->probes, i);
         read_point(c, ini, s, s->entries[i].key, probe->from);
     }
 }
@@ -312,7 +312,7 @@ static void read_profiles(wk_flow_case *c, wki_ini *ini)
         wki_case_line *line = &c->profiles[c->profile_count++];
         *line = (wki_case_line){0};
         wki_read_name(ini, s, s->name, c->profile_count, line->name);
-        refuse_twins(ini, s, c->profiles, c->profile_count - 1);
+        refuse_variants(ini, s, c->profiles, c->profile_count - 1);
         read_point(c, ini, s, "from", line->from);
         read_point(c, ini, s, "to", line->to);
         double length = hypot(hypot(line->to[0] - line->from[0], line->to[1] - line->from[1]),

@@ -13,7 +13,7 @@ typedef struct {
     size_t line;
 } parameter;
 
-static wk_status wrong_count(const wki_text *text, const char *amount)
+static wk_status wrong_count(const wki_flow_text *text, const char *amount)
 {
     return wki_fail(text->ctx, WK_BAD_INPUT,
                     "%s has %s numbers. Bristol's parameters are seven (nx ny steps length density "
@@ -22,7 +22,7 @@ static wk_status wrong_count(const wki_text *text, const char *amount)
                     text->name, amount);
 }
 
-static wk_status read_numbers(wki_text *text, parameter given[PARAMETERS], size_t *count)
+static wk_status read_numbers(wki_flow_text *text, parameter given[PARAMETERS], size_t *count)
 {
     wki_row_of_numbers row = {0};
     wk_status st = WK_OK;
@@ -47,7 +47,7 @@ static bool is_whole(double value, double least, double most)
     return value == floor(value) && value >= least && value <= most;
 }
 
-static wk_status check_parameters(wki_text *text, const parameter p[PARAMETERS], bool has_size)
+static wk_status check_parameters(wki_flow_text *text, const parameter p[PARAMETERS], bool has_size)
 {
     const struct {
         bool holds;
@@ -96,7 +96,7 @@ static wk_status choose_size(wk_flow_case *c, const parameter p[PARAMETERS], con
 
 static wk_status read_parameters(wk_flow_case *c, const char *path, const size_t size[2])
 {
-    wki_text text;
+    wki_flow_text text;
     wki_origin origin = wki_origin_of_path(path);
     parameter given[PARAMETERS] = {{0}}, p[PARAMETERS] = {{0}};
     size_t count = 0;

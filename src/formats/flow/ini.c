@@ -94,7 +94,7 @@ const char *wki_nearest_word(const char *typed, const char *words, int *length)
 typedef struct {
     wki_ini *ini;
     const wki_ini_kind *kinds;
-    wki_text text;
+    wki_flow_text text;
     wki_span pending;          /* what is left of the line */
     wki_ini_section *section;  /* the present one */
     wki_ini_entry *entry;      /* the last one */

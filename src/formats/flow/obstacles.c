@@ -166,7 +166,7 @@ static bool read_transform(const reading *r, const wki_buffer *points, size_t ax
 
 static wk_status read_outline(wk_context *ctx, const wki_origin *origin, wki_buffer *points)
 {
-    wki_text text;
+    wki_flow_text text;
     wki_row_of_numbers row = {0};
     wk_status st = wki_text_open(ctx, origin, 16 * WKI_MIB, &text);
     while (st == WK_OK && (st = wki_text_row(&text, &row)) == WK_OK && row.count > 0)

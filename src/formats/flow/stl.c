@@ -32,7 +32,7 @@ static wk_status read_binary(wk_context *ctx, const char *name, const unsigned c
 }
 
 /* Exporters under some locales write decimal commas; only blanks part STL's numbers. */
-static wk_status read_vertex(const wki_text *text, wki_span *line, wki_buffer *corners)
+static wk_status read_vertex(const wki_flow_text *text, wki_span *line, wki_buffer *corners)
 {
     double corner[3];
     for (int axis = 0; axis < 3; axis++) {
@@ -50,7 +50,7 @@ static wk_status read_vertex(const wki_text *text, wki_span *line, wki_buffer *c
 }
 
 /* vertices counts those of the present facet. */
-static wk_status read_line(const wki_text *text, wki_span line, size_t *vertices,
+static wk_status read_line(const wki_flow_text *text, wki_span line, size_t *vertices,
                            wki_buffer *corners)
 {
     wk_status st = WK_OK;
@@ -71,7 +71,7 @@ static wk_status read_line(const wki_text *text, wki_span line, size_t *vertices
 
 static wk_status read_ascii(wk_context *ctx, const wki_origin *origin, wki_buffer *corners)
 {
-    wki_text text;
+    wki_flow_text text;
     size_t vertices = 0;
     wk_status st = wki_text_open(ctx, origin, MOST_BYTES, &text);
     for (wki_span line; st == WK_OK && wki_text_line(&text, &line);)

@@ -65,9 +65,10 @@ static size_t make_plain(char *text, size_t count)
     return kept;
 }
 
-wk_status wki_text_open(wk_context *ctx, const wki_origin *origin, size_t limit, wki_text *text)
+wk_status wki_text_open(wk_context *ctx, const wki_origin *origin, size_t limit,
+                        wki_flow_text *text)
 {
-    *text = (wki_text){.ctx = ctx, .name = origin->name};
+    *text = (wki_flow_text){.ctx = ctx, .name = origin->name};
     wk_status st = load(ctx, origin, limit, true, &text->content);
     if (st != WK_OK)
         return st;
@@ -78,12 +79,12 @@ wk_status wki_text_open(wk_context *ctx, const wki_origin *origin, size_t limit,
     return WK_OK;
 }
 
-void wki_text_close(wki_text *text)
+void wki_text_close(wki_flow_text *text)
 {
     wki_buffer_free(&text->content);
 }
 
-void wki_text_error(const wki_text *text, const char *format, ...)
+void wki_text_error(const wki_flow_text *text, const char *format, ...)
 {
     char message[WKI_ERROR_BYTES];
     va_list arguments;
@@ -126,7 +127,7 @@ wki_span wki_span_trim(wki_span span)
     return span;
 }
 
-bool wki_text_line(wki_text *text, wki_span *line)
+bool wki_text_line(wki_flow_text *text, wki_span *line)
 {
     const char *at = text->rest.begin;
     const char *end = text->rest.end;
@@ -196,7 +197,7 @@ static bool begins_comment(const char *at, const char *end)
 
 /* A line above the numbers that may be a damaged row, or that gives the columns another order,
  * cannot be passed over. An aerofoil's name, as "NACA 0012", heads its file and can. */
-static wk_status check_title(const wki_text *text, wki_span line)
+static wk_status check_title(const wki_flow_text *text, wki_span line)
 {
     wki_span first = {0}, last = {0}, rest = line;
     size_t words = 0;
@@ -214,7 +215,7 @@ static wk_status check_title(const wki_text *text, wki_span line)
     return WK_OK;
 }
 
-static wk_status split_row(const wki_text *text, wki_span line, wki_row_of_numbers *row)
+static wk_status split_row(const wki_flow_text *text, wki_span line, wki_row_of_numbers *row)
 {
     wki_span word;
     row->line = (wki_span){line.begin, line.begin};
@@ -237,7 +238,7 @@ static wk_status split_row(const wki_text *text, wki_span line, wki_row_of_numbe
     return WK_OK;
 }
 
-wk_status wki_text_row(wki_text *text, wki_row_of_numbers *row)
+wk_status wki_text_row(wki_flow_text *text, wki_row_of_numbers *row)
 {
     bool above_first = row->count == 0;
     size_t titles = 0;
@@ -260,7 +261,7 @@ wk_status wki_text_row(wki_text *text, wki_row_of_numbers *row)
     return WK_OK;
 }
 
-static wk_status cell_of_row(const wki_text *text, const wki_row_of_numbers *row,
+static wk_status cell_of_row(const wki_flow_text *text, const wki_row_of_numbers *row,
                              const wki_cell_format *format, int64_t cell[3])
 {
     size_t axes = (size_t)format->dimensions;
@@ -287,7 +288,7 @@ static wk_status cell_of_row(const wki_text *text, const wki_row_of_numbers *row
 wk_status wki_read_cells(wk_context *ctx, const wki_origin *origin, const wki_cell_format *format,
                          wki_buffer *cells)
 {
-    wki_text text;
+    wki_flow_text text;
     wki_row_of_numbers row = {0};
     wk_status st = wki_text_open(ctx, origin, 4096 * WKI_MIB, &text);
     while (st == WK_OK && (st = wki_text_row(&text, &row)) == WK_OK && row.count > 0) {

@@ -46,17 +46,18 @@ typedef struct {
     wki_buffer content; /* UTF-8, with plain spaces and minus signs */
     wki_span rest;
     size_t line; /* of the last one taken, from 1 */
-} wki_text;
+} wki_flow_text;
 
 /* Refuses what is no text. Close it after a failure too. */
-wk_status wki_text_open(wk_context *ctx, const wki_origin *origin, size_t limit, wki_text *text);
-void wki_text_close(wki_text *text);
+wk_status wki_text_open(wk_context *ctx, const wki_origin *origin, size_t limit,
+                        wki_flow_text *text);
+void wki_text_close(wki_flow_text *text);
 
 /* The next line, trimmed; false at the end. */
-bool wki_text_line(wki_text *text, wki_span *line);
+bool wki_text_line(wki_flow_text *text, wki_span *line);
 
 /* WK_BAD_INPUT, with the file and the last line taken before the message. */
-void wki_text_error(const wki_text *text, const char *format, ...)
+void wki_text_error(const wki_flow_text *text, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 #define wki_text_fail(...) (wki_text_error(__VA_ARGS__), (wk_status)WK_BAD_INPUT)
 
@@ -72,7 +73,7 @@ typedef struct {
 
 /* The next line that begins with numbers. It passes over comments (#, ! and %), empty lines, and
  * any titles above the first numbers. */
-wk_status wki_text_row(wki_text *text, wki_row_of_numbers *row);
+wk_status wki_text_row(wki_flow_text *text, wki_row_of_numbers *row);
 
 /* Rows of whole numbers that count from base and lie within size, as x, y, z from 0 (int64_t) each.
  * With flagged they must end in a further 1, as Bristol's do; else they may. */

@@ -1,3 +1,2 @@
 warpkit_sources(
-  dictionary.c edge_list.c edge_rows.c file.c headers.c lines.c metis.c name_order.c numbering.c
-  pieces.c reader.c recognise.c vertex_names.c weights.c write_graph.c write_table.c)
+  vertex_names.c write_graph.c write_table.c)

@@ -1,2 +1,2 @@
-warpkit_sources(containers.c cubin.c database.c elf.c flags.c lines.c list.c log.c names.c nvcc.c
-                read.c)
+warpkit_sources(
+  containers.c cubin.c elf.c lines.c list.c log.c names.c)

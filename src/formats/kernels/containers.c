@@ -26,7 +26,7 @@ bool wki_begins_as_binary(const unsigned char *head, size_t count)
            wki_begins_with(head, count, FATBIN_MAGIC, sizeof FATBIN_MAGIC);
 }
 
-static wk_status check_size(wki_reader *reader, uint64_t bytes)
+static wk_status check_size(wki_kernel_reader *reader, uint64_t bytes)
 {
     if (bytes > LARGEST_CUBIN_BYTES)
         return wki_fail(reader->ctx, WK_BAD_INPUT,
@@ -34,7 +34,7 @@ static wk_status check_size(wki_reader *reader, uint64_t bytes)
     return WK_OK;
 }
 
-static wk_status read_plain_cubin(wki_reader *reader, wki_extent cubin, char suffix)
+static wk_status read_plain_cubin(wki_kernel_reader *reader, wki_extent cubin, char suffix)
 {
     if (cubin.memory)
         return wki_read_cubin(reader, cubin, suffix);
@@ -48,7 +48,7 @@ static wk_status read_plain_cubin(wki_reader *reader, wki_extent cubin, char suf
     return st;
 }
 
-static wk_status read_packed_cubin(wki_reader *reader, wki_extent packed, bool is_zstd,
+static wk_status read_packed_cubin(wki_kernel_reader *reader, wki_extent packed, bool is_zstd,
                                    uint64_t size, char suffix)
 {
     unsigned char *from = NULL;
@@ -73,7 +73,7 @@ static wk_status read_packed_cubin(wki_reader *reader, wki_extent packed, bool i
 }
 
 /* Reads the entry at *offset, and moves that past it. */
-static wk_status read_entry(wki_reader *reader, wki_extent entries, uint64_t *offset)
+static wk_status read_entry(wki_kernel_reader *reader, wki_extent entries, uint64_t *offset)
 {
     static const char WHAT[] = "an entry of a fatbin";
     unsigned char header[ENTRY_HEADER_BYTES];
@@ -106,7 +106,7 @@ static wk_status read_entry(wki_reader *reader, wki_extent entries, uint64_t *of
 }
 
 /* Fatbins one after another, as a linker joins them, with zeros between. */
-static wk_status read_fatbins(wki_reader *reader, wki_extent all)
+static wk_status read_fatbins(wki_kernel_reader *reader, wki_extent all)
 {
     static const char WHAT[] = "a fatbin";
     wk_status st = WK_OK;
@@ -132,7 +132,7 @@ static wk_status read_fatbins(wki_reader *reader, wki_extent all)
     return st;
 }
 
-static wk_status read_elf(wki_reader *reader, wki_extent file)
+static wk_status read_elf(wki_kernel_reader *reader, wki_extent file)
 {
     wki_elf elf;
     wk_status st = wki_elf_open(reader, file, &elf);
@@ -153,7 +153,7 @@ static wk_status read_elf(wki_reader *reader, wki_extent file)
 }
 
 /* Passes over what is neither ELF nor a fatbin, such as an archive's index. */
-static wk_status read_member(wki_reader *reader, wki_extent member)
+static wk_status read_member(wki_kernel_reader *reader, wki_extent member)
 {
     unsigned char head[SELFMAG] = {0};
     wk_status st =
@@ -165,7 +165,7 @@ static wk_status read_member(wki_reader *reader, wki_extent member)
     return st;
 }
 
-static wk_status read_archive(wki_reader *reader, wki_extent archive)
+static wk_status read_archive(wki_kernel_reader *reader, wki_extent archive)
 {
     static const char WHAT[] = "a member of the archive";
     wk_status st = WK_OK;
@@ -188,7 +188,7 @@ static wk_status read_archive(wki_reader *reader, wki_extent archive)
     return st;
 }
 
-wk_status wki_read_binary(wki_reader *reader, wki_extent binary)
+wk_status wki_read_binary(wki_kernel_reader *reader, wki_extent binary)
 {
     reader->was_binary = true;
     unsigned char head[SARMAG] = {0};

@@ -32,7 +32,7 @@ typedef struct {
 } record;
 
 typedef struct {
-    wki_reader *reader;
+    wki_kernel_reader *reader;
     wki_elf elf;
     wki_arch arch;
     wk_kernel **kernels; /* by symbol; NULL for any other symbol */
@@ -244,7 +244,7 @@ static wk_status read_arch(cubin_reader *c)
     return compatibility ? visit_records(c, compatibility, NULL, take_compatibility) : WK_OK;
 }
 
-wk_status wki_read_cubin(wki_reader *reader, wki_extent cubin, char suffix)
+wk_status wki_read_cubin(wki_kernel_reader *reader, wki_extent cubin, char suffix)
 {
     cubin_reader c = {.reader = reader, .arch.suffix = suffix, .budget = cubin.size};
     size_t before = reader->kernels->count;

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-wk_status wki_extent_part(wki_reader *reader, wki_extent whole, uint64_t offset, uint64_t size,
-                          const char *what, wki_extent *part)
+wk_status wki_extent_part(wki_kernel_reader *reader, wki_extent whole, uint64_t offset,
+                          uint64_t size, const char *what, wki_extent *part)
 {
     if (offset > whole.size || size > whole.size - offset)
         return wki_fail(reader->ctx, WK_BAD_INPUT,
@@ -20,7 +20,7 @@ wk_status wki_extent_part(wki_reader *reader, wki_extent whole, uint64_t offset,
     return WK_OK;
 }
 
-wk_status wki_extent_copy(wki_reader *reader, wki_extent whole, uint64_t offset, size_t size,
+wk_status wki_extent_copy(wki_kernel_reader *reader, wki_extent whole, uint64_t offset, size_t size,
                           const char *what, void *to)
 {
     wki_extent part;
@@ -40,7 +40,7 @@ wk_status wki_extent_copy(wki_reader *reader, wki_extent whole, uint64_t offset,
     return WK_OK;
 }
 
-wk_status wki_extent_load(wki_reader *reader, wki_extent extent, unsigned char **bytes)
+wk_status wki_extent_load(wki_kernel_reader *reader, wki_extent extent, unsigned char **bytes)
 {
     *bytes = NULL;
     wk_status st = wki_resize_array(reader->ctx, extent.size + 1, 1, (void **)bytes);
@@ -50,7 +50,7 @@ wk_status wki_extent_load(wki_reader *reader, wki_extent extent, unsigned char *
     return wki_extent_copy(reader, extent, 0, extent.size, "a part", *bytes);
 }
 
-static wk_status read_sections(wki_reader *reader, wki_elf *elf)
+static wk_status read_sections(wki_kernel_reader *reader, wki_elf *elf)
 {
     static const char TABLE[] = "an ELF section table";
     const Elf64_Ehdr *header = &elf->header;
@@ -83,7 +83,7 @@ static wk_status read_sections(wki_reader *reader, wki_elf *elf)
     return st;
 }
 
-wk_status wki_elf_open(wki_reader *reader, wki_extent file, wki_elf *elf)
+wk_status wki_elf_open(wki_kernel_reader *reader, wki_extent file, wki_elf *elf)
 {
     *elf = (wki_elf){.file = file};
     const unsigned char *ident = elf->header.e_ident;
@@ -120,7 +120,7 @@ const Elf64_Shdr *wki_elf_find(const wki_elf *elf, const char *name)
     return NULL;
 }
 
-wk_status wki_elf_content(wki_reader *reader, const wki_elf *elf, const Elf64_Shdr *section,
+wk_status wki_elf_content(wki_kernel_reader *reader, const wki_elf *elf, const Elf64_Shdr *section,
                           wki_extent *content)
 {
     if (section->sh_type == SHT_NOBITS)

@@ -33,7 +33,7 @@ typedef struct {
 } name_table;
 
 typedef struct {
-    wki_reader *reader;
+    wki_kernel_reader *reader;
     wk_kernel *const *kernels;
     const unsigned char *section;
     relocation *relocations; /* those to kernels, by offset */
@@ -245,7 +245,7 @@ static wk_status read_relocations(line_reader *r, const wki_elf *cubin, const ch
     return st;
 }
 
-wk_status wki_read_lines(wki_reader *reader, const wki_elf *cubin, wk_kernel *const *kernels,
+wk_status wki_read_lines(wki_kernel_reader *reader, const wki_elf *cubin, wk_kernel *const *kernels,
                          size_t symbol_count)
 {
     const Elf64_Shdr *section = wki_elf_find(cubin, ".debug_line");

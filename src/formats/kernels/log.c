@@ -23,7 +23,7 @@ typedef struct {
 } pending_kernel;
 
 typedef struct {
-    wki_reader *reader;
+    wki_kernel_reader *reader;
     int line;
     pending_kernel streams[STREAMS];
     int abandoned_line; /* of a kernel that another followed before its figures came */
@@ -354,7 +354,7 @@ static wk_status read_lines(log_reader *log, wki_source *text, char *line)
     return st == WK_OK ? end_line(log, line, length) : st;
 }
 
-wk_status wki_read_log(wki_reader *reader, wki_source *text)
+wk_status wki_read_log(wki_kernel_reader *reader, wki_source *text)
 {
     log_reader log = {.reader = reader};
     char *buffer = NULL;

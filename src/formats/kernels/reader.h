@@ -32,20 +32,20 @@ typedef struct {
     /* What was passed over, to explain an input without kernels. */
     size_t cubins, ptx_files, lto_files, source_lines;
     bool was_binary;
-} wki_reader;
+} wki_kernel_reader;
 
 #define wki_damaged(reader, what)                                                                  \
     wki_fail((reader)->ctx, WK_BAD_INPUT,                                                          \
              "%s is damaged or cut short: %s; build or copy it again", (reader)->name, what)
 
 /* Each of these reports a range that is outside the extent as damage to what. */
-wk_status wki_extent_part(wki_reader *reader, wki_extent whole, uint64_t offset, uint64_t size,
-                          const char *what, wki_extent *part);
-wk_status wki_extent_copy(wki_reader *reader, wki_extent whole, uint64_t offset, size_t size,
+wk_status wki_extent_part(wki_kernel_reader *reader, wki_extent whole, uint64_t offset,
+                          uint64_t size, const char *what, wki_extent *part);
+wk_status wki_extent_copy(wki_kernel_reader *reader, wki_extent whole, uint64_t offset, size_t size,
                           const char *what, void *to);
 
 /* The whole extent, and a zero byte after it, in memory that the caller frees. */
-wk_status wki_extent_load(wki_reader *reader, wki_extent extent, unsigned char **bytes);
+wk_status wki_extent_load(wki_kernel_reader *reader, wki_extent extent, unsigned char **bytes);
 
 /* The text of a regular file, which the caller frees whatever the status. */
 wk_status wki_load_text(wk_context *ctx, const char *path, size_t most_bytes, char **text);
@@ -68,25 +68,25 @@ typedef struct {
 } wki_elf;
 
 /* Whatever the status, wki_elf_close must follow. */
-wk_status wki_elf_open(wki_reader *reader, wki_extent file, wki_elf *elf);
+wk_status wki_elf_open(wki_kernel_reader *reader, wki_extent file, wki_elf *elf);
 void wki_elf_close(wki_elf *elf);
 const char *wki_elf_name(const wki_elf *elf, const Elf64_Shdr *section);
 const Elf64_Shdr *wki_elf_find(const wki_elf *elf, const char *name); /* or NULL */
-wk_status wki_elf_content(wki_reader *reader, const wki_elf *elf, const Elf64_Shdr *section,
+wk_status wki_elf_content(wki_kernel_reader *reader, const wki_elf *elf, const Elf64_Shdr *section,
                           wki_extent *content);
 
 /* Adds the input's kernels to reader->kernels. */
-wk_status wki_read_kernels(wki_reader *reader, const wki_origin *origin);
-wk_status wki_read_log(wki_reader *reader, wki_source *text);
-wk_status wki_read_binary(wki_reader *reader, wki_extent binary);
+wk_status wki_read_kernels(wki_kernel_reader *reader, const wki_origin *origin);
+wk_status wki_read_log(wki_kernel_reader *reader, wki_source *text);
+wk_status wki_read_binary(wki_kernel_reader *reader, wki_extent binary);
 bool wki_begins_as_binary(const unsigned char *head, size_t count);
 
 /* cubin must be in memory. suffix is that of the architecture where a container gives it. */
-wk_status wki_read_cubin(wki_reader *reader, wki_extent cubin, char suffix);
+wk_status wki_read_cubin(wki_kernel_reader *reader, wki_extent cubin, char suffix);
 
 /* Gives a source and line to kernels[symbol], for each symbol where that is not NULL. Line tables
  * that cannot be understood are passed over. */
-wk_status wki_read_lines(wki_reader *reader, const wki_elf *cubin, wk_kernel *const *kernels,
+wk_status wki_read_lines(wki_kernel_reader *reader, const wki_elf *cubin, wk_kernel *const *kernels,
                          size_t symbol_count);
 
 #endif

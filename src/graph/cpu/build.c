@@ -163,7 +163,7 @@ static void sort_bucket(const builder *b, size_t bucket, wki_entries spare)
                                  b->target_bits, wki_entries_from(own, width, kept));
         begin = end;
     }
-    for (size_t at = 0; width && b->stored > WK_U64 && at < kept; at++)
+    for (size_t at = 0; width && !wki_type_is_unsigned(b->stored) && at < kept; at++)
         wki_store_code(own.codes, 8, at,
                        wki_weight_of_code(b->stored, wki_load_code(own.codes, 8, at)));
     b->kept[bucket] = kept;

@@ -51,7 +51,7 @@ static inline void survey_entries(const wki_rows *rows, uint32_t vertex, wki_scr
 {
     size_t begin = rows->offsets[vertex];
     size_t end = rows->offsets[vertex + 1];
-    if (scrutiny != WKI_TRUSTED || rows->weight_type > WK_U64) {
+    if (scrutiny != WKI_TRUSTED || !wki_type_is_unsigned(rows->weight_type)) {
         for (size_t at = begin; at < end; at++)
             wki_survey_entry(rows, vertex, at, scrutiny == WKI_MIRRORED, survey);
         return;

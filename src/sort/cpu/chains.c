@@ -43,14 +43,14 @@ void *wki_decode_chain(const wki_team *team, size_t stripe, size_t bucket, wki_o
 {
     char *to = keys;
     for (wki_chain_reader r = wki_read_chain(team, stripe, bucket); r.keys_left;) {
-        wki_piece piece = wki_next_piece(&r);
+        wki_key_block piece = wki_next_piece(&r);
         team->kernels->decode(piece.codes, piece.count, order, to);
         to += piece.count * team->kernels->word_bytes;
     }
     return to;
 }
 
-static void prefetch_piece(wki_piece piece, size_t word_bytes)
+static void prefetch_piece(wki_key_block piece, size_t word_bytes)
 {
     for (size_t at = 0; at < piece.count * word_bytes; at += 64)
         __builtin_prefetch((const char *)piece.codes + at, 0, 2);
@@ -58,7 +58,7 @@ static void prefetch_piece(wki_piece piece, size_t word_bytes)
 
 /* The map's bounds spare a pass, where the first few codes show that they are not loose. */
 static wki_range range_of_bucket(const wki_sort_kernels *kernels, const wki_bucket_map *map,
-                                 size_t bucket, const wki_piece *pieces)
+                                 size_t bucket, const wki_key_block *pieces)
 {
     wki_range range = kernels->range_of(pieces->codes, wki_min(pieces->count, 32));
     wki_range bounds;
@@ -73,7 +73,7 @@ static wki_range range_of_bucket(const wki_sort_kernels *kernels, const wki_buck
 }
 
 void wki_sort_bucket(const wki_team *team, int worker, const wki_bucket_map *map, size_t bucket,
-                     const wki_piece *pieces, size_t count, wki_order order, void *keys)
+                     const wki_key_block *pieces, size_t count, wki_order order, void *keys)
 {
     team->kernels->sort_pieces(pieces, count, range_of_bucket(team->kernels, map, bucket, pieces),
                                keys, order, team->workers[worker].bench);

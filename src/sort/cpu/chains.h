@@ -21,10 +21,10 @@ static inline wki_chain_reader wki_read_chain(const wki_team *team, size_t strip
                               store->chains[bucket].count};
 }
 
-static inline wki_piece wki_next_piece(wki_chain_reader *r)
+static inline wki_key_block wki_next_piece(wki_chain_reader *r)
 {
-    wki_piece piece = {r->store->blocks + r->block * r->store->block_bytes,
-                       wki_min(r->block_keys, r->keys_left)};
+    wki_key_block piece = {r->store->blocks + r->block * r->store->block_bytes,
+                           wki_min(r->block_keys, r->keys_left)};
     r->keys_left -= piece.count;
     if (r->keys_left)
         r->block = r->store->next_block[r->block];
@@ -38,6 +38,6 @@ void *wki_decode_chain(const wki_team *team, size_t stripe, size_t bucket, wki_o
 /* Sorts the count codes of a bucket, from 1 to the limits' bucket_keys, into keys, which may be the
  * only piece. A piece of 0 codes ends the list. */
 void wki_sort_bucket(const wki_team *team, int worker, const wki_bucket_map *map, size_t bucket,
-                     const wki_piece *pieces, size_t count, wki_order order, void *keys);
+                     const wki_key_block *pieces, size_t count, wki_order order, void *keys);
 
 #endif

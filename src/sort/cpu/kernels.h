@@ -20,12 +20,12 @@ enum {
 typedef struct {
     wki_range range;
     bool rises, falls; /* somewhere from one code to the next */
-} wki_survey;
+} wki_key_summary;
 
 typedef struct {
     const void *codes;
     size_t count;
-} wki_piece;
+} wki_key_block;
 
 /* The codes that one thread has sent to one bucket. The first block has the bucket's number. */
 typedef struct {
@@ -63,7 +63,7 @@ typedef struct {
     size_t word_bytes;
 
     /* Of at least one key. */
-    wki_survey (*survey)(const void *keys, size_t count, wki_order order);
+    wki_key_summary (*survey)(const void *keys, size_t count, wki_order order);
     wki_range (*range_of)(const void *codes, size_t count);
 
     /* Appends the code of each key to its bucket in an empty store, keeping their order. lines has
@@ -79,7 +79,7 @@ typedef struct {
 
     /* Writes the keys of count codes, all within range, in order. A piece of 0 codes ends the
      * list. */
-    void (*sort_pieces)(const wki_piece *pieces, size_t count, wki_range range, void *keys,
+    void (*sort_pieces)(const wki_key_block *pieces, size_t count, wki_range range, void *keys,
                         wki_order order, wki_workbench bench);
 
     /* keys may equal codes. */

@@ -2,7 +2,7 @@
  *
  * Keys of 32 or 64 bits go to words.c. Narrower ones are counted, unless they are too few to pay
  * for the table; then they are widened. Argsort and pairs go to stable.c. */
-#include "core/cost/model.h"
+#include "core/placement/model.h"
 #include "sort/cpu/counting.h"
 #include "sort/cpu/stable.h"
 #include "sort/cpu/words.h"

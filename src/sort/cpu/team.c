@@ -73,7 +73,7 @@ static void lay_out_workers(wki_layout *layout, wki_team *team, size_t count, si
         worker.repeats =
             wki_layout_take(layout, buckets * WKI_REPEATS_PER_BUCKET, sizeof(wki_repeat));
         worker.store.hint_stores = worker.bench.hint_stores;
-        worker.pieces = wki_layout_take(layout, piece_count, sizeof(wki_piece));
+        worker.pieces = wki_layout_take(layout, piece_count, sizeof(wki_key_block));
         worker.ranks = wki_layout_take(layout, WKI_CELLS + 1, sizeof(uint32_t));
         if (team->workers) {
             worker.store.blocks = blocks + (size_t)i * team->store_bytes;

@@ -22,7 +22,7 @@ enum { WKI_REPEATS_PER_BUCKET = 2 };
 typedef struct {
     wki_store store;
     wki_workbench bench; /* its spare words also hold the sample, and then the lines */
-    wki_piece *pieces;
+    wki_key_block *pieces;
     uint32_t *ranks;
     wki_repeat *repeats;
 } wki_worker;

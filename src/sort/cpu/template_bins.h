@@ -19,7 +19,7 @@ typedef struct {
     uint32_t *edges; /* count + 1 of them; bin b lies between edges b and b + 1 */
 } bins;
 
-TARGET static void sort_codes(const wki_piece *pieces, size_t count, wki_range range, word *to,
+TARGET static void sort_codes(const wki_key_block *pieces, size_t count, wki_range range, word *to,
                               wki_workbench bench);
 
 INLINE size_t bin_of(bins b, word code)
@@ -40,7 +40,7 @@ INLINE bins plan_bins(size_t count, wki_range range, uint32_t *counters)
 }
 
 /* Leaves the size of bin b in edge b + 1. */
-INLINE void count_bins(const wki_piece *pieces, bins b)
+INLINE void count_bins(const wki_key_block *pieces, bins b)
 {
     uint32_t *sizes = b.edges + 1;
     memset(b.edges, 0, (b.count + 1) * sizeof *b.edges);
@@ -61,7 +61,7 @@ INLINE void count_bins(const wki_piece *pieces, bins b)
     }
 }
 
-INLINE void scatter(wki_piece piece, bins b, word *spare, bool hint)
+INLINE void scatter(wki_key_block piece, bins b, word *spare, bool hint)
 {
     const word *codes = piece.codes;
     uint32_t *next = b.edges + 1;
@@ -82,7 +82,7 @@ INLINE void scatter(wki_piece piece, bins b, word *spare, bool hint)
     }
 }
 
-INLINE void fill_bins(const wki_piece *pieces, bins b, wki_workbench bench)
+INLINE void fill_bins(const wki_key_block *pieces, bins b, wki_workbench bench)
 {
     uint32_t *next = b.edges + 1;
     uint32_t total = 0;
@@ -122,14 +122,14 @@ INLINE void write_counted(bins b, word *to, size_t count)
 
 TARGET static void sort_in_place(word *codes, size_t count, wki_workbench bench)
 {
-    wki_survey found = survey_as(codes, count, WKI_PLAIN_ORDER);
+    wki_key_summary found = survey_as(codes, count, WKI_PLAIN_ORDER);
     if (!found.falls)
         return;
     if (count <= LEAF_KEYS && lanes_can_compare((word)(found.range.high - found.range.low))) {
         sort_leaf(codes, codes, count, bias_for((word)found.range.low));
         return;
     }
-    wki_piece whole[] = {{codes, count}, {NULL, 0}};
+    wki_key_block whole[] = {{codes, count}, {NULL, 0}};
     sort_codes(whole, count, found.range, codes, bench);
 }
 
@@ -164,7 +164,7 @@ TARGET static void slide_window(bins b, size_t first, size_t end, wki_workbench 
 }
 
 /* to may be the only piece. */
-TARGET static void sort_codes(const wki_piece *pieces, size_t count, wki_range range, word *to,
+TARGET static void sort_codes(const wki_key_block *pieces, size_t count, wki_range range, word *to,
                               wki_workbench bench)
 {
     bins b = plan_bins(count, range, bench.counters);
@@ -179,8 +179,8 @@ TARGET static void sort_codes(const wki_piece *pieces, size_t count, wki_range r
         slide_window(b, first, wki_min(first + together, b.count), bench, to);
 }
 
-TARGET static void sort_pieces(const wki_piece *pieces, size_t count, wki_range range, void *keys,
-                               wki_order order, wki_workbench bench)
+TARGET static void sort_pieces(const wki_key_block *pieces, size_t count, wki_range range,
+                               void *keys, wki_order order, wki_workbench bench)
 {
     sort_codes(pieces, count, range, keys, bench);
     decode(keys, count, order, keys);

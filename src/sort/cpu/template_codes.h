@@ -36,7 +36,7 @@ INLINE word encode_one(wki_order order, word key)
     return order.infinity ? FOR_WORD(wki_encode)(order, key) : key ^ (word)order.flip;
 }
 
-INLINE wki_survey survey_as(const word *keys, size_t count, wki_order order)
+INLINE wki_key_summary survey_as(const word *keys, size_t count, wki_order order)
 {
     word low = encode_one(order, keys[0]);
     word high = low;
@@ -50,10 +50,10 @@ INLINE wki_survey survey_as(const word *keys, size_t count, wki_order order)
         rises |= code > before ? WORD_MAX : 0;
         falls |= code < before ? WORD_MAX : 0;
     }
-    return (wki_survey){{low, high}, rises != 0, falls != 0};
+    return (wki_key_summary){{low, high}, rises != 0, falls != 0};
 }
 
-TARGET static wki_survey survey(const void *keys, size_t count, wki_order order)
+TARGET static wki_key_summary survey(const void *keys, size_t count, wki_order order)
 {
     if (order.infinity)
         return survey_as(keys, count, order);

@@ -64,8 +64,8 @@ static void survey_stripe(void *argument, size_t index, int worker)
     size_t end = wki_min(stripe.first + stripe.count + 1, s->count);
     wki_range range = WKI_EMPTY_RANGE;
     for (size_t at = stripe.first; at < end && !survey_is_over(s); at += STEP_KEYS) {
-        wki_survey found = s->team->kernels->survey(s->keys + at * s->word_bytes,
-                                                    wki_min(STEP_KEYS + 1, end - at), s->order);
+        wki_key_summary found = s->team->kernels->survey(
+            s->keys + at * s->word_bytes, wki_min(STEP_KEYS + 1, end - at), s->order);
         range = wki_range_union(range, found.range);
         if (found.rises && !s->rises)
             s->rises = true;
@@ -79,7 +79,7 @@ static void survey_stripe(void *argument, size_t index, int worker)
  * no bucket. */
 static void survey_keys(word_sort *s)
 {
-    wki_survey start = s->team->kernels->survey(s->keys, wki_min(s->count, 64), s->order);
+    wki_key_summary start = s->team->kernels->survey(s->keys, wki_min(s->count, 64), s->order);
     s->rises = s->rises || start.rises;
     s->falls = start.falls;
     s->low = start.range.low;
@@ -175,11 +175,11 @@ static void sort_bucket(void *argument, size_t bucket, int worker)
     if (size_of(s, bucket) == 0 || too_large(s, bucket))
         return;
     const wki_worker *own = &s->team->workers[worker];
-    wki_piece *piece = own->pieces;
+    wki_key_block *piece = own->pieces;
     for (size_t stripe = 0; stripe < (size_t)s->stripes; stripe++)
         for (wki_chain_reader r = wki_read_chain(s->team, stripe, bucket); r.keys_left;)
             *piece++ = wki_next_piece(&r);
-    *piece = (wki_piece){NULL, 0};
+    *piece = (wki_key_block){NULL, 0};
     wki_sort_bucket(s->team, worker, &s->map, bucket, own->pieces, size_of(s, bucket), s->order,
                     s->keys + s->starts[bucket] * s->word_bytes);
 }

@@ -3,7 +3,7 @@
  * themselves move once, at the end. */
 #include "warpkit/sort_records.h"
 
-#include "core/cost/choice.h"
+#include "core/placement/choice.h"
 #include "sort/cpu/codes.h"
 #include "sort/records/records.h"
 
@@ -64,8 +64,8 @@ WKI_INLINE void append_field(const wki_field_group *group, int field, size_t byt
     }
 }
 
-static void code_on_cpu(const wk_context *ctx, const wki_field_group *group, const int64_t *order,
-                        void *to)
+static wk_status code_on_cpu(wk_context *ctx, const wki_field_group *group, const int64_t *order,
+                             void *to)
 {
 #pragma omp parallel for num_threads(wki_pass_threads(ctx, group->count))
     for (size_t first = 0; first < group->count; first += BATCH_RECORDS) {
@@ -87,50 +87,48 @@ static void code_on_cpu(const wk_context *ctx, const wki_field_group *group, con
             for (size_t i = 0; i < count; i++)
                 ((uint32_t *)to)[first + i] = (uint32_t)codes[i];
     }
+    return WK_OK;
 }
 
 /* The first sort makes the order, and each later one rearranges it. */
-static wk_status sort_by_group(wk_context *ctx, wki_side side, const wki_field_group *group,
-                               bool is_first, int64_t *order, wki_layout *layout)
+static wk_status sort_by_group(wk_context *ctx, wki_backend_id backend,
+                               const wki_field_group *group, bool is_first, int64_t *order,
+                               wki_layout *layout)
 {
     wki_sort_job sort = wki_job_of(is_first ? WKI_SORT_ORDER : WKI_SORT_PAIRS,
                                    group->code_bytes == 8 ? WK_U64 : WK_U32,
                                    wki_layout_take(layout, group->count, group->code_bytes), order,
                                    sizeof *order, group->count);
-    size_t bytes = side == WKI_GPU ? wki_gpu_sort_scratch_bytes(ctx, &sort)
-                                   : wki_cpu_sort_scratch_bytes(ctx, &sort);
-    void *scratch = wki_layout_take(layout, bytes, 1);
-    if (wki_sizing(layout))
+    void *scratch =
+        wki_layout_take(layout, wki_sort_backends[backend].scratch_bytes(ctx, &sort), 1);
+    if (wki_planning(layout))
         return WK_OK;
-    if (side == WKI_CPU) {
-        code_on_cpu(ctx, group, is_first ? NULL : order, sort.keys);
-        wki_cpu_sort(ctx, &sort, bytes ? scratch : NULL);
-        return WK_OK;
-    }
+    static wk_status (*const coders[WKI_BACKENDS])(wk_context *, const wki_field_group *,
+                                                   const int64_t *, void *) = {
+        WKI_ON_CPU(code_on_cpu), WKI_ON_CUDA(wki_cuda_code_records)};
     const char *method = NULL;
-    wk_status st = wki_gpu_code_records(ctx, group, is_first ? NULL : order, sort.keys);
-    return st == WK_OK ? wki_gpu_sort(ctx, &sort, scratch, &method) : st;
+    wk_status st = coders[backend](ctx, group, is_first ? NULL : order, sort.keys);
+    return st == WK_OK ? wki_sort_backends[backend].sort(ctx, &sort, scratch, &method) : st;
 }
 
-static wk_status work(wk_context *ctx, wki_side side, wki_call *call, void *const *data,
-                      wki_layout *layout)
+static wk_status work(wk_context *ctx, wki_frame *frame, wki_layout *layout)
 {
-    const records_job *job = call->job;
+    const records_job *job = frame->job;
     int64_t *order = wki_layout_take(layout, job->count, sizeof *order);
     const wki_layout after_order = *layout;
     void *spare = wki_layout_take(layout, job->count, job->record_bytes);
     wk_status st = WK_OK;
     for (size_t end = job->field_count; end > 0 && st == WK_OK;) {
         bool is_first = end == job->field_count;
-        wki_field_group group = take_group(job, data[0], &end);
+        wki_field_group group = take_group(job, frame->data[0], &end);
         wki_layout own = after_order;
-        st = sort_by_group(ctx, side, &group, is_first, order, &own);
+        st = sort_by_group(ctx, frame->backend, &group, is_first, order, &own);
         layout->bytes = wki_max(layout->bytes, own.bytes);
     }
-    if (st != WK_OK || wki_sizing(layout))
+    if (st != WK_OK || wki_planning(layout))
         return st;
-    const wki_word_passes *passes = side == WKI_GPU ? &wki_gpu_word_passes : &wki_cpu_word_passes;
-    return passes->permute(ctx, data[0], job->record_bytes, job->count, order, spare);
+    const wki_word_passes *passes = wki_word_passes_of[frame->backend];
+    return passes->permute(ctx, frame->data[0], job->record_bytes, job->count, order, spare);
 }
 
 /* Also adds up the fields' sizes. */
@@ -145,7 +143,7 @@ static wk_status check_fields(wk_context *ctx, const records_job *job, size_t *k
     for (size_t i = 0; i < job->field_count && st == WK_OK; i++) {
         const wk_field *field = &job->fields[i];
         size_t bytes = wk_type_size(field->type);
-        if (bytes == 0)
+        if (bytes == 0 || !(WKI_C_TYPES & WKI_TYPE_BIT(field->type)))
             return wki_fail(ctx, WK_BAD_ARGUMENT, "fields[%zu].type is %d, which is no wk_type", i,
                             (int)field->type);
         if (field->flags & ~(unsigned)WK_DESCENDING)
@@ -175,12 +173,10 @@ wk_status wk_sort_records(wk_context *ctx, void *records, size_t count, size_t r
     /* The model has one sort, and records of 16 bytes. */
     wki_cost cost = wki_cost_of(WKI_WORK_RECORDS, (double)count);
     cost.weight[WKI_CPU] = cost.weight[WKI_GPU] = (40 * sorts + (double)record_size) / 56;
+    const wki_method method = {"records by the order of their fields", work, work};
     wki_call call = {
-        .phase = "sort",
-        .methods = {"records by the order of their fields", "records by the order of their fields"},
-        .job = &job,
-        .work = work};
+        .phase = "sort", .methods = {WKI_ON_CPU(method), WKI_ON_CUDA(method)}, .job = &job};
     wki_call_add(&call, "records", records, count, record_size, 0, WKI_READ | WKI_WRITTEN);
-    st = wki_call_admit(ctx, &call);
-    return st == WK_OK ? wki_call_run(ctx, &call, &cost) : st;
+    call.cost = cost;
+    return wki_call_run(ctx, &call);
 }

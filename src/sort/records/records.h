@@ -2,7 +2,7 @@
 #ifndef WKI_SORT_RECORDS_H
 #define WKI_SORT_RECORDS_H
 
-#include "sort/words/words.h"
+#include "sort/classic/words.h"
 
 WKI_BEGIN_C
 
@@ -27,8 +27,8 @@ WKI_SHARED uint64_t wki_field_code(wki_order order, size_t bytes, uint64_t bits)
 }
 
 /* codes[i] becomes the group's code of record order[i], or of record i if order is NULL. */
-wk_status wki_gpu_code_records(wk_context *ctx, const wki_field_group *group,
-                               const int64_t *d_order, void *d_codes);
+wk_status wki_cuda_code_records(wk_context *ctx, const wki_field_group *group,
+                                const int64_t *d_order, void *d_codes);
 
 WKI_END_C
 

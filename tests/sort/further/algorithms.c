@@ -73,7 +73,7 @@ void algorithms_match_the_reference(void **state)
     for (int index = 0; next_algorithm(&index);) {
         for (size_t turn = 0; turn < by_size(10, 60, 60); turn++) {
             sort_case c = random_sort_case(random_count(most_keys()));
-            c.type = (wk_type)(turn % WKI_TYPE_COUNT);
+            c.type = (wk_type)(turn % (WK_F64 + 1));
             c.kind = (sort_kind)(turn % SORT_KIND_COUNT);
             c.flags = turn / 30 % 2 ? c.flags : turn % 4 < 2 ? WK_DESCENDING : 0;
             c.keys_offset = random_below(4) * wk_type_size(c.type);
@@ -210,7 +210,8 @@ void algorithms_refuse_bad_calls(void **state)
     assert_refused(wk_sort_with(ctx, "quick", WK_U32, keys, 2, WK_NO_WAIT), WK_BAD_ARGUMENT,
                    "only radix");
     assert_refused(wk_sort_with(ctx, "quick", WK_U32, keys, 2, 64), WK_BAD_ARGUMENT, "0x40");
-    assert_refused(wk_sort_with(ctx, "quick", (wk_type)10, keys, 2, 0), WK_BAD_ARGUMENT, "type");
+    assert_refused(wk_sort_with(ctx, "quick", (wk_type)WKI_TYPE_COUNT, keys, 2, 0), WK_BAD_ARGUMENT,
+                   "type");
     assert_refused(wk_sort_with(ctx, "counting", WK_U32, NULL, 2, 0), WK_BAD_ARGUMENT, "NULL");
     assert_refused(wk_sort_pairs_with(ctx, "merge", WK_U32, keys, keys, 4, 2, 0), WK_BAD_ARGUMENT,
                    "overlap");

@@ -1,8 +1,8 @@
-#include "core/gpu_state.h"
+#include "backends/cuda/device.h"
 #include "sort/further/further.h"
 
 void set_eager(bool eager)
 {
-    if (ctx->gpu)
-        ctx->gpu->eager = eager;
+    if (wki_cuda_of(ctx))
+        wki_cuda_of(ctx)->eager = eager;
 }

@@ -1,0 +1,9 @@
+set(host evaluate.c formula.c)
+warpkit_sources(${host})
+
+# A fused multiply-add rounds once where another back end rounds twice.
+set_source_files_properties(${host} TARGET_DIRECTORY warpkit_objects PROPERTIES
+  COMPILE_OPTIONS "-ffp-contract=off;-fno-trapping-math;-fno-math-errno")
+if(WARPKIT_SANITIZE)
+  set_property(SOURCE ${host} TARGET_DIRECTORY warpkit_objects APPEND PROPERTY COMPILE_OPTIONS -g1)
+endif()

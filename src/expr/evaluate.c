@@ -1,0 +1,93 @@
+/* Formulas on the CPU. Each step is done for a whole block of points, so that choosing it costs
+ * next to nothing and its loop vectorises. */
+#include "expr/formula.h"
+
+#include "core/simd.h"
+
+#include <string.h>
+#include <tgmath.h>
+
+#define APPLY(code, name, operands, expression)                                                    \
+    case WKI_OP_##code:                                                                            \
+        return expression;
+
+double wki_apply_operation(wki_operation operation, double a, double b)
+{
+    switch (operation) {
+        WKI_EACH_OPERATION(APPLY)
+    default:
+        return a;
+    }
+}
+
+#define APPLY_TO_BLOCK(code, name, operands, expression)                                           \
+    case WKI_OP_##code:                                                                            \
+        _Pragma("omp simd") for (size_t i = 0; i < count; i++)                                     \
+        {                                                                                          \
+            real a = left[i];                                                                      \
+            real b = right[i];                                                                     \
+            (void)b;                                                                               \
+            result[i] = expression;                                                                \
+        }                                                                                          \
+        break;
+
+/* The stack holds pointers, so a variable is read where it lies. Its lowest place is y itself.
+ * NOLINTBEGIN(bugprone-macro-parentheses): REAL is a type. */
+#define DEFINE_EVALUATE(suffix, REAL)                                                              \
+    WKI_SIMD_BODY void evaluate_##suffix(wki_formula formula, const REAL *x, size_t count,         \
+                                         REAL *y)                                                  \
+    {                                                                                              \
+        typedef REAL real;                                                                         \
+        _Alignas(64) real places[WKI_STACK_DEPTH - 1][WKI_BLOCK_POINTS];                           \
+        const real *stack[WKI_STACK_DEPTH] = {y};                                                  \
+        int depth = 0;                                                                             \
+        for (const wki_step *step = formula.steps; step < formula.steps + formula.count; step++) { \
+            depth -= step->operands;                                                               \
+            real *result = depth ? places[depth - 1] : y;                                          \
+            const real *left = stack[depth + step->swapped];                                       \
+            const real *right = stack[depth + (step->operands == 2 && !step->swapped)];            \
+            stack[depth] = result;                                                                 \
+            switch (step->operation) {                                                             \
+                WKI_EACH_OPERATION(APPLY_TO_BLOCK)                                                 \
+            case WKI_OP_VARIABLE:                                                                  \
+                stack[depth] = x + (size_t)step->variable * WKI_BLOCK_POINTS;                      \
+                break;                                                                             \
+            default:                                                                               \
+                fill_##suffix(result, count, (real)step->number);                                  \
+            }                                                                                      \
+            depth++;                                                                               \
+        }                                                                                          \
+        if (stack[0] != y)                                                                         \
+            memcpy(y, stack[0], count * sizeof *y);                                                \
+    }                                                                                              \
+    WKI_SIMD_VARIANTS(evaluate_##suffix,                                                           \
+                      (wki_formula formula, const REAL *x, size_t count, REAL *y),                 \
+                      (formula, x, count, y))
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+WKI_SIMD_BODY void fill_f64(double *block, size_t count, double number)
+{
+    for (size_t i = 0; i < count; i++)
+        block[i] = number;
+}
+
+WKI_SIMD_BODY void fill_f32(float *block, size_t count, float number)
+{
+    for (size_t i = 0; i < count; i++)
+        block[i] = number;
+}
+
+/* NOLINTBEGIN(bugprone-branch-clone): it does not look inside OpenMP loops. */
+DEFINE_EVALUATE(f64, double);
+DEFINE_EVALUATE(f32, float);
+/* NOLINTEND(bugprone-branch-clone) */
+
+void wki_evaluate_f64(wki_simd simd, wki_formula formula, const double *x, size_t count, double *y)
+{
+    evaluate_f64_variants[simd](formula, x, count, y);
+}
+
+void wki_evaluate_f32(wki_simd simd, wki_formula formula, const float *x, size_t count, float *y)
+{
+    evaluate_f32_variants[simd](formula, x, count, y);
+}

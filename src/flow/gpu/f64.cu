@@ -1,5 +1,0 @@
-#define TABLE wki_flow_kernels_f64
-typedef double real;
-typedef double stored;
-
-#include "flow/gpu/launch.cuh"

@@ -1,0 +1,2 @@
+warpkit_sources(
+  database.c flags.c nvcc.c read.c)

@@ -1,0 +1,25 @@
+/* A sort's settings and its last report. */
+#ifndef WKI_FILE_SORT_H
+#define WKI_FILE_SORT_H
+
+#include "formats/npy.h"
+#include "jobs/sort/disorder.h"
+#include "warpkit/file_sort.h"
+#include "warpkit/sort_algorithms.h"
+
+#include <limits.h>
+
+struct wk_file_sort {
+    wk_context *ctx;
+    unsigned flags;
+    uint64_t top;
+    size_t memory_bytes;
+    char temporary_folder[PATH_MAX];
+    wk_format output_format;
+    const wk_algorithm *algorithm, *merge_algorithm; /* NULL for the default */
+    wk_file_report report;
+    size_t shape[WKI_MOST_DIMENSIONS];
+    wki_disorder disorder;
+};
+
+#endif

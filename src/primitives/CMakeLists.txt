@@ -1,0 +1,18 @@
+set(host vectors.c elementwise.c histogram.c reduce.c scan.c
+         cpu/elementwise.c cpu/histogram.c cpu/reduce.c cpu/scan.c)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND host cpu/reduce_avx512.c)
+endif()
+set(kernels cuda/elementwise.cu cuda/histogram.cu cuda/reduce.cu cuda/scan.cu)
+warpkit_sources(${host} CUDA ${kernels})
+
+# A fused multiply-add rounds once where the other back end rounds twice.
+set_source_files_properties(${host} TARGET_DIRECTORY warpkit_objects
+                            PROPERTIES COMPILE_OPTIONS "-ffp-contract=off;-fno-trapping-math")
+set_source_files_properties(${kernels} TARGET_DIRECTORY warpkit_objects
+                            PROPERTIES COMPILE_OPTIONS --fmad=false)
+
+# With sanitizers, tracking variables through all the inlined loops takes the compiler over a minute.
+if(WARPKIT_SANITIZE)
+  set_property(SOURCE ${host} TARGET_DIRECTORY warpkit_objects APPEND PROPERTY COMPILE_OPTIONS -g1)
+endif()

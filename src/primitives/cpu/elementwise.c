@@ -1,0 +1,35 @@
+#include "primitives/elementwise.h"
+
+#include "core/simd.h"
+
+WKI_SIMD_BODY void axpy_typed(wk_type type, wki_vectors all, wk_number alpha, size_t begin,
+                              size_t end)
+{
+#pragma omp simd
+    for (size_t i = begin; i < end; i++)
+        wki_axpy_at(type, alpha, all.x, all.y, all.out, i);
+}
+
+WKI_SIMD_BODY void axpy_range(wki_vectors all, wk_number alpha, size_t begin, size_t end)
+{
+#define TRY(TYPE)                                                                                  \
+    if (WKI_UNSIGNED(all.type) == (TYPE))                                                          \
+        axpy_typed(TYPE, all, alpha, begin, end);
+    WKI_EACH_TYPE(TRY)
+#undef TRY
+}
+
+WKI_SIMD_VARIANTS(axpy_range, (wki_vectors all, wk_number alpha, size_t begin, size_t end),
+                  (all, alpha, begin, end));
+
+wk_status wki_cpu_axpy(wk_context *ctx, wki_vectors all, size_t first, void *scratch, void *alpha)
+{
+    (void)first, (void)scratch;
+    int threads = wki_vector_threads(ctx, 2 * all.count * wki_type_bytes(all.type));
+    size_t share = wki_round_up(wki_divide_up(all.count, (size_t)threads), 64);
+#pragma omp parallel for num_threads(threads) if (threads > 1)
+    for (size_t begin = 0; begin < all.count; begin += share)
+        axpy_range_variants[ctx->simd](all, *(wk_number *)alpha, begin,
+                                       wki_min(begin + share, all.count));
+    return WK_OK;
+}

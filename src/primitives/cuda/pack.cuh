@@ -1,0 +1,48 @@
+/* Sixteen bytes of elements, the most that a thread moves with one instruction. */
+#ifndef WKI_VECTOR_PACK_CUH
+#define WKI_VECTOR_PACK_CUH
+
+#include "backends/cuda/launch.cuh"
+#include "primitives/vectors.h"
+
+#include <tuple>
+#include <type_traits>
+
+template <wk_type TYPE>
+using element = std::tuple_element_t<TYPE, std::tuple<uint8_t, uint16_t, uint32_t, uint64_t, int8_t,
+                                                      int16_t, int32_t, int64_t, float, double>>;
+
+template <wk_type TYPE> constexpr bool IS_FLOAT = TYPE == WK_F32 || TYPE == WK_F64;
+
+constexpr int PACK_BYTES = 16;
+
+template <wk_type TYPE> struct alignas(PACK_BYTES) pack {
+    static constexpr int COUNT = PACK_BYTES / sizeof(element<TYPE>);
+    element<TYPE> item[COUNT];
+};
+
+/* The pack that starts at element first, which must be aligned. */
+template <wk_type TYPE> __device__ pack<TYPE> load_pack(const void *array, size_t first)
+{
+    uint4 bits =
+        *reinterpret_cast<const uint4 *>(static_cast<const element<TYPE> *>(array) + first);
+    pack<TYPE> loaded;
+    memcpy(&loaded, &bits, sizeof loaded);
+    return loaded;
+}
+
+template <wk_type TYPE> __device__ void store_pack(void *array, size_t first, pack<TYPE> value)
+{
+    uint4 bits;
+    memcpy(&bits, &value, sizeof bits);
+    *reinterpret_cast<uint4 *>(static_cast<element<TYPE> *>(array) + first) = bits;
+}
+
+/* Callers promise only the alignment of an element, so every kernel has a slower way too. */
+inline __host__ __device__ bool packs_are_aligned(const wki_vectors &chunk)
+{
+    auto address = [](const void *array) { return reinterpret_cast<uintptr_t>(array); };
+    return (address(chunk.x) | address(chunk.y) | address(chunk.out)) % PACK_BYTES == 0;
+}
+
+#endif

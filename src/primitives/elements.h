@@ -1,0 +1,101 @@
+/* Reading and writing the elements of any type. With a constant type, each switch folds away. */
+#ifndef WKI_VECTOR_ELEMENTS_H
+#define WKI_VECTOR_ELEMENTS_H
+
+#include "core/types.h"
+
+#include <math.h>
+#include <string.h>
+
+#ifdef __CUDACC__
+#define WKI_FOLDED static __forceinline__ __host__ __device__
+#else
+#define WKI_FOLDED static inline __attribute__((always_inline))
+#endif
+
+/* clang-format off */
+/* In the order of wk_type. */
+#define WKI_EACH_INTEGER_TYPE(X) \
+    X(WK_U8) X(WK_U16) X(WK_U32) X(WK_U64) X(WK_I8) X(WK_I16) X(WK_I32) X(WK_I64)
+#define WKI_EACH_TYPE(X) WKI_EACH_INTEGER_TYPE(X) X(WK_F32) X(WK_F64)
+/* clang-format on */
+
+/* Where the sign makes no difference, this type's code serves for both. */
+#define WKI_UNSIGNED(type)                                                                         \
+    (wki_type_is_float(type) ? (type) : wki_unsigned_type(wki_type_bytes(type)))
+
+/* Sign-extended if the type is signed. */
+WKI_FOLDED uint64_t wki_integer_at(wk_type type, const void *array, size_t i)
+{
+    switch (type) {
+    case WK_U8:
+        return ((const uint8_t *)array)[i];
+    case WK_U16:
+        return ((const uint16_t *)array)[i];
+    case WK_U32:
+        return ((const uint32_t *)array)[i];
+    case WK_I8:
+        return (uint64_t)((const int8_t *)array)[i];
+    case WK_I16:
+        return (uint64_t)((const int16_t *)array)[i];
+    case WK_I32:
+        return (uint64_t)((const int32_t *)array)[i];
+    case WK_U64:
+    case WK_I64:
+        return ((const uint64_t *)array)[i];
+    default: /* a float's bits */
+        return wki_type_bytes(type) == 2   ? ((const uint16_t *)array)[i]
+               : wki_type_bytes(type) == 4 ? ((const uint32_t *)array)[i]
+                                           : ((const uint64_t *)array)[i];
+    }
+}
+
+WKI_FOLDED double wki_real_at(wk_type type, const void *array, size_t i)
+{
+    if (type == WK_F32)
+        return ((const float *)array)[i];
+    if (type == WK_F64)
+        return ((const double *)array)[i];
+    uint64_t value = wki_integer_at(type, array, i);
+    if (type == WK_U64)
+        return (double)value;
+    return type == WK_U32 || type == WK_I64 ? (double)(int64_t)value : (double)(int32_t)value;
+}
+
+WKI_FOLDED void wki_put_integer(wk_type type, void *array, size_t i, uint64_t value)
+{
+    switch (wki_type_bytes(type)) {
+    case 1:
+        ((uint8_t *)array)[i] = (uint8_t)value;
+        break;
+    case 2:
+        ((uint16_t *)array)[i] = (uint16_t)value;
+        break;
+    case 4:
+        ((uint32_t *)array)[i] = (uint32_t)value;
+        break;
+    default:
+        ((uint64_t *)array)[i] = value;
+    }
+}
+
+/* Processors disagree on the sign and payload of a NaN that they compute. */
+WKI_FOLDED double wki_plain_double(double value)
+{
+    return value == value ? value : (double)NAN; /* NOLINT(misc-redundant-expression) */
+}
+
+WKI_FOLDED float wki_plain_float(float value)
+{
+    return value == value ? value : NAN; /* NOLINT(misc-redundant-expression) */
+}
+
+WKI_FOLDED void wki_put_real(wk_type type, void *array, size_t i, double value)
+{
+    if (type == WK_F32)
+        ((float *)array)[i] = wki_plain_float((float)value);
+    else
+        ((double *)array)[i] = wki_plain_double(value);
+}
+
+#endif

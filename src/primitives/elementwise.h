@@ -1,0 +1,32 @@
+/* out = alpha x + y, of which addition is the case alpha = 1. The job is a pointer to alpha. */
+#ifndef WKI_VECTOR_ELEMENTWISE_H
+#define WKI_VECTOR_ELEMENTWISE_H
+
+#include "primitives/vectors.h"
+
+WKI_BEGIN_C
+
+WKI_FOLDED void wki_axpy_at(wk_type type, wk_number alpha, const void *x, const void *y, void *out,
+                            size_t i)
+{
+    if (type == WK_F32)
+        ((float *)out)[i] =
+            wki_plain_float((float)alpha.f64 * ((const float *)x)[i] + ((const float *)y)[i]);
+    else if (type == WK_F64)
+        wki_put_real(type, out, i, alpha.f64 * wki_real_at(type, x, i) + wki_real_at(type, y, i));
+    else if (wki_type_bytes(type) == 8)
+        wki_put_integer(type, out, i,
+                        alpha.u64 * wki_integer_at(type, x, i) + wki_integer_at(type, y, i));
+    else
+        wki_put_integer(type, out, i,
+                        (uint32_t)alpha.u64 * (uint32_t)wki_integer_at(type, x, i) +
+                            (uint32_t)wki_integer_at(type, y, i));
+}
+
+wk_status wki_cpu_axpy(wk_context *ctx, wki_vectors all, size_t first, void *scratch, void *alpha);
+wk_status wki_cuda_axpy(wk_context *ctx, wki_vectors chunk, size_t first, void *scratch,
+                        void *alpha);
+
+WKI_END_C
+
+#endif

@@ -1,0 +1,194 @@
+/* Reductions, and the tree of additions that a float sum follows on every back end.
+ *
+ * The array is cut into leaves of 16 rows of 128 bytes. Each column of a leaf is summed from the
+ * top, from +0, in double precision. The column sums of all leaves, in order, are then added in
+ * neighbouring pairs, and those sums in pairs, until one is left. A row is one cache line to eight
+ * GPU threads and a few SIMD registers to a CPU, and any aligned power of two of leaves is a
+ * subtree, so threads, blocks and chunks can share the work out as they like. */
+#ifndef WKI_VECTOR_REDUCE_H
+#define WKI_VECTOR_REDUCE_H
+
+#include "primitives/vectors.h"
+
+WKI_BEGIN_C
+
+enum { WKI_ROW_BYTES = 128, WKI_LEAF_ROWS = 16, WKI_LEAF_BYTES = WKI_ROW_BYTES * WKI_LEAF_ROWS };
+
+__extension__ typedef unsigned __int128 wki_u128;
+__extension__ typedef __int128 wki_i128;
+
+/* What a stretch of the array comes to. */
+typedef union {
+    struct {
+        double sum;
+        uint64_t skipped;
+    } real;
+    uint64_t exact[3]; /* two's complement, low word first: 2^56 products of 128 bits fit */
+    struct {
+        uint64_t key, position;
+    } best;
+} wki_partial;
+
+typedef enum { WKI_REAL_SUM, WKI_EXACT_SUM, WKI_LEAST_KEY } wki_reduction_kind;
+
+typedef struct {
+    wki_reduction_kind kind;
+
+    /* WKI_REAL_SUM. If careful, NaNs may be skipped, and each x and y is first multiplied by the
+     * scale of its position's parity. */
+    bool careful, skip_nan;
+    double scale[2];
+
+    /* WKI_LEAST_KEY. flip turns an element's rising order into the order that is wanted. */
+    uint64_t flip, nan_key;
+} wki_reduction;
+
+WKI_FOLDED wki_partial wki_no_partial(wki_reduction_kind kind)
+{
+    wki_partial none;
+    none.exact[0] = none.exact[1] = kind == WKI_LEAST_KEY ? UINT64_MAX : 0;
+    none.exact[2] = 0;
+    return none;
+}
+
+WKI_FOLDED wki_partial wki_merge_partials(wki_reduction_kind kind, wki_partial a, wki_partial b)
+{
+    if (kind == WKI_REAL_SUM) {
+        a.real.sum += b.real.sum;
+        a.real.skipped += b.real.skipped;
+    } else if (kind == WKI_EXACT_SUM) {
+        wki_u128 low = (wki_u128)a.exact[1] << 64 | a.exact[0];
+        wki_u128 sum = low + ((wki_u128)b.exact[1] << 64 | b.exact[0]);
+        a.exact[0] = (uint64_t)sum;
+        a.exact[1] = (uint64_t)(sum >> 64);
+        a.exact[2] += b.exact[2] + (sum < low);
+    } else if (b.best.key < a.best.key ||
+               (b.best.key == a.best.key && b.best.position < a.best.position)) {
+        a.best.key = b.best.key;
+        a.best.position = b.best.position;
+    }
+    return a;
+}
+
+/* ---- One element's part in an exact sum or a search ---- */
+
+WKI_FOLDED wki_partial wki_exact_partial(wki_u128 value, bool negative)
+{
+    wki_partial partial;
+    partial.exact[0] = (uint64_t)value;
+    partial.exact[1] = (uint64_t)(value >> 64);
+    partial.exact[2] = negative ? UINT64_MAX : 0;
+    return partial;
+}
+
+/* The exact sum of up to a leaf of integer terms. Terms of up to 64 bits are kept as two halves
+ * that cannot carry, which vectorises; only products of 64-bit elements need the wide sum. */
+typedef struct {
+    int64_t low, high;
+    wki_partial wide;
+} wki_exact_sum;
+
+WKI_FOLDED wki_exact_sum wki_no_exact_sum(void)
+{
+    wki_exact_sum none = {0, 0, wki_no_partial(WKI_EXACT_SUM)};
+    return none;
+}
+
+WKI_FOLDED void wki_add_exact_term(wk_type type, bool has_y, const void *x, const void *y, size_t i,
+                                   wki_exact_sum *sum)
+{
+    bool is_signed = wki_type_is_signed_integer(type);
+    size_t term_bytes = wki_type_bytes(type) * (has_y ? 2 : 1);
+    uint64_t a = wki_integer_at(type, x, i);
+    uint64_t b = has_y ? wki_integer_at(type, y, i) : 1;
+    if (term_bytes <= 4) {
+        sum->low += (int64_t)(a * b);
+    } else if (term_bytes == 8) {
+        sum->low += (int64_t)(a * b & UINT32_MAX);
+        sum->high += is_signed ? (int64_t)(a * b) >> 32 : (int64_t)(a * b >> 32);
+    } else {
+        wki_u128 term = is_signed ? (wki_u128)((wki_i128)(int64_t)a * (int64_t)b) : (wki_u128)a * b;
+        sum->wide = wki_merge_partials(WKI_EXACT_SUM, sum->wide,
+                                       wki_exact_partial(term, is_signed && (wki_i128)term < 0));
+    }
+}
+
+WKI_FOLDED wki_partial wki_exact_total(wki_exact_sum sum)
+{
+    wki_i128 halves = (wki_i128)sum.high * ((int64_t)1 << 32) + sum.low;
+    return wki_merge_partials(WKI_EXACT_SUM, sum.wide,
+                              wki_exact_partial((wki_u128)halves, halves < 0));
+}
+
+/* Keys put the wanted element first in unsigned order. No float but a NaN has the lowest or the
+ * highest key, and both zeros have the same. Integers come here as WKI_UNSIGNED of their type. */
+WKI_FOLDED uint32_t wki_narrow_key(wk_type type, const wki_reduction *how, const void *x, size_t i)
+{
+    if (type != WK_F32)
+        return (uint32_t)wki_integer_at(type, x, i) ^ (uint32_t)how->flip;
+    float value = ((const float *)x)[i] + 0.0F;
+    uint32_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    uint32_t key = bits ^ ((0 - (bits >> 31)) | 0x80000000U) ^ (uint32_t)how->flip;
+    return isnan(value) ? (uint32_t)how->nan_key : key;
+}
+
+WKI_FOLDED uint64_t wki_wide_key(wk_type type, const wki_reduction *how, const void *x, size_t i)
+{
+    if (type != WK_F64)
+        return wki_integer_at(type, x, i) ^ how->flip;
+    double value = ((const double *)x)[i] + 0.0;
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    uint64_t key = bits ^ ((0 - (bits >> 63)) | (uint64_t)1 << 63) ^ how->flip;
+    return isnan(value) ? how->nan_key : key;
+}
+
+/* ---- The top of the tree, on the host ---- */
+
+/* Takes subtrees of one size in order; the last may be short. As in a binary counter, held[k] is a
+ * finished run of 2^k of them wherever bit k of count is set. */
+typedef struct {
+    uint64_t count;
+    wki_partial held[64];
+} wki_pile;
+
+WKI_FOLDED void wki_pile_push(wki_reduction_kind kind, wki_pile *pile, wki_partial partial)
+{
+    int level = 0;
+    for (; pile->count >> level & 1; level++)
+        partial = wki_merge_partials(kind, pile->held[level], partial);
+    pile->held[level] = partial;
+    pile->count++;
+}
+
+WKI_FOLDED wki_partial wki_pile_total(wki_reduction_kind kind, const wki_pile *pile)
+{
+    wki_partial total = wki_no_partial(kind);
+    for (int level = 0; pile->count >> level; level++)
+        if (pile->count >> level & 1)
+            total = wki_merge_partials(kind, pile->held[level], total);
+    return total;
+}
+
+/* ---- Back ends ---- */
+
+/* A back end pushes its result, or each chunk's, on the pile. */
+typedef struct {
+    wki_reduction how;
+    wki_pile pile;
+} wki_reduce_job;
+
+wk_status wki_cpu_reduce(wk_context *ctx, wki_vectors all, size_t position, void *scratch,
+                         void *job);
+wk_status wki_cuda_reduce(wk_context *ctx, wki_vectors chunk, size_t first, void *scratch,
+                          void *job);
+size_t wki_cuda_reduce_scratch_bytes(const wk_context *ctx, wki_vectors chunk);
+
+/* For other subjects: the sum of floats, with one weight at even positions and one at odd ones. */
+wk_status wki_weighted_sum(wk_context *ctx, wk_type type, const void *x, size_t count,
+                           double even_weight, double odd_weight, double *sum);
+
+WKI_END_C
+
+#endif

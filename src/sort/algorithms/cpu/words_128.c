@@ -1,5 +1,0 @@
-#include "sort/algorithms/cpu/widths.h"
-
-typedef wki_uint128 word;
-#define ALGORITHMS wki_cpu_algorithms_128
-#include "sort/algorithms/cpu/template.h"

@@ -1,5 +1,0 @@
-#include "sort/algorithms/cpu/widths.h"
-
-typedef uint32_t word;
-#define ALGORITHMS wki_cpu_algorithms_32
-#include "sort/algorithms/cpu/template.h"

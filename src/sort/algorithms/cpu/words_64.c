@@ -1,5 +1,0 @@
-#include "sort/algorithms/cpu/widths.h"
-
-typedef uint64_t word;
-#define ALGORITHMS wki_cpu_algorithms_64
-#include "sort/algorithms/cpu/template.h"

@@ -1,0 +1,26 @@
+/* The including file defines the type word, and the name ALGORITHMS for their table. */
+#include "core/simd.h"
+#include "sort/cpu/team.h"
+
+#include <string.h>
+
+WKI_SIMD_BODY word lesser(word a, word b)
+{
+    return b < a ? b : a;
+}
+
+WKI_SIMD_BODY void order_pair(word *a, word *b)
+{
+    word least = lesser(*a, *b);
+    *b = *b < *a ? *a : *b;
+    *a = least;
+}
+
+#include "sort/classic/cpu/template_quadratic.h"
+#include "sort/classic/cpu/template_recursive.h"
+
+/* The atomic counting sort puts its ties in order by quicksort, so this comes after that. */
+#include "sort/classic/cpu/template_counting.h"
+
+const wki_cpu_algorithms ALGORITHMS = {odd_even,        insertion, quick,     merge,
+                                       counting_atomic, counting,  byte_radix};

@@ -1,0 +1,5 @@
+#include "sort/classic/cpu/widths.h"
+
+typedef wki_uint128 word;
+#define ALGORITHMS wki_cpu_algorithms_128
+#include "sort/classic/cpu/template.h"

@@ -1,0 +1,5 @@
+#include "sort/classic/cpu/widths.h"
+
+typedef uint32_t word;
+#define ALGORITHMS wki_cpu_algorithms_32
+#include "sort/classic/cpu/template.h"

@@ -1,0 +1,63 @@
+/* The plain counting sort: global atomics count the words of each bin, a scan turns the counts into
+ * starts, and global atomics hand out the places.
+ *
+ * They hand them out in any order, so this is not stable by nature. Where words hold positions,
+ * each bin is afterwards sorted as a segment. */
+#include "sort/classic/cuda/bins.cuh"
+#include "sort/segments.h"
+
+template <typename Word>
+static __global__ void __launch_bounds__(PASS_THREADS)
+    place_by_atomics(wki_words words, wki_key_bins bins, total *next_places, Word *to)
+{
+    each_item(
+        words.count, [&](size_t i) { return static_cast<const Word *>(words.data)[i]; },
+        [&](size_t, Word word) {
+            to[atomicAdd(&next_places[bin_of(bins, words.position_bits, word)], (total)1)] = word;
+        });
+}
+
+template <typename Word>
+static wk_status place(wk_context *ctx, const wki_words *words, counters table, Word *d_spare)
+{
+    const wki_cuda_device *gpu = wki_cuda_of(ctx);
+    wki_key_bins bins = *static_cast<const wki_key_bins *>(words->detail);
+    launch_shape shape = pass_over(words->count);
+    cudaError_t error = table.clear(gpu);
+    if (error == cudaSuccess)
+        error =
+            launch_chained(gpu, count_by_atomics<Word>, shape, *words, bins, table.d_counts + 1);
+    wk_status st = wki_cuda_check(ctx, error, "counting keys");
+    if (st == WK_OK)
+        st = table.scan(ctx, true);
+    if (st == WK_OK)
+        st = wki_cuda_check(ctx,
+                            launch_chained(gpu, place_by_atomics<Word>, shape, *words, bins,
+                                           table.d_counts + 1, d_spare),
+                            "placing keys");
+    if (st != WK_OK)
+        return st;
+    return wki_gpu_copy(ctx, words->data, WK_DEVICE, d_spare, WK_DEVICE,
+                        words->count * sizeof(Word));
+}
+
+wk_status wki_cuda_counting_atomic(wk_context *ctx, const wki_words *words, wki_layout *layout)
+{
+    /* Placing moves each bin's start on to its end. With a 0 before them, those are offsets. */
+    size_t bins = static_cast<const wki_key_bins *>(words->detail)->count;
+    counters table(layout, bins + 1);
+    wki_layout for_ties = *layout;
+    void *d_spare = wki_layout_take(layout, words->count, words->bytes);
+    wk_status st = WK_OK;
+    if (!wki_planning(layout))
+        st = with_word(words, [&](auto word) {
+            return place(ctx, words, table, static_cast<decltype(word) *>(d_spare));
+        });
+    wki_segments ties = {reinterpret_cast<const size_t *>(table.d_counts), bins};
+    wki_words by_bin = *words;
+    by_bin.detail = &ties;
+    if (st == WK_OK && words->position_bits > 0)
+        st = wki_cuda_sort_segments(ctx, &by_bin, &for_ties);
+    layout->bytes = wki_max(layout->bytes, for_ties.bytes);
+    return st;
+}

@@ -1,0 +1,155 @@
+/* Merge sort. Each thread sorts a leaf of 32 words by odd-even transposition, and its block merges
+ * the leaves in shared memory. Each level of the recursion (recursion.cuh) then merges every two
+ * runs into one. At every level all threads have an equal share, found by merge path. */
+#include "sort/classic/cuda/recursion.cuh"
+#include "sort/merge/cuda/path.cuh"
+
+/* A block works on SCALE times 32 KiB of words. */
+template <typename WordType, int SCALE> struct blocks_of {
+    using Word = WordType;
+    static constexpr int LEAF_THREADS = SCALE * 1024 / sizeof(Word);
+    static constexpr int FIRST_RUN = LEAF_THREADS * WKI_LEAF_WORDS;
+    static constexpr size_t RUN_BYTES = (FIRST_RUN + LEAF_THREADS) * sizeof(Word);
+    static constexpr int TILE_THREADS = SCALE * MERGE_THREADS;
+    static constexpr int TILE = SCALE * MERGE_TILE<Word>;
+};
+
+/* The words from place on, of the merge of the two runs at first. */
+template <typename Word>
+WKI_DEVICE void merge_stretch(const Word *stage, int first, int run, int place,
+                              Word (&words)[WKI_LEAF_WORDS])
+{
+    int end = first + run;
+    int other_end = end + run;
+    int from_first = split_at(
+        place - first, [&](int i) { return stage[padded(first + i)]; }, run,
+        [&](int i) { return stage[padded(end + i)]; }, run);
+    int at = first + from_first;
+    int other_at = end + place - at;
+    Word other = other_at < other_end ? stage[padded(other_at)] : LARGEST<Word>;
+    WKI_UNROLL
+    for (Word &least : words) {
+        Word word = at < end ? stage[padded(at)] : LARGEST<Word>;
+        /* at follows the run that the lesser word came from. */
+        bool turn = other < word;
+        int next = (turn ? other_at : at) + 1;
+        int next_end = turn ? other_end : end;
+        other_at = turn ? at : other_at;
+        other_end = turn ? end : other_end;
+        at = next;
+        end = next_end;
+        least = lesser(word, other);
+        other = greater(word, other);
+    }
+}
+
+/* from may be to. */
+template <typename B, typename Word = typename B::Word>
+static __global__ void __launch_bounds__(B::LEAF_THREADS)
+    make_runs(const Word *from, Word *to, size_t total_count)
+{
+    constexpr int THREADS = B::LEAF_THREADS;
+    Word *stage = &launch_shared<Word>();
+    size_t first = (size_t)blockIdx.x * B::FIRST_RUN;
+    int count = (int)wki_min(B::FIRST_RUN, total_count - first);
+    int thread = (int)threadIdx.x;
+    Word words[WKI_LEAF_WORDS];
+    WKI_UNROLL
+    for (int j = 0; j < WKI_LEAF_WORDS; j++)
+        words[j] =
+            j * THREADS + thread < count ? from[first + j * THREADS + thread] : LARGEST<Word>;
+    sort_leaf(words);
+
+    int mine = thread * WKI_LEAF_WORDS;
+    for (int run = WKI_LEAF_WORDS;; run *= 2) {
+        WKI_UNROLL
+        for (int j = 0; j < WKI_LEAF_WORDS; j++)
+            stage[padded(mine) + j] = words[j];
+        __syncthreads();
+        if (run == B::FIRST_RUN)
+            break;
+        merge_stretch(stage, mine & -(2 * run), run, mine, words);
+        __syncthreads();
+    }
+    for (int i = thread; i < count; i += THREADS)
+        to[first + i] = stage[padded(i)];
+}
+
+/* A plan for path.cuh: every two neighbouring runs of from become one of to. */
+template <typename B, typename Word = typename B::Word> struct merge_level {
+    using Key = Word;
+    wki_order order;
+    const Word *from;
+    Word *to;
+    size_t count, run;
+    uint32_t pair_tiles;
+
+    __device__ tile_of_merge<Word> locate(size_t tile) const
+    {
+        size_t first = (uint32_t)tile / pair_tiles * 2 * run;
+        size_t middle = wki_min(first + run, count);
+        return {from + first,
+                from + middle,
+                to + first,
+                middle - first,
+                wki_min(run, count - middle),
+                (size_t)((uint32_t)tile % pair_tiles) * B::TILE};
+    }
+};
+
+template <typename B, typename Word = typename B::Word> struct merge_sort {
+    Word *data, *spare;
+    size_t *splits;
+    size_t count;
+    int merges; /* levels after the first */
+
+    __device__ bool queue_level(chain_report *report, int level) const
+    {
+        /* The levels take turns with the two arrays, such that the last writes data. */
+        bool to_data = (merges - level) % 2 == 0;
+        Word *to = to_data ? data : spare;
+        if (level == 0) {
+            launch_child<make_runs<B>>(
+                report, {wki_divide_up(count, B::FIRST_RUN), B::LEAF_THREADS, B::RUN_BYTES}, data,
+                to, count);
+            return merges > 0;
+        }
+        size_t run = (size_t)B::FIRST_RUN << (level - 1);
+        size_t pair_tiles = wki_divide_up(2 * run, B::TILE);
+        size_t tiles = count / (2 * run) * pair_tiles + wki_divide_up(count % (2 * run), B::TILE);
+        merge_level<B> plan = {{}, to_data ? spare : data, to, count, run, (uint32_t)pair_tiles};
+        launch_child<find_splits<merge_level<B>>>(report, {split_blocks(tiles), MERGE_THREADS, 0},
+                                                  plan, tiles, splits);
+        launch_child<merge_tiles<merge_level<B>, B::TILE_THREADS>>(
+            report, merge_shape<Word, B::TILE_THREADS>(tiles), plan, splits);
+        return level < merges;
+    }
+};
+
+template <typename B, typename Word = typename B::Word>
+static wk_status sort(wk_context *ctx, const wki_words *words, wki_layout *layout)
+{
+    size_t count = words->count;
+    size_t most_tiles = count / B::TILE + count / B::FIRST_RUN + 2;
+    merge_sort<B> whole = {static_cast<Word *>(words->data), take<Word>(layout, count),
+                           take<size_t>(layout, most_tiles), count, 0};
+    while ((size_t)B::FIRST_RUN << whole.merges < count)
+        whole.merges++;
+    if (wki_planning(layout))
+        return WK_OK;
+    wk_status st = allow_shared(ctx, make_runs<B>, B::RUN_BYTES);
+    if (st == WK_OK)
+        st = allow_shared(ctx, merge_tiles<merge_level<B>, B::TILE_THREADS>,
+                          merge_shape<Word, B::TILE_THREADS>(1).shared_bytes);
+    return st == WK_OK ? run_recursion(ctx, whole) : st;
+}
+
+wk_status wki_cuda_merge_sort(wk_context *ctx, const wki_words *words, wki_layout *layout)
+{
+    return with_word(words, [&](auto word) {
+        using large = blocks_of<decltype(word), 4>;
+        if (large::RUN_BYTES <= wki_cuda_of(ctx)->block_shared_bytes && !wki_cuda_of(ctx)->eager)
+            return sort<large>(ctx, words, layout);
+        return sort<blocks_of<decltype(word), 1>>(ctx, words, layout);
+    });
+}

@@ -1,0 +1,184 @@
+/* Keys of one or two bytes: count each code, then write the keys out from the counts. That reads
+ * and writes the array once, needs no spare copy, and works at any length. */
+#include "backends/cuda/launch.cuh"
+#include "sort/cuda/codes.cuh"
+#include "sort/cuda/methods.h"
+
+using total = unsigned long long;
+
+constexpr int COUNT_THREADS = 1024;
+constexpr int FILL_THREADS = 256;
+template <typename Key> constexpr uint32_t CODES = 1U << 8 * sizeof(Key);
+
+/* Sixteen aligned bytes of keys. The array's first and last may be partly outside it. */
+template <typename Key> struct alignas(16) pack {
+    static constexpr int LENGTH = 16 / sizeof(Key);
+    Key keys[LENGTH];
+};
+
+template <typename Key> struct packed_array {
+    Key *keys;
+    size_t count;
+    size_t lead; /* places in the first pack before the array */
+
+    __host__ __device__ size_t packs() const
+    {
+        return wki_divide_up(lead + count, pack<Key>::LENGTH);
+    }
+
+    /* Wraps around for the first pack, so that places before the array are past its end. */
+    __device__ size_t first_of(size_t index) const
+    {
+        return index * pack<Key>::LENGTH - lead;
+    }
+
+    __device__ bool is_whole(size_t index) const
+    {
+        return first_of(index) < count && first_of(index) + pack<Key>::LENGTH <= count;
+    }
+};
+
+/* Where the counters of all codes do not fit in shared memory, blocks take a slice of them each. */
+template <typename Key>
+__global__ void __launch_bounds__(COUNT_THREADS)
+    count_codes(packed_array<Key> array, wki_order order, uint32_t slice_codes, total *totals)
+{
+    uint32_t *counters = &launch_shared<uint32_t>();
+    uint32_t slices = CODES<Key> / slice_codes;
+    uint32_t first_code = blockIdx.x % slices * slice_codes;
+    for (uint32_t i = threadIdx.x; i < slice_codes; i += COUNT_THREADS)
+        counters[i] = 0;
+    __syncthreads();
+    await_earlier_work();
+    auto count = [&](Key key) {
+        uint32_t counter = (Key)(key ^ order.flip) - first_code;
+        if (counter < slice_codes)
+            atomicAdd(&counters[counter], 1U);
+    };
+    size_t stride = (size_t)(gridDim.x / slices) * COUNT_THREADS;
+    for (size_t i = (size_t)(blockIdx.x / slices) * COUNT_THREADS + threadIdx.x; i < array.packs();
+         i += stride) {
+        size_t first = array.first_of(i);
+        if (array.is_whole(i)) {
+            auto loaded = *reinterpret_cast<const pack<Key> *>(array.keys + first);
+            WKI_UNROLL
+            for (Key key : loaded.keys)
+                count(key);
+            continue;
+        }
+        for (size_t j = 0; j < pack<Key>::LENGTH; j++)
+            if (first + j < array.count)
+                count(array.keys[first + j]);
+    }
+    __syncthreads();
+    for (uint32_t i = threadIdx.x; i < slice_codes; i += COUNT_THREADS)
+        if (counters[i])
+            atomicAdd(&totals[first_code + i], (total)counters[i]);
+}
+
+/* A block for each 256 codes; it sums those before it for itself, which is cheaper than waiting. */
+static __global__ void __launch_bounds__(FILL_THREADS) find_ends(const total *totals, total *ends)
+{
+    __shared__ total of_warps[2][FILL_THREADS / WARP_LANES];
+    await_earlier_work();
+    uint32_t code = blockIdx.x * FILL_THREADS + threadIdx.x;
+    total earlier = 0;
+#pragma unroll 16
+    for (uint32_t i = threadIdx.x; i < code; i += FILL_THREADS)
+        earlier += totals[i];
+    earlier = warp_inclusive_sum(earlier);
+    total end = warp_inclusive_sum(totals[code]);
+    if (lane_index() == WARP_LANES - 1) {
+        of_warps[0][warp_index()] = earlier;
+        of_warps[1][warp_index()] = end;
+    }
+    __syncthreads();
+    for (int warp = 0; warp < FILL_THREADS / WARP_LANES; warp++)
+        end += of_warps[0][warp] + (warp < warp_index() ? of_warps[1][warp] : 0);
+    ends[code] = end;
+}
+
+/* The code at a place: the first whose end lies beyond it. */
+template <typename Key> WKI_DEVICE uint32_t code_at(const total *ends, size_t place)
+{
+    uint32_t code = 0;
+    for (uint32_t step = CODES<Key> / 2; step; step /= 2)
+        code += ends[code + step - 1] <= place ? step : 0;
+    return code;
+}
+
+template <typename Key>
+__global__ void __launch_bounds__(FILL_THREADS)
+    fill_keys(packed_array<Key> array, wki_order order, const total *ends, bool sparse)
+{
+    await_earlier_work();
+    size_t first_thread = (size_t)blockIdx.x * FILL_THREADS + threadIdx.x;
+    size_t threads = (size_t)gridDim.x * FILL_THREADS;
+    auto key_at = [&](size_t place) { return (Key)(code_at<Key>(ends, place) ^ order.flip); };
+    if (sparse) {
+        for (size_t place = first_thread; place < array.count; place += threads)
+            array.keys[place] = key_at(place);
+        return;
+    }
+    for (size_t i = first_thread; i < array.packs(); i += threads) {
+        size_t first = array.first_of(i);
+        uint32_t code = code_at<Key>(ends, first);
+        if (array.is_whole(i) && first + pack<Key>::LENGTH <= ends[code]) {
+            pack<Key> same;
+            WKI_UNROLL
+            for (Key &key : same.keys)
+                key = (Key)(code ^ order.flip);
+            *reinterpret_cast<pack<Key> *>(array.keys + first) = same;
+            continue;
+        }
+        for (size_t j = 0; j < pack<Key>::LENGTH; j++)
+            if (first + j < array.count)
+                array.keys[first + j] = key_at(first + j);
+    }
+}
+
+template <typename Key>
+static cudaError_t count_and_fill(wki_cuda_run *run, const wki_sort_job *job, wki_layout *layout)
+{
+    auto *d_totals = take<total>(layout, CODES<Key>);
+    auto *d_ends = take<total>(layout, CODES<Key>);
+    run->done = true;
+    run->method = "counting";
+    if (run->sizing)
+        return cudaSuccess;
+
+    const wki_cuda_device *gpu = run->gpu;
+    wki_order order = wki_order_for(job->type, job->descending);
+    packed_array<Key> array = {static_cast<Key *>(job->keys), job->count,
+                               (uintptr_t)job->keys % sizeof(pack<Key>) / sizeof(Key)};
+    uint32_t slice_codes = CODES<Key>;
+    while (slice_codes * sizeof(uint32_t) > gpu->block_shared_bytes)
+        slice_codes /= 2;
+    size_t slices = CODES<Key> / slice_codes;
+    /* A block's counters are 32 bits wide. */
+    size_t blocks = wki_max(striding_grid(gpu, array.packs() / 4, COUNT_THREADS).blocks / slices,
+                            (job->count >> 31) + 1);
+    /* Where most packs would hold several codes, a thread takes a key in place of a pack. */
+    bool sparse = job->count / CODES<Key> < 256;
+
+    cudaError_t error = cudaMemsetAsync(d_totals, 0, CODES<Key> * sizeof(total), gpu->stream);
+    if (error == cudaSuccess)
+        error = launch_chained(gpu, count_codes<Key>,
+                               {blocks * slices, COUNT_THREADS, slice_codes * sizeof(uint32_t)},
+                               array, order, slice_codes, d_totals);
+    if (error == cudaSuccess)
+        error = launch_chained(gpu, find_ends, {CODES<Key> / FILL_THREADS, FILL_THREADS, 0},
+                               d_totals, d_ends);
+    if (error == cudaSuccess)
+        error =
+            launch_chained(gpu, fill_keys<Key>,
+                           striding_grid(gpu, sparse ? job->count : array.packs(), FILL_THREADS),
+                           array, order, d_ends, sparse);
+    return error;
+}
+
+cudaError_t wki_sort_short_keys(wki_cuda_run *run, const wki_sort_job *job, wki_layout *layout)
+{
+    return wki_type_bytes(job->type) == 1 ? count_and_fill<uint8_t>(run, job, layout)
+                                          : count_and_fill<uint16_t>(run, job, layout);
+}

@@ -1,0 +1,45 @@
+#include "sort/cuda/cub_sort.h"
+
+#include <cub/device/device_radix_sort.cuh>
+
+template <typename T> static cub::DoubleBuffer<T> double_buffer(void *const (&buffers)[2])
+{
+    return {static_cast<T *>(buffers[0]), static_cast<T *>(buffers[1])};
+}
+
+template <typename T> static void adopt(void *(&buffers)[2], cub::DoubleBuffer<T> sorted)
+{
+    buffers[0] = sorted.Current();
+    buffers[1] = sorted.Alternate();
+}
+
+template <typename Code, typename Value, typename Count>
+static cudaError_t run(const wki_cuda_device *gpu, wki_cub_sort *sort)
+{
+    auto codes = double_buffer<Code>(sort->d_codes);
+    auto values = double_buffer<Value>(sort->d_values);
+    cudaError_t error =
+        cub::DeviceRadixSort::SortPairs(sort->d_temporary, sort->temporary_bytes, codes, values,
+                                        (Count)sort->count, 0, sort->code_bits, gpu->stream);
+    adopt(sort->d_codes, codes);
+    adopt(sort->d_values, values);
+    return error;
+}
+
+/* 32-bit counts make CUB's commonest pairs 14% faster (H200, 1e8 keys); each further instance would
+ * add seconds to the build. */
+template <typename Code> static cudaError_t run(const wki_cuda_device *gpu, wki_cub_sort *sort)
+{
+    if (sort->value_bytes == 0)
+        return run<Code, cub::NullType, size_t>(gpu, sort);
+    if (sort->value_bytes == 8)
+        return run<Code, uint64_t, size_t>(gpu, sort);
+    return sort->count <= UINT32_MAX ? run<Code, uint32_t, uint32_t>(gpu, sort)
+                                     : run<Code, uint32_t, size_t>(gpu, sort);
+}
+
+cudaError_t wki_cub_run(const wki_cuda_device *gpu, wki_cub_sort *sort)
+{
+    cudaGetLastError(); /* CUB would report a stale error of the caller's as its own */
+    return sort->code_bytes == 4 ? run<uint32_t>(gpu, sort) : run<uint64_t>(gpu, sort);
+}

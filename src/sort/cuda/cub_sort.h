@@ -1,0 +1,24 @@
+/* CUB's device radix sort, for C. */
+#ifndef WKI_SORT_CUB_SORT_H
+#define WKI_SORT_CUB_SORT_H
+
+#include "backends/cuda/device.h"
+
+WKI_BEGIN_C
+
+typedef struct {
+    size_t count;
+    size_t code_bytes;              /* 4 or 8 */
+    int code_bits;                  /* the low bits that may differ */
+    size_t value_bytes;             /* 0, 4 or 8 */
+    void *d_codes[2], *d_values[2]; /* the data, before and after, is in the first of each */
+    void *d_temporary;
+    size_t temporary_bytes;
+} wki_cub_sort;
+
+/* With d_temporary NULL, it only sets temporary_bytes. */
+cudaError_t wki_cub_run(const wki_cuda_device *gpu, wki_cub_sort *sort);
+
+WKI_END_C
+
+#endif

@@ -1,0 +1,309 @@
+/* One trip through memory: a tile is ranked, placed and written, and its order is checked. */
+#ifndef WKI_LSD_SWEEP_CUH
+#define WKI_LSD_SWEEP_CUH
+
+#include "backends/cuda/prefetch.cuh"
+#include "sort/cuda/lsd/rank.cuh"
+
+#include <type_traits>
+
+template <typename S> struct sweep_space {
+    typename S::Key keys[S::TILE];
+    uint32_t values[S::VALUES ? S::TILE : 1];
+    uint32_t ranked[1 + S::TILE]; /* 0, and then a digit above each key's index, ascending */
+    uint32_t counters[S::WARPS][RADIX];
+    uint32_t moves[RADIX]; /* from a place in ranked to that in the array */
+    uint32_t warp_totals[2][WARP_LANES];
+    uint32_t next_tile;
+};
+
+/* The bytes that are swept. A sort in place needs an even number of them. */
+WKI_DEVICE uint32_t swept_bytes(const sweep_job &job)
+{
+    uint32_t bytes = job.totals->varying;
+    if (job.order)
+        return bytes ? bytes : 1;
+    return count_bits(bytes) % 2 ? bytes | (bytes + 1) : bytes;
+}
+
+template <typename S> struct fetched_tile {
+    typename S::Key keys[S::ITEMS];
+    uint32_t values[S::ITEMS];
+};
+
+/* Calls work with whether the tile is full, as a constant. */
+template <typename S, typename Work> WKI_DEVICE void by_fullness(const tile_view &tile, Work work)
+{
+    if (tile.count == S::TILE)
+        work(std::true_type{});
+    else
+        work(std::false_type{});
+}
+
+template <typename S, bool FULL>
+WKI_DEVICE void fetch_tile(const sweep_job &job, const tile_view &tile, fetched_tile<S> &fetched)
+{
+    uint32_t at = tile.first + tile.index;
+    const auto *keys =
+        static_cast<const typename S::Key *>(tile.sweep ? job.keys[tile.sweep % 2] : job.given) +
+        at;
+    WKI_UNROLL
+    for (int j = 0; j < S::ITEMS; j++)
+        fetched.keys[j] = holds<FULL>(tile, j) ? __ldcs(keys + j * WARP_LANES) : 0;
+    if constexpr (S::VALUES) {
+        const uint32_t *values = job.values[tile.sweep % 2] + at;
+        bool positions = job.order && tile.sweep == 0;
+        WKI_UNROLL
+        for (int j = 0; j < S::ITEMS; j++)
+            fetched.values[j] = !positions && holds<FULL>(tile, j) ? __ldcs(values + j * WARP_LANES)
+                                                                   : at + j * WARP_LANES;
+    }
+}
+
+template <typename S> WKI_DEVICE void prefetch_tile(const sweep_job &job, const tile_view &tile)
+{
+    using Key = typename S::Key;
+    const auto *keys = static_cast<const Key *>(tile.sweep ? job.keys[tile.sweep % 2] : job.given);
+    prefetch_range<S::THREADS>(keys + tile.first, tile.count * sizeof(Key));
+    if (S::VALUES && (tile.sweep || !job.order))
+        prefetch_range<S::THREADS>(job.values[tile.sweep % 2] + tile.first,
+                                   tile.count * sizeof(uint32_t));
+}
+
+/* A binary search in the list of codes. */
+template <typename Key, int ITEMS>
+WKI_DEVICE void look_up_ranks(const sweep_job &job, const tile_view &tile,
+                              const Key (&codes)[ITEMS], uint32_t (&ranks)[ITEMS])
+{
+    const Key *list = static_cast<const tallied_totals<Key> *>(job.totals)->list;
+    WKI_UNROLL
+    for (int j = 0; j < ITEMS; j++)
+        ranks[j] = 0;
+    for (uint32_t step = tile.first_step; step > 0; step /= 2) {
+        WKI_UNROLL
+        for (int j = 0; j < ITEMS; j++)
+            ranks[j] += list[ranks[j] + step - 1] < codes[j] ? step : 0;
+    }
+}
+
+/* Puts the tile in shared memory, and gives each key's digit. The fetched keys are used up. */
+template <typename S>
+WKI_DEVICE void open_tile(const sweep_job &job, sweep_space<S> &space, const tile_view &tile,
+                          fetched_tile<S> &fetched, uint32_t (&digits)[S::ITEMS])
+{
+    WKI_UNROLL
+    for (int j = 0; j < S::ITEMS; j++) {
+        space.keys[tile.index + j * WARP_LANES] = fetched.keys[j];
+        if constexpr (S::VALUES)
+            space.values[tile.index + j * WARP_LANES] = fetched.values[j];
+    }
+    with_coder<typename S::Key, S::VALUES>(job.coding, [&](auto code_of) {
+        WKI_UNROLL
+        for (int j = 0; j < S::ITEMS; j++)
+            fetched.keys[j] = code_of(fetched.keys[j]);
+    });
+    if (S::VALUES && tile.first_step) {
+        look_up_ranks(job, tile, fetched.keys, digits);
+        return;
+    }
+    WKI_UNROLL
+    for (int j = 0; j < S::ITEMS; j++)
+        digits[j] = (uint8_t)(fetched.keys[j] >> 8 * tile.byte);
+}
+
+/* The keys with this thread's digit in the tiles before. Running blocks hold them all, since tiles
+ * are handed out in turn. Several are asked at once, as the nearest that knows its total is far
+ * back.
+ */
+WKI_DEVICE uint32_t look_back(const volatile uint32_t *progress, int tile)
+{
+    constexpr int LOOK_BACK = 8;
+    uint32_t sum = 0;
+    for (uint32_t word = 0; !(word & THROUGH_THIS_TILE);) {
+        uint32_t words[LOOK_BACK];
+        WKI_UNROLL
+        for (int j = 0; j < LOOK_BACK; j++)
+            words[j] = progress[max(tile - 1 - j, 0) * RADIX];
+        word = OF_THIS_TILE;
+        WKI_UNROLL
+        for (int j = 0; j < LOOK_BACK; j++) {
+            if (word & OF_THIS_TILE) {
+                word = words[j];
+                sum += word & MOST_SWEPT_KEYS;
+                tile -= word != 0;
+            }
+        }
+    }
+    return sum;
+}
+
+/* Every thread must call this, after a barrier, and it ends with one. Fills in ranked and moves. */
+template <typename S, bool FULL>
+WKI_DEVICE void place_tile(const sweep_job &job, sweep_space<S> &space, const tile_view &tile,
+                           const uint32_t (&ranks)[S::ITEMS])
+{
+    uint32_t number = tile.first / S::TILE, digit = threadIdx.x, count = 0, before = 0;
+    volatile uint32_t *progress = job.progress[tile.sweep % 2] + digit;
+    if (digit < RADIX) {
+        WKI_UNROLL
+        for (int warp = 0; warp < S::WARPS; warp++)
+            count += space.counters[warp][digit];
+        if (number > 0)
+            progress[number * RADIX] = count | OF_THIS_TILE;
+        job.progress[~tile.sweep & 1][number * RADIX + digit] = 0;
+    }
+    if (number == 0) {
+        uint32_t total = digit < RADIX ? job.totals->of[tile.byte][digit] : 0;
+        before = block_scan<S::THREADS>(total, space.warp_totals[1]).before;
+        if (digit < RADIX)
+            progress[0] = (before + count) | THROUGH_THIS_TILE;
+    }
+    uint32_t start = block_scan<S::THREADS>(count, space.warp_totals[0]).before;
+    if (digit < RADIX) {
+        uint32_t place = 1 + start;
+        WKI_UNROLL
+        for (int warp = 0; warp < S::WARPS; warp++) {
+            uint32_t of_warp = space.counters[warp][digit];
+            space.counters[warp][digit] = place;
+            place += of_warp;
+        }
+    }
+    __syncthreads();
+    prefetch_tile<S>(job, with_number<S>(job, tile, space.next_tile));
+    constexpr int BATCH = S::ITEMS % 4 ? 2 : 4;
+    WKI_UNROLL
+    for (int j = 0; j < S::ITEMS; j += BATCH) {
+        uint32_t starts[BATCH];
+        WKI_UNROLL
+        for (int i = 0; i < BATCH; i++)
+            starts[i] = space.counters[warp_index()][ranks[j + i] >> 16];
+        WKI_UNROLL
+        for (int i = 0; i < BATCH; i++)
+            if (holds<FULL>(tile, j + i))
+                space.ranked[starts[i] + (ranks[j + i] & 0xFFFF)] =
+                    (ranks[j + i] & 0xFFFF0000) | (tile.index + (j + i) * WARP_LANES);
+    }
+    if (digit < RADIX) {
+        if (number > 0) {
+            before = look_back(progress, (int)number);
+            progress[number * RADIX] = (before + count) | THROUGH_THIS_TILE;
+        }
+        space.moves[digit] = before - start;
+    }
+    __syncthreads();
+}
+
+/* True if this thread has seen keys out of order. */
+template <typename S, bool FULL>
+WKI_DEVICE bool write_tile(const sweep_job &job, const sweep_space<S> &space, const tile_view &tile)
+{
+    bool disorder = false;
+    auto each_key = [&](auto write) {
+        WKI_UNROLL
+        for (uint32_t j = 0; j < S::ITEMS; j++) {
+            uint32_t place = threadIdx.x + j * S::THREADS;
+            if (FULL || place < tile.count) {
+                uint32_t word = space.ranked[1 + place];
+                disorder |= word < space.ranked[place];
+                write(place + space.moves[word >> 16], word & 0xFFFF);
+            }
+        }
+    };
+    auto *__restrict__ keys = static_cast<typename S::Key *>(job.keys[~tile.sweep & 1]);
+    uint32_t *__restrict__ values = job.values[~tile.sweep & 1];
+    if (S::VALUES && job.order && tile.last_sweep) {
+        each_key([&](uint32_t to, uint32_t from) { job.order[to] = space.values[from]; });
+    } else {
+        each_key([&](uint32_t to, uint32_t from) {
+            keys[to] = space.keys[from];
+            if constexpr (S::VALUES)
+                values[to] = space.values[from];
+        });
+    }
+    return disorder;
+}
+
+/* Every thread must call this. Odd-even transposition: no key is a warp's width from its place. */
+template <typename S> WKI_DEVICE void mend_order(sweep_space<S> &space, uint32_t count)
+{
+    for (int calm_turns = 0, turn = 0; calm_turns < 2; turn ^= 1) {
+        bool swapped = false;
+        for (uint32_t at = 1 + turn + 2 * threadIdx.x; at < count; at += 2 * S::THREADS) {
+            uint32_t low = space.ranked[at], high = space.ranked[at + 1];
+            space.ranked[at] = min(low, high);
+            space.ranked[at + 1] = max(low, high);
+            swapped |= high < low;
+        }
+        calm_turns = __syncthreads_or(swapped) ? 0 : calm_turns + 1;
+    }
+}
+
+template <typename S> WKI_DEVICE void clear_own_counters(sweep_space<S> &space)
+{
+    WKI_UNROLL
+    for (int digit = lane_index(); digit < RADIX; digit += WARP_LANES)
+        space.counters[warp_index()][digit] = 0;
+}
+
+/* A block takes tile after tile, and fetches the next while it writes this one. */
+template <typename S>
+__global__ void __launch_bounds__(S::THREADS, S::BLOCKS_PER_SM)
+    sweep(const __grid_constant__ sweep_job job, int byte)
+{
+    auto &space = launch_shared<sweep_space<S>>();
+    clear_own_counters(space);
+    await_earlier_work();
+    admit_next_kernel();
+    uint32_t *tickets = &job.totals->tickets[byte];
+    if (threadIdx.x == 0) {
+        space.next_tile = atomicAdd(tickets, 1U);
+        space.ranked[0] = 0;
+    }
+    uint32_t bytes = swept_bytes(job);
+    digit_crowding crowding = crowding_of(job.totals->of[byte], job.count);
+    if (!(bytes >> byte & 1))
+        return;
+    __syncthreads();
+
+    tile_view tile = {0,
+                      0,
+                      warp_index() * S::ITEMS * WARP_LANES + (lane_index() ^ job.lane_swaps),
+                      byte,
+                      (int)count_bits(bytes & ((1U << byte) - 1)),
+                      S::VALUES ? job.totals->first_step : 0,
+                      bytes >> byte == 1};
+    tile = with_number<S>(job, tile, space.next_tile);
+    fetched_tile<S> fetched;
+    fetch_tile<S, false>(job, tile, fetched);
+    while (tile.count > 0) {
+        /* With a block for every tile, one that took a second would only hold up the rest. */
+        uint32_t ticket =
+            threadIdx.x == 0 && gridDim.x < job.tiles ? atomicAdd(tickets, 1U) : job.tiles;
+        uint32_t ranks[S::ITEMS];
+        open_tile(job, space, tile, fetched, ranks);
+        by_fullness<S>(tile, [&](auto full) {
+            uint32_t *counters = space.counters[warp_index()];
+            if (crowding.crowded)
+                rank_by_votes<S, full>(counters, tile, ranks);
+            else
+                rank_by_atomics<S, full>(counters, tile, crowding.commonest, ranks);
+            __syncthreads();
+            if (threadIdx.x == 0)
+                space.next_tile = ticket;
+            place_tile<S, full>(job, space, tile, ranks);
+        });
+        clear_own_counters(space);
+        tile_view next = with_number<S>(job, tile, space.next_tile);
+        by_fullness<S>(next, [&](auto full) { fetch_tile<S, full>(job, next, fetched); });
+        bool disorder = false;
+        by_fullness<S>(tile, [&](auto full) { disorder = write_tile<S, full>(job, space, tile); });
+        if (__syncthreads_or(disorder)) {
+            mend_order(space, tile.count);
+            write_tile<S, false>(job, space, tile);
+            __syncthreads();
+        }
+        tile = next;
+    }
+}
+
+#endif

@@ -1,0 +1,6 @@
+#include "sort/cuda/msd/kernels.cuh"
+
+wki_msd_kernels wki_msd_keys64(wki_block_size size)
+{
+    return kernels_for<key_codec<uint64_t>>(size);
+}

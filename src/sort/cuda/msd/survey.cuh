@@ -1,0 +1,237 @@
+/* Shaping the first round's bins from samples.
+ *
+ * A first look at 1024 words finds the stretch of words in use, and whether the keys are narrow
+ * enough to count, or so deeply nested or so few that the rounds would lose to a plain radix sort.
+ * A second, larger sample weighs the cells of that stretch. */
+#ifndef WKI_MSD_SURVEY_CUH
+#define WKI_MSD_SURVEY_CUH
+
+#include "sort/cuda/lsd/forecast.cuh"
+#include "sort/cuda/msd/codec.cuh"
+#include "sort/cuda/msd/line.cuh"
+#include "sort/cuda/msd/segment.cuh"
+
+template <typename Codec>
+WKI_DEVICE typename Codec::Word sample(const wki_msd &msd, uint32_t index, uint32_t samples)
+{
+    typename Codec::Word word = 0;
+    Codec::with_reader(msd, 0,
+                       [&](auto read) { word = read(sample_place(msd.count, index, samples)); });
+    return word;
+}
+
+/* A sample's depth is the number of 10-bit digits at which it parts from 63 others: about the
+ * rounds that it would take, were all of its groups too large for a block. Every thread must call
+ * this, and gets the mean of 128 samples in 256ths. Eight threads share each. */
+template <typename Word>
+WKI_DEVICE uint32_t mean_depth(const Word *stretched, uint32_t (&warp_totals)[WARP_LANES])
+{
+    uint32_t index = threadIdx.x / 8 * 8 + threadIdx.x / 16 % 8;
+    uint32_t digits = 0;
+    WKI_UNROLL
+    for (uint32_t j = 0; j < 8; j++) {
+        uint32_t other = index + (threadIdx.x % 8 * 8 + j) * 16 + threadIdx.x % 8;
+        Word difference = stretched[index] ^ stretched[other % SURVEY_THREADS];
+        if (difference)
+            digits |= 1U << leading_zeros(difference) / WKI_CURVE_BITS;
+    }
+    for (int partner = 1; partner < 8; partner *= 2)
+        digits |= __shfl_xor_sync(ALL_LANES, digits, partner);
+    return block_scan<SURVEY_THREADS>(count_bits(digits), warp_totals).total / 4;
+}
+
+/* Every thread must call this, in a stable sort. The positions of a repeated key share a bin, and
+ * so take a second round, unless the keys lie so close together that bins are finer than they. */
+template <typename Codec, typename Word>
+WKI_DEVICE bool suits_sweeps(const wki_msd &msd, Word word, extent<Word> all)
+{
+    static_assert(SURVEY_THREADS == sweep_forecast::SAMPLES);
+    using Key = typename Codec::Key;
+    auto least = (Key)(all.least >> Codec::KEY_BITS), most = (Key)(all.most >> Codec::KEY_BITS);
+    sweep_forecast forecast = forecast_sweeps((Key)(word >> Codec::KEY_BITS), least);
+    return forecast.is_few(msd.most_swept_bytes) ||
+           (forecast.keys_often_repeat() && most - least > WKI_MSD_MAX_PITCH);
+}
+
+/* Every thread must call this, with the same segment. */
+WKI_DEVICE void open_first_segment(const wki_msd &msd, wki_msd_segment segment)
+{
+    uint32_t *offsets = offsets_of(msd, segment);
+    for (uint32_t bin = threadIdx.x; bin < wki_pitch(segment.bins); bin += SURVEY_THREADS)
+        offsets[bin] = 0;
+    if (threadIdx.x == 0) {
+        segment.tiles = wki_tiles_of(&msd, segment.count);
+        msd.d_segments[0][0] = segment;
+        msd.d_rounds[0] = {1, segment.tiles, patches_of(segment), 0, 0, 0};
+    }
+}
+
+WKI_DEVICE void report(const wki_msd &msd, int verdict)
+{
+    if (threadIdx.x == 0 && msd.mailbox) {
+        msd.mailbox->verdict = verdict;
+        __threadfence_system();
+    }
+}
+
+template <typename Codec>
+__global__ void __launch_bounds__(SURVEY_THREADS) glance(const __grid_constant__ wki_msd msd)
+{
+    using Word = typename Codec::Word;
+    __shared__ extent<Word> of_warps[3][WARP_LANES];
+    __shared__ Word stretched[SURVEY_THREADS];
+    __shared__ uint32_t warp_totals[WARP_LANES];
+    await_earlier_work();
+    admit_next_kernel();
+
+    int thread = (int)threadIdx.x;
+    Word word = sample<Codec>(msd, thread, SURVEY_THREADS);
+    wki_sampled_cdf &curve = *msd.d_curve;
+    curve.cells[thread] = 0;
+    if (thread <= WKI_MSD_MAX_ROUNDS)
+        msd.d_rounds[thread] = {};
+    extent<Word> all = block_extent<SURVEY_THREADS, Word>({word, word}, of_warps[0]);
+
+    wki_msd_segment segment = {};
+    segment.count = msd.count;
+    segment.guessed = true;
+    segment.bins = msd.count_bins;
+    if (!Codec::DISTINCT && all.most - all.least < segment.bins - segment.bins / 16) {
+        Word range = segment.bins - 1;
+        Word least = subtract_or_zero<Word>(all.least, (range - (all.most - all.least)) / 2);
+        least = lesser<Word>(least, LARGEST<Word> - range);
+        segment.least = widen(least);
+        segment.most = widen(least + range);
+        report(msd, WKI_COUNTING);
+        open_first_segment(msd, segment);
+        return;
+    }
+
+    squeezed_line<Word> line = line_of_samples<typename Codec::Key>(msd.order, word, all, of_warps);
+    stretched[thread] = line.distance(word) << line.shift;
+    __syncthreads();
+    bool declined = mean_depth(stretched, warp_totals) > msd.most_depth;
+    if constexpr (Codec::DISTINCT)
+        declined = declined || (msd.most_swept_bytes && suits_sweeps<Codec>(msd, word, all));
+    report(msd, declined ? WKI_DECLINED : WKI_MOVING);
+    if (thread == 0) {
+        segment.least = widen(line.least);
+        segment.most = widen(line.most);
+        segment.curved = !declined;
+        segment.must_move = true;
+        msd.d_segments[0][0] = segment;
+        curve.gap_start = widen(line.gap_start);
+        curve.gap = widen(line.gap);
+        curve.shift = line.shift;
+        curve.surveyors_done = curve.most_place = 0;
+        curve.least_place = UINT32_MAX;
+    }
+}
+
+/* Every thread must call this with its own cell's count: Pearson's test of the cells that lie
+ * wholly among the samples, and no excess in the two at the ends. */
+WKI_DEVICE bool looks_even(uint32_t count, uint32_t first_cell, uint32_t last_cell,
+                           uint32_t (&warp_totals)[3][WARP_LANES])
+{
+    if (last_cell - first_cell < 64)
+        return false;
+    bool inner = threadIdx.x > first_cell && threadIdx.x < last_cell;
+    auto cells = (float)(last_cell - first_cell - 1);
+    uint32_t total = block_scan<SURVEY_THREADS>(inner ? count : 0, warp_totals[0]).total;
+    float mean = fmaxf((float)total / cells, 0.01F);
+    float excess = (float)count - mean;
+    float term = inner || excess > 0 ? fminf(16 * excess * excess / mean, 1e6F) : 0;
+    float sum = (float)block_scan<SURVEY_THREADS>((uint32_t)term, warp_totals[1]).total / 16;
+    return sum < cells + 4 * sqrtf(2 * cells);
+}
+
+/* A cell is weighed by the densest that it may be, within reason: as its heavier neighbour, or, at
+ * a peak, as its slope would have it. The noise of the sample and the rounding to steps come on
+ * top. */
+WKI_DEVICE uint32_t weight_of(const uint32_t *counts, int cell)
+{
+    uint32_t own = counts[cell];
+    uint32_t neighbour = max(counts[max(cell - 1, 0)], counts[min(cell + 1, WKI_CURVE_CELLS - 1)]);
+    uint32_t densest =
+        neighbour > own ? min(neighbour, 4 * own + 4) : own + min(own - neighbour, own / 4);
+    return densest + min(densest, 16U) + (uint32_t)sqrtf((float)densest);
+}
+
+/* Every thread must call this; gives the number of bins. */
+WKI_DEVICE uint32_t draw_curve(const wki_msd &msd, const uint32_t *counts,
+                               uint32_t (&warp_totals)[WARP_LANES])
+{
+    uint32_t weight = weight_of(counts, (int)threadIdx.x);
+    block_sums weights = block_scan<SURVEY_THREADS>(weight, warp_totals);
+    auto bins = (uint32_t)wki_min((size_t)msd.first_bins * weights.total / msd.samples,
+                                  msd.first_bins_most);
+    double steps_per_weight = (double)(bins * CURVE_STEPS_PER_BIN - 1) / weights.total;
+    auto first_step = (uint32_t)(weights.before * steps_per_weight);
+    auto end_step = (uint32_t)((weights.before + weight) * steps_per_weight);
+    msd.d_curve->cells[threadIdx.x] = curve_cell(first_step, end_step - first_step);
+    return bins;
+}
+
+template <typename Word> WKI_DEVICE Word word_at(const squeezed_line<Word> &line, uint32_t place)
+{
+    return line.least + ((Word)place << (WORD_BITS<Word> - 32) >> line.shift);
+}
+
+template <typename Codec>
+__global__ void __launch_bounds__(SURVEY_THREADS) weigh(const __grid_constant__ wki_msd msd)
+{
+    using Word = typename Codec::Word;
+    __shared__ uint32_t counts[WKI_CURVE_CELLS];
+    __shared__ extent<uint32_t> of_warps[WARP_LANES];
+    __shared__ uint32_t warp_totals[3][WARP_LANES];
+    uint32_t thread = threadIdx.x;
+    counts[thread] = 0;
+    await_earlier_work();
+    admit_next_kernel();
+
+    wki_msd_segment segment = msd.d_segments[0][0];
+    wki_sampled_cdf &curve = *msd.d_curve;
+    if (!segment.curved)
+        return;
+    Word words[WKI_SAMPLES_PER_BLOCK / SURVEY_THREADS];
+    uint32_t index = blockIdx.x * WKI_SAMPLES_PER_BLOCK + thread;
+    WKI_UNROLL
+    for (uint32_t j = 0; j < WKI_COUNT_OF(words); j++)
+        words[j] = sample<Codec>(msd, index + j * SURVEY_THREADS, msd.samples);
+    auto line = squeezed_line<Word>::of(segment, curve);
+    __syncthreads();
+    auto places = extent<uint32_t>::empty();
+    for (Word word : words) {
+        places.include(line.place(word));
+        atomicAdd(&counts[cell_of_place(line.place(word))], 1U);
+    }
+    places = block_extent<SURVEY_THREADS>(places, of_warps);
+    if (counts[thread])
+        atomicAdd(&curve.cells[thread], counts[thread]);
+    if (thread == 0) {
+        atomicMin(&curve.least_place, places.least);
+        atomicMax(&curve.most_place, places.most);
+    }
+    if (!is_last_block(&curve.surveyors_done))
+        return;
+
+    counts[thread] = __ldcg(&curve.cells[thread]);
+    places = {__ldcg(&curve.least_place), __ldcg(&curve.most_place)};
+    __syncthreads();
+    if (!line.gap && looks_even(counts[thread], cell_of_place(places.least),
+                                cell_of_place(places.most), warp_totals)) {
+        segment.curved = false;
+        Word least = word_at(line, places.least);
+        Word most = word_at(line, places.most);
+        /* The words reach past the outermost samples by some multiple of the samples' spacing. */
+        Word margin = (most - least) >> (28 - leading_zeros(msd.samples));
+        segment.least = widen(subtract_or_zero(least, margin));
+        segment.most = widen(add_or_top(most, margin));
+        segment.bins = msd.first_bins;
+    } else {
+        segment.bins = draw_curve(msd, counts, warp_totals[2]);
+    }
+    open_first_segment(msd, segment);
+}
+
+#endif

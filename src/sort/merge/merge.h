@@ -1,0 +1,37 @@
+/* One merge of two sorted arrays, checked, as merging.c hands it to a side. */
+#ifndef WKI_SORT_MERGING_H
+#define WKI_SORT_MERGING_H
+
+#include "sort/job.h"
+#include "sort/order.h"
+
+WKI_BEGIN_C
+
+typedef struct {
+    const void *keys, *values;
+    size_t count;
+} wki_merge_input;
+
+/* Keys alone are compared by their codes, and pairs by their tie codes. */
+typedef struct {
+    wki_order order;
+    size_t key_bytes;
+    size_t value_size; /* 0 for keys alone */
+    wki_merge_input a, b;
+    void *keys, *values;
+} wki_merging;
+
+/* On unsorted inputs these stay within the arrays. */
+typedef wk_status wki_merger(wk_context *ctx, const wki_merging *job, wki_layout *layout);
+wki_merger wki_cpu_merge_by_rank, wki_cpu_merge_by_path;
+wki_merger wki_cuda_merge_by_rank, wki_cuda_merge_by_path;
+
+/* Sets *first to the first of the input's keys that is below the one before it, or to SIZE_MAX. */
+typedef wk_status wki_disorder_finder(wk_context *ctx, const wki_merging *job,
+                                      const wki_merge_input *input, wki_layout *layout,
+                                      size_t *first);
+wki_disorder_finder wki_cpu_find_disorder, wki_cuda_find_disorder;
+
+WKI_END_C
+
+#endif

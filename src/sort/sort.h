@@ -1,0 +1,45 @@
+/* One call of wk_sort_with, checked, as a back end gets it. */
+#ifndef WKI_SORT_SORT_H
+#define WKI_SORT_SORT_H
+
+#include "core/context.h"
+
+WKI_BEGIN_C
+
+/* A plan is made from the shape alone, so it holds for any arrays of that shape. */
+typedef struct {
+    wk_type type;
+    bool descending;
+    bool no_wait;
+    size_t count; /* at least 1 */
+
+    bool writes_keys;
+    size_t value_size;  /* 0 without values */
+    size_t order_bytes; /* 4 or 8; 0 without positions */
+    unsigned key_bits;  /* fewer than the unsigned type has, or 0 for all */
+
+    size_t row_length;    /* it divides count and is less; or 0 */
+    size_t offset_bytes;  /* 4 or 8; 0 without segments. A negative offset counts as a huge one */
+    size_t segment_count; /* may be 0, and then there are no offsets to read */
+    bool order_from_zero; /* positions count from the start of keys, not from the segment's */
+    bool has_live_count;  /* only without rows and segments */
+} wki_sort_shape;
+
+/* Where the back end reaches them. An output is its input, or apart from every other array. Keys
+ * outside every segment are copied with their values, and their positions are their indices. Past
+ * the live count, which is capped at count, nothing is written. */
+typedef struct {
+    const void *keys, *values, *offsets;
+    void *sorted_keys, *sorted_values, *order;
+    const size_t *live_count;
+} wki_sort_arrays;
+
+/* A stable sort ties -0 with +0, and all NaNs. Only whole keys alone need not be. */
+WKI_SHARED bool wki_sort_is_stable(const wki_sort_shape *shape)
+{
+    return shape->value_size || shape->order_bytes || shape->key_bits;
+}
+
+WKI_END_C
+
+#endif
