@@ -2,6 +2,7 @@
 
 A record has a line for each thing that users may rely on: a library's exported functions with
 their types, its constants' values and its structs' fields, or a command's flags and their choices.
+A line leaves its record only if an item of CHANGELOG.md that is marked **Upgrade** names it.
 """
 
 import argparse
@@ -117,21 +118,41 @@ def interfaces(build: Path) -> dict[str, set[str]]:
     return found
 
 
+def name_in(line: str) -> str:
+    """The function, type, constant, field, flag, choice or command that a record's line is for."""
+    library = re.search(r"\b(wk_\w+)\)?\(|^(\S+) (?:=|at) ", line)
+    if library:
+        return library[1] or library[2]
+    return re.split(r"[ =]", line.removesuffix(" VALUE"))[-1]
+
+
+def named_in_upgrades(changelog: str) -> set[str]:
+    """The words in backquotes, in the items and paragraphs that give an upgrade step."""
+    items = [item for item in re.split(r"\n(?:\n|- )", changelog) if "**Upgrade" in item]
+    quoted = " ".join(re.findall(r"`([^`]*)`", " ".join(items)))
+    return set(re.findall(r"[\w.-]+", quoted))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
-    parser.add_argument("--add", action="store_true", help="record what is new; removes nothing")
+    parser.add_argument("--add", action="store_true", help="record what is new or was announced")
+    parser.add_argument("--changelog", type=Path, default=ROOT / "CHANGELOG.md")
     parser.add_argument("--records", type=Path, default=ROOT / "tests/interface")
     arguments = parser.parse_args()
+    announced = named_in_upgrades(arguments.changelog.read_text(encoding="utf-8"))
     faults = []
     for name, found in interfaces(arguments.build).items():
         path = arguments.records / f"{name}.record"
         recorded = set(path.read_text().splitlines()) if path.exists() else set()
+        broken = {line for line in recorded - found if name_in(line) in announced}
         if arguments.add:
-            recorded |= found
+            recorded = (recorded | found) - broken
             path.write_text("".join(f"{line}\n" for line in sorted(recorded)))
-        faults += [f"{name} has lost what users rely on: {x}" for x in sorted(recorded - found)]
-        faults += [f"{name} needs make record-interface for: {x}" for x in sorted(found - recorded)]
+        lost = recorded - found - broken
+        faults += [f"{name} has lost what users rely on: {x}" for x in sorted(lost)]
+        stale = (recorded ^ found) - lost
+        faults += [f"{name} needs make record-interface for: {x}" for x in sorted(stale)]
         print(f"{name}: {len(found & recorded)} lines as recorded")
     if faults:
         sys.exit("\n".join(faults))

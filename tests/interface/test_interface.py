@@ -35,14 +35,26 @@ class Interface(command.CommandTest):
         for name, now, before in changes:
             record = self.read(f"{name}.record").decode()
             self.write(f"{name}.record", record.replace(f"\n{now}\n", f"\n{before}\n"))
-        plain = self.check("--records", self.folder)
-        adding = self.check("--records", self.folder, "--add")
+        self.write("log.md", "- `wk_sort` and `--first` are faster.\n- **Upgrade**: `wk_sort_it`\n")
+        files = "--records", self.folder, "--changelog", self.folder / "log.md"
+        plain = self.check(*files)
+        adding = self.check(*files, "--add")
         self.assertEqual((plain.returncode, adding.returncode), (1, 1))
         for name, now, before in changes:
             self.assertIn(f"record-interface for: {now}\n", plain.stderr)
             self.assertIn(f"\n{now}\n", self.read(f"{name}.record").decode())
             for done in plain, adding:
                 self.assertIn(f"{name} has lost what users rely on: {before}\n", done.stderr)
+
+        self.write(
+            "log.md",
+            "- `wk_sort()` and `WK_F64` differ.\n  **Upgrade**: compile again.\n"
+            "- **Upgrade**: drop `--first 3` and `--algo slow`.\n",
+        )
+        self.assertIn("record-interface for: WK_F64 = 10\n", self.check(*files).stderr)
+        self.assertEqual(self.check(*files, "--add").returncode, 0)
+        for name, _, before in changes:
+            self.assertNotIn(f"\n{before}\n", self.read(f"{name}.record").decode())
 
 
 command.main()
