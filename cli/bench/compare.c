@@ -1,8 +1,6 @@
 /* `warpkit bench --compare`. */
 #include "parts.h"
 
-#include "bench/words.h"
-
 #include <string.h>
 
 static const char *const CHANGES[] = {"not_comparable", "unchanged", "faster", "slower"};
@@ -39,8 +37,8 @@ static void note(tally *t, const char *name, const wk_measurement *before,
     if (t->counts[WK_FASTER] + t->counts[WK_SLOWER] == 1)
         cli_print(t->run, "%-34s %10s %-9s %8s %8s\n", "case", "size", "mode", "before", "after");
     cli_print(t->run, "%-34s %10zu %-9s %8s %8s  %s %s\n", name, after->size, mode,
-              wki_bench_time(before).text, wki_bench_time(after).text,
-              wki_bench_ratio(ratio < 1 ? 1 / ratio : ratio, " x").text, CHANGES[change]);
+              wk_bench_format_time(before).text, wk_bench_format_time(after).text,
+              wk_bench_format_ratio(ratio < 1 ? 1 / ratio : ratio, " x").text, CHANGES[change]);
 }
 
 /* Goes through what one file measured. The earlier adds only what the later lacks. */

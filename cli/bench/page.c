@@ -1,7 +1,6 @@
 /* The report: the machine, a line for each case, and then each case's charts and figures. */
 #include "parts.h"
 
-#include "bench/words.h"
 #include "chart/chart.h"
 
 #include <math.h>
@@ -119,7 +118,7 @@ static void write_heads(FILE *out, const char *const *heads, int words_first)
     fputs("</tr>\n", out);
 }
 
-static void write_number(FILE *out, wki_phrase number)
+static void write_number(FILE *out, wk_bench_text number)
 {
     html_element(out, "td", "number", number.text);
 }
@@ -135,24 +134,25 @@ static void write_verdict(FILE *out, const wk_measurement *m)
 
 static void write_measurement(FILE *out, const wk_measurement *m, bool with_energy)
 {
-    fprintf(out, "<tr><td>%s</td><td>%s</td>", wki_bench_count((double)m->size, false).text,
+    fprintf(out, "<tr><td>%s</td><td>%s</td>", wk_bench_format_count((double)m->size, false).text,
             MODE_LABELS[m->mode]);
-    write_number(out, wki_bench_time(m));
+    write_number(out, wk_bench_format_time(m));
     if (m->outcome == WK_MEASURED) {
-        write_number(out, wki_bench_margin(m));
-        write_number(out, wki_bench_amount(1e-3 * m->mean_ms, "s"));
-        write_number(out, wki_bench_amount(1e-3 * m->spread_ms, "s"));
+        write_number(out, wk_bench_format_margin(m));
+        write_number(out, wk_bench_format_amount(1e-3 * m->mean_ms, "s"));
+        write_number(out, wk_bench_format_amount(1e-3 * m->spread_ms, "s"));
         fprintf(out, "<td class=\"number\">%d</td>", m->runs);
-        write_number(out, wki_bench_ratio(m->over_serial, ""));
-        write_number(out, wki_bench_ratio(m->over_parallel, ""));
+        write_number(out, wk_bench_format_ratio(m->over_serial, ""));
+        write_number(out, wk_bench_format_ratio(m->over_parallel, ""));
         write_verdict(out, m);
     }
     if (m->outcome == WK_MEASURED && with_energy) {
-        write_number(out, wki_bench_amount(m->joules, "J"));
-        write_number(out, wki_bench_amount(m->watts, "W"));
-        write_number(out, m->mode == WK_BENCH_TRANSFERS ? wki_bench_amount(m->transfer_watts, "W")
-                                                        : (wki_phrase){""});
-        write_number(out, wki_bench_amount(m->items_per_joule, ""));
+        write_number(out, wk_bench_format_amount(m->joules, "J"));
+        write_number(out, wk_bench_format_amount(m->watts, "W"));
+        write_number(out, m->mode == WK_BENCH_TRANSFERS
+                              ? wk_bench_format_amount(m->transfer_watts, "W")
+                              : (wk_bench_text){""});
+        write_number(out, wk_bench_format_amount(m->items_per_joule, ""));
     }
     fputs("</tr>\n", out);
 }
@@ -181,7 +181,7 @@ static void write_case(FILE *out, const sheet *s, size_t index, bool with_energy
     html_element(out, "p", NULL, s->result->conclusion);
     if (isfinite(s->result->gpu_start_ms))
         fprintf(out, "<p class=\"note\">The first run on the GPU took %s more.</p>",
-                wki_bench_amount(1e-3 * s->result->gpu_start_ms, "s").text);
+                wk_bench_format_amount(1e-3 * s->result->gpu_start_ms, "s").text);
     fputs("<div class=\"charts\">", out);
     for (size_t v = 0; s->result->size_count > 1 && v < sizeof VIEWS / sizeof *VIEWS; v++)
         write_chart(out, s, &VIEWS[v]);
@@ -211,14 +211,14 @@ static void write_summary(FILE *out, const sheet *s, size_t index)
     html_text(out, s->result->name);
     fputs("</a></td>", out);
     if (row) {
-        write_number(out, wki_bench_count((double)row[0]->size, false));
+        write_number(out, wk_bench_format_count((double)row[0]->size, false));
         for (int mode = 0; mode < MODES; mode++)
-            write_number(out, wki_bench_time(row[mode]));
+            write_number(out, wk_bench_format_time(row[mode]));
         write_verdict(out, row[WK_BENCH_KERNEL]);
         write_verdict(out, row[WK_BENCH_TRANSFERS]);
         double from = s->result->transfers_break_even;
-        write_number(out, from == (double)s->rows[0][0]->size ? (wki_phrase){"the least tried"}
-                                                              : wki_bench_count(from, true));
+        write_number(out, from == (double)s->rows[0][0]->size ? (wk_bench_text){"the least tried"}
+                                                              : wk_bench_format_count(from, true));
     }
     fputs("</tr>\n", out);
 }
@@ -231,9 +231,9 @@ void bench_write_page(FILE *out, const wk_bench *bench)
     const wk_bench_machine *machine = wk_bench_describe(bench);
     html_begin(out, "Is the GPU worth it?");
     fputs("<table>", out);
-    wki_phrase text;
+    wk_bench_text text;
     const char *label = NULL;
-    for (int i = 0; (label = wki_bench_machine_line(machine, i, &text)); i++) {
+    for (int i = 0; (label = wk_bench_machine_line(machine, i, &text)); i++) {
         if (!*text.text)
             continue;
         fputs("<tr>", out);

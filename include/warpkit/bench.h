@@ -221,6 +221,34 @@ typedef enum wk_change {
 WK_API wk_change wk_bench_change(const wk_measurement *before, const wk_measurement *after,
                                  double threshold);
 
+/* ---- Figures as the reports print them, for a report of your own ---- */
+
+typedef struct wk_bench_text {
+    char text[320];
+} wk_bench_text;
+
+/* Three digits with an SI prefix, as "1.25 ms" or "310 GB/s"; "unavailable" for NaN. */
+WK_API wk_bench_text wk_bench_format_amount(double value, const char *unit);
+
+/* A whole number with commas, as "1,024,000"; with rough, rounded to two digits. "-" for NaN. */
+WK_API wk_bench_text wk_bench_format_count(double value, int rough);
+
+/* A ratio to two or three digits, followed by suffix; "-" for NaN. */
+WK_API wk_bench_text wk_bench_format_ratio(double value, const char *suffix);
+
+/* The median, or why there is none. */
+WK_API wk_bench_text wk_bench_format_time(const wk_measurement *measurement);
+
+/* Half the width of the median's interval, as "1.2%"; with too few runs for one, as "n=3". */
+WK_API wk_bench_text wk_bench_format_margin(const wk_measurement *measurement);
+
+/* The label of the index-th line about the machine, or NULL past the last. The text is "" for a
+ * line that does not apply. */
+WK_API const char *wk_bench_machine_line(const wk_bench_machine *machine, int index,
+                                         wk_bench_text *text);
+
+/* ---- Files ---- */
+
 typedef enum wk_bench_format {
     WK_BENCH_TABLE = 0, /* for people */
     WK_BENCH_CSV = 1,

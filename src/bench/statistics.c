@@ -2,8 +2,6 @@
  * rests on the median, and its interval on order statistics, which assume no distribution. */
 #include "bench/bench.h"
 
-#include "bench/words.h"
-
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -180,9 +178,9 @@ __attribute__((format(printf, 2, 3))) static void say(wki_case *c, const char *f
     va_end(arguments);
 }
 
-static wki_phrase size_of(const wk_measurement *m)
+static wk_bench_text size_of(const wk_measurement *m)
 {
-    return wki_bench_count((double)m->size, false);
+    return wk_bench_format_count((double)m->size, false);
 }
 
 static void say_gain(wki_case *c, double ratio)
@@ -191,16 +189,19 @@ static void say_gain(wki_case *c, double ratio)
     if (times < 1.05)
         say(c, "about as fast");
     else if (times < 9.95)
-        say(c, "%.1f times as %s", times, ratio < 1 ? "slow" : "fast");
+        say(c, "%ld.%ld times as %s", lround(10 * times) / 10, lround(10 * times) % 10,
+            ratio < 1 ? "slow" : "fast");
     else
-        say(c, "%s times as %s", wki_bench_count(times, true).text, ratio < 1 ? "slow" : "fast");
+        say(c, "%s times as %s", wk_bench_format_count(times, true).text,
+            ratio < 1 ? "slow" : "fast");
 }
 
 static void say_streak(wki_case *c, const char *opening, streak s, wk_bench_mode mode)
 {
     say(c, "%s the GPU ", opening);
     if (s.first_win && s.before)
-        say(c, "wins from about %s %s", wki_bench_count(break_even(s, mode), true).text, c->unit);
+        say(c, "wins from about %s %s", wk_bench_format_count(break_even(s, mode), true).text,
+            c->unit);
     else if (s.first_win)
         say(c, "wins at every size compared");
     else

@@ -1,7 +1,6 @@
 /* Results as a table for people, and as CSV. */
 #include "bench/bench.h"
 
-#include "bench/words.h"
 #include "formats/number_text.h"
 
 #include <math.h>
@@ -32,21 +31,21 @@ static void print_times(FILE *out, const wk_measurement *row, int modes)
         if (row[mode].runs >= WKI_LEAST_RUNS && runs >= WKI_LEAST_RUNS ? row[mode].runs < runs
                                                                        : row[mode].runs > runs)
             runs = row[mode].runs;
-    fprintf(out, "%13s %4d", wki_bench_count((double)row->size, false).text, runs);
+    fprintf(out, "%13s %4d", wk_bench_format_count((double)row->size, false).text, runs);
     for (const wk_measurement *m = row; m < row + modes; m++) {
         if (m->outcome == WK_MEASURED)
-            fprintf(out, " %8s %5s", wki_bench_time(m).text, wki_bench_margin(m).text);
+            fprintf(out, " %8s %5s", wk_bench_format_time(m).text, wk_bench_format_margin(m).text);
         else
-            fprintf(out, " %14s", wki_bench_time(m).text);
+            fprintf(out, " %14s", wk_bench_format_time(m).text);
     }
     const wk_measurement *last = &row[modes - 1];
-    fprintf(out, " %8s", wki_bench_ratio(last->over_serial, "").text);
+    fprintf(out, " %8s", wk_bench_format_ratio(last->over_serial, "").text);
     if (modes == WKI_BENCH_MODES)
-        fprintf(out, " %7s  %s\n", wki_bench_ratio(last->over_parallel, "").text,
+        fprintf(out, " %7s  %s\n", wk_bench_format_ratio(last->over_parallel, "").text,
                 last->verdict ? wk_verdict_name(last->verdict) : "-");
     else
-        fprintf(out, " %10s %9s\n", wki_bench_ratio(last->per_thread, "").text,
-                wki_bench_ratio(100 * last->bandwidth_share, "%").text);
+        fprintf(out, " %10s %9s\n", wk_bench_format_ratio(last->per_thread, "").text,
+                wk_bench_format_ratio(100 * last->bandwidth_share, "%").text);
 }
 
 static void print_energy(FILE *out, const wki_case *c, int modes)
@@ -59,10 +58,10 @@ static void print_energy(FILE *out, const wki_case *c, int modes)
         if (!any)
             fputs("  Energy of one run, and the mean power:\n", out);
         any = true;
-        fprintf(out, "%13s     ", wki_bench_count((double)row->size, false).text);
+        fprintf(out, "%13s     ", wk_bench_format_count((double)row->size, false).text);
         for (const wk_measurement *m = row; m < row + modes; m++) {
             if (isfinite(m->joules))
-                fprintf(out, " %8s %4.0fW", wki_bench_amount(m->joules, "J").text, m->watts);
+                fprintf(out, " %8s %4.0fW", wk_bench_format_amount(m->joules, "J").text, m->watts);
             else
                 fprintf(out, " %14s", m->outcome == WK_MEASURED ? "unavailable" : "-");
         }
@@ -85,17 +84,17 @@ static void print_case(FILE *out, const wki_case *c, bool has_gpu)
     print_energy(out, c, modes);
     if (isfinite(c->result.gpu_start_ms))
         fprintf(out, "  The first run on the GPU took %s more.\n",
-                wki_bench_amount(1e-3 * c->result.gpu_start_ms, "s").text);
+                wk_bench_format_amount(1e-3 * c->result.gpu_start_ms, "s").text);
     if (has_gpu)
         print_wrapped(out, c->conclusion);
 }
 
 static void print_table(FILE *out, const wk_bench *bench)
 {
-    wki_phrase text;
+    wk_bench_text text;
     const char *label = NULL;
     bool has_gpu = *bench->machine.gpu;
-    for (int i = 0; (label = wki_bench_machine_line(&bench->machine, i, &text)); i++)
+    for (int i = 0; (label = wk_bench_machine_line(&bench->machine, i, &text)); i++)
         if (*text.text)
             fprintf(out, "%-15s%s\n", label, text.text);
     fprintf(out,
