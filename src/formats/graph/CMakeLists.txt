@@ -1,2 +1,3 @@
 warpkit_sources(
-  vertex_names.c write_graph.c write_table.c)
+  edge_list.c edge_row.c headers.c lines.c metis.c recognise.c vertex_names.c weights.c
+  write_graph.c write_table.c)

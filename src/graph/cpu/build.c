@@ -263,8 +263,8 @@ wk_status wki_cpu_build_rows(wk_context *ctx, wki_edges *edges, wk_type stored, 
     plan(&b);
     /* Owned weights are freed before the targets take their memory. */
     size_t freed = owned && b.width ? edges->count * wki_type_bytes(edges->weight_type) : 0;
-    size_t offset_bytes = (size_t)edges->vertex_count * sizeof *b.offsets;
-    wk_status st = wki_graph_check_room(ctx, entries * (6 + b.width) + offset_bytes - freed);
+    size_t later = entries * 6 + (size_t)edges->vertex_count * sizeof *b.offsets;
+    wk_status st = wki_graph_check_room(ctx, entries * b.width + later - wki_min(later, freed));
     if (st == WK_OK)
         st = reserve(&b, entries);
     if (st == WK_OK) {

@@ -15,7 +15,7 @@ typedef struct {
 } wki_name_pool;
 
 /* All zero is empty. */
-typedef struct {
+typedef struct wki_dictionary {
     wki_buffer block;        /* of wki_name */
     _Atomic size_t claimed;  /* bytes of it that pools have taken */
     _Atomic uint64_t *slots; /* 0, or the top half of a name's hash over its place */

@@ -1,5 +1,5 @@
 /* The public handle: its options, and the names of what it has read. */
-#include "jobs/graph/reader.h"
+#include "jobs/graph/load.h"
 
 #include "core/memory.h"
 

@@ -1,7 +1,7 @@
 /* From names of text to vertices. Names are sorted by a key of 64 bits, which is a number's double
  * or the next 8 bytes of a word. Those that tie are then compared in full or, if they are many
  * words, sorted by their next keys. */
-#include "jobs/graph/reader.h"
+#include "jobs/graph/load.h"
 
 #include "core/memory.h"
 #include "sort/order.h"
@@ -259,9 +259,9 @@ static wk_status assign_vertices(const sorting *s, wki_vertex_names *names)
 wk_status wki_number_names(wki_graph_reader *r)
 {
     wki_vertex_names *names = &r->file->names;
-    wk_status st = wki_dictionary_list(r->ctx, &r->dictionary, &names->keys, &names->count);
-    names->block = r->dictionary.block;
-    r->dictionary.block = (wki_buffer){0};
+    wk_status st = wki_dictionary_list(r->ctx, r->dictionary, &names->keys, &names->count);
+    names->block = r->dictionary->block;
+    r->dictionary->block = (wki_buffer){0};
     names->by_bytes = r->file->name_kind == WKI_WORDS;
     sorting s = {r, NULL, &names->block, names->keys, NULL};
     if (st == WK_OK)

@@ -1,5 +1,5 @@
 /* From the ids in a file to vertices: each id becomes its rank among those that appear. */
-#include "jobs/graph/reader.h"
+#include "jobs/graph/load.h"
 
 #include "core/memory.h"
 #include "warpkit/sort.h"
@@ -210,13 +210,13 @@ wk_status wki_spell_ids(wki_graph_reader *r)
         size_t stop = wki_min(first + SPELLING_EDGES, r->count);
         size_t names = 2 * (stop - first);
         wk_status st =
-            wki_dictionary_reserve(r->ctx, &r->dictionary, names, names * WKI_ID_TEXT_BYTES);
+            wki_dictionary_reserve(r->ctx, r->dictionary, names, names * WKI_ID_TEXT_BYTES);
         if (st != WK_OK)
             return st;
 #pragma omp parallel for num_threads(team(r))
         for (size_t i = first; i < stop; i += WKI_BATCH_NAMES)
             for (int end = WKI_FROM; end <= WKI_TO; end++)
-                spell(&r->dictionary, r->ends[end] + i, wki_min(WKI_BATCH_NAMES, stop - i));
+                spell(r->dictionary, r->ends[end] + i, wki_min(WKI_BATCH_NAMES, stop - i));
     }
     return WK_OK;
 }

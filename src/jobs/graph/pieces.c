@@ -3,7 +3,7 @@
  *
  * Ends are kept as 32-bit ids and weights as integers for as long as the file allows. The first
  * chunk that needs more has the earlier edges converted, and its piece is parsed again. */
-#include "jobs/graph/reader.h"
+#include "jobs/graph/load.h"
 
 #include "core/memory.h"
 
@@ -219,7 +219,7 @@ static wk_status parse_from(wki_graph_reader *r, piece *p, size_t *next)
     const wki_edge_chunk *last = &p->chunks[p->count - 1];
     size_t names = 2 * (last->first + last->room - p->chunks[*next].first);
     wk_status st =
-        r->as_text ? wki_dictionary_reserve(r->ctx, &r->dictionary, names, p->size) : WK_OK;
+        r->as_text ? wki_dictionary_reserve(r->ctx, r->dictionary, names, p->size) : WK_OK;
     if (st != WK_OK)
         return st;
     size_t end = layout->dense ? *next : p->count;

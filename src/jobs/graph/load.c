@@ -1,5 +1,5 @@
 /* The steps of one reading, in their order. */
-#include "jobs/graph/reader.h"
+#include "jobs/graph/load.h"
 
 #include "graph/build.h"
 
@@ -30,7 +30,7 @@ static wk_status settle_header(wki_graph_reader *r)
     wki_split_edge_row(&r->layout, h->text.data, h->length, &row);
     bool comes_again = false;
     for (int end = WKI_FROM; end <= WKI_TO && r->as_text; end++)
-        comes_again |= wki_dictionary_has(&r->dictionary, row.cells[end]);
+        comes_again |= wki_dictionary_has(r->dictionary, row.cells[end]);
     wki_excerpt text = wki_excerpt_of(h->text.data, h->length);
     if (!comes_again && h->likely_header) {
         if (r->as_text && !r->layout.has_weights)
@@ -42,7 +42,7 @@ static wk_status settle_header(wki_graph_reader *r)
     }
     bool lone_row = r->count == 0 && r->layout.dialect.delimiter != ' ';
     if (comes_again ? h->likely_header
-                    : lone_row || r->count > 2 * wki_dictionary_count(&r->dictionary))
+                    : lone_row || r->count > 2 * wki_dictionary_count(r->dictionary))
         wki_add_note(r, "line %llu, \"%s\", was taken as an edge; if it is a header, say --header",
                      h->line, text.text);
     wki_count end_line = r->line;
@@ -136,11 +136,12 @@ static wk_status read_graph(wki_graph_reader *r, wk_graph **graph)
 
 wk_status wki_read_graph(wk_graph_file *f, const wki_origin *origin, wk_graph **graph)
 {
-    wki_graph_reader r = {f, f->ctx, origin, .line = 1};
+    wki_dictionary dictionary = {0};
+    wki_graph_reader r = {f, f->ctx, origin, .line = 1, .dictionary = &dictionary};
     wk_status st = read_graph(&r, graph);
     wki_source_close(r.source);
     wki_buffer_free(&r.header.text);
-    wki_dictionary_free(&r.dictionary);
+    wki_dictionary_free(&dictionary);
     free(r.ends[WKI_FROM]);
     free(r.ends[WKI_TO]);
     free(r.weights);

@@ -1,4 +1,4 @@
-#include "jobs/graph/weights.h"
+#include "formats/graph/weights.h"
 
 #include "formats/number_text.h"
 

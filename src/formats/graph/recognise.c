@@ -1,5 +1,5 @@
 /* Telling a graph file's format from its content. The name decides only where that fits two. */
-#include "jobs/graph/reader.h"
+#include "formats/graph/reader.h"
 
 #include "formats/names.h"
 #include "formats/sniff.h"

@@ -1,5 +1,5 @@
 /* The layout of an edge list or a table of edges: its delimiter, its header and its columns. */
-#include "jobs/graph/reader.h"
+#include "formats/graph/reader.h"
 
 #include "formats/names.h"
 #include "formats/table/columns.h"

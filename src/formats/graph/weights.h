@@ -2,7 +2,7 @@
 #ifndef WKI_GRAPH_WEIGHTS_H
 #define WKI_GRAPH_WEIGHTS_H
 
-#include "jobs/graph/reader.h"
+#include "formats/graph/reader.h"
 
 /* Stores the cell as the edge's weight or, if weights are not kept, checks that it is some number.
  * False if parsing must stop. */

@@ -1,8 +1,8 @@
 /* METIS graph files (Karypis, the METIS manual). The header is "n m [fmt [ncon]]". Line v then has
  * the vertex's size if fmt's hundreds digit is 1, ncon weights if its tens digit is, and the
  * neighbours, each followed by a weight if its units digit is. A blank line is a vertex too. */
-#include "jobs/graph/ids.h"
-#include "jobs/graph/weights.h"
+#include "formats/graph/ids.h"
+#include "formats/graph/weights.h"
 
 #include "core/memory.h"
 

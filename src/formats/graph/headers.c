@@ -1,6 +1,6 @@
 /* The heads of Matrix Market files (NIST, "The Matrix Market Exchange Formats"), of DIMACS files
  * (the 9th Implementation Challenge's .gr, and the 2nd's "p edge") and of KONECT's out.* files. */
-#include "jobs/graph/reader.h"
+#include "formats/graph/reader.h"
 
 #include "core/free_memory.h"
 

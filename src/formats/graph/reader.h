@@ -1,12 +1,9 @@
-/* One reading of a graph file. It goes in four steps: recognise the layout from the head, parse the
- * rest piece by piece into arrays of edges, number the names, and hand the arrays to the graph. The
- * text is never in memory as a whole, and memory follows what has come, not what is promised. */
+/* The state of one reading of a graph file, and the parsers of its formats. */
 #ifndef WKI_GRAPH_READER_H
 #define WKI_GRAPH_READER_H
 
 #include "formats/graph/file.h"
 #include "formats/table/sample.h"
-#include "jobs/graph/dictionary.h"
 
 #define WKI_NO_COLUMN SIZE_MAX
 #define WKI_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
@@ -67,12 +64,9 @@ typedef struct {
     wki_count records;
     bool keeps_weights, as_text, as_reals;
     uint32_t greatest_id;
-    wki_dictionary dictionary;
-    uint32_t next_row, next_column; /* in a dense matrix */
+    struct wki_dictionary *dictionary; /* of the names */
+    uint32_t next_row, next_column;    /* in a dense matrix */
 } wki_graph_reader;
-
-/* Fills in the handle's names and information, which are empty before. */
-wk_status wki_read_graph(wk_graph_file *file, const wki_origin *origin, wk_graph **graph);
 
 /* ---- The head (lines.c) ---- */
 
@@ -165,38 +159,29 @@ typedef struct {
 void wki_split_edge_row(const wki_edge_layout *layout, const char *at, size_t length,
                         wki_edge_row *row);
 
-void wki_parse_edge_rows(wki_graph_reader *reader, wki_edge_chunk *chunk);
 void wki_parse_dense_rows(wki_graph_reader *reader, wki_edge_chunk *chunk); /* in order */
 void wki_parse_metis_rows(wki_graph_reader *reader, wki_edge_chunk *chunk);
 size_t wki_count_metis_rows(bool vector, const wki_edge_chunk *chunk);
+
+static inline bool wki_is_comment_mark(char byte)
+{
+    return byte == '#' || byte == '%';
+}
+
+/* What is added to the numbers of that end. */
+static inline uint32_t wki_offset_of_end(const wki_edge_layout *layout, int end)
+{
+    return layout->bipartite && end == WKI_TO ? layout->limits[WKI_FROM] : 0;
+}
+
+/* Records a fault if the header promises no more records. */
+bool wki_is_one_too_many(const wki_edge_layout *layout, wki_edge_chunk *chunk, const char *at);
 
 /* Stores the cell as an end of the edge, in a numbered file. False after a fault. */
 bool wki_take_number(const wki_graph_reader *reader, wki_edge_chunk *chunk, wki_cell cell, int end,
                      size_t edge);
 
-/* Parses the rest of the source. */
-wk_status wki_read_pieces(wki_graph_reader *reader);
-
-/* Parses whole lines that begin on the reader's line. */
-wk_status wki_read_edge_lines(wki_graph_reader *reader, const char *text, size_t size);
-
-/* Moves the edges to arrays with room for capacity. */
-wk_status wki_resize_edges(wki_graph_reader *reader, size_t capacity);
-
 /* Checks that every edge is listed by both its ends, and keeps it once. */
 wk_status wki_finish_metis(wki_graph_reader *reader);
-
-/* ---- Numbering. Each sets the handle's names, and turns the ends into vertices. ---- */
-
-wk_status wki_number_ids(wki_graph_reader *reader);
-wk_status wki_number_names(wki_graph_reader *reader);
-
-/* Turns the ids read so far into names. */
-wk_status wki_spell_ids(wki_graph_reader *reader);
-
-/* A context on the CPU with the reader's threads, to sort with: the reader's own may be the GPU's,
- * or have scratch memory on loan. wki_close_sorter passes on its outcome. */
-wk_status wki_open_sorter(const wki_graph_reader *reader, wk_context **sorter);
-wk_status wki_close_sorter(const wki_graph_reader *reader, wk_context *sorter, wk_status status);
 
 #endif

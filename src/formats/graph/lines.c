@@ -1,5 +1,5 @@
 /* The lines at the head of a graph file, and messages about lines. */
-#include "jobs/graph/reader.h"
+#include "formats/graph/reader.h"
 
 #include <ctype.h>
 #include <stdarg.h>
