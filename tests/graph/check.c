@@ -199,14 +199,14 @@ wk_graph *from_edges(const plain_graph *g, wk_memory kind)
     return graph;
 }
 
-twins make_variants(plain_graph given)
+graph_pair make_pair(plain_graph given)
 {
-    twins t = {from_edges(&given, WK_HOST), merged(&given)};
+    graph_pair t = {from_edges(&given, WK_HOST), merged(&given)};
     free_plain(&given);
     return t;
 }
 
-void close_variants(twins *t)
+void close_pair(graph_pair *t)
 {
     wk_graph_close(t->graph);
     free_plain(&t->plain);
@@ -231,15 +231,15 @@ static plain_graph read_back(wk_graph *graph)
     return g;
 }
 
-twins twins_of(wk_graph *graph)
+graph_pair read_back_pair(wk_graph *graph)
 {
     plain_graph rows = read_back(graph);
-    twins t = {graph, merged(&rows)};
+    graph_pair t = {graph, merged(&rows)};
     free_plain(&rows);
     return t;
 }
 
-void check_rows(const twins *t)
+void check_rows(const graph_pair *t)
 {
     const plain_graph *want = &t->plain;
     plain_graph got = read_back(t->graph);
@@ -269,22 +269,22 @@ void check_rows(const twins *t)
     free_plain(&got);
 }
 
-static uint32_t *vertex_arrays(const twins *t, size_t count)
+static uint32_t *vertex_arrays(const graph_pair *t, size_t count)
 {
     return must_alloc(count * t->plain.vertices * sizeof(uint32_t));
 }
 
-static guarded result(const twins *t, size_t item_bytes)
+static guarded result(const graph_pair *t, size_t item_bytes)
 {
     return guard(random_memory(), NULL, t->plain.vertices * item_bytes);
 }
 
-static guarded optional_result(const twins *t)
+static guarded optional_result(const graph_pair *t)
 {
     return random_below(5) ? result(t, sizeof(uint32_t)) : (guarded){NULL, 0};
 }
 
-void check_dfs(const twins *t, uint32_t source, unsigned flags)
+void check_dfs(const graph_pair *t, uint32_t source, unsigned flags)
 {
     size_t n = t->plain.vertices;
     uint32_t *arrays = vertex_arrays(t, 4);
@@ -303,7 +303,7 @@ void check_dfs(const twins *t, uint32_t source, unsigned flags)
     free(arrays);
 }
 
-void check_bfs(const twins *t, uint32_t source)
+void check_bfs(const graph_pair *t, uint32_t source)
 {
     size_t n = t->plain.vertices;
     uint32_t *want = vertex_arrays(t, 2);
@@ -317,7 +317,7 @@ void check_bfs(const twins *t, uint32_t source)
 }
 
 /* Each reached vertex is tied to the source by its parents. */
-static void verify_parents(const twins *t, uint32_t source, const uint32_t *parent)
+static void verify_parents(const graph_pair *t, uint32_t source, const uint32_t *parent)
 {
     size_t n = t->plain.vertices;
     bool *tied = memset(must_alloc(n), 0, n);
@@ -334,7 +334,7 @@ static void verify_parents(const twins *t, uint32_t source, const uint32_t *pare
     free(tied);
 }
 
-void check_shortest_paths(const twins *t, uint32_t source)
+void check_shortest_paths(const graph_pair *t, uint32_t source)
 {
     uint32_t *want = vertex_arrays(t, 3);
     uint32_t *want_parent = want + 2 * t->plain.vertices;
@@ -353,7 +353,7 @@ void check_shortest_paths(const twins *t, uint32_t source)
     free(want);
 }
 
-static void check_labels(const twins *t, size_t (*plain)(const plain_graph *, uint32_t *),
+static void check_labels(const graph_pair *t, size_t (*plain)(const plain_graph *, uint32_t *),
                          wk_status (*call)(wk_graph *, uint32_t *, size_t *, unsigned))
 {
     uint32_t *want = vertex_arrays(t, 1);
@@ -365,18 +365,18 @@ static void check_labels(const twins *t, size_t (*plain)(const plain_graph *, ui
     free(want);
 }
 
-void check_components(const twins *t)
+void check_components(const graph_pair *t)
 {
     check_labels(t, plain_components, wk_graph_components);
 }
 
-void check_strong_components(const twins *t)
+void check_strong_components(const graph_pair *t)
 {
     check_labels(t, plain_strong_components, wk_graph_strong_components);
 }
 
 /* Either answer proves itself: every edge leads forward, or there is the cycle. */
-void check_topological_order(const twins *t)
+void check_topological_order(const graph_pair *t)
 {
     size_t n = t->plain.vertices;
     guarded got = result(t, sizeof(uint32_t));

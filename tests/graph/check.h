@@ -45,21 +45,21 @@ wk_graph *from_edges(const plain_graph *g, wk_memory kind);
 typedef struct {
     wk_graph *graph;
     plain_graph plain;
-} twins;
+} graph_pair;
 
 /* Frees given. */
-twins make_variants(plain_graph given);
-void close_variants(twins *t);
+graph_pair make_pair(plain_graph given);
+void close_pair(graph_pair *t);
 
 /* Reads the rows of a graph back. */
-twins twins_of(wk_graph *graph);
+graph_pair read_back_pair(wk_graph *graph);
 
-void check_rows(const twins *t);
-void check_dfs(const twins *t, uint32_t source, unsigned flags);
-void check_bfs(const twins *t, uint32_t source);
-void check_shortest_paths(const twins *t, uint32_t source);
-void check_components(const twins *t);
-void check_strong_components(const twins *t);
-void check_topological_order(const twins *t);
+void check_rows(const graph_pair *t);
+void check_dfs(const graph_pair *t, uint32_t source, unsigned flags);
+void check_bfs(const graph_pair *t, uint32_t source);
+void check_shortest_paths(const graph_pair *t, uint32_t source);
+void check_components(const graph_pair *t);
+void check_strong_components(const graph_pair *t);
+void check_topological_order(const graph_pair *t);
 
 #endif

@@ -21,10 +21,10 @@ static wk_memory own_memory(void)
 
 static void check_making(plain_graph given, wk_memory kind)
 {
-    twins t = {from_edges(&given, kind), merged(&given)};
+    graph_pair t = {from_edges(&given, kind), merged(&given)};
     check_rows(&t);
     free_plain(&given);
-    close_variants(&t);
+    close_pair(&t);
 }
 
 static void edges_become_rows(void **state)
@@ -38,6 +38,28 @@ static void edges_become_rows(void **state)
         for (size_t e = 0; given.type > WK_U64 && i % 3 == 0 && e < given.count; e++)
             given.edges[e].weight *= random_below(9) ? 1 : -1;
         check_making(given, i % 4 ? own_memory() : random_memory());
+    }
+}
+
+/* As a file's reader hands them over: to be freed on the way, and with weights of 8 bytes. */
+static void owned_edges_become_rows(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < 2 * SHAPES * WEIGHTINGS; i++) {
+        plain_graph given = random_graph(i / 2 % SHAPES, 2 + random_below(60), i % 2);
+        draw_weights(&given, (weighting)(i / 2 / SHAPES));
+        given.type = wki_type_is_float(given.type) ? WK_F64 : WK_I64;
+        uint32_t *from = must_alloc(given.count * sizeof *from);
+        uint32_t *to = must_alloc(given.count * sizeof *to);
+        for (size_t e = 0; e < given.count; e++)
+            from[e] = given.edges[e].from, to[e] = given.edges[e].to;
+        graph_pair t = {NULL, merged(&given)};
+        assert_ok(wki_graph_from_owned_edges(
+            ctx, given.vertices, from, to, given.type, given.weighted ? weights_of(&given) : NULL,
+            given.count, given.directed ? 0 : WK_UNDIRECTED, &t.graph));
+        check_rows(&t);
+        free_plain(&given);
+        close_pair(&t);
     }
 }
 
@@ -74,9 +96,9 @@ static void integer_weights_are_narrowed(void **state)
         wk_graph *graph = NULL;
         assert_ok(wki_graph_from_owned_edges(ctx, 2, from, to, WK_I64, weight, 1, 0, &graph));
         assert_int_equal(wk_graph_describe(graph)->weight_type, cases[i].stored);
-        twins t = twins_of(graph);
+        graph_pair t = read_back_pair(graph);
         assert_true(t.plain.count == 1 && t.plain.edges[0].weight == cases[i].weight);
-        close_variants(&t);
+        close_pair(&t);
     }
 }
 
@@ -86,7 +108,7 @@ static void rows_are_borrowed(void **state)
     for (size_t i = 0; i < (small() ? 4 : 4 * WEIGHTINGS); i++) {
         plain_graph given = random_graph(i % 3 ? DENSE : SKEWED, small() ? 70 : 600, i % 2);
         draw_weights(&given, (i + 1) % WEIGHTINGS);
-        twins t = {NULL, merged(&given)};
+        graph_pair t = {NULL, merged(&given)};
         size_t count = t.plain.count;
         /* Targets begin at every place within 16 bytes. */
         size_t lead = i % 4;
@@ -256,9 +278,9 @@ static void generators(void **state)
     assert_ok(wk_graph_grid(ctx, 7, 5, 3, 3, 0, &graphs[2]));
     assert_ok(wk_graph_tree(ctx, 1000, 0, 4, 0, &graphs[3]));
     assert_ok(wk_graph_tree(ctx, 1000, 0, 5, 0, &graphs[4]));
-    twins t[5];
+    graph_pair t[5];
     for (size_t i = 0; i < 5; i++)
-        t[i] = twins_of(graphs[i]);
+        t[i] = read_back_pair(graphs[i]);
     /* Before merging, the first vertex of a Kronecker graph expects 2 x 4096 x 0.76^8 = 912 ends.
      */
     assert_in_range(wk_graph_describe(graphs[0])->max_degree, 140, 200);
@@ -278,7 +300,7 @@ static void generators(void **state)
                                         0x23E0CE4B25AE8CCA, 0x968FC9F18886541D};
     for (size_t i = 0; i < 5; i++) {
         assert_int_equal(digest(&t[i].plain), digests[i]);
-        close_variants(&t[i]);
+        close_pair(&t[i]);
     }
 }
 
@@ -286,7 +308,7 @@ static void generators(void **state)
 static void lack_of_memory(void **state)
 {
     (void)state;
-    twins want = {NULL, {0}};
+    graph_pair want = {NULL, {0}};
     assert_ok(wk_graph_uniform(ctx, 40, 200, 9, 1, 0, &want.graph));
     uint64_t distances[2][40];
     assert_ok(wk_graph_shortest_paths(want.graph, 0, distances[0], NULL, 0));
@@ -313,7 +335,7 @@ static void lack_of_memory(void **state)
         }
         wk_graph_close(graph);
     }
-    close_variants(&want);
+    close_pair(&want);
 }
 
 static void automatic_placement(void **state)
@@ -445,6 +467,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(edges_become_rows),
+        cmocka_unit_test(owned_edges_become_rows),
         cmocka_unit_test(many_duplicates_and_many_empty_rows),
         cmocka_unit_test(integer_weights_are_narrowed),
         cmocka_unit_test(rows_are_borrowed),

@@ -17,25 +17,25 @@ static size_t random_size(shape kind)
     return small() ? wki_min(size, kind == PATH ? 33 : 200) : size;
 }
 
-static void on_every_shape(void (*check)(twins *t), bool weighted)
+static void on_every_shape(void (*check)(graph_pair *t), bool weighted)
 {
     for (size_t round = 0; round < (small() ? 1 : 4); round++) {
         for (size_t i = 0; i < 2 * SHAPES; i++) {
             plain_graph given = random_graph((shape)(i / 2), random_size((shape)(i / 2)), i % 2);
             draw_weights(&given, weighted ? (i + round) % WEIGHTINGS : NO_WEIGHTS);
-            twins t = make_variants(given);
+            graph_pair t = make_pair(given);
             check(&t);
-            close_variants(&t);
+            close_pair(&t);
         }
     }
 }
 
-static uint32_t random_source(const twins *t)
+static uint32_t random_source(const graph_pair *t)
 {
     return random_below(2) ? 0 : (uint32_t)random_below(t->plain.vertices);
 }
 
-static void check_dfs_variants(twins *t)
+static void check_dfs_variants(graph_pair *t)
 {
     static const unsigned orders[] = {0, WK_WHOLE_GRAPH, WK_STACK_ORDER,
                                       WK_WHOLE_GRAPH | WK_STACK_ORDER};
@@ -76,14 +76,14 @@ static void near_forests_get_another_variant(void **state)
             add_edge(&given, 1, 2, 1);
             add_edge(&given, 2, 0, 1);
         }
-        twins t = make_variants(given);
+        graph_pair t = make_pair(given);
         check_dfs(&t, 0, WK_WHOLE_GRAPH);
         check_dfs(&t, 2, 0);
-        close_variants(&t);
+        close_pair(&t);
     }
 }
 
-static void check_bfs_both_ways(twins *t)
+static void check_bfs_both_ways(graph_pair *t)
 {
     check_bfs(t, random_source(t));
     if (!t->plain.directed || (small() && t->plain.count < 1000))
@@ -98,7 +98,7 @@ static void breadth_first(void **state)
     on_every_shape(check_bfs_both_ways, false);
 }
 
-static void check_paths(twins *t)
+static void check_paths(graph_pair *t)
 {
     check_shortest_paths(t, random_source(t));
 }
@@ -109,7 +109,7 @@ static void shortest_paths(void **state)
     on_every_shape(check_paths, true);
 }
 
-static void check_all_components(twins *t)
+static void check_all_components(graph_pair *t)
 {
     check_components(t);
     if (!t->plain.directed)
@@ -148,7 +148,7 @@ static void large_frontiers(void **state)
         assert_ok(wk_set_threads(ctx, 3));
         plain_graph given = random_graph(cases[i / 2].kind, vertices, i % 2);
         draw_weights(&given, cases[i / 2].weights);
-        twins t = make_variants(given);
+        graph_pair t = make_pair(given);
         check_rows(&t);
         check_components(&t);
         check_shortest_paths(&t, 0);
@@ -157,7 +157,7 @@ static void large_frontiers(void **state)
             assert_ok(wk_set_threads(ctx, search % 2 ? 1 : 3));
             check_bfs(&t, search ? random_source(&t) : 0);
         }
-        close_variants(&t);
+        close_pair(&t);
     }
     assert_ok(wk_set_threads(ctx, 0));
 }
@@ -170,12 +170,12 @@ static void one_dense_graph(void **state)
         skip();
     wk_graph *graph = NULL;
     assert_ok(wk_graph_uniform(ctx, 20000, 1000000, 1000, 1, 0, &graph));
-    twins t = twins_of(graph);
+    graph_pair t = read_back_pair(graph);
     check_shortest_paths(&t, 0);
     check_bfs(&t, 0);
     assert_ok(wk_graph_prepare(graph, 0));
     check_bfs(&t, 0);
-    close_variants(&t);
+    close_pair(&t);
 }
 
 static void distances_at_the_limits(void **state)
@@ -197,9 +197,9 @@ static void distances_at_the_limits(void **state)
             .vertices = 4, .directed = false, .weighted = true, .type = cases[i].type};
         add_edge(&given, 0, 1, cases[i].first);
         add_edge(&given, 1, 2, cases[i].second);
-        twins t = make_variants(given);
+        graph_pair t = make_pair(given);
         check_shortest_paths(&t, 0);
-        close_variants(&t);
+        close_pair(&t);
     }
 }
 
@@ -215,9 +215,9 @@ static void a_distance_that_passes_32_bits_for_a_while(void **state)
         add_edge(&given, longer, 3, UINT32_MAX);
         add_edge(&given, 3 - longer, 3, 1);
         add_edge(&given, 3, 4, 1);
-        twins t = make_variants(given);
+        graph_pair t = make_pair(given);
         check_shortest_paths(&t, 0);
-        close_variants(&t);
+        close_pair(&t);
     }
 }
 

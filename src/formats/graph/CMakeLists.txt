@@ -1,3 +1,3 @@
 warpkit_sources(
-  edge_list.c edge_row.c headers.c lines.c metis.c recognise.c vertex_names.c weights.c
+  edge_list.c edge_row.c edge_sample.c headers.c lines.c metis.c recognise.c vertex_names.c weights.c
   write_graph.c write_table.c)

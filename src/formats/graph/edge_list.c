@@ -3,102 +3,11 @@
 
 #include "formats/names.h"
 #include "formats/table/columns.h"
-#include "formats/table/delimiter.h"
 #include "formats/table/header.h"
 
-#include <ctype.h>
 #include <stdio.h>
 
 enum { COLUMNS = WKI_SAMPLE_COLUMNS };
-
-static wki_cell cell_at(const wki_sample *s, size_t row, size_t column)
-{
-    const char *at = s->rows[row].at;
-    const char *end = at + s->rows[row].length;
-    wki_cell cell = {.at = at};
-    for (size_t c = 0; c <= column; c++) {
-        if (!at)
-            return (wki_cell){.at = end};
-        at = wki_next_cell(&s->dialect, at, end, &cell);
-    }
-    return wki_trim(cell);
-}
-
-static bool is_number(wki_cell cell)
-{
-    return wki_name_value(cell.at, cell.length, &(double){0});
-}
-
-static bool is_marked(const wki_sample *s, size_t row)
-{
-    wki_cell first = cell_at(s, row, 0);
-    return first.length > 0 && !first.quoted && (*first.at == '#' || *first.at == '%');
-}
-
-/* ---- The delimiter ---- */
-
-static bool is_dictionary(wki_cell cell)
-{
-    return cell.length > 1 && cell.at[0] == '{' && (cell.at[1] == '}' || cell.at[1] == '\'');
-}
-
-static bool holds(wki_cell cell, char byte)
-{
-    return memchr(cell.at, byte, cell.length) != NULL;
-}
-
-/* Whether the sample's later rows, as it is cut, begin with two names that have no spaces. */
-static bool has_plain_names(const wki_sample *s)
-{
-    for (size_t row = s->count > 1; row < s->count; row++) {
-        for (size_t column = 0; column < 2 && !is_marked(s, row); column++) {
-            wki_cell cell = cell_at(s, row, column);
-            if (cell.length == 0 || (!cell.quoted && (holds(cell, ' ') || holds(cell, '\t'))))
-                return false;
-        }
-    }
-    return true;
-}
-
-/* Whether cutting at spaces has given edges, in whose names the other delimiter plays no part. */
-static bool has_spaced_edges(const wki_sample *s, char other)
-{
-    for (size_t row = s->count > 1; row < s->count; row++) {
-        wki_cell from = cell_at(s, row, 0);
-        wki_cell to = cell_at(s, row, 1);
-        wki_cell third = cell_at(s, row, 2);
-        bool weighted =
-            s->rows[row].cells == 3 &&
-            wki_read_number(third.at, third.length, (wki_number_style){0}, &(wki_number){0});
-        bool named = to.length && !holds(from, other) && !holds(to, other) &&
-                     (weighted || is_dictionary(third) || (other == '\t' && third.length == 0));
-        if (!is_marked(s, row) && !named && !(is_number(from) && is_number(to)))
-            return false;
-    }
-    return true;
-}
-
-static void cut(wki_sample *s, wki_dialect dialect, char delimiter)
-{
-    dialect.delimiter = delimiter;
-    wki_cut_sample(s, dialect);
-}
-
-static void choose_delimiter(const wki_graph_reader *r, wki_sample *s)
-{
-    wki_dialect dialect = s->dialect;
-    dialect.delimiter = 0;
-    char found = wki_find_delimiter(s, dialect, WK_FORMAT_CSV, r->origin->name);
-    cut(s, dialect, (char)(found ? found : ','));
-    found = s->dialect.delimiter;
-    if (s->input->delimiter || (s->width > 1 && has_plain_names(s)))
-        return;
-    bool splits = s->width > 1;
-    cut(s, dialect, ' ');
-    if (splits ? !has_spaced_edges(s, found)
-               : s->width < 2 && memchr(s->text.bytes, found, s->text.size))
-        cut(s, dialect, found);
-}
 
 /* ---- What a header calls its columns ---- */
 
@@ -121,8 +30,8 @@ static bool is_among(wki_cell cell, const char *const *names)
     char word[32];
     size_t length = 0;
     for (size_t i = 0; i < cell.length && length + 1 < sizeof word; i++)
-        if (isalnum((unsigned char)cell.at[i]) || (cell.at[i] & 0x80))
-            word[length++] = (char)tolower((unsigned char)cell.at[i]);
+        if (wki_folded_alnum(cell.at[i]) || (cell.at[i] & 0x80))
+            word[length++] = (char)(cell.at[i] & 0x80 ? cell.at[i] : wki_folded_alnum(cell.at[i]));
     word[length] = '\0';
     for (; *names; names++)
         for (const char *const *ending = endings; *ending; ending++)
@@ -136,7 +45,7 @@ static size_t column_named(const wki_sample *s, size_t row, const char *const *n
 {
     for (; *names; names++)
         for (size_t column = 0; column < wki_min(s->rows[row].cells, COLUMNS); column++)
-            if (is_among(cell_at(s, row, column), (const char *[]){*names, NULL}))
+            if (is_among(wki_sample_cell(s, row, column), (const char *[]){*names, NULL}))
                 return column;
     return WKI_NO_COLUMN;
 }
@@ -160,7 +69,7 @@ static census count_cells(const wki_sample *s, size_t first)
     for (size_t row = first; row < s->count; row++) {
         wki_traits traits[COLUMNS];
         wki_sample_traits(s, row, traits);
-        size_t columns = is_marked(s, row) ? 0 : wki_min(s->rows[row].cells, COLUMNS);
+        size_t columns = wki_is_marked_row(s, row) ? 0 : wki_min(s->rows[row].cells, COLUMNS);
         for (size_t i = 0; i < columns; i++) {
             c.seen[i] |= traits[i];
             c.numbers[i] += (traits[i] & (WKI_NUMBER | WKI_NAN)) != 0;
@@ -189,13 +98,13 @@ static verdict judge_cells(const wki_graph_reader *r, const wki_sample *s, size_
         over_numbers |= (own[column] & WKI_WORD) && holds_numbers(&below, column);
     }
     bool spaced = s->dialect.delimiter == ' ';
-    if (s->rows[row].filled < 2 || is_dictionary(cell_at(s, row, 2)))
+    if (s->rows[row].filled < 2 || wki_is_attribute_cell(wki_sample_cell(s, row, 2)))
         return DATA;
     if (names_both_ends(s, row) ||
         (over_numbers && (!spaced || column_named(s, row, weight_names) != WKI_NO_COLUMN)))
         return HEADER;
-    if (over_numbers ||
-        (is_among(cell_at(s, row, 0), end_names) && is_among(cell_at(s, row, 1), end_names)))
+    if (over_numbers || (is_among(wki_sample_cell(s, row, 0), end_names) &&
+                         is_among(wki_sample_cell(s, row, 1), end_names)))
         return LIKELY_HEADER;
     bool is_table = r->layout.format == WKI_EDGE_TABLE ||
                     (s->dialect.delimiter == '\t' ? wki_has_extension(r->origin->name, ".tsv") ||
@@ -218,16 +127,16 @@ static bool is_leading_comment(const wki_graph_reader *r, const wki_sample *s, s
     const wki_sample_row *line = &s->rows[row];
     if (*line->at != '#' && wki_is_comment(line))
         return true;
-    if (!is_marked(s, row) || r->file->no_comments)
+    if (!wki_is_marked_row(s, row) || r->file->no_comments)
         return false;
-    wki_cell first = cell_at(s, row, 0);
+    wki_cell first = wki_sample_cell(s, row, 0);
     if (line->extent != s->width || wki_is_plain_comment(first.at, first.length))
         return true;
     census below = count_cells(s, row + 1);
     if (names_both_ends(s, row))
         return false;
     return (holds_numbers(&below, 0) && !below.others[0]) ||
-           (s->dialect.delimiter == ' ' && *cell_at(s, row, 1).at != *first.at);
+           (s->dialect.delimiter == ' ' && *wki_sample_cell(s, row, 1).at != *first.at);
 }
 
 /* The header, or else the first edge. Titles are passed over only above a sure header. */
@@ -273,7 +182,8 @@ typedef struct {
 static wki_cell name_of(const table *t, size_t column)
 {
     bool has_name = t->header != WKI_NO_ROW && column >= t->shift;
-    return has_name ? cell_at(t->sample, t->header, column - t->shift) : (wki_cell){.at = ""};
+    return has_name ? wki_sample_cell(t->sample, t->header, column - t->shift)
+                    : (wki_cell){.at = ""};
 }
 
 static size_t find_named(const table *t, const char *const *names)
@@ -308,7 +218,7 @@ static bool is_margin(const table *t, size_t column)
     wki_cell name = name_of(t, column);
     if (t->header == WKI_NO_ROW) {
         size_t row = 0;
-        while (row < t->sample->count && is_filler(cell_at(t->sample, row, column)))
+        while (row < t->sample->count && is_filler(wki_sample_cell(t->sample, row, column)))
             row++;
         return row == t->sample->count;
     }
@@ -386,6 +296,9 @@ static wk_status choose_columns(wki_graph_reader *r, const table *t)
     if (columns[WKI_WEIGHT] == WKI_NO_COLUMN)
         choose_weight(layout, t);
     layout->has_weights = columns[WKI_WEIGHT] != WKI_NO_COLUMN;
+    size_t type = find_named(t, (const char *[]){"type", NULL});
+    if (!is_end(columns, type) && type != columns[WKI_WEIGHT])
+        columns[WKI_DIRECTION] = type;
 
     size_t weight = columns[WKI_WEIGHT];
     wki_traits marks = weight < COLUMNS ? t->cells.seen[weight] & (WKI_BY_POINT | WKI_BY_COMMA) : 0;
@@ -406,7 +319,7 @@ static void count_columns(wki_graph_reader *r, table *t, size_t first_edge)
     const wki_sample *s = t->sample;
     wki_edge_row row = {.count = 2, .extent = 2};
     if (first_edge < s->count) {
-        layout->attributes = is_dictionary(cell_at(s, first_edge, 2));
+        layout->attributes = wki_is_attribute_cell(wki_sample_cell(s, first_edge, 2));
         wki_split_edge_row(layout, s->rows[first_edge].at, s->rows[first_edge].length, &row);
         if (layout->separator == ' ' &&
             memchr(s->rows[first_edge].at, '\t', s->rows[first_edge].length))
@@ -417,8 +330,8 @@ static void count_columns(wki_graph_reader *r, table *t, size_t first_edge)
     if (t->header != WKI_NO_ROW) {
         const wki_sample_row *header = &s->rows[t->header];
         t->shift = first_edge < s->count && row.extent == header->cells + 1 &&
-                   s->width == row.extent && cell_at(s, first_edge, 0).quoted &&
-                   cell_at(s, t->header, 0).quoted;
+                   s->width == row.extent && wki_sample_cell(s, first_edge, 0).quoted &&
+                   wki_sample_cell(s, t->header, 0).quoted;
         t->width = wki_max(header->cells + t->shift, 2);
         /* Spreadsheets leave out empty cells at the end, which spaces could not show. */
         layout->least_cells = s->dialect.delimiter == ' ' ? t->width : 2;
@@ -432,7 +345,8 @@ static void count_columns(wki_graph_reader *r, table *t, size_t first_edge)
 }
 
 /* Takes the rows above the first edge off the source, and keeps the last if it is the header. */
-static wk_status take_head(wki_graph_reader *r, const wki_sample *s, size_t rows, verdict top)
+static wk_status take_head(wki_graph_reader *r, const wki_sample *s, const char *unmasked,
+                           size_t rows, verdict top)
 {
     if (rows == 0)
         return WK_OK;
@@ -446,7 +360,7 @@ static wk_status take_head(wki_graph_reader *r, const wki_sample *s, size_t rows
             .in_doubt = top != HEADER,
             .likely_header = top != LIKELY_DATA,
             .may_repeat = top == HEADER && judge_cells(r, s, rows - 1) == HEADER};
-        st = wki_buffer_append(r->ctx, &r->header.text, last->at, last->length);
+        st = wki_buffer_append(r->ctx, &r->header.text, unmasked + above, last->length);
         if (st == WK_OK)
             st = wki_buffer_append(r->ctx, &r->header.text, "\n", 1);
     }
@@ -455,14 +369,24 @@ static wk_status take_head(wki_graph_reader *r, const wki_sample *s, size_t rows
     return st;
 }
 
-wk_status wki_learn_edge_list(wki_graph_reader *r, wki_sample *s)
+static wk_status refuse_matrix(const wki_graph_reader *r, const wki_sample *s)
 {
-    wk_input input = *r->file->input;
-    for (int i = 0; i < WKI_EDGE_CELLS; i++)
-        if (r->file->columns[i])
-            input.columns[input.column_count++] = r->file->columns[i];
-    s->input = &input;
-    choose_delimiter(r, s);
+    size_t first = 0;
+    while (first < s->count && wki_is_marked_row(s, first))
+        first++;
+    if (r->file->format == WKI_EDGES || s->input->column_count || first == s->count ||
+        names_both_ends(s, first) || !wki_looks_like_matrix(s, first))
+        return WK_OK;
+    return wki_fail(r->ctx, WK_BAD_INPUT,
+                    "%s looks like an adjacency matrix: save it as a list of edges or in Matrix "
+                    "Market's format, as scipy.io.mmwrite does. If each row is an edge, say "
+                    "--input-format edges",
+                    r->origin->name);
+}
+
+static wk_status learn_from_sample(wki_graph_reader *r, wki_sample *s, const char *unmasked)
+{
+    wki_choose_edge_delimiter(r, s);
     wki_edge_layout *layout = &r->layout;
     layout->dialect = s->dialect;
     layout->separator = s->dialect.delimiter;
@@ -473,12 +397,28 @@ wk_status wki_learn_edge_list(wki_graph_reader *r, wki_sample *s)
     table t = {s, top >= LIKELY_HEADER ? row : WKI_NO_ROW, .cells = count_cells(s, below)};
     size_t first_edge = t.header == WKI_NO_ROW ? row : below;
     count_columns(r, &t, first_edge);
-    wk_status st = s->count ? choose_columns(r, &t) : WK_OK;
+    wk_status st = refuse_matrix(r, s);
+    if (st == WK_OK && s->count)
+        st = choose_columns(r, &t);
     bool is_spaced =
         s->dialect.delimiter == ' ' || (s->dialect.delimiter == '\t' && top < LIKELY_HEADER);
     layout->format = is_spaced ? WKI_EDGES : WKI_EDGE_TABLE;
+    return st == WK_OK ? take_head(r, s, unmasked, below, top) : st;
+}
+
+wk_status wki_learn_edge_list(wki_graph_reader *r, wki_sample *s)
+{
+    wk_input input = *r->file->input;
+    for (int i = 0; i < WKI_EDGE_CELLS; i++)
+        if (r->file->columns[i])
+            input.columns[input.column_count++] = r->file->columns[i];
+    s->input = &input;
+    const char *unmasked = s->text.bytes;
+    wki_buffer masked = {0};
+    wk_status st = wki_mask_tuples(r, s, &masked);
     if (st == WK_OK)
-        st = take_head(r, s, below, top);
+        st = learn_from_sample(r, s, unmasked);
+    wki_buffer_free(&masked);
     s->input = NULL;
     return st;
 }

@@ -25,6 +25,33 @@ static wki_cell weight_attribute(const char *at, const char *end)
     return wki_trim((wki_cell){.at = at, .length = (size_t)(last - at)});
 }
 
+const char *wki_tuple_end(const char *at, const char *end)
+{
+    enum { MOST_BYTES = 1024 }; /* so that a line of open parentheses takes linear time */
+    bool has_comma = false;
+    end = at + wki_min((size_t)(end - at), MOST_BYTES);
+    for (size_t depth = 0; at < end && *at != '\n' && *at != '\r' && *at != '\t'; at++) {
+        has_comma |= *at == ',';
+        depth += *at == '(';
+        if (depth == 0 || (*at == ')' && --depth == 0))
+            return has_comma && *at == ')' ? at : NULL;
+    }
+    return NULL;
+}
+
+static const char *next_cell(const wki_edge_layout *layout, const wki_dialect *d, const char *at,
+                             const char *end, wki_cell *cell)
+{
+    const char *open = at;
+    while (layout->tuples && open < end && *open == ' ')
+        open++;
+    const char *close = layout->tuples ? wki_tuple_end(open, end) : NULL;
+    at = wki_next_cell(d, close ? close : at, end, cell);
+    if (close)
+        *cell = (wki_cell){.at = open, .length = cell->length + (size_t)(close - open)};
+    return at;
+}
+
 static void split_cells(const wki_edge_layout *layout, const wki_dialect *d, const char *at,
                         const char *end, wki_edge_row *row)
 {
@@ -34,7 +61,7 @@ static void split_cells(const wki_edge_layout *layout, const wki_dialect *d, con
     row->bad_quotes = false;
     while (at) {
         wki_cell cell;
-        at = wki_next_cell(d, at, end, &cell);
+        at = next_cell(layout, d, at, end, &cell);
         if (cell.quoted)
             row->bad_quotes |= cell.stray || cell.at + cell.length == end;
         else if (cell.length && (may_be_space(*cell.at) || may_be_space(cell.at[cell.length - 1])))
@@ -58,7 +85,7 @@ static void split_cells(const wki_edge_layout *layout, const wki_dialect *d, con
 WKI_INLINE bool split_plain_cells(const wki_edge_layout *layout, const char *at, size_t length,
                                   wki_edge_row *row)
 {
-    if (length >= 64 || !layout->dialect.vector || layout->attributes)
+    if (length >= 64 || !layout->dialect.vector || layout->attributes || layout->tuples)
         return false;
     char delimiter = layout->dialect.delimiter;
     uint64_t inside = wki_low_bits(length);
@@ -140,7 +167,7 @@ static bool parse_value(wki_graph_reader *r, wki_edge_chunk *chunk, const wki_li
     for (size_t i = 0; i < layout->least_cells; i++) {
         double value = 0;
         if (line->count != layout->least_cells ||
-            !wki_name_value(line->words[i].at, line->words[i].length, &value))
+            !wki_weight_value(line->words[i].at, line->words[i].length, &value))
             return wki_chunk_fault(chunk, line->at, "\"%s\" is not one finite value of the matrix",
                                    wki_excerpt_of(line->at, line->length).text);
         is_edge |= value != 0;

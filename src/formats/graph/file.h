@@ -17,8 +17,8 @@ typedef enum {
     WKI_KONECT
 } wki_graph_format;
 
-/* An edge's cells. */
-enum { WKI_FROM, WKI_TO, WKI_WEIGHT, WKI_EDGE_CELLS };
+/* An edge's cells. The direction is Gephi's Type: Directed or Undirected. */
+enum { WKI_FROM, WKI_TO, WKI_WEIGHT, WKI_DIRECTION, WKI_EDGE_CELLS };
 
 struct wk_graph_file {
     wk_context *ctx;

@@ -1,10 +1,8 @@
 /* The lines at the head of a graph file, and messages about lines. */
 #include "formats/graph/reader.h"
 
-#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <strings.h>
 
 wki_line wki_line_at(bool vector, const char *at, const char *end)
 {
@@ -75,7 +73,14 @@ wk_status wki_peek_past_comments(wki_graph_reader *r, char marker, wki_line *lin
 
 bool wki_word_is(wki_cell word, const char *text)
 {
-    return word.length == strlen(text) && strncasecmp(word.at, text, word.length) == 0;
+    if (word.length != strlen(text))
+        return false;
+    for (size_t i = 0; i < word.length; i++) {
+        char folded = wki_folded_alnum(text[i]);
+        if (folded ? folded != wki_folded_alnum(word.at[i]) : text[i] != word.at[i])
+            return false;
+    }
+    return true;
 }
 
 bool wki_word_count(wki_cell word, wki_count *count)
@@ -94,7 +99,7 @@ bool wki_word_count(wki_cell word, wki_count *count)
 
 bool wki_is_plain_comment(const char *at, size_t length)
 {
-    return length < 2 || !((at[1] & 0x80) || isalnum((unsigned char)at[1]) || at[1] == '_');
+    return length < 2 || !((at[1] & 0x80) || wki_folded_alnum(at[1]) || at[1] == '_');
 }
 
 void wki_set_line_error(const wki_graph_reader *r, wki_count line, const char *format, ...)

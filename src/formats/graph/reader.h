@@ -19,6 +19,7 @@ typedef struct {
     size_t columns[WKI_EDGE_CELLS];
     size_t least_cells, most_cells;
     bool attributes; /* the third cell is a Python dictionary */
+    bool tuples;     /* names may be Python tuples, which hold delimiters */
     bool numeric;    /* the names in the sample are all numbers */
 
     char decimal; /* '.', ',' or 0 if nothing has shown it */
@@ -91,6 +92,14 @@ void wki_take_line(wki_graph_reader *reader, const wki_line *line);
 wk_status wki_peek_past_comments(wki_graph_reader *reader, char marker, wki_line *line);
 
 bool wki_word_is(wki_cell word, const char *text); /* in any letter case */
+
+/* For ASCII, whatever the locale: a letter in lower case, a digit as it is, and else 0. */
+static inline char wki_folded_alnum(char byte)
+{
+    char lower = (char)(byte | 0x20);
+    return (char)(lower >= 'a' && lower <= 'z' ? lower : byte >= '0' && byte <= '9' ? byte : 0);
+}
+
 bool wki_word_count(wki_cell word, wki_count *count);
 
 /* For a line that begins with # or %: whether what follows shows that it is no name. */
@@ -112,6 +121,21 @@ wk_status wki_read_dimacs_head(wki_graph_reader *reader);
 wk_status wki_read_konect_head(wki_graph_reader *reader);
 wk_status wki_read_metis_head(wki_graph_reader *reader);
 wk_status wki_learn_edge_list(wki_graph_reader *reader, wki_sample *sample);
+
+/* The cell of a sample's row, trimmed; empty if it has none there. */
+wki_cell wki_sample_cell(const wki_sample *sample, size_t row, size_t column);
+
+bool wki_is_marked_row(const wki_sample *sample, size_t row); /* by # or % */
+bool wki_is_attribute_cell(wki_cell cell);                    /* as networkx's {'weight': 7} */
+
+/* Leaves the sample cut by it. */
+void wki_choose_edge_delimiter(const wki_graph_reader *reader, wki_sample *sample);
+
+/* If the sample has tuples, points it at a copy in masked where each is one plain word. */
+wk_status wki_mask_tuples(wki_graph_reader *reader, wki_sample *sample, wki_buffer *masked);
+
+/* Whether the sample's rows from first on are a square matrix, with or without labels. */
+bool wki_looks_like_matrix(const wki_sample *sample, size_t first);
 
 bool wki_is_mtx_banner(const wki_line *line);
 bool wki_is_konect_banner(const wki_line *line);
@@ -155,6 +179,9 @@ typedef struct {
     size_t count, extent; /* all the cells, and up to the last that is not empty */
     bool bad_quotes;
 } wki_edge_row;
+
+/* The closing parenthesis of a tuple such as (0, (1, 2)) that begins at at; else NULL. */
+const char *wki_tuple_end(const char *at, const char *end);
 
 void wki_split_edge_row(const wki_edge_layout *layout, const char *at, size_t length,
                         wki_edge_row *row);

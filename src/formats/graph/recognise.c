@@ -218,7 +218,7 @@ wk_status wki_recognise(wki_graph_reader *r)
         (wki_edge_layout){.format = r->file->format,
                           .dialect = {' ', .cr_ends = true, .vector = r->ctx->simd != WKI_PORTABLE},
                           .separator = ' ',
-                          .columns = {0, 1, WKI_NO_COLUMN},
+                          .columns = {0, 1, WKI_NO_COLUMN, WKI_NO_COLUMN},
                           .least_cells = 2,
                           .most_cells = 2,
                           .record_name = "edges"};

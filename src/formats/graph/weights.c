@@ -20,6 +20,18 @@ static const char *read_written(const wki_edge_layout *layout, wki_cell cell, wk
     return NULL;
 }
 
+bool wki_weight_value(const char *text, size_t length, double *value)
+{
+    if (wki_name_value(text, length, value))
+        return true;
+    if (length > WKI_PADDING)
+        return false;
+    char copy[2 * WKI_PADDING] = "";
+    for (size_t i = 0; i < length; i++)
+        copy[i] = (char)(wki_folded_alnum(text[i]) == 'd' ? 'e' : text[i]);
+    return wki_name_value(copy, length, value);
+}
+
 /* C's notation; an integer only where the file says that its weights are real. */
 static bool read_real(const wki_edge_layout *layout, const char *text, size_t length, double *real)
 {
@@ -29,7 +41,7 @@ static bool read_real(const wki_edge_layout *layout, const char *text, size_t le
     if (wki_read_plain_real(vector, text, length, false, real))
         return isfinite(*real);
     return (layout->real_weights || wki_find(vector, text, text + length, '.') < text + length) &&
-           wki_name_value(text, length, real);
+           wki_weight_value(text, length, real);
 }
 
 bool wki_take_plain_real(const wki_graph_reader *r, const char *text, size_t length, size_t edge)

@@ -9,6 +9,9 @@
 bool wki_take_weight(const wki_graph_reader *reader, wki_edge_chunk *chunk, wki_cell cell,
                      size_t edge);
 
+/* A finite number in C's decimal notation, or in Fortran's with D for E. */
+bool wki_weight_value(const char *text, size_t length, double *value);
+
 bool wki_take_plain_real(const wki_graph_reader *reader, const char *text, size_t length,
                          size_t edge);
 

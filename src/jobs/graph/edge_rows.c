@@ -86,7 +86,8 @@ static bool take_tag(const wki_edge_layout *layout, wki_edge_chunk *chunk, wki_c
 {
     char letter = *content->at;
     bool alone = content->length == 1 || content->at[1] == ' ' || content->at[1] == '\t';
-    if (letter == 'c' || (letter == 'n' && alone)) {
+    /* Beside n for nodes, the colouring challenge has d, v and x for a graph's geometry. */
+    if (letter == 'c' || (alone && letter && strchr(layout->tag == 'e' ? "ndvx" : "n", letter))) {
         content->length = 0;
     } else if (layout->tag && letter == layout->tag && alone && content->length > 2) {
         content->at += 2;
@@ -123,7 +124,13 @@ static bool parse_row(parser *p, wki_cell content)
         return false;
     chunk->count++;
     chunk->records++;
-    return true;
+    if (layout->columns[WKI_DIRECTION] == WKI_NO_COLUMN ||
+        !wki_word_is(row.cells[WKI_DIRECTION], "undirected"))
+        return true;
+    chunk->count++;
+    return take_name(p, row.cells[WKI_TO], WKI_FROM, edge + 1) &&
+           take_name(p, row.cells[WKI_FROM], WKI_TO, edge + 1) &&
+           (!reads_weight || wki_take_weight(r, chunk, row.cells[WKI_WEIGHT], edge + 1));
 }
 
 /* ---- The usual row ---- */
@@ -203,7 +210,7 @@ static const char *parse_quickly(const wki_graph_reader *r, wki_edge_chunk *chun
 {
     const wki_edge_layout *layout = &r->layout;
     if (!layout->dialect.vector || r->as_text || layout->columns[WKI_FROM] != 0 ||
-        layout->columns[WKI_TO] != 1)
+        layout->columns[WKI_TO] != 1 || layout->columns[WKI_DIRECTION] != WKI_NO_COLUMN)
         return at;
     bool third = layout->most_cells > 2 && (layout->has_weights || layout->least_cells > 2);
     if (layout->least_cells > 3 || (r->keeps_weights && layout->columns[WKI_WEIGHT] != 2) ||

@@ -52,12 +52,32 @@ static wk_status settle_header(wki_graph_reader *r)
     return st;
 }
 
+/* If every row was marked undirected, so is the graph, and each edge is kept once. */
+static void settle_direction(wki_graph_reader *r)
+{
+    if (r->count == 0 || r->count != 2 * r->records)
+        return;
+    r->layout.symmetric = true;
+    r->count = r->records;
+    for (size_t i = 0; i < r->count; i++) {
+        r->ends[WKI_FROM][i] = r->ends[WKI_FROM][2 * i];
+        r->ends[WKI_TO][i] = r->ends[WKI_TO][2 * i];
+        if (r->keeps_weights)
+            memmove((int64_t *)r->weights + i, (int64_t *)r->weights + 2 * i, sizeof(int64_t));
+    }
+}
+
 static wk_status check_end(wki_graph_reader *r)
 {
     const wki_edge_layout *layout = &r->layout;
     /* A last vertex without neighbours may have no line end, and so no line. */
     bool may_lack_one = layout->format == WKI_METIS && r->count / 2 >= layout->promised_edges;
-    if (r->records + may_lack_one < layout->promised && !r->file->partial)
+    if (layout->tag == 'e' && r->records && 2 * r->records == layout->promised)
+        wki_add_note(r,
+                     "line %llu promises twice the %llu edges that follow, and was taken to count "
+                     "each from both its ends",
+                     layout->promise_line, r->records);
+    else if (r->records + may_lack_one < layout->promised && !r->file->partial)
         return wki_refuse_line(r, layout->promise_line,
                                "the header promises %llu %s, but the file ends on line %llu after "
                                "%llu: it is cut short. Fetch it again, or say --partial",
@@ -122,7 +142,10 @@ static wk_status read_graph(wki_graph_reader *r, wk_graph **graph)
     if (st != WK_OK)
         return st;
     f->info.format = wk_graph_file_format((int)r->layout.format);
-    f->info.entries = r->count;
+    bool has_directions = r->layout.columns[WKI_DIRECTION] != WKI_NO_COLUMN;
+    f->info.entries = has_directions ? r->records : r->count;
+    if (has_directions)
+        settle_direction(r);
     f->info.has_weights = r->layout.has_weights;
     wki_phase_end(r->ctx, began, "read", WKI_CPU, f->info.format);
 

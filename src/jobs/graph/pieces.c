@@ -158,6 +158,8 @@ static wk_status place_chunks(wki_graph_reader *r, piece *p)
     size_t end = r->count;
     wki_count record = r->records;
     for (size_t i = 0; i < p->count; i++) {
+        if (r->layout.columns[WKI_DIRECTION] != WKI_NO_COLUMN)
+            p->chunks[i].room *= 2; /* an undirected row gives an edge each way */
         p->chunks[i].first = end;
         p->chunks[i].first_record = record;
         end += p->chunks[i].room;

@@ -94,6 +94,15 @@ class MatrixMarket(GraphTest):
             self.bad(text, ["line 1", "--unweighted"])
             self.assertEqual(self.distances(text, "--unweighted"), {"1": "0", "2": "1"})
 
+    def test_fortran_exponents(self):
+        wanted = {"1": "0", "2": "1.5"}
+        for value in "+1.5D+00", "15d-1":
+            self.assertEqual(self.distances(f"{MM}real general\n2 2 1\n1 2 {value}\n"), wanted)
+            self.assertEqual(self.info("g.txt"), (2, 1, True))
+            dense = f"{ARRAY}real general\n2 2\n0.0D0\n0\n{value}\n0\n"
+            self.assertEqual(self.distances(dense), wanted)
+            self.assertEqual(self.info("g.txt"), (2, 1, True))
+
     def test_arrays_go_by_columns(self):
         general = ARRAY + "integer general\n3 3\n" + "\n".join("000500070")
         self.assertEqual(self.info(stdin=general), (3, 2, True))
@@ -143,6 +152,12 @@ class Dimacs(GraphTest):
         self.assertEqual(self.info(stdin="c\np edge 4 2\nn 1 9\ne 1 2\ne 2 3\n"), (4, 2, False))
         self.assertEqual(self.info(stdin="p tw 4 2\n1 2\nc\n2 3\n"), (4, 2, False))
         self.assertEqual(self.distances("p max 3 2\nn 1 s\nn 3 t\na 1 2 5\na 2 3 7\n"), DISTANCES)
+
+    def test_colouring_files(self):
+        twice = "p edge 3 4\nd 2 L2\nv 0.5 1\nx R 2\ne 1 2\ne 2 3\n"
+        self.assertEqual(self.info(stdin=twice), (3, 2, False))
+        self.assertIn("both its ends", self.notes(twice))
+        self.bad(twice.replace("3 4", "3 5"), "cut short")
 
     def test_vertices_named_as_its_letters(self):
         self.assertEqual(self.names("c a\np c\na 1\n"), ["1", "a", "c", "p"])

@@ -45,6 +45,47 @@ class Layouts(GraphTest):
         self.expect(NUMBERED, "#x y z\n1 2 5 99\n#4 5 6 7\n2 3 7 99\n", "1\t2\t5\n2 3 7\n")
         self.expect({"1.0": "0", "2.0": "5"}, "1.0 2.0 5.000e+00\n")
 
+    def test_gephi_marks_each_edge_s_direction(self):
+        head = "Source,Target,Type,Weight\n"
+        for wanted in NUMBERED, NAMED:
+            one, two, three = wanted
+            text = f"{head}{two},{one},Undirected,5\n{three},{two},undirected,7\n"
+            self.assertEqual(self.distances(text), wanted)
+            self.assertEqual(self.info(stdin=text), (3, 2, False))
+            self.assertEqual(self.info("--directed", stdin=text), (3, 4, True))
+        mixed = head + "b,c,Directed,7\n" * 300 + "b,a,Undirected,5\n"
+        self.assertEqual(self.distances(mixed), NAMED)
+        self.assertEqual(self.info(stdin=mixed), (3, 3, True))
+        self.assertEqual(self.json("graph", "info", stdin=mixed)["entries"], 301)
+
+    def test_tuples_are_names(self):
+        wanted = {"(0, 0)": "0", "(1, ('a', 2))": "5", "x": "12"}
+        one, two, three = wanted
+        for gap in " ", "\t", ",", ";":
+            for last in "{}", "{{'weight': {}}}":
+                rows = [one, two, last.format(5)], [two, three, last.format(7)]
+                self.expect(wanted, "".join(gap.join(row) + "\n" for row in rows))
+        self.assertEqual(self.names("(0, 0) (1, 0) {}\n(0, 0) (0, 1) {}\n")[1], "(0, 1)")
+        self.assertEqual(self.names("(0, 0) (1, 0)\n"), ["(0, 0)", "(1, 0)"])
+        self.assertEqual(self.names('from,to\n"(0, 0)",:(\n'), ["(0, 0)", ":("])
+        self.bad("(0, 1)\n(1, 2)\n", ["line 1", "1 field,"])
+
+    def test_an_adjacency_matrix_is_refused(self):
+        rng = random.Random(SEED)
+        for size in 3, 4, 9, 300:
+            for gap in ", \t":
+                values = [[rng.randrange(4) * (i != j) for j in range(size)] for i in range(size)]
+                for labels in range(size), [f"v{i}" for i in range(size)]:
+                    named = [[label, *row] for label, row in zip(labels, values, strict=True)]
+                    for rows in values, [labels, *values], [["", *labels], *named]:
+                        text = "".join(gap.join(map(str, row)) + "\n" for row in rows)
+                        self.bad(text, "adjacency matrix", action="info")
+        text = "0,1,0\n1,0,1\n0,1,0\n"
+        self.bad(text, ["adjacency matrix", "--input-format edges"])
+        self.assertEqual(self.info("--input-format", "edges", stdin=text), (2, 2, True))
+        self.assertEqual(self.info(stdin="0,1,1\n1,2,1\n2,0,1\n"), (3, 3, True))
+        self.assertEqual(self.info(stdin="from,to,cost\n" + text), (2, 2, True))
+
     def test_a_first_row_of_words(self):
         self.assertEqual(self.names("who,whom\na,b\n"), ["a", "b"])
         self.assertIn("--no-header", self.notes("who,whom\na,b\n"))
