@@ -84,7 +84,8 @@ const cli_command cli_axpy = {
         "Writes ALPHA x + y for each pair of numbers, in the format of Y. Two f32 arrays "
         "give f32. Integers and a whole ALPHA give 64-bit integers, and an error if one "
         "does not fit. Anything else gives f64. A missing cell gives nan.",
-    .options = {cli_columns_option, cli_number_options, cli_input_options, cli_output_options},
+    .options = {cli_columns_option, cli_number_options, cli_input_options, cli_dialect_options,
+                cli_output_options},
     .examples = examples,
     .run = run_axpy,
 };

@@ -31,8 +31,9 @@ typedef struct {
     const char *help;
     const char *fallback;             /* the value where it is not given, or NULL */
     const char *(*choice)(int index); /* if set, the values allowed; NULL past the last */
-    bool repeats;                     /* every use counts, not just the last */
+    bool repeats;                     /* every use counts; else a second value is refused */
     const char *(*idea)(int index, const char **idea); /* if set, --help explains each choice */
+    bool last_counts; /* a later value overrides, as no result depends on it */
 } cli_option;
 
 typedef struct {
@@ -42,7 +43,7 @@ typedef struct {
 
 typedef struct cli_run cli_run;
 
-enum { CLI_MOST_TABLES = 5, CLI_ANY_NUMBER = -1 };
+enum { CLI_MOST_TABLES = 8, CLI_ANY_NUMBER = -1 };
 
 typedef struct {
     const char *name;

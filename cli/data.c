@@ -10,55 +10,40 @@ static const char *format_choice(int index)
     return wk_format_name((wk_format)index);
 }
 
+enum { MOST_OPTIONS = 24 };
+cli_option cli_dialect_options[MOST_OPTIONS], cli_input_options[MOST_OPTIONS],
+    cli_key_options[MOST_OPTIONS], cli_gnu_options[MOST_OPTIONS];
+
 static const char *number_type_choice(int index)
 {
-    return index == CLI_TYPES ? "number" : cli_type_choice(index);
+    const char *choice = cli_key_options[0].choice(index);
+    return choice && strcmp(choice, "date") != 0 ? choice : NULL;
 }
 
-static const char *key_type_choice(int index)
-{
-    static const char *const kinds[] = {"number", "date", "text", NULL};
-    return index < CLI_TYPES ? cli_type_choice(index) : kinds[index - CLI_TYPES];
-}
-
-static const char *date_order_choice(int index)
-{
-    return (const char *[]){"dmy", "mdy", NULL}[index];
-}
-
-/* The names in these three are those of wk_input_set, which checks the values. */
 const cli_option cli_number_options[] = {
     {"type", 0, CLI_TEXT, "T", "what the numbers are, where it is not to be inferred",
      .choice = number_type_choice},
     {0},
 };
 
-const cli_option cli_key_options[] = {
-    {"type", 0, CLI_TEXT, "T", "what the keys are, where it is not to be inferred",
-     .choice = key_type_choice},
-    {"date-order", 0, CLI_TEXT, "O", "how to read 03/04/2020", .choice = date_order_choice},
-    {"assume-utc", .help = "times without a zone are UTC, even among others with one"},
-    {0},
-};
+static cli_option *const by_scope[] = {[WK_INPUT_DIALECT] = cli_dialect_options,
+                                       [WK_INPUT_TABLE] = cli_input_options,
+                                       [WK_INPUT_KEYS] = cli_key_options,
+                                       [WK_INPUT_GNU] = cli_gnu_options};
 
-const cli_option cli_input_options[] = {
-    {"input-format", 0, CLI_TEXT, "F", "in place of what the name or the content says",
-     .choice = format_choice},
-    {"delimiter", 0, CLI_TEXT, "C",
-     .help = "what parts the cells: a character, tab, or space for any run"},
-    {"decimal", 0, CLI_TEXT, "C", .help = "the decimal mark: . or ,"},
-    {"encoding", 0, CLI_TEXT, "E", .help = "utf-8, windows-1252, utf-16le or utf-16be"},
-    {"missing", 0, CLI_TEXT, "WORD", "a further word that marks a missing value", .repeats = true},
-    {"header", .help = "the first row names the columns"},
-    {"no-header", .help = "the first row is data"},
-    {"header-rows", 0, CLI_COUNT, "N",
-     .help = "the header has N rows, of which the first has the names"},
-    {"skip", 0, CLI_COUNT, "N", .help = "there are N lines above the header"},
-    {"footer", 0, CLI_COUNT, "N", .help = "the last N rows are not data"},
-    {"ragged", .help = "rows may have more cells than the header"},
-    {"no-quotes", .help = "a double quote is a character like any other"},
-    {0},
-};
+__attribute__((constructor)) static void list_input_options(void)
+{
+    size_t counts[sizeof by_scope / sizeof *by_scope] = {0};
+    const wk_input_option *o = NULL;
+    for (int i = 0; (o = wk_input_option_at(i)) && counts[o->scope] + 1 < MOST_OPTIONS; i++)
+        by_scope[o->scope][counts[o->scope]++] = (cli_option){o->name,
+                                                              o->letter,
+                                                              o->value_name ? CLI_TEXT : CLI_FLAG,
+                                                              o->value_name,
+                                                              o->help,
+                                                              .choice = o->choice,
+                                                              .repeats = o->repeats};
+}
 
 const cli_option cli_output_options[] = {
     {"output-format", 0, CLI_TEXT, "F", "in place of what the name after -o says",
@@ -68,16 +53,17 @@ const cli_option cli_output_options[] = {
 
 static bool is_for_input(const cli_option *given)
 {
-    const cli_option *const tables[] = {cli_number_options, cli_key_options, cli_input_options};
-    for (size_t t = 0; t < sizeof tables / sizeof tables[0]; t++)
-        for (const cli_option *option = tables[t]; option->name; option++)
+    for (size_t t = 0; t < sizeof by_scope / sizeof *by_scope; t++)
+        for (const cli_option *option = by_scope[t]; option->name; option++)
             if (option == given)
                 return true;
-    return false;
+    return given == cli_number_options;
 }
 
 int cli_open_input(cli_run *run, wk_input **input)
 {
+    if ((cli_given(run, "header") || cli_given(run, "header-rows")) && cli_given(run, "no-header"))
+        return cli_usage_error(run, "--no-header contradicts --header and --header-rows");
     wk_status st = wk_input_open(run->ctx, input);
     for (int i = 0; i < run->setting_count && st == WK_OK; i++) {
         const cli_option *option = run->settings[i].option;

@@ -4,11 +4,9 @@
 
 #include "cli.h"
 
-/* Tables to list among a command's options: what the cells hold, for a command that takes only
- * numbers or any key; the rest of wk_input_set; and --output-format. */
-extern const cli_option cli_number_options[];
-extern const cli_option cli_key_options[];
-extern const cli_option cli_input_options[];
+/* Tables to list among a command's options: those of wk_input_set, by wk_input_scope. */
+extern cli_option cli_dialect_options[], cli_input_options[], cli_key_options[], cli_gnu_options[];
+extern const cli_option cli_number_options[]; /* in place of the keys' */
 extern const cli_option cli_output_options[];
 
 /* An input with the options given, and as yet no file. Close it after a failure as well. */

@@ -43,7 +43,8 @@ const cli_command cli_dot = {
     .description = "Sums the products of the numbers in A and B, which must be as many. For "
                    "integers the sum is exact, and an error if it does not fit 64 bits. A row in "
                    "which either cell is missing is left out.",
-    .options = {cli_columns_option, cli_nan_option, cli_number_options, cli_input_options},
+    .options = {cli_columns_option, cli_nan_option, cli_number_options, cli_input_options,
+                cli_dialect_options},
     .examples = examples,
     .run = run_dot,
 };

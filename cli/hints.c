@@ -37,21 +37,16 @@ static bool is_habit(const habit *h, const char *name)
     return strstr(h->typed, word) != NULL;
 }
 
-/* True if a slip or two of the keyboard could have turned name into typed. */
-static bool resembles(const char *typed, const char *name)
+typedef struct {
+    const char *name; /* NULL while none is near enough */
+    size_t slips;
+} suggestion;
+
+static void consider(suggestion *best, const char *typed, const char *name)
 {
-    /* What differs lies between the longest common prefix and the longest common suffix. */
-    size_t a = strlen(typed);
-    size_t b = strlen(name);
-    size_t same = 0;
-    while (same < a && same < b && typed[same] == name[same])
-        same++;
-    if (same >= 3 && (same == a || same == b))
-        return true;
-    while (a > same && b > same && typed[a - 1] == name[b - 1])
-        a--, b--;
-    size_t slips = strlen(name) > 3 ? 2 : 1;
-    return a - same <= slips && b - same <= slips;
+    size_t slips = wk_spelling_distance(typed, name);
+    if (slips <= (strlen(name) > 3 ? 2U : 1U) && (!best->name || slips < best->slips))
+        *best = (suggestion){name, slips};
 }
 
 static const char *advice_on(const cli_command *command, const char *name)
@@ -72,10 +67,11 @@ int cli_unknown_option(const cli_run *run, const char *word, char letter)
     snprintf(name, sizeof name, "%.*s", (int)strcspn(letters, "="), letters);
     const char *advice = advice_on(command, name);
     const cli_option *option = NULL;
+    suggestion best = {0};
     for (int i = 0; !advice && strlen(name) > 2 && (option = cli_option_at(command, i)); i++)
-        if (resembles(name, option->name))
-            return cli_usage_error(run, "unknown option %s: did you mean --%s?", word,
-                                   option->name);
+        consider(&best, name, option->name);
+    if (best.name)
+        return cli_usage_error(run, "unknown option %s: did you mean --%s?", word, best.name);
     if (!advice && command->operands && strstr(command->operands, "[-- "))
         advice = "the compiler's flags come last, after --";
     if (!advice && letter)
@@ -90,10 +86,11 @@ int cli_unknown_command(const char *name)
         if (is_habit(h, name) && cli_find_command(h->ours))
             return cli_usage_error(NULL, "unknown command \"%s\": use warpkit %s%s", name,
                                    h->advice, name);
+    suggestion best = {0};
     for (const cli_command *const *command = cli_commands; *command; command++)
-        if (resembles(name, (*command)->name))
-            return cli_usage_error(NULL, "unknown command \"%s\": did you mean %s?", name,
-                                   (*command)->name);
+        consider(&best, name, (*command)->name);
+    if (best.name)
+        return cli_usage_error(NULL, "unknown command \"%s\": did you mean %s?", name, best.name);
     return cli_usage_error(NULL, "unknown command \"%s\"%s", name,
                            strcmp(name, "version") == 0 ? ": did you mean --version?" : "");
 }

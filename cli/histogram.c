@@ -137,7 +137,8 @@ const cli_command cli_histogram = {
     .description = "Prints CSV with the columns low, high and count. A bin has the values from its "
                    "low up to but not including its high; the last includes its high too. Missing "
                    "cells, NaNs and values outside the range are not counted.",
-    .options = {options, cli_column_option, cli_number_options, cli_input_options},
+    .options = {options, cli_column_option, cli_number_options, cli_input_options,
+                cli_dialect_options},
     .examples = examples,
     .run = run_histogram,
 };

@@ -34,9 +34,6 @@ static int read_column(cli_run *run, int index, const char *column, cli_numbers 
 
 int cli_read_numbers(cli_run *run, int index, cli_numbers *numbers)
 {
-    if (cli_text_at(run, "column", 1))
-        return cli_usage_error(run, "%s takes one --column: run it once for each",
-                               run->command->name);
     return read_column(run, index, cli_text(run, "column"), numbers);
 }
 

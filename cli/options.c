@@ -151,6 +151,11 @@ static int add_setting(cli_run *run, const cli_option *option, const char *value
     if (option->kind != CLI_FLAG && !value && !(value = *++*at))
         return cli_usage_error(run, "%s needs a value (%s)", word, option->value_name);
     value = value ? value : word;
+    const char *before = cli_text_at(run, option->name, 0);
+    if (before && option->kind != CLI_FLAG && !option->repeats && !option->last_counts &&
+        strcmp(before, value) != 0)
+        return cli_usage_error(run, "%s takes one --%s, and was given \"%s\" and \"%s\"",
+                               run->command->name, option->name, before, value);
     run->settings[run->setting_count++] = (cli_setting){option, value};
     return check_value(run, option, value);
 }

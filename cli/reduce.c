@@ -81,7 +81,8 @@ const cli_command cli_reduce = {
         "same result on every device.\n"
         "Missing cells are left out. A NaN makes the result nan, and is what argmin and argmax "
         "find. Those two give the first position, from 0, counting missing cells too.",
-    .options = {options, cli_column_option, cli_nan_option, cli_number_options, cli_input_options},
+    .options = {options, cli_column_option, cli_nan_option, cli_number_options, cli_input_options,
+                cli_dialect_options},
     .examples = examples,
     .run = run_reduce,
 };

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <utf8proc.h>
 
 /* Where the signal handler finds them. */
 static wk_output *main_output;
@@ -162,30 +163,15 @@ json_t *cli_json_real(double value)
     return isfinite(value) ? json_real(value) : json_null();
 }
 
-/* The length of the UTF-8 character at bytes, or 0 if there is none (RFC 3629, section 4). */
-static size_t character_length(const unsigned char *bytes, size_t count)
-{
-    unsigned lead = bytes[0];
-    if (lead < 0x80)
-        return 1;
-    size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-    if (lead < 0xC2 || lead > 0xF4 || length > count)
-        return 0;
-    for (size_t i = 1; i < length; i++)
-        if ((bytes[i] & 0xC0) != 0x80)
-            return 0;
-    unsigned lowest = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-    unsigned highest = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
-    return bytes[1] >= lowest && bytes[1] <= highest ? length : 0;
-}
-
 json_t *cli_json_bytes(const char *bytes, size_t count)
 {
     static const char replacement[] = {'\xEF', '\xBF', '\xBD'};
     char *clean = malloc(sizeof replacement * count + 1);
     size_t used = 0;
     for (size_t at = 0; clean && at < count;) {
-        size_t length = character_length((const unsigned char *)bytes + at, count - at);
+        utf8proc_ssize_t read = utf8proc_iterate((const utf8proc_uint8_t *)bytes + at,
+                                                 (utf8proc_ssize_t)(count - at), &(int32_t){0});
+        size_t length = read > 0 ? (size_t)read : 0;
         memcpy(clean + used, length ? bytes + at : replacement,
                length ? length : sizeof replacement);
         used += length ? length : sizeof replacement;

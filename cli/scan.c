@@ -53,7 +53,7 @@ const cli_command cli_scan = {
                    "64-bit, and a sum that does not fit is an error. Reals keep their type, and "
                    "are summed in double precision. A missing cell adds nothing.",
     .options = {options, cli_column_option, cli_number_options, cli_input_options,
-                cli_output_options},
+                cli_dialect_options, cli_output_options},
     .examples = examples,
     .run = run_scan,
 };

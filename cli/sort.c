@@ -154,7 +154,8 @@ const cli_command cli_sort = {
     .operands = "[FILE]...",
     .most_operands = CLI_ANY_NUMBER,
     .description = cli_sort_description,
-    .options = {options, sort_options, cli_key_options, cli_input_options, cli_output_options},
+    .options = {options, sort_options, cli_key_options, cli_input_options, cli_dialect_options,
+                cli_output_options},
     .examples = cli_sort_examples,
     .run = run_sort,
 };
@@ -177,7 +178,8 @@ const cli_command cli_merge = {
         "already be in the order that the options describe; if one is not, the message "
         "says where, and nothing is written. Of equal keys, those of A come first, and "
         "--index counts through A and then B.",
-    .options = {options, merge_options, cli_key_options, cli_input_options, cli_output_options},
+    .options = {options, merge_options, cli_key_options, cli_input_options, cli_dialect_options,
+                cli_output_options},
     .examples = merge_examples,
     .run = run_sort,
 };

@@ -1,4 +1,5 @@
 /* `warpkit graph`: its options, and reading the file for an action. */
+#include "../data.h"
 #include "graph.h"
 
 #include <string.h>
@@ -46,15 +47,6 @@ static const cli_option reading_options[] = {
      .choice = names_choice},
     {"bipartite", .help = "a matrix's rows and columns are different vertices"},
     {"partial", .help = "the file may hold less than its header promises"},
-    {"delimiter", 0, CLI_TEXT, "C",
-     .help = "what parts the cells: a character, tab, or space for any run"},
-    {"decimal", 0, CLI_TEXT, "C", .help = "the weights' decimal mark: . or ,"},
-    {"encoding", 0, CLI_TEXT, "E", .help = "utf-8, windows-1252, utf-16le or utf-16be"},
-    {"header", .help = "the first row names the columns"},
-    {"no-header", .help = "the first row is an edge"},
-    {"skip", 0, CLI_COUNT, "N", .help = "ignore the first N lines"},
-    {"ragged", .help = "rows may differ in their number of cells"},
-    {"no-quotes", .help = "a double quote is a character like any other"},
     {"no-comments", .help = "a line that begins with # or % is an edge too"},
     {0},
 };
@@ -89,7 +81,7 @@ static bool takes(const action *a, const cli_option *option)
     if (is_in(option, cli_graph_gen_options))
         return !a->run;
     if (!is_in(option, query_options))
-        return a->run || !is_in(option, reading_options);
+        return a->run || !(is_in(option, reading_options) || is_in(option, cli_dialect_options));
     for (size_t i = 0; i < sizeof a->takes / sizeof *a->takes && a->takes[i]; i++)
         if (strcmp(option->name, a->takes[i]) == 0)
             return true;
@@ -115,7 +107,8 @@ static wk_status read_file(cli_graph_job *job, const action *a)
         st = wk_graph_file_set(job->file, a->weights, NULL);
     for (int i = 0; i < run->setting_count && st == WK_OK; i++) {
         const cli_option *option = run->settings[i].option;
-        if (is_in(option, direction_options) || is_in(option, reading_options))
+        if (is_in(option, direction_options) || is_in(option, reading_options) ||
+            is_in(option, cli_dialect_options))
             st = wk_graph_file_set(job->file, option->name,
                                    option->kind == CLI_FLAG ? NULL : run->settings[i].value);
     }
@@ -200,7 +193,8 @@ const cli_command cli_graph = {
         "scc: the same for strongly connected components.\n"
         "topo: the vertices in topological order, or an error that names a cycle.\n"
         "gen kronecker|uniform|grid|tree: writes a seeded graph.",
-    .options = {query_options, direction_options, reading_options, cli_graph_gen_options},
+    .options = {query_options, direction_options, reading_options, cli_dialect_options,
+                cli_graph_gen_options},
     .examples = examples,
     .run = run_graph,
 };

@@ -42,24 +42,32 @@ WK_API wk_status wk_input_add_bytes(wk_input *input, const char *name, const voi
                                     size_t count);
 
 /* A column to read or to sort by: its name, or its number from 1. It may end in :asc or :desc, and
- * in a type (see "type" below), as in "zip:text:desc". At most 32. */
+ * in a value of the option "type", as in "zip:text:desc". At most 32. */
 WK_API wk_status wk_input_add_column(wk_input *input, const char *column);
 
-/* Each option overrides what would be inferred. Those without a value take NULL.
- *   input-format   auto, npy, raw, text or csv
- *   type           u8 ... f64, number, date or text
- *   delimiter      one character, "tab", or "space" for any run of spaces and tabs
- *   decimal        "." or ","
- *   date-order     dmy or mdy
- *   assume-utc     times without a zone are UTC, even among others that have one
- *   encoding       utf-8, windows-1252, utf-16le or utf-16be
- *   missing        a further word that marks a missing value; may be set 32 times
- *   header, no-header
- *   header-rows    the rows in the header; the first has the names
- *   skip           the lines above the header
- *   footer         the rows at the end that are not data
- *   ragged         rows may be wider than the header
- *   no-quotes      a double quote is a character like any other */
+/* Where an option has an effect. */
+typedef enum wk_input_scope {
+    WK_INPUT_DIALECT = 0, /* on any delimited text, a graph's too */
+    WK_INPUT_TABLE = 1,   /* on arrays, lines and tables */
+    WK_INPUT_KEYS = 2,    /* on keys; of these, an array takes only "type" */
+    WK_INPUT_GNU = 3      /* GNU sort's: with any but "stable", nothing at all is inferred */
+} wk_input_scope;
+
+/* The library owns this record and may add fields at its end. */
+typedef struct wk_input_option {
+    const char *name;
+    const char *value_name; /* NULL if it takes no value */
+    const char *help;
+    wk_input_scope scope;
+    char letter;                      /* its short form in the command, or 0 */
+    int repeats;                      /* every use counts, not just the last */
+    const char *(*choice)(int index); /* if set, the values allowed; NULL past the last */
+} wk_input_option;
+
+/* The options of wk_input_set, from index 0; NULL past the last. docs/files.md explains them. */
+WK_API const wk_input_option *wk_input_option_at(int index);
+
+/* Each option overrides what would be inferred. Those without a value take NULL. */
 WK_API wk_status wk_input_set(wk_input *input, const char *option, const char *value);
 
 /* ---- Arrays ---- */
@@ -93,6 +101,10 @@ enum { WK_NUMBER_TEXT_BYTES = 32 };
 /* The shortest text that reads back as exactly *value, in any locale; gives its length, or 0 for
  * a bad argument. Every NaN is "nan". */
 WK_API size_t wk_number_text(wk_type type, const void *value, char text[WK_NUMBER_TEXT_BYTES]);
+
+/* How many slips of the keyboard lie between what was typed and a lower-case name, for a "did you
+ * mean". A word that holds the other is at most 2 away. SIZE_MAX if either is NULL. */
+WK_API size_t wk_spelling_distance(const char *typed, const char *name);
 
 #ifdef __cplusplus
 }

@@ -1,142 +1,105 @@
 #include "formats/encoding.h"
 
+#include <errno.h>
+#include <pthread.h>
 #include <string.h>
+#include <utf8proc.h>
 
-/* The characters of the bytes 0x80 to 0x9F; every other byte is its own number. */
-static const uint16_t windows_block[32] = {
-    0x20AC, 0x0081, 0x201A, 0x0192, 0x201E, 0x2026, 0x2020, 0x2021, 0x02C6, 0x2030, 0x0160,
-    0x2039, 0x0152, 0x008D, 0x017D, 0x008F, 0x0090, 0x2018, 0x2019, 0x201C, 0x201D, 0x2022,
-    0x2013, 0x2014, 0x02DC, 0x2122, 0x0161, 0x203A, 0x0153, 0x009D, 0x017E, 0x0178};
-
-static uint32_t windows_character(unsigned byte)
+const char *wki_encoding_name(int encoding)
 {
-    return byte - 0x80 < 32 ? windows_block[byte - 0x80] : byte;
+    static const char *const names[] = {"auto", "utf-8", "windows-1252", "utf-16le", "utf-16be"};
+    return (size_t)encoding < WKI_COUNT_OF(names) ? names[encoding] : NULL;
 }
 
-void wki_windows_ranks(uint8_t ranks[256])
+static iconv_t open_converter(wki_encoding from, wki_encoding to)
 {
-    for (unsigned byte = 0; byte < 256; byte++) {
-        ranks[byte] = byte < 0x80 ? (uint8_t)byte : 0x80;
-        for (unsigned other = 0x80; other < 256 && byte >= 0x80; other++)
-            if (windows_character(other) < windows_character(byte))
-                ranks[byte]++;
-    }
+    iconv_t converter = iconv_open(wki_encoding_name((int)to), wki_encoding_name((int)from));
+    return (intptr_t)converter == -1 ? NULL : converter;
 }
 
-/* The length of the UTF-8 character at text, or 0 if there is none. Surrogates count. */
-static size_t decode(const char *text, const char *end, uint32_t *character)
+wk_status wki_open_converter(wk_context *ctx, wki_encoding from, wki_encoding to,
+                             iconv_t *converter)
 {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    unsigned lead = (unsigned char)*text;
-    *character = lead;
-    if (lead < 0x80)
-        return 1;
-    size_t length = 2 + (size_t)(lead >= 0xE0) + (size_t)(lead >= 0xF0);
-    if (lead < 0xC0 || lead > 0xF4 || length > (size_t)(end - text))
-        return 0;
-    uint32_t value = lead & (0x7FU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xC0) != 0x80)
-            return 0;
-        value = value << 6 | (text[i] & 0x3F);
+    *converter = open_converter(from, to);
+    return *converter ? WK_OK
+                      : wki_fail(ctx, WK_IO_ERROR, "iconv cannot convert %s to %s: %s",
+                                 wki_encoding_name((int)from), wki_encoding_name((int)to),
+                                 strerror(errno));
+}
+
+static size_t decode(const char *text, size_t count, int32_t *character)
+{
+    utf8proc_ssize_t length =
+        utf8proc_iterate((const utf8proc_uint8_t *)text, (utf8proc_ssize_t)count, character);
+    return length > 0 ? (size_t)length : 0;
+}
+
+static struct {
+    int32_t characters[256];
+    uint8_t ranks[256];
+} windows;
+
+/* The five bytes that the code page leaves out stand for their own numbers, as in Windows. */
+static void fill_windows_tables(void)
+{
+    iconv_t converter = open_converter(WKI_WINDOWS, WKI_UTF8);
+    for (int byte = 0; byte < 256; byte++) {
+        char utf8[4];
+        char *from = &(char){(char)byte};
+        char *to = utf8;
+        windows.characters[byte] = byte;
+        if (converter && iconv(converter, &from, &(size_t){1}, &to, &(size_t){sizeof utf8}) == 0)
+            decode(utf8, (size_t)(to - utf8), &windows.characters[byte]);
     }
-    *character = value;
-    return value >= least[length] && value <= 0x10FFFF ? length : 0;
+    if (converter)
+        iconv_close(converter);
+    for (int byte = 0; byte < 256; byte++)
+        for (int other = 0; other < 256; other++)
+            if (windows.characters[other] < windows.characters[byte])
+                windows.ranks[byte]++;
+}
+
+static void need_windows_tables(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, fill_windows_tables);
+}
+
+const uint8_t *wki_windows_ranks(void)
+{
+    need_windows_tables();
+    return windows.ranks;
 }
 
 bool wki_is_utf8(const char *text, size_t count)
 {
-    for (const char *end = text + count; text < end;) {
-        uint32_t character = 0;
-        size_t length = decode(text, end, &character);
-        if (length == 0 || character >> 11 == 0xD800 >> 11)
+    for (size_t at = 0, length = 0; at < count; at += length)
+        if (!(length = text[at] & 0x80 ? decode(text + at, count - at, &(int32_t){0}) : 1))
             return false;
-        text += length;
-    }
     return true;
 }
 
 uint32_t wki_take_character(const char **text, const char *end)
 {
-    uint32_t character = 0;
-    size_t length = decode(*text, end, &character);
-    if (length == 0)
-        character = windows_character((unsigned char)**text);
+    int32_t character = 0;
+    size_t length = decode(*text, (size_t)(end - *text), &character);
+    if (length == 0) {
+        need_windows_tables();
+        character = windows.characters[(unsigned char)**text];
+    }
     *text += length ? length : 1;
-    return character;
+    return (uint32_t)character;
 }
 
 size_t wki_put_utf8(uint32_t character, char *to)
 {
-    if (character < 0x80) {
-        *to = (char)character;
-        return 1;
-    }
-    size_t length = 2 + (size_t)(character >= 0x800) + (size_t)(character >= 0x10000);
-    for (size_t i = length - 1; i > 0; i--, character >>= 6)
-        to[i] = (char)(0x80 | (character & 0x3F));
-    to[0] = (char)((0xF00U >> length) | character);
-    return length;
+    return (size_t)utf8proc_encode_char((int32_t)character, (utf8proc_uint8_t *)to);
 }
 
-uint32_t wki_lower_case(uint32_t c)
+size_t wki_fold_case(uint32_t character, int32_t folded[WKI_MOST_FOLDED])
 {
-    bool upper = (c >= 'A' && c <= 'Z') || (c >= 0xC0 && c <= 0xDE && c != 0xD7) ||
-                 (c >= 0x391 && c <= 0x3AB) || (c >= 0x410 && c <= 0x42F);
-    if (c >= 0x400 && c <= 0x40F)
-        return c + 0x50;
-    return upper ? c + 0x20 : c;
-}
-
-static uint32_t unit_at(wki_encoding encoding, const char *at)
-{
-    bool big = encoding == WKI_UTF16BE;
-    return (uint32_t)(unsigned char)at[!big] << 8 | (unsigned char)at[big];
-}
-
-size_t wki_from_utf16(wki_encoding encoding, const char **from, const char *end, bool more_to_come,
-                      char *to, size_t room)
-{
-    const char *at = *from;
-    size_t used = 0;
-    while (end - at >= 2 && room - used >= 4) {
-        uint32_t character = unit_at(encoding, at);
-        if (character >> 10 == 0xD800 >> 10) {
-            if (end - at < 4 && more_to_come)
-                break;
-            if (end - at >= 4 && unit_at(encoding, at + 2) >> 10 == 0xDC00 >> 10) {
-                at += 2;
-                character = 0x10000 + ((character & 0x3FF) << 10 | (unit_at(encoding, at) & 0x3FF));
-            }
-        }
-        at += 2;
-        used += wki_put_utf8(character, to + used);
-    }
-    *from = at;
-    return used;
-}
-
-static size_t put_unit(wki_encoding encoding, uint32_t unit, char *to)
-{
-    bool big = encoding == WKI_UTF16BE;
-    to[!big] = (char)(unit >> 8);
-    to[big] = (char)unit;
-    return 2;
-}
-
-size_t wki_to_utf16(wki_encoding encoding, const char **from, const char *end, char *to,
-                    size_t room)
-{
-    size_t used = 0;
-    while (*from < end && room - used >= 4) {
-        uint32_t character = wki_take_character(from, end);
-        if (character >= 0x10000) {
-            used += put_unit(encoding, 0xD800 | (character - 0x10000) >> 10, to + used);
-            character = 0xDC00 | (character & 0x3FF);
-        }
-        used += put_unit(encoding, character, to + used);
-    }
-    return used;
+    return (size_t)utf8proc_decompose_char((int32_t)character, folded, WKI_MOST_FOLDED,
+                                           UTF8PROC_CASEFOLD, NULL);
 }
 
 wki_excerpt wki_excerpt_of(const char *text, size_t count)
@@ -148,7 +111,7 @@ wki_excerpt wki_excerpt_of(const char *text, size_t count)
         uint32_t character = wki_take_character(&text, end);
         if (character == '\n' || character == '\r' || character == '\t')
             character = ' ';
-        if (character < ' ' || (character >= 0x7F && character < 0xA0) || character >> 11 == 0x1B)
+        if (character < ' ' || (character >= 0x7F && character < 0xA0))
             character = '?';
         used += wki_put_utf8(character, excerpt.text + used);
     }

@@ -14,6 +14,7 @@ typedef struct {
     wki_kind kind;
     bool has_type; /* numbers, and of this type */
     wk_type type;
+    bool natural; /* words, in which runs of digits compare as numbers */
 } wki_declared;
 
 /* False if word is no name of a type. */
@@ -32,13 +33,20 @@ struct wk_input {
     wki_encoding encoding;
     char delimiter, decimal; /* or 0 */
     char date_order;         /* 'd', 'm' or 0 */
-    bool assume_utc, ragged, no_quotes;
+    char clock;              /* what 48:30 begins with: 'h', 'm' or 0 */
+    bool assume_utc, ragged, no_quotes, row_names;
     int64_t header_rows, skip, footer; /* or WKI_UNSET */
 
     wk_array array; /* from wk_input_read, over the next three */
     wki_buffer values, missing_mask;
     size_t shape[WKI_MOST_DIMENSIONS];
 };
+
+const wk_input_option *wki_input_option_named(const char *name); /* or NULL */
+
+/* Appends a copy of text to a list that has room for most; what names its items in a refusal. */
+wk_status wki_add_to_list(wk_input *input, const char *what, const char *text, char **list,
+                          int *count, int most);
 
 static inline size_t wki_origin_count(const wk_input *input)
 {

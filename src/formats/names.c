@@ -1,16 +1,16 @@
 #include "formats/names.h"
 
+#include "formats/encoding.h"
 #include "warpkit/files.h"
 
 #include <string.h>
-#include <strings.h>
 
 static const char *const suffixes[] = {[WKI_PLAIN] = "", [WKI_GZIP] = ".gz", [WKI_ZSTD] = ".zst"};
 
 static bool ends_in(const char *path, size_t length, const char *suffix)
 {
     size_t count = strlen(suffix);
-    return length >= count && strncasecmp(path + length - count, suffix, count) == 0;
+    return length >= count && wki_same_letters(path + length - count, suffix, count);
 }
 
 wki_compression wki_compression_of_path(const char *path)

@@ -35,7 +35,7 @@ struct wki_source {
     z_stream *gzip;
     ZSTD_DCtx *zstd;
     bool between_frames;
-    wki_encoding encoding;
+    iconv_t converter;
 };
 
 static wk_status cannot_read(const wki_source *s, int error)
@@ -217,13 +217,14 @@ static wk_status from_utf16(wki_source *s, char *to, size_t room, size_t *count)
     wk_status st = look_ahead(s->inner, 4);
     if (st != WK_OK)
         return st;
-    if (waiting(s->inner) == 1)
-        return damaged(s, "UTF-16", "it ends in half a character");
-    const char *begin = next_bytes(s->inner);
-    const char *at = begin;
-    *count = wki_from_utf16(s->encoding, &at, at + waiting(s->inner), !s->inner->ended, to, room);
-    wki_source_skip(s->inner, (size_t)(at - begin));
-    return WK_OK;
+    size_t given = waiting(s->inner);
+    size_t left = given;
+    char *from = (char *)s->inner->ahead.data + s->inner->taken;
+    char *end = to;
+    iconv(s->converter, &from, &left, &end, &room);
+    wki_source_skip(s->inner, given - left);
+    *count = (size_t)(end - to);
+    return given && !*count ? damaged(s, "UTF-16", "it holds half a character") : WK_OK;
 }
 
 /* ---- Opening ---- */
@@ -303,8 +304,8 @@ wk_status wki_source_open(wk_context *ctx, const wki_origin *origin, bool is_raw
 wk_status wki_source_decode(wki_source **source, wki_encoding utf16)
 {
     wk_status st = add_stage((*source)->ctx, (*source)->origin, from_utf16, source);
-    (*source)->encoding = utf16;
-    return st;
+    return st == WK_OK ? wki_open_converter((*source)->ctx, utf16, WKI_UTF8, &(*source)->converter)
+                       : st;
 }
 
 void wki_source_close(wki_source *s)
@@ -315,6 +316,8 @@ void wki_source_close(wki_source *s)
             close(s->fd);
         if (s->gzip)
             inflateEnd(s->gzip);
+        if (s->converter)
+            iconv_close(s->converter);
         free(s->gzip);
         ZSTD_freeDCtx(s->zstd);
         wki_buffer_free(&s->ahead);

@@ -30,13 +30,21 @@ wk_status wki_sink_write(const wki_sink *sink, const void *bytes, size_t count)
         return WK_OK;
     if (!wki_is_utf16(sink->encoding))
         return sink->write(sink->target, bytes, count);
-    wk_status st = WK_OK;
-    const char *end = (const char *)bytes + count;
-    for (const char *at = bytes; at < end && st == WK_OK;) {
+    iconv_t converter = NULL;
+    wk_status st = wki_open_converter(sink->ctx, WKI_UTF8, sink->encoding, &converter);
+    for (char *from = (char *)bytes; count > 0 && st == WK_OK;) {
         char units[8192];
-        size_t used = wki_to_utf16(sink->encoding, &at, end, units, sizeof units);
-        st = sink->write(sink->target, units, used);
+        char *end = units;
+        iconv(converter, &from, &count, &end, &(size_t){sizeof units});
+        if (end > units)
+            st = sink->write(sink->target, units, (size_t)(end - units));
+        else
+            st = wki_fail(sink->ctx, WK_BAD_INPUT,
+                          "\"%s\" cannot be written as UTF-16: save all files as UTF-8",
+                          wki_excerpt_of(from, count).text);
     }
+    if (converter)
+        iconv_close(converter);
     return st;
 }
 

@@ -36,7 +36,7 @@ class Gen(CommandTest):
         self.assertEqual(from_npy(self.read("keys.npy")), ("<f8", keys))
         self.assertEqual(self.ok(*options, "--output-format=raw"), struct.pack("1000d", *keys))
         self.assertEqual(self.json(*options)["values"], keys)
-        self.assertNotEqual(self.ok(*options), self.ok(*options, "--seed=8"))
+        self.assertNotEqual(self.ok(*options), self.ok(*options[:-1], "--seed=8"))
 
     def test_bad_arguments(self):
         for count in ["-1", "1.5", "many", "1e30"]:

@@ -134,9 +134,11 @@ class Saved(Case):
             content = table().encode(encoding)
             self.assert_clean_order(content)
             self.assertEqual(self.ok("sort", "--by=name", stdin=content), wanted.encode(encoding))
-        odd = "v\n\ud800b\n😀\na\n".encode("utf-16", "surrogatepass")
-        got = self.ok("sort", "--by=v", stdin=odd).decode("utf-16", "surrogatepass")
-        self.assertEqual(got, "v\na\n\ud800b\n😀\n")
+        got = self.ok("sort", "--by=v", stdin="v\n😀\na\n".encode("utf-16")).decode("utf-16")
+        self.assertEqual(got, "v\na\n😀\n")
+        odd = "v\n\ud800b\na\n".encode("utf-16", "surrogatepass")
+        self.refused("sort", "--by=v", stdin=odd, saying="half a character")
+        self.assertEqual(self.order("Łódź,x\n2,a\n1,b\n", "--by=łÓDŹ"), [1, 0])
         self.assertEqual(self.order("Größe,x\n2,a\n1,b\n".encode("cp1252"), "--by=GRÖßE"), [1, 0])
 
     def test_titles_stay_on_top(self):

@@ -30,7 +30,10 @@ ENVIRONMENT = mock_gpus("90") if DEVICE == "cpu" else {}
 class TuneTest(CommandTest):
     def command(self, *options, arguments=ARGUMENTS):
         source = self.write("twice.cu", SOURCE)
-        return "tune", source, "--device=gpu", "--size=100001", "--args", arguments, *options
+        named = {str(option).partition("=")[0] for option in options}
+        usual = {"--size": "100001", "--args": arguments}
+        rest = [f"{name}={value}" for name, value in usual.items() if name not in named]
+        return "tune", source, "--device=gpu", *rest, *options
 
 
 @unittest.skipUnless(DEVICE == "cpu", "needs no GPU")

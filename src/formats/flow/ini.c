@@ -51,44 +51,6 @@ bool wki_ini_check(wki_ini *ini, const wki_ini_section *section, const char *key
     return false;
 }
 
-/* Damerau and Levenshtein's distance; a word that holds the other is as near as one slip. */
-static size_t distance(const char *typed, wki_span word)
-{
-    size_t rows[3][WKI_INI_NAME_BYTES] = {{0}};
-    size_t m = wki_min(strlen(typed), WKI_INI_NAME_BYTES - 1);
-    size_t n = wki_min(wki_span_bytes(word), WKI_INI_NAME_BYTES - 1);
-    const char *b = word.begin;
-    char a[WKI_INI_NAME_BYTES];
-    for (size_t i = 0; i < m; i++)
-        a[i] = (char)tolower((unsigned char)typed[i]);
-    for (size_t i = 0; i <= m; i++)
-        for (size_t j = 0; j <= n; j++) {
-            size_t *row = rows[i % 3];
-            const size_t *above = rows[(i + 2) % 3];
-            row[j] = i + j;
-            if (i > 0 && j > 0)
-                row[j] = wki_min(above[j - 1] + (a[i - 1] != b[j - 1]),
-                                 wki_min(above[j], row[j - 1]) + 1);
-            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                row[j] = wki_min(row[j], rows[(i + 1) % 3][j - 2] + 1);
-        }
-    bool held = wki_min(m, n) >= 3 && (memmem(a, m, b, n) || memmem(b, n, a, m));
-    return held ? wki_min(rows[m % 3][n], 2) : rows[m % 3][n];
-}
-
-const char *wki_nearest_word(const char *typed, const char *words, int *length)
-{
-    wki_span best = wki_span_of("");
-    size_t least = SIZE_MAX;
-    for (wki_span rest = wki_span_of(words), word; wki_take_word(&rest, &word);) {
-        size_t apart = distance(typed, word);
-        if (apart < least)
-            least = apart, best = word;
-    }
-    *length = (int)wki_span_bytes(best);
-    return best.begin;
-}
-
 /* ---- Parsing ---- */
 
 typedef struct {

@@ -7,6 +7,7 @@
 
 #include "core/string_list.h"
 #include "formats/flow/text.h"
+#include "formats/spelling.h"
 
 /* A kind of section. A table of them ends with a NULL name. */
 typedef struct {
@@ -65,9 +66,6 @@ bool wki_ini_check(wki_ini *ini, const wki_ini_section *section, const char *key
 bool wki_ini_require(wki_ini *ini, const wki_ini_section *section, const char *key);
 void wki_ini_at_most_one(wki_ini *ini, const wki_ini_section *section, const char *keys);
 void wki_ini_refuse_unused(wki_ini *ini, const wki_ini_section *section, const char *what);
-
-/* Which of the words, parted by spaces, is nearest to typed; its length is in *length. */
-const char *wki_nearest_word(const char *typed, const char *words, int *length);
 
 /* ---- Values; in ini_values.c. Each gives false, and leaves the result, if the key is absent. */
 

@@ -4,25 +4,39 @@
 
 #define NONE SIZE_MAX
 
-static uint32_t take_character(const char **at, wki_cell cell)
+/* A cell's characters, one at a time. */
+typedef struct {
+    wki_cell left;
+    bool folds_case;
+    int32_t ready[WKI_MOST_FOLDED];
+    size_t next, count;
+} characters;
+
+/* -1 at the end. */
+static int32_t take_character(characters *c)
 {
-    const char *end = cell.at + cell.length;
-    uint32_t character = wki_take_character(at, end);
-    *at += character == '"' && cell.quoted && *at < end;
-    return character;
+    if (c->next < c->count)
+        return c->ready[c->next++];
+    if (c->left.length == 0)
+        return -1;
+    const char *end = c->left.at + c->left.length;
+    uint32_t character = wki_take_character(&c->left.at, end);
+    c->left.at += character == '"' && c->left.quoted && c->left.at < end;
+    c->left.length = (size_t)(end - c->left.at);
+    c->ready[0] = (int32_t)character;
+    c->count = c->folds_case ? wki_fold_case(character, c->ready) : 1;
+    c->next = 1;
+    return c->ready[0];
 }
 
 static bool same_text(wki_cell a, wki_cell b, bool any_case)
 {
-    const char *in_a = a.at;
-    const char *in_b = b.at;
-    while (in_a < a.at + a.length && in_b < b.at + b.length) {
-        uint32_t one = take_character(&in_a, a);
-        uint32_t other = take_character(&in_b, b);
-        if (one != other && !(any_case && wki_lower_case(one) == wki_lower_case(other)))
+    characters one = {.left = a, .folds_case = any_case};
+    characters other = {.left = b, .folds_case = any_case};
+    for (int32_t character = 0; character >= 0;)
+        if ((character = take_character(&one)) != take_character(&other))
             return false;
-    }
-    return in_a == a.at + a.length && in_b == b.at + b.length;
+    return true;
 }
 
 bool wki_same_name(wki_cell cell, wki_cell other)

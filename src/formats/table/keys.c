@@ -20,7 +20,7 @@ void wki_plan_parts(wki_keys *keys)
         if (reading->fine)
             keys->parts[keys->part_count++] = part;
         if (part.windows)
-            wki_windows_ranks(keys->windows_ranks);
+            keys->windows_ranks = wki_windows_ranks();
         int at = k;
         for (; at > 0 && list[keys->by_column[at - 1]].column > list[k].column; at--)
             keys->by_column[at] = keys->by_column[at - 1];

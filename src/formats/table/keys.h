@@ -28,7 +28,7 @@ typedef struct {
     wki_part parts[WKI_MOST_PARTS];
     int first_part[WKI_MOST_KEYS];
     int by_column[WKI_MOST_KEYS]; /* the keys, from left to right */
-    uint8_t windows_ranks[256];
+    const uint8_t *windows_ranks;
 } wki_keys;
 
 void wki_plan_parts(wki_keys *keys);

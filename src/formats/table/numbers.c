@@ -1,9 +1,9 @@
 #include "formats/table/numbers.h"
 
+#include "formats/encoding.h"
 #include "formats/number_text.h"
 
 #include <math.h>
-#include <strings.h>
 
 enum { MOST_CLEAN_BYTES = 400 };
 
@@ -262,7 +262,7 @@ wki_traits wki_read_number(const char *text, size_t count, wki_number_style styl
     }
     size_t length = (size_t)(r.end - r.at);
     if ((length == 3 || length == 8) && (*r.at | 0x20) == 'i' &&
-        strncasecmp(r.at, "infinity", length) == 0) {
+        wki_same_letters(r.at, "infinity", length)) {
         *number = (wki_number){.real = sign < 0 ? -INFINITY : INFINITY};
         return WKI_NUMBER | WKI_REAL;
     }

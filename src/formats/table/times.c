@@ -4,8 +4,9 @@
  * 04:05:06 is a time too. */
 #include "formats/table/times.h"
 
+#include "formats/encoding.h"
+
 #include <string.h>
-#include <strings.h>
 
 typedef struct {
     const char *at, *end;
@@ -47,7 +48,7 @@ static size_t count_letters(const cursor *c)
 static bool take_word(cursor *c, const char *word)
 {
     size_t length = strlen(word);
-    bool found = count_letters(c) == length && strncasecmp(c->at, word, length) == 0;
+    bool found = count_letters(c) == length && wki_same_letters(c->at, word, length);
     c->at += found ? length : 0;
     return found;
 }
@@ -57,7 +58,7 @@ static int take_name(cursor *c, const char *const *names)
 {
     size_t length = count_letters(c);
     for (int i = 0; length >= 3 && names[i]; i++) {
-        if ((*c->at | 0x20) == names[i][0] && strncasecmp(c->at, names[i], length) == 0) {
+        if ((*c->at | 0x20) == names[i][0] && wki_same_letters(c->at, names[i], length)) {
             c->at += length;
             take(c, '.');
             return i + 1;

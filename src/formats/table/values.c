@@ -3,7 +3,6 @@
 #include "core/types.h"
 
 #include <math.h>
-#include <strings.h>
 
 /* Missing in any column, spelt just so. */
 static const char *const always_absent[] = {"NA",  "N/A", "n/a",  "null", "NULL", "NaN",
@@ -22,7 +21,8 @@ static bool among(wki_cell cell, const char *const *words, size_t count, bool an
     for (size_t i = 0; i < count; i++) {
         if ((words[i][0] | 0x20) != (*cell.at | 0x20) || strlen(words[i]) != cell.length)
             continue;
-        if ((any_case ? strncasecmp : strncmp)(cell.at, words[i], cell.length) == 0)
+        if (any_case ? wki_same_letters(cell.at, words[i], cell.length)
+                     : memcmp(cell.at, words[i], cell.length) == 0)
             return true;
     }
     return false;

@@ -112,8 +112,6 @@ static wk_status set_column(wk_graph_file *f, char **column, const char *value)
 wk_status wk_graph_file_set(wk_graph_file *f, const char *option, const char *value)
 {
     static const char *const columns[] = {"from-column", "to-column", "weight-column"};
-    static const char *const shared[] = {"delimiter", "decimal", "encoding", "header",
-                                         "no-header", "skip",    "ragged",   "no-quotes"};
     if (!f)
         return WK_BAD_ARGUMENT;
     if (!option)
@@ -127,9 +125,9 @@ wk_status wk_graph_file_set(wk_graph_file *f, const char *option, const char *va
     for (size_t i = 0; value && i < WKI_COUNT_OF(columns); i++)
         if (strcmp(option, columns[i]) == 0)
             return set_column(f, &f->columns[i], value);
-    for (size_t i = 0; i < WKI_COUNT_OF(shared); i++)
-        if (strcmp(option, shared[i]) == 0)
-            return wk_input_set(f->input, option, value);
+    const wk_input_option *shared = wki_input_option_named(option);
+    if (shared && shared->scope == WK_INPUT_DIALECT)
+        return wk_input_set(f->input, option, value);
     return wki_fail(f->ctx, WK_BAD_ARGUMENT, "there is no option \"%.100s\" %s a value", option,
                     value ? "with" : "without");
 }

@@ -206,7 +206,7 @@ class Names(GraphTest):
         # These three bytes would be a surrogate, which UTF-8 does not have.
         self.assertEqual(self.names("a,í¡€\n".encode("cp1252")), ["a", "í¡€"])
         lone = "a,b\ud840\n".encode("utf-16", "surrogatepass")
-        self.assertIn("b\ufffd", self.ok("graph", "components", "--json", stdin=lone).decode())
+        self.refused("graph", "components", stdin=lone, saying="half a character")
 
 
 class LargeFiles(GraphTest):
