@@ -1,6 +1,9 @@
 /* The GPU back ends of this build. */
 #include "backends/cuda/driver.h"
 #include "core/device.h"
+#include "core/placement/placer.h"
+
+#include <dlfcn.h>
 
 extern const wki_backend wki_cuda_backend;
 
@@ -27,4 +30,12 @@ bool wki_driver_started(void)
 bool wki_gpu_in_use(void)
 {
     return wki_cuda_in_use();
+}
+
+bool wki_gpu_driver_installed(void)
+{
+    void *driver = wki_gpu_backends[0] ? dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL) : NULL;
+    if (driver)
+        dlclose(driver);
+    return driver != NULL;
 }

@@ -1,5 +1,6 @@
 """warpkit calibrate, and what --verbose says of placement."""
 
+import ctypes.util
 import os
 from pathlib import Path
 
@@ -20,7 +21,11 @@ class Calibrate(command.CommandTest):
         self.assertIn(
             "built in, since this machine has not", self.ok("calibrate", "--show").decode()
         )
-        self.assertRegex(self.placing(), r"place +cpu .*\(not calibrated: cpu [\d.]+ ms; gpu")
+        self.assertRegex(self.placing(), r"place +cpu .*\(not calibrated: cpu [\d.]+ ms")
+        if command.DEVICE == "gpu":
+            self.assertRegex(self.placing(), r" ms; gpu [\d.]+ ms")
+        elif not ctypes.util.find_library("cuda"):
+            self.assertRegex(self.placing(), r"no GPU can be used \([^;]*\)\n")
         self.assertFalse((self.folder / "cache").exists())
 
         made = self.json("calibrate", "--budget=0.2")

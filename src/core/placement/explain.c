@@ -14,6 +14,8 @@ _Static_assert((int)WKI_MODEL_SOUND == WK_CALIBRATION_IN_USE &&
                    (int)WKI_MODEL_DAMAGED == WK_CALIBRATION_DAMAGED,
                "one is handed out as the other");
 
+static const char NO_GPU[] = "no GPU can be used";
+
 static const char *words_for(wki_reason reason, const wki_cost *cost, const wki_prediction *f)
 {
     switch (reason) {
@@ -24,7 +26,7 @@ static const char *words_for(wki_reason reason, const wki_cost *cost, const wki_
     case WKI_SUBJECT_INSISTS:
         return cost->insisted;
     case WKI_THERE_IS_NO_GPU:
-        return "no GPU can be used";
+        return NO_GPU;
     case WKI_TOO_SHORT:
         return "the CPU is done before a kernel could be launched";
     case WKI_CPU_IS_FASTER:
@@ -33,7 +35,9 @@ static const char *words_for(wki_reason reason, const wki_cost *cost, const wki_
         return f->gpu_ns - f->copy_ns < f->cpu_ns ? "the transfers cost more than the GPU gains"
                                                   : "the CPU is faster";
     case WKI_SETUP_NOT_EARNED:
-        return f->start_ns > 0 ? "the GPU is faster, but not yet by enough to pay for starting CUDA"
+        /* Until CUDA has started, it is not known that there is a GPU. */
+        return f->start_ns > 0
+                   ? "a GPU would be faster, but not yet by enough to pay for starting CUDA"
                : cost->setup_bytes
                    ? "the GPU is faster, but not yet by enough to pay for copying the data there"
                    : "the GPU is faster, but not yet by enough to pay for loading its code";
@@ -81,13 +85,18 @@ void wki_tell_choice(wk_context *ctx, double elapsed_ms)
     char times[192] = "";
     if (p->setup_ms > 0)
         snprintf(setup, sizeof setup, " after %.3f ms to set up", p->setup_ms);
-    if (!isnan(p->cpu_ms))
+    bool no_gpu =
+        ctx->placer->reason == WKI_THERE_IS_NO_GPU || (!ctx->device && !wki_gpu_driver_installed());
+    if (no_gpu && !isnan(p->cpu_ms))
+        snprintf(times, sizeof times, " (%s: cpu %.3f ms)",
+                 p->calibrated ? "calibrated" : "not calibrated", p->cpu_ms);
+    else if (!isnan(p->cpu_ms))
         snprintf(times, sizeof times,
                  " (%s: cpu %.3f ms; gpu %.3f ms%s, with %.3f ms of transfers)",
                  p->calibrated ? "calibrated" : "not calibrated", p->cpu_ms, p->gpu_ms, setup,
                  p->transfer_ms);
     char words[512];
-    snprintf(words, sizeof words, "%s%s", p->reason, times);
+    snprintf(words, sizeof words, "%s%s", no_gpu ? NO_GPU : p->reason, times);
     const char *device = !p->on_gpu ? "cpu" : ctx->device ? ctx->gpu_name : "gpu";
     ctx->on_phase(ctx->phase_user, "place", device, words, elapsed_ms);
 }

@@ -72,6 +72,12 @@ const wki_model *wki_model_for(const wki_placer *placer, int threads);
 
 wki_software wki_software_of(const wk_context *ctx);
 
+/* ---- src/backends/registry.c ---- */
+
+/* Whether this build has a GPU back end whose driver is on this machine. It starts nothing, but may
+ * take milliseconds. */
+bool wki_gpu_driver_installed(void);
+
 /* ---- explain.c ---- */
 
 /* Gives the last choice to the phase callback. */

@@ -119,9 +119,12 @@ static wk_status byte_radix(wk_context *ctx, const wki_words *words, wki_layout 
 }
 
 /* All threads share one row of counters. They take places in any order, so words with positions are
- * afterwards sorted within each bin. */
+ * afterwards sorted within each bin. One thread shares nothing, and does the plain counting sort.
+ */
 static wk_status counting_atomic(wk_context *ctx, const wki_words *words, wki_layout *layout)
 {
+    if (wki_pass_threads(ctx, words->count) == 1)
+        return counting(ctx, words, layout);
     size_t count = words->count;
     size_t bins = ((const wki_key_bins *)words->detail)->count;
     word *data = words->data;
