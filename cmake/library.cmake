@@ -14,6 +14,13 @@ set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 set_target_properties(warpkit_shared PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${exports})
 target_link_options(warpkit_shared PRIVATE LINKER:--version-script=${exports})
+# See src/core/gomp.c. The static library here is the plain archive, which only the project links.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+  set(warpkit_wrap_regions --wrap=GOMP_parallel)
+  target_link_options(warpkit_shared PRIVATE LINKER:${warpkit_wrap_regions})
+  target_link_options(warpkit_static INTERFACE LINKER:${warpkit_wrap_regions}
+                      LINKER:--undefined=__wrap_GOMP_parallel)
+endif()
 add_library(warpkit::warpkit ALIAS warpkit_shared)
 
 foreach(library warpkit_objects warpkit_shared warpkit_static)

@@ -12,6 +12,7 @@ function(warpkit_seal name file_name)
   list(TRANSFORM ARGN REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE archives)
   add_custom_command(OUTPUT ${object} DEPENDS ${ARGN} ${script} ${warpkit_merged} VERBATIM
     COMMAND ${script} ${WARPKIT_GNU_LD} ${WARPKIT_GNU_OBJCOPY} ${object} ${warpkit_wrap_streams}
+            ${warpkit_wrap_regions}
             --whole-archive ${archives} --no-whole-archive ${warpkit_merged})
   set(target warpkit_sealed_${name})
   add_library(${target} STATIC EXCLUDE_FROM_ALL ${object})

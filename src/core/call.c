@@ -1,5 +1,7 @@
 #include "core/call.h"
 
+#include "core/float_mode.h"
+
 /* Large enough that a chunk's launches and waits vanish beside its copy. */
 #define STAGED_CHUNK_BYTES (64 * WKI_MIB)
 
@@ -357,6 +359,7 @@ static wk_status run_on_gpu(wk_context *ctx, wki_call *call)
 
 wk_status wki_call_run(wk_context *ctx, wki_call *call)
 {
+    WKI_KEEP_SUBNORMALS;
     wk_status st = wki_call_admit(ctx, call);
     if (st != WK_OK)
         return st;

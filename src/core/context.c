@@ -2,11 +2,12 @@
 
 #include "core/cpu.h"
 #include "core/device.h"
+#include "core/float_mode.h"
 #include "core/memory.h"
 #include "core/placement/placer.h"
 #include "core/process.h"
+#include "core/threads.h"
 
-#include <omp.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -115,8 +116,7 @@ int wki_threads(const wk_context *ctx)
 {
     if (wki_forked())
         return 1;
-    return ctx->threads ? ctx->threads
-                        : (int)wki_min((size_t)omp_get_max_threads(), WKI_MAX_THREADS);
+    return ctx->threads ? ctx->threads : (int)wki_min(wki_default_threads(), WKI_MAX_THREADS);
 }
 
 double wki_now_ms(void)
@@ -160,9 +160,11 @@ wk_status wk_set_phase_callback(wk_context *ctx, wk_phase_callback *callback, vo
 void wki_phase_end(wk_context *ctx, double began_ms, const char *phase, wki_processor processor,
                    const char *method)
 {
-    if (ctx->on_phase)
-        ctx->on_phase(ctx->phase_user, phase, processor_name(ctx, processor), method,
-                      wki_now_ms() - began_ms);
+    if (!ctx->on_phase)
+        return;
+    WKI_IN_CALLERS_FLOAT_MODE;
+    ctx->on_phase(ctx->phase_user, phase, processor_name(ctx, processor), method,
+                  wki_now_ms() - began_ms);
 }
 
 wk_status wk_set_progress_callback(wk_context *ctx, wk_progress_callback *callback, void *user)
@@ -177,7 +179,10 @@ wk_status wk_set_progress_callback(wk_context *ctx, wk_progress_callback *callba
 
 wk_status wki_progress(wk_context *ctx, const char *phase, uint64_t done, uint64_t total)
 {
-    if (ctx->on_progress && ctx->on_progress(ctx->progress_user, phase, done, total) != 0)
+    if (!ctx->on_progress)
+        return WK_OK;
+    WKI_IN_CALLERS_FLOAT_MODE;
+    if (ctx->on_progress(ctx->progress_user, phase, done, total) != 0)
         return wki_fail(ctx, WK_CANCELLED, "stopped on request during \"%s\"", phase);
     return WK_OK;
 }

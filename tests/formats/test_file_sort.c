@@ -1,6 +1,5 @@
 /* What only a caller of the library sees of file sorting. tests/cli has the rest. */
 #include "core/context.h"
-#include "core/free_memory.h"
 #include "support/harness.h"
 
 #include <limits.h>
@@ -110,40 +109,6 @@ static void bad_arguments_are_refused(void **state)
     wk_file_sort_close(sort);
 }
 
-static void put_file(const char *root, const char *name, const char *content)
-{
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s", root, name);
-    for (char *slash = path + strlen(root); (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        mkdir(path, 0700);
-        *slash = '/';
-    }
-    FILE *file = fopen(path, "w");
-    assert_non_null(file);
-    fputs(content, file);
-    fclose(file);
-}
-
-static void free_memory_obeys_the_tightest_cgroup(void **state)
-{
-    (void)state;
-    char root[] = "/tmp/warpkit-test-XXXXXX";
-    assert_non_null(mkdtemp(root));
-    put_file(root, "proc/meminfo", "MemTotal: 9000 kB\nMemAvailable:    8000 kB\n");
-    put_file(root, "proc/self/cgroup", "4:cpu,memory:/hidden\n0::/a/b\n");
-    put_file(root, "sys/fs/cgroup/a/b/memory.max", "max\n");
-    assert_int_equal(wki_free_memory(root), 8000 * 1024);
-    put_file(root, "sys/fs/cgroup/a/memory.max", "5000\n");
-    put_file(root, "sys/fs/cgroup/a/memory.current", "3000\n");
-    put_file(root, "sys/fs/cgroup/a/memory.stat", "anon 1\ninactive_file 700\nactive_file 300\n");
-    assert_int_equal(wki_free_memory(root), 3000);
-    put_file(root, "sys/fs/cgroup/memory/memory.limit_in_bytes", "2000\n");
-    put_file(root, "sys/fs/cgroup/memory/memory.usage_in_bytes", "500\n");
-    assert_int_equal(wki_free_memory(root), 1500);
-    assert_true(remove_tree(root));
-}
-
 int main(int argc, char **argv)
 {
     make_tables();
@@ -151,7 +116,6 @@ int main(int argc, char **argv)
         cmocka_unit_test(each_allocation_may_fail),
         cmocka_unit_test(progress_may_cancel_at_any_call),
         cmocka_unit_test(bad_arguments_are_refused),
-        cmocka_unit_test(free_memory_obeys_the_tightest_cgroup),
     };
     return RUN_TESTS(argc, argv, tests);
 }

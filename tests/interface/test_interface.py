@@ -23,6 +23,11 @@ class Interface(command.CommandTest):
         done = self.check()
         self.assertEqual(done.returncode, 0, "\n" + done.stderr)
 
+    def test_every_parallel_region_starts_where_core_gomp_c_sees_it(self):
+        library = Path(command.WARPKIT).with_name("libwarpkit.so")
+        names = subprocess.run(["nm", "-Du", library], capture_output=True, text=True, check=True)
+        self.assertNotIn("GOMP_parallel_", names.stdout)
+
     def test_tells_what_is_lost_and_what_is_new(self):
         changes = [
             ("libwarpkit", SORT, SORT.replace("size_t", "int")),

@@ -1,4 +1,5 @@
 /* The public view of placement: the last choice, predictions, and which model is in use. */
+#include "core/float_mode.h"
 #include "core/placement/placer.h"
 
 #include <errno.h>
@@ -98,6 +99,7 @@ void wki_tell_choice(wk_context *ctx, double elapsed_ms)
     char words[512];
     snprintf(words, sizeof words, "%s%s", no_gpu ? NO_GPU : p->reason, times);
     const char *device = !p->on_gpu ? "cpu" : ctx->device ? ctx->gpu_name : "gpu";
+    WKI_IN_CALLERS_FLOAT_MODE;
     ctx->on_phase(ctx->phase_user, "place", device, words, elapsed_ms);
 }
 
