@@ -34,16 +34,32 @@ enum { WK_FORCE = 0x800 };
 
 /* algorithm is one of those names, or NULL for the default, "radix". The quadratic algorithms call
  * the progress callback; if that stops them, the arrays still hold all their items. */
-WK_API wk_status wk_sort_with(wk_context *context, const char *algorithm, wk_type type, void *keys,
-                              size_t count, unsigned flags);
+WK_API wk_status wk_sort_with_algorithm(wk_context *context, const char *algorithm, wk_type type,
+                                        void *keys, size_t count, unsigned flags);
 WK_API wk_status wk_argsort_with(wk_context *context, const char *algorithm, wk_type type,
                                  const void *keys, size_t count, int64_t *order, unsigned flags);
 WK_API wk_status wk_sort_pairs_with(wk_context *context, const char *algorithm, wk_type type,
                                     void *keys, void *values, size_t value_size, size_t count,
                                     unsigned flags);
 
+/* wk_sort_with, given six arguments, is wk_sort_with_algorithm. */
 #ifdef __cplusplus
 }
+extern "C++" inline wk_status wk_sort_with(wk_context *context, const char *algorithm, wk_type type,
+                                           void *keys, size_t count, unsigned flags)
+{
+    return wk_sort_with_algorithm(context, algorithm, type, keys, count, flags);
+}
+#else
+/* The preprocessor also counts the commas within a compound literal of wk_sort_args, so where it
+ * sees six, the type of the last decides. Put a compound literal of keys in parentheses. */
+/* clang-format off */
+#define WKI_SECOND(first, second, ...) second
+#define WKI_SECOND_OF(...) WKI_SECOND(__VA_ARGS__)
+#define WKI_IF_SIX(last) , (__extension__ _Generic((last), size_t: wk_sort_with, default: wk_sort_with_algorithm))
+#define WKI_SORT_FORM(a, b, c, d, e, last, next, ...) WKI_SECOND_OF(next(last), wk_sort_with, )
+#define wk_sort_with(...) WKI_SORT_FORM(__VA_ARGS__, WKI_IF_SIX, , , , )(__VA_ARGS__)
+/* clang-format on */
 #endif
 
 #endif

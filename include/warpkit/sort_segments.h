@@ -5,9 +5,10 @@
  * and keys before the first and after the last stay where they are. Offsets that fall or pass count
  * are refused with WK_BAD_INPUT, before anything is changed.
  *
- * Each segment comes out as the call of warpkit/sort.h would leave it. flags is 0 or WK_DESCENDING.
- * offsets may be any kind of memory, like the other arrays. The call waits for the stream once.
- * With no segments or no keys, offsets is not read and may be NULL. */
+ * Each segment comes out as the call of warpkit/sort.h would leave it. offsets may be any kind of
+ * memory, like the other arrays. The call waits for the stream to check them, unless WK_NO_WAIT
+ * takes effect: bad offsets then give a meaningless result, with nothing written outside the
+ * arrays. With no segments or no keys, offsets is not read and may be NULL. */
 #ifndef WARPKIT_SORT_SEGMENTS_H
 #define WARPKIT_SORT_SEGMENTS_H
 

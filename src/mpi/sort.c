@@ -80,7 +80,7 @@ static wk_status sort_checked(wki_sorting *s, wk_status st)
 wk_status wki_sort_across(const wki_group *group, wk_status so_far, wki_spread_sort *sort)
 {
     wk_context *ctx = group->ctx;
-    wk_status st = so_far == WK_OK ? wki_check_type(ctx, sort->type, WKI_C_TYPES) : so_far;
+    wk_status st = so_far == WK_OK ? wki_check_type(ctx, sort->type, WKI_ALL_TYPES) : so_far;
     if (st == WK_OK)
         st = wki_check_size(ctx, "keys", sort->given.count, wk_type_size(sort->type));
     const uint64_t shared[] = {sort->type, sort->flags, sort->value_size};

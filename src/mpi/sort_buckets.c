@@ -38,11 +38,12 @@ static bool suits_this_rank(const wki_sorting *s)
 {
     const wki_spread_sort *sort = s->sort;
     wki_sort_job job = wki_job_for(s, s->sorted);
+    wki_sort_shape shape = wki_shape_of_job(&job);
     bool on_host = s->given.keys == sort->given.keys && s->given.values == sort->given.values &&
                    s->sorted.keys == sort->sorted.keys && s->sorted.values == sort->sorted.values;
     return on_host && !sort->algorithm && (sort->value_size || s->key_bytes >= 4) &&
            job.count > sort->limits->direct_keys &&
-           wki_place_host_sort(s->group->ctx, &job) == WKI_CPU;
+           wki_place_host_sort(s->group->ctx, &shape) == WKI_CPU;
 }
 
 /* Keys alone get the buckets of the CPU sort, which each fit the cache. Pairs are written to two

@@ -52,8 +52,9 @@ wk_status wki_partition_reserve(const wki_sorting *s, int bucket_bits, wki_parti
     p->limits = *s->sort->limits;
     p->limits.least_bucket_bits = bucket_bits;
     wki_sort_job largest = wki_job_for(s, s->given.count > s->sorted.count ? s->given : s->sorted);
+    wki_sort_shape shape = wki_shape_of_job(&largest);
     size_t bytes =
-        wki_max(lay_out(p, largest.count, NULL), wki_cpu_sort_scratch_bytes(ctx, &largest));
+        wki_max(lay_out(p, largest.count, NULL), wki_cpu_sort_scratch_bytes(ctx, &shape));
     void *scratch = NULL;
     wk_status st = wki_scratch(ctx, WKI_CPU, bytes, &scratch);
     if (st == WK_OK)
@@ -249,13 +250,15 @@ static wk_status sort_pairs(const arrival *a, size_t end)
     size_t enough = (size_t)(wki_threads(ctx) - 1) * a->p->limits.direct_keys + 1;
     for (size_t first = a->first, bucket = first + 1; bucket <= end; bucket++) {
         wki_sort_job job = wki_job_for(s, arrived_in(a, first, bucket));
+        wki_sort_shape shape = wki_shape_of_job(&job);
+        wki_sort_arrays arrays = wki_arrays_of_job(&job);
         if (job.count < (bucket < end ? enough : 1))
             continue;
         void *scratch = NULL;
-        wk_status st = wki_scratch(ctx, WKI_CPU, wki_cpu_sort_scratch_bytes(ctx, &job), &scratch);
+        wk_status st = wki_scratch(ctx, WKI_CPU, wki_cpu_sort_scratch_bytes(ctx, &shape), &scratch);
         if (st != WK_OK)
             return st;
-        wki_cpu_sort(ctx, &job, scratch);
+        wki_cpu_sort_under(ctx, &shape, &arrays, &wki_usual_cpu_limits, scratch);
         first = bucket;
     }
     return WK_OK;

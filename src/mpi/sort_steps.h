@@ -4,6 +4,7 @@
 
 #include "mpi/sort.h"
 #include "sort/cpu/team.h"
+#include "sort/job.h"
 
 typedef struct {
     const wki_group *group;

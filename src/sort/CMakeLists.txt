@@ -1,5 +1,5 @@
 warpkit_sources(
-  estimate.c generate.c out_of_core.c segments.c sort.c
+  args.c estimate.c generate.c out_of_core.c sort.c
   merge/merge.c merge/runs.c merge/cpu/merge.c records/records.c
   CUDA merge/cuda/merge.cu records/cuda/records.cu)
 add_subdirectory(classic)

@@ -2,23 +2,25 @@
 
 #include "core/types.h"
 #include "sort/cpu/codes.h"
-#include "sort/cpu/thresholds.h"
+#include "sort/cpu/team.h"
+
+#include <math.h>
 
 /* Of 16 keys with 16 values among them, under 1% of samples have fewer repeats. */
 enum { SAMPLES = 16, LEAST_REPEATS = 3, LEAST_KEYS = 4096, MOST_DISTANCE = 2048 };
 
 /* A look at managed memory would move its pages. Pinned memory may still be waiting for its keys,
  * which can only mislead the estimate. */
-wki_key_hints wki_sample_keys(const wki_sort_job *job, wk_memory kind, wk_memory values_kind)
+wki_key_hints wki_sample_keys(const wki_sort_shape *shape, const void *keys, wk_memory kind)
 {
-    size_t key_bytes = wki_type_bytes(job->type);
-    if (values_kind == WK_DEVICE || job->count < LEAST_KEYS || key_bytes < 4 ||
-        (kind != WK_HOST && kind != WK_PINNED))
+    size_t key_bytes = wki_type_bytes(shape->type);
+    if (!wki_sort_is_whole(shape) || shape->key_bits || shape->count < LEAST_KEYS ||
+        key_bytes < 4 || (kind != WK_HOST && kind != WK_PINNED))
         return (wki_key_hints){0};
-    wki_order order = wki_order_for(job->type, false);
+    wki_order order = wki_order_for(shape->type, false);
     uint64_t codes[SAMPLES];
     for (size_t i = 0; i < SAMPLES; i++)
-        codes[i] = wki_code_at(job->keys, key_bytes, order, i * ((job->count - 1) / (SAMPLES - 1)));
+        codes[i] = wki_code_at(keys, key_bytes, order, i * ((shape->count - 1) / (SAMPLES - 1)));
     bool rises = false, falls = false, close = true;
     int repeats = 0;
     for (size_t i = 1; i < SAMPLES; i++) {
@@ -30,35 +32,63 @@ wki_key_hints wki_sample_keys(const wki_sort_job *job, wk_memory kind, wk_memory
         falls |= codes[i] < codes[i - 1];
         close &= codes[i] - codes[0] + MOST_DISTANCE <= 2 * MOST_DISTANCE;
     }
-    if (job->kind != WKI_SORT_KEYS)
-        return (wki_key_hints){.monotone = job->descending ? !rises : !falls};
+    if (wki_sort_is_stable(shape))
+        return (wki_key_hints){.monotone = shape->descending ? !rises : !falls};
     /* The CPU counts repeats only where it would otherwise need buckets. */
-    bool is_long = job->count > wki_usual_cpu_limits.direct_keys;
+    bool is_long = shape->count > wki_usual_cpu_limits.direct_keys;
     return (wki_key_hints){.monotone = !(rises && falls),
                            .countable = close || (is_long && repeats >= LEAST_REPEATS)};
 }
 
+/* On one thread of an EPYC. The model has 4-byte keys in segments of 100. Those past 256
+ * keys, and floats, each take a fifth longer. */
+static double ns_per_key(double item_bytes, double segment_keys, bool is_float)
+{
+    double ns = 0.6 * item_bytes * (segment_keys > 256 ? 1.2 : 1) * (is_float ? 1.2 : 1);
+    return fmax(ns, fmin(150 / segment_keys, 9));
+}
+
+static wki_cost cost_of_segments(const wk_context *ctx, const wki_sort_shape *shape)
+{
+    double item_bytes =
+        (double)(wki_type_bytes(shape->type) + shape->value_size + shape->order_bytes);
+    double segment_keys = shape->row_length
+                              ? (double)shape->row_length
+                              : (double)shape->count / (double)wki_max(shape->segment_count, 1);
+    wki_cost cost = wki_cost_of(WKI_WORK_SEGMENTS, (double)shape->count);
+    cost.weight[WKI_CPU] = ns_per_key(item_bytes, segment_keys, wki_type_is_float(shape->type)) /
+                           ns_per_key(4, 100, false);
+    cost.weight[WKI_GPU] = item_bytes / 4;
+    cost.serial = wki_team_size(&wki_usual_cpu_limits, wki_threads(ctx), shape->count) == 1;
+    return cost;
+}
+
 /* The model has pairs whose values are as wide as their keys. Fetching a value from anywhere takes
  * about as long for each 48 bytes as all the rest does. */
-wki_cost wki_sort_cost(const wki_sort_job *job, wki_key_hints hints)
+wki_cost wki_sort_cost(const wk_context *ctx, const wki_sort_shape *shape, wki_key_hints hints)
 {
+    if (shape->row_length || shape->offset_bytes)
+        return cost_of_segments(ctx, shape);
+    enum { ALONE, POSITIONS, PAIRS };
     static const wki_work_kind WORKS[][6] = {
-        [WKI_SORT_KEYS] = {WKI_WORK_SORT_8, WKI_WORK_SORT_16, WKI_WORK_SORT_32, WKI_WORK_SORT_64,
-                           WKI_WORK_SORT_F32, WKI_WORK_SORT_F64},
-        [WKI_SORT_ORDER] = {WKI_WORK_ARGSORT_8, WKI_WORK_ARGSORT_32, WKI_WORK_ARGSORT_32,
-                            WKI_WORK_ARGSORT_64, WKI_WORK_ARGSORT_F32, WKI_WORK_ARGSORT_F64},
-        [WKI_SORT_PAIRS] = {WKI_WORK_PAIRS_32, WKI_WORK_PAIRS_32, WKI_WORK_PAIRS_32,
-                            WKI_WORK_PAIRS_64, WKI_WORK_PAIRS_32, WKI_WORK_PAIRS_64},
+        [ALONE] = {WKI_WORK_SORT_8, WKI_WORK_SORT_16, WKI_WORK_SORT_32, WKI_WORK_SORT_64,
+                   WKI_WORK_SORT_F32, WKI_WORK_SORT_F64},
+        [POSITIONS] = {WKI_WORK_ARGSORT_8, WKI_WORK_ARGSORT_32, WKI_WORK_ARGSORT_32,
+                       WKI_WORK_ARGSORT_64, WKI_WORK_ARGSORT_F32, WKI_WORK_ARGSORT_F64},
+        [PAIRS] = {WKI_WORK_PAIRS_32, WKI_WORK_PAIRS_32, WKI_WORK_PAIRS_32, WKI_WORK_PAIRS_64,
+                   WKI_WORK_PAIRS_32, WKI_WORK_PAIRS_64},
     };
-    size_t key_bytes = wki_type_bytes(job->type);
-    int column = __builtin_ctzll(key_bytes) + (wki_type_is_float(job->type) ? 2 : 0);
-    wki_cost cost = wki_cost_of(WORKS[job->kind][column], (double)job->count);
+    size_t key_bytes = wki_type_bytes(shape->type);
+    int column =
+        __builtin_ctzll(key_bytes) + (wki_type_is_float(shape->type) && key_bytes >= 4 ? 2 : 0);
+    int kind = shape->value_size ? PAIRS : wki_sort_is_stable(shape) ? POSITIONS : ALONE;
+    wki_cost cost = wki_cost_of(WORKS[kind][column], (double)shape->count);
     if (hints.countable) {
         cost.work = WKI_WORK_SORT_CLOSE;
         cost.weight[WKI_CPU] = cost.weight[WKI_GPU] = key_bytes == 8 ? 1.5 : 1;
     }
-    if (job->kind == WKI_SORT_PAIRS)
+    if (kind == PAIRS)
         cost.weight[WKI_CPU] = cost.weight[WKI_GPU] =
-            (48 + (double)job->value_size) / (48 + (double)wki_max(key_bytes, 4));
+            (48 + (double)shape->value_size) / (48 + (double)wki_max(key_bytes, 4));
     return cost;
 }

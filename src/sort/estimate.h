@@ -3,7 +3,7 @@
 #define WKI_SORT_ESTIMATE_H
 
 #include "core/placement/choice.h"
-#include "sort/job.h"
+#include "sort/sort.h"
 
 /* What a few of the keys suggest. The CPU has short cuts for each, which beat a trip to the GPU. */
 typedef struct {
@@ -11,10 +11,9 @@ typedef struct {
     bool countable; /* they are alone, and lie close together or repeat */
 } wki_key_hints;
 
-/* Suggests nothing but for 4- and 8-byte keys in host or pinned memory, whose values or positions
- * the CPU can reach. */
-wki_key_hints wki_sample_keys(const wki_sort_job *job, wk_memory kind, wk_memory values_kind);
+/* Suggests nothing but for 4- and 8-byte keys in host or pinned memory that are sorted whole. */
+wki_key_hints wki_sample_keys(const wki_sort_shape *shape, const void *keys, wk_memory kind);
 
-wki_cost wki_sort_cost(const wki_sort_job *job, wki_key_hints hints);
+wki_cost wki_sort_cost(const wk_context *ctx, const wki_sort_shape *shape, wki_key_hints hints);
 
 #endif

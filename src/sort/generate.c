@@ -82,7 +82,7 @@ wk_status wk_generate(wk_context *ctx, wk_type type, const char *distribution, u
     wki_key_recipe recipe = {.type = type, .seed = seed, .count = count};
     wk_status st = wki_usable(ctx);
     if (st == WK_OK)
-        st = wki_check_type(ctx, type, WKI_C_TYPES);
+        st = wki_check_type(ctx, type, WKI_ALL_TYPES);
     if (st == WK_OK)
         st = find_shape(ctx, distribution, &recipe.shape);
     if (st != WK_OK || count == 0)

@@ -1,8 +1,9 @@
-/* One sort, checked, as sort.c hands it to a back end. */
+/* A sort of a whole array in place, or its argsort: what the classic algorithms can do. */
 #ifndef WKI_SORT_JOB_H
 #define WKI_SORT_JOB_H
 
 #include "core/call.h"
+#include "sort/sort.h"
 #include "warpkit/sort_algorithms.h"
 
 WKI_BEGIN_C
@@ -29,35 +30,41 @@ static inline wki_sort_job wki_job_of(wki_sort_kind kind, wk_type type, const vo
     return job;
 }
 
-/* Each back end states its need without looking at the job's pointers, and then works in that
- * much scratch, aligned to WKI_SCRATCH_ALIGNMENT, on arrays that its side can reach. */
+static inline wki_sort_shape wki_shape_of_job(const wki_sort_job *job)
+{
+    wki_sort_shape shape = {job->type,
+                            job->descending,
+                            job->no_wait,
+                            job->count,
+                            job->kind != WKI_SORT_ORDER,
+                            job->kind == WKI_SORT_PAIRS ? job->value_size : 0,
+                            job->kind == WKI_SORT_ORDER ? sizeof(int64_t) : 0,
+                            0,
+                            0,
+                            0,
+                            0,
+                            false,
+                            false};
+    return shape;
+}
 
-/* Returns the method's name, a literal. */
-size_t wki_cpu_sort_scratch_bytes(const wk_context *ctx, const wki_sort_job *job);
-const char *wki_cpu_sort(const wk_context *ctx, const wki_sort_job *job, void *scratch);
+static inline wki_sort_arrays wki_arrays_of_job(const wki_sort_job *job)
+{
+    bool argsort = job->kind == WKI_SORT_ORDER;
+    void *values = argsort ? NULL : job->values;
+    wki_sort_arrays arrays = {
+        job->keys, values, NULL, argsort ? NULL : job->keys, values, argsort ? job->values : NULL,
+        NULL};
+    return arrays;
+}
 
-/* For 4- or 8-byte keys; NULL, and no change, unless they are in order, or alone and in reverse. */
-const char *wki_cpu_sort_if_monotone(const wk_context *ctx, const wki_sort_job *job);
+/* The CUDA methods' own entry. */
+size_t wki_cuda_sort_job_scratch_bytes(const wk_context *ctx, const wki_sort_job *job);
+wk_status wki_cuda_sort_job(wk_context *ctx, const wki_sort_job *job, void *d_scratch,
+                            const char **method);
 
-/* Call these between wki_gpu_enter and wki_gpu_leave. The sort may still be running on return. */
-size_t wki_cuda_sort_scratch_bytes(const wk_context *ctx, const wki_sort_job *job);
-wk_status wki_cuda_sort(wk_context *ctx, const wki_sort_job *job, void *d_scratch,
-                        const char **method);
-
-/* What a back end does for sorts. */
-typedef struct {
-    size_t (*scratch_bytes)(const wk_context *ctx, const wki_sort_job *job);
-    wk_status (*sort)(wk_context *ctx, const wki_sort_job *job, void *scratch, const char **method);
-} wki_sort_operations;
-extern const wki_sort_operations wki_sort_backends[WKI_BACKENDS];
-
-/* Checks the job and the flags, and describes its call but for the methods and the cost. Its arrays
- * are the keys and then the values. */
-wk_status wki_sort_call(wk_context *ctx, wki_sort_job *job, unsigned flags, unsigned known_flags,
-                        wki_call *call);
-
-/* Where the public sorts would run the job, if its arrays were ordinary host memory. */
-wki_processor wki_place_host_sort(wk_context *ctx, const wki_sort_job *job);
+/* Where the public sorts would run that shape, if its arrays were ordinary host memory. */
+wki_processor wki_place_host_sort(wk_context *ctx, const wki_sort_shape *shape);
 
 /* Sets *index to that of a list's named algorithm. NULL names the last, which is the default. */
 wk_status wki_find_algorithm(wk_context *ctx, const wk_algorithm *(*list)(int index),

@@ -24,7 +24,8 @@ typedef struct {
 static size_t scratch_for_piece(const wk_context *ctx, wki_sort_job piece, size_t count)
 {
     piece.count = count;
-    return count ? wki_sort_backends[ctx->backend->id].scratch_bytes(ctx, &piece) : 0;
+    wki_sort_shape shape = wki_shape_of_job(&piece);
+    return count ? wki_sort_backends[ctx->backend->id].scratch_bytes(ctx, &shape) : 0;
 }
 
 static size_t lay_out_gpu(const wk_context *ctx, piecework *w, void *base)
@@ -126,8 +127,11 @@ static wk_status make_runs(wk_context *ctx, piecework *w)
     for (size_t first = 0; first < count && st == WK_OK; first += w->runs.run_keys) {
         w->on_gpu.count = wki_min(w->runs.run_keys, count - first);
         st = copy_piece_in(ctx, w, first);
+        wki_sort_shape shape = wki_shape_of_job(&w->on_gpu);
+        wki_sort_arrays arrays = wki_arrays_of_job(&w->on_gpu);
         if (st == WK_OK)
-            st = wki_sort_backends[ctx->backend->id].sort(ctx, &w->on_gpu, w->d_scratch, &method);
+            st = wki_sort_backends[ctx->backend->id].sort(ctx, &shape, &arrays, w->d_scratch,
+                                                          &method);
         if (st == WK_OK)
             st = copy_piece_out(ctx, w, first);
         if (st == WK_OK)

@@ -12,11 +12,8 @@ typedef struct {
     size_t count;
 } wki_segments;
 
-/* Both check the offsets before they change anything. The GPU's sort codes keys itself, and the
- * CPU's needs no words. */
+/* It checks the offsets before it changes anything, and codes keys itself. */
 wki_word_sort wki_cuda_sort_segments;
-wk_status wki_cpu_sort_segments(wk_context *ctx, const wki_sort_job *job, wki_segments segments,
-                                wki_layout *layout);
 
 WKI_SHARED bool wki_segment_is_sound(size_t begin, size_t end, size_t key_count)
 {

@@ -47,8 +47,22 @@ WKI_SHARED double wki_unit_real(uint64_t random)
     return ((double)(random >> 12) + 0.5) / 4503599627370496.0;
 }
 
+/* The nearest 16-bit float, ties to even. */
+WKI_SHARED uint64_t wki_half_of_real(wk_type type, double value)
+{
+    int fraction_bits = wki_fraction_bits(type);
+    int least_exponent = 2 - (1 << (14 - fraction_bits));
+    double infinity = 0x8000 - (1 << fraction_bits);
+    int exponent = value == 0 || ilogb(value) < least_exponent ? least_exponent : ilogb(value);
+    double bits = ldexp((double)(exponent - least_exponent), fraction_bits) +
+                  rint(ldexp(fabs(value), fraction_bits - exponent));
+    return (uint64_t)fmin(bits, infinity) | (signbit(value) ? 0x8000 : 0);
+}
+
 WKI_SHARED uint64_t wki_bits_of_real(wk_type type, double value)
 {
+    if (wki_type_bytes(type) == 2)
+        return wki_half_of_real(type, value);
     float narrow = (float)value;
     uint32_t narrow_bits = 0;
     uint64_t bits = 0;
@@ -66,10 +80,11 @@ WKI_SHARED uint64_t wki_key_of_whole(wk_type type, uint64_t whole)
 /* The key that lies share / 2^64 of the way through the type's range; a float's is [0, 1). */
 WKI_SHARED uint64_t wki_key_at(wk_type type, uint64_t share)
 {
-    if (type == WK_F32)
-        return wki_bits_of_real(type, (double)(share >> 40) / 16777216.0);
-    if (type == WK_F64)
-        return wki_bits_of_real(type, (double)(share >> 11) / 9007199254740992.0);
+    if (wki_type_is_float(type)) {
+        int digits = wki_fraction_bits(type) + 1;
+        return wki_bits_of_real(type,
+                                (double)(share >> (64 - digits)) / (double)((uint64_t)1 << digits));
+    }
     share ^= (uint64_t)wki_type_is_signed_integer(type) << 63;
     return share >> (64 - 8 * wki_type_bytes(type));
 }
@@ -99,6 +114,8 @@ WKI_SHARED uint64_t wki_rising_key(wki_key_recipe recipe, size_t i, uint64_t jit
 /* Nanoseconds in 2026 for a 64-bit integer, and seconds otherwise. */
 WKI_SHARED uint64_t wki_timestamp_key(wk_type type, uint64_t random)
 {
+    if (type == WK_F16) /* which ends at 65504: days */
+        return wki_key_of_whole(type, 20454 + random % 365);
     uint64_t unit = type == WK_I64 || type == WK_U64 ? 1000000000 : 1;
     if (type == WK_F64)
         return wki_bits_of_real(type, 1767225600 + 31536000 * wki_unit_real(random));

@@ -1,100 +1,136 @@
-/* The public sorts of whole arrays. */
-#include "warpkit/sort.h"
-
+/* A sort as a call of the runner. */
+#include "sort/cpu/thresholds.h"
 #include "sort/estimate.h"
 #include "sort/out_of_core.h"
+#include "sort/request.h"
+#include "sort/segments.h"
 
-enum { KEYS, VALUES };
-
-static wk_status sort_on_cpu(wk_context *ctx, const wki_sort_job *job, void *scratch,
-                             const char **method)
-{
-    *method = wki_cpu_sort(ctx, job, wki_cpu_sort_scratch_bytes(ctx, job) ? scratch : NULL);
-    return WK_OK;
-}
+/* An output that is its input is left empty. */
+enum { KEYS, SORTED_KEYS, VALUES, SORTED_VALUES, ORDER, OFFSETS, LIVE_COUNT };
 
 const wki_sort_operations wki_sort_backends[WKI_BACKENDS] = {
-    WKI_ON_CPU({wki_cpu_sort_scratch_bytes, sort_on_cpu}),
+    WKI_ON_CPU({wki_cpu_sort_scratch_bytes, wki_cpu_sort}),
     WKI_ON_CUDA({wki_cuda_sort_scratch_bytes, wki_cuda_sort})};
 
-wk_status wki_sort_call(wk_context *ctx, wki_sort_job *job, unsigned flags, unsigned known_flags,
-                        wki_call *call)
+wk_status wki_refuse_segment(wk_context *ctx, size_t segment, size_t begin, size_t end,
+                             size_t key_count)
 {
-    wk_status st = wki_check_flags(ctx, flags, known_flags);
-    if (st == WK_OK)
-        st = wki_check_type(ctx, job->type, WKI_C_TYPES);
-    if (st != WK_OK)
-        return st;
-    if (job->kind == WKI_SORT_PAIRS && job->value_size == 0)
-        return wki_fail(ctx, WK_BAD_ARGUMENT, "value_size is 0: use wk_sort for keys alone");
-    job->descending = flags & WK_DESCENDING;
-    job->no_wait = flags & WK_NO_WAIT;
-    *call = (wki_call){.phase = "sort", .job = job, .never_waits = job->no_wait};
-    size_t key_bytes = wki_type_bytes(job->type);
-    bool argsort = job->kind == WKI_SORT_ORDER;
-    wki_call_add(call, "keys", job->keys, job->count, key_bytes, key_bytes,
-                 argsort ? WKI_READ : WKI_READ | WKI_WRITTEN);
-    wki_call_add(call, argsort ? "order" : "values", job->values, job->count, job->value_size,
-                 argsort ? sizeof(int64_t) : 0, argsort ? WKI_WRITTEN : WKI_READ | WKI_WRITTEN);
-    return WK_OK;
+    if (begin > key_count)
+        return wki_fail(ctx, WK_BAD_INPUT, "offsets[%zu] is %zu, past the %zu keys", segment, begin,
+                        key_count);
+    if (begin > end)
+        return wki_fail(ctx, WK_BAD_INPUT,
+                        "offsets[%zu] is %zu, below the %zu before it: offsets must never fall",
+                        segment + 1, end, begin);
+    return wki_fail(ctx, WK_BAD_INPUT, "offsets[%zu] is %zu, past the %zu keys", segment + 1, end,
+                    key_count);
 }
 
-static wki_sort_job job_in(const wki_frame *frame)
+static wki_sort_shape shape_in(const wki_frame *frame)
 {
-    wki_sort_job job = *(const wki_sort_job *)frame->job;
-    job.aligned_values = job.kind == WKI_SORT_PAIRS && job.values &&
-                         frame->call->arrays[VALUES].kind == WK_DEVICE &&
-                         (uintptr_t)job.values % job.value_size == 0;
-    job.keys = frame->data[KEYS];
-    job.values = frame->data[VALUES];
-    job.no_wait = job.no_wait && !frame->staged;
-    return job;
+    wki_sort_shape shape = ((const wki_sort_request *)frame->job)->shape;
+    shape.no_wait = shape.no_wait && !frame->staged;
+    return shape;
+}
+
+static void *output_in(const wki_frame *frame, int input)
+{
+    return frame->data[frame->call->uses[input] & WKI_WRITTEN ? input : input + 1];
 }
 
 static wk_status plan(wk_context *ctx, wki_frame *frame, wki_layout *scratch)
 {
-    wki_sort_job job = job_in(frame);
-    wki_layout_take(scratch, wki_sort_backends[frame->backend].scratch_bytes(ctx, &job), 1);
+    wki_sort_shape shape = shape_in(frame);
+    wki_layout_take(scratch, wki_sort_backends[frame->backend].scratch_bytes(ctx, &shape), 1);
     return WK_OK;
 }
 
 static wk_status sort(wk_context *ctx, wki_frame *frame, wki_layout *scratch)
 {
-    wki_sort_job job = job_in(frame);
-    return wki_sort_backends[frame->backend].sort(ctx, &job, wki_layout_take(scratch, 0, 1),
-                                                  &frame->method);
+    wki_sort_shape shape = shape_in(frame);
+    wki_sort_arrays arrays = {.keys = frame->data[KEYS],
+                              .values = frame->data[VALUES],
+                              .offsets = frame->data[OFFSETS],
+                              .sorted_keys = output_in(frame, KEYS),
+                              .sorted_values = output_in(frame, VALUES),
+                              .order = frame->data[ORDER],
+                              .live_count = frame->data[LIVE_COUNT]};
+    return wki_sort_backends[frame->backend].sort(ctx, &shape, &arrays,
+                                                  wki_layout_take(scratch, 0, 1), &frame->method);
 }
 
 static wk_status sort_out_of_core(wk_context *ctx, const wki_call *call)
 {
-    return wki_sort_out_of_core(ctx, call->job, call->arrays[KEYS].kind, call->arrays[VALUES].kind);
+    const wki_sort_request *r = call->job;
+    const wki_sort_shape *shape = &r->shape;
+    bool argsort = shape->order_bytes == 8 && !shape->writes_keys && !shape->value_size;
+    if (!wki_sort_is_whole(shape) || shape->key_bits ||
+        !(argsort || (!shape->order_bytes && r->arrays.sorted_keys == r->arrays.keys &&
+                      r->arrays.sorted_values == r->arrays.values)))
+        return WK_OUT_OF_MEMORY;
+    wki_sort_job job =
+        wki_job_of(argsort             ? WKI_SORT_ORDER
+                   : shape->value_size ? WKI_SORT_PAIRS
+                                       : WKI_SORT_KEYS,
+                   shape->type, r->arrays.keys, argsort ? r->arrays.order : r->arrays.sorted_values,
+                   argsort ? 8 : shape->value_size, shape->count);
+    job.descending = shape->descending;
+    return wki_sort_out_of_core(ctx, &job, call->arrays[KEYS].kind,
+                                call->arrays[argsort ? ORDER : VALUES].kind);
 }
 
-static wk_status describe(wk_context *ctx, wki_sort_job *job, unsigned flags, wki_call *call)
+/* Adds an input and its output; without output_bytes, nothing is written. */
+static void add_moved(wki_call *call, const char *name, const char *output_name, const void *input,
+                      void *output, size_t item_bytes, size_t output_bytes, size_t alignment)
 {
-    wk_status st = wki_sort_call(ctx, job, flags, WK_DESCENDING | WK_NO_WAIT, call);
-    if (st != WK_OK)
-        return st;
+    const wki_sort_shape *shape = &((const wki_sort_request *)call->job)->shape;
+    unsigned written = WKI_WRITTEN | (shape->has_live_count ? WKI_TRIMMED : 0);
+    bool in_place = output == input && output_bytes;
+    int index = call->array_count;
+    wki_call_add(call, name, input, shape->count, item_bytes, alignment,
+                 WKI_READ | (in_place ? written : 0));
+    wki_call_add(call, output_name, output, shape->count, in_place ? 0 : output_bytes, alignment,
+                 written | WKI_MAY_BE(index));
+}
+
+static void describe(const wk_context *ctx, const wki_sort_request *request, wki_call *call)
+{
+    const wki_sort_shape *shape = &request->shape;
+    const wki_sort_arrays *a = &request->arrays;
+    *call = (wki_call){.phase = "sort",
+                       .job = (void *)request,
+                       .cost = wki_sort_cost(ctx, shape, (wki_key_hints){0}),
+                       .never_waits = shape->no_wait,
+                       .out_of_core = sort_out_of_core};
     for (int backend = 0; backend < WKI_BACKENDS; backend++)
         if (wki_sort_backends[backend].sort)
             call->methods[backend] = (wki_method){"", plan, sort};
-    call->out_of_core = sort_out_of_core;
-    call->cost = wki_sort_cost(job, (wki_key_hints){0});
-    return WK_OK;
+    size_t key_bytes = wki_type_bytes(shape->type);
+    add_moved(call, "keys", "sorted_keys", a->keys, a->sorted_keys, key_bytes,
+              shape->writes_keys ? key_bytes : 0, key_bytes);
+    add_moved(call, "values", "sorted_values", a->values, a->sorted_values, shape->value_size,
+              shape->value_size, 0);
+    wki_call_add(call, "order", a->order, shape->count, shape->order_bytes, shape->order_bytes,
+                 WKI_WRITTEN | (shape->has_live_count ? WKI_TRIMMED : 0));
+    wki_call_add(call, "offsets", a->offsets, shape->segment_count ? shape->segment_count + 1 : 0,
+                 shape->offset_bytes, shape->offset_bytes, WKI_READ);
+    wki_call_add(call, "live_count", a->live_count, shape->has_live_count, sizeof(size_t),
+                 sizeof(size_t), WKI_READ | WKI_LENGTH);
 }
 
-wki_processor wki_place_host_sort(wk_context *ctx, const wki_sort_job *job)
+wki_processor wki_place_host_sort(wk_context *ctx, const wki_sort_shape *shape)
 {
-    wki_sort_job copy = *job;
+    wki_sort_request request = {.shape = *shape};
     wki_call call;
-    return describe(ctx, &copy, 0, &call) == WK_OK ? wki_call_place(ctx, &call) : WKI_CPU;
+    describe(ctx, &request, &call);
+    return wki_call_place(ctx, &call);
 }
 
 /* Finding out takes a small part of a copy's time, and ends at the first key out of line. */
-static bool finish_monotone(wk_context *ctx, const wki_sort_job *job)
+static bool finish_monotone(wk_context *ctx, const wki_sort_request *request)
 {
     double began = wki_phase_begin(ctx);
-    const char *method = wki_cpu_sort_if_monotone(ctx, job);
+    const char *method = wki_cpu_sort_if_monotone(ctx, &request->shape, &request->arrays);
     if (!method)
         return false;
     wki_keep_on_cpu(ctx, "the keys are in order, or in reverse, which takes the CPU one pass");
@@ -103,85 +139,51 @@ static bool finish_monotone(wk_context *ctx, const wki_sort_job *job)
     return true;
 }
 
-static wk_status run(wk_context *ctx, wki_sort_job job, unsigned flags)
+static bool has_device_memory(const wki_call *call)
 {
+    for (int i = 0; i < call->array_count; i++)
+        if (call->arrays[i].kind == WK_DEVICE)
+            return true;
+    return false;
+}
+
+static wk_status refuse_limit(wk_context *ctx)
+{
+    return wki_fail(ctx, WK_BAD_ARGUMENT, "limit is not supported yet");
+}
+
+wk_status wki_sort_run(wk_context *ctx, const wki_sort_request *request)
+{
+    if (request->shape.count == 0)
+        return WK_OK;
+    if (request->limit)
+        return refuse_limit(ctx);
     wki_call call;
-    wk_status st = describe(ctx, &job, flags, &call);
-    if (st == WK_OK)
-        st = wki_call_admit(ctx, &call);
-    if (st != WK_OK || job.count == 0)
+    describe(ctx, request, &call);
+    wk_status st = wki_call_admit(ctx, &call);
+    if (st != WK_OK)
         return st;
-    wki_key_hints hints = wki_sample_keys(&job, call.arrays[KEYS].kind, call.arrays[VALUES].kind);
+    wki_key_hints hints = {0};
+    if (!has_device_memory(&call))
+        hints = wki_sample_keys(&request->shape, request->arrays.keys, call.arrays[KEYS].kind);
     if (hints.monotone && ctx->policy == WKI_AUTO) {
         st = wki_ready_for_cpu(ctx, call.arrays, call.array_count);
-        if (st != WK_OK || finish_monotone(ctx, &job))
+        if (st != WK_OK || finish_monotone(ctx, request))
             return st;
     }
     if (hints.countable)
-        call.cost = wki_sort_cost(&job, hints);
+        call.cost = wki_sort_cost(ctx, &request->shape, hints);
     return wki_call_run(ctx, &call);
 }
 
-static wk_status scratch_bytes(wk_context *ctx, wki_sort_job job, wk_memory kind, size_t *bytes)
+wk_status wki_sort_scratch_bytes(wk_context *ctx, const wki_sort_request *request, wk_memory kind,
+                                 size_t *bytes)
 {
+    if (request->limit)
+        return refuse_limit(ctx);
     wki_call call;
-    wk_status st = describe(ctx, &job, 0, &call);
-    return st == WK_OK ? wki_call_scratch_bytes(ctx, &call, kind, bytes) : st;
-}
-
-static wki_sort_job keys_job(wk_type type, void *keys, size_t count)
-{
-    return (wki_sort_job){.kind = WKI_SORT_KEYS, .type = type, .count = count, .keys = keys};
-}
-
-static wki_sort_job pairs_job(wk_type type, void *keys, void *values, size_t value_size,
-                              size_t count)
-{
-    wki_sort_job job = keys_job(type, keys, count);
-    job.kind = WKI_SORT_PAIRS;
-    job.values = values;
-    job.value_size = value_size;
-    return job;
-}
-
-static wki_sort_job order_job(wk_type type, const void *keys, size_t count, int64_t *order)
-{
-    wki_sort_job job = pairs_job(type, (void *)keys, order, sizeof *order, count);
-    job.kind = WKI_SORT_ORDER;
-    return job;
-}
-
-wk_status wk_sort(wk_context *ctx, wk_type type, void *keys, size_t count, unsigned flags)
-{
-    return run(ctx, keys_job(type, keys, count), flags);
-}
-
-wk_status wk_argsort(wk_context *ctx, wk_type type, const void *keys, size_t count, int64_t *order,
-                     unsigned flags)
-{
-    return run(ctx, order_job(type, keys, count, order), flags);
-}
-
-wk_status wk_sort_pairs(wk_context *ctx, wk_type type, void *keys, void *values, size_t value_size,
-                        size_t count, unsigned flags)
-{
-    return run(ctx, pairs_job(type, keys, values, value_size, count), flags);
-}
-
-wk_status wk_sort_scratch_bytes(wk_context *ctx, wk_type type, size_t count, wk_memory kind,
-                                size_t *bytes)
-{
-    return scratch_bytes(ctx, keys_job(type, NULL, count), kind, bytes);
-}
-
-wk_status wk_argsort_scratch_bytes(wk_context *ctx, wk_type type, size_t count, wk_memory kind,
-                                   size_t *bytes)
-{
-    return scratch_bytes(ctx, order_job(type, NULL, count, NULL), kind, bytes);
-}
-
-wk_status wk_sort_pairs_scratch_bytes(wk_context *ctx, wk_type type, size_t value_size,
-                                      size_t count, wk_memory kind, size_t *bytes)
-{
-    return scratch_bytes(ctx, pairs_job(type, NULL, NULL, value_size, count), kind, bytes);
+    describe(ctx, request, &call);
+    if (request->shape.count == 0)
+        call.array_count = 0;
+    return wki_call_scratch_bytes(ctx, &call, kind, bytes);
 }

@@ -40,6 +40,37 @@ WKI_SHARED bool wki_sort_is_stable(const wki_sort_shape *shape)
     return shape->value_size || shape->order_bytes || shape->key_bits;
 }
 
+/* Whether it is one sort of all count keys. */
+WKI_SHARED bool wki_sort_is_whole(const wki_sort_shape *shape)
+{
+    return !shape->row_length && !shape->offset_bytes && !shape->has_live_count;
+}
+
+/* The most keys that are sorted together. */
+WKI_SHARED size_t wki_longest_sort(const wki_sort_shape *shape)
+{
+    return shape->row_length ? shape->row_length : shape->count;
+}
+
+/* What a back end does for sorts. sort works in that much scratch, aligned to
+ * WKI_SCRATCH_ALIGNMENT, and names its method by a literal. Unless no_wait is set, it refuses bad
+ * offsets before it changes anything. On a GPU, call both between wki_gpu_enter and wki_gpu_leave;
+ * the sort may still be running on return. */
+typedef struct {
+    size_t (*scratch_bytes)(const wk_context *ctx, const wki_sort_shape *shape);
+    wk_status (*sort)(wk_context *ctx, const wki_sort_shape *shape, const wki_sort_arrays *arrays,
+                      void *scratch, const char **method);
+} wki_sort_operations;
+extern const wki_sort_operations wki_sort_backends[WKI_BACKENDS];
+
+size_t wki_cpu_sort_scratch_bytes(const wk_context *ctx, const wki_sort_shape *shape);
+wk_status wki_cpu_sort(wk_context *ctx, const wki_sort_shape *shape, const wki_sort_arrays *arrays,
+                       void *scratch, const char **method);
+
+size_t wki_cuda_sort_scratch_bytes(const wk_context *ctx, const wki_sort_shape *shape);
+wk_status wki_cuda_sort(wk_context *ctx, const wki_sort_shape *shape, const wki_sort_arrays *arrays,
+                        void *d_scratch, const char **method);
+
 WKI_END_C
 
 #endif

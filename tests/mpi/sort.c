@@ -130,7 +130,7 @@ static void hold_unevenly(sort_case *c, uint64_t seed)
 
 static void sort_random_keys(void)
 {
-    sort_case c = {.type = (wk_type)random_below(WK_F64 + 1)};
+    sort_case c = {.type = (wk_type)random_below(WKI_TYPE_COUNT)};
     c.flags = random_below(2) ? WK_DESCENDING : 0;
     c.value_size = (size_t[]){0, 0, 0, 3, 4, 8, 20}[random_below(7)];
     c.total = random_below(random_below(5) ? 4000 : 20);

@@ -90,7 +90,7 @@ static void special_values_alone_and_among_others(void **state)
 {
     (void)state;
     size_t most = size_of_tests() == SMALL_TESTS ? 300 : 40000;
-    for (wk_type type = WK_U8; type <= WK_F64; type++) {
+    for (wk_type type = WK_U8; type <= WK_BF16; type++) {
         for (size_t count = most; count >= 20; count /= 12) {
             sort_case c = {.type = type, .value_size = 4, .count = count, .shape = "normal"};
             void *keys = generate_keys(c);
@@ -117,7 +117,7 @@ static void every_type_in_every_shape(void **state)
     (void)state;
     if (size_of_tests() == SMALL_TESTS)
         skip();
-    for (wk_type type = WK_U8; type <= WK_F64; type++)
+    for (wk_type type = WK_U8; type <= WK_BF16; type++)
         for (int shape = 0; wk_distribution(shape, NULL); shape++)
             check_every_kind_and_direction((sort_case){.type = type,
                                                        .value_size = 1 + random_below(17),

@@ -220,7 +220,7 @@ sort_case random_sort_case(size_t count)
     static const size_t value_sizes[] = {1, 2, 3, 4, 4, 5, 8, 8, 12, 16, 24, 33};
     sort_case c = {.count = count};
     c.kind = (sort_kind)random_below(SORT_KIND_COUNT);
-    c.type = (wk_type)random_below((WK_F64 + 1));
+    c.type = (wk_type)random_below(WKI_TYPE_COUNT);
     c.flags = random_below(2) ? WK_DESCENDING : 0;
     c.value_size = value_sizes[random_below(WKI_COUNT_OF(value_sizes))];
     c.shape = wk_distribution((int)random_below(WKI_SHAPE_COUNT), NULL);

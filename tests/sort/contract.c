@@ -89,7 +89,7 @@ static void scratch_for_keys_is_bounded(void **state)
     (void)state;
     for (int threads = 1; threads <= 1024; threads *= 4) {
         assert_ok(wk_set_threads(ctx, threads));
-        for (wk_type type = WK_U8; type <= WK_F64; type++) {
+        for (wk_type type = WK_U8; type <= WK_BF16; type++) {
             for (size_t count = 1; count < (size_t)1 << 36; count += count / 2 + 1) {
                 sort_case c = {.type = type, .count = count, .keys_memory = scratch_memory()};
                 size_t input_bytes = count * wk_type_size(type);

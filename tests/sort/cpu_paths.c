@@ -15,13 +15,15 @@ static wki_cpu_limits limits;
 /* Scratch of exactly the stated size and full of rubbish, so that a sanitizer sees any overrun. */
 static wk_status sort_under_limits(wk_context *context, const wki_sort_job *job)
 {
-    size_t bytes = wki_cpu_sort_scratch_bytes_under(context, job, &limits);
+    wki_sort_shape shape = wki_shape_of_job(job);
+    wki_sort_arrays arrays = wki_arrays_of_job(job);
+    size_t bytes = wki_cpu_sort_scratch_bytes_under(context, &shape, &limits);
     void *scratch = bytes ? aligned_alloc(256, bytes) : NULL;
     if (bytes && !scratch)
         return WK_OUT_OF_MEMORY;
     if (scratch)
         memset(scratch, 0xEE, bytes);
-    wki_ran(context, WKI_CPU, wki_cpu_sort_under(context, job, &limits, scratch));
+    wki_ran(context, WKI_CPU, wki_cpu_sort_under(context, &shape, &arrays, &limits, scratch));
     free(scratch);
     return WK_OK;
 }

@@ -176,47 +176,6 @@ static void float_pairs_through_cub(void **state)
     }
 }
 
-static size_t scratch_for_aligned(sort_case c)
-{
-    wki_sort_job job = {.kind = WKI_SORT_PAIRS,
-                        .type = c.type,
-                        .aligned_values = true,
-                        .count = c.count,
-                        .value_size = c.value_size};
-    return wki_scratch_to_lend(wki_cuda_sort_scratch_bytes(ctx, &job));
-}
-
-static void aligned_pairs_need_less_scratch(void **state)
-{
-    (void)state;
-    claim_shared_kib(227);
-    sort_case large = {.type = WK_F32, .value_size = 4, .count = 100000000};
-    assert_in_range(scratch_for_aligned(large), 1, 9 * large.count);
-    large.type = WK_U64;
-    assert_in_range(scratch_for_aligned(large), 1, 35 * large.count);
-
-    static const char *const shapes[] = {"any-bits", "uniform", "distinct-16", "few-bits"};
-    static const size_t shared_kib[] = {227, 99, 227, 64};
-    for (size_t i = 0; i < (under_racecheck() ? 4 : by_size(40, 160, 400)); i++) {
-        claim_shared_kib(shared_kib[i % 4]);
-        wki_cuda_of(ctx)->eager = random_below(2);
-        wk_type type = i % 5 == 4 ? WK_I16 : random_wide_type();
-        size_t count =
-            i % 3 ? 20000 + random_count(by_size(20000, 6000000, 9000000)) : random_count(20000);
-        sort_case c = case_of(SORT_PAIRS, type, shapes[random_below(4)], count);
-        c.value_size = random_below(4) ? 4 : 8;
-        c.values_offset = 0;
-        c.flags |= random_below(4) ? 0 : WK_NO_WAIT;
-        check_in_lent_scratch(check, c, scratch_for_aligned(c));
-    }
-
-    /* CUB turns these down, so they go by their order after all. */
-    claim_shared_kib(64);
-    sort_case floats = case_of(SORT_PAIRS, WK_F64, "normal", 30000);
-    floats.flags |= WK_NO_WAIT;
-    check_in_lent_scratch(check, floats, scratch_for_aligned(floats));
-}
-
 static void gpus_with_less_shared_memory(void **state)
 {
     (void)state;
@@ -324,7 +283,6 @@ int main(int argc, char **argv)
         TEST(a_stray_that_the_survey_misses),
         TEST(zeros_and_nans_among_many),
         TEST(float_pairs_through_cub),
-        TEST(aligned_pairs_need_less_scratch),
         TEST(gpus_with_less_shared_memory),
         TEST(short_keys_at_every_density),
         TEST(any_mix_of_memory),

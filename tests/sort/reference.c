@@ -21,6 +21,18 @@ typedef struct {
 
 #define THREE_WAY(a, b) (((a) > (b)) - ((a) < (b)))
 
+static double value_of_half(uint16_t bits, int fraction_bits)
+{
+    int most_exponent = 0x7FFF >> fraction_bits;
+    int exponent = (bits & 0x7FFF) >> fraction_bits;
+    double fraction = ldexp(bits % (1 << fraction_bits), -fraction_bits);
+    double size = exponent ? ldexp(1 + fraction, exponent - most_exponent / 2)
+                           : ldexp(fraction, 1 - most_exponent / 2);
+    if (exponent == most_exponent)
+        size = fraction > 0 ? NAN : INFINITY;
+    return bits >> 15 ? -size : size;
+}
+
 static entry entry_at(const rules *r, int64_t i)
 {
     switch (r->type) {
@@ -40,6 +52,11 @@ static entry entry_at(const rules *r, int64_t i)
         return (entry){.whole = ((const int32_t *)r->keys)[i], .position = i};
     case WK_I64:
         return (entry){.whole = ((const int64_t *)r->keys)[i], .position = i};
+    case WK_F16:
+    case WK_BF16:
+        return (entry){
+            .real = value_of_half(((const uint16_t *)r->keys)[i], r->type == WK_F16 ? 10 : 7),
+            .position = i};
     case WK_F32:
         return (entry){.real = ((const float *)r->keys)[i], .position = i};
     default:
@@ -51,7 +68,7 @@ static entry entry_at(const rules *r, int64_t i)
 static int compare_nans(const rules *r, const entry *a, const entry *b)
 {
     size_t key_bytes = wk_type_size(r->type);
-    uint64_t sign = r->type == WK_F32 ? 0x80000000 : 0x8000000000000000;
+    uint64_t sign = (uint64_t)1 << (8 * key_bytes - 1);
     uint64_t a_bits = 0;
     uint64_t b_bits = 0;
     memcpy(&a_bits, (const char *)r->keys + (size_t)a->position * key_bytes, key_bytes);
@@ -64,7 +81,7 @@ static int compare_nans(const rules *r, const entry *a, const entry *b)
 static int compare(const rules *r, const entry *a, const entry *b)
 {
     int rising = 0;
-    if (r->type == WK_F32 || r->type == WK_F64) {
+    if (r->type >= WK_F32) {
         if (isnan(a->real) && isnan(b->real))
             return r->stable ? 0 : compare_nans(r, a, b);
         if (isnan(a->real) || isnan(b->real))

@@ -156,6 +156,27 @@ static wk_status sort_by_default(wk_context *ctx, const wki_sort_job *job, unsig
                          flags);
 }
 
+/* Checks the job and the flags, and describes its call but for the methods and the cost. */
+static wk_status describe(wk_context *ctx, wki_sort_job *job, unsigned flags, wki_call *call)
+{
+    wk_status st = wki_check_flags(ctx, flags, WK_DESCENDING | WK_FORCE);
+    if (st == WK_OK)
+        st = wki_check_type(ctx, job->type, WKI_ALL_TYPES);
+    if (st != WK_OK)
+        return st;
+    if (job->kind == WKI_SORT_PAIRS && job->value_size == 0)
+        return wki_fail(ctx, WK_BAD_ARGUMENT, "value_size is 0: use wk_sort for keys alone");
+    job->descending = flags & WK_DESCENDING;
+    *call = (wki_call){.phase = "sort"};
+    size_t key_bytes = wki_type_bytes(job->type);
+    bool argsort = job->kind == WKI_SORT_ORDER;
+    wki_call_add(call, "keys", job->keys, job->count, key_bytes, key_bytes,
+                 argsort ? WKI_READ : WKI_READ | WKI_WRITTEN);
+    wki_call_add(call, argsort ? "order" : "values", job->values, job->count, job->value_size,
+                 argsort ? sizeof(int64_t) : 0, argsort ? WKI_WRITTEN : WKI_READ | WKI_WRITTEN);
+    return WK_OK;
+}
+
 static wk_status run(wk_context *ctx, const char *algorithm, wki_sort_job sort, unsigned flags)
 {
     int index = 0;
@@ -174,7 +195,7 @@ static wk_status run(wk_context *ctx, const char *algorithm, wki_sort_job sort, 
     wki_key_bins bins = {0};
     wki_word_job job = {sort, &v->method, &bins};
     wki_call call;
-    st = wki_sort_call(ctx, &job.job, flags, WK_DESCENDING | WK_FORCE, &call);
+    st = describe(ctx, &job.job, flags, &call);
     if (st != WK_OK || sort.count == 0)
         return st;
     call.job = &job;
@@ -193,8 +214,8 @@ static wk_status run(wk_context *ctx, const char *algorithm, wki_sort_job sort, 
     return st == WK_OK ? wki_call_run(ctx, &call) : st;
 }
 
-wk_status wk_sort_with(wk_context *ctx, const char *algorithm, wk_type type, void *keys,
-                       size_t count, unsigned flags)
+wk_status wk_sort_with_algorithm(wk_context *ctx, const char *algorithm, wk_type type, void *keys,
+                                 size_t count, unsigned flags)
 {
     return run(ctx, algorithm, wki_job_of(WKI_SORT_KEYS, type, keys, NULL, 0, count), flags);
 }

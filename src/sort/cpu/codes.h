@@ -51,6 +51,8 @@ static inline uint64_t wki_tie_at(const void *keys, size_t key_bytes, wki_order 
         return wki_tie64(order, ((const uint64_t *)keys)[i]);
     if (key_bytes == 4)
         return wki_tie32(order, ((const uint32_t *)keys)[i]);
+    if (key_bytes == 2)
+        return wki_tie16(order, ((const uint16_t *)keys)[i]);
     return wki_code_at(keys, key_bytes, order, i);
 }
 

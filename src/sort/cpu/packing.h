@@ -12,7 +12,8 @@ typedef struct {
     const char *keys;
     size_t key_bytes;
     wki_order order;
-    uint64_t low; /* no code is less */
+    uint64_t key_mask; /* the bits of a code that are compared */
+    uint64_t low;      /* no code is less */
     int position_bits;
     uint64_t position_mask;
     int lowest_bit; /* below it, all codes agree */
@@ -29,7 +30,7 @@ typedef struct {
 
 static inline uint64_t wki_pack(const wki_packing *p, uint64_t code, int shift, uint64_t position)
 {
-    return (code - p->low) >> shift << p->position_bits | position;
+    return ((code & p->key_mask) - p->low) >> shift << p->position_bits | position;
 }
 
 static inline wki_stripe wki_span_stripe(const wki_word_span *span, size_t index)

@@ -30,6 +30,14 @@ static void *note_of(const wki_team *team, size_t worker)
     return team->workers[worker].bench.counters;
 }
 
+static void load_codes(const wki_packing *p, size_t first, size_t count, uint64_t *codes)
+{
+    p->team->kernels->widen(p->keys + first * p->key_bytes, p->key_bytes, count, p->order, true,
+                            codes);
+    for (size_t i = 0; i < count; i++)
+        codes[i] &= p->key_mask;
+}
+
 static void measure_stripe(void *argument, size_t index, int worker)
 {
     (void)worker;
@@ -37,13 +45,12 @@ static void measure_stripe(void *argument, size_t index, int worker)
     const wki_packing *p = span->p;
     const wki_sort_kernels *kernels = p->team->kernels;
     wki_stripe stripe = wki_span_stripe(span, index);
-    uint64_t first_code = wki_tie_at(p->keys, p->key_bytes, p->order, 0);
+    uint64_t first_code = wki_tie_at(p->keys, p->key_bytes, p->order, 0) & p->key_mask;
     extent found = {WKI_EMPTY_RANGE, 0};
     for (size_t done = 0; done < stripe.count; done += WKI_BATCH_KEYS) {
         uint64_t codes[WKI_BATCH_KEYS];
         size_t size = wki_min(WKI_BATCH_KEYS, stripe.count - done);
-        kernels->widen(p->keys + (stripe.first + done) * p->key_bytes, p->key_bytes, size, p->order,
-                       true, codes);
+        load_codes(p, stripe.first + done, size, codes);
         found.range = wki_range_union(found.range, kernels->range_of(codes, size));
         for (size_t i = 0; i < size; i++)
             found.varying_bits |= codes[i] ^ first_code;
@@ -75,7 +82,7 @@ static bool begins_narrowly(const wki_packing *p, size_t count)
 {
     uint64_t codes[WKI_BATCH_KEYS];
     size_t size = wki_min(WKI_BATCH_KEYS, count);
-    p->team->kernels->widen(p->keys, p->key_bytes, size, p->order, true, codes);
+    load_codes(p, 0, size, codes);
     wki_range range = p->team->kernels->range_of(codes, size);
     return range.high - range.low < MOST_COUNTED_CODES;
 }
@@ -97,8 +104,7 @@ WKI_INLINE void make_words(const wki_word_span *shared, size_t index, placement 
     for (size_t first = stripe.first; first < end; first += WKI_BATCH_KEYS) {
         uint64_t codes[WKI_BATCH_KEYS];
         size_t size = wki_min(WKI_BATCH_KEYS, end - first);
-        p.team->kernels->widen(p.keys + first * p.key_bytes, p.key_bytes, size, p.order, true,
-                               codes);
+        load_codes(&p, first, size, codes);
         for (size_t i = 0; i < size; i++) {
             size_t at =
                 how == IN_KEY_ORDER ? first + i : places[(codes[i] - p.low) >> span.shift]++;
@@ -149,7 +155,7 @@ static const char *make_sorted_words(wki_packing *p, wki_word_span *all)
 {
     const wki_team *team = p->team;
     bool large = all->count > team->limits->direct_keys;
-    uint64_t greatest = UINT64_MAX >> (64 - 8 * p->key_bytes);
+    uint64_t greatest = p->key_mask;
     if (greatest > UINT64_MAX >> p->position_bits ||
         (large && greatest >= MOST_COUNTED_CODES && begins_narrowly(p, all->count)))
         greatest = fit_codes(p, all);
@@ -242,34 +248,42 @@ static void copy_back_stripe(void *argument, size_t index, int worker)
     memcpy(m->items + offset, m->spare + offset, stripe.count * m->item_bytes);
 }
 
-static void permute(const wki_word_span *span, void *items, size_t item_bytes)
+static void permute(const wki_word_span *span, const void *items, void *sorted, size_t item_bytes)
 {
-    permutation m = {span, items, span->p->team->workers[0].store.blocks, item_bytes};
+    void *spare = span->p->team->workers[0].store.blocks;
+    permutation m = {span, (char *)items, sorted == items ? spare : sorted, item_bytes};
     wki_share_out(span->stripes, (size_t)span->stripes, gather_stripe, &m);
-    wki_share_out(span->stripes, (size_t)span->stripes, copy_back_stripe, &m);
+    if (sorted == items)
+        wki_share_out(span->stripes, (size_t)span->stripes, copy_back_stripe, &m);
 }
 
-const char *wki_sort_stably(const wki_team *team, const wki_sort_job *job, uint64_t *words)
+const char *wki_sort_stably(const wki_team *team, const wki_sort_shape *shape,
+                            const wki_sort_arrays *arrays, uint64_t *words)
 {
+    size_t key_bytes = wki_type_bytes(shape->type);
     wki_packing p = {.team = team,
-                     .keys = job->keys,
-                     .key_bytes = wki_type_bytes(job->type),
-                     .order = wki_order_for(job->type, job->descending),
-                     .position_bits = wki_bit_length(job->count - 1)};
+                     .keys = arrays->keys,
+                     .key_bytes = key_bytes,
+                     .order = wki_order_for(shape->type, shape->descending),
+                     .key_mask =
+                         UINT64_MAX >> (64 - (shape->key_bits ? shape->key_bits : 8 * key_bytes)),
+                     .position_bits = wki_bit_length(shape->count - 1)};
     if (p.position_bits < team->limits->position_bits)
         p.position_bits = team->limits->position_bits;
     p.position_mask = ((uint64_t)1 << p.position_bits) - 1;
-    wki_word_span all = {&p, words, job->count, 0, team->size};
+    wki_word_span all = {&p, words, shape->count, 0, team->size};
     size_t stripes = (size_t)all.stripes;
     const char *method = make_sorted_words(&p, &all);
-    if (job->kind == WKI_SORT_ORDER) {
-        wki_share_out(all.stripes, stripes, keep_positions, &all);
-        return method;
-    }
-    if (all.shift == p.lowest_bit && !wki_type_is_float(job->type))
+    if (arrays->sorted_keys == arrays->keys && all.shift == p.lowest_bit &&
+        !wki_type_is_float(shape->type) && !shape->key_bits)
         wki_share_out(all.stripes, stripes, rewrite_keys, &all);
-    else
-        permute(&all, job->keys, p.key_bytes);
-    permute(&all, job->values, job->value_size);
+    else if (shape->writes_keys)
+        permute(&all, arrays->keys, arrays->sorted_keys, key_bytes);
+    if (shape->value_size)
+        permute(&all, arrays->values, arrays->sorted_values, shape->value_size);
+    if (shape->order_bytes == 8)
+        wki_share_out(all.stripes, stripes, keep_positions, &all);
+    for (size_t i = 0; i < shape->count && shape->order_bytes == 4; i++)
+        ((uint32_t *)arrays->order)[i] = (uint32_t)(words[i] & p.position_mask);
     return method;
 }

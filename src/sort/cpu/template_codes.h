@@ -128,7 +128,7 @@ TARGET static void widen(const void *keys, size_t key_bytes, size_t count, wki_o
     if (key_bytes == 1)
         widen_as(keys, 1, count, as_integer(order), false, codes);
     else if (key_bytes == 2)
-        widen_as(keys, 2, count, as_integer(order), false, codes);
+        widen_any_order(keys, 2, count, order, stable, codes);
     else if (key_bytes < sizeof(word))
         widen_any_order(keys, 4, count, order, stable, codes);
     else

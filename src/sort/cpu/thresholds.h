@@ -3,7 +3,7 @@
 #ifndef WKI_SORT_CPU_THRESHOLDS_H
 #define WKI_SORT_CPU_THRESHOLDS_H
 
-#include "sort/job.h"
+#include "sort/sort.h"
 
 /* Whether a scattered store is announced by a prefetch. Intel's cores otherwise fetch the lines of
  * such stores one at a time, and take half as long again; AMD's only lose by it. */
@@ -21,10 +21,16 @@ typedef struct {
 
 extern const wki_cpu_limits wki_usual_cpu_limits;
 
-/* wki_cpu_sort_scratch_bytes and wki_cpu_sort, under other limits. */
-size_t wki_cpu_sort_scratch_bytes_under(const wk_context *ctx, const wki_sort_job *job,
+/* One sort of all the shape's keys. Its scratch is NULL if it needs none. It names its method. */
+size_t wki_cpu_sort_scratch_bytes_under(const wk_context *ctx, const wki_sort_shape *shape,
                                         const wki_cpu_limits *limits);
-const char *wki_cpu_sort_under(const wk_context *ctx, const wki_sort_job *job,
-                               const wki_cpu_limits *limits, void *scratch);
+const char *wki_cpu_sort_under(const wk_context *ctx, const wki_sort_shape *shape,
+                               const wki_sort_arrays *arrays, const wki_cpu_limits *limits,
+                               void *scratch);
+
+/* For whole 4- or 8-byte keys, sorted in place or only into 8-byte positions; NULL, and no change,
+ * unless they are in order, or alone and in reverse. */
+const char *wki_cpu_sort_if_monotone(const wk_context *ctx, const wki_sort_shape *shape,
+                                     const wki_sort_arrays *arrays);
 
 #endif

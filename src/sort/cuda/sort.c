@@ -136,7 +136,7 @@ cudaError_t wki_sort_by_any_method(wki_cuda_run *run, const wki_sort_job *job, w
     return error;
 }
 
-size_t wki_cuda_sort_scratch_bytes(const wk_context *ctx, const wki_sort_job *job)
+size_t wki_cuda_sort_job_scratch_bytes(const wk_context *ctx, const wki_sort_job *job)
 {
     wki_cuda_run run = {.gpu = wki_cuda_of(ctx), .sizing = true};
     wki_layout layout = {NULL, 0};
@@ -144,8 +144,8 @@ size_t wki_cuda_sort_scratch_bytes(const wk_context *ctx, const wki_sort_job *jo
     return layout.bytes;
 }
 
-wk_status wki_cuda_sort(wk_context *ctx, const wki_sort_job *job, void *d_scratch,
-                        const char **method)
+wk_status wki_cuda_sort_job(wk_context *ctx, const wki_sort_job *job, void *d_scratch,
+                            const char **method)
 {
     wki_cuda_run run = {.gpu = wki_cuda_of(ctx)};
     wki_layout layout = {d_scratch, 0};

@@ -71,7 +71,7 @@ static wk_status run(wk_context *ctx, const char *algorithm, wk_type type, wki_m
     int index = 0;
     wk_status st = wki_check_flags(ctx, flags, WK_DESCENDING | WK_CHECK_SORTED);
     if (st == WK_OK)
-        st = wki_check_type(ctx, type, WKI_C_TYPES);
+        st = wki_check_type(ctx, type, WKI_ALL_TYPES);
     if (st == WK_OK)
         st = wki_find_algorithm(ctx, wk_merge_algorithm, algorithm, &index);
     if (st != WK_OK || (m.a.count == 0 && m.b.count == 0))

@@ -99,8 +99,10 @@ static wk_status sort_by_group(wk_context *ctx, wki_backend_id backend,
                                    group->code_bytes == 8 ? WK_U64 : WK_U32,
                                    wki_layout_take(layout, group->count, group->code_bytes), order,
                                    sizeof *order, group->count);
+    wki_sort_shape shape = wki_shape_of_job(&sort);
+    wki_sort_arrays arrays = wki_arrays_of_job(&sort);
     void *scratch =
-        wki_layout_take(layout, wki_sort_backends[backend].scratch_bytes(ctx, &sort), 1);
+        wki_layout_take(layout, wki_sort_backends[backend].scratch_bytes(ctx, &shape), 1);
     if (wki_planning(layout))
         return WK_OK;
     static wk_status (*const coders[WKI_BACKENDS])(wk_context *, const wki_field_group *,
@@ -108,7 +110,8 @@ static wk_status sort_by_group(wk_context *ctx, wki_backend_id backend,
         WKI_ON_CPU(code_on_cpu), WKI_ON_CUDA(wki_cuda_code_records)};
     const char *method = NULL;
     wk_status st = coders[backend](ctx, group, is_first ? NULL : order, sort.keys);
-    return st == WK_OK ? wki_sort_backends[backend].sort(ctx, &sort, scratch, &method) : st;
+    return st == WK_OK ? wki_sort_backends[backend].sort(ctx, &shape, &arrays, scratch, &method)
+                       : st;
 }
 
 static wk_status work(wk_context *ctx, wki_frame *frame, wki_layout *layout)
@@ -143,7 +146,7 @@ static wk_status check_fields(wk_context *ctx, const records_job *job, size_t *k
     for (size_t i = 0; i < job->field_count && st == WK_OK; i++) {
         const wk_field *field = &job->fields[i];
         size_t bytes = wk_type_size(field->type);
-        if (bytes == 0 || !(WKI_C_TYPES & WKI_TYPE_BIT(field->type)))
+        if (bytes == 0)
             return wki_fail(ctx, WK_BAD_ARGUMENT, "fields[%zu].type is %d, which is no wk_type", i,
                             (int)field->type);
         if (field->flags & ~(unsigned)WK_DESCENDING)

@@ -23,7 +23,9 @@ WKI_SHARED uint64_t wki_field_code(wki_order order, size_t bytes, uint64_t bits)
 {
     if (bytes == 8)
         return wki_tie64(order, bits);
-    return bytes == 4 ? wki_tie32(order, (uint32_t)bits) : bits ^ order.flip;
+    if (bytes == 4)
+        return wki_tie32(order, (uint32_t)bits);
+    return bytes == 2 ? wki_tie16(order, (uint16_t)bits) : bits ^ order.flip;
 }
 
 /* codes[i] becomes the group's code of record order[i], or of record i if order is NULL. */

@@ -73,7 +73,7 @@ void algorithms_match_the_reference(void **state)
     for (int index = 0; next_algorithm(&index);) {
         for (size_t turn = 0; turn < by_size(10, 60, 60); turn++) {
             sort_case c = random_sort_case(random_count(most_keys()));
-            c.type = (wk_type)(turn % (WK_F64 + 1));
+            c.type = (wk_type)(turn % WKI_TYPE_COUNT);
             c.kind = (sort_kind)(turn % SORT_KIND_COUNT);
             c.flags = turn / 30 % 2 ? c.flags : turn % 4 < 2 ? WK_DESCENDING : 0;
             c.keys_offset = random_below(4) * wk_type_size(c.type);
@@ -157,7 +157,7 @@ void counting_in_every_range(void **state)
         assert_refused(wk_sort_with(ctx, algorithm->name, WK_I64, wide, 3, 0), WK_BAD_INPUT,
                        "that makes 67108865, and the limit is 67108864");
         assert_refused(
-            wk_sort_with(ctx, algorithm->name, WK_U64, (uint64_t[]){UINT64_MAX, 0}, 2, 0),
+            wk_sort_with_algorithm(ctx, algorithm->name, WK_U64, (uint64_t[]){UINT64_MAX, 0}, 2, 0),
             WK_BAD_INPUT, "too wide");
     }
 }

@@ -63,8 +63,8 @@ void merges_match_the_reference(void **state)
         for (size_t turn = 0; turn < by_size(20, 80, 80); turn++) {
             size_t most = by_size(12000, 100000, 300000);
             sort_case c = random_sort_case(turn % 7 ? random_count(most) : most - turn);
-            c.kind = turn / (WK_F64 + 1) % 2 ? SORT_PAIRS : SORT_KEYS;
-            c.type = (wk_type)(turn % (WK_F64 + 1));
+            c.kind = turn / WKI_TYPE_COUNT % 2 ? SORT_PAIRS : SORT_KEYS;
+            c.type = (wk_type)(turn % WKI_TYPE_COUNT);
             c.keys_offset = random_below(2) * wk_type_size(c.type);
             c.shape = turn % 3 && wki_type_is_float(c.type) ? "any-bits" : c.shape;
             size_t few = random_count(c.count) - 1;

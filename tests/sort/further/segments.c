@@ -68,7 +68,7 @@ void segments_match_the_reference(void **state)
         for (size_t s = 0; s < segments; s++)
             offsets[s + 1] = offsets[s] + (turn % 4 ? random_count(longest + 1) - 1 : longest);
         sort_case c = random_sort_case(offsets[segments] + random_below(2) * random_below(40));
-        c.type = (wk_type)(turn % (WK_F64 + 1));
+        c.type = (wk_type)(turn % WKI_TYPE_COUNT);
         c.kind = (sort_kind)(turn % SORT_KIND_COUNT);
         wk_set_threads(ctx, (int)random_below(5));
         check_segments(c, offsets, segments, NULL);

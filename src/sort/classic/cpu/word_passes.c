@@ -51,7 +51,8 @@ static wk_status unpack(wk_context *ctx, const wki_sort_job *job, const wki_word
             kernels->decode(from, count, order, from);
         else
             for (size_t i = 0; i < count; i++)
-                wki_store_key(job->keys, key_bytes, first + i, ((uint32_t *)from)[i] ^ order.flip);
+                wki_store_key(job->keys, key_bytes, first + i,
+                              wki_key_of_code(key_bytes, order, ((uint32_t *)from)[i]));
     }
     return WK_OK;
 }

@@ -23,7 +23,7 @@ template <typename Use> static wk_status with_word(const wki_words *words, Use u
 template <typename Key, int LENGTH>
 WKI_DEVICE void encode_each(const wki_order &order, Key (&keys)[LENGTH])
 {
-    if constexpr (sizeof(Key) == 4 || sizeof(Key) == 8) {
+    if constexpr (sizeof(Key) >= 2 && sizeof(Key) <= 8) {
         if (order.infinity) {
             WKI_UNROLL
             for (Key &key : keys)
@@ -41,7 +41,7 @@ WKI_DEVICE void encode_each(const wki_order &order, Key (&keys)[LENGTH])
 template <typename Key, int LENGTH>
 WKI_DEVICE void decode_each(const wki_order &order, Key (&codes)[LENGTH])
 {
-    if constexpr (sizeof(Key) == 4 || sizeof(Key) == 8) {
+    if constexpr (sizeof(Key) >= 2 && sizeof(Key) <= 8) {
         if (order.infinity) {
             WKI_UNROLL
             for (Key &code : codes)

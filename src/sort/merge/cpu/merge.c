@@ -139,7 +139,7 @@ WKI_INLINE void merge_halves(const wki_merging *m, cursor halves[2])
 WKI_INLINE void merge_sized(wki_merging m, size_t key_bytes, cursor halves[2])
 {
     m.key_bytes = key_bytes;
-    if (key_bytes >= 4 && m.order.infinity) {
+    if (key_bytes >= 2 && m.order.infinity) {
         merge_halves(&m, halves);
         return;
     }
