@@ -1,1 +1,1 @@
-target_sources(warpkit PRIVATE command.c compare.c page.c)
+target_sources(warpkit PRIVATE command.c compare.c groups.c page.c)

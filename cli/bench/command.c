@@ -246,7 +246,7 @@ const cli_command cli_bench = {
     .operands = "[NAME]...",
     .most_operands = CLI_ANY_NUMBER,
     .description =
-        "Times each algorithm on one CPU thread, the best CPU code on all threads, and the GPU "
+        "Times each algorithm on one CPU thread, on all of them, and on the GPU "
         "with and without its transfers. Every answer is checked, and a wrong one fails the "
         "command. It gives a verdict for each size, and the size from which the GPU wins.\n"
         "A NAME is a subject (sort, merge, vector, integrate, graph, flow), a case such as "

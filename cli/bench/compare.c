@@ -41,6 +41,18 @@ static void note(tally *t, const char *name, const wk_measurement *before,
               wk_bench_format_ratio(ratio < 1 ? 1 / ratio : ratio, " x").text, CHANGES[change]);
 }
 
+/* The other file's measurement of the same code at the same size, or NULL. */
+static const wk_measurement *counterpart(const wk_bench *other, const wk_case_result *c,
+                                         const wk_measurement *m)
+{
+    const wk_case_result *namesake = NULL;
+    for (size_t i = 0; m->mode < WK_BENCH_KERNEL && (namesake = wk_bench_case(other, i)); i++)
+        if (strcmp(namesake->name, c->name) == 0 &&
+            strcmp(namesake->cpu_code[m->mode], c->cpu_code[m->mode]) != 0)
+            return NULL;
+    return wk_bench_find(other, c->name, m->size, m->mode);
+}
+
 /* Goes through what one file measured. The earlier adds only what the later lacks. */
 static void go_through(tally *t, const wk_bench *one, const wk_bench *other, bool is_later)
 {
@@ -49,10 +61,10 @@ static void go_through(tally *t, const wk_bench *one, const wk_bench *other, boo
         for (size_t s = 0; s < c->size_count; s++) {
             for (wk_bench_mode mode = 0; wk_bench_mode_name(mode); mode++) {
                 const wk_measurement *m = wk_bench_measurement(one, i, s, mode);
-                const wk_measurement *twin = wk_bench_find(other, c->name, m->size, mode);
+                const wk_measurement *match = counterpart(other, c, m);
                 if (was_measured(m) && is_later)
-                    note(t, c->name, twin, m);
-                else if (was_measured(m) && !was_measured(twin))
+                    note(t, c->name, match, m);
+                else if (was_measured(m) && !was_measured(match))
                     t->counts[WK_NOT_COMPARABLE]++;
                 if (is_later && m->outcome == WK_WRONG_ANSWER)
                     cli_note("%s gave a wrong answer at size %zu in the later results", c->name,

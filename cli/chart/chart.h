@@ -1,4 +1,4 @@
-/* Line charts for the terminal and for a self-contained HTML page. Any text given here may come
+/* Charts for the terminal and for a self-contained HTML page. Any text given here may come
  * from a user's file, and stays text. */
 #ifndef CLI_CHART_H
 #define CLI_CHART_H
@@ -24,6 +24,8 @@ typedef struct {
     bool steps; /* each y holds from the x before it; otherwise points are marked and joined */
 } chart_series;
 
+enum { CHART_MOST_SERIES = 8 }; /* beyond these, colours and symbols repeat */
+
 typedef struct {
     const char *title;
     chart_axis x, y;
@@ -39,8 +41,18 @@ void chart_print(FILE *out, const chart *c, int columns, int rows);
 /* A <figure> with inline SVG, for a page that html_begin started. */
 void chart_write_svg(FILE *out, const chart *c);
 
-/* The page has no script and loads nothing. Its classes: "charts" (a row of figures), "cards" (a
- * row of sections), "number" (a cell), "name" (code that may wrap), "error", "warning", "note". */
+typedef struct {
+    const char *name;
+    double value;     /* from 0 */
+    const char *text; /* beside the bar */
+} chart_bar;
+
+/* A <figure> of horizontal bars. */
+void chart_write_bars(FILE *out, const char *title, const chart_bar *bars, size_t count);
+
+/* The page has no script and loads nothing. Its classes: "charts" (a row of figures; with "pairs",
+ * of two), "cards" (a row of sections), "number" (a cell), "name" (code that may wrap), "error",
+ * "warning", "note". */
 void html_begin(FILE *out, const char *title);
 void html_end(FILE *out);
 void html_text(FILE *out, const char *text);

@@ -3,9 +3,10 @@
 #include <math.h>
 
 /* The SVG's own units. */
-enum { WIDTH = 400, HEIGHT = 260, LEFT = 58, RIGHT = 382, TOP = 12, BOTTOM = 214, COLOURS = 6 };
+enum { WIDTH = 400, HEIGHT = 260, LEFT = 58, RIGHT = 382, TOP = 12, BOTTOM = 214 };
 
-/* The series' colours are Okabe and Ito's, which stay distinct to colour-blind eyes. */
+/* The series' colours are Okabe and Ito's (the yellow darkened), which stay distinct to
+ * colour-blind eyes. */
 static const char STYLE[] =
     ":root{color-scheme:light dark;--ink:#1c2128;--soft:#57606a;--rule:#d8dee4;--paper:#fff;"
     "--error:#cf222e;--warning:#9a6700}"
@@ -20,7 +21,7 @@ static const char STYLE[] =
     "th{color:var(--soft);font-weight:500}"
     ".number{text-align:right;font-variant-numeric:tabular-nums;white-space:nowrap}"
     ".name{font-family:ui-monospace,monospace;overflow-wrap:anywhere;min-width:16em}"
-    ".charts,.cards{display:grid;grid-template-columns:repeat(auto-fit,minmax(300px,1fr));"
+    ".charts,.cards{display:grid;grid-template-columns:repeat(auto-fill,minmax(300px,1fr));"
     "gap:8px 28px}.cards td{overflow-wrap:anywhere}"
     ".error{color:var(--error)}.warning{color:var(--warning)}.note{color:var(--soft)}"
     "figure{margin:12px 0;max-width:640px}figcaption{font-weight:600}"
@@ -29,7 +30,10 @@ static const char STYLE[] =
     ".mark{fill:var(--error);stroke:var(--paper);stroke-width:2}"
     ".key{font-size:13px;margin-right:16px;display:inline-block}"
     ".s0{color:#0072b2}.s1{color:#e69f00}.s2{color:#009e73}.s3{color:#cc79a7}.s4{color:#56b4e9}"
-    ".s5{color:#d55e00}";
+    ".s5{color:#d55e00}.s6{color:#b8a800}.s7{color:var(--ink)}"
+    "@media(min-width:700px){.pairs{grid-template-columns:1fr 1fr}}"
+    ".bars{margin-top:6px}.bars th,.bars td{border:0;padding:1px 8px 1px 0;white-space:nowrap}"
+    ".bars .track{width:100%;vertical-align:middle}.track div{height:12px;background:#0072b2}";
 
 void html_text(FILE *out, const char *text)
 {
@@ -150,7 +154,8 @@ static void write_key(FILE *out, const char *class_name, const char *name)
 
 void chart_write_svg(FILE *out, const chart *c)
 {
-    static const char *const CLASSES[COLOURS] = {"s0", "s1", "s2", "s3", "s4", "s5"};
+    static const char *const CLASSES[CHART_MOST_SERIES] = {"s0", "s1", "s2", "s3",
+                                                           "s4", "s5", "s6", "s7"};
     scale x = scale_fit(c, false, 8);
     scale y = scale_fit(c, true, 4);
     fputs("<figure>", out);
@@ -160,7 +165,7 @@ void chart_write_svg(FILE *out, const chart *c)
     fputs("\">", out);
     write_axes(out, &x, &y);
     for (size_t s = 0; s < c->series_count; s++) {
-        fprintf(out, "<g class=\"%s\">", CLASSES[s % COLOURS]);
+        fprintf(out, "<g class=\"%s\">", CLASSES[s % CHART_MOST_SERIES]);
         write_series(out, &x, &y, &c->series[s]);
         fputs("</g>", out);
     }
@@ -169,8 +174,26 @@ void chart_write_svg(FILE *out, const chart *c)
     fputs("</svg>", out);
     for (size_t s = 0; s < c->series_count; s++)
         if (c->series[s].name)
-            write_key(out, CLASSES[s % COLOURS], c->series[s].name);
+            write_key(out, CLASSES[s % CHART_MOST_SERIES], c->series[s].name);
     if (c->mark)
         write_key(out, "error", c->mark);
     fputs("</figure>\n", out);
+}
+
+void chart_write_bars(FILE *out, const char *title, const chart_bar *bars, size_t count)
+{
+    double longest = 0;
+    for (size_t i = 0; i < count; i++)
+        longest = fmax(longest, bars[i].value);
+    fputs("<figure>", out);
+    html_element(out, "figcaption", NULL, title);
+    fputs("<table class=\"bars\">", out);
+    for (size_t i = 0; i < count; i++) {
+        fputs("<tr>", out);
+        html_element(out, "th", NULL, bars[i].name);
+        html_element(out, "td", "number", bars[i].text);
+        fprintf(out, "<td class=\"track\"><div style=\"width:%.1f%%\"></div></td></tr>\n",
+                fmax(100 * bars[i].value / longest, 0.3));
+    }
+    fputs("</table></figure>\n", out);
 }

@@ -4,7 +4,7 @@
 #include <string.h>
 
 enum { MOST_COLUMNS = 160, MOST_ROWS = 48, MARGIN = 8, COLUMNS_PER_TICK = 7 };
-static const char SYMBOLS[] = "*o+x#%";
+static const char SYMBOLS[] = "*o+x#%=~";
 static const char MARK = '@';
 
 typedef struct {

@@ -24,7 +24,7 @@ WK_API void wk_bench_close(wk_bench *bench); /* takes NULL */
 
 typedef enum wk_bench_mode {
     WK_BENCH_SERIAL = 0,   /* the algorithm on one CPU thread */
-    WK_BENCH_PARALLEL = 1, /* the best CPU code, on all threads */
+    WK_BENCH_PARALLEL = 1, /* the algorithm on all CPU threads */
     WK_BENCH_KERNEL = 2,   /* the GPU, with the data already there */
     WK_BENCH_TRANSFERS = 3 /* the same runs, with the copies from and to ordinary host memory */
 } wk_bench_mode;
@@ -32,7 +32,7 @@ typedef enum wk_bench_mode {
 enum { WK_TRIAL_ARRAYS = 8 };
 
 /* One case at one size on one device. The library owns this record and may add fields at its end;
- * a case may write only state and traffic_bytes. */
+ * a case may write only state, traffic_bytes and operations. */
 typedef struct wk_trial {
     wk_context *context; /* for the timed work: "cpu" with that many threads, or the GPU */
     wk_context *helper;  /* "cpu" with all threads, for making inputs and checking answers */
@@ -51,6 +51,8 @@ typedef struct wk_trial {
     void *inputs[WK_TRIAL_ARRAYS];        /* host memory: fill writes them, check may read them */
     void *arrays[WK_TRIAL_ARRAYS];        /* for the timed work: device memory on the GPU */
     const void *outputs[WK_TRIAL_ARRAYS]; /* host memory: what the timed work left, for check */
+
+    double operations; /* how many of the case's operation one run does; 0 if not counted */
 } wk_trial;
 
 enum { WK_READ = 1, WK_WRITTEN = 2 };
@@ -86,6 +88,11 @@ typedef struct wk_case {
     wk_trial_step *load, *store;
     int (*check)(wk_trial *trial);     /* after each run: other than 0 if the answer is right */
     void (*teardown)(wk_trial *trial); /* once for each trial, also if setup failed */
+
+    /* Cases that do one job on one input share a group, and the report compares them. It is a
+     * title of one line, or NULL. */
+    const char *group;
+    const char *operation; /* what trial->operations counts, in the plural; or NULL */
 } wk_case;
 
 /* case_bytes is sizeof(wk_case). The record, its texts and its sizes are copied. */
@@ -112,7 +119,8 @@ WK_API wk_status wk_bench_set_sizes(wk_bench *bench, const size_t *sizes, size_t
 WK_API wk_status wk_bench_set_runs(wk_bench *bench, int runs);
 
 /* About how long all cases together may take; 120 unless set, and 0 for no limit. To keep to it, a
- * measurement takes fewer runs, down to 6 and if they are slow to 1, or is skipped. */
+ * measurement takes fewer runs, down to 6 and if they are slow to 1, or is skipped. A case's least
+ * size is skipped only if one run of it would also take over 5 seconds. */
 WK_API wk_status wk_bench_set_budget(wk_bench *bench, double seconds);
 
 /* Also measures power, by repeating each measurement's work for a window of 0.5 to 60 seconds,
@@ -152,6 +160,11 @@ WK_API const char *wk_bench_mode_name(wk_bench_mode mode);
 WK_API const char *wk_bench_outcome_name(wk_bench_outcome outcome);
 WK_API const char *wk_verdict_name(wk_verdict verdict);
 
+typedef struct wk_power_sample {
+    double seconds; /* since the first window began; on the GPU, that of the transfers */
+    double watts;   /* the mean since the sample before */
+} wk_power_sample;
+
 typedef struct wk_measurement {
     size_t size;
     wk_bench_mode mode;
@@ -168,6 +181,11 @@ typedef struct wk_measurement {
     double watts;          /* of the CPU's packages, or of the GPU's board, idle draw included */
     double transfer_watts; /* for WK_BENCH_TRANSFERS: the board's while copying */
     double joules, items_per_joule;
+    double operations, operations_per_joule;
+
+    /* Power against time, while the work was repeated; for WK_BENCH_TRANSFERS, the copies alone. */
+    size_t sample_count;
+    const wk_power_sample *samples;
 } wk_measurement;
 
 typedef struct wk_case_result {
@@ -178,7 +196,11 @@ typedef struct wk_case_result {
     double kernel_break_even, transfers_break_even;
     /* What the case's very first run took beyond a warm one, for loading and compiling. */
     double cpu_start_ms, gpu_start_ms;
-    const char *conclusion; /* in plain words */
+    const char *conclusion;        /* in plain words */
+    const char *group, *operation; /* or "" */
+    /* By WK_BENCH_SERIAL and WK_BENCH_PARALLEL: "" where the CPU ran the algorithm that the case is
+     * named for, and otherwise what it ran, as for a variant that exists only on the GPU. */
+    const char *cpu_code[2];
 } wk_case_result;
 
 typedef struct wk_bench_machine {

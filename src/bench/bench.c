@@ -2,6 +2,7 @@
 #include "bench/bench.h"
 
 #include "core/memory.h"
+#include "core/string_list.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -50,6 +51,8 @@ void wk_bench_close(wk_bench *bench)
         free(bench->cases[i]->rows);
         free(bench->cases[i]);
     }
+    wki_bench_forget_samples(bench);
+    free(bench->traces);
     free(bench->cases);
     free(bench);
 }
@@ -88,7 +91,33 @@ static bool is_one_line(const char *text)
     return valid;
 }
 
+wk_status wki_case_text(wk_context *ctx, const wki_case *c, const char *what, const char *text,
+                        char *to, size_t to_bytes)
+{
+    text = text ? text : "";
+    if (strlen(text) >= to_bytes || !is_one_line(text))
+        return wki_fail(ctx, WK_BAD_ARGUMENT,
+                        "in %s, \"%s\" must be one line of UTF-8, of at most %zu bytes", c->name,
+                        what, to_bytes - 1);
+    snprintf(to, to_bytes, "%s", text);
+    return WK_OK;
+}
+
 /* ---- Cases ---- */
+
+static void blank_result(wki_case *c, size_t size_count)
+{
+    c->result =
+        (wk_case_result){c->name,       c->about, c->unit,      size_count,
+                         NAN,           NAN,      NAN,          NAN,
+                         c->conclusion, c->group, c->operation, {c->cpu_code[0], c->cpu_code[1]}};
+    c->conclusion[0] = '\0';
+}
+
+static void drop_last_case(wk_bench *bench)
+{
+    free(bench->cases[--bench->case_count]);
+}
 
 wki_case *wki_bench_named(const wk_bench *bench, const char *name)
 {
@@ -103,17 +132,12 @@ wk_status wki_bench_append(wk_bench *bench, const char *name, const char *about,
 {
     wk_context *ctx = bench->ctx;
     wki_case *c = NULL;
-    about = about ? about : "";
     unit = unit ? unit : "items";
     wk_status st = check_word(ctx, "name", name, sizeof c->name);
     if (st == WK_OK)
         st = check_word(ctx, "unit", unit, sizeof c->unit);
     if (st != WK_OK)
         return st;
-    if (strlen(about) >= sizeof c->about || !is_one_line(about))
-        return wki_fail(ctx, WK_BAD_ARGUMENT,
-                        "what %s is about must be one line of UTF-8, of at most %zu bytes", name,
-                        sizeof c->about - 1);
     if (wki_bench_named(bench, name))
         return wki_fail(ctx, WK_BAD_ARGUMENT, "there is already a case %s", name);
     if (bench->case_count == MOST_CASES)
@@ -123,12 +147,15 @@ wk_status wki_bench_append(wk_bench *bench, const char *name, const char *about,
         st = wki_alloc_array(ctx, 1, sizeof *c, (void **)&c);
     if (st != WK_OK)
         return st;
-    *c = (wki_case){.result = {c->name, c->about, c->unit, 0, NAN, NAN, NAN, NAN, c->conclusion}};
+    *c = (wki_case){0};
+    blank_result(c, 0);
     snprintf(c->name, sizeof c->name, "%s", name);
     snprintf(c->unit, sizeof c->unit, "%s", unit);
-    snprintf(c->about, sizeof c->about, "%s", about);
     *added = bench->cases[bench->case_count++] = c;
-    return WK_OK;
+    st = WKI_CASE_TEXT(ctx, c, about, about);
+    if (st != WK_OK)
+        drop_last_case(bench);
+    return st;
 }
 
 wk_status wki_sizes_add(wk_context *ctx, wki_sizes *sizes, size_t size)
@@ -163,15 +190,18 @@ static wk_status take_sizes(wk_context *ctx, const size_t *values, size_t count,
     return WK_OK;
 }
 
-wk_status wk_bench_add(wk_bench *bench, const wk_case *job, size_t case_bytes)
+wk_status wk_bench_add(wk_bench *bench, const wk_case *given, size_t case_bytes)
 {
     static const size_t DECADES[] = {100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
     if (!bench)
         return WK_BAD_ARGUMENT;
     wk_context *ctx = bench->ctx;
-    if (!job || case_bytes != sizeof *job)
+    wk_case whole = {0};
+    const wk_case *job = &whole;
+    if (!given || (case_bytes != sizeof whole && case_bytes != offsetof(wk_case, group)))
         return wki_fail(ctx, WK_BAD_ARGUMENT, "give a case, and sizeof(wk_case), which is %zu here",
                         sizeof *job);
+    memcpy(&whole, given, case_bytes);
     if (!job->check || !(job->serial || job->parallel || job->gpu))
         return wki_fail(ctx, WK_BAD_ARGUMENT,
                         "a case needs check, and at least one of serial, parallel and gpu");
@@ -185,11 +215,20 @@ wk_status wk_bench_add(wk_bench *bench, const wk_case *job, size_t case_bytes)
         st = wki_bench_append(bench, job->name, job->about, job->unit, &c);
     if (st != WK_OK)
         return st;
+    st = WKI_CASE_TEXT(ctx, c, group, job->group);
+    if (st == WK_OK)
+        st = WKI_CASE_TEXT(ctx, c, operation, job->operation);
+    if (st != WK_OK) {
+        drop_last_case(bench);
+        return st;
+    }
     c->own_sizes = sizes;
     c->job = *job;
     c->job.name = c->name;
     c->job.about = c->about;
     c->job.unit = c->unit;
+    c->job.group = c->group;
+    c->job.operation = c->operation;
     c->job.sizes = c->own_sizes.values;
     c->job.size_count = sizes.count;
     c->job.growth = job->growth != 0 ? job->growth : 1;
@@ -269,10 +308,31 @@ wk_status wki_bench_blank_rows(wk_context *ctx, wki_case *c, const wki_sizes *si
                 *(double *)((char *)m + f->offset) = NAN;
         }
     }
-    c->result = (wk_case_result){c->name, c->about, c->unit, sizes->count, NAN,
-                                 NAN,     NAN,      NAN,     c->conclusion};
-    c->conclusion[0] = '\0';
+    blank_result(c, sizes->count);
     return WK_OK;
+}
+
+wk_status wki_bench_keep_samples(wk_bench *bench, const wk_power_sample *samples, size_t count,
+                                 wk_measurement *m)
+{
+    if (count == 0)
+        return WK_OK;
+    wk_power_sample *copy = NULL;
+    wk_status st = wki_make_room(bench->ctx, (void **)&bench->traces, bench->trace_count,
+                                 &bench->trace_room, sizeof(wk_power_sample *));
+    if (st == WK_OK)
+        st = wki_alloc_array(bench->ctx, count, sizeof *copy, (void **)&copy);
+    if (st != WK_OK)
+        return st;
+    m->samples = bench->traces[bench->trace_count++] = memcpy(copy, samples, count * sizeof *copy);
+    m->sample_count = count;
+    return WK_OK;
+}
+
+void wki_bench_forget_samples(wk_bench *bench)
+{
+    while (bench->trace_count)
+        free(bench->traces[--bench->trace_count]);
 }
 
 const wk_bench_machine *wk_bench_describe(const wk_bench *bench)

@@ -25,7 +25,8 @@ typedef struct {
     const char *cpu_work[2];
     wk_case_result result;
     wk_measurement (*rows)[WKI_BENCH_MODES]; /* one for each of the result's sizes */
-    char name[96], unit[32], about[256], conclusion[768];
+    char name[96], unit[32], about[256], conclusion[1024];
+    char group[96], operation[32], cpu_code[2][64];
 } wki_case;
 
 struct wk_bench {
@@ -38,6 +39,8 @@ struct wk_bench {
     wk_bench_machine machine;
     size_t case_count;
     wki_case **cases;
+    size_t trace_count, trace_room;
+    wk_power_sample **traces; /* what the measurements point to */
 };
 
 /* The function that the case has for that mode, or NULL. */
@@ -46,6 +49,18 @@ wk_trial_step *wki_case_work(const wk_case *job, wk_bench_mode mode);
 /* Checks the texts, and appends a case that has nothing else. */
 wk_status wki_bench_append(wk_bench *bench, const char *name, const char *about, const char *unit,
                            wki_case **added);
+
+/* Checks a line of UTF-8, which may be NULL, and copies it to one of the case's texts. */
+wk_status wki_case_text(wk_context *ctx, const wki_case *c, const char *what, const char *text,
+                        char *to, size_t to_bytes);
+#define WKI_CASE_TEXT(ctx, c, field, text)                                                         \
+    wki_case_text(ctx, c, #field, text, (c)->field, sizeof(c)->field)
+
+/* Gives the measurement a copy of the samples, which lasts until wki_bench_forget_samples. */
+wk_status wki_bench_keep_samples(wk_bench *bench, const wk_power_sample *samples, size_t count,
+                                 wk_measurement *m);
+void wki_bench_forget_samples(wk_bench *bench);
+
 wki_case *wki_bench_named(const wk_bench *bench, const char *name);
 
 /* Replaces the case's results with rows of WK_NOT_RUN. */
@@ -61,12 +76,12 @@ void wki_copy_plain(char *to, size_t to_bytes, const char *from);
 void wki_summarise(double *times_ms, int runs, wk_measurement *m);
 
 /* All that follows from the times: speed-ups, efficiency, energy, verdicts and the conclusion. */
-void wki_conclude(const wk_bench_machine *machine, wki_case *c);
+void wki_conclude(wk_bench *bench);
 
 /* ---- machine.c ---- */
 
 /* gpu is NULL where there is none. The second leaves a figure NaN if memory is short. */
-void wki_bench_survey(wk_context *cpu, wk_context *gpu, wk_bench_machine *machine);
+void wki_bench_identify(wk_context *cpu, wk_context *gpu, wk_bench_machine *machine);
 void wki_bench_bandwidths(wk_context *cpu, wk_context *gpu, wk_bench_machine *machine);
 
 /* memcpy, by the context's threads if it is large. With from NULL, every byte becomes 0xA5. */

@@ -1,11 +1,13 @@
 /* Results as JSON, to keep and to compare. A reader takes only what was measured and works the rest
  * out again. It passes over keys that it does not know, so the version rises only if a key changes
  * its meaning. */
-#include "bench/bench.h"
+#include "bench/cases/cases.h"
+#include "bench/power.h"
 
 #include "formats/sniff.h"
 #include "formats/source.h"
 
+#include <fnmatch.h>
 #include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
@@ -35,6 +37,8 @@ const wki_figure wki_measurement_figures[] = {
     FIGURE("transfer_watts", transfer_watts),
     FIGURE("joules", joules),
     FIGURE("items_per_joule", items_per_joule),
+    FIGURE("operations", operations),
+    FIGURE("operations_per_joule", operations_per_joule),
     {0},
 };
 
@@ -110,7 +114,14 @@ static json_t *measurement_as_json(const wk_measurement *m)
     object = with(object, "runs", json_integer(m->runs));
     object = with(object, "verdict",
                   m->verdict ? json_string(wk_verdict_name(m->verdict)) : json_null());
-    return with_figures(object, m, wki_measurement_figures);
+    object = with_figures(object, m, wki_measurement_figures);
+    if (m->sample_count == 0)
+        return object;
+    json_t *power = json_array();
+    for (const wk_power_sample *s = m->samples; s < m->samples + m->sample_count; s++)
+        power = unless_failed(
+            power, json_array_append_new(power, json_pack("[ff]", s->seconds, s->watts)));
+    return with(object, "power", power);
 }
 
 static json_t *case_as_json(const wki_case *c)
@@ -122,8 +133,10 @@ static json_t *case_as_json(const wki_case *c)
             *list = unless_failed(*list, json_array_append_new(*list, measurement_as_json(m)));
         }
     }
-    json_t *object = json_pack("{ss ss ss ss}", "name", c->name, "about", c->about, "unit", c->unit,
-                               "conclusion", c->conclusion);
+    json_t *object =
+        json_pack("{ss ss ss ss ss ss ss ss}", "name", c->name, "about", c->about, "unit", c->unit,
+                  "group", c->group, "operation", c->operation, "serial_code", c->cpu_code[0],
+                  "parallel_code", c->cpu_code[1], "conclusion", c->conclusion);
     object = with_figures(object, &c->result, CASE_FIGURES);
     return with(with(object, "measurements", lists[1]), "skipped", lists[0]);
 }
@@ -180,8 +193,24 @@ static wk_status read_size(wk_context *ctx, const json_t *item, size_t *size)
     return WK_OK;
 }
 
-static wk_status read_measurement(wk_context *ctx, const json_t *item, wk_measurement *row)
+static wk_status read_power(wk_bench *bench, const json_t *list, wk_measurement *m)
 {
+    wk_power_sample samples[WKI_MOST_SAMPLES];
+    size_t count = json_array_size(list);
+    bool valid = count <= WKI_MOST_SAMPLES;
+    for (size_t i = 0; valid && i < count; i++)
+        valid = json_unpack(json_array_get(list, i), "[FF]", &samples[i].seconds,
+                            &samples[i].watts) == 0;
+    if (!valid)
+        return wki_fail(bench->ctx, WK_BAD_INPUT,
+                        "\"power\" must be a list of at most %d pairs of seconds and watts",
+                        WKI_MOST_SAMPLES);
+    return wki_bench_keep_samples(bench, samples, count, m);
+}
+
+static wk_status read_measurement(wk_bench *bench, const json_t *item, wk_measurement *row)
+{
+    wk_context *ctx = bench->ctx;
     wk_bench_mode mode = WK_BENCH_SERIAL;
     while (wk_bench_mode_name(mode) && strcmp(wk_bench_mode_name(mode), text_of(item, "mode")) != 0)
         mode++;
@@ -205,7 +234,7 @@ static wk_status read_measurement(wk_context *ctx, const json_t *item, wk_measur
         return wki_fail(ctx, WK_BAD_INPUT, "the %s run of size %zu lacks its median or its runs",
                         wk_bench_mode_name(mode), m->size);
     m->runs = st == WK_OK ? (int)runs : 0;
-    return st;
+    return st == WK_OK ? read_power(bench, json_object_get(item, "power"), m) : st;
 }
 
 /* Index runs through the measurements and then those skipped; NULL past the last. */
@@ -217,8 +246,9 @@ static const json_t *item_at(const json_t *object, size_t index)
                          : json_array_get(json_object_get(object, "skipped"), index - count);
 }
 
-static wk_status read_rows(wk_context *ctx, const json_t *object, wki_case *c)
+static wk_status read_rows(wk_bench *bench, const json_t *object, wki_case *c)
 {
+    wk_context *ctx = bench->ctx;
     if (!json_is_array(json_object_get(object, "measurements")))
         return wki_fail(ctx, WK_BAD_INPUT, "\"measurements\" must be a list");
     wki_sizes sizes = {0};
@@ -235,9 +265,49 @@ static wk_status read_rows(wk_context *ctx, const json_t *object, wki_case *c)
         st = read_size(ctx, item_at(object, i), &size);
         for (size_t s = 0; st == WK_OK && s < sizes.count; s++)
             if (sizes.values[s] == size)
-                st = read_measurement(ctx, item_at(object, i), c->rows[s]);
+                st = read_measurement(bench, item_at(object, i), c->rows[s]);
     }
     return st == WK_OK ? read_figures(ctx, object, &c->result, CASE_FIGURES) : st;
+}
+
+/* Files of 0.1.0 do not say what the CPU ran. On all threads, it was the job's default code. */
+static const char *const *unstated_code(const char *name)
+{
+    static const struct {
+        const char *pattern, *code[2];
+    } KNOWN[] = {
+        {"sort/odd-even", {"", "the default sort"}},
+        {"sort/insertion", {"", "the default sort"}},
+        {"sort/quick", {"", "the default sort"}},
+        {"sort/merge", {"", "the default sort"}},
+        {"sort/counting*", {"", "the default sort"}},
+        {"sort/thrust", {"", "the default sort"}},
+        {"merge/rank", {"", "the default merge"}},
+        {"flow/f*", {"", "the default variant"}},
+        {"flow/[bg]*", {WKI_FUSED_FLOW, "the default variant"}},
+        {"integrate/trapezoid/*", {WKI_ONE_CPU_METHOD, WKI_ONE_CPU_METHOD}},
+        {"graph/dfs/[swf]*", {WKI_ONE_CPU_METHOD, WKI_ONE_CPU_METHOD}},
+        {"*", {"", ""}},
+    };
+    name += strncmp(name, "classic/", strlen("classic/")) == 0 ? strlen("classic/") : 0;
+    size_t i = 0;
+    while (i + 1 < WKI_COUNT_OF(KNOWN) && fnmatch(KNOWN[i].pattern, name, 0) != 0)
+        i++;
+    return KNOWN[i].code;
+}
+
+static wk_status read_texts(wk_context *ctx, const json_t *object, wki_case *c)
+{
+    static const char *const KEYS[] = {"serial_code", "parallel_code"};
+    wk_status st = WKI_CASE_TEXT(ctx, c, group, text_of(object, "group"));
+    if (st == WK_OK)
+        st = WKI_CASE_TEXT(ctx, c, operation, text_of(object, "operation"));
+    for (int mode = 0; st == WK_OK && mode < WK_BENCH_KERNEL; mode++)
+        st = wki_case_text(ctx, c, KEYS[mode],
+                           json_object_get(object, KEYS[mode]) ? text_of(object, KEYS[mode])
+                                                               : unstated_code(c->name)[mode],
+                           c->cpu_code[mode], sizeof c->cpu_code[mode]);
+    return st;
 }
 
 static wk_status read_all(wk_bench *bench, const json_t *all)
@@ -264,11 +334,15 @@ static wk_status read_all(wk_bench *bench, const json_t *all)
                               text_of(object, "unit"), &c);
         if (st != WK_OK)
             return st;
-        st = read_rows(ctx, object, c);
+        st = read_texts(ctx, object, c);
+        if (st != WK_OK)
+            return st;
+        st = read_rows(bench, object, c);
         if (st != WK_OK)
             return wki_fail(ctx, st, "in %s, %s", c->name, wk_error(ctx));
-        wki_conclude(&bench->machine, c);
     }
+    if (st == WK_OK)
+        wki_conclude(bench);
     return st;
 }
 

@@ -17,7 +17,7 @@
 #define COMPILER "GCC " __VERSION__
 #endif
 
-void wki_bench_survey(wk_context *cpu, wk_context *gpu, wk_bench_machine *machine)
+void wki_bench_identify(wk_context *cpu, wk_context *gpu, wk_bench_machine *machine)
 {
     char text[256] = "";
     struct utsname system;

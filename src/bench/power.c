@@ -143,6 +143,8 @@ double wki_meter_read(wki_meter *meter)
 
 typedef struct {
     wki_meter *meter;
+    wki_power_trace *trace;
+    double settled_ms, least_gap_ms;
     atomic_bool over;
     int steps;
     double first_ms, first_joules, last_ms, last_joules;
@@ -153,18 +155,33 @@ static void pause_ms(long ms)
     nanosleep(&(struct timespec){.tv_nsec = ms * 1000000}, NULL);
 }
 
+static void add_sample(const watch *w, double now_ms, double joules)
+{
+    wki_power_trace *trace = w->trace;
+    if (trace->last_ms > 0 && now_ms - trace->last_ms < w->least_gap_ms)
+        return;
+    if (trace->last_ms > 0 && trace->count < WKI_MOST_SAMPLES)
+        trace->samples[trace->count++] =
+            (wk_power_sample){1e-3 * (now_ms - trace->origin_ms),
+                              1e3 * (joules - trace->last_joules) / (now_ms - trace->last_ms)};
+    trace->last_ms = now_ms;
+    trace->last_joules = joules;
+}
+
 static void *watch_steps(void *user)
 {
     watch *w = user;
-    pause_ms(SETTLE_MS);
     double before = wki_meter_read(w->meter);
     for (pause_ms(POLL_MS); !atomic_load(&w->over); pause_ms(POLL_MS)) {
         double joules = wki_meter_read(w->meter);
-        if (joules > before) {
-            w->last_ms = wki_now_ms();
+        double now_ms = wki_now_ms();
+        if (joules > before)
+            add_sample(w, now_ms, joules);
+        if (joules > before && now_ms >= w->settled_ms) {
+            w->last_ms = now_ms;
             w->last_joules = joules;
             if (w->steps++ == 0) {
-                w->first_ms = w->last_ms;
+                w->first_ms = now_ms;
                 w->first_joules = joules;
             }
         }
@@ -173,11 +190,13 @@ static void *watch_steps(void *user)
     return NULL;
 }
 
-wk_status wki_meter_watts(wki_meter *meter, double window_ms, wk_status (*work)(void *), void *user,
-                          double *watts)
+wk_status wki_meter_trace(wki_meter *meter, double window_ms, wk_status (*work)(void *), void *user,
+                          wki_power_trace *trace)
 {
-    *watts = NAN;
-    watch w = {.meter = meter};
+    trace->watts = NAN;
+    trace->origin_ms = trace->origin_ms > 0 ? trace->origin_ms : wki_now_ms();
+    watch w = {meter, trace, wki_now_ms() + SETTLE_MS,
+               .least_gap_ms = window_ms / WKI_MOST_SAMPLES};
     pthread_t watcher;
     if (!meter->works || pthread_create(&watcher, NULL, watch_steps, &w) != 0)
         return WK_OK;
@@ -191,6 +210,6 @@ wk_status wki_meter_watts(wki_meter *meter, double window_ms, wk_status (*work)(
     atomic_store(&w.over, true);
     pthread_join(watcher, NULL);
     if (w.steps >= LEAST_STEPS)
-        *watts = 1e3 * (w.last_joules - w.first_joules) / (w.last_ms - w.first_ms);
+        trace->watts = 1e3 * (w.last_joules - w.first_joules) / (w.last_ms - w.first_ms);
     return st;
 }

@@ -32,9 +32,19 @@ void wki_meter_close(wki_meter *meter);
 /* Joules since some moment; NaN if the counter cannot be read. */
 double wki_meter_read(wki_meter *meter);
 
-/* The mean power while work is called over and over for window_ms, or with work NULL while nothing
- * is done. NaN if the counter moved too seldom. Only a failure of work is a failure. */
-wk_status wki_meter_watts(wki_meter *meter, double window_ms, wk_status (*work)(void *), void *user,
-                          double *watts);
+enum { WKI_MOST_SAMPLES = 40 };
+
+/* Power over one window. To go on from an earlier window, copy its trace and set count to 0. */
+typedef struct {
+    double watts; /* the mean, once settled; NaN if the counter moved too seldom */
+    size_t count;
+    wk_power_sample samples[WKI_MOST_SAMPLES];
+    double origin_ms, last_ms, last_joules; /* all 0 at first */
+} wki_power_trace;
+
+/* The power while work is called over and over for window_ms, or with work NULL while nothing
+ * is done. Only a failure of work is a failure. */
+wk_status wki_meter_trace(wki_meter *meter, double window_ms, wk_status (*work)(void *), void *user,
+                          wki_power_trace *trace);
 
 #endif

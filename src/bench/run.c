@@ -15,7 +15,7 @@ enum { PROBE_RUNS = 3 };
 
 typedef struct {
     wk_bench *bench;
-    wk_context *contexts[WKI_BENCH_SIDES]; /* the GPU's may be NULL */
+    wk_context *contexts[WKI_BENCH_DEVICES]; /* the GPU's may be NULL */
     wk_context *helper;
     void *callers_gpu;   /* what was current before the run */
     wki_meter meters[2]; /* by wki_processor */
@@ -54,6 +54,13 @@ static wk_status open_gpu(runner *r)
     return st;
 }
 
+static double idle_watts(wki_meter *meter, double window_ms)
+{
+    wki_power_trace idle = {0};
+    wki_meter_trace(meter, window_ms, NULL, NULL, &idle);
+    return idle.watts;
+}
+
 static void open_meters(runner *r)
 {
     wk_bench_machine *machine = &r->bench->machine;
@@ -62,14 +69,14 @@ static void open_meters(runner *r)
     const char *sources[2] = {"not asked for", "not asked for"};
     if (window_ms > 0) {
         wki_meter_open_cpu(&r->meters[WKI_CPU], "");
-        wki_meter_watts(&r->meters[WKI_CPU], window_ms, NULL, NULL, &machine->cpu_idle_watts);
+        machine->cpu_idle_watts = idle_watts(&r->meters[WKI_CPU], window_ms);
         sources[WKI_CPU] = r->meters[WKI_CPU].source;
         sources[WKI_GPU] = gpu ? r->meters[WKI_GPU].source : "unavailable: there is no GPU";
     }
     if (window_ms > 0 && gpu) {
         wki_gpu_facts facts = gpu->backend->facts(gpu);
         wki_meter_open_gpu(&r->meters[WKI_GPU], &facts);
-        wki_meter_watts(&r->meters[WKI_GPU], window_ms, NULL, NULL, &machine->gpu_idle_watts);
+        machine->gpu_idle_watts = idle_watts(&r->meters[WKI_GPU], window_ms);
     }
     wki_copy_plain(machine->cpu_energy, sizeof machine->cpu_energy, sources[WKI_CPU]);
     wki_copy_plain(machine->gpu_energy, sizeof machine->gpu_energy, sources[WKI_GPU]);
@@ -93,7 +100,7 @@ static wk_status open_runner(runner *r)
         st = open_gpu(r);
     if (st != WK_OK)
         return st;
-    wki_bench_survey(r->helper, r->contexts[WK_BENCH_KERNEL], &bench->machine);
+    wki_bench_identify(r->helper, r->contexts[WK_BENCH_KERNEL], &bench->machine);
     open_meters(r);
     return WK_OK;
 }
@@ -104,8 +111,8 @@ static void close_runner(runner *r)
     wki_meter_close(&r->meters[WKI_GPU]);
     if (r->contexts[WK_BENCH_KERNEL])
         r->contexts[WK_BENCH_KERNEL]->backend->restore_current(r->callers_gpu);
-    for (int side = 0; side < WKI_BENCH_SIDES; side++)
-        wk_close(r->contexts[side]);
+    for (int device = 0; device < WKI_BENCH_DEVICES; device++)
+        wk_close(r->contexts[device]);
     wk_close(r->helper);
     free(r->work_ms);
     free(r->total_ms);
@@ -121,6 +128,7 @@ static void record(runner *r, const wki_trial *t, wki_lap first, int runs, wk_ca
         wki_summarise(i ? r->total_ms : r->work_ms, runs, &m[i]);
         m[i].first_ms = i ? first.total_ms : first.work_ms;
         m[i].traffic_bytes = t->shown.traffic_bytes;
+        m[i].operations = t->shown.operations > 0 ? t->shown.operations : NAN;
     }
     m->outcome = WK_MEASURED;
     double *start_ms = on_gpu ? &result->gpu_start_ms : &result->cpu_start_ms;
@@ -173,8 +181,15 @@ static wk_status take_power(runner *r, wki_trial *t, wk_measurement *m)
     if (!meter->works)
         return WK_OK;
     double began = wki_now_ms();
-    wk_status st =
-        wki_trial_watts(t, meter, r->bench->window_ms, &m->watts, &m[on_gpu].transfer_watts);
+    wki_power_trace transfers;
+    wki_power_trace work;
+    wk_status st = wki_trial_power(t, meter, r->bench->window_ms, &transfers, &work);
+    m->watts = work.watts;
+    m[on_gpu].transfer_watts = transfers.watts;
+    if (st == WK_OK)
+        st = wki_bench_keep_samples(r->bench, work.samples, work.count, m);
+    if (st == WK_OK)
+        st = wki_bench_keep_samples(r->bench, transfers.samples, transfers.count, &m[on_gpu]);
     r->unbudgeted_ms += wki_now_ms() - began;
     return st;
 }
@@ -263,8 +278,7 @@ static wk_status finish(runner *r, wk_status st)
     }
     if (moves_much && st != WK_CANCELLED)
         wki_bench_bandwidths(r->helper, r->contexts[WK_BENCH_KERNEL], &bench->machine);
-    for (size_t i = 0; i < bench->case_count; i++)
-        wki_conclude(&bench->machine, bench->cases[i]);
+    wki_conclude(bench);
     return st;
 }
 
@@ -282,6 +296,8 @@ wk_status wk_bench_run(wk_bench *bench)
         wki_case *c = bench->cases[i];
         st = wki_bench_blank_rows(ctx, c, bench->sizes.count ? &bench->sizes : &c->own_sizes);
     }
+    if (st == WK_OK)
+        wki_bench_forget_samples(bench);
     wki_bench_blank_machine(&bench->machine);
     runner r = {.bench = bench};
     if (st == WK_OK)

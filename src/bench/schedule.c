@@ -1,4 +1,4 @@
-/* Of all cases and sides, the cheapest next measurement always comes first, so a budget that runs
+/* Of all cases and devices, the cheapest next measurement always comes first, so a budget that runs
  * out costs only the slowest. Time is held back for the least runs of those to come, and the rest
  * is shared out for further runs. Where a size is too far off to foretell, unrecorded runs at the
  * sizes between find out, so that a hopeless size is never begun. */
@@ -17,6 +17,9 @@ enum { FIRST_PROBE = 1024, LONGEST_LEAP = 16 };
 static const double SLOW_SHARE = 1.0 / 30;
 static const double HELD_RUN_SHARE = 1.0 / 60;
 static const double NEVER_SLOW_MS = 500;
+
+/* A track's first size is measured whatever is left of the budget, unless it takes longer. */
+static const double FIRST_RESULT_MS = 5000;
 
 /* ---- Cases that have the same work for the CPU ---- */
 
@@ -75,6 +78,7 @@ static void pass_out_of_range(wki_schedule *s, wki_track *t)
 void wki_schedule_settle(wki_schedule *s, const wki_bench_step *step, wk_bench_outcome outcome)
 {
     wki_track *t = step->track;
+    t->has_result |= !step->is_probe;
     if (!step->is_probe || outcome != WK_MEASURED)
         mark_row(s, t, outcome);
     pass_out_of_range(s, t);
@@ -89,10 +93,10 @@ wk_status wki_schedule_open(wk_bench *bench, bool has_gpu, wki_schedule *s)
     /* The two that a verdict needs come first. */
     static const wk_bench_mode ORDER[] = {WK_BENCH_PARALLEL, WK_BENCH_KERNEL, WK_BENCH_SERIAL};
     *s = (wki_schedule){.bench = bench, .planned_at_ms = INFINITY};
-    size_t most = bench->case_count * WKI_BENCH_SIDES;
+    size_t most = bench->case_count * WKI_BENCH_DEVICES;
     wk_status st = wki_alloc_array(bench->ctx, most, sizeof *s->tracks, (void **)&s->tracks);
     for (size_t i = 0; st == WK_OK && i < most; i++) {
-        wki_track t = {bench->cases[i / WKI_BENCH_SIDES], .mode = ORDER[i % WKI_BENCH_SIDES]};
+        wki_track t = {bench->cases[i / WKI_BENCH_DEVICES], .mode = ORDER[i % WKI_BENCH_DEVICES]};
         if (measurer_of(bench, t.c, t.mode) != t.c)
             continue;
         s->left += t.c->result.size_count;
@@ -193,7 +197,8 @@ bool wki_schedule_next(wki_schedule *s, double left_ms, wki_bench_step *step)
 {
     while (find_cheapest(s, step)) {
         double room_ms = left_ms - setup_ms(step);
-        if (step->track->size && step->run_ms > room_ms) {
+        bool is_owed = !step->track->has_result && setup_ms(step) + step->run_ms <= FIRST_RESULT_MS;
+        if (step->track->size && step->run_ms > room_ms && !is_owed) {
             wki_schedule_settle(s, step, WK_OVER_BUDGET);
             continue;
         }

@@ -4,14 +4,15 @@
 
 #include "bench/bench.h"
 
-/* The GPU's two modes are one side. */
-enum { WKI_BENCH_SIDES = 3 };
+/* What is run: one thread, all threads, and the GPU, whose runs give both of its modes. */
+enum { WKI_BENCH_DEVICES = 3 };
 
-/* One case on one side. Its sizes ascend, and each trial foretells the next. */
+/* One case in one of those. Its sizes ascend, and each trial foretells the next. */
 typedef struct {
     wki_case *c;
     wk_bench_mode mode;
     size_t next_row; /* the case's size_count once it has ended */
+    bool has_result;
 
     /* The last trial, by the wall clock; size is 0 before the first. */
     size_t size;

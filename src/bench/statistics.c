@@ -128,6 +128,7 @@ static void derive(const wk_bench_machine *machine, wk_measurement *row, wk_benc
         m->joules = m->watts * 1e-3 * m->median_ms;
     }
     m->items_per_joule = (double)m->size / m->joules;
+    m->operations_per_joule = m->operations / m->joules;
     m->verdict = judge(row, mode);
 }
 
@@ -229,13 +230,13 @@ static void say_without_verdict(wki_case *c)
         WKI_LEAST_RUNS);
     if (!threaded)
         return;
-    say(c, " At %s %s, against one thread, the best CPU code on all threads is ",
-        size_of(threaded).text, c->unit);
+    say(c, " At %s %s, against one thread, %s on all threads is ", size_of(threaded).text, c->unit,
+        *c->cpu_code[1] ? c->cpu_code[1] : "the algorithm");
     say_gain(c, threaded->over_serial);
     say(c, ".");
 }
 
-void wki_conclude(const wk_bench_machine *machine, wki_case *c)
+static void conclude_alone(const wk_bench_machine *machine, wki_case *c)
 {
     const wk_measurement *wrong = NULL;
     for (size_t i = 0; i < c->result.size_count; i++) {
@@ -267,8 +268,45 @@ void wki_conclude(const wk_bench_machine *machine, wki_case *c)
     if (copying >= 0.5)
         say(c, " Transfers take %.0f%% of its time.", floor(100 * copying));
     if (isfinite(row[WK_BENCH_TRANSFERS].over_serial) && best_cpu(row) != &row[WK_BENCH_SERIAL]) {
-        say(c, " Against the algorithm on one thread, and with transfers, it is ");
+        say(c, " Against one thread, and with transfers, it is ");
         say_gain(c, row[WK_BENCH_TRANSFERS].over_serial);
         say(c, ".");
     }
+}
+
+/* A verdict is on one algorithm, and so says nothing of whether the CPU has a better one. */
+static void say_rival(const wk_bench *bench, wki_case *c)
+{
+    const wk_measurement *row = find_streak(c, WK_BENCH_TRANSFERS).last;
+    if (!row || !*c->group)
+        return;
+    const wki_case *rival = NULL;
+    double rival_ms = best_cpu(row)->median_ms / 1.05;
+    for (size_t i = 0; i < bench->case_count; i++) {
+        const wki_case *other = bench->cases[i];
+        size_t sizes = strcmp(other->group, c->group) == 0 ? other->result.size_count : 0;
+        for (size_t s = 0; s < sizes; s++) {
+            for (int mode = 0; other->rows[s]->size == row->size && mode < WK_BENCH_KERNEL;
+                 mode++) {
+                if (!*other->cpu_code[mode] && other->rows[s][mode].median_ms < rival_ms) {
+                    rival = other;
+                    rival_ms = other->rows[s][mode].median_ms;
+                }
+            }
+        }
+    }
+    if (!rival)
+        return;
+    say(c, " The CPU has a faster algorithm, %s; against that, and with transfers, the GPU is ",
+        rival->name);
+    say_gain(c, rival_ms / row[WK_BENCH_TRANSFERS].median_ms);
+    say(c, ".");
+}
+
+void wki_conclude(wk_bench *bench)
+{
+    for (size_t i = 0; i < bench->case_count; i++)
+        conclude_alone(&bench->machine, bench->cases[i]);
+    for (size_t i = 0; i < bench->case_count; i++)
+        say_rival(bench, bench->cases[i]);
 }

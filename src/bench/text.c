@@ -66,6 +66,15 @@ static void print_energy(FILE *out, const wki_case *c, int modes)
                 fprintf(out, " %14s", m->outcome == WK_MEASURED ? "unavailable" : "-");
         }
         fputc('\n', out);
+        if (!*c->operation)
+            continue;
+        fprintf(out, "%18s", "");
+        for (const wk_measurement *m = row; m < row + modes; m++)
+            fprintf(out, " %14s",
+                    isfinite(m->operations_per_joule)
+                        ? wk_bench_format_amount(m->operations_per_joule, "").text
+                        : "-");
+        fprintf(out, "  %s per joule\n", c->operation);
     }
 }
 
@@ -81,6 +90,13 @@ static void print_case(FILE *out, const wki_case *c, bool has_gpu)
         fprintf(out, " %8s %10s %9s\n", "x one", "per thread", "of peak");
     for (size_t s = 0; s < c->result.size_count; s++)
         print_times(out, c->rows[s], modes);
+    if (*c->cpu_code[0] && strcmp(c->cpu_code[0], c->cpu_code[1]) == 0)
+        fprintf(out, "  The CPU's times are of %s.\n", c->cpu_code[0]);
+    else
+        for (int mode = 0; mode < WK_BENCH_KERNEL; mode++)
+            if (*c->cpu_code[mode])
+                fprintf(out, "  The times on %s are of %s.\n", mode ? "all threads" : "one thread",
+                        c->cpu_code[mode]);
     print_energy(out, c, modes);
     if (isfinite(c->result.gpu_start_ms))
         fprintf(out, "  The first run on the GPU took %s more.\n",
@@ -100,7 +116,7 @@ static void print_table(FILE *out, const wk_bench *bench)
     fprintf(out,
             "\nEach time is a median, with half the width of its 95%% confidence interval.\n"
             "Where runs were too few for that, as slow ones may be, \"n=\" gives their number.\n"
-            "\"One thread\" is the algorithm named, and \"all threads\" the best CPU code.\n%s",
+            "Every column is of the algorithm named, unless a line under it says otherwise.\n%s",
             has_gpu ? "The speed-ups count the transfers, and so does the verdict, which is "
                       "against the faster of the two.\n"
                     : "");

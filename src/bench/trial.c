@@ -183,12 +183,12 @@ static wk_status repeat_transfers(void *user)
     return wait_after(user, st == WK_OK ? bring_out(user) : st);
 }
 
-wk_status wki_trial_watts(wki_trial *t, wki_meter *meter, double window_ms, double *work_watts,
-                          double *transfer_watts)
+wk_status wki_trial_power(wki_trial *t, wki_meter *meter, double window_ms,
+                          wki_power_trace *transfers, wki_power_trace *work)
 {
     wk_context *ctx = t->shown.context;
     wk_status st = WK_OK;
-    *work_watts = *transfer_watts = NAN;
+    *transfers = *work = (wki_power_trace){.watts = NAN};
     for (int i = 0; on_gpu(t) && i < t->array_count && st == WK_OK; i++) {
         if (t->roles[i] == IN_PLACE)
             st = wk_alloc(ctx, WK_DEVICE, t->bytes[i], &t->d_backups[i]);
@@ -197,12 +197,14 @@ wk_status wki_trial_watts(wki_trial *t, wki_meter *meter, double window_ms, doub
     }
     if (st == WK_OUT_OF_MEMORY)
         return WK_OK;
+    bool copies = on_gpu(t) && (t->array_count || t->job->store);
+    if (st == WK_OK && copies)
+        st = wki_meter_trace(meter, window_ms, repeat_transfers, t, transfers);
+    *work = *transfers;
+    work->count = 0;
     if (st == WK_OK)
-        st = wki_meter_watts(meter, window_ms, repeat_work, t, work_watts);
-    if (st != WK_OK || !on_gpu(t))
-        return st;
-    if (t->array_count || t->job->store)
-        return wki_meter_watts(meter, window_ms, repeat_transfers, t, transfer_watts);
-    *transfer_watts = *work_watts;
-    return WK_OK;
+        st = wki_meter_trace(meter, window_ms, repeat_work, t, work);
+    if (on_gpu(t) && !copies)
+        transfers->watts = work->watts;
+    return st;
 }

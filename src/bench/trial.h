@@ -28,8 +28,8 @@ void wki_trial_close(wki_trial *trial);
 
 wk_status wki_trial_run(wki_trial *trial, uint64_t seed, wki_lap *lap);
 
-/* After a run: the power of the timed work and, on the GPU, of the transfers. */
-wk_status wki_trial_watts(wki_trial *trial, wki_meter *meter, double window_ms, double *work_watts,
-                          double *transfer_watts);
+/* After a run: on the GPU the power of the transfers, and then anywhere that of the timed work. */
+wk_status wki_trial_power(wki_trial *trial, wki_meter *meter, double window_ms,
+                          wki_power_trace *transfers, wki_power_trace *work);
 
 #endif

@@ -109,7 +109,7 @@ static void close_bench(wk_bench *bench)
     wk_bench_close(bench);
 }
 
-static wk_bench_mode last_side(void)
+static wk_bench_mode last_mode(void)
 {
     return on_gpu() ? WK_BENCH_KERNEL : WK_BENCH_PARALLEL;
 }
@@ -138,7 +138,7 @@ static void every_mode_gets_a_warm_up_and_thirty_fresh_runs(void **state)
 static void a_planted_wrong_answer_fails_the_benchmark(void **state)
 {
     (void)state;
-    for (wk_bench_mode mode = 0; mode <= last_side(); mode++) {
+    for (wk_bench_mode mode = 0; mode <= last_mode(); mode++) {
         for (int trial = 0; trial < 4; trial++) {
             wk_bench *bench =
                 open_with(&COPY, (script){.faulty_mode = mode,
@@ -162,7 +162,7 @@ static void loading_counts_only_as_a_transfer(void **state)
     assert_ok(wk_bench_set_sizes(bench, (size_t[]){10}, 1));
     assert_ok(wk_bench_set_runs(bench, 7));
     assert_ok(wk_bench_run(bench));
-    for (wk_bench_mode mode = 0; mode <= last_side(); mode++) {
+    for (wk_bench_mode mode = 0; mode <= last_mode(); mode++) {
         const wk_measurement *m = wk_bench_measurement(bench, 0, 0, mode);
         assert_true(m->low_ms >= 0.5 && m->low_ms < 30);
     }
@@ -189,7 +189,7 @@ static void a_hopeless_size_is_never_begun(void **state)
     assert_ok(wk_bench_run(bench));
     assert_true(plot.greatest_size < 300000);
     for (size_t s = 0; s < 2; s++)
-        for (wk_bench_mode mode = 0; mode <= last_side(); mode++)
+        for (wk_bench_mode mode = 0; mode <= last_mode(); mode++)
             assert_int_equal(wk_bench_measurement(bench, 0, s, mode)->outcome, WK_OVER_BUDGET);
     close_bench(bench);
 }
@@ -200,8 +200,22 @@ static void a_short_budget_cuts_the_runs(void **state)
     wk_bench *bench = open_with(&COPY, (script){.work_us = 1000});
     assert_ok(wk_bench_set_budget(bench, 0.001));
     assert_ok(wk_bench_run(bench));
-    assert_int_equal(wk_bench_measurement(bench, 0, 0, last_side())->runs, 6);
-    assert_int_equal(wk_bench_measurement(bench, 0, 1, last_side())->outcome, WK_OVER_BUDGET);
+    assert_int_equal(wk_bench_measurement(bench, 0, 0, last_mode())->runs, 6);
+    assert_int_equal(wk_bench_measurement(bench, 0, 1, last_mode())->outcome, WK_OVER_BUDGET);
+    close_bench(bench);
+}
+
+static void the_least_size_is_measured_whatever_the_budget(void **state)
+{
+    (void)state;
+    wk_bench *bench = open_with(&COPY, (script){.work_us = 1000});
+    assert_ok(wk_bench_set_sizes(bench, (size_t[]){20000, 40000}, 2));
+    assert_ok(wk_bench_set_budget(bench, 0.001));
+    assert_ok(wk_bench_run(bench));
+    for (wk_bench_mode mode = 0; mode <= last_mode(); mode++) {
+        assert_int_equal(wk_bench_measurement(bench, 0, 0, mode)->outcome, WK_MEASURED);
+        assert_int_equal(wk_bench_measurement(bench, 0, 1, mode)->outcome, WK_OVER_BUDGET);
+    }
     close_bench(bench);
 }
 
@@ -231,7 +245,7 @@ static void slow_runs_are_fewer_and_the_slowest_are_left(void **state)
     assert_int_equal(lone->runs, 1);
     assert_true(lone->median_ms >= 300 && lone->first_ms == lone->median_ms && isnan(lone->low_ms));
     assert_int_equal(wk_bench_measurement(bench, 0, 2, WK_BENCH_SERIAL)->outcome, WK_OVER_BUDGET);
-    assert_int_equal(wk_bench_measurement(bench, 1, 0, last_side())->runs, 6);
+    assert_int_equal(wk_bench_measurement(bench, 1, 0, last_mode())->runs, 6);
     close_bench(bench);
 }
 
@@ -247,7 +261,7 @@ static void what_cannot_run_is_skipped_with_its_reason(void **state)
     assert_ok(wk_bench_run(bench));
     const wk_bench_outcome want[] = {WK_OUT_OF_RANGE, WK_MEASURED, WK_NO_ROOM};
     for (size_t s = 0; s < 3; s++) {
-        assert_int_equal(wk_bench_measurement(bench, 0, s, last_side())->outcome, want[s]);
+        assert_int_equal(wk_bench_measurement(bench, 0, s, last_mode())->outcome, want[s]);
         assert_int_equal(wk_bench_measurement(bench, 0, s, 0)->outcome, WK_UNAVAILABLE);
     }
     close_bench(bench);
@@ -269,7 +283,7 @@ static void a_failure_keeps_what_was_measured(void **state)
     (void)state;
     wk_bench *bench = open_with(&COPY, (script){.faulty_seed = 3, .fault = FAILS});
     assert_refused(wk_bench_run(bench), WK_IO_ERROR, "serial run of 10 items: the disk has gone");
-    assert_int_equal(wk_bench_measurement(bench, 0, 0, last_side())->outcome, WK_MEASURED);
+    assert_int_equal(wk_bench_measurement(bench, 0, 0, last_mode())->outcome, WK_MEASURED);
     plot.fault = SOUND;
     assert_ok(wk_set_progress_callback(ctx, stop_at_second_size, NULL));
     assert_refused(wk_bench_run(bench), WK_CANCELLED, "test/copy");
@@ -317,6 +331,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_planted_wrong_answer_fails_the_benchmark),
         cmocka_unit_test(loading_counts_only_as_a_transfer),
         cmocka_unit_test(a_hopeless_size_is_never_begun),
+        cmocka_unit_test(the_least_size_is_measured_whatever_the_budget),
         cmocka_unit_test(a_short_budget_cuts_the_runs),
         cmocka_unit_test(slow_runs_are_fewer_and_the_slowest_are_left),
         cmocka_unit_test(what_cannot_run_is_skipped_with_its_reason),

@@ -28,14 +28,20 @@ static void expect_200_watts(double watts)
 static void power_comes_from_the_counters_steps(void **state)
 {
     (void)state;
-    double watts = 0;
+    wki_power_trace trace = {0};
     wki_meter meter = gpu_meter("uuid");
     assert_string_equal(meter.source, "NVML");
-    assert_ok(wki_meter_watts(&meter, 900, NULL, NULL, &watts));
-    expect_200_watts(watts);
+    assert_ok(wki_meter_trace(&meter, 900, NULL, NULL, &trace));
+    expect_200_watts(trace.watts);
+    assert_in_range(trace.count, 3, 10);
+    double joules = 0;
+    for (size_t i = 1; i < trace.count; i++)
+        joules +=
+            trace.samples[i].watts * (trace.samples[i].seconds - trace.samples[i - 1].seconds);
+    expect_200_watts(joules / (trace.samples[trace.count - 1].seconds - trace.samples[0].seconds));
     setenv("MOCK_NVML", "stuck", 1);
-    assert_ok(wki_meter_watts(&meter, 200, NULL, NULL, &watts));
-    assert_true(isnan(watts));
+    assert_ok(wki_meter_trace(&meter, 200, NULL, NULL, &trace));
+    assert_true(isnan(trace.watts));
     wki_meter_close(&meter);
 }
 
@@ -46,9 +52,9 @@ static void a_gpu_without_a_reading_says_why(void **state)
     assert_string_equal(gpu_meter("lost").source, "unavailable: NVML does not find this GPU");
     wki_meter meter = gpu_meter("counter");
     assert_string_equal(meter.source, "unavailable: this GPU has no energy counter");
-    double watts = 0;
-    assert_ok(wki_meter_watts(&meter, 1e9, NULL, NULL, &watts));
-    assert_true(isnan(watts));
+    wki_power_trace trace = {0};
+    assert_ok(wki_meter_trace(&meter, 1e9, NULL, NULL, &trace));
+    assert_true(isnan(trace.watts));
 }
 
 static char root[] = "/tmp/warpkit-rapl-XXXXXX";
@@ -96,6 +102,7 @@ static void rapl_adds_packages_and_survives_a_wrap(void **state)
 
 static wk_status set_up(wk_trial *t)
 {
+    t->operations = 5000;
     return wk_trial_add_array(t, 1, 1, WK_READ | WK_WRITTEN);
 }
 
@@ -140,6 +147,11 @@ static void a_benchmark_has_energy_for_each_phase(void **state)
         expect_200_watts(machine->gpu_idle_watts);
         expect_200_watts(mode == WK_BENCH_KERNEL ? m->watts : m->transfer_watts);
         expect_200_watts(1000 / m->items_per_joule / (1e-3 * m->median_ms));
+        expect_200_watts(5000 / m->operations_per_joule / (1e-3 * m->median_ms));
+        assert_true(m->sample_count > 0);
+        if (mode == WK_BENCH_TRANSFERS)
+            assert_true(m->samples[m->sample_count - 1].seconds <
+                        wk_bench_measurement(bench, 0, 0, WK_BENCH_KERNEL)->samples[0].seconds);
     }
     wk_bench_close(bench);
 }

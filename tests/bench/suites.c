@@ -1,5 +1,5 @@
 /* The library's own cases: they cover its tables, pass their checks, and those checks can fail. */
-#include "bench/bench.h"
+#include "bench/trial.h"
 #include "support/harness.h"
 
 #include <stdio.h>
@@ -52,7 +52,32 @@ static void every_case_is_right_at_awkward_sizes(void **state)
     for (size_t i = 0; wk_bench_case(bench, i); i++)
         for (wk_bench_mode mode = 0; mode < (on_gpu() ? WKI_BENCH_MODES : WK_BENCH_KERNEL); mode++)
             assert_int_equal(wk_bench_measurement(bench, i, WKI_COUNT_OF(sizes) - 1, mode)->outcome,
-                             WK_MEASURED);
+                             wki_case_work(&bench->cases[i]->job, mode) ? WK_MEASURED
+                                                                        : WK_UNAVAILABLE);
+    wk_bench_close(bench);
+}
+
+/* What the CPU ran is what the library says it ran last. */
+static void a_sort_is_timed_under_its_own_name(void **state)
+{
+    (void)state;
+    wk_bench *bench = open_both_suites(NULL, 0);
+    for (int i = 0; wk_sort_algorithm(i + 1); i++) {
+        char name[96];
+        snprintf(name, sizeof name, "classic/sort/%s", wk_sort_algorithm(i)->name);
+        const wk_case *job = &wki_bench_named(bench, name)->job;
+        for (wk_bench_mode mode = 0; mode < WK_BENCH_KERNEL && wki_case_work(job, mode); mode++) {
+            wki_trial trial;
+            wki_lap lap;
+            wk_context *cpu = NULL;
+            assert_ok(wk_open(&cpu, "cpu"));
+            assert_ok(wki_trial_open(&trial, job, cpu, cpu, mode, 1000));
+            assert_ok(wki_trial_run(&trial, 1, &lap));
+            assert_string_equal(wk_last_method(cpu), wk_sort_algorithm(i)->name);
+            wki_trial_close(&trial);
+            wk_close(cpu);
+        }
+    }
     wk_bench_close(bench);
 }
 
@@ -115,6 +140,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_variant_has_a_case),
         cmocka_unit_test(every_case_is_right_at_awkward_sizes),
+        cmocka_unit_test(a_sort_is_timed_under_its_own_name),
         cmocka_unit_test(every_check_catches_a_wrong_answer),
     };
     return RUN_TESTS(argc, argv, tests);

@@ -177,6 +177,56 @@ class Saved(CommandTest):
         for words in ["wins from about 1,000 keys", "over budget", "idle draw 70.0 W", "800 mJ"]:
             self.assertIn(words, page.text)
 
+    def several(self, cases, **more):
+        """cases maps each name to its rows."""
+        document = json.loads(results({}))
+        for name, rows in cases.items():
+            document["cases"].append(json.loads(results(rows))["cases"][0] | {"name": name} | more)
+        del document["cases"][0]
+        return json.dumps(document)
+
+    def test_a_group_is_compared_and_its_best_cpu_code_named(self):
+        slow = {10: (80, 40, 1, 2), 100: (800, 400, 10, 20)}
+        fast = {10: (2, 1, 1, 2), 100: (8, 4, 1, 2)}
+        text = self.several({"x/slow": slow, "x/fast": fast}, group=HOSTILE)
+        cases = self.json("bench", "--show=-", "--html=r.html", stdin=text)["cases"]
+        self.assertRegex(cases[0]["conclusion"], "faster algorithm, x/fast; .* 5.0 times as slow")
+        self.assertNotIn("faster algorithm", cases[1]["conclusion"])
+        page = Page(self.read("r.html").decode())
+        self.assertEqual(page.text.count(HOSTILE), 1)
+        self.assertRegex(page.text, "Time, GPU alone[^\n]* slow\u25cf fast\n")
+
+        cases = {"x/slow": {10: slow[10]}, "x/fast": {10: fast[10]}}
+        text = self.several(cases, group="One size", parallel_code="other code")
+        self.ok("bench", "--show=-", "--html=r.html", stdin=text)
+        source = self.read("r.html").decode()
+        self.assertRegex(source, "(?s)Speed, one thread.*slow.*width:2.5%.*fast.*width:100.0%")
+        self.assertNotIn("Speed, all threads", source)
+
+    def test_power_is_drawn_against_time(self):
+        document = json.loads(results({10: (1, 1, 2, 4)}))
+        document["cases"][0]["operation"] = "flop"
+        kernel, transfers = document["cases"][0]["measurements"][2:]
+        transfers.update(power=[[0.1, 99], [0.2, 101]], operations=1200)
+        kernel.update(power=[[0.3, 299]], operations=1200)
+        got = self.json("bench", "--show=-", "--html=r.html", stdin=json.dumps(document))
+        got = got["cases"][0]["measurements"][2:]
+        self.assertEqual([m["power"] for m in got], [kernel["power"], transfers["power"]])
+        self.assertEqual([round(m["operations_per_joule"]) for m in got], [2000, 1500])
+        for words in ["Power of the GPU", "0.1: 99", "0.3: 299", "flop per joule"]:
+            self.assertIn(words, Page(self.read("r.html").decode()).text)
+        kernel["power"] = [[1]]
+        self.refused("bench", "--show=-", stdin=json.dumps(document), saying='"power"')
+
+    def test_older_results_say_whose_times_they_hold(self):
+        cases = {"classic/sort/quick": {10: (1, 1, 1, 1)}}
+        self.write("old", self.several(cases))
+        self.write("new", self.several(cases, serial_code="", parallel_code=""))
+        self.assertIn(b"all threads are of the default sort", self.ok("bench", "--show=old"))
+        self.assertNotIn(b"default sort", self.ok("bench", "--show=new"))
+        got = self.json("bench", "--compare", "old", "new")
+        self.assertEqual(got["unchanged"], 3)
+
     def test_files_as_they_are_saved(self):
         text = results(CROSSING)
         want = self.ok("bench", "--show=-", stdin=text)

@@ -8,14 +8,25 @@
 typedef struct {
     wk_bench *bench;
     bool classic;
-    const char *wanted;      /* or NULL for all */
-    const char *cpu_work[2]; /* as in wki_case, for the next offer only */
+    const char *wanted;                    /* or NULL for all */
+    const char *cpu_work[2], *cpu_code[2]; /* as in wki_case, for the next offer only */
     size_t matches;
     wk_status status; /* the first failure */
 } wki_suite;
 
-/* Adds the case, if it is wanted, as "group/variant", or with "classic/" before that. */
-void wki_offer(wki_suite *suite, const char *group, const char *variant, wk_case job);
+/* Values of cpu_code. Saved results are compared only where these are equal. */
+#define WKI_ONE_CPU_METHOD "the CPU's one method"
+#define WKI_FUSED_FLOW "the fused variant"
+
+/* The next offer shares the CPU's times with all that give this work. code may be NULL. */
+static inline void wki_share_cpu_work(wki_suite *suite, const char *work, const char *code)
+{
+    suite->cpu_work[WK_BENCH_SERIAL] = suite->cpu_work[WK_BENCH_PARALLEL] = work;
+    suite->cpu_code[WK_BENCH_SERIAL] = suite->cpu_code[WK_BENCH_PARALLEL] = code;
+}
+
+/* Adds the case, if it is wanted, as "subject/variant", or with "classic/" before that. */
+void wki_offer(wki_suite *suite, const char *subject, const char *variant, wk_case job);
 
 #define WKI_SIZES(array) .sizes = (array), .size_count = WKI_COUNT_OF(array)
 

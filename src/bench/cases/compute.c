@@ -47,6 +47,7 @@ static wk_status set_up(wk_trial *t)
     if (st == WK_OK)
         st = wk_trial_add_array(t, 1, sizeof(uint64_t), WK_WRITTEN);
     t->traffic_bytes = 0;
+    t->operations = t->variant == WKI_IN_CIRCLE ? (double)t->size : 0;
     if (st == WK_OK && t->variant == WKI_IS_PRIME)
         return count_primes(t->context, t->size, t->state);
     if (st == WK_OK)
@@ -93,7 +94,8 @@ void wki_offer_compute(wki_suite *suite)
          .unit = "points",
          WKI_SIZES(POINTS),
          .max_size = (size_t)1 << 35,
-         .variant = WKI_IN_CIRCLE},
+         .variant = WKI_IN_CIRCLE,
+         .operation = "samples"},
         {.name = "primes",
          .about = "the primes below a limit, by trial division",
          .unit = "numbers",

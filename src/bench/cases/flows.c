@@ -17,11 +17,26 @@ typedef struct {
 } launch;
 
 static const launch LAUNCHES[] = {
-    {"block-4x4", {4, 4}, {0}},     {"block-8x8", {8, 8}, {0}},
-    {"block-16x16", {16, 16}, {0}}, {"block-32x32", {32, 32}, {0}},
-    {"block-1x512", {1, 512}, {0}}, {"block-512x1", {512, 1}, {0}},
-    {"grid-1x1", {16, 16}, {1, 1}}, {"grid-4x4", {16, 16}, {4, 4}},
-    {"grid-8x8", {16, 16}, {8, 8}}, {"grid-16x16", {16, 16}, {16, 16}},
+    {"block-4x4", {4, 4}, {0}},
+    {"block-8x8", {8, 8}, {0}},
+    {"block-32x32", {32, 32}, {0}},
+    {"block-16x16", {16, 16}, {0}},
+    {"grid-1x1", {16, 16}, {1, 1}},
+    {"grid-4x4", {16, 16}, {4, 4}},
+    {"grid-8x8", {16, 16}, {8, 8}},
+    {"grid-16x16", {16, 16}, {16, 16}},
+    {"block-1x512", {1, 512}, {0}},
+    {"block-1x512/grid-1x1", {1, 512}, {1, 1}},
+    {"block-1x512/grid-16x1", {1, 512}, {16, 1}},
+    {"block-1x512/grid-128x1", {1, 512}, {128, 1}},
+    {"block-256x1", {256, 1}, {0}},
+    {"block-256x1/grid-1x1", {256, 1}, {1, 1}},
+    {"block-256x1/grid-2x8", {256, 1}, {2, 8}},
+    {"block-256x1/grid-2x64", {256, 1}, {2, 64}},
+    {"block-512x1", {512, 1}, {0}},
+    {"block-512x1/grid-1x1", {512, 1}, {1, 1}},
+    {"block-512x1/grid-1x16", {512, 1}, {1, 16}},
+    {"block-512x1/grid-1x128", {512, 1}, {1, 128}},
 };
 
 typedef struct {
@@ -92,10 +107,11 @@ static wk_status set_up(wk_trial *t)
         sum += s->first[i];
     }
     s->first_sum = sum;
-    /* That of one step for each trip through memory, which several steps a trip can beat. */
+    t->operations = STEPS * (double)s->count / DIRECTIONS;
+    /* That of one pass through memory for each step, which temporal blocking can beat. */
     t->traffic_bytes = 2.0 * STEPS * (double)s->count * sizeof(float);
     st = work_out_answer(t, s);
-    const char *variant = t->mode == WK_BENCH_PARALLEL ? NULL : wk_flow_variant(t->variant, NULL);
+    const char *variant = wk_flow_variant(t->variant, NULL);
     const launch *shape = t->mode == WK_BENCH_KERNEL ? t->user : NULL;
     return st == WK_OK ? open_channel(t->context, t->size, variant, shape, &s->flow) : st;
 }
@@ -147,24 +163,26 @@ static void offer(wki_suite *suite, const char *name, const char *idea, int vari
     static const size_t SIDES[] = {32 * 32, 128 * 128, 512 * 512, 2048 * 2048};
     char about[256];
     snprintf(about, sizeof about, "%s; %d steps of a square channel in FP32", idea, STEPS);
-    suite->cpu_work[WK_BENCH_SERIAL] = wk_flow_variant(variant, NULL);
-    suite->cpu_work[WK_BENCH_PARALLEL] = "flow";
-    wki_offer(suite, "flow", name,
-              (wk_case){.about = about,
-                        .unit = "cells",
-                        .sizes = suite->classic ? SIDES + 2 : SIDES,
-                        .size_count = suite->classic ? 1 : WKI_COUNT_OF(SIDES),
-                        .min_size = 64,
-                        .user = (void *)shape,
-                        .variant = variant,
-                        .setup = set_up,
-                        .serial = advance,
-                        .parallel = advance,
-                        .gpu = advance,
-                        .load = load,
-                        .store = store,
-                        .check = check,
-                        .teardown = tear_down});
+    wki_share_cpu_work(suite, wk_flow_variant(variant, NULL), shape ? WKI_FUSED_FLOW : NULL);
+    wki_offer(
+        suite, "flow", name,
+        (wk_case){.about = about,
+                  .unit = "cells",
+                  .sizes = suite->classic ? SIDES + 2 : SIDES,
+                  .size_count = suite->classic ? 1 : WKI_COUNT_OF(SIDES),
+                  .min_size = 64,
+                  .user = (void *)shape,
+                  .variant = variant,
+                  .setup = set_up,
+                  .serial = advance,
+                  .parallel = advance,
+                  .gpu = advance,
+                  .load = load,
+                  .store = store,
+                  .check = check,
+                  .teardown = tear_down,
+                  .group = shape ? "Block shapes and grids of the flow" : "Variants of the flow",
+                  .operation = "cell updates"});
 }
 
 void wki_offer_flows(wki_suite *suite)
@@ -172,9 +190,14 @@ void wki_offer_flows(wki_suite *suite)
     const char *idea = NULL;
     for (int i = 0; wk_flow_variant(i, &idea); i++)
         offer(suite, wk_flow_variant(i, NULL), idea, i, NULL);
-    for (const launch *l = LAUNCHES; suite->classic && l < LAUNCHES + WKI_COUNT_OF(LAUNCHES); l++)
-        offer(suite, l->name,
-              l->grid[0] ? "fused, in a grid of so many blocks of 16 x 16 threads"
-                         : "fused, in blocks of so many threads",
-              FUSED, l);
+    for (size_t i = 0; suite->classic && i < WKI_COUNT_OF(LAUNCHES); i++) {
+        const launch *l = &LAUNCHES[i];
+        char about[96];
+        int used = snprintf(about, sizeof about, "fused, in blocks of %u x %u threads", l->block[0],
+                            l->block[1]);
+        if (l->grid[0])
+            snprintf(about + used, sizeof about - (size_t)used, " and a grid of %u x %u",
+                     l->grid[0], l->grid[1]);
+        offer(suite, l->name, about, FUSED, l);
+    }
 }

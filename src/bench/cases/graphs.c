@@ -184,8 +184,9 @@ static void offer(wki_suite *suite, const char *group, const char *name, const c
     char about[256];
     snprintf(about, sizeof about, "%s; %s", idea,
              needs_forest(variant) ? "a random tree" : "a random graph of 8 edges a vertex");
-    if (variant >= 0 && !needs_forest(variant))
-        suite->cpu_work[WK_BENCH_SERIAL] = suite->cpu_work[WK_BENCH_PARALLEL] = "dfs";
+    bool is_plain_dfs = variant >= 0 && !needs_forest(variant);
+    if (is_plain_dfs)
+        wki_share_cpu_work(suite, "dfs", WKI_ONE_CPU_METHOD);
     wki_offer(suite, group, name,
               (wk_case){.about = about,
                         .unit = "vertices",
@@ -201,7 +202,8 @@ static void offer(wki_suite *suite, const char *group, const char *name, const c
                         .gpu = query,
                         .load = load,
                         .check = check,
-                        .teardown = tear_down});
+                        .teardown = tear_down,
+                        .group = is_plain_dfs ? "Depth-first searches" : NULL});
 }
 
 void wki_offer_graphs(wki_suite *suite)

@@ -39,6 +39,7 @@ static wk_status set_up_trapezoid(wk_trial *t)
     wk_status st = open_integral(t, WK_RULE_TRAPEZOID, "x", -3, 3, "x^2+1");
     if (st != WK_OK)
         return st;
+    t->operations = (double)t->size + 1;
     wk_integral *integral = ((state *)t->state)->integral;
     st = wk_integral_set_precision(integral, WK_F32);
     if (st == WK_OK && t->mode == WK_BENCH_KERNEL)
@@ -137,14 +138,16 @@ void wki_offer_integrals(wki_suite *suite)
     for (int i = 0; wk_integral_variant(i, &idea); i++) {
         char about[256];
         snprintf(about, sizeof about, "%s; x^2+1 in f32", idea);
-        suite->cpu_work[WK_BENCH_SERIAL] = suite->cpu_work[WK_BENCH_PARALLEL] = "trapezoid";
+        wki_share_cpu_work(suite, "trapezoid", WKI_ONE_CPU_METHOD);
         offer(suite, "integrate/trapezoid", wk_integral_variant(i, NULL),
               (wk_case){.about = about,
                         .unit = "intervals",
                         .sizes = TEXTBOOK,
                         .size_count = suite->classic,
                         .variant = i,
-                        .setup = set_up_trapezoid});
+                        .setup = set_up_trapezoid,
+                        .group = "Kernels of the trapezoid rule",
+                        .operation = "evaluations"});
     }
     if (suite->classic)
         return;

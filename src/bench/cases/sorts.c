@@ -66,11 +66,6 @@ static wk_status sort_by_variant(wk_trial *t)
                         t->size, WK_FORCE);
 }
 
-static wk_status sort_by_default(wk_trial *t)
-{
-    return wk_sort(t->context, WK_U32, t->arrays[0], t->size, 0);
-}
-
 static int check_keys(wk_trial *t)
 {
     return ascends(t, t->outputs[0]) &&
@@ -294,16 +289,21 @@ static void offer_algorithm(wki_suite *suite, int index)
                            : suite->classic ? fill_below_size
                                             : fill_any,
                    .serial = sort_by_variant,
-                   .parallel = sort_by_default,
+                   /* The CPU has the quadratic sorts on one thread only. */
+                   .parallel = a->max_keys ? NULL : sort_by_variant,
                    .gpu = sort_by_variant,
-                   .check = check_keys};
+                   .check = check_keys,
+                   .group = a->max_range ? "Counting sorts" : "Sorts"};
     if (suite->classic) {
         job.sizes = a->max_range ? TEXTBOOK_COUNTING : TEXTBOOK;
         job.size_count = a->max_range  ? WKI_COUNT_OF(TEXTBOOK_COUNTING)
                          : a->max_keys ? SHORT_TEXTBOOK
                                        : WKI_COUNT_OF(TEXTBOOK);
     }
-    suite->cpu_work[WK_BENCH_PARALLEL] = a->max_range ? "sort few values" : "sort";
+    if (a->max_range)
+        suite->cpu_work[WK_BENCH_SERIAL] = "counting sort";
+    if (strcmp(a->name, "counting-atomic") == 0)
+        suite->cpu_code[WK_BENCH_SERIAL] = "the plain counting sort";
     wki_offer(suite, "sort", a->name, job);
 }
 
@@ -313,7 +313,10 @@ static void offer_merge(wki_suite *suite, int index)
     char about[256];
     snprintf(about, sizeof about, "%s; %s", a->idea,
              suite->classic ? "0, 3, 6... with 1, 4, 7..." : "two halves of u32 keys");
-    suite->cpu_work[WK_BENCH_PARALLEL] = "merge";
+    /* A search for each key only serves to share out the work, so one thread does without. */
+    suite->cpu_work[WK_BENCH_SERIAL] = "merge";
+    if (wk_merge_algorithm(index + 1))
+        suite->cpu_code[WK_BENCH_SERIAL] = "the plain merge";
     wki_offer(suite, "merge", a->name,
               (wk_case){.about = about,
                         .unit = "keys",
@@ -323,10 +326,11 @@ static void offer_merge(wki_suite *suite, int index)
                         .variant = index,
                         .setup = set_up_merge,
                         .fill = suite->classic ? fill_interleaved : fill_halves,
-                        .serial = merge_by_variant,
-                        .parallel = merge_by_default,
+                        .serial = merge_by_default,
+                        .parallel = merge_by_variant,
                         .gpu = merge_by_variant,
-                        .check = check_merge});
+                        .check = check_merge,
+                        .group = "Merges"});
 }
 
 void wki_offer_sorts(wki_suite *suite)

@@ -16,11 +16,16 @@ static bool has_parts(const char *name, const char *parts)
     return false;
 }
 
-void wki_offer(wki_suite *suite, const char *group, const char *variant, wk_case job)
+void wki_offer(wki_suite *suite, const char *subject, const char *variant, wk_case job)
 {
     char name[sizeof((wki_case *)0)->name];
-    snprintf(name, sizeof name, "%s%s/%s", suite->classic ? "classic/" : "", group, variant);
+    snprintf(name, sizeof name, "%s%s/%s", suite->classic ? "classic/" : "", subject, variant);
     job.name = name;
+    char group[sizeof((wki_case *)0)->group];
+    if (job.group && suite->classic) {
+        snprintf(group, sizeof group, "%s (classic)", job.group);
+        job.group = group;
+    }
     bool wanted = suite->status == WK_OK && (!suite->wanted || has_parts(name, suite->wanted));
     suite->matches += wanted;
     if (wanted && !wki_bench_named(suite->bench, name)) {
@@ -29,9 +34,13 @@ void wki_offer(wki_suite *suite, const char *group, const char *variant, wk_case
         if (added) {
             added->is_classic = suite->classic;
             memcpy(added->cpu_work, suite->cpu_work, sizeof added->cpu_work);
+            for (int mode = 0; mode < WK_BENCH_KERNEL; mode++)
+                snprintf(added->cpu_code[mode], sizeof added->cpu_code[mode], "%s",
+                         suite->cpu_code[mode] ? suite->cpu_code[mode] : "");
         }
     }
     memset(suite->cpu_work, 0, sizeof suite->cpu_work);
+    memset(suite->cpu_code, 0, sizeof suite->cpu_code);
 }
 
 wk_status wk_bench_add_suite(wk_bench *bench, const char *which, const char *name)

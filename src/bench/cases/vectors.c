@@ -13,18 +13,19 @@ typedef enum { ADD, AXPY, DOT, SUM, MEAN, NORM, MIN, MAX, ARGMIN, ARGMAX, SCAN, 
 static const struct {
     const char *group, *name, *about;
     unsigned roles[3];
+    int flop; /* for each element, in the plain serial algorithm; 0 if not counted */
 } TASKS[] = {
-    [ADD] = {"vector", "add", "x + y, in f32", {WK_READ, WK_READ, WK_WRITTEN}},
-    [AXPY] = {"vector", "axpy", "y += 3 x, in f32", {WK_READ, WK_READ | WK_WRITTEN}},
-    [DOT] = {"vector", "dot", "the dot product of two f32 arrays", {WK_READ, WK_READ}},
-    [SUM] = {"vector/reduce", "sum", "the sum of an f32 array", {WK_READ}},
-    [MEAN] = {"vector/reduce", "mean", "the mean of an f32 array", {WK_READ}},
-    [NORM] = {"vector/reduce", "norm", "the two-norm of an f32 array", {WK_READ}},
+    [ADD] = {"vector", "add", "x + y, in f32", {WK_READ, WK_READ, WK_WRITTEN}, 1},
+    [AXPY] = {"vector", "axpy", "y += 3 x, in f32", {WK_READ, WK_READ | WK_WRITTEN}, 2},
+    [DOT] = {"vector", "dot", "the dot product of two f32 arrays", {WK_READ, WK_READ}, 2},
+    [SUM] = {"vector/reduce", "sum", "the sum of an f32 array", {WK_READ}, 1},
+    [MEAN] = {"vector/reduce", "mean", "the mean of an f32 array", {WK_READ}, 1},
+    [NORM] = {"vector/reduce", "norm", "the two-norm of an f32 array", {WK_READ}, 2},
     [MIN] = {"vector/reduce", "min", "the least of an f32 array", {WK_READ}},
     [MAX] = {"vector/reduce", "max", "the greatest of an f32 array", {WK_READ}},
     [ARGMIN] = {"vector/reduce", "argmin", "the place of an f32 array's least", {WK_READ}},
     [ARGMAX] = {"vector/reduce", "argmax", "the place of an f32 array's greatest", {WK_READ}},
-    [SCAN] = {"vector", "scan", "the running sums of an f32 array", {WK_READ, WK_WRITTEN}},
+    [SCAN] = {"vector", "scan", "the prefix sums of an f32 array", {WK_READ, WK_WRITTEN}, 1},
     [HISTOGRAM] = {"vector", "histogram", "an f32 array in 256 bins", {WK_READ, WK_WRITTEN}},
 };
 
@@ -39,6 +40,7 @@ typedef struct {
 static wk_status set_up(wk_trial *t)
 {
     const unsigned *roles = TASKS[t->variant].roles;
+    t->operations = TASKS[t->variant].flop * (double)t->size;
     wk_status st = wki_new_state(t, sizeof(state));
     for (int i = 0; i < 3 && roles[i] && st == WK_OK; i++)
         st = i && t->variant == HISTOGRAM ? wk_trial_add_array(t, BINS, sizeof(uint64_t), roles[i])
@@ -207,5 +209,6 @@ void wki_offer_vectors(wki_suite *suite)
                             .parallel = work,
                             .gpu = work,
                             .check = check,
-                            .teardown = wki_free_state});
+                            .teardown = wki_free_state,
+                            .operation = TASKS[i].flop ? "flop" : NULL});
 }
