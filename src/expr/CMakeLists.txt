@@ -1,4 +1,4 @@
-set(host evaluate.c formula.c)
+set(host evaluate.c generate.c interval.c parse.c roughness.c tree.c)
 warpkit_sources(${host})
 
 # A fused multiply-add rounds once where another back end rounds twice.

@@ -3,9 +3,20 @@
 #include "expr/formula.h"
 
 #include "core/simd.h"
+#include "expr/special.h"
 
 #include <string.h>
 #include <tgmath.h>
+
+/* glibc's libmvec has these for whole vectors, but declares them only under -ffast-math. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
+#define VECTORISED __attribute__((simd("notinbranch")))
+VECTORISED double(exp)(double);
+VECTORISED double(log)(double);
+VECTORISED double(sin)(double);
+VECTORISED double(cos)(double);
+VECTORISED double(pow)(double, double);
+#endif
 
 #define APPLY(code, name, operands, expression)                                                    \
     case WKI_OP_##code:                                                                            \
@@ -20,6 +31,31 @@ double wki_apply_operation(wki_operation operation, double a, double b)
     }
 }
 
+double wki_evaluate(wki_formula formula, const double *x)
+{
+    double stack[WKI_STACK_DEPTH] = {0};
+    double *top = stack;
+    for (const wki_step *step = formula.steps; step < formula.steps + formula.count; step++) {
+        top -= step->operands;
+        if (step->operands == 0)
+            *top = step->operation == WKI_OP_VARIABLE ? x[step->variable] : step->number;
+        else
+            *top = wki_apply_operation(step->operation, top[step->swapped],
+                                       top[step->operands == 2 && !step->swapped]);
+        top++;
+    }
+    return stack[0];
+}
+
+uint64_t wki_formula_variables(wki_formula formula)
+{
+    uint64_t variables = 0;
+    for (int i = 0; i < formula.count; i++)
+        if (formula.steps[i].operation == WKI_OP_VARIABLE)
+            variables |= (uint64_t)1 << formula.steps[i].variable;
+    return variables;
+}
+
 #define APPLY_TO_BLOCK(code, name, operands, expression)                                           \
     case WKI_OP_##code:                                                                            \
         _Pragma("omp simd") for (size_t i = 0; i < count; i++)                                     \
@@ -27,7 +63,7 @@ double wki_apply_operation(wki_operation operation, double a, double b)
             real a = left[i];                                                                      \
             real b = right[i];                                                                     \
             (void)b;                                                                               \
-            result[i] = expression;                                                                \
+            result[i] = (real)(expression);                                                        \
         }                                                                                          \
         break;
 

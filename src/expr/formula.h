@@ -1,15 +1,17 @@
 /* A parsed formula: its tree, written out in postfix order for a stack machine. */
-#ifndef WKI_INTEGRATE_FORMULA_H
-#define WKI_INTEGRATE_FORMULA_H
+#ifndef WKI_EXPR_FORMULA_H
+#define WKI_EXPR_FORMULA_H
 
 #include "core/context.h"
-#include "warpkit/integrate.h"
+
+#include <stdio.h>
 
 WKI_BEGIN_C
 
 /* X(code, function's name or NULL, operands, expression in a and b). The expression is C with
- * tgmath.h and CUDA alike, so the CPU, the GPU's interpreter and generated code all use this one.
- * None of them loses a NaN, except pow where C says so. */
+ * tgmath.h and CUDA alike, given special.h, so the CPU, the GPU's interpreter and generated code
+ * all use this one. None loses a NaN, except pow where C says so, and WHEN, which is b where the
+ * condition a holds and else 0. Those from POWER to BESSEL_K are library calls. */
 /* clang-format off */
 #define WKI_EACH_OPERATION(X) \
     X(ADD, NULL, 2, a + b) \
@@ -20,6 +22,7 @@ WKI_BEGIN_C
     X(AT_MOST, NULL, 2, a <= b ? 1 : a > b ? 0 : a + b) \
     X(GREATER, NULL, 2, a > b ? 1 : a <= b ? 0 : a + b) \
     X(AT_LEAST, NULL, 2, a >= b ? 1 : a < b ? 0 : a + b) \
+    X(WHEN, NULL, 2, a > 0 ? b : a) \
     X(NEGATE, NULL, 1, -a) \
     X(INVERT, NULL, 1, 1 / a) \
     X(SQUARE, NULL, 1, a * a) \
@@ -52,6 +55,12 @@ WKI_BEGIN_C
     X(ERF, "erf", 1, erf(a)) \
     X(ERFC, "erfc", 1, erfc(a)) \
     X(GAMMA, "gamma", 1, tgamma(a)) \
+    X(LGAMMA, "lgamma", 1, wki_lgamma(a)) \
+    X(SINC, "sinc", 1, a == 0 ? 1 : sin(a) / a) \
+    X(BESSEL_J, "besselj", 2, wki_bessel_j(a, b)) \
+    X(BESSEL_Y, "bessely", 2, wki_bessel_y(a, b)) \
+    X(BESSEL_I, "besseli", 2, wki_bessel_i(a, b)) \
+    X(BESSEL_K, "besselk", 2, wki_bessel_k(a, b)) \
     X(ABS, "abs", 1, fabs(a)) \
     X(SIGN, "sign", 1, a > 0 ? 1 : a < 0 ? -1 : a) \
     X(FLOOR, "floor", 1, floor(a)) \
@@ -86,20 +95,50 @@ typedef struct {
     int count;
 } wki_formula;
 
-enum { WKI_NAME_BYTES = 32 };
-typedef struct {
-    char name[WKI_NAME_BYTES];
-    double from, to;
-} wki_variable;
+enum { WKI_FORMULA_NESTING = 100, WKI_FORMULA_STEPS = 4096, WKI_FORMULA_VARIABLES = 64 };
+
+/* ---- Reading (parse.c) ---- */
 
 /* The length of the name that text starts with; 0 if it starts with none. */
 size_t wki_name_length(const char *text);
 
-/* The caller frees formula->steps, which is NULL after a failure. */
-wk_status wki_parse_formula(wk_context *ctx, const char *text, const wki_variable *variables,
-                            int variable_count, wki_formula *formula);
+/* Variable i is names[i]. A mistake is WK_BAD_INPUT, with its column. The caller frees
+ * formula->steps, which is NULL after a failure. */
+wk_status wki_parse_formula(wk_context *ctx, const char *text, const char *const *names,
+                            int name_count, wki_formula *formula);
 
-/* ---- On the CPU ---- */
+typedef struct {
+    const char *name;
+    size_t length;
+    double value; /* NaN if the name is known, but stands for no number */
+} wki_named_number;
+
+enum { WKI_MISTAKE_BYTES = 512 };
+
+/* Reads a formula over named numbers from within a longer text, in which an x may follow it
+ * directly, as in the shape "TILEx8". Moves *text past it; or to a mistake, and then gives false.
+ */
+bool wki_read_constant(const char **text, const wki_named_number *numbers, size_t count,
+                       double *value, char problem[WKI_MISTAKE_BYTES]);
+
+/* ---- Asking ---- */
+
+static inline bool wki_formula_is_number(wki_formula formula)
+{
+    return formula.count == 1 && formula.steps->operation == WKI_OP_NUMBER;
+}
+
+/* Bit i is set if variable i occurs. */
+uint64_t wki_formula_variables(wki_formula formula);
+
+/* Writes C statements that leave the value in s[0], given x[], a, b and s[WKI_STACK_DEPTH] of the
+ * type real. Nothing of the user's text is in them (generate.c). */
+void wki_write_formula_code(FILE *out, wki_formula formula);
+
+/* ---- On the CPU (evaluate.c) ---- */
+
+/* At one point. */
+double wki_evaluate(wki_formula formula, const double *x);
 
 enum { WKI_BLOCK_POINTS = 512 };
 

@@ -15,7 +15,7 @@ endif()
 
 # The kernels that nvcc builds around the interpreter are also the text that NVRTC is given.
 set(text "")
-foreach(file points.h cuda/kernels.cuh)
+foreach(file ../expr/special.h points.h cuda/kernels.cuh)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
   file(READ ${file} part)
   string(APPEND text "${part}")

@@ -29,7 +29,7 @@ static const double WORTH_SPLITTING = 1.0 / 8;
 static void add_piece(wki_panel_mesh *mesh, double low, double high, double start)
 {
     if (low < high)
-        mesh->pieces[mesh->piece_count++] = (wki_interval){low, high, start, false};
+        mesh->pieces[mesh->piece_count++] = (wki_subrange){low, high, start, false};
 }
 
 static void cut_pieces(wki_panel_mesh *mesh, double low, double high)
@@ -64,7 +64,7 @@ static wk_status add_panels(wki_panel_mesh *mesh, int piece, double from, double
  * inner end of a piece that spans many. */
 static wk_status mesh_piece(wki_panel_mesh *mesh, int index, int density)
 {
-    const wki_interval *piece = &mesh->pieces[index];
+    const wki_subrange *piece = &mesh->pieces[index];
     double inner = piece->high > 0 ? piece->low : piece->high;
     double outer = piece->high > 0 ? piece->high : piece->low;
     double least = fmax(fabs(inner), 1);
@@ -127,7 +127,7 @@ static totals add_up(const wki_panel_mesh *mesh)
 /* A tail may yet overflow where it is not finite, or where it is still alive far past its mesh. */
 static bool must_look_ahead(const wki_panel_mesh *mesh, const wki_panel *panel)
 {
-    const wki_interval *piece = &mesh->pieces[panel->piece];
+    const wki_subrange *piece = &mesh->pieces[panel->piece];
     return piece->start != 0 && !piece->looked_ahead &&
            (panel->bad_points || panel->high < ldexp(1, -TAIL_OCTAVES - 2));
 }
@@ -174,7 +174,7 @@ static wk_status split_worst(wki_panel_mesh *mesh, double worst_error, uint64_t 
 static wk_status deal_with(wki_panel_mesh *mesh, size_t index)
 {
     const wki_panel *panel = &mesh->panels[index];
-    const wki_interval *piece = &mesh->pieces[panel->piece];
+    const wki_subrange *piece = &mesh->pieces[panel->piece];
     if (must_look_ahead(mesh, panel))
         return wki_probe_tail(mesh, panel->piece);
     if (panel->bad_points > 1) {
@@ -238,7 +238,7 @@ static wk_status conclude(wki_panel_mesh *mesh, uint64_t most_evaluations)
     if (report->error <= wki_allowed_error(integral, sums.value))
         return wki_judge_integral(integral, 1, "");
 
-    const wki_interval *piece = &mesh->pieces[worst->piece];
+    const wki_subrange *piece = &mesh->pieces[worst->piece];
     bool at_zero = worst->low <= 0 && worst->high >= 0;
     report->place[0] = wki_x_at(piece, at_zero ? 0 : worst->low + (worst->high - worst->low) / 2);
     const char *cause = "rounding allows no better: use a looser tolerance, or an absolute one";

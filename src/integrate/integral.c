@@ -115,8 +115,11 @@ wk_status wk_integral_set_formula(wk_integral *integral, const char *formula)
     if (!integral)
         return WK_BAD_ARGUMENT;
     wki_formula parsed;
-    wk_status st = wki_parse_formula(integral->ctx, formula, integral->variables,
-                                     integral->variable_count, &parsed);
+    const char *names[WK_MAX_DIMENSIONS];
+    for (int i = 0; i < integral->variable_count; i++)
+        names[i] = integral->variables[i].name;
+    wk_status st =
+        wki_parse_formula(integral->ctx, formula, names, integral->variable_count, &parsed);
     if (st == WK_OK)
         set_integrand(integral, parsed, NULL, NULL);
     return st;
@@ -315,6 +318,21 @@ wk_status wk_integrate_formula(wk_context *ctx, const char *formula, double from
     if (error)
         *error = integral ? integral->report.error : NAN;
     wk_integral_close(integral);
+    return st;
+}
+
+wk_status wk_evaluate_constant(wk_context *ctx, const char *formula, double *value)
+{
+    wk_status st = wki_usable(ctx);
+    if (st != WK_OK)
+        return st;
+    if (!value)
+        return wki_fail(ctx, WK_BAD_ARGUMENT, "value is NULL");
+    wki_formula parsed;
+    st = wki_parse_formula(ctx, formula, NULL, 0, &parsed);
+    if (st == WK_OK)
+        *value = parsed.steps[0].number;
+    free(parsed.steps);
     return st;
 }
 

@@ -3,6 +3,7 @@
 #define WKI_INTEGRATE_INTEGRAL_H
 
 #include "integrate/launch.h"
+#include "warpkit/integrate.h"
 
 WKI_BEGIN_C
 
@@ -10,6 +11,12 @@ typedef struct {
     const char *name, *idea;
     wki_kernel_id kernel;
 } wki_variant;
+
+enum { WKI_NAME_BYTES = 32 };
+typedef struct {
+    char name[WKI_NAME_BYTES];
+    double from, to;
+} wki_variable;
 
 struct wk_integral {
     wk_context *ctx;

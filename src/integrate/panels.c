@@ -129,13 +129,13 @@ static wk_status evaluate(wki_panel_mesh *mesh, double *points, size_t count)
 }
 
 /* The integrand is never asked about infinity itself. */
-static double point_for(const wki_interval *piece, double t)
+static double point_for(const wki_subrange *piece, double t)
 {
     double x = wki_x_at(piece, t);
     return isinf(x) ? piece->start : x;
 }
 
-static double value_in_t(const wki_interval *piece, double t, double value)
+static double value_in_t(const wki_subrange *piece, double t, double value)
 {
     if (piece->start == 0)
         return value;
@@ -143,7 +143,7 @@ static double value_in_t(const wki_interval *piece, double t, double value)
     return isinf(x) ? NAN : value * fabs(x) / t;
 }
 
-wk_status wki_sample_piece(wki_panel_mesh *mesh, const wki_interval *piece, double *t, size_t count)
+wk_status wki_sample_piece(wki_panel_mesh *mesh, const wki_subrange *piece, double *t, size_t count)
 {
     double *values = NULL;
     wk_status st = wki_alloc_array(mesh->integral->ctx, count, sizeof *values, (void **)&values);

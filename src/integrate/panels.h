@@ -14,9 +14,9 @@ typedef struct {
     double low, high;
     double start; /* 0 for a finite piece */
     bool looked_ahead;
-} wki_interval;
+} wki_subrange;
 
-static inline double wki_x_at(const wki_interval *piece, double t)
+static inline double wki_x_at(const wki_subrange *piece, double t)
 {
     return piece->start != 0 ? piece->start / t : t;
 }
@@ -46,7 +46,7 @@ enum { WKI_MAX_PIECES = 4, WKI_PANEL_POINTS = 23 };
 typedef struct {
     wk_integral *integral;
     wki_processor processor;
-    wki_interval pieces[WKI_MAX_PIECES];
+    wki_subrange pieces[WKI_MAX_PIECES];
     int piece_count;
     wki_panel *panels; /* in no order */
     size_t count, capacity;
@@ -58,7 +58,7 @@ double wki_least_width(double t);
 wk_status wki_add_panel(wki_panel_mesh *mesh, wki_panel panel);
 
 /* Replaces each t of a piece by the integrand in t there. */
-wk_status wki_sample_piece(wki_panel_mesh *mesh, const wki_interval *piece, double *t,
+wk_status wki_sample_piece(wki_panel_mesh *mesh, const wki_subrange *piece, double *t,
                            size_t count);
 
 /* Measures those of the panels that are WKI_UNMEASURED. */
@@ -67,7 +67,7 @@ wk_status wki_measure_panels(wki_panel_mesh *mesh, wki_panel *panels, size_t cou
 /* ---- singular.c ---- */
 
 /* Whether working out the integrand at t overflows or underflows on the way. */
-bool wki_leaves_doubles(wki_panel_mesh *mesh, const wki_interval *piece, double t);
+bool wki_leaves_doubles(wki_panel_mesh *mesh, const wki_subrange *piece, double t);
 
 /* Finds how far out a tail's integrand can be worked out, and settles what lies beyond. */
 wk_status wki_probe_tail(wki_panel_mesh *mesh, int piece);

@@ -55,7 +55,7 @@ static wki_cost estimate(wk_integral *integral, bool is_cloud, double points)
     int calls = 0;
     for (int i = 0; i < integral->formula.count; i++) {
         int operation = integral->formula.steps[i].operation;
-        calls += operation >= WKI_OP_POWER && operation <= WKI_OP_GAMMA;
+        calls += operation >= WKI_OP_POWER && operation <= WKI_OP_BESSEL_K;
     }
     double ns = point_ns(integral->variable_count, integral->formula.count, calls);
     integral->is_short = !is_cloud && points * ns < LEAST_SHARED_NS;

@@ -23,7 +23,7 @@ enum {
     PROBES_AN_OCTAVE = 4
 };
 
-bool wki_leaves_doubles(wki_panel_mesh *mesh, const wki_interval *piece, double t)
+bool wki_leaves_doubles(wki_panel_mesh *mesh, const wki_subrange *piece, double t)
 {
     const int flags = FE_OVERFLOW | FE_UNDERFLOW;
     double x = wki_x_at(piece, t);
@@ -223,7 +223,7 @@ static wk_status settle_side(wki_panel_mesh *mesh, int piece, double point, doub
  * the larger side of the steepest step; in the narrowest panels, every double is tried. */
 static wk_status locate(wki_panel_mesh *mesh, wki_panel panel, double *point)
 {
-    const wki_interval *piece = &mesh->pieces[panel.piece];
+    const wki_subrange *piece = &mesh->pieces[panel.piece];
     *point = panel.low == piece->low ? panel.low : panel.high;
     if (panel.low == piece->low || panel.high == piece->high)
         return WK_OK;
@@ -280,7 +280,7 @@ static double probe(int index)
 wk_status wki_probe_tail(wki_panel_mesh *mesh, int index)
 {
     enum { PROBES = 990 * PROBES_AN_OCTAVE };
-    wki_interval *piece = &mesh->pieces[index];
+    wki_subrange *piece = &mesh->pieces[index];
     piece->looked_ahead = true;
     double y[PROBES];
     for (int i = 0; i < PROBES; i++)

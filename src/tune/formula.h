@@ -1,18 +1,14 @@
-/* The small formulas in a description of a launch, evaluated as they are read. */
+/* Reading a description of a launch: words, shapes, and formulas, which expr/ evaluates. */
 #ifndef WKI_TUNE_FORMULA_H
 #define WKI_TUNE_FORMULA_H
 
-#include "core/context.h"
+#include "expr/formula.h"
 
 enum { WKI_MOST_NAMES = 32 };
 
 typedef struct {
     size_t count;
-    struct {
-        const char *name;
-        size_t length;
-        double value; /* NaN for a macro that is no number */
-    } names[WKI_MOST_NAMES];
+    wki_named_number names[WKI_MOST_NAMES];
 } wki_scope;
 
 void wki_scope_add(wki_scope *scope, const char *name, size_t length, double value);
@@ -24,7 +20,6 @@ typedef struct {
     const char *at;
     const wki_scope *scope;
     wk_status status;
-    int depth;
 } wki_scanner;
 
 wki_scanner wki_scan(wk_context *ctx, const char *what, const char *text, const wki_scope *scope);

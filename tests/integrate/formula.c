@@ -187,7 +187,7 @@ static void generated_code_compiles_and_is_cached(void **state)
     use_nvrtc(true);
     int version = 0;
     bool available = !on_gpu() && wki_nvrtc_version(ctx, &version) == WK_OK;
-    const wki_variable variables[] = {{.name = "x"}, {.name = "typed_by_a_user"}};
+    const char *const variables[] = {"x", "typed_by_a_user"};
     for (int kernel = 0; available && kernel < WKI_KERNEL_COUNT; kernel++) {
         bool listed = kernel == WKI_KERNEL_listed_points;
         wki_code_request request = {.axis_count = kernel == WKI_KERNEL_cloud_points ? 2 : 1,

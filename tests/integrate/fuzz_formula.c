@@ -21,7 +21,7 @@ static bool is_sound(wki_formula formula)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const wki_variable variables[] = {{.name = "x"}, {.name = "y"}};
+    static const char *const variables[] = {"x", "y"};
     char *text = strndup((const char *)data, size);
     wk_context *ctx = NULL;
     if (!text || wk_open(&ctx, "cpu") != WK_OK)

@@ -46,7 +46,7 @@ class Descriptions(TuneTest):
             (["--args", "i32=n/2"], "50000.5 is no value"),
             (["--args", "in f32=1"], "expected [COUNT]"),
             (["--args", "f32[0]"], "0 is not from 1"),
-            (["--size", "(" * 999], "nested too deeply"),
+            (["--size", "(" * 999], "nests more than 100"),
             (["--block", "64,,128"], "character 4"),
             (["--block", "2x2x2x2"], "not understood"),
             (["--max-regs", "300"], "from 0 to 255"),

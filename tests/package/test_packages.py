@@ -13,7 +13,7 @@ import outside
 from outside import run
 
 PACKAGES = Path(os.environ["PACKAGES"]).resolve()
-C_LIBRARY = r"^(ld-linux.*|lib(c|m|gcc_s)\.so\.\d)$"
+C_LIBRARY = r"^(ld-linux.*|lib(c|m|mvec|gcc_s)\.so\.\d)$"
 
 
 def temporary_folder(test_class):

@@ -44,7 +44,7 @@ class Pip(unittest.TestCase):
             line for line in self.output("readelf", "-d", library).splitlines() if "NEEDED" in line
         ]
         for line in needs or [""]:
-            self.assertRegex(line, r"\[(libc|libm|libgcc_s|libgomp|ld-linux.*)\.so")
+            self.assertRegex(line, r"\[(libc|libm|libmvec|libgcc_s|libgomp|ld-linux.*)\.so")
 
     def test_missing_packages_are_all_named(self):
         hidden = [

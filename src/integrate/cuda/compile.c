@@ -1,21 +1,15 @@
-/* From a formula's tree to GPU code. The source is built from the tree's operations, variable
- * numbers and the bits of its numbers, so nothing that a user typed reaches the compiler. */
+/* Compiling a formula's generated code into one of the kernels, through a cache. */
 #include "integrate/launch.h"
 
 #include "backends/cuda/nvrtc.h"
 #include "core/cache.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 static const char KERNELS_TEXT[] = {
 #include "integrate_kernels.inc"
     0};
-
-#define EXPRESSION(code, name, operands, expression) [WKI_OP_##code] = #expression,
-static const char *const EXPRESSIONS[] = {WKI_EACH_OPERATION(EXPRESSION)};
 
 #define KERNEL(name, job, threads) {#name, #job, threads},
 static const struct {
@@ -33,27 +27,6 @@ enum { MAX_INLINED_STEPS = 128 };
 unsigned wki_kernel_threads(wki_kernel_id kernel)
 {
     return KERNELS[kernel].threads;
-}
-
-/* Place d of the stack is the variable s[d], which the compiler keeps in a register. */
-static void write_steps(FILE *out, wki_formula formula)
-{
-    int depth = 0;
-    for (int i = 0; i < formula.count; i++, depth++) {
-        wki_step step = formula.steps[i];
-        depth -= step.operands;
-        uint64_t bits = 0;
-        memcpy(&bits, &step.number, sizeof bits);
-        if (step.operands == 2)
-            fprintf(out, "b = s[%d]; ", depth + !step.swapped);
-        if (step.operands > 0)
-            fprintf(out, "a = s[%d]; s[%d] = %s;\n", depth + step.swapped, depth,
-                    EXPRESSIONS[step.operation]);
-        else if (step.operation == WKI_OP_VARIABLE)
-            fprintf(out, "s[%d] = x[%d];\n", depth, step.variable);
-        else
-            fprintf(out, "s[%d] = (real)__longlong_as_double(0x%" PRIx64 "ULL);\n", depth, bits);
-    }
 }
 
 wk_status wki_formula_source(wk_context *ctx, wki_code_request request, char **source)
@@ -74,7 +47,7 @@ wk_status wki_formula_source(wk_context *ctx, wki_code_request request, char **s
             KERNELS_TEXT, request.precision == WK_F32 ? "float" : "double", request.axis_count,
             request.formula.count > MAX_INLINED_STEPS ? "__noinline__" : "__forceinline__",
             WKI_STACK_DEPTH);
-    write_steps(out, request.formula);
+    wki_write_formula_code(out, request.formula);
     fprintf(out,
             "return s[0];\n}\n};\n"
             "extern \"C\" __global__ void __launch_bounds__(%u) integrate(const %s job)\n"

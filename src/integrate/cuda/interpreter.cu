@@ -1,6 +1,7 @@
 /* Formulas on a GPU without NVRTC. The threads of a block go through the steps together, each with
  * its own point, so they never diverge. */
 #include "backends/cuda/device.h"
+#include "expr/special.h"
 #include "integrate/cuda/kernels.cuh"
 #include "integrate/launch.h"
 
@@ -27,7 +28,7 @@ static __device__ __attribute__((noinline)) real interpret(const wki_step *steps
         switch (step.operation) {
 #define APPLY(code, name, operands, expression)                                                    \
     case WKI_OP_##code:                                                                            \
-        top = expression;                                                                          \
+        top = static_cast<real>(expression);                                                       \
         break;
             WKI_EACH_OPERATION(APPLY)
         }
