@@ -36,7 +36,7 @@ bench-files: configure
 
 bench-graphs: configure
 	@scripts/setup bench-files
-	cmake --build $(BUILD) -j $(JOBS) --target warpkit warpkit_shared
+	cmake --build $(BUILD) -j $(JOBS) --target warpkit warpkit_python
 	/usr/bin/python3 -m venv $(BUILD)/peers
 	$(BUILD)/peers/bin/pip install -q igraph numpy pandas pyarrow scipy
 	WARPKIT_LIBRARY=$(BUILD)/libwarpkit.so $(BUILD)/peers/bin/python bench/graph_cpu.py
@@ -87,7 +87,7 @@ validate-flow: command
 .PHONY: bench-flow
 bench-flow: configure
 	@scripts/setup bench-files
-	cmake --build $(BUILD) -j $(JOBS) --target warpkit_shared
+	cmake --build $(BUILD) -j $(JOBS) --target warpkit_python
 	/usr/bin/python3 -m venv $(BUILD)/peers
 	$(BUILD)/peers/bin/pip install -q lbmpy==2.0 py-cpuinfo
 	WARPKIT_LIBRARY=$(BUILD)/libwarpkit.so $(BUILD)/peers/bin/python bench/flow_lbmpy.py

@@ -15,9 +15,10 @@ from collections.abc import Callable
 from ctypes import byref, c_size_t, c_uint64, c_void_p
 
 import numpy as np
-from checkout import Context, c
+from checkout import Context, library
 from scipy.sparse import csgraph, csr_array, triu
 
+WK_UNDIRECTED = 0x80000
 Search = Callable[[int], object]
 
 
@@ -26,15 +27,15 @@ class Ours:
         self.context = Context("cpu")
         self.graph = c_void_p()
         self.count: int = 2**scale
-        recipe = scale, c_size_t(16), 0, c_uint64(1), c.WK_UNDIRECTED
-        self.context.call(c.lib.wk_graph_kronecker, *recipe, byref(self.graph))
-        self.context.call(c.lib.wk_set_threads, 1)
+        recipe = scale, c_size_t(16), 0, c_uint64(1), WK_UNDIRECTED
+        self.context.call(library.wk_graph_kronecker, *recipe, byref(self.graph))
+        self.context.call(library.wk_set_threads, 1)
         self.call("wk_graph_prepare", 0)
         self.first = np.empty(self.count, np.uint32)
         self.parent = np.empty(self.count, np.uint32)
 
     def call(self, name: str, *arguments: object) -> None:
-        self.context.check(getattr(c.lib, name)(self.graph, *arguments))
+        self.context.check(getattr(library, name)(self.graph, *arguments))
 
     def matrix(self) -> csr_array:
         """In the types that csgraph works in, so that it converts nothing."""

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from checkout import Context, c, warpkit
+from checkout import Context, library, warpkit
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -26,8 +26,8 @@ TYPES = ["u8", "u16", "u32", "u64", "i8", "i16", "i32", "i64", "f32", "f64"]
 
 
 def distributions() -> list[str]:
-    c.lib.wk_distribution.restype = ctypes.c_char_p
-    names = (c.lib.wk_distribution(i, None) for i in itertools.count())
+    library.wk_distribution.restype = ctypes.c_char_p
+    names = (library.wk_distribution(i, None) for i in itertools.count())
     return [name.decode() for name in itertools.takewhile(bool, names)]
 
 
@@ -64,7 +64,7 @@ def measure(row: Row, repetitions: int) -> None:
     keys = np.empty(row.count, f"{row.type[0]}{int(row.type[1:]) // 8}")
     array = ctypes.c_void_p(keys.ctypes.data), ctypes.c_size_t(row.count)
     recipe = TYPES.index(row.type), row.shape.encode(), ctypes.c_uint64(1)
-    Context("cpu").call(c.lib.wk_generate, *recipe, *array)
+    Context("cpu").call(library.wk_generate, *recipe, *array)
 
     def theirs(copy: Array) -> Array:
         if row.work == "argsort":

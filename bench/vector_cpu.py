@@ -16,9 +16,9 @@ from collections.abc import Callable
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np  # noqa: E402
-from checkout import Context, c  # noqa: E402
+from checkout import Context, library  # noqa: E402
 
-TYPES = {"f32": (c.WK_F32, "float32"), "f64": (c.WK_F64, "float64")}
+TYPES = {"f32": (8, "float32"), "f64": (9, "float64")}
 Call = Callable[[], object]
 
 
@@ -33,7 +33,6 @@ def median_ms(call: Call) -> float:
 
 
 def compare(context: ctypes.c_void_p, name: str, count: int) -> None:
-    library = c.lib
     code, dtype = TYPES[name]
     x, y = np.random.default_rng(1).random((2, count)).astype(dtype)
     out, spare = np.empty_like(x), np.empty_like(x)

@@ -1,6 +1,7 @@
-# What pip builds (see pyproject.toml): the shared library alone, to lie inside the package.
+# What pip builds (see pyproject.toml): the shared library and the extension module, to lie
+# inside the package.
 cmake_minimum_required(VERSION 3.22)
-project(warpkit_python LANGUAGES C CXX)
+project(warpkit_wheel LANGUAGES C CXX)
 
 # Says all that is missing at once, since pip shows only the end of a failed build.
 set(missing "")
@@ -20,6 +21,10 @@ foreach(need fast_float/fast_float.h::libfast-float-dev libiberty/demangle.h:ibe
     endif()
   endif()
 endforeach()
+find_package(Python 3.10 COMPONENTS Interpreter Development.Module)
+if(NOT Python_Development.Module_FOUND)
+  string(APPEND missing " python3-dev")
+endif()
 if(missing)
   message(FATAL_ERROR "warpkit needs libraries that this machine lacks. On Debian or Ubuntu:\n"
                       "  apt-get install${missing}\n"
@@ -27,14 +32,15 @@ if(missing)
 endif()
 
 option(WARPKIT_SELF_CONTAINED "Link in all but libc and OpenMP" ${have_archives})
+set(WARPKIT_PYTHON_MODULE ON CACHE BOOL "" FORCE)
 add_subdirectory(.. library EXCLUDE_FROM_ALL)
-add_custom_target(package_library ALL DEPENDS warpkit_shared)
+add_custom_target(package_library ALL DEPENDS warpkit_python)
 
 # A wheel holds no symbolic links, so there is one file, without a version in its name.
 set_property(TARGET warpkit_shared PROPERTY VERSION)
 set_property(TARGET warpkit_shared PROPERTY SOVERSION)
 set_property(TARGET warpkit_shared PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS warpkit_shared DESTINATION warpkit COMPONENT warpkit)
+install(TARGETS warpkit_shared warpkit_python DESTINATION warpkit COMPONENT warpkit)
 
 # Loaded only on a machine that has no OpenMP runtime of its own.
 if(WARPKIT_SELF_CONTAINED AND OpenMP_gomp_LIBRARY)

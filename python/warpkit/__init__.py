@@ -2,21 +2,22 @@
 
 Arrays are NumPy's, PyTorch's, CuPy's or any with DLPack, and results come back as the same kind, in
 the same place. `device` is "auto", "cpu", "gpu" or "gpu:N", and says where host arrays are worked
-on. Every call releases the GIL, and any thread may make it.
+on. A call releases the GIL unless it is short, and any thread may make it.
 """
 
+from . import _loader  # noqa: F401
+from . import _native as _c
 from ._context import Run, last_run, release_memory, set_threads
 from ._devices import Gpu, gpus
 from ._errors import ConvergenceError, DeviceError, NoDeviceError
 from ._flow import Case, Face, Flow, Inlet, Outlet, Wall
 from ._graph import BreadthFirst, Components, DepthFirst, Graph, ShortestPaths
 from ._integrate import Integral, integrate, integrate_samples
-from ._library import lib as _lib
 from ._occupancy import Advice, Occupancy, kernel_occupancy, occupancy
 from ._sort import argsort, merge, sort, sort_pairs
 from ._vector import add, argmax, argmin, axpy, cumsum, dot, histogram, max, mean, min, norm, sum
 
-__version__: str = _lib.wk_version().decode()
+__version__: str = _c.WK_VERSION
 
 __all__ = [
     "Advice",

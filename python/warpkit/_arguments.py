@@ -1,4 +1,4 @@
-"""Checks of plain arguments. ctypes would silently wrap a large number and cut a text at a NUL."""
+"""Checks of plain arguments. C would silently wrap a large number and cut a text at a NUL."""
 
 import operator
 import os

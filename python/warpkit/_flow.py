@@ -3,18 +3,16 @@
 import math
 import warnings
 from collections.abc import Mapping, Sequence
-from ctypes import byref, c_double
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _library as c
+from . import _native as c
 from ._arguments import Path, choice, existing_file, real, whole
-from ._arrays import ArrayLike, family_of
-from ._context import Handle, decode
-from ._library import lib
+from ._context import Handle
+from ._families import ArrayLike, family_of
 
 _PRECISIONS = {"f32": c.WK_FLOW_F32, "f64": c.WK_FLOW_F64, "f16": c.WK_FLOW_F16}
 _FACES = {
@@ -71,7 +69,7 @@ def _on_host(name: str, given: ArrayLike, shape: tuple[int, ...]) -> NDArray[Any
     family = family_of(name, given)
     if family.gpu is not None:
         raise TypeError(f"{name} is {family.label}, and the flow solver takes host arrays")
-    array = np.asarray(family.take(name, given).native)
+    array = np.asarray(family.take(name, given))
     if array.dtype.kind not in "biuf":
         raise TypeError(f"{name} holds {array.dtype}, not real numbers")
     if array.shape != shape:
@@ -108,71 +106,62 @@ class Flow(Handle):
         """
         if not 0 < real("viscosity", viscosity) < math.inf:
             raise ValueError(f"viscosity is {viscosity}, and must be finite and above 0")
-        self._open(device, lib.wk_flow_close)
+        self._open(device)
+        flow = self._context
         sides = (whole("nx", nx, 1), whole("ny", ny, 1), whole("nz", nz, 1))
-        self._context.call(lib.wk_flow_open, *sides, byref(self._pointer))
-        self._describe(precision)
-        self._give(lib.wk_flow_set_omega, 2 / (6 * float(viscosity) + 1))
-        self._give(lib.wk_flow_set_trt, real("trt", trt))
-        self._give(lib.wk_flow_set_smagorinsky, real("smagorinsky", smagorinsky))
-        self._give(lib.wk_flow_set_incompressible, bool(incompressible))
-        self._give(lib.wk_flow_set_ramp, whole("ramp", ramp))
-        if velocity is not None:
-            self._give(lib.wk_flow_set_initial_velocity, self._vector("velocity", velocity))
-        if acceleration is not None:
-            self._give(lib.wk_flow_set_acceleration, self._vector("acceleration", acceleration))
+        c.flow_open(flow, *sides, choice("precision", precision, _PRECISIONS))
+        self._describe()
+        c.flow_set_omega(flow, 2 / (6 * float(viscosity) + 1))
+        c.flow_set_trt(flow, real("trt", trt))
+        c.flow_set_smagorinsky(flow, real("smagorinsky", smagorinsky))
+        c.flow_set_incompressible(flow, incompressible)
+        c.flow_set_ramp(flow, whole("ramp", ramp))
+        c.flow_set_initial_velocity(flow, self._vector("velocity", velocity))
+        c.flow_set_acceleration(flow, self._vector("acceleration", acceleration))
         for name, face in (faces or {}).items():
             self._set_face(name, face)
         if obstacles is not None:
-            mask = np.ascontiguousarray(_on_host("obstacles", obstacles, self.shape) != 0)
-            self._give(lib.wk_flow_add_mask, 0, None, mask.ctypes.data)
-        self._context.prepare()
-        self._give(lib.wk_flow_start)
+            c.flow_add_mask(flow, _on_host("obstacles", obstacles, self.shape) != 0)
+        c.flow_start(flow)
 
     @classmethod
     def from_case(cls, path: Path, *, precision: str = "f32", device: str = "auto") -> "Flow":
         """The solver of a case file, at step 0. The case's warnings become RuntimeWarnings."""
         name = existing_file(path)
         self = cls.__new__(cls)
-        self._open(device, lib.wk_flow_close)
-        context = self._context
-        context.prepare()
-        with context.opened(lib.wk_flow_case_read, lib.wk_flow_case_close, name) as case:
-            info = lib.wk_flow_case_describe(case).contents
-            self.case = Case(info.steps, info.cell_size, info.time_step)
-            for index in range(info.warning_count):
-                warnings.warn(decode(info.warnings[index]), RuntimeWarning, stacklevel=2)
-            context.check(lib.wk_flow_case_open_solver(case, byref(self._pointer)))
-            self._describe(precision)
-            self._give(lib.wk_flow_plan, info.steps)
-            context.check(lib.wk_flow_case_add_obstacles(case, self._pointer))
-        self._give(lib.wk_flow_start)
+        self._open(device)
+        case, cautions = c.flow_open_case(
+            self._context, name, choice("precision", precision, _PRECISIONS)
+        )
+        self.case = Case(*case)
+        for caution in cautions:
+            warnings.warn(caution, RuntimeWarning, stacklevel=2)
+        self._describe()
+        c.flow_start(self._context)
         return self
 
-    def _give(self, function: Any, *arguments: Any) -> None:
-        self._context.check(function(self._pointer, *arguments))
+    def _describe(self) -> None:
+        info = c.flow_describe(self._context)
+        self._shape = info["size"][: info["dimensions"]][::-1]
+        self._dtype = np.float64 if info["precision"] == c.WK_FLOW_F64 else np.float32
 
-    def _describe(self, precision: str) -> None:
-        self._give(lib.wk_flow_set_precision, choice("precision", precision, _PRECISIONS))
-        self._info = lib.wk_flow_describe(self._pointer).contents  # only while it is open
-        self._shape = tuple(self._info.size[: self._info.dimensions][::-1])
-
-    def _vector(self, name: str, given: Sequence[float]) -> Any:
+    def _vector(self, name: str, given: Sequence[float] | None) -> tuple[float, ...]:
+        if given is None:
+            return 0.0, 0.0, 0.0
         if not hasattr(given, "__len__") or len(given) != len(self.shape):
             raise ValueError(f"{name} is {given!r}, and must be {len(self.shape)} numbers")
-        return (c_double * 3)(*(real(name, number) for number in given))
+        return (*(real(name, number) for number in given), 0.0)[:3]
 
     def _set_face(self, name: str, face: Face) -> None:
         which = choice("a face", name, dict(list(_FACES.items())[: 2 * len(self.shape)]))
         label = f"the velocity at {name}"
         if isinstance(face, Wall):
-            velocity = None if face.velocity is None else self._vector(label, face.velocity)
-            self._give(lib.wk_flow_set_wall, which, velocity)
+            c.flow_set_wall(self._context, which, self._vector(label, face.velocity))
         elif isinstance(face, Inlet):
-            profile = c.WK_FLOW_PARABOLIC if face.parabolic else c.WK_FLOW_UNIFORM
-            self._give(lib.wk_flow_set_inlet, which, self._vector(label, face.velocity), profile)
+            velocity = self._vector(label, face.velocity)
+            c.flow_set_inlet(self._context, which, velocity, face.parabolic)
         elif isinstance(face, Outlet):
-            self._give(lib.wk_flow_set_outlet, which, real("density", face.density))
+            c.flow_set_outlet(self._context, which, real("density", face.density))
         else:
             raise TypeError(f"the face {name} is {face!r}, not a Wall(), an Inlet() or an Outlet()")
 
@@ -184,29 +173,24 @@ class Flow(Handle):
     @property
     def step(self) -> int:
         """The steps taken so far."""
-        with self._turn():
-            return int(self._info.step)
+        with self._turn() as flow:
+            return c.flow_describe(flow)["step"]
 
     def run(self, steps: int) -> None:
         """Takes so many more steps. A flow that becomes unstable is a ConvergenceError."""
         left = whole("steps", steps)
-        with self._turn():
-            self._context.prepare()
+        with self._turn() as flow:
             fewest, most = _STEPS_A_CALL
-            fitting = _UPDATES_A_CALL[decode(self._info.device)[:3]] // math.prod(self.shape)
+            fitting = _UPDATES_A_CALL[c.flow_describe(flow)["device"][:3]] // math.prod(self.shape)
             at_a_time = min(max(fitting // fewest, 1) * fewest, most)
             while left:
-                self._give(lib.wk_flow_run, min(left, at_a_time), None)
+                c.flow_run(flow, min(left, at_a_time))
                 left -= min(left, at_a_time)
-            self._context.note_run()
 
     def _read(self, field: int, *numbers: int) -> NDArray[np.floating[Any]]:
-        with self._turn():
-            self._context.prepare()
-            wide = self._info.precision == c.WK_FLOW_F64
-            values = np.empty((*self.shape, *numbers), np.float64 if wide else np.float32)
-            kind = c.WK_F64 if wide else c.WK_F32
-            self._give(lib.wk_flow_read, field, None, kind, values.ctypes.data)
+        with self._turn() as flow:
+            values: NDArray[np.floating[Any]] = np.empty((*self.shape, *numbers), self._dtype)
+            c.flow_read(flow, values, field)
             return values
 
     def density(self) -> NDArray[np.floating[Any]]:
@@ -226,10 +210,8 @@ class Flow(Handle):
         which = (
             c.WK_FLOW_ALL_BODIES if body is None else whole("body", body, 0, c.WK_MAX_BODIES - 1)
         )
-        force = (c_double * 3)()
-        with self._turn():
-            self._give(lib.wk_flow_body_force, which, force)
-        return tuple(force[: len(self.shape)])
+        with self._turn() as flow:
+            return c.flow_body_force(flow, which)[: len(self.shape)]
 
     def set_equilibrium(
         self, density: ArrayLike | None = None, velocity: ArrayLike | None = None
@@ -242,7 +224,5 @@ class Flow(Handle):
         if velocity is not None:
             fields[1] = padded = np.zeros((*self.shape, 3))
             padded[..., :axes] = _on_host("velocity", velocity, (*self.shape, axes))
-        addresses = [None if field is None else field.ctypes.data for field in fields]
-        with self._turn():
-            self._context.prepare()
-            self._give(lib.wk_flow_write, None, *addresses)
+        with self._turn() as flow:
+            c.flow_write(flow, *fields)

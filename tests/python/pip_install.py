@@ -35,7 +35,7 @@ class Pip(unittest.TestCase):
         first, second = self.environment("first"), self.environment("second")
         # From a commit, pip keeps the wheel that it builds, which spares a second build.
         self.output(first, "-m", "pip", "install", "--cache-dir=cache", f"{URL}@{commit}")
-        (wheel,) = (self.folder / "cache").rglob("warpkit-*-py3-none-*.whl")
+        (wheel,) = (self.folder / "cache").rglob("warpkit-*-cp310-abi3-*.whl")
         self.output(second, "-m", "pip", "install", "--only-binary=:all:", wheel)
         for python in (first, second):
             self.assertEqual(self.output(python, "-I", "-c", USE), "[1 2 3] True True\n")

@@ -68,9 +68,7 @@ def test_whatever_numpy_converts(tmp_path):
     assert np.fromfile(tmp_path / "keys", "i8").tolist() == [1, 2, 3]
 
 
-@pytest.mark.parametrize(
-    "dtype", ["bool", "float16", "complex128", "longdouble", "U3", "M8[s]", "O"]
-)
+@pytest.mark.parametrize("dtype", ["complex128", "longdouble", "U3", "O"])
 def test_other_types_are_refused(dtype):
     with pytest.raises(TypeError, match="^a holds"):
         wk.sort(np.zeros(3, dtype))
@@ -187,7 +185,6 @@ def test_only_a_writable_capsule_is_written():
         ({"major": 2}, "DLPack 2"),
         ({"device": 10}, "device type 10"),
         ({"dtype": (4, 16, 1)}, "bfloat16"),
-        ({"dtype": (6, 8, 1)}, "bool"),
         ({"dtype": (0, 8, 4)}, "int8 x 4"),
         ({"dtype": (17, 4, 1)}, "whole bytes"),
     ],
@@ -235,7 +232,7 @@ def test_torch_tensors_keep_their_rules():
     halves = torch.tensor([1, 2], dtype=torch.bfloat16)
     assert wk.sort_pairs(torch.tensor([2, 1]), halves)[1].equal(halves.flip(0))
     for refused, words in [
-        (halves, "bfloat16"),
+        (torch.ones(2, dtype=torch.complex64), "complex64"),
         (torch.ones(2, device="meta"), "meta"),
         (torch.eye(2).to_sparse(), "to_dense"),
     ]:

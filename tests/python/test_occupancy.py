@@ -51,7 +51,7 @@ def test_kernels_of_a_log():
         (lambda: wk.occupancy("4.2"), ValueError, "9.0"),
         (lambda: wk.occupancy(9.0), TypeError, "cc must be a str"),
         (lambda: wk.occupancy("9.0", threads=2**64 + 32), ValueError, "threads is"),
-        (lambda: wk.kernel_occupancy(ROOT / "include/warpkit.h"), ValueError, "warpkit.h"),
+        (lambda: wk.kernel_occupancy(ROOT / "README.md"), ValueError, "README.md"),
         (lambda: wk.kernel_occupancy("-"), FileNotFoundError, "'-'"),
     ],
 )

@@ -88,8 +88,11 @@ def test_a_forked_child_computes_on_the_cpu():
     "inside, work",
     [
         ("run", lambda: wk.Flow(16, 16, viscosity=0.1, device="cpu").run(10**12)),
-        ("_serve", lambda: wk.integrate("sin(x)", (0, 1), rule="simpson", n=2**32, device="cpu")),
-        ("_serve", lambda: wk.integrate(abs, (0, 1), rule="trapezoid", n=10**8)),
+        (
+            "integrate",
+            lambda: wk.integrate("sin(x)", (0, 1), rule="simpson", n=2**32, device="cpu"),
+        ),
+        ("integrate", lambda: wk.integrate(abs, (0, 1), rule="trapezoid", n=10**8)),
     ],
     ids=["flow", "formula", "function"],
 )
@@ -157,9 +160,8 @@ def test_handles_close_once_and_are_never_duplicated():
 
 @host_only
 def test_a_library_that_does_not_load_is_explained(tmp_path):
-    import _ctypes
-
-    other = getattr(_ctypes, "__file__", np.random.mtrand.__file__)
-    for path, words in [(tmp_path / "absent.so", "with pip"), (other, "not the libwarpkit")]:
-        done = python("import warpkit", env={**os.environ, "WARPKIT_LIBRARY": str(path)})
+    (tmp_path / "_native.abi3.so").write_text("not a library")
+    for folder, words in [(tmp_path / "absent", "with pip"), (tmp_path, "what it lacks")]:
+        library = str(folder / "libwarpkit.so")
+        done = python("import warpkit", env={**os.environ, "WARPKIT_LIBRARY": library})
         assert "ImportError: warpkit cannot load" in done.stderr and words in done.stderr

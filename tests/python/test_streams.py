@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 import warpkit as wk
 from support import Kind, Wrapped, needs_gpu, same
-from warpkit import _library
 
 pytestmark = needs_gpu
 COUNT = 3_000_000
@@ -170,19 +169,3 @@ def test_arrays_are_not_moved_in_silence(library):
         wk.add(keys, np.array([2, 1]))
     with pytest.raises(TypeError, match="host arrays"):
         wk.Flow(2, 2, viscosity=0.1, obstacles=library.make(np.eye(2)))
-
-
-def test_a_lack_of_memory_empties_the_librarys_cache_once(library, monkeypatch):
-    """The refusal is staged, since filling the GPU would fail the tests that share it."""
-    module, keys, held = library.module, library.make([2, 1]), []
-    pool = module.get_default_memory_pool() if library.name == "cupy" else None
-    module.empty(2**28, device="cuda") if pool is None else module.empty(2**28)
-
-    def refuse(*arguments):
-        held.append(module.cuda.memory_reserved() if pool is None else pool.total_bytes())
-        return _library.WK_OUT_OF_MEMORY
-
-    monkeypatch.setattr(_library.lib, "wk_sort", refuse)
-    with pytest.raises(MemoryError):
-        wk.sort(keys)
-    assert len(held) == 2 and held[0] - held[1] >= 2**30

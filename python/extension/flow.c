@@ -1,0 +1,171 @@
+/* The flow solver. Each function takes the Flow's Context; _flow.py has checked the arguments, and
+ * the types and shapes of the arrays. */
+#include "call.h"
+
+static void close_flow(void *flow)
+{
+    wk_flow_close(flow);
+}
+
+static bool own(context *c, wk_flow *flow)
+{
+    c->object = flow;
+    c->close_object = close_flow;
+    return true;
+}
+
+/* A function of numbers: `format` parses them into `arguments`, and `call` may use `flow`. */
+#define FLOW_CALL(name, format, arguments, call)                                                   \
+    static PyObject *name(PyObject *Py_UNUSED(module), PyObject *args)                             \
+    {                                                                                              \
+        context *c = NULL;                                                                         \
+        struct {                                                                                   \
+            int i, j;                                                                              \
+            double d, v[3];                                                                        \
+            unsigned long long n;                                                                  \
+        } a = {0};                                                                                 \
+        (void)a;                                                                                   \
+        if (!PyArg_ParseTuple(args, "O&" format, to_context, &c, LIST arguments))                  \
+            return NULL;                                                                           \
+        wk_flow *flow = c->object;                                                                 \
+        return none_if(RELEASED(c, call));                                                         \
+    }
+#define LIST(...) __VA_ARGS__
+#define V &a.v[0], &a.v[1], &a.v[2]
+
+FLOW_CALL(flow_set_omega, "d", (&a.d), wk_flow_set_omega(flow, a.d))
+FLOW_CALL(flow_set_trt, "d", (&a.d), wk_flow_set_trt(flow, a.d))
+FLOW_CALL(flow_set_smagorinsky, "d", (&a.d), wk_flow_set_smagorinsky(flow, a.d))
+FLOW_CALL(flow_set_incompressible, "p", (&a.i), wk_flow_set_incompressible(flow, a.i))
+FLOW_CALL(flow_set_ramp, "K", (&a.n), wk_flow_set_ramp(flow, a.n))
+FLOW_CALL(flow_set_initial_velocity, "(ddd)", (V), wk_flow_set_initial_velocity(flow, a.v))
+FLOW_CALL(flow_set_acceleration, "(ddd)", (V), wk_flow_set_acceleration(flow, a.v))
+FLOW_CALL(flow_set_wall, "i(ddd)", (&a.i, V), wk_flow_set_wall(flow, (wk_flow_face)a.i, a.v))
+FLOW_CALL(flow_set_inlet, "i(ddd)p", (&a.i, V, &a.j),
+          wk_flow_set_inlet(flow, (wk_flow_face)a.i, a.v,
+                            a.j ? WK_FLOW_PARABOLIC : WK_FLOW_UNIFORM))
+FLOW_CALL(flow_set_outlet, "id", (&a.i, &a.d), wk_flow_set_outlet(flow, (wk_flow_face)a.i, a.d))
+FLOW_CALL(flow_start, "", (NULL), wk_flow_start(flow))
+
+/* nx, ny, nz, precision */
+static PyObject *flow_open(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    context *c = NULL;
+    Py_ssize_t nx = 0, ny = 0, nz = 0;
+    int precision = 0;
+    wk_flow *flow = NULL;
+    return none_if(PyArg_ParseTuple(args, "O&nnni", to_context, &c, &nx, &ny, &nz, &precision) &&
+                   check(c, wk_flow_open(c->ctx, (size_t)nx, (size_t)ny, (size_t)nz, &flow)) &&
+                   own(c, flow) &&
+                   check(c, wk_flow_set_precision(flow, (wk_flow_precision)precision)));
+}
+
+static PyObject *describe_case(const wk_flow_case_info *info)
+{
+    PyObject *warnings = PyList_New(0);
+    for (size_t i = 0; warnings && i < info->warning_count; i++)
+        if (!append(warnings, from_text((void *)info->warnings[i])))
+            Py_CLEAR(warnings);
+    return Py_BuildValue("(Kdd)N", (unsigned long long)info->steps, info->cell_size,
+                         info->time_step, warnings);
+}
+
+/* path, precision. Gives (steps, cell_size, time_step), warnings. */
+static PyObject *flow_open_case(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    context *c = NULL;
+    const char *path = NULL;
+    int precision = 0;
+    wk_flow_case *flow_case = NULL;
+    wk_flow *flow = NULL;
+    bool done = PyArg_ParseTuple(args, "O&yi", to_context, &c, &path, &precision) &&
+                RELEASED(c, wk_flow_case_read(c->ctx, path, &flow_case)) &&
+                check(c, wk_flow_case_open_solver(flow_case, &flow)) && own(c, flow) &&
+                check(c, wk_flow_set_precision(flow, (wk_flow_precision)precision)) &&
+                RELEASED(c, wk_flow_plan(flow, wk_flow_case_describe(flow_case)->steps)) &&
+                RELEASED(c, wk_flow_case_add_obstacles(flow_case, flow));
+    PyObject *answer = done ? describe_case(wk_flow_case_describe(flow_case)) : NULL;
+    wk_flow_case_close(flow_case);
+    return answer;
+}
+
+static PyObject *flow_describe(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    context *c = NULL;
+    if (!PyArg_ParseTuple(args, "O&", to_context, &c))
+        return NULL;
+    const wk_flow_info *info = wk_flow_describe(c->object);
+    return Py_BuildValue("{s(nnn) si si sz sK}", "size", (Py_ssize_t)info->size[0],
+                         (Py_ssize_t)info->size[1], (Py_ssize_t)info->size[2], "dimensions",
+                         info->dimensions, "precision", (int)info->precision, "device",
+                         info->device, "step", (unsigned long long)info->step);
+}
+
+static PyObject *flow_run(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    context *c = NULL;
+    unsigned long long steps = 0;
+    return none_if(PyArg_ParseTuple(args, "O&K", to_context, &c, &steps) &&
+                   RELEASED(c, wk_flow_run(c->object, steps, NULL)) && note_run(c));
+}
+
+static PyObject *flow_body_force(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    context *c = NULL;
+    int body = 0;
+    double force[3];
+    bool done = PyArg_ParseTuple(args, "O&i", to_context, &c, &body) &&
+                RELEASED(c, wk_flow_body_force(c->object, body, force));
+    return done ? Py_BuildValue("ddd", force[0], force[1], force[2]) : NULL;
+}
+
+/* mask */
+ARRAY_CALL(flow_add_mask, 1)
+{
+    array mask;
+    return none_if(take(c, "obstacles", args[0], BOOLS, &mask) &&
+                   RELEASED(c->context, wk_flow_add_mask(c->context->object, 0, NULL, mask.data)));
+}
+
+/* values, field. Fills a new NumPy array. */
+ARRAY_CALL(flow_read, 2)
+{
+    array values;
+    long long field = 0;
+    return none_if(take(c, "values", args[0], NUMBERS, &values) &&
+                   as_whole("field", args[1], 0, INT_MAX, &field) &&
+                   RELEASED(c->context, wk_flow_read(c->context->object, (wk_flow_field)field, NULL,
+                                                     values.type, values.data)));
+}
+
+/* density, velocity; either may be None. */
+ARRAY_CALL(flow_write, 2)
+{
+    array density = {0}, velocity = {0};
+    return none_if(
+        use_family(c, "density", args[0]) &&
+        (args[0] == Py_None || take(c, "density", args[0], NUMBERS, &density)) &&
+        (args[1] == Py_None || take(c, "velocity", args[1], NUMBERS, &velocity)) &&
+        RELEASED(c->context, wk_flow_write(c->context->object, NULL, density.data, velocity.data)));
+}
+
+PyMethodDef flow_functions[] = {FUNCTION(flow_open),
+                                FUNCTION(flow_open_case),
+                                FUNCTION(flow_set_omega),
+                                FUNCTION(flow_set_trt),
+                                FUNCTION(flow_set_smagorinsky),
+                                FUNCTION(flow_set_incompressible),
+                                FUNCTION(flow_set_ramp),
+                                FUNCTION(flow_set_initial_velocity),
+                                FUNCTION(flow_set_acceleration),
+                                FUNCTION(flow_set_wall),
+                                FUNCTION(flow_set_inlet),
+                                FUNCTION(flow_set_outlet),
+                                CALL(flow_add_mask),
+                                FUNCTION(flow_start),
+                                FUNCTION(flow_describe),
+                                FUNCTION(flow_run),
+                                FUNCTION(flow_body_force),
+                                CALL(flow_read),
+                                CALL(flow_write),
+                                END_OF_FUNCTIONS};

@@ -1,0 +1,47 @@
+/* warpkit._native: the library's calls, on CPython's stable ABI. Each subject has one file here,
+ * which ends in its table of functions, and one module in python/warpkit, which holds the public
+ * names. python/warpkit/_native.pyi types the functions. call.h shows how to add one on arrays.
+ *
+ * A function that returns bool gives false, and one that returns a pointer NULL, with a Python
+ * exception set. */
+#ifndef WARPKIT_PYTHON_MODULE_H
+#define WARPKIT_PYTHON_MODULE_H
+
+#define PY_SSIZE_T_CLEAN
+#define Py_LIMITED_API 0x030A0000
+#include <Python.h>
+#include <stdbool.h>
+#include <warpkit.h>
+
+#define FUNCTION(name)                                                                             \
+    {                                                                                              \
+#name, name, METH_VARARGS, NULL                                                            \
+    }
+#define END_OF_FUNCTIONS                                                                           \
+    {                                                                                              \
+        NULL, NULL, 0, NULL                                                                        \
+    }
+
+extern PyMethodDef context_functions[], dlpack_functions[], flow_functions[], graph_functions[],
+    integrate_functions[], occupancy_functions[], sort_functions[], vector_functions[];
+
+/* Sets an exception, as PyErr_Format does, and gives false. */
+#define refuse(...) (PyErr_Format(__VA_ARGS__), false)
+
+/* A new reference to an attribute of a module, which is imported. */
+PyObject *imported(const char *module, const char *name);
+
+/* As whole() and real() of _arguments.py, whose messages they give. */
+bool as_whole(const char *name, PyObject *given, long long least, long long most, long long *value);
+bool as_real(const char *name, PyObject *given, double *value);
+
+/* Adds flag to *flags if given is true. */
+bool as_flag(PyObject *given, unsigned flag, unsigned *flags);
+
+/* For Py_BuildValue's "O&": the library's text, which may quote a file's bytes. NULL gives None. */
+PyObject *from_text(void *text);
+
+/* Appends item, and drops the reference to it. It takes NULL, and then gives false. */
+bool append(PyObject *list, PyObject *item);
+
+#endif
