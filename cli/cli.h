@@ -92,6 +92,7 @@ const char *cli_text_at(const cli_run *run, const char *name, int index);
 
 /* The same syntax, for operands and the parts of a value. */
 bool cli_parse_count(const char *text, uint64_t *count);
+bool cli_parse_size(const char *text, uint64_t *bytes);
 bool cli_parse_real(const char *text, double *real);
 
 /* Choices for a --type option; the index is the wk_type. */

@@ -79,7 +79,7 @@ bool cli_parse_count(const char *text, uint64_t *count)
     return cli_parse_real(end + 1, &real) && whole(pow((double)*count, real), count);
 }
 
-static bool parse_size(const char *text, uint64_t *bytes)
+bool cli_parse_size(const char *text, uint64_t *bytes)
 {
     static const char units[] = "KMGT";
     char *end = NULL;
@@ -110,7 +110,7 @@ static int check_value(const cli_run *run, const cli_option *option, const char 
     char wanted[512] = "";
     if (option->kind == CLI_COUNT && !cli_parse_count(value, &count))
         snprintf(wanted, sizeof wanted, "a whole number from 0, such as 1000 or 1e6");
-    if (option->kind == CLI_SIZE && !parse_size(value, &count))
+    if (option->kind == CLI_SIZE && !cli_parse_size(value, &count))
         snprintf(wanted, sizeof wanted, "a size, such as 500M or 2G");
     if (option->kind == CLI_REAL && !cli_parse_real(value, &real))
         snprintf(wanted, sizeof wanted, "a number, such as 0.5 or 1e-9");
@@ -268,7 +268,7 @@ uint64_t cli_count(const cli_run *run, const char *name)
     const char *text = cli_text(run, name);
     uint64_t count = 0;
     if (text && declared(run, name)->kind == CLI_SIZE)
-        parse_size(text, &count);
+        cli_parse_size(text, &count);
     else if (text)
         cli_parse_count(text, &count);
     return count;

@@ -193,7 +193,7 @@ void chart_write_bars(FILE *out, const char *title, const chart_bar *bars, size_
         html_element(out, "th", NULL, bars[i].name);
         html_element(out, "td", "number", bars[i].text);
         fprintf(out, "<td class=\"track\"><div style=\"width:%.1f%%\"></div></td></tr>\n",
-                fmax(100 * bars[i].value / longest, 0.3));
+                bars[i].value > 0 ? fmax(100 * bars[i].value / longest, 0.3) : 0);
     }
     fputs("</table></figure>\n", out);
 }

@@ -40,11 +40,14 @@ static json_t *lens_of(report *r)
     table_cells(r, cells);
     shorten_name(r->name, LENS_NAME_COLUMNS, name);
     bool is_instance = strchr(name, '<') != NULL;
+    const char *dynamic = strcmp(cells[3], "?") == 0     ? " + unknown dynamic"
+                          : strcmp(cells[3], "0 B") == 0 ? ""
+                                                         : " + ";
     snprintf(title, sizeof title,
-             "%s%ssm_%d: %s occupancy at %d threads%s, limited by %s | %s registers, %s shared",
-             is_instance ? name : "", is_instance ? " on " : "", r->row->capability, cells[6],
-             r->result->threads, strcmp(threads_origin(r), "best") ? "" : " (assumed)", cells[7],
-             cells[1], cells[2]);
+             "%s%ssm_%d: %s occupancy at %d threads%s, limited by %s | %s registers, %s shared%s%s",
+             is_instance ? name : "", is_instance ? " on " : "", r->row->capability, cells[7],
+             r->result->threads, strcmp(threads_origin(r), "best") ? "" : " (assumed)", cells[8],
+             cells[1], cells[2], dynamic, strcmp(dynamic, " + ") ? "" : cells[3]);
     return cli_json_text(title);
 }
 
@@ -90,21 +93,27 @@ static json_t *diagnostics_of(report *r)
     return list;
 }
 
+static void add_finding(report *r, const report_row *row, json_t *findings)
+{
+    if (report_evaluate(r, row) != WK_OK)
+        json_array_append_new(r->notes, cli_json_text(wk_error(r->ctx)));
+    else
+        json_array_append_new(findings, json_pack("{so si so so so so}", "path",
+                                                  resolved(row->kernel->source), "line",
+                                                  row->kernel->source_line, "word",
+                                                  own_word(r->name), "lens", lens_of(r), "hover",
+                                                  hover_of(r), "diagnostics", diagnostics_of(r)));
+}
+
 static void add_kernels(report *r, const wk_kernels *kernels, json_t *findings)
 {
     const wk_kernel *kernel = NULL;
     for (size_t i = 0; (kernel = wk_kernels_at(kernels, i)); i++) {
-        report_row row = {kernel, NULL, report_gpu_of(r, kernel->capability), kernel->capability};
-        if (!kernel->source)
-            continue;
-        if (report_evaluate(r, &row) != WK_OK)
-            json_array_append_new(r->notes, cli_json_text(wk_error(r->ctx)));
-        else
-            json_array_append_new(findings,
-                                  json_pack("{so si so so so so}", "path", resolved(kernel->source),
-                                            "line", kernel->source_line, "word", own_word(r->name),
-                                            "lens", lens_of(r), "hover", hover_of(r), "diagnostics",
-                                            diagnostics_of(r)));
+        report_row row = {kernel, .gpu = report_gpu_of(r, kernel->capability),
+                          .capability = kernel->capability};
+        for (size_t k = 0; kernel->source && (row.launch = wk_kernel_launch_at(kernel, k)); k++)
+            if (!report_repeats_launch(r, kernel, k))
+                add_finding(r, &row, findings);
     }
     r->row = NULL;
     for (size_t i = 0; wk_kernels_note(kernels, i); i++)
@@ -134,7 +143,9 @@ static void add_errors(const char *path, const char *output, const char *failure
                       error + strlen("error: "));
     }
     free(copy);
-    if (json_array_size(findings) == 0)
+    if (json_array_size(findings) == 0 && output != failure)
+        add_errors(path, failure, failure, findings); /* which may be about a comment */
+    else if (json_array_size(findings) == 0)
         add_error(findings, path, 1, failure);
 }
 
@@ -147,18 +158,20 @@ static int is_cancelled(void *job, const char *phase, uint64_t done, uint64_t to
 static wk_status set_up(lsp_job *job, report *r, wk_nvcc **nvcc)
 {
     const lsp_settings *settings = job->settings;
-    r->typed[WK_OCCUPANCY_THREADS] = settings->threads != 0;
-    r->values[WK_OCCUPANCY_THREADS] = settings->threads;
-    r->typed[WK_OCCUPANCY_DYNAMIC_SHARED] = true;
-    r->values[WK_OCCUPANCY_DYNAMIC_SHARED] = settings->dynamic_shared;
+    if (settings->threads)
+        report_type(r, WK_OCCUPANCY_THREADS, settings->threads);
+    if (settings->dynamic_shared != WK_NOT_STATED)
+        report_type(r, WK_OCCUPANCY_DYNAMIC_SHARED, settings->dynamic_shared);
     wk_status st = wk_open(&r->ctx, "cpu");
     if (st == WK_OK)
         st = wk_set_progress_callback(r->ctx, is_cancelled, job);
     if (st == WK_OK)
         st = open_nvcc(settings->run, r->ctx, 0, nvcc);
-    if (st == WK_OK && *settings->cc)
-        return wk_nvcc_set(*nvcc, WK_NVCC_ARCH, settings->cc);
-    if (st == WK_OK && strcmp(cli_text(settings->run, "device"), "cpu") != 0)
+    char cc[ITEM_BYTES];
+    for (const char *list = *settings->cc ? settings->cc : NULL;
+         st == WK_OK && next_item(&list, cc);)
+        st = wk_nvcc_set(*nvcc, WK_NVCC_ARCH, cc);
+    if (st == WK_OK && !*settings->cc && strcmp(cli_text(settings->run, "device"), "cpu") != 0)
         st = wk_occupancy_gpus_open(r->ctx, &r->gpus);
     return st == WK_OK ? default_to_gpus(r->gpus, *nvcc) : st;
 }
@@ -195,6 +208,8 @@ void *lsp_analyse(void *argument)
     wk_status st = set_up(job, &r, &nvcc);
     if (st == WK_OK && may_have_kernels(job->path))
         st = wk_kernels_compile(nvcc, job->path, &kernels);
+    if (st == WK_OK && kernels)
+        st = set_launches(job->settings->run, kernels, NULL);
 
     /* A header need not compile by itself. */
     bool compiler_spoke = st == WK_BAD_INPUT && *wk_nvcc_output(nvcc);

@@ -37,9 +37,9 @@ char *lsp_path_of(const char *uri);
 
 typedef struct {
     const cli_run *run;
-    char cc[32];     /* or "" */
-    int64_t threads; /* or 0 */
-    int64_t dynamic_shared;
+    char cc[256];           /* a list, or "" */
+    int64_t threads;        /* or 0 */
+    int64_t dynamic_shared; /* or WK_NOT_STATED */
 } lsp_settings;
 
 /* One compilation, on a thread of its own. */

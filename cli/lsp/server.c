@@ -2,6 +2,8 @@
  * time, on another thread; a request about a file that is due for compiling waits for it. */
 #include "lsp.h"
 
+#include "occupancy/report.h"
+
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -201,7 +203,7 @@ static void make_due(server *s, json_t *document)
 static void on_open(server *s, json_t *message)
 {
     char *path = lsp_path_of(uri_of(message));
-    if (path && is_cuda_source(path) && !json_object_get(s->documents, uri_of(message)))
+    if (path && wk_kernels_is_source(path) && !json_object_get(s->documents, uri_of(message)))
         json_object_set_new(s->documents, uri_of(message),
                             json_pack("{so sb}", "path", json_string_nocheck(path), "due", true));
     free(path);
@@ -241,15 +243,26 @@ static const char *take_settings(server *s, const json_t *options)
     const char *cc = s->settings.cc;
     json_int_t threads = s->settings.threads;
     json_int_t dynamic = s->settings.dynamic_shared;
+    const char *shape = json_string_value(json_object_get(options, "threads"));
+    uint64_t product = 0;
+    if (json_object_size(options) &&
+        (json_unpack((json_t *)options, "{s?s s?I}", "cc", &cc, "dynamicSmem", &dynamic) != 0 ||
+         (shape ? !parse_shape(shape, &product)
+                : json_unpack((json_t *)options, "{s?I}", "threads", &threads) != 0)))
+        return "cc must be a string, and threads and dynamicSmem whole numbers; threads may also "
+               "be "
+               "a shape such as \"32x8\"";
+    threads = !shape ? threads : product <= INT32_MAX ? (json_int_t)product : -1;
+    char name[ITEM_BYTES];
     const wk_capability *known = NULL;
-    if (json_object_size(options) && json_unpack((json_t *)options, "{s?s s?I s?I}", "cc", &cc,
-                                                 "threads", &threads, "dynamicSmem", &dynamic) != 0)
-        return "cc must be a string, and threads and dynamicSmem whole numbers";
-    if (*cc && wk_occupancy_find_capability(ctx, cc, &known) != WK_OK)
-        return wk_error(ctx);
-    if (threads < 0 || threads > INT32_MAX || dynamic < 0 || dynamic > INT32_MAX)
+    for (const char *list = *cc ? cc : NULL; next_item(&list, name);)
+        if (wk_occupancy_find_capability(ctx, name, &known) != WK_OK)
+            return wk_error(ctx);
+    if (strlen(cc) >= sizeof s->settings.cc)
+        return "cc lists too many capabilities";
+    if (threads < 0 || threads > INT32_MAX || dynamic < WK_NOT_STATED || dynamic > INT32_MAX)
         return "threads and dynamic shared memory must be from 0 to 2^31 - 1";
-    memmove(s->settings.cc, cc, strlen(cc) + 1); /* a known one is short */
+    memmove(s->settings.cc, cc, strlen(cc) + 1);
     s->settings.threads = threads;
     s->settings.dynamic_shared = dynamic;
     return NULL;
@@ -368,8 +381,14 @@ static void serve(server *s, int signals)
 
 static int run_lsp(cli_run *run)
 {
-    server s = {.settings = {run, "", (int64_t)cli_count(run, "threads"),
-                             (int64_t)cli_count(run, "dynamic-smem")},
+    uint64_t threads = 0;
+    uint64_t dynamic = cli_count(run, "dynamic-smem");
+    if (cli_given(run, "threads") && !parse_shape(cli_text(run, "threads"), &threads))
+        return cli_usage_error(run, "--threads takes a number or a shape, such as 256 or 32x8");
+    server s = {.settings = {run, "", (int64_t)(threads <= INT32_MAX ? threads : UINT32_MAX),
+                             cli_given(run, "dynamic-smem")
+                                 ? (int64_t)(dynamic <= INT32_MAX ? dynamic : UINT32_MAX)
+                                 : WK_NOT_STATED},
                 .exit_code = STILL_RUNNING};
     snprintf(s.settings.cc, sizeof s.settings.cc, "%s",
              cli_given(run, "cc") ? cli_text(run, "cc") : "");
@@ -397,10 +416,12 @@ static int run_lsp(cli_run *run)
 }
 
 static const cli_option options[] = {
-    {"cc", 0, CLI_TEXT, "CC", .help = "compute capability; default: the build's, else each GPU's"},
-    {"threads", 0, CLI_COUNT, "N",
-     .help = "threads per block; default: each kernel's bound, else a best size"},
-    {"dynamic-smem", 0, CLI_SIZE, "B", .help = "dynamic shared memory per block"},
+    {"cc", 0, CLI_TEXT, "CC,...",
+     .help = "capabilities or cards; default: the build's, else each GPU's"},
+    {"threads", 0, CLI_TEXT, "N",
+     .help = "per block, for every kernel; default: its launch's, its bound, or a best size"},
+    {"dynamic-smem", 0, CLI_SIZE, "B",
+     .help = "per block, for every kernel; default: its launch's"},
     {"stdio", .help = "talk over standard input and output, as it always does"},
     {0},
 };

@@ -3,7 +3,6 @@
 #include "report.h"
 
 #include <poll.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -11,12 +10,21 @@
 #include <unistd.h>
 
 typedef struct {
+    int capability;
+    char name[ITEM_BYTES];
+    bool is_card;
+} target;
+
+typedef struct {
     cli_run *run;
     report report;
     const wk_occupancy_gpu *chosen; /* by --device */
-    int capability;                 /* by --cc or --device, or 0 */
-    int file_count;                 /* the operands before nvcc's flags */
+    target targets[MOST_LISTED];    /* by --cc or --device */
+    size_t target_count;
+    int file_count; /* the operands before nvcc's flags */
     wk_kernels **lists;
+    size_t list_count;
+    size_t *matches;        /* for each --launch */
     int unknown_capability; /* of the last kernel that had to be left out */
 } job;
 
@@ -33,33 +41,7 @@ static void note(job *j, const char *text)
 
 static int take_numbers(job *j)
 {
-    static const char *const OPTIONS[REPORT_INPUTS] = {[WK_OCCUPANCY_REGISTERS] = "regs",
-                                                       [WK_OCCUPANCY_DYNAMIC_SHARED] =
-                                                           "dynamic-smem",
-                                                       [WK_OCCUPANCY_SHARED] = "smem",
-                                                       [WK_OCCUPANCY_CARVEOUT] = "carveout",
-                                                       [WK_OCCUPANCY_BARRIERS] = "barriers",
-                                                       [WK_OCCUPANCY_MULTIPROCESSORS] = "sms",
-                                                       [WK_OCCUPANCY_GRID] = "grid",
-                                                       [WK_OCCUPANCY_THREADS] = "threads",
-                                                       [WK_OCCUPANCY_MAX_THREADS] = "max-threads"};
-    report *r = &j->report;
-    int code = cli_check(j->run, wk_occupancy_open(r->ctx, &r->query));
-    r->typed[WK_OCCUPANCY_OPT_IN] = cli_given(j->run, "no-opt-in");
-    for (int i = 0; code == CLI_DONE && i < REPORT_INPUTS; i++) {
-        if (!OPTIONS[i] || !cli_given(j->run, OPTIONS[i]))
-            continue;
-        uint64_t value = cli_count(j->run, OPTIONS[i]);
-        r->typed[i] = true;
-        r->values[i] = value < INT64_MAX ? (int64_t)value : INT64_MAX;
-        bool counts_things = i == WK_OCCUPANCY_THREADS || i == WK_OCCUPANCY_GRID ||
-                             i == WK_OCCUPANCY_MULTIPROCESSORS;
-        if (counts_things && value == 0)
-            code = cli_usage_error(j->run, "--%s must be at least 1", OPTIONS[i]);
-        else if (wk_occupancy_set(r->query, (wk_occupancy_input)i, r->values[i]) != WK_OK)
-            code = cli_usage_error(j->run, "--%s: %s", OPTIONS[i], wk_error(r->ctx));
-    }
-    return code;
+    return take_figures(j->run, &j->report);
 }
 
 /* Starting the driver takes far longer than the rest, so --cc alone does not. */
@@ -80,20 +62,33 @@ static int take_device(job *j)
         cli_note("gpu:%zu cannot be used: %s", index, *problem ? problem : "there is no such GPU");
         return CLI_NO_DEVICE;
     }
-    j->capability = capability_number(j->chosen->capability);
+    j->targets[0].capability = capability_number(j->chosen->capability);
+    snprintf(j->targets[0].name, ITEM_BYTES, "%d", j->targets[0].capability);
+    j->target_count = 1;
     return CLI_DONE;
 }
 
-static int take_capability(job *j)
+static int take_capabilities(job *j)
 {
-    const char *name = cli_text(j->run, "cc");
-    const wk_capability *capability = NULL;
-    if (!name)
-        return CLI_DONE;
-    int code = cli_check(j->run, wk_occupancy_find_capability(j->report.ctx, name, &capability));
-    if (code == CLI_DONE)
-        j->capability = capability_number(capability);
-    return code;
+    const char *list = cli_text(j->run, "cc");
+    char name[ITEM_BYTES];
+    for (size_t count = 0; next_item(&list, name); j->target_count = ++count) {
+        const wk_capability *capability = NULL;
+        if (count == MOST_LISTED)
+            return cli_usage_error(j->run, "--cc takes at most %d values", MOST_LISTED);
+        int code =
+            cli_check(j->run, wk_occupancy_find_capability(j->report.ctx, name, &capability));
+        if (code != CLI_DONE)
+            return code;
+        target *t = &j->targets[count];
+        *t = (target){capability_number(capability),
+                      .is_card = !strchr("0123456789", *name) && strncasecmp(name, "sm", 2) != 0 &&
+                                 !strstr(name, "compute_") && !strstr(name, "lto_")};
+        for (size_t i = 0; name[i]; i++)
+            t->name[i] = name[i] >= ' ' && name[i] <= '~' ? name[i] : '?';
+    }
+    j->report.compares = j->target_count > 1 || report_configurations(&j->report) > 1;
+    return CLI_DONE;
 }
 
 /* Waits until standard input has something or has ended. */
@@ -118,7 +113,7 @@ static bool is_typed_query(job *j)
         !(cli_given(run, "threads") || cli_given(run, "dynamic-smem")))
         return false;
     return fstat(STDIN_FILENO, &input) != 0 || S_ISCHR(input.st_mode) ||
-           (j->capability && input_is_empty());
+           (j->target_count && input_is_empty());
 }
 
 /* ---- Rows ---- */
@@ -142,20 +137,53 @@ static int add_row(job *j, report_row row)
         return cli_fail("out of memory");
     int code = cli_check(j->run, report_evaluate(r, &r->rows[r->row_count - 1]));
     const char *wanted = cli_text(j->run, "kernel");
-    if (code == CLI_DONE && wanted && row.kernel && !strstr(r->name, wanted) &&
-        !strstr(row.kernel->name, wanted))
+    if (code != CLI_DONE)
+        return code;
+    int spills = !row.kernel                         ? 0
+                 : row.kernel->spill_store_bytes > 0 ? row.kernel->spill_store_bytes
+                                                     : row.kernel->spill_instructions;
+    r->rows[r->row_count - 1].rank = (report_rank){r->result->occupancy, r->result->least_occupancy,
+                                                   spills > 0 ? spills : 0, r->row_count};
+    if (wanted && row.kernel && !strstr(r->name, wanted) && !strstr(row.kernel->name, wanted)) {
         r->row_count--;
+        return CLI_DONE;
+    }
+    const wk_kernel_launch *launch = row.launch;
+    if (launch && !r->compares &&
+        ((launch->threads_from && launch->threads != r->result->threads) ||
+         (launch->dynamic_shared_from &&
+          launch->dynamic_shared_bytes != wk_occupancy_get(r->query, WK_OCCUPANCY_DYNAMIC_SHARED))))
+        note(j, "--threads and --dynamic-smem replace the figures of launches that are known; "
+                "--launch '* threads=N dynamic-smem=B' fills in only those that are not");
     if (r->typed[WK_OCCUPANCY_GRID] && !wk_occupancy_get(r->query, WK_OCCUPANCY_MULTIPROCESSORS))
         note(j, "--grid needs the number of SMs: add --sms N, or --gpus if this machine has such a "
                 "GPU");
     return code;
 }
 
-static int add_rows(job *j, const wk_kernel *kernel, const char *file)
+/* A row for each launch and configuration. */
+static int add_launches(job *j, report_row row)
 {
-    int capability = j->capability ? j->capability : kernel ? kernel->capability : 0;
-    if (capability)
-        return add_row(j, (report_row){kernel, file, NULL, capability});
+    int code = CLI_DONE;
+    for (size_t i = 0; (row.launch = wk_kernel_launch_at(row.kernel, i)) || (!row.kernel && i == 0);
+         i++) {
+        size_t count = report_repeats_launch(&j->report, row.kernel, i)
+                           ? 0
+                           : report_configurations(&j->report);
+        for (row.configuration = 0; code == CLI_DONE && row.configuration < count;
+             row.configuration++)
+            code = add_row(j, row);
+    }
+    return code;
+}
+
+/* on is NULL where no capability was asked for. */
+static int add_rows(job *j, const wk_kernel *kernel, const char *file, const target *on)
+{
+    report_row row = {kernel, .file = file, .card = on && on->is_card ? on->name : NULL};
+    row.capability = on ? on->capability : kernel ? kernel->capability : 0;
+    if (row.capability)
+        return add_launches(j, row);
     const wk_occupancy_gpus *gpus = j->report.gpus;
     if (!wk_occupancy_gpus_at(gpus, 0))
         return cli_usage_error(j->run, "%s names no architecture, and %s: add one, as in --cc 9.0",
@@ -168,67 +196,64 @@ static int add_rows(job *j, const wk_kernel *kernel, const char *file)
     for (size_t i = 0; code == CLI_DONE && (gpu = wk_occupancy_gpus_at(gpus, i)); i++) {
         const wk_occupancy_gpu *first =
             report_gpu_of(&j->report, capability_number(gpu->capability));
+        row.gpu = gpu;
+        row.capability = capability_number(gpu->capability);
         if (gpu == first || gpu->multiprocessors != first->multiprocessors)
-            code = add_row(j, (report_row){kernel, file, gpu, capability_number(gpu->capability)});
+            code = add_launches(j, row);
     }
     return code;
 }
 
-static int stop_on_signal(void *endings, const char *phase, uint64_t done, uint64_t total)
-{
-    (void)phase, (void)done, (void)total;
-    sigset_t pending;
-    sigpending(&pending);
-    sigandset(&pending, &pending, endings);
-    return !sigisemptyset(&pending);
-}
-
-static wk_status compile_guarded(job *j, wk_nvcc *nvcc, const char *file, wk_kernels **kernels)
-{
-    sigset_t endings;
-    sigset_t before;
-    block_endings(&endings, &before);
-    wk_set_progress_callback(j->report.ctx, stop_on_signal, &endings);
-    wk_status st = wk_kernels_compile(nvcc, file, kernels);
-    wk_set_progress_callback(j->report.ctx, NULL, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return st;
-}
-
-static int compile(job *j, const char *file, wk_kernels **kernels)
+static int load(job *j, const char *file, wk_kernels **kernels)
 {
     wk_context *ctx = j->report.ctx;
     wk_nvcc *nvcc = NULL;
-    char arch[16];
-    snprintf(arch, sizeof arch, "%d", j->capability);
     wk_status st = open_nvcc(j->run, ctx, j->file_count, &nvcc);
-    if (st == WK_OK && j->capability)
-        st = wk_nvcc_set(nvcc, WK_NVCC_ARCH,
-                         cli_given(j->run, "cc") ? cli_text(j->run, "cc") : arch);
+    for (size_t i = 0; st == WK_OK && i < j->target_count; i++)
+        st = wk_nvcc_set(nvcc, WK_NVCC_ARCH, j->targets[i].name);
     if (st == WK_OK)
         st = default_to_gpus(j->report.gpus, nvcc);
+    signal_guard guard;
+    bool compiles = wk_kernels_is_source(file);
+    if (compiles)
+        guard_signals(ctx, &guard);
     if (st == WK_OK)
-        st = compile_guarded(j, nvcc, file, kernels);
+        st = wk_kernels_load(nvcc, file, kernels);
+    if (compiles)
+        release_signals(ctx, &guard);
     wk_nvcc_close(nvcc);
     if (st == WK_OK && wk_kernels_count(*kernels) == 0)
         return cli_fail("%s has no kernels; a template counts only once it is instantiated", file);
-    return cli_check(j->run, st);
+    return cli_check(j->run, st == WK_OK ? set_launches(j->run, *kernels, j->matches) : st);
 }
 
-static int add_file(job *j, const char *file, wk_kernels **kernels)
+static int add_list(job *j, const wk_kernels *kernels, const char *file, const target *on)
+{
+    int code = CLI_DONE;
+    for (size_t i = 0; wk_kernels_note(kernels, i); i++)
+        note(j, wk_kernels_note(kernels, i));
+    for (size_t i = 0; code == CLI_DONE && i < wk_kernels_count(kernels); i++)
+        code = add_rows(j, wk_kernels_at(kernels, i), file, on);
+    return code;
+}
+
+static int add_file(job *j, const char *file)
 {
     if (strcmp(file, "-") == 0 && isatty(STDIN_FILENO))
         return cli_usage_error(j->run, "give a file, pipe in a build log, or type the figures, as "
                                        "in --cc 9.0 --threads 256 --regs 40");
-    int code = is_cuda_source(file)
-                   ? compile(j, file, kernels)
-                   : cli_check(j->run, wk_kernels_read(j->report.ctx, file, kernels));
-    if (code == CLI_DONE && j->capability)
-        code = cli_check(j->run, wk_kernels_select(*kernels, j->capability));
-    for (size_t i = 0; code == CLI_DONE && wk_kernels_note(*kernels, i); i++)
-        note(j, wk_kernels_note(*kernels, i));
-    for (size_t i = 0; code == CLI_DONE && i < wk_kernels_count(*kernels); i++)
-        code = add_rows(j, wk_kernels_at(*kernels, i), file);
+    wk_kernels **all = &j->lists[j->list_count++];
+    int code = load(j, file, all);
+    if (code == CLI_DONE && j->target_count == 0)
+        code = add_list(j, *all, file, NULL);
+    for (size_t i = 0; code == CLI_DONE && i < j->target_count; i++) {
+        wk_kernels **selected = &j->lists[j->list_count++];
+        code = cli_check(j->run, wk_kernels_copy(*all, selected));
+        if (code == CLI_DONE)
+            code = cli_check(j->run, wk_kernels_select(*selected, j->targets[i].capability));
+        if (code == CLI_DONE)
+            code = add_list(j, *selected, file, &j->targets[i]);
+    }
     return code;
 }
 
@@ -248,24 +273,33 @@ static int gather(job *j)
 {
     const cli_run *run = j->run;
     if (is_typed_query(j)) {
+        if (cli_given(run, "launch"))
+            return cli_usage_error(run, "--launch is for a file's kernels, and no file is given");
         if (!cli_given(run, "regs"))
             note(j,
                  "registers are taken to set no limit: give --regs, or a log from nvcc -Xptxas -v");
-        return add_rows(j, NULL, NULL);
+        int code = j->target_count ? CLI_DONE : add_rows(j, NULL, NULL, NULL);
+        for (size_t i = 0; code == CLI_DONE && i < j->target_count; i++)
+            code = add_rows(j, NULL, NULL, &j->targets[i]);
+        return code;
     }
     bool compiles = false;
     for (; j->file_count < run->operand_count; j->file_count++) {
         const char *word = run->operands[j->file_count];
         if (word[0] == '-' && word[1])
             break;
-        compiles |= is_cuda_source(word);
+        compiles |= wk_kernels_is_source(word);
     }
     if (j->file_count < run->operand_count && !compiles)
         return cli_usage_error(run, "%s is a flag for nvcc, but no .cu file comes before it",
                                run->operands[j->file_count]);
-    int code = j->file_count ? CLI_DONE : add_file(j, "-", &j->lists[0]);
+    int code = j->file_count ? CLI_DONE : add_file(j, "-");
     for (int i = 0; code == CLI_DONE && i < j->file_count; i++)
-        code = add_file(j, run->operands[i], &j->lists[i]);
+        code = add_file(j, run->operands[i]);
+    for (int i = 0; code == CLI_DONE && cli_text_at(run, "launch", i); i++)
+        if (!j->matches[i])
+            code = cli_fail("--launch '%s' names no kernel; without it, all are listed",
+                            cli_text_at(run, "launch", i));
     return code == CLI_DONE && j->report.row_count == 0 ? explain_no_rows(j) : code;
 }
 
@@ -296,9 +330,12 @@ static int write_report(job *j, json_t *failures)
     int code = open_stream(run, &out);
     if (code != CLI_DONE)
         return code;
+    bool is_gcc = strcmp(cli_text(run, "format"), "gcc") == 0;
+    if ((run->json || is_gcc) && j->report.row_count <= MANY_ROWS)
+        report_sort(&j->report, false);
     if (run->json)
         code = print_json(out, &j->report, extent, failures) ? CLI_DONE : cli_fail("out of memory");
-    else if (strcmp(cli_text(run, "format"), "gcc") == 0)
+    else if (is_gcc)
         print_diagnostics(out, &j->report);
     else
         print_text(out, &j->report, extent);
@@ -314,10 +351,14 @@ static void tell_all(const json_t *sentences, const char *prefix)
 
 static int answer(job *j, json_t *failures)
 {
-    int (*const STEPS[])(job *) = {take_numbers, take_device, take_capability, gather};
+    int (*const STEPS[])(job *) = {take_numbers, take_device, take_capabilities, gather};
     int code = check_gate_options(j->run);
     for (size_t i = 0; code == CLI_DONE && i < sizeof STEPS / sizeof *STEPS; i++)
         code = STEPS[i](j);
+    if (code == CLI_DONE && !report_label(&j->report))
+        code = cli_fail("out of memory");
+    if (code == CLI_DONE)
+        report_sort(&j->report, j->report.rows[0].kernel != NULL);
     if (code == CLI_DONE)
         code = check_gates(j->run, &j->report, failures);
     if (code == CLI_DONE && cli_given(j->run, "html"))
@@ -334,12 +375,14 @@ static int answer(job *j, json_t *failures)
 static int run_occupancy(cli_run *run)
 {
     job j = {.run = run, .report = {.ctx = run->ctx, .notes = json_array()}};
-    j.lists = calloc((size_t)run->operand_count + 1, sizeof(wk_kernels *));
+    j.lists = calloc(((size_t)run->operand_count + 1) * (MOST_LISTED + 1), sizeof(wk_kernels *));
+    j.matches = calloc((size_t)run->setting_count + 1, sizeof *j.matches);
     json_t *failures = json_array();
-    int code =
-        j.lists && failures && j.report.notes ? answer(&j, failures) : cli_fail("out of memory");
-    for (int i = 0; j.lists && i <= run->operand_count; i++)
-        wk_kernels_close(j.lists[i]);
+    int code = j.lists && j.matches && failures && j.report.notes ? answer(&j, failures)
+                                                                  : cli_fail("out of memory");
+    while (j.list_count)
+        wk_kernels_close(j.lists[--j.list_count]);
+    free(j.matches);
     free(j.lists);
     json_decref(failures);
     report_free(&j.report);
@@ -352,18 +395,21 @@ static const char *format_choice(int index)
 }
 
 static const cli_option options[] = {
-    {"cc", 0, CLI_TEXT, "CC",
-     .help = "compute capability: 9.0, 90 or sm_90a; default: the input's, else each GPU's"},
-    {"threads", 0, CLI_COUNT, "N",
-     .help = "threads per block; default: the kernel's bound, else a best size"},
-    {"regs", 0, CLI_COUNT, "N", .help = "registers per thread"},
-    {"smem", 0, CLI_SIZE, "B", .help = "static shared memory per block"},
-    {"dynamic-smem", 0, CLI_SIZE, "B", .help = "dynamic shared memory per block"},
+    {"cc", 0, CLI_TEXT, "CC,...",
+     .help = "9.0, sm_90a or a card such as A100; default: the input's, else each GPU's"},
+    {"threads", 0, CLI_TEXT, "N,...",
+     .help = "per block, as 256 or 32x8; default: the launch's, the bound, or a best size"},
+    {"regs", 0, CLI_TEXT, "N,...", .help = "registers per thread"},
+    {"smem", 0, CLI_TEXT, "B,...", .help = "static shared memory per block"},
+    {"dynamic-smem", 0, CLI_TEXT, "B,...",
+     .help = "dynamic shared memory per block, or \"unknown\""},
     {"carveout", 0, CLI_COUNT, "PERCENT", .help = "the preferred share of shared memory"},
     {"no-opt-in", .help = "the kernel does not opt in to more than 48 KiB of shared memory"},
     {"barriers", 0, CLI_COUNT, "N", .help = "barriers per block"},
     {"max-threads", 0, CLI_COUNT, "N", .help = "the kernel's __launch_bounds__"},
-    {"grid", 0, CLI_COUNT, "N", .help = "blocks in the launch"},
+    {"setmaxnreg", 0, CLI_TEXT, "N,N", .help = "the least and most registers that it asks for so"},
+    {"warpgroups", .help = "the kernel needs whole warpgroups, as with wgmma"},
+    {"grid", 0, CLI_TEXT, "N", .help = "blocks in the launch, as 4096 or 64x64"},
     {"sms", 0, CLI_COUNT, "N", .help = "multiprocessors of the GPU, for --grid"},
     {"gpus", .help = "list the GPUs even with --cc, which otherwise leaves the driver alone"},
     {"kernel", 'k', CLI_TEXT, "TEXT", .help = "only the kernels with this in their name"},
@@ -381,6 +427,7 @@ static const cli_option options[] = {
 static const cli_example examples[] = {
     {"occupancy --cc 8.6 --threads 256 --regs 48 --curves", "A launch from typed figures."},
     {"occupancy kernels.cu --cc 9.0 -- -Iinclude -DTILE=32", "Compiles a file with your flags."},
+    {"occupancy --cc T4,A100,H100 --threads 32x32 --regs 40", "Compares three GPUs."},
     {"occupancy build.log --threads 128", "Reads the output of nvcc -Xptxas -v."},
     {"occupancy libfoo.so --kernel gemm --html gemm.html", "Reads a binary, and writes a page."},
     {"occupancy app --min-occupancy 25% --baseline last.json", "A gate for CI."},
@@ -392,11 +439,13 @@ const cli_command cli_occupancy = {
     .summary = "what limits each CUDA kernel, and what to change",
     .operands = "[FILE]... [-- NVCC_FLAG...]",
     .most_operands = CLI_ANY_NUMBER,
-    .description = "Says how many blocks of each kernel fit on a multiprocessor (SM), what limits "
-                   "them, and what to change. It needs no GPU.\n"
-                   "FILE is a .cu file; the output of ptxas, nvlink or cuobjdump; or a cubin, "
-                   "object, archive, executable or shared library. Without one, --regs and --smem "
-                   "describe the kernel; with one, they override its figures.",
+    .description =
+        "Says how many blocks of each kernel fit on a multiprocessor (SM), what limits "
+        "them, and what to change. It needs no GPU.\n"
+        "FILE is a .cu file; the output of ptxas, nvlink or cuobjdump; or a cubin, "
+        "object, archive, executable or shared library. Without one, --regs and --smem "
+        "describe the kernel; with one, they override its figures. A .cu file also gives each "
+        "kernel's launches, where they are constant. Values between commas are compared.",
     .options = {options, nvcc_options},
     .examples = examples,
     .ignores_device = true,

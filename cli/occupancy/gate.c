@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { REASON_BYTES = 256 };
 static const double SLACK = 1e-9;
 
 /* Takes 0.5, 50 or 50%; a bare number up to 1 is a fraction. */
@@ -84,12 +85,45 @@ static int load_baseline(const char *path, json_t *index)
 
 static void refuse(report *r, json_t *failures, const char *reason)
 {
-    char name[NAME_BYTES];
-    char sentence[NAME_BYTES + 2 * WORDS_BYTES];
-    shorten_name(*r->name ? r->name : "the launch", 200, name);
-    snprintf(sentence, sizeof sentence, "%s on %d.%d: %s", name, r->row->capability / 10,
-             r->row->capability % 10, reason);
+    char configuration[WORDS_BYTES];
+    char sentence[NAME_BYTES + WORDS_BYTES + REASON_BYTES + 8];
+    configuration_words(r, configuration);
+    snprintf(sentence, sizeof sentence, "%s on %s: %s", *r->name ? r->row->label : "the launch",
+             configuration, reason);
     json_array_append_new(failures, cli_json_text(sentence));
+}
+
+/* It passes only if it would with any dynamic shared memory that is not known. */
+static void check_floor(report *r, double least, json_t *failures)
+{
+    const wk_occupancy_result *result = r->result;
+    char reason[REASON_BYTES];
+    if (result->occupancy < least - SLACK)
+        snprintf(reason, sizeof reason, "occupancy is %s%.1f%%, below the minimum of %g%%",
+                 result->least_occupancy < result->occupancy ? "at most " : "",
+                 100 * result->occupancy, 100 * least);
+    else
+        snprintf(reason, sizeof reason,
+                 "occupancy is from %.1f%% to %.1f%%, by dynamic shared memory that is not known, "
+                 "and so may be below the minimum of %g%%: state it, as with --launch 'NAME "
+                 "dynamic-smem=BYTES'",
+                 100 * result->least_occupancy, 100 * result->occupancy, 100 * least);
+    if (result->least_occupancy < least - SLACK)
+        refuse(r, failures, reason);
+}
+
+/* What a floor was checked against without being known, though no range can be given for it. */
+static void note_assumptions(report *r, size_t sizes, size_t from_logs)
+{
+    if (sizes)
+        json_array_append_new(r->notes,
+                              json_sprintf("the minimum was checked at an assumed, best block size "
+                                           "for %zu of %zu kernels: --launch gives the true one",
+                                           sizes, r->row_count));
+    if (from_logs)
+        json_array_append_new(r->notes,
+                              json_string("a log does not show which kernels use dynamic shared "
+                                          "memory: give the source or the binary, or --launch"));
 }
 
 /* False, with the reason, if the evaluated row is worse than before. */
@@ -102,9 +136,12 @@ static bool holds_up(const report *r, const json_t *before, char reason[WORDS_BY
 
     /* Spills that only one of a log and a binary states cannot be compared. */
     bool comparable = json_is_number(json_object_get(before, "spill_stores")) == in_bytes;
-    if (r->result->occupancy < number(before, "occupancy") - SLACK)
+    /* A size that was known before, and is not now, may be anything. */
+    double occupancy =
+        number(before, "dynamic_shared") > 0 ? r->result->least_occupancy : r->result->occupancy;
+    if (occupancy < number(before, "occupancy") - SLACK)
         snprintf(reason, WORDS_BYTES, "occupancy fell from %.1f%% to %.1f%%",
-                 100 * number(before, "occupancy"), 100 * r->result->occupancy);
+                 100 * number(before, "occupancy"), 100 * occupancy);
     else if (comparable && spills > number(before, field))
         snprintf(reason, WORDS_BYTES, "spills grew from %.0f to %d %s", number(before, field),
                  spills, in_bytes ? "bytes" : "instructions");
@@ -113,7 +150,15 @@ static bool holds_up(const report *r, const json_t *before, char reason[WORDS_BY
     return false;
 }
 
-/* True if the baseline has the evaluated row. */
+static bool is_same_launch(const report *r, const json_t *before)
+{
+    int64_t dynamic = wk_occupancy_get(r->query, WK_OCCUPANCY_DYNAMIC_SHARED);
+    return number(before, "threads") == r->result->threads &&
+           number(before, "dynamic_shared") == (dynamic > 0 ? (double)dynamic : 0);
+}
+
+/* True if the baseline has the evaluated row's kernel. Of its launches there, the same one counts.
+ */
 static bool compare(report *r, const json_t *index, json_t *failures)
 {
     char cc[32];
@@ -122,9 +167,14 @@ static bool compare(report *r, const json_t *index, json_t *failures)
     const json_t *namesakes = json_object_get(index, json_string_value(key));
     json_decref(key);
     char reason[WORDS_BYTES];
+    bool has_launch = false;
     for (size_t i = 0; i < json_array_size(namesakes); i++)
-        if (holds_up(r, json_array_get(namesakes, i), reason))
+        has_launch |= is_same_launch(r, json_array_get(namesakes, i));
+    for (size_t i = 0; i < json_array_size(namesakes); i++) {
+        const json_t *before = json_array_get(namesakes, i);
+        if ((!has_launch || is_same_launch(r, before)) && holds_up(r, before, reason))
             return true;
+    }
     if (namesakes)
         refuse(r, failures, reason);
     return namesakes != NULL;
@@ -139,16 +189,19 @@ int check_gates(const cli_run *run, report *r, json_t *failures)
     json_t *index = json_object();
     int code = baseline ? load_baseline(baseline, index) : CLI_DONE;
     size_t matched = 0;
+    size_t assumed = 0;
+    size_t from_logs = 0;
     for (size_t i = 0; code == CLI_DONE && (baseline || least > 0) && i < r->row_count; i++) {
         report_evaluate(r, &r->rows[i]);
-        char reason[WORDS_BYTES];
-        snprintf(reason, sizeof reason, "occupancy is %.1f%%, below the minimum of %g%%",
-                 100 * r->result->occupancy, 100 * least);
-        if (r->result->occupancy < least - SLACK)
-            refuse(r, failures, reason);
+        check_floor(r, least, failures);
+        assumed += r->row->kernel && strcmp(threads_origin(r), "best") == 0;
+        from_logs += r->row->kernel && r->row->kernel->parameter_count == WK_NOT_STATED &&
+                     strcmp(dynamic_origin(r), "unused") == 0;
         matched += baseline && compare(r, index, failures);
     }
     json_decref(index);
+    if (least > 0)
+        note_assumptions(r, assumed, from_logs);
     if (code == CLI_DONE && baseline && matched == 0)
         return cli_fail("%s has none of these kernels on the same compute capability, so nothing "
                         "was compared: make it again from this input",

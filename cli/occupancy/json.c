@@ -71,7 +71,7 @@ static json_t *inputs_as_json(report *r)
                                     .spill_instructions = WK_NOT_STATED};
     const wk_kernel *kernel = r->row->kernel ? r->row->kernel : &TYPED;
     const wk_occupancy *query = r->query;
-    return json_pack("{so so so so so so so sI sI sI sI sI so so so so si ss}", "name",
+    return json_pack("{so so so so so so so sI sI so sI sI so so so so si ss}", "name",
                      cli_json_text(kernel->name), "readable_name", cli_json_text(r->name), "file",
                      cli_json_text(r->row->file), "source", cli_json_text(kernel->source), "line",
                      stated(kernel->source ? kernel->source_line : WK_NOT_STATED), "arch",
@@ -79,13 +79,31 @@ static json_t *inputs_as_json(report *r)
                      cc_name(r->result->capability), "registers",
                      (json_int_t)wk_occupancy_get(query, WK_OCCUPANCY_REGISTERS), "shared",
                      (json_int_t)wk_occupancy_get(query, WK_OCCUPANCY_SHARED), "dynamic_shared",
-                     (json_int_t)wk_occupancy_get(query, WK_OCCUPANCY_DYNAMIC_SHARED), "barriers",
+                     stated((int)wk_occupancy_get(query, WK_OCCUPANCY_DYNAMIC_SHARED)), "barriers",
                      (json_int_t)wk_occupancy_get(query, WK_OCCUPANCY_BARRIERS), "max_threads",
                      (json_int_t)wk_occupancy_get(query, WK_OCCUPANCY_MAX_THREADS), "stack",
                      stated(kernel->stack_bytes), "spill_stores", stated(kernel->spill_store_bytes),
                      "spill_loads", stated(kernel->spill_load_bytes), "spill_instructions",
                      stated(kernel->spill_instructions), "threads", r->result->threads,
                      "threads_from", threads_origin(r));
+}
+
+static json_t *launch_as_json(report *r)
+{
+    const wk_kernel_launch *launch = r->row->launch;
+    const char *source = launch ? launch->source : NULL;
+    json_int_t grid = wk_occupancy_get(r->query, WK_OCCUPANCY_GRID);
+    int least = (int)wk_occupancy_get(r->query, WK_OCCUPANCY_SETMAXNREG_LEAST);
+    int most = (int)wk_occupancy_get(r->query, WK_OCCUPANCY_SETMAXNREG_MOST);
+    return json_pack("{so so ss so so so sb so si sf}", "short_name", cli_json_text(r->row->label),
+                     "card", cli_json_text(r->row->card), "dynamic_shared_from", dynamic_origin(r),
+                     "grid", grid ? json_integer(grid) : json_null(), "launch_source",
+                     cli_json_text(source), "launch_line",
+                     stated(source ? launch->source_line : WK_NOT_STATED), "warpgroups",
+                     (int)wk_occupancy_get(r->query, WK_OCCUPANCY_WARPGROUPS), "setmaxnreg",
+                     most < 0 ? json_null() : json_pack(most ? "[ii]" : "[]", least, most),
+                     "least_blocks_per_sm", r->result->least_blocks_per_sm, "least_occupancy",
+                     r->result->least_occupancy);
 }
 
 static json_t *answers_as_json(report *r)
@@ -146,7 +164,8 @@ bool print_json(FILE *out, report *r, report_extent extent, json_t *failures)
     for (size_t i = 0; whole && i < r->row_count; i++) {
         report_evaluate(r, &r->rows[i]);
         json_t *kernel = inputs_as_json(r);
-        whole = json_object_update_new(kernel, answers_as_json(r)) == 0;
+        whole = json_object_update_new(kernel, answers_as_json(r)) == 0 &&
+                json_object_update_new(kernel, launch_as_json(r)) == 0;
         if (extent.details)
             json_object_set_new(kernel, "report", report_parts(r));
         if (extent.curves)

@@ -35,6 +35,10 @@ static void add_kernel_lines(json_t *part, const report *r, const wk_kernel *ker
     line(part, "Kernel", "%s", r->name);
     if (kernel->source)
         line(part, "Defined at", "%s:%d", kernel->source, kernel->source_line);
+    char launch[NAME_BYTES];
+    launch_words(r, launch);
+    if (*launch)
+        line(part, "Launch at", "%s", launch);
     if (*kernel->arch)
         line(part, "Compiled for", "%s", kernel->arch);
     if (kernel->stack_bytes > 0)
@@ -44,21 +48,37 @@ static void add_kernel_lines(json_t *part, const report *r, const wk_kernel *ker
              kernel->spill_load_bytes);
 }
 
+static const char *origin_words(const char *origin)
+{
+    static const char *const WORDS[][2] = {{"best", " (assumed: a best size)"},
+                                           {"bound", " (the kernel's bound)"},
+                                           {"source", " (from its launch)"},
+                                           {"comment", " (from a comment)"},
+                                           {"file", " (from the file of launches)"}};
+    for (size_t i = 0; i < sizeof WORDS / sizeof *WORDS; i++)
+        if (strcmp(origin, WORDS[i][0]) == 0)
+            return WORDS[i][1];
+    return "";
+}
+
 static json_t *input_part(const report *r)
 {
     json_t *part = new_part("Input");
     const wk_capability *cc = r->result->capability;
-    const char *origin = threads_origin(r);
     if (r->row->kernel)
         add_kernel_lines(part, r, r->row->kernel);
-    line(part, "Compute capability", "%d.%d", cc->major, cc->minor);
-    line(part, "Threads per block", "%d%s", r->result->threads,
-         strcmp(origin, "best") == 0    ? " (assumed: a best size)"
-         : strcmp(origin, "bound") == 0 ? " (the kernel's bound)"
-                                        : "");
+    line(part, "Compute capability", "%s", r->target);
+    line(part, "Threads per block", "%d%s", r->result->threads, origin_words(threads_origin(r)));
     line(part, "Registers per thread", "%lld", input(r, WK_OCCUPANCY_REGISTERS));
+    if (input(r, WK_OCCUPANCY_SETMAXNREG_MOST) > 0)
+        line(part, "After setmaxnreg", "%lld to %lld", input(r, WK_OCCUPANCY_SETMAXNREG_LEAST),
+             input(r, WK_OCCUPANCY_SETMAXNREG_MOST));
     line(part, "Static shared memory", "%lld B", input(r, WK_OCCUPANCY_SHARED));
-    line(part, "Dynamic shared memory", "%lld B", input(r, WK_OCCUPANCY_DYNAMIC_SHARED));
+    if (input(r, WK_OCCUPANCY_DYNAMIC_SHARED) == WK_NOT_STATED)
+        line(part, "Dynamic shared memory", "not known; single figures below are for none");
+    else
+        line(part, "Dynamic shared memory", "%lld B%s", input(r, WK_OCCUPANCY_DYNAMIC_SHARED),
+             origin_words(dynamic_origin(r)));
     if (input(r, WK_OCCUPANCY_CARVEOUT) >= 0)
         line(part, "Preferred carve-out", "%lld%%", input(r, WK_OCCUPANCY_CARVEOUT));
     if (cc->barriers_per_sm)
@@ -127,14 +147,15 @@ static json_t *occupancy_part(const report *r)
 {
     const wk_occupancy_result *result = r->result;
     char limiters[WORDS_BYTES];
+    char occupancy[WORDS_BYTES];
     limiter_words(result, limiters);
+    occupancy_words(result, occupancy);
     json_t *part = new_part("Occupancy");
     line(part, "Active threads per SM", "%d", result->threads_per_sm);
     line(part, "Active warps per SM", "%d of %d", result->warps_per_sm,
          result->capability->warps_per_sm);
     line(part, "Active blocks per SM", "%d", result->blocks_per_sm);
-    line(part, "Occupancy", "%.0f%%%s", 100 * result->occupancy,
-         result->blocks_per_sm ? "" : " (cannot launch)");
+    line(part, "Occupancy", "%s%s", occupancy, result->blocks_per_sm ? "" : " (cannot launch)");
     line(part, "Limited by", "%s", limiters);
     if (result->waves > 0)
         line(part, "Waves", "%.2f, on %lld SMs", result->waves,

@@ -1,25 +1,43 @@
-/* An occupancy report: rows, each one kernel on one capability, and the forms that it is shown in.
- * A row holds no answers; report_evaluate computes them when they are shown. */
+/* An occupancy report: rows, each one launch of a kernel on one capability, and the forms that it
+ * is shown in. A row holds no answers; report_evaluate computes them when they are shown. */
 #ifndef CLI_OCCUPANCY_REPORT_H
 #define CLI_OCCUPANCY_REPORT_H
 
 #include "chart/chart.h"
 #include "tools.h"
 
-enum { REPORT_INPUTS = WK_OCCUPANCY_MAX_THREADS + 1, NAME_BYTES = 8192, WORDS_BYTES = 128 };
+enum { REPORT_INPUTS = WK_OCCUPANCY_SETMAXNREG_MOST + 1, MOST_LISTED = 32 };
+enum { NAME_BYTES = 8192, WORDS_BYTES = 128, ITEM_BYTES = 64, LABEL_COLUMNS = 80 };
+
+/* Past this many rows, advice is counted rather than listed, and JSON too has the worst first. */
+enum { MANY_ROWS = 40 };
 
 typedef struct {
-    const wk_kernel *kernel;     /* NULL for typed numbers */
+    double occupancy, least_occupancy;
+    int spills;
+    size_t position;
+} report_rank;
+
+typedef struct {
+    const wk_kernel *kernel; /* these two are NULL for typed numbers */
+    const wk_kernel_launch *launch;
     const char *file;            /* as given */
     const wk_occupancy_gpu *gpu; /* one of this capability, or NULL */
     int capability;              /* 10 major + minor */
+    const char *card;            /* as --cc names it, or NULL */
+    size_t configuration;        /* which of the typed values */
+
+    size_t position;
+    report_rank rank;
+    char *label; /* a short name, from report_label */
 } report_row;
 
 typedef struct {
     wk_context *ctx;
-    wk_occupancy_gpus *gpus; /* NULL where the driver was not asked */
-    bool typed[REPORT_INPUTS];
-    int64_t values[REPORT_INPUTS]; /* those that are typed override a kernel's own */
+    wk_occupancy_gpus *gpus;     /* NULL where the driver was not asked */
+    size_t typed[REPORT_INPUTS]; /* how many values; they override a kernel's own */
+    int64_t values[REPORT_INPUTS][MOST_LISTED];
+    bool compares; /* some option is a list */
     report_row *rows;
     size_t row_count, row_room;
     json_t *notes;
@@ -29,11 +47,44 @@ typedef struct {
     wk_occupancy *query;
     const wk_occupancy_result *result;
     char name[NAME_BYTES];
+    char target[ITEM_BYTES + 32]; /* "8.6", or "8.0 (A100)" */
 } report;
 
 bool report_add(report *r, report_row row); /* false without memory */
 void report_free(report *r);
 wk_status report_evaluate(report *r, const report_row *row);
+
+/* Whether a typed value takes the place of the launch's own. */
+bool report_overrides(const report *r, const wk_kernel_launch *launch, wk_occupancy_input input);
+
+/* Whether the typed values make the kernel's index-th launch the same as an earlier one. */
+bool report_repeats_launch(const report *r, const wk_kernel *kernel, size_t index);
+
+/* ---- figures.c ---- */
+
+int take_figures(const cli_run *run, report *r);
+void report_type(report *r, wk_occupancy_input input, int64_t value);
+size_t report_configurations(const report *r);
+int64_t report_typed_value(const report *r, size_t configuration, wk_occupancy_input input);
+
+/* Takes the next item off a list between commas; false once *list is NULL. One too long is "". */
+bool next_item(const char **list, char item[ITEM_BYTES]);
+
+/* "256", "32x8" or "8x8x4". */
+bool parse_shape(const char *text, uint64_t *product);
+
+/* The evaluated row's capability, and the figures in which it differs from its kernel's others. */
+void configuration_words(const report *r, char words[WORDS_BYTES]);
+
+/* ---- order.c ---- */
+
+void report_sort(report *r, bool worst_first);
+bool report_label(report *r); /* false without memory */
+
+/* The end of the run of rows that have the kernel of that one. */
+size_t report_kernel_end(const report *r, size_t first);
+
+/* ---- report.c ---- */
 
 /* The first GPU of that capability, or NULL. */
 const wk_occupancy_gpu *report_gpu_of(const report *r, int capability);
@@ -47,7 +98,17 @@ static inline int capability_number(const wk_capability *capability)
 /* ---- Words for the evaluated row ---- */
 
 const char *level_name(wk_advice_level level);
-const char *threads_origin(const report *r); /* "given", "bound" or "best" */
+
+/* "given", "source", "comment" or "file". Else "bound" or "best" for threads, and "unused" or
+ * "unknown" for dynamic shared memory. */
+const char *threads_origin(const report *r);
+const char *dynamic_origin(const report *r);
+
+/* Where the launch is, as "k.cu:17 as <<<1, n>>>"; or "". */
+void launch_words(const report *r, char words[NAME_BYTES]);
+
+/* As "67%", or "17-100%" where it depends on what is not known. */
+void occupancy_words(const wk_occupancy_result *result, char words[WORDS_BYTES]);
 void limiter_words(const wk_occupancy_result *result, char words[WORDS_BYTES]);
 void spill_words(const wk_kernel *kernel, char words[WORDS_BYTES]);
 bool has_warnings(report *r);
@@ -61,7 +122,7 @@ json_t *report_parts(report *r);
 json_t *gpus_part(const report *r);
 
 /* The table of kernels, but for the column of names. */
-enum { TABLE_COLUMNS = 8 };
+enum { TABLE_COLUMNS = 9 };
 extern const char *const table_headings[TABLE_COLUMNS];
 void table_cells(report *r, char cells[TABLE_COLUMNS][WORDS_BYTES]);
 
@@ -69,6 +130,16 @@ void table_cells(report *r, char cells[TABLE_COLUMNS][WORDS_BYTES]);
 enum { CURVES = 3 };
 extern const char *const curve_names[CURVES];
 chart report_curve(report *r, int index, chart_series *series);
+
+/* One curve for each of the rows from first to end, or for as many as a chart tells apart. */
+enum { MOST_POINTS = 512 };
+typedef struct {
+    chart_series series[CHART_MOST_SERIES];
+    double x[CHART_MOST_SERIES][MOST_POINTS], y[CHART_MOST_SERIES][MOST_POINTS];
+    char names[CHART_MOST_SERIES][WORDS_BYTES];
+    char title[WORDS_BYTES];
+} curve_set;
+chart report_curves(report *r, size_t first, size_t end, int index, curve_set *set);
 
 /* The input, the blocks allowed, the occupancy and the advice. */
 void print_summary(FILE *out, report *r);

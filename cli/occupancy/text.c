@@ -5,10 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LINE_COLUMNS = 100, NAME_COLUMNS = 80, PLOT_COLUMNS = 65, PLOT_ROWS = 13 };
-
-/* Past this many kernels, advice is counted rather than listed. */
-enum { MOST_ADVISED_ROWS = 40 };
+enum { LINE_COLUMNS = 100, PLOT_COLUMNS = 65, PLOT_ROWS = 13 };
 
 static void print_part(FILE *out, const json_t *part)
 {
@@ -65,32 +62,69 @@ void print_summary(FILE *out, report *r)
     print_details(out, r, INPUT | ALLOWED | OCCUPANCY);
 }
 
-static void print_name(FILE *out, const char *name)
-{
-    char shortened[NAME_BYTES];
-    shorten_name(name, NAME_COLUMNS, shortened);
-    terminal_text(out, shortened);
-}
-
 static void print_table(FILE *out, report *r)
 {
-    static const int WIDTHS[TABLE_COLUMNS] = {4, 4, 8, 7, 7, 6, 9, -18};
+    int widths[TABLE_COLUMNS] = {4, 4, 8, 8, 7, 7, 6, 9, -18};
     bool assumed = false;
+    bool unknown = false;
+    for (size_t i = 0; i < r->row_count; i++) {
+        int width = r->rows[i].card ? (int)(strlen("12.0 ()") + strlen(r->rows[i].card)) : 0;
+        widths[0] = width > widths[0] ? width : widths[0];
+    }
     for (int c = 0; c < TABLE_COLUMNS; c++)
-        fprintf(out, "%*s  ", WIDTHS[c], table_headings[c]);
-    fputs("kernel\n", out);
+        fprintf(out, "%*s  ", widths[c], table_headings[c]);
+    fputs(r->rows[0].kernel ? "kernel\n" : "\n", out);
     for (size_t i = 0; i < r->row_count; i++) {
         char cells[TABLE_COLUMNS][WORDS_BYTES];
         report_evaluate(r, &r->rows[i]);
         table_cells(r, cells);
         for (int c = 0; c < TABLE_COLUMNS; c++)
-            fprintf(out, "%*s  ", WIDTHS[c], cells[c]);
-        print_name(out, r->name);
+            fprintf(out, "%*s  ", widths[c], cells[c]);
+        terminal_text(out, r->row->label);
         fputc('\n', out);
         assumed |= strcmp(threads_origin(r), "best") == 0;
+        unknown |= strcmp(dynamic_origin(r), "unknown") == 0;
     }
     if (assumed)
-        fputs("* assumed: a best block size. --threads gives the one that you launch with.\n", out);
+        fputs("* assumed: a best block size. --threads or --launch gives the one that you use.\n",
+              out);
+    if (unknown)
+        fputs("? not known: --launch 'NAME dynamic-smem=BYTES' or a comment at the kernel gives "
+              "it.\n",
+              out);
+    fputc('\n', out);
+}
+
+/* A lone kernel gets one chart unasked, of an input that its rows do not differ in. */
+static void print_comparisons(FILE *out, report *r, bool all_curves)
+{
+    static curve_set set;
+    if (!all_curves && report_kernel_end(r, 0) < r->row_count)
+        return;
+    int unasked = r->typed[WK_OCCUPANCY_THREADS] <= 1     ? 0
+                  : r->typed[WK_OCCUPANCY_REGISTERS] <= 1 ? 1
+                                                          : 2;
+    for (size_t first = 0, end; first < r->row_count; first = end) {
+        end = report_kernel_end(r, first);
+        terminal_text(out, r->rows[first].label);
+        fputs(r->rows[first].kernel ? "\n" : "", out);
+        for (int i = all_curves ? 0 : unasked; i < (all_curves ? CURVES : unasked + 1); i++) {
+            chart curves = report_curves(r, first, end, i, &set);
+            chart_print(out, &curves, PLOT_COLUMNS, PLOT_ROWS);
+            fputc('\n', out);
+        }
+    }
+}
+
+static void print_heading(FILE *out, const report *r)
+{
+    char words[NAME_BYTES];
+    configuration_words(r, words);
+    terminal_text(out, r->row->label);
+    fprintf(out, "%s %s", *r->name ? " on" : "On", words);
+    launch_words(r, words);
+    fputs(*words ? ", launch at " : "", out);
+    terminal_text(out, words);
     fputc('\n', out);
 }
 
@@ -117,8 +151,7 @@ static void list_advice(FILE *out, report *r)
         report_evaluate(r, &r->rows[row]);
         if (!is_worth_listing(r))
             continue;
-        print_name(out, r->name);
-        fprintf(out, " on %d.%d\n", r->row->capability / 10, r->row->capability % 10);
+        print_heading(out, r);
         const wk_advice *advice = NULL;
         for (size_t i = 0; (advice = wk_occupancy_advice(r->query, i)); i++) {
             if (is_caveat(advice))
@@ -161,19 +194,21 @@ static void count_advice(FILE *out, report *r)
 void print_text(FILE *out, report *r, report_extent extent)
 {
     bool typed = !r->rows[0].kernel;
-    if (!typed)
+    if (!typed || r->compares)
         print_table(out, r);
-    if (typed || r->row_count == 1 || extent.details || extent.curves) {
+    if (r->compares)
+        print_comparisons(out, r, extent.curves);
+    if (extent.details || (!r->compares && (typed || r->row_count == 1 || extent.curves))) {
         for (size_t i = 0; i < r->row_count; i++) {
             fputs(i ? "\n" : "", out);
             report_evaluate(r, &r->rows[i]);
             print_details(out, r, UINT_MAX);
-            if (extent.curves)
+            if (extent.curves && !r->compares)
                 print_curves(out, r);
         }
         return;
     }
-    (r->row_count <= MOST_ADVISED_ROWS ? list_advice : count_advice)(out, r);
+    (r->row_count <= MANY_ROWS ? list_advice : count_advice)(out, r);
     json_t *gpus = gpus_part(r);
     if (gpus)
         print_part(out, gpus);
@@ -204,7 +239,7 @@ void print_diagnostics(FILE *out, report *r)
         for (size_t i = 0; has_warnings(r) && (advice = wk_occupancy_advice(r->query, i)); i++) {
             print_place(out, r->row);
             fprintf(out, ": %s: ", level_name(advice->level));
-            print_name(out, r->name);
+            terminal_text(out, r->row->label);
             fprintf(out, "%ssm_%d: %s [%s]\n", *r->name ? " on " : "", r->row->capability,
                     advice->text, advice->kind);
         }

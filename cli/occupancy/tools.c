@@ -49,10 +49,35 @@ void block_endings(sigset_t *endings, sigset_t *before)
     pthread_sigmask(SIG_BLOCK, endings, before);
 }
 
+static int stop_on_signal(void *endings, const char *phase, uint64_t done, uint64_t total)
+{
+    sigset_t pending;
+    cli_show_progress(phase, done, total, "");
+    sigpending(&pending);
+    sigandset(&pending, &pending, endings);
+    return !sigisemptyset(&pending);
+}
+
+void guard_signals(wk_context *ctx, signal_guard *guard)
+{
+    block_endings(&guard->endings, &guard->before);
+    wk_set_progress_callback(ctx, stop_on_signal, &guard->endings);
+}
+
+void release_signals(wk_context *ctx, const signal_guard *guard)
+{
+    wk_set_progress_callback(ctx, NULL, NULL);
+    pthread_sigmask(SIG_SETMASK, &guard->before, NULL);
+}
+
 const cli_option nvcc_options[] = {
     {"compile-commands", 'p', CLI_PATH, "PATH",
      .help = "a compile_commands.json, its folder, or \"none\"; default: the nearest one"},
     {"nvcc", 0, CLI_PATH, "PROGRAM", .help = "the compiler; default: $CUDACXX, else nvcc"},
+    {"launch", 0, CLI_TEXT, "STATEMENT",
+     .help = "one kernel's, as in 'scale threads=32x8 dynamic-smem=40K'", .repeats = true},
+    {"launches", 0, CLI_PATH, "FILE",
+     .help = "a file of such lines, or \"none\"; default: the nearest warpkit-launches.txt"},
     {0},
 };
 
@@ -62,6 +87,9 @@ wk_status open_nvcc(const cli_run *run, wk_context *ctx, int first_flag, wk_nvcc
     wk_status st = wk_nvcc_open(ctx, nvcc);
     if (st == WK_OK && database)
         st = wk_nvcc_set(*nvcc, WK_NVCC_DATABASE, strcmp(database, "none") ? database : "");
+    const char *launches = cli_text(run, "launches");
+    if (st == WK_OK && launches)
+        st = wk_nvcc_set(*nvcc, WK_NVCC_LAUNCHES, strcmp(launches, "none") ? launches : "");
     if (st == WK_OK && cli_given(run, "nvcc"))
         st = wk_nvcc_set(*nvcc, WK_NVCC_PROGRAM, cli_text(run, "nvcc"));
     for (int i = first_flag; st == WK_OK && i < run->operand_count; i++)
@@ -69,14 +97,20 @@ wk_status open_nvcc(const cli_run *run, wk_context *ctx, int first_flag, wk_nvcc
     return st;
 }
 
-bool is_cuda_source(const char *path)
+wk_status set_launches(const cli_run *run, wk_kernels *kernels, size_t *matches)
 {
-    static const char *const ENDINGS[] = {".cu", ".cuh", ".h", ".hpp", ".cpp", ".cc", ".cxx"};
-    const char *ending = strrchr(path, '.');
-    for (size_t i = 0; ending && i < sizeof ENDINGS / sizeof *ENDINGS; i++)
-        if (strcasecmp(ending, ENDINGS[i]) == 0)
-            return true;
-    return false;
+    wk_status st = WK_OK;
+    const char *statement = NULL;
+    for (int for_all = 0; for_all < 2; for_all++) {
+        for (int i = 0; st == WK_OK && (statement = cli_text_at(run, "launch", i)); i++) {
+            size_t count = 0;
+            if ((*statement == '*') == for_all)
+                st = wk_kernels_set_launch(kernels, statement, &count);
+            if (matches)
+                matches[i] += count;
+        }
+    }
+    return st;
 }
 
 wk_status default_to_gpus(const wk_occupancy_gpus *gpus, wk_nvcc *nvcc)

@@ -18,11 +18,19 @@ int open_stream(cli_run *run, FILE **out);
  * removed first. Restoring the mask in *before lets them through. */
 void block_endings(sigset_t *endings, sigset_t *before);
 
-bool is_cuda_source(const char *path);
+/* The same for one call of the library, which such a signal then cancels. */
+typedef struct {
+    sigset_t endings, before;
+} signal_guard;
+void guard_signals(wk_context *ctx, signal_guard *guard);
+void release_signals(wk_context *ctx, const signal_guard *guard);
 
 /* Gives nvcc the values of nvcc_options, and the operands from first_flag on as flags. */
 extern const cli_option nvcc_options[];
 wk_status open_nvcc(const cli_run *run, wk_context *ctx, int first_flag, wk_nvcc **nvcc);
+
+/* Applies each --launch, and adds the number of kernels that it names to matches, unless NULL. */
+wk_status set_launches(const cli_run *run, wk_kernels *kernels, size_t *matches);
 
 /* Has nvcc compile for these GPUs where nothing names an architecture. Takes NULL. */
 wk_status default_to_gpus(const wk_occupancy_gpus *gpus, wk_nvcc *nvcc);

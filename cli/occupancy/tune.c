@@ -197,8 +197,13 @@ static int run_tune(cli_run *run)
         code = cli_check(run, wk_tune_open(run->ctx, &tune));
     if (code == CLI_DONE)
         code = cli_check(run, describe(run, gpu_index, tune));
-    if (code == CLI_DONE)
-        code = cli_check(run, wk_tune_run(tune));
+    if (code == CLI_DONE) {
+        signal_guard guard;
+        guard_signals(run->ctx, &guard);
+        wk_status st = wk_tune_run(tune);
+        release_signals(run->ctx, &guard);
+        code = cli_check(run, st);
+    }
     if (code == CLI_DONE)
         code = show(run, tune);
     wk_tune_close(tune);
@@ -240,12 +245,12 @@ static const cli_example examples[] = {
 const cli_command cli_tune = {
     .name = "tune",
     .summary = "time a CUDA kernel's block shapes, register caps and macros",
-    .operands = "[FILE] [-- NVRTC_FLAG...]",
+    .operands = "[FILE] [-- NVCC_FLAG...]",
     .most_operands = CLI_ANY_NUMBER,
     .description =
         "Compiles a kernel for every combination, checks each output against the first, and ranks "
         "the times beside the predicted occupancy. One that crashes or hangs is reported, and the "
-        "rest go on. FILE holds device code only.\n"
+        "rest go on. FILE may have host code in it, which is not run.\n"
         "Numbers are formulas over n, nx, ny, nz (the size), the macros, bx, by, bz (the block) "
         "and sms. An array without a role is read, written and checked. FILL is a number, index, "
         "random or random(LIMIT).",

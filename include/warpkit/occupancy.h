@@ -48,8 +48,8 @@ typedef struct wk_capability {
 /* The table, oldest first; NULL past its end. */
 WK_API const wk_capability *wk_occupancy_capability(int index);
 
-/* Looks up "9.0", "90", "sm_90a" or "compute_90". The message for an unknown one lists the known.
- */
+/* Looks up "9.0", "90", "sm_90a" or "compute_90", or a card such as "A100" or "RTX 4090". The
+ * message for an unknown one lists the known. */
 WK_API wk_status wk_occupancy_find_capability(wk_context *context, const char *name,
                                               const wk_capability **capability);
 
@@ -85,7 +85,7 @@ typedef enum wk_occupancy_input {
     WK_OCCUPANCY_THREADS = 0,
     WK_OCCUPANCY_REGISTERS = 1,      /* of a thread */
     WK_OCCUPANCY_SHARED = 2,         /* static bytes of a block, without the system's reserve */
-    WK_OCCUPANCY_DYNAMIC_SHARED = 3, /* bytes of a block, given at the launch */
+    WK_OCCUPANCY_DYNAMIC_SHARED = 3, /* bytes of a block, given at the launch; or WK_NOT_STATED */
     WK_OCCUPANCY_CARVEOUT = 4,       /* preferred percent of shared memory; -1 (default): all */
     WK_OCCUPANCY_OPT_IN = 5,         /* 1 (default): the kernel opts in to large shared memory */
     WK_OCCUPANCY_BARRIERS = 6,       /* of a block; default 1 */
@@ -95,7 +95,10 @@ typedef enum wk_occupancy_input {
     WK_OCCUPANCY_REQUIRED_THREADS = 10, /* the only block size that the kernel accepts */
     WK_OCCUPANCY_SPILL_STORES = 11,     /* bytes */
     WK_OCCUPANCY_SPILL_LOADS = 12,      /* bytes */
-    WK_OCCUPANCY_SPILL_INSTRUCTIONS = 13
+    WK_OCCUPANCY_SPILL_INSTRUCTIONS = 13,
+    WK_OCCUPANCY_WARPGROUPS = 14, /* these three are as in wk_kernel */
+    WK_OCCUPANCY_SETMAXNREG_LEAST = 15,
+    WK_OCCUPANCY_SETMAXNREG_MOST = 16
 } wk_occupancy_input;
 
 /* The context must outlive the query, and holds its messages. */
@@ -112,9 +115,12 @@ WK_API wk_status wk_occupancy_set_capability(wk_occupancy *query, const char *na
 /* Sets the capability and the number of multiprocessors. */
 WK_API wk_status wk_occupancy_set_gpu(wk_occupancy *query, const wk_occupancy_gpu *gpu);
 
-/* Sets all that the compiler decides: registers, static shared memory, barriers, bounds and
- * spills. Set the capability first. */
+/* Sets all that the compiler decides: registers, static shared memory, barriers, bounds,
+ * spills and warpgroups. Set the capability first. */
 WK_API wk_status wk_occupancy_set_kernel(wk_occupancy *query, const wk_kernel *kernel);
+
+/* Sets all that a launch decides: threads, dynamic shared memory and the grid. */
+WK_API wk_status wk_occupancy_set_launch(wk_occupancy *query, const wk_kernel_launch *launch);
 
 /* ---- Answers; each is valid until the same function is called on the query again ---- */
 
@@ -150,6 +156,11 @@ typedef struct wk_occupancy_result {
     int threads_per_sm;
     double occupancy; /* warps_per_sm over the most that an SM holds */
     double waves;     /* the grid over the blocks that the GPU holds at once; 0 if unknown */
+
+    /* Where dynamic shared memory is WK_NOT_STATED, all of the above is for none, and these are for
+     * the most that can be launched. Otherwise they equal blocks_per_sm and occupancy. */
+    int least_blocks_per_sm;
+    double least_occupancy;
 } wk_occupancy_result;
 
 WK_API wk_status wk_occupancy_compute(wk_occupancy *query, const wk_occupancy_result **result);

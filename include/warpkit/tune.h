@@ -1,6 +1,9 @@
-/* Measuring instead of predicting: a kernel's source is compiled with NVRTC and timed for every
+/* Measuring instead of predicting: a kernel's source is compiled and timed for every
  * combination of block shape, register cap and macro values, and each output is checked against
  * that of the first combination that ran.
+ *
+ * NVRTC compiles device code. A source with host code in it goes to nvcc, as for
+ * wk_kernels_compile; its host code is not run.
  *
  * A kernel that faults ruins CUDA for its whole process, so the work is done in forked children,
  * which are replaced when one crashes or hangs. CUDA does not survive a fork: call wk_tune_run
@@ -21,7 +24,7 @@ extern "C" {
 typedef struct wk_tune wk_tune;
 
 typedef enum wk_tune_option {
-    WK_TUNE_SOURCE_FILE = 0, /* device code only; it may include files beside it */
+    WK_TUNE_SOURCE_FILE = 0, /* it may include files beside it */
     WK_TUNE_SOURCE_TEXT = 1, /* in place of a file */
     WK_TUNE_KERNEL = 2,      /* such as "scale<float>"; needed unless the source has just one */
     WK_TUNE_SIZE = 3,        /* a shape */
@@ -40,15 +43,16 @@ typedef enum wk_tune_option {
     WK_TUNE_PER_BLOCK = 8,     /* the shape of the problem that one block covers; default its own */
     WK_TUNE_GRID = 9,          /* the grid's shape, in place of the size over WK_TUNE_PER_BLOCK */
     WK_TUNE_DYNAMIC_SHARED = 10, /* bytes */
-    WK_TUNE_FLAG = 11,           /* adds an option for NVRTC */
+    WK_TUNE_FLAG = 11,           /* adds an option for the compiler */
 
     /* How far reals may differ, relative to the larger of the two or to the array's mean magnitude;
      * the default is 1e-4 for f32 and 1e-10 for f64. Integers must be equal. */
     WK_TUNE_TOLERANCE = 12,
-    WK_TUNE_REPEATS = 13,    /* timed launches, default 21; fewer once they have taken a second */
-    WK_TUNE_TIMEOUT_S = 14,  /* for one launch; default 10 */
-    WK_TUNE_GPU = 15,        /* its index; default 0 */
-    WK_TUNE_PREDICT_FOR = 16 /* a capability: only compile and predict, which needs no GPU */
+    WK_TUNE_REPEATS = 13,   /* timed launches, default 21; fewer once they have taken a second */
+    WK_TUNE_TIMEOUT_S = 14, /* for one launch; default 10 */
+    WK_TUNE_GPU = 15,       /* its index; default 0 */
+    WK_TUNE_PREDICT_FOR =
+        16 /* a capability or card: only compile and predict, which needs no GPU */
 } wk_tune_option;
 
 typedef enum wk_tune_outcome {

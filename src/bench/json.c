@@ -4,8 +4,7 @@
 #include "bench/cases/cases.h"
 #include "bench/power.h"
 
-#include "formats/sniff.h"
-#include "formats/source.h"
+#include "formats/whole_text.h"
 
 #include <fnmatch.h>
 #include <jansson.h>
@@ -349,10 +348,8 @@ static wk_status read_all(wk_bench *bench, const json_t *all)
 wk_status wki_bench_parse(wk_bench *bench, const char *name, const char *text, size_t count)
 {
     wk_context *ctx = bench->ctx;
-    size_t mark = count >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
     json_error_t error;
-    json_t *all =
-        json_loadb(count ? text + mark : "", count - mark, JSON_REJECT_DUPLICATES, &error);
+    json_t *all = json_loadb(count ? text : "", count, JSON_REJECT_DUPLICATES, &error);
     if (!all)
         return wki_fail(ctx, WK_BAD_INPUT,
                         "%s, line %d: %s; it should be what `warpkit bench --json` writes", name,
@@ -365,26 +362,6 @@ wk_status wki_bench_parse(wk_bench *bench, const char *name, const char *text, s
     return wki_fail(ctx, WK_BAD_INPUT, "%s: %s", name, wk_error(ctx));
 }
 
-static wk_status load(wk_context *ctx, const wki_origin *origin, wki_buffer *bytes)
-{
-    wki_source *source = NULL;
-    const char *head = NULL;
-    size_t count = 0;
-    wk_status st = wki_source_open(ctx, origin, false, &source);
-    if (st == WK_OK)
-        st = wki_source_peek(source, WKI_SNIFF_BYTES, &head, &count);
-    wki_encoding utf16 = st == WK_OK ? wki_find_utf16(head, count, false) : WKI_ANY_ENCODING;
-    if (utf16 != WKI_ANY_ENCODING)
-        st = wki_source_decode(&source, utf16);
-    if (st == WK_OK)
-        st = wki_source_fill(source, bytes, MOST_FILE_MIB * WKI_MIB + 1, &(wki_work){0});
-    wki_source_close(source);
-    if (st == WK_OK && bytes->used > MOST_FILE_MIB * WKI_MIB)
-        return wki_fail(ctx, WK_BAD_INPUT, "%s is above the limit of %d MiB for results",
-                        origin->name, MOST_FILE_MIB);
-    return st;
-}
-
 wk_status wk_bench_read(wk_context *ctx, const char *path, wk_bench **bench)
 {
     wk_status st = wk_bench_open(ctx, bench);
@@ -394,7 +371,7 @@ wk_status wk_bench_read(wk_context *ctx, const char *path, wk_bench **bench)
     wki_origin origin = {.name = (char *)(is_stdin ? "standard input" : path), is_stdin};
     wki_buffer bytes = {0};
     if (path)
-        st = load(ctx, &origin, &bytes);
+        st = wki_read_whole_text(ctx, &origin, MOST_FILE_MIB, &bytes);
     else
         st = wki_fail(ctx, WK_BAD_ARGUMENT, "path is NULL");
     if (st == WK_OK)

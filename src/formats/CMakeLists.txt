@@ -1,7 +1,7 @@
 warpkit_sources(
   body.c buffer.c compress.c csv.c destination.c encoding.c input.c input_options.c names.c
   npy.c number_text.cpp
-  output.c read_array.c reader.c sniff.c source.c spelling.c spool.c stream.c write_array.c
+  output.c read_array.c reader.c sniff.c source.c spelling.c spool.c stream.c whole_text.c write_array.c
   table/columns.c table/delimiter.c table/evidence.c table/header.c table/keys.c table/numbers.c
   table/rows.c table/sample.c table/table.c table/times.c table/values.c)
 

@@ -1,1 +1,1 @@
-warpkit_sources(advice.c capabilities.c driver.c model.c query.c)
+warpkit_sources(advice.c capabilities.c cards.c driver.c model.c query.c)

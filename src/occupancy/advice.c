@@ -93,9 +93,18 @@ static void explain_registers(adviser *a)
         return;
     }
     int threads = a->cc->threads_per_block;
-    while (threads > WKI_WARP_THREADS && !wki_fit_with(a->launch, WK_OCCUPANCY_THREADS, threads)
-                                              .blocks_allowed[WK_RESOURCE_REGISTERS])
-        threads -= WKI_WARP_THREADS;
+    int step = wki_thread_step(a->launch);
+    while (threads > step && !wki_fit_with(a->launch, WK_OCCUPANCY_THREADS, threads)
+                                  .blocks_allowed[WK_RESOURCE_REGISTERS])
+        threads -= step;
+    if (a->in[WK_OCCUPANCY_SETMAXNREG_MOST] > 0) {
+        say(a, WK_ADVICE_ERROR, "too-many-registers", most,
+            "Cannot launch: %d threads of %" PRId64
+            " registers exceed the %d registers of a block. "
+            "Use at most %d threads.",
+            a->fit.threads, registers, a->cc->registers_per_block, threads);
+        return;
+    }
     say(a, WK_ADVICE_ERROR, "too-many-registers", most,
         "Cannot launch: %d threads of %" PRId64 " registers, rounded up as the hardware allocates "
         "them, exceed the %d registers of a block. Use at most %d threads, or at most %" PRId64
@@ -131,7 +140,74 @@ static void explain_failure(adviser *a)
         explain_shared(a);
 }
 
+/* ---- Warp-specialised kernels ---- */
+
+static void check_warpgroups(adviser *a)
+{
+    int threads = a->fit.threads;
+    int whole =
+        (threads + WKI_WARPGROUP_THREADS - 1) / WKI_WARPGROUP_THREADS * WKI_WARPGROUP_THREADS;
+    int64_t most = a->in[WK_OCCUPANCY_SETMAXNREG_MOST];
+    if (!wki_setmaxnreg_is_met(a->launch, threads))
+        say(a, WK_ADVICE_ERROR, "setmaxnreg-unmet", most,
+            "The kernel would hang: setmaxnreg asks for %" PRId64 " registers a thread, and %d "
+            "threads that start with %" PRId64 " cannot free that many for one warpgroup.",
+            most, threads, a->in[WK_OCCUPANCY_REGISTERS]);
+    if (whole != threads && (most > 0 || a->in[WK_OCCUPANCY_WARPGROUPS]))
+        say(a, WK_ADVICE_WARNING, "partial-warpgroup", whole,
+            "A block of %d thread%s is not a multiple of a warpgroup, 128: wgmma and setmaxnreg "
+            "must be run by all four warps of one.",
+            threads, plural(threads));
+}
+
+/* Its block size and its registers at the launch are fixed by how it divides them. */
+static void explain_setmaxnreg(adviser *a)
+{
+    int64_t most = a->in[WK_OCCUPANCY_SETMAXNREG_MOST];
+    if (most > 0)
+        say(a, WK_ADVICE_NOTE, "setmaxnreg", most,
+            "The kernel moves registers between its warpgroups with setmaxnreg (%" PRId64
+            " to %" PRId64 " a thread), out of the %" PRId64 " that each starts with. Fewer "
+            "registers or another block size would break that division, so neither is advised.",
+            a->in[WK_OCCUPANCY_SETMAXNREG_LEAST], most, a->in[WK_OCCUPANCY_REGISTERS]);
+    else
+        say(a, WK_ADVICE_NOTE, "setmaxnreg", 0,
+            "A log does not show whether the kernel uses setmaxnreg, so neither registers nor "
+            "block "
+            "sizes are advised on. Give its source or binary for that.");
+}
+
 /* ---- Warnings ---- */
+
+static void warn_of_unknown_shared(adviser *a)
+{
+    enum { STEPS_LISTED = 4 };
+    wki_launch most = *a->launch;
+    int64_t room = wki_shared_ceiling(a->launch) - wki_shared_asked(a->launch);
+    most.in[WK_OCCUPANCY_DYNAMIC_SHARED] = room;
+    char steps[256] = "";
+    size_t used = 0;
+    int64_t free_bytes = 0;
+    for (int blocks = a->fit.blocks_per_sm, step = 0;; step++) {
+        blocks = step < STEPS_LISTED - 1 ? blocks : a->fit.least_blocks_per_sm;
+        int64_t bytes = most_for(&most, WK_OCCUPANCY_DYNAMIC_SHARED, WK_RESOURCE_SHARED, blocks);
+        free_bytes = step ? free_bytes : bytes;
+        used += (size_t)snprintf(steps + used, sizeof steps - used, "%s%.0f%% up to %" PRId64 "%s",
+                                 step == 0                 ? ""
+                                 : step < STEPS_LISTED - 1 ? ", "
+                                                           : ", and at least ",
+                                 100.0 * blocks * a->fit.warps_per_block / a->cc->warps_per_sm,
+                                 bytes, step ? "" : " bytes");
+        if (bytes >= room || step == STEPS_LISTED - 1)
+            break;
+        blocks = wki_fit_with(&most, WK_OCCUPANCY_DYNAMIC_SHARED, bytes + 1).blocks_per_sm;
+    }
+    say(a, free_bytes < room ? WK_ADVICE_WARNING : WK_ADVICE_NOTE, "unknown-dynamic-shared",
+        free_bytes,
+        "The launch's dynamic shared memory is not known. With %d threads, occupancy is %s. State "
+        "it, as with the comment \"// warpkit: dynamic-smem=4096\" at the kernel.",
+        a->fit.threads, steps);
+}
 
 static void warn_of_opt_in(adviser *a)
 {
@@ -139,7 +215,7 @@ static void warn_of_opt_in(adviser *a)
         return;
     int64_t fixed = a->in[WK_OCCUPANCY_SHARED];
     bool must_move = fixed > a->cc->shared_per_block;
-    int64_t dynamic = a->in[WK_OCCUPANCY_DYNAMIC_SHARED] + (must_move ? fixed : 0);
+    int64_t dynamic = wki_shared_asked(a->launch) - (must_move ? 0 : fixed);
     say(a, WK_ADVICE_WARNING, "opt-in", dynamic,
         "The kernel must opt in to more than %d bytes of shared memory: %scall "
         "cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, %" PRId64
@@ -152,7 +228,7 @@ static void warn_of_block_size(adviser *a)
 {
     int threads = a->fit.threads;
     int whole = a->fit.warps_per_block * WKI_WARP_THREADS;
-    if (whole != threads)
+    if (whole != threads && wki_thread_step(a->launch) == WKI_WARP_THREADS)
         say(a, WK_ADVICE_WARNING, "partial-warp", whole,
             "A block of %d thread%s is not a multiple of the warp size, 32: %d of the lanes in "
             "its last warp do nothing. A block of %d takes the same resources.",
@@ -181,9 +257,10 @@ static void warn_of_low_occupancy(adviser *a)
             used += (size_t)snprintf(limiters + used, sizeof limiters - used, "%s%s",
                                      used ? " and " : "", WORDS[r]);
     say(a, WK_ADVICE_WARNING, "low-occupancy", a->fit.warps_per_sm,
-        "Occupancy is %.0f%%, under 50%%, limited by %s: %d of %d warps may be too few to hide "
+        "Occupancy is %s%.0f%%, under 50%%, limited by %s: %d of %d warps may be too few to hide "
         "latency.",
-        100 * a->fit.occupancy, limiters, a->fit.warps_per_sm, a->cc->warps_per_sm);
+        a->fit.least_occupancy < a->fit.occupancy ? "at most " : "", 100 * a->fit.occupancy,
+        limiters, a->fit.warps_per_sm, a->cc->warps_per_sm);
     a->urges_occupancy = true;
 }
 
@@ -192,7 +269,7 @@ static void warn_of_grid(adviser *a)
     int64_t grid = a->in[WK_OCCUPANCY_GRID];
     int64_t sms = a->in[WK_OCCUPANCY_MULTIPROCESSORS];
     int64_t wave = sms * a->fit.blocks_per_sm;
-    if (!grid || !wave)
+    if (!grid || !wave || a->fit.least_blocks_per_sm != a->fit.blocks_per_sm)
         return;
     int64_t waves = (grid + wave - 1) / wave;
     int64_t last = grid - (waves - 1) * wave;
@@ -248,8 +325,8 @@ static void suggest_block_sizes(adviser *a)
         return;
     char sizes[256] = "";
     size_t used = 0;
-    for (int threads = WKI_WARP_THREADS; threads <= a->cc->threads_per_block && used < 200;
-         threads += WKI_WARP_THREADS)
+    int step = wki_thread_step(a->launch);
+    for (int threads = step; threads <= a->cc->threads_per_block && used < 200; threads += step)
         if (wki_fit_with(a->launch, WK_OCCUPANCY_THREADS, threads).warps_per_sm ==
             peak.warps_per_sm)
             used += (size_t)snprintf(sizes + used, sizeof sizes - used, "%s%d", used ? ", " : "",
@@ -293,7 +370,9 @@ static void suggest_one_more_block(adviser *a)
     pinned.capability = &held;
     pinned.in[WK_OCCUPANCY_CARVEOUT] = -1;
     int64_t shared = most_for(&pinned, WK_OCCUPANCY_SHARED, WK_RESOURCE_SHARED, blocks);
-    if (registers < 0 || shared < 0 || barriers < 0)
+    bool keeps_registers = a->in[WK_OCCUPANCY_SETMAXNREG_MOST] != 0;
+    if (registers < (keeps_registers ? now.in[WK_OCCUPANCY_REGISTERS] : 0) || shared < 0 ||
+        barriers < 0)
         return;
 
     wki_launch lean = now;
@@ -330,22 +409,35 @@ static void suggest_one_more_block(adviser *a)
 
 void wki_advise(const wki_launch *launch, wki_advice_list *list)
 {
-    adviser a = {launch, launch->capability, launch->in, wki_fit(launch), list, false};
+    adviser a = {launch, launch->capability, launch->in, wki_fit_range(launch), list, false};
+    int64_t setmaxnreg = launch->in[WK_OCCUPANCY_SETMAXNREG_MOST];
+    /* A suggestion promises a figure, which would be a guess without the shared memory. */
+    bool may_suggest = wki_shared_is_known(launch);
     list->count = 0;
     if (a.fit.blocks_per_sm == 0) {
         explain_failure(&a);
         warn_of_spills(&a);
-        suggest_block_sizes(&a);
+        if (may_suggest && !setmaxnreg)
+            suggest_block_sizes(&a);
         return;
     }
+    check_warpgroups(&a);
     warn_of_opt_in(&a);
     warn_of_block_size(&a);
-    warn_of_low_occupancy(&a);
+    if (setmaxnreg <= 0) /* such a kernel hides latency by asynchrony, not by warps */
+        warn_of_low_occupancy(&a);
     warn_of_grid(&a);
     warn_of_spills(&a);
-    suggest_block_sizes(&a);
-    suggest_carveout(&a);
-    suggest_one_more_block(&a);
+    if (!may_suggest)
+        warn_of_unknown_shared(&a);
+    if (setmaxnreg > 0 || (setmaxnreg && a.fit.occupancy < 1))
+        explain_setmaxnreg(&a);
+    if (may_suggest && !setmaxnreg)
+        suggest_block_sizes(&a);
+    if (may_suggest) {
+        suggest_carveout(&a);
+        suggest_one_more_block(&a);
+    }
     if (a.urges_occupancy)
         say(&a, WK_ADVICE_NOTE, "measure", 0,
             "Higher occupancy is not always faster: once latency is hidden, registers and shared "

@@ -2,9 +2,10 @@
  * programming guide and toolkit. docs/occupancy.md says where those disagree. */
 #include "occupancy/model.h"
 
+#include "formats/encoding.h"
+
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 /* clang-format off */
 #define FIXED(kib) 1, {kib}
@@ -86,7 +87,7 @@ bool wki_parse_arch(const char *text, size_t length, wki_arch *arch)
     const char *end = text + length;
     for (size_t i = 0; i < WKI_COUNT_OF(PREFIXES); i++) {
         size_t prefix = strlen(PREFIXES[i]);
-        if (length > prefix && strncasecmp(text, PREFIXES[i], prefix) == 0) {
+        if (length > prefix && wki_same_letters(text, PREFIXES[i], prefix)) {
             text += prefix;
             break;
         }
@@ -114,7 +115,7 @@ wk_status wk_occupancy_find_capability(wk_context *ctx, const char *name,
     if (!name || !capability)
         return wki_fail(ctx, WK_BAD_ARGUMENT, "%s is NULL", name ? "capability" : "name");
     wki_arch arch;
-    if (wki_parse_arch(name, strlen(name), &arch)) {
+    if (wki_parse_gpu(name, &arch)) {
         *capability = wki_capability_at_most(arch.number);
         if (wki_capability_number(*capability) == arch.number)
             return WK_OK;
@@ -126,5 +127,7 @@ wk_status wk_occupancy_find_capability(wk_context *ctx, const char *name,
         used += (size_t)snprintf(known + used, sizeof known - used, "%s%d.%d", i ? ", " : "",
                                  TABLE[i].major, TABLE[i].minor);
     return wki_fail(ctx, WK_BAD_ARGUMENT,
-                    "unknown compute capability '%.40s'; the known ones are %s", name, known);
+                    "unknown compute capability '%.40s'; the known ones are %s, and "
+                    "cards such as T4, A100, H100 or 'RTX 4090'",
+                    name, known);
 }

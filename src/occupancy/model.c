@@ -141,12 +141,36 @@ wk_occupancy_result wki_fit_with(const wki_launch *launch, wk_occupancy_input in
     return wki_fit(&changed);
 }
 
+wk_occupancy_result wki_fit_range(const wki_launch *launch)
+{
+    wk_occupancy_result fit = wki_fit(launch);
+    wk_occupancy_result least = fit;
+    int64_t room = wki_shared_ceiling(launch) - wki_shared_asked(launch);
+    if (!wki_shared_is_known(launch) && room > 0)
+        least = wki_fit_with(launch, WK_OCCUPANCY_DYNAMIC_SHARED, room);
+    fit.least_blocks_per_sm = least.blocks_per_sm;
+    fit.least_occupancy = least.occupancy;
+    return fit;
+}
+
+bool wki_setmaxnreg_is_met(const wki_launch *launch, int64_t threads)
+{
+    int64_t most = launch->in[WK_OCCUPANCY_SETMAXNREG_MOST];
+    int64_t least = launch->in[WK_OCCUPANCY_SETMAXNREG_LEAST];
+    int64_t given = round_up(launch->in[WK_OCCUPANCY_REGISTERS], 8);
+    int64_t warpgroups = round_up(threads, WKI_WARPGROUP_THREADS) / WKI_WARPGROUP_THREADS;
+    int64_t kept = least > 0 && least < given ? least : given;
+    return given == 0 || most + (warpgroups - 1) * kept <= warpgroups * given;
+}
+
 int wki_best_threads(const wki_launch *launch)
 {
     int best = USUAL_THREADS;
     int best_warps = 0;
-    for (int threads = WKI_WARP_THREADS; threads <= launch->capability->threads_per_block;
-         threads += WKI_WARP_THREADS) {
+    int step = wki_thread_step(launch);
+    for (int threads = step; threads <= launch->capability->threads_per_block; threads += step) {
+        if (!wki_setmaxnreg_is_met(launch, threads))
+            continue;
         int warps = wki_fit_with(launch, WK_OCCUPANCY_THREADS, threads).warps_per_sm;
         bool nearer = abs(threads - USUAL_THREADS) < abs(best - USUAL_THREADS);
         if (warps > best_warps || (warps == best_warps && nearer)) {

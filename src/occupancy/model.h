@@ -7,7 +7,8 @@
 
 enum {
     WKI_WARP_THREADS = 32,
-    WKI_INPUT_COUNT = WK_OCCUPANCY_SPILL_INSTRUCTIONS + 1,
+    WKI_WARPGROUP_THREADS = 128,
+    WKI_INPUT_COUNT = WK_OCCUPANCY_SETMAXNREG_MOST + 1,
     WKI_RESOURCE_COUNT = WK_RESOURCE_BARRIERS + 1
 };
 
@@ -19,6 +20,9 @@ typedef struct {
 
 /* Reads any spelling of an architecture, whether or not the table has it. */
 bool wki_parse_arch(const char *text, size_t length, wki_arch *arch);
+
+/* The same, or the name of a card. */
+bool wki_parse_gpu(const char *text, wki_arch *arch);
 
 static inline int wki_capability_number(const wk_capability *capability)
 {
@@ -55,10 +59,32 @@ int wki_best_threads(const wki_launch *launch);
 /* The most shared memory, static and dynamic, that one block of this launch may ask for. */
 int wki_shared_ceiling(const wki_launch *launch);
 
+static inline bool wki_shared_is_known(const wki_launch *launch)
+{
+    return launch->in[WK_OCCUPANCY_DYNAMIC_SHARED] != WK_NOT_STATED;
+}
+
+/* The least, where it is not known. */
 static inline int64_t wki_shared_asked(const wki_launch *launch)
 {
-    return launch->in[WK_OCCUPANCY_SHARED] + launch->in[WK_OCCUPANCY_DYNAMIC_SHARED];
+    return launch->in[WK_OCCUPANCY_SHARED] +
+           (wki_shared_is_known(launch) ? launch->in[WK_OCCUPANCY_DYNAMIC_SHARED] : 0);
 }
+
+/* Block sizes worth advising are multiples of this. */
+static inline int wki_thread_step(const wki_launch *launch)
+{
+    return launch->in[WK_OCCUPANCY_WARPGROUPS] || launch->in[WK_OCCUPANCY_SETMAXNREG_MOST]
+               ? WKI_WARPGROUP_THREADS
+               : WKI_WARP_THREADS;
+}
+
+/* setmaxnreg takes registers from its own block, and waits until they are free. False if the block
+ * has too few even when all its other warpgroups have given up what they can. */
+bool wki_setmaxnreg_is_met(const wki_launch *launch, int64_t threads);
+
+/* The fit, with the figures that take a search: least_blocks_per_sm and least_occupancy. */
+wk_occupancy_result wki_fit_range(const wki_launch *launch);
 
 /* The launch with all its shared memory under WK_OCCUPANCY_SHARED, to be varied as one. */
 static inline wki_launch wki_pool_shared(const wki_launch *launch)
@@ -70,7 +96,7 @@ static inline wki_launch wki_pool_shared(const wki_launch *launch)
 }
 
 /* No launch draws more than one piece of each kind, and three reasons why it cannot happen. */
-enum { WKI_MOST_ADVICE = 16, WKI_ADVICE_BYTES = 400 };
+enum { WKI_MOST_ADVICE = 16, WKI_ADVICE_BYTES = 480 };
 
 typedef struct {
     size_t count;

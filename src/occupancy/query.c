@@ -33,7 +33,7 @@ static const struct {
     [WK_OCCUPANCY_THREADS] = {"threads per block", 0, INT32_MAX, 0},
     [WK_OCCUPANCY_REGISTERS] = {"registers per thread", 0, 1 << 20, 0},
     [WK_OCCUPANCY_SHARED] = {"static shared memory", 0, INT32_MAX, 0},
-    [WK_OCCUPANCY_DYNAMIC_SHARED] = {"dynamic shared memory", 0, INT32_MAX, 0},
+    [WK_OCCUPANCY_DYNAMIC_SHARED] = {"dynamic shared memory", WK_NOT_STATED, INT32_MAX, 0},
     [WK_OCCUPANCY_CARVEOUT] = {"the carve-out", -1, 100, -1},
     [WK_OCCUPANCY_OPT_IN] = {"the opt-in", 0, 1, 1},
     [WK_OCCUPANCY_BARRIERS] = {"barriers per block", 0, 16, 1},
@@ -44,6 +44,9 @@ static const struct {
     [WK_OCCUPANCY_SPILL_STORES] = {"spill stores", 0, INT32_MAX, 0},
     [WK_OCCUPANCY_SPILL_LOADS] = {"spill loads", 0, INT32_MAX, 0},
     [WK_OCCUPANCY_SPILL_INSTRUCTIONS] = {"spill instructions", 0, INT32_MAX, 0},
+    [WK_OCCUPANCY_WARPGROUPS] = {"the need of warpgroups", 0, 1, 0},
+    [WK_OCCUPANCY_SETMAXNREG_LEAST] = {"setmaxnreg's count", WK_NOT_STATED, 1024, 0},
+    [WK_OCCUPANCY_SETMAXNREG_MOST] = {"setmaxnreg's count", WK_NOT_STATED, 1024, 0},
 };
 
 const char *wk_occupancy_resource_name(wk_resource resource)
@@ -166,11 +169,24 @@ wk_status wk_occupancy_set_kernel(wk_occupancy *query, const wk_kernel *kernel)
     launch.in[WK_OCCUPANCY_SPILL_STORES] = stated_or(kernel->spill_store_bytes, 0);
     launch.in[WK_OCCUPANCY_SPILL_LOADS] = stated_or(kernel->spill_load_bytes, 0);
     launch.in[WK_OCCUPANCY_SPILL_INSTRUCTIONS] = stated_or(kernel->spill_instructions, 0);
+    launch.in[WK_OCCUPANCY_WARPGROUPS] = kernel->needs_warpgroups;
+    launch.in[WK_OCCUPANCY_SETMAXNREG_LEAST] = kernel->setmaxnreg_least;
+    launch.in[WK_OCCUPANCY_SETMAXNREG_MOST] = kernel->setmaxnreg_most;
     for (int i = 0; i < WKI_INPUT_COUNT; i++)
         if (check_value(ctx, (wk_occupancy_input)i, launch.in[i]) != WK_OK)
             return wki_fail(ctx, WK_BAD_INPUT, "kernel %.200s: %s", kernel->name, wk_error(ctx));
     query->launch = launch;
     return WK_OK;
+}
+
+wk_status wk_occupancy_set_launch(wk_occupancy *query, const wk_kernel_launch *launch)
+{
+    wk_status st = check(query, launch, "launch");
+    if (st == WK_OK)
+        st = wk_occupancy_set(query, WK_OCCUPANCY_THREADS, launch->threads);
+    if (st == WK_OK)
+        st = wk_occupancy_set(query, WK_OCCUPANCY_DYNAMIC_SHARED, launch->dynamic_shared_bytes);
+    return st == WK_OK ? wk_occupancy_set(query, WK_OCCUPANCY_GRID, launch->grid) : st;
 }
 
 static wki_launch with_threads(const wki_launch *launch)
@@ -189,7 +205,7 @@ wk_status wk_occupancy_compute(wk_occupancy *query, const wk_occupancy_result **
     query->computed_capability = query->capability;
     query->computed = with_threads(&query->launch);
     query->computed.capability = &query->computed_capability;
-    query->result = wki_fit(&query->computed);
+    query->result = wki_fit_range(&query->computed);
     query->advised = false;
     *result = &query->result;
     return WK_OK;
@@ -231,8 +247,8 @@ wk_status wk_occupancy_vary(wk_occupancy *query, wk_occupancy_input input,
     launch = wki_pool_shared(&launch);
     const wk_capability *cc = launch.capability;
     if (input == WK_OCCUPANCY_THREADS)
-        trace(query, &launch, input, WKI_WARP_THREADS, cc->threads_per_block, WKI_WARP_THREADS,
-              false);
+        trace(query, &launch, input, wki_thread_step(&launch), cc->threads_per_block,
+              wki_thread_step(&launch), false);
     else if (input == WK_OCCUPANCY_REGISTERS)
         trace(query, &launch, input, 0, cc->registers_per_thread, 1, true);
     else if (input == WK_OCCUPANCY_SHARED)

@@ -77,16 +77,15 @@ static wk_status read_settings(wk_context *ctx, wki_plan *plan)
     if (st == WK_OK && target)
         st = wk_occupancy_find_capability(ctx, target, &known);
     if (st == WK_OK && target)
-        wki_parse_arch(target, strlen(target), &plan->arch);
+        wki_parse_gpu(target, &plan->arch);
     return st;
 }
 
 static wk_status check_macro(wk_context *ctx, const wki_strings *macros, size_t index)
 {
     const char *macro = macros->items[index];
-    size_t length = 0;
-    while (isalnum((unsigned char)macro[length]) || macro[length] == '_')
-        length++;
+    size_t length =
+        strspn(macro, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
     if (length == 0 || isdigit((unsigned char)*macro) || macro[length] != '=' || !macro[length + 1])
         return wki_fail(ctx, WK_BAD_ARGUMENT, "the macro \"%.100s\" must look like TILE=8,16,32",
                         macro);

@@ -117,6 +117,9 @@ static inline void wki_allow(wki_board *board, double seconds)
 
 wk_status wki_compile_variants(wk_context *ctx, wki_plan *plan);
 
+/* For the parent, after that has failed so, with the GPU known. */
+wk_status wki_compile_variants_by_nvcc(wk_context *ctx, wki_plan *plan, wk_status by_nvrtc);
+
 /* Goes on from board->done. It stops, with WK_OK, after a trial that ruins the process. */
 wk_status wki_measure_trials(wk_context *ctx, wki_plan *plan);
 

@@ -283,7 +283,11 @@ static wk_status run_plan(wk_context *ctx, wki_plan *plan, wk_tune *tune)
     double began = wki_phase_begin(ctx);
     wk_status st =
         supervise(ctx, plan, wki_compile_variants, "compile", plan->variant_count, &late);
-    wki_phase_end(ctx, began, "compile", WKI_CPU, "nvrtc");
+    bool needs_nvcc =
+        plan->board->capability.major && st != WK_OK && st != WK_BAD_ARGUMENT && st != WK_CANCELLED;
+    if (needs_nvcc)
+        st = wki_compile_variants_by_nvcc(ctx, plan, st);
+    wki_phase_end(ctx, began, "compile", WKI_CPU, needs_nvcc ? "nvcc" : "nvrtc");
     if (st == WK_OK)
         st = predict_all(ctx, plan);
     if (st == WK_OK && !plan->arch.number) {

@@ -17,5 +17,6 @@ target_compile_definitions(mock_driver PRIVATE _GNU_SOURCE)
 
 warpkit_command_test(occupancy SCRIPT test_occupancy.py DEVICES cpu gpu)
 warpkit_command_test(occupancy_sources SCRIPT test_sources.py)
+warpkit_command_test(occupancy_launches SCRIPT test_launches.py)
 warpkit_command_test(tune SCRIPT test_tune.py DEVICES cpu gpu)
 warpkit_command_test(lsp SCRIPT test_lsp.py)

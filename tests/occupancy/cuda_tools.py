@@ -21,10 +21,11 @@ def mock_gpus(capabilities):
 
 def mock_nvcc(folder, then=""):
     """A compiler that records its arguments in folder/nvcc.args, runs the shell commands in then,
-    and gives the cubin of sample.cu whatever it was asked for."""
+    and gives the cubin of sample.cu whatever it was asked for. Its host code is empty."""
     program = folder / "mock-nvcc"
     program.write_text(
-        f"#!/bin/sh\nprintf '%s\\n' \"$@\" > '{folder}/nvcc.args'\n"
+        f'#!/bin/sh\ncase "$*" in *host.s*) : > host.s; exit;; esac\n'
+        f"printf '%s\\n' \"$@\" > '{folder}/nvcc.args'\n"
         f"cat macros.h > '{folder}/nvcc.macros'\n{then}\n"
         f"cat '{SAMPLES}/lines.cubin' > unit.fatbin\n"
     )

@@ -1,6 +1,9 @@
-/* Any text as a compile command, and its lines as the options of a tuning run. */
+/* Any text as a compile command, as the options of a tuning run, and as each kind of text that
+ * tells of launches. */
 #include "support/fuzz.h"
 
+#include "formats/kernels/launches.h"
+#include "formats/kernels/reader.h"
 #include "jobs/kernels/flags.h"
 #include "tune/plan.h"
 
@@ -45,12 +48,32 @@ static void as_description(wk_context *ctx, char *text)
         wki_strings_free(&texts[i]);
 }
 
+static void as_launches(wk_context *ctx, const char *text)
+{
+    static const char LOG[] = "ptxas info : Compiling entry function '_Z1kPf' for 'sm_90'\n"
+                              "ptxas info : Used 8 registers\n";
+    wki_kernel_reader reader = {.ctx = ctx};
+    char *assembly = strdup(text);
+    if (wk_kernels_read_bytes(ctx, "log", LOG, strlen(LOG), &reader.kernels) != WK_OK)
+        abort();
+    wki_read_ptx(&reader, text, 0);
+    wki_read_host_code(reader.kernels, assembly, "probe.cu");
+    wk_kernels_set_launch(reader.kernels, text, NULL);
+    const wk_kernel_launch *launch = NULL;
+    for (size_t i = 0; (launch = wk_kernel_launch_at(wk_kernels_at(reader.kernels, 0), i)); i++)
+        if (launch->threads < 0 || launch->dynamic_shared_bytes < WK_NOT_STATED || launch->grid < 0)
+            abort();
+    wk_kernels_close(reader.kernels);
+    free(assembly);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     wk_context *ctx = NULL;
     char *text = strndup(size ? (const char *)data : "", size);
     wk_open(&ctx, "cpu");
     as_command(ctx, text);
+    as_launches(ctx, text);
     as_description(ctx, text);
     wk_close(ctx);
     free(text);

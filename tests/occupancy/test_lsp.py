@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import subprocess
 import threading
 import time
@@ -85,6 +86,24 @@ class ServerTest(CommandTest):
 
 @needs_nvcc
 class RealCompiler(ServerTest):
+    def test_launches_are_those_of_the_command(self):
+        kernel = "__global__ void %s(float *x) { extern __shared__ float s[]; *x = s[9]; }\n"
+        source = kernel % "k" + kernel % "unknown" + "// warpkit: dynamic-smem=30K\n"
+        source += kernel % "stated" + "void f(int n) { k<<<1, 1024, 40000>>>(0);\n"
+        name = self.write("k.cu", source + "unknown<<<1, 256, n>>>(0); stated<<<1, 128, n>>>(0); }")
+        self.start(cc="RTX 3090")
+        uri = self.tell("didOpen", name)
+        shown = [lens.split()[1] for lens in self.lenses(uri)]
+        self.assertEqual(shown, ["17-100%", "25%", "67%"])
+        table = self.ok("occupancy", name, "--cc=8.6").decode().splitlines()[1:4]
+        self.assertEqual(sorted(re.search(r"\S+%", row)[0] for row in table), shown)
+        self.assertIn("unknown-dynamic-shared", [d["code"] for d in self.diagnostics[uri]])
+        self.write(name, "\n// warpkit: threads=many\n" + kernel % "k")
+        self.lenses(self.tell("didSave", name))
+        (error,) = self.diagnostics[uri]
+        self.assertEqual((error["range"]["start"]["line"], error["severity"]), (1, 1))
+        self.stop()
+
     def test_a_session(self):
         name = self.write("k é.cu", SOURCE)
         self.write("tiled.cuh", HEADER)

@@ -9,7 +9,7 @@ import time
 from command import WARPKIT, CommandTest, main
 from cuda_tools import HERE, mock_gpus, mock_nvcc, needs_nvcc
 
-FIXED = ["-lineinfo", "-fatbin", "-Xptxas", "-v", "-o", "unit.fatbin", "unit.cu"]
+FIXED = ["-lineinfo", "-fatbin", "--keep", "-Xptxas", "-v", "-o", "unit.fatbin", "unit.cu"]
 
 
 class SourceTest(CommandTest):

@@ -5,7 +5,7 @@ import json
 import unittest
 
 from command import DEVICE, CommandTest, main
-from cuda_tools import mock_gpus
+from cuda_tools import mock_gpus, needs_nvcc
 
 SOURCE = """
 #ifndef UNROLL
@@ -120,6 +120,24 @@ class Runs(TuneTest):
         done = self.run_or_skip(*self.command(arguments="f32[n], scratch f32[n], i32=n"))
         self.assertIn("changed no array", done.stderr)
         self.assertRegex(done.stdout.decode(), r"\n +1 .* 1\.00x .* block \d+")
+
+    @needs_nvcc
+    def test_a_whole_program_is_tuned(self):
+        program = (
+            f"#include <stdio.h>\n{SOURCE}\n"
+            "template <int N> __global__ void tiled(const float *x, float *y, int n)\n"
+            "{ __shared__ volatile float t[N]; t[0] = 1; y[0] = t[0]; }\n"
+            'int main() { twice<<<1, 32>>>(0, 0, 0); puts("host code"); }\n'
+        )
+        command = list(self.command("--json"))
+        command[1] = self.write("program.cu", program)
+        done = self.run_or_skip(*command, "--block=128", "-DUNROLL=1,3")
+        outcomes = [r["outcome"] for r in json.loads(done.stdout)["results"]]
+        self.assertEqual(outcomes, ["measured", "not-compiled"])
+        done = self.run_or_skip(*command, "--block=32", "-ktiled<4*TILE>", "-DTILE=8,64", "--cc=A100")
+        self.assertEqual([r["shared"] for r in json.loads(done.stdout)["results"]], [128, 1024])
+        self.refused(*command, "--cc=90", "-kthrice", saying="has no kernel thrice")
+        self.refused(*command, "--cc=90", env={"CUDACXX": "/absent"}, saying="install nvcc")
 
     @unittest.skipUnless(DEVICE == "cpu", "needs no GPU")
     def test_predicting_and_failing_to_compile(self):

@@ -1,2 +1,2 @@
 warpkit_sources(
-  containers.c cubin.c elf.c lines.c list.c log.c names.c)
+  containers.c cubin.c elf.c host_code.c launches.c lines.c list.c log.c names.c ptx.c sass.c)

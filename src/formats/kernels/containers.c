@@ -48,32 +48,32 @@ static wk_status read_plain_cubin(wki_kernel_reader *reader, wki_extent cubin, c
     return st;
 }
 
-static wk_status read_packed_cubin(wki_kernel_reader *reader, wki_extent packed, bool is_zstd,
-                                   uint64_t size, char suffix)
+/* The bytes, and a zero after them, in memory that the caller frees whatever the status. */
+static wk_status unpack(wki_kernel_reader *reader, wki_extent packed, bool is_zstd, uint64_t size,
+                        unsigned char **to)
 {
     unsigned char *from = NULL;
-    void *to = NULL;
     wk_status st = check_size(reader, wki_max(size, packed.size));
     if (st == WK_OK)
         st = wki_extent_load(reader, packed, &from);
     if (st == WK_OK)
-        st = wki_resize_array(reader->ctx, size, 1, &to);
+        st = wki_resize_array(reader->ctx, size + 1, 1, (void **)to);
     if (st == WK_OK) {
-        size_t got = is_zstd ? ZSTD_decompress(to, size, from, packed.size)
-                             : (size_t)LZ4_decompress_safe((const char *)from, to, (int)packed.size,
-                                                           (int)size);
-        if (got == size)
-            st = wki_read_cubin(reader, (wki_extent){.memory = to, .size = size}, suffix);
-        else
+        size_t got = is_zstd ? ZSTD_decompress(*to, size, from, packed.size)
+                             : (size_t)LZ4_decompress_safe((const char *)from, (char *)*to,
+                                                           (int)packed.size, (int)size);
+        (*to)[size] = '\0';
+        if (got != size)
             st = wki_damaged(reader, "a compressed cubin does not unpack");
     }
     free(from);
-    free(to);
     return st;
 }
 
-/* Reads the entry at *offset, and moves that past it. */
-static wk_status read_entry(wki_kernel_reader *reader, wki_extent entries, uint64_t *offset)
+/* Reads the entry at *offset if it is of the wanted kind, and moves that past it. PTX is applied to
+ * the kernels from first_kernel on. */
+static wk_status read_entry(wki_kernel_reader *reader, wki_extent entries, uint64_t wanted,
+                            size_t first_kernel, uint64_t *offset)
 {
     static const char WHAT[] = "an entry of a fatbin";
     unsigned char header[ENTRY_HEADER_BYTES];
@@ -93,16 +93,42 @@ static wk_status read_entry(wki_kernel_reader *reader, wki_extent entries, uint6
     *offset += header_bytes + payload.size;
     reader->ptx_files += kind == KIND_PTX;
     reader->lto_files += kind == KIND_LTO;
-    if (kind != KIND_CUBIN)
+    if (kind != wanted)
         return WK_OK;
 
     const char *suffix = flags & ARCH_SPECIFIC ? "a" : flags & ARCH_FAMILY ? "f" : "";
-    if (!(flags & (PACKED_LZ4 | PACKED_ZSTD)))
+    bool is_packed = flags & (PACKED_LZ4 | PACKED_ZSTD);
+    if (kind == KIND_CUBIN && !is_packed)
         return read_plain_cubin(reader, payload, *suffix);
-    st = wki_extent_part(reader, payload, 0, wki_little_endian(header + 16, 4), WHAT, &payload);
-    return st == WK_OK ? read_packed_cubin(reader, payload, flags & PACKED_ZSTD,
-                                           wki_little_endian(header + 56, 8), *suffix)
-                       : st;
+    unsigned char *bytes = NULL;
+    uint64_t size = is_packed ? wki_little_endian(header + 56, 8) : payload.size;
+    st = is_packed ? wki_extent_part(reader, payload, 0, wki_little_endian(header + 16, 4), WHAT,
+                                     &payload)
+                   : check_size(reader, size);
+    if (st == WK_OK)
+        st = is_packed ? unpack(reader, payload, flags & PACKED_ZSTD, size, &bytes)
+                       : wki_extent_load(reader, payload, &bytes);
+    if (st == WK_OK)
+        st = kind == KIND_PTX
+                 ? wki_read_ptx(reader, (const char *)bytes, first_kernel)
+                 : wki_read_cubin(reader, (wki_extent){.memory = bytes, .size = size}, *suffix);
+    free(bytes);
+    return st;
+}
+
+/* The PTX is slow to read, and is needed only where the cubins leave a doubt. */
+static wk_status read_entries(wki_kernel_reader *reader, wki_extent entries)
+{
+    size_t first = reader->kernels->count;
+    wk_status st = WK_OK;
+    for (uint64_t offset = 0; st == WK_OK && offset < entries.size;)
+        st = read_entry(reader, entries, KIND_CUBIN, first, &offset);
+    bool doubt = false;
+    for (size_t i = first; i < reader->kernels->count; i++)
+        doubt |= reader->kernels->entries[i].kernel.dynamic_shared == WK_DYNAMIC_POSSIBLE;
+    for (uint64_t offset = 0; doubt && st == WK_OK && offset < entries.size;)
+        st = read_entry(reader, entries, KIND_PTX, first, &offset);
+    return st;
 }
 
 /* Fatbins one after another, as a linker joins them, with zeros between. */
@@ -123,8 +149,8 @@ static wk_status read_fatbins(wki_kernel_reader *reader, wki_extent all)
         wki_extent entries = {0};
         st = wki_extent_part(reader, all, at + header_bytes, wki_little_endian(header + 8, 8), WHAT,
                              &entries);
-        for (uint64_t offset = 0; st == WK_OK && offset < entries.size;)
-            st = read_entry(reader, entries, &offset);
+        if (st == WK_OK)
+            st = read_entries(reader, entries);
         at = wki_round_up(at + header_bytes + entries.size, FATBIN_ALIGNMENT);
         if (st == WK_OK)
             st = wki_progress(reader->ctx, "read", wki_min(at, all.size), all.size);

@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MARK_OF_KERNEL = 0x10, SYMBOL_BITS = 24, ABI_7_ARCH_SPECIFIC = 0x800 };
+enum { MARK_OF_KERNEL = 0x10, MARK_OF_SHARED = 0x40, DYNAMIC_ALIGNMENT = 16 };
+enum { SYMBOL_BITS = 24, ABI_7_ARCH_SPECIFIC = 0x800 };
 
 /* A record is u8 format, u8 attribute, u16 value. In this format, value counts further bytes. */
 enum { FORMAT_SIZED = 4 };
@@ -37,6 +38,7 @@ typedef struct {
     wki_arch arch;
     wk_kernel **kernels; /* by symbol; NULL for any other symbol */
     size_t symbol_count;
+    bool imports_shared;
     uint64_t budget; /* bytes yet to be visited: parts that overlap must not multiply the work */
 } cubin_reader;
 
@@ -179,9 +181,11 @@ static wk_status find_kernels(cubin_reader *c)
     wk_kernels *list = c->reader->kernels;
     size_t next = list->count;
     Elf64_Sym symbol;
-    for (size_t i = 0; st == WK_OK && i < c->symbol_count; i++)
+    for (size_t i = 0; st == WK_OK && i < c->symbol_count; i++) {
         if (is_kernel(symbols, i, &symbol))
             st = add_kernel(c, names, &symbol);
+        c->imports_shared |= symbol.st_shndx == SHN_UNDEF && symbol.st_other & MARK_OF_SHARED;
+    }
     for (size_t i = 0; st == WK_OK && i < c->symbol_count; i++)
         c->kernels[i] = is_kernel(symbols, i, &symbol) ? &list->entries[next++].kernel : NULL;
     return st;
@@ -231,6 +235,53 @@ static wk_status read_figures(cubin_reader *c)
     return st;
 }
 
+static bool was_made_by_ptxas_alone(const cubin_reader *c)
+{
+    const Elf64_Shdr *note = wki_elf_find(&c->elf, ".note.nv.tkinfo");
+    wki_extent tools;
+    return note && wki_elf_content(c->reader, &c->elf, note, &tools) == WK_OK &&
+           !memmem(tools.memory + tools.start, tools.size, "nvlink", strlen("nvlink"));
+}
+
+/* No record says that a kernel uses dynamic shared memory. But that begins where the kernel's
+ * static section ends, which is padded and aligned for it: by nvlink for each kernel that uses it,
+ * and by ptxas for all kernels of a module that declares it. An object imports it by a symbol. */
+static wk_status read_code(cubin_reader *c)
+{
+    bool is_object = c->elf.header.e_type == ET_REL;
+    for (size_t i = 0; i < c->elf.section_count && !is_object; i++) {
+        const Elf64_Shdr *section = &c->elf.sections[i];
+        wk_kernel *kernel = kernel_of_code(c, section->sh_info);
+        if (kernel && is_named(c, section, ".nv.shared.") &&
+            section->sh_addralign >= DYNAMIC_ALIGNMENT && section->sh_size % DYNAMIC_ALIGNMENT == 0)
+            kernel->dynamic_shared = WK_DYNAMIC_POSSIBLE;
+    }
+    bool all_have_room = true;
+    for (size_t i = 0; i < c->symbol_count; i++)
+        all_have_room &= !c->kernels[i] || c->kernels[i]->dynamic_shared;
+    bool may_declare = is_object ? c->imports_shared : all_have_room || !was_made_by_ptxas_alone(c);
+
+    wk_status st = WK_OK;
+    for (size_t i = 0; st == WK_OK && i < c->elf.section_count; i++) {
+        wk_kernel *kernel = kernel_of_code(c, i);
+        wki_extent code = {0};
+        if (kernel)
+            st = wki_elf_content(c->reader, &c->elf, &c->elf.sections[i], &code);
+        if (st == WK_OK)
+            st = spend(c, code.size);
+        if (st != WK_OK || !kernel)
+            continue;
+        wki_shared_access access = wki_read_sass(kernel, code.memory + code.start, code.size);
+        if (!may_declare || !access || !(is_object || kernel->dynamic_shared))
+            kernel->dynamic_shared = WK_DYNAMIC_NONE;
+        else if (access == WKI_REACHES_SHARED && kernel->shared_bytes == 0 && !is_object)
+            kernel->dynamic_shared = WK_DYNAMIC_USED;
+        else
+            kernel->dynamic_shared = WK_DYNAMIC_POSSIBLE;
+    }
+    return st;
+}
+
 static wk_status read_arch(cubin_reader *c)
 {
     const Elf64_Ehdr *header = &c->elf.header;
@@ -256,6 +307,8 @@ wk_status wki_read_cubin(wki_kernel_reader *reader, wki_extent cubin, char suffi
         st = find_kernels(&c);
     if (st == WK_OK)
         st = read_figures(&c);
+    if (st == WK_OK)
+        st = read_code(&c);
     if (st == WK_OK)
         st = wki_read_lines(reader, &c.elf, c.kernels, c.symbol_count);
     if (st == WK_OK && reader->on_cubin && reader->kernels->count > before)

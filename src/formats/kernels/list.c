@@ -24,8 +24,46 @@ void wk_kernels_close(wk_kernels *kernels)
     wki_strings_free(&kernels->names);
     wki_strings_free(&kernels->sources);
     wki_strings_free(&kernels->notes);
+    for (size_t i = 0; i < kernels->block_count; i++)
+        free(kernels->blocks[i]);
+    free(kernels->blocks);
     free(kernels->entries);
     free(kernels);
+}
+
+wk_status wki_kernels_alloc(wk_kernels *kernels, size_t bytes, void **block)
+{
+    wk_status st = wki_make_room(kernels->ctx, (void **)&kernels->blocks, kernels->block_count,
+                                 &kernels->block_room, sizeof(void *));
+    if (st == WK_OK)
+        st = wki_alloc_array(kernels->ctx, bytes, 1, block);
+    if (st == WK_OK)
+        kernels->blocks[kernels->block_count++] = *block;
+    return st;
+}
+
+wk_status wk_kernels_copy(const wk_kernels *kernels, wk_kernels **copy)
+{
+    if (copy)
+        *copy = NULL;
+    if (!kernels)
+        return WK_BAD_ARGUMENT;
+    wk_context *ctx = kernels->ctx;
+    if (!copy)
+        return wki_fail(ctx, WK_BAD_ARGUMENT, "copy is NULL");
+    wk_kernels *made = NULL;
+    wk_status st = wki_kernels_open(ctx, &made);
+    if (st == WK_OK)
+        st = wki_alloc_array(ctx, kernels->count + 1, sizeof(wki_entry), (void **)&made->entries);
+    for (; st == WK_OK && made->count < kernels->count; made->room = ++made->count)
+        made->entries[made->count] = kernels->entries[made->count];
+    for (size_t i = 0; st == WK_OK && i < kernels->notes.count; i++)
+        st = wki_kernels_note(ctx, made, "%s", kernels->notes.items[i]);
+    if (st == WK_OK)
+        *copy = made;
+    else
+        wk_kernels_close(made);
+    return st;
 }
 
 size_t wk_kernels_count(const wk_kernels *kernels)
@@ -109,6 +147,7 @@ static int by_figures(const wk_kernel *a, const wk_kernel *b)
                             {a->barriers, b->barriers},
                             {a->max_threads, b->max_threads},
                             {a->required_threads, b->required_threads},
+                            {(int)a->dynamic_shared, (int)b->dynamic_shared},
                             {a->spill_store_bytes, b->spill_store_bytes},
                             {a->spill_instructions, b->spill_instructions}};
     for (size_t i = 0; i < WKI_COUNT_OF(pairs); i++)
@@ -178,6 +217,17 @@ static void inherit(wki_entry *later, const wki_entry *earlier)
     later->position = wki_min(later->position, earlier->position);
 }
 
+/* A log does not show the code. Barriers without static shared memory point to dynamic. */
+static void allow_for_log(wk_kernel *kernel)
+{
+    if (kernel->parameter_count != WK_NOT_STATED)
+        return;
+    if (kernel->barriers > 0 && kernel->shared_bytes == 0)
+        kernel->dynamic_shared = WK_DYNAMIC_POSSIBLE;
+    if (kernel->capability >= 90 && strpbrk(kernel->arch, "af"))
+        kernel->setmaxnreg_least = kernel->setmaxnreg_most = WK_NOT_STATED;
+}
+
 wk_status wki_kernels_settle(wk_context *ctx, wk_kernels *kernels)
 {
     sort_entries(kernels, by_identity);
@@ -198,6 +248,8 @@ wk_status wki_kernels_settle(wk_context *ctx, wk_kernels *kernels)
         stages[entry.stage] = true;
     }
     kernels->count = kept;
+    for (size_t i = 0; i < kept; i++)
+        allow_for_log(&kernels->entries[i].kernel);
     sort_entries(kernels, by_position);
     if (stages[WKI_FROM_OBJECT] && !stages[WKI_FROM_LINKER])
         return wki_kernels_note(ctx, kernels,

@@ -20,9 +20,14 @@ struct wk_kernels {
     wki_entry *entries;
     size_t count, room;
     wki_strings names, sources, notes;
+    void **blocks; /* what the kernels' launches point to */
+    size_t block_count, block_room;
 };
 
 wk_status wki_kernels_open(wk_context *ctx, wk_kernels **kernels);
+
+/* Memory that lasts as long as the list. */
+wk_status wki_kernels_alloc(wk_kernels *kernels, size_t bytes, void **block);
 
 wk_kernel wki_blank_kernel(const char *name);
 

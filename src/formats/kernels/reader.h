@@ -84,6 +84,18 @@ bool wki_begins_as_binary(const unsigned char *head, size_t count);
 /* cubin must be in memory. suffix is that of the architecture where a container gives it. */
 wk_status wki_read_cubin(wki_kernel_reader *reader, wki_extent cubin, char suffix);
 
+typedef enum {
+    WKI_LEAVES_SHARED_ALONE,
+    WKI_MAY_REACH_SHARED,
+    WKI_REACHES_SHARED
+} wki_shared_access;
+
+/* Also takes warpgroups and setmaxnreg from the kernel's code. */
+wki_shared_access wki_read_sass(wk_kernel *kernel, const unsigned char *code, size_t bytes);
+
+/* Settles dynamic_shared for the kernels from first_entry on that this PTX defines. */
+wk_status wki_read_ptx(wki_kernel_reader *reader, const char *text, size_t first_entry);
+
 /* Gives a source and line to kernels[symbol], for each symbol where that is not NULL. Line tables
  * that cannot be understood are passed over. */
 wk_status wki_read_lines(wki_kernel_reader *reader, const wki_elf *cubin, wk_kernel *const *kernels,

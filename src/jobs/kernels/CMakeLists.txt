@@ -1,2 +1,2 @@
 warpkit_sources(
-  database.c flags.c nvcc.c read.c)
+  database.c flags.c nvcc.c process.c read.c stated.c)

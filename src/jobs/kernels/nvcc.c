@@ -1,30 +1,30 @@
 /* Compiles a source file for its kernels' figures. nvcc runs in a private folder, on a file there
  * that only includes the source: so the source's name never reaches a shell, and nothing in the
  * project's folders is taken for a tool or a profile. The fatbin gives registers, bounds and lines,
- * and ptxas's report adds the spills. */
-#include "jobs/kernels/flags.h"
+ * ptxas's report the spills, and the PTX which kernels use dynamic shared memory. A second run, on
+ * the host code alone and only as far as assembly, gives the launches. */
+#include "jobs/kernels/nvcc.h"
 
 #include "core/memory.h"
-#include "formats/kernels/reader.h"
+#include "formats/kernels/launches.h"
+#include "jobs/kernels/flags.h"
+#include "jobs/kernels/process.h"
 
+#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <ftw.h>
-#include <limits.h>
-#include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-enum { LONGEST_COMPILE_S = 900, POLL_US = 5000, OUTPUT_BYTES = 256 << 20 };
+enum { OUTPUT_BYTES = 256 << 20, CODE_BYTES = 1 << 30 };
+
+#define WANTED "wki_wanted_kernel"
+#define HOST_UNIT "wki_host_unit.cu"
 
 struct wk_nvcc {
     wk_context *ctx;
-    wki_strings programs, databases; /* the last counts */
+    wki_strings programs, databases, launch_files; /* the last counts */
     wki_strings flags, targets, default_targets;
     char *output;
 };
@@ -34,10 +34,10 @@ typedef struct {
     wk_nvcc *nvcc;
     const char *name; /* the source as given */
     char source[PATH_MAX];
-    char folder[PATH_MAX / 2];
-    char path[PATH_MAX]; /* of the file in folder that was last asked for */
+    wki_code_request *request; /* or NULL */
+    wki_build_folder folder;
     wki_flags flags;
-    wki_strings command, environment;
+    wki_strings command; /* what both runs begin with */
     wk_kernels *kernels;
 } job;
 
@@ -62,6 +62,7 @@ void wk_nvcc_close(wk_nvcc *nvcc)
         return;
     wki_strings_free(&nvcc->programs);
     wki_strings_free(&nvcc->databases);
+    wki_strings_free(&nvcc->launch_files);
     wki_strings_free(&nvcc->flags);
     wki_strings_free(&nvcc->targets);
     wki_strings_free(&nvcc->default_targets);
@@ -76,16 +77,16 @@ wk_status wk_nvcc_set(wk_nvcc *nvcc, wk_nvcc_option option, const char *value)
     wk_context *ctx = nvcc->ctx;
     if (!value)
         return wki_fail(ctx, WK_BAD_ARGUMENT, "value is NULL");
-    wki_strings *const lists[] = {&nvcc->programs, &nvcc->databases, &nvcc->flags, &nvcc->targets,
-                                  &nvcc->default_targets};
+    wki_strings *const lists[] = {&nvcc->programs, &nvcc->databases,       &nvcc->flags,
+                                  &nvcc->targets,  &nvcc->default_targets, &nvcc->launch_files};
     if ((unsigned)option >= WKI_COUNT_OF(lists))
         return wki_fail(ctx, WK_BAD_ARGUMENT, "%d is no wk_nvcc_option", (int)option);
     if (option != WK_NVCC_ARCH && option != WK_NVCC_DEFAULT_ARCH)
         return wki_strings_add(ctx, lists[option], value, strlen(value));
     wki_arch arch;
-    if (!wki_parse_arch(value, strlen(value), &arch))
-        return wki_fail(ctx, WK_BAD_ARGUMENT, "'%.40s' is no architecture, such as 9.0 or sm_90a",
-                        value);
+    if (!wki_parse_gpu(value, &arch))
+        return wki_fail(ctx, WK_BAD_ARGUMENT,
+                        "'%.40s' is no architecture, such as 9.0, sm_90a or A100", value);
     return wki_add_target(ctx, lists[option], arch, arch);
 }
 
@@ -131,11 +132,27 @@ static wk_status add_all(job *j, wki_strings *list, const char *const *words, si
     return st;
 }
 
-static wk_status add_program(job *j)
+static const char *last_or_null(const wki_strings *list)
+{
+    return list->count ? wki_strings_last(list) : NULL;
+}
+
+static const char *chosen_program(const wk_nvcc *nvcc)
 {
     const char *chosen =
-        j->nvcc->programs.count ? wki_strings_last(&j->nvcc->programs) : secure_getenv("CUDACXX");
-    chosen = chosen && *chosen ? chosen : NULL;
+        nvcc->programs.count ? last_or_null(&nvcc->programs) : secure_getenv("CUDACXX");
+    return chosen && *chosen ? chosen : NULL;
+}
+
+bool wki_nvcc_found(const wk_nvcc *nvcc)
+{
+    char path[PATH_MAX];
+    return find_program(chosen_program(nvcc), path);
+}
+
+static wk_status add_program(job *j)
+{
+    const char *chosen = chosen_program(j->nvcc);
     char path[PATH_MAX];
     if (!find_program(chosen, path))
         return wki_fail(j->ctx, WK_IO_ERROR,
@@ -160,10 +177,9 @@ static wk_status note_left_out(job *j)
 
 static wk_status gather_flags(job *j)
 {
-    const wki_strings *databases = &j->nvcc->databases;
-    const char *database = databases->count ? wki_strings_last(databases) : NULL;
+    const char *database = last_or_null(&j->nvcc->databases);
     wk_status st = WK_OK;
-    if (!database || *database)
+    if (*j->source && (!database || *database))
         st = wki_flags_from_database(&j->flags, database, j->source, j->kernels);
 
     /* Architectures among the caller's own flags take the place of the database's. */
@@ -190,7 +206,6 @@ static wk_status gather_flags(job *j)
 
 static wk_status build_command(job *j)
 {
-    static const char *const FIXED[] = {"-fatbin", "-Xptxas", "-v", "-o", "unit.fatbin", "unit.cu"};
     static const char *const MACROS[] = {"-include", "macros.h"};
     static const char *const LINES[] = {"-lineinfo"};
     wk_status st = add_program(j);
@@ -203,111 +218,29 @@ static wk_status build_command(job *j)
         st = add_all(j, &j->command, (const char **)arguments->items, arguments->count);
     if (st == WK_OK && !wki_strings_have(arguments, "-G"))
         st = add_all(j, &j->command, LINES, WKI_COUNT_OF(LINES));
-    return st == WK_OK ? add_all(j, &j->command, FIXED, WKI_COUNT_OF(FIXED)) : st;
-}
-
-/* ---- The folder ---- */
-
-static const char *in_folder(job *j, const char *name)
-{
-    snprintf(j->path, sizeof j->path, "%s/%s", j->folder, name);
-    return j->path;
-}
-
-static wk_status write_lines(job *j, const char *name, const wki_strings *lines)
-{
-    FILE *file = fopen(in_folder(j, name), "we");
-    bool written = file != NULL;
-    for (size_t i = 0; written && i < lines->count; i++)
-        written = fprintf(file, "%s\n", lines->items[i]) >= 0;
-    if ((file && fclose(file) != 0) || !written)
-        return wki_fail(j->ctx, WK_IO_ERROR, "cannot write %s: %s", j->path, strerror(errno));
-    return WK_OK;
-}
-
-static wk_status prepare_folder(job *j)
-{
-    const char *base = secure_getenv("TMPDIR");
-    base = base && *base == '/' ? base : "/tmp";
-    snprintf(j->folder, sizeof j->folder, "%s/warpkit-XXXXXX", base);
-    if (!mkdtemp(j->folder)) {
-        j->folder[0] = '\0';
-        return wki_fail(j->ctx, WK_IO_ERROR, "cannot make a folder in %s: %s; set TMPDIR", base,
-                        strerror(errno));
-    }
-    wki_strings unit = {0};
-    wk_status st = wki_strings_format(j->ctx, &unit, "#include \"%s\"", j->source);
-    if (st == WK_OK)
-        st = write_lines(j, "unit.cu", &unit);
-    wki_strings_free(&unit);
-    if (st == WK_OK)
-        st = write_lines(j, "macros.h", &j->flags.macros);
-    if (st == WK_OK)
-        st = wki_strings_format(j->ctx, &j->environment, "TMPDIR=%s", j->folder);
-    for (char **variable = environ; st == WK_OK && variable && *variable; variable++)
-        if (strncmp(*variable, "TMPDIR=", strlen("TMPDIR=")) != 0)
-            st = wki_strings_add(j->ctx, &j->environment, *variable, strlen(*variable));
     return st;
 }
 
-static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *walk)
-{
-    (void)about, (void)kind, (void)walk;
-    remove(path);
-    return 0;
-}
+/* ---- The two runs ---- */
 
-/* ---- Running it ---- */
-
-/* In a process group of its own, so that all its steps can be stopped together. */
-static wk_status start(job *j, pid_t *child)
+/* Runs the command with those further words, of which the last names the unit. */
+static wk_status run(job *j, const wki_strings *unit, const char *const *words, size_t count)
 {
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    sigset_t none;
-    sigemptyset(&none);
-    posix_spawn_file_actions_init(&actions);
-    posix_spawnattr_init(&attributes);
-    int error =
-        posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK) ||
-                posix_spawnattr_setsigmask(&attributes, &none) ||
-                posix_spawn_file_actions_addchdir_np(&actions, j->folder) ||
-                posix_spawn_file_actions_addopen(&actions, 0, "/dev/null", O_RDONLY, 0) ||
-                posix_spawn_file_actions_addopen(&actions, 1, "output", O_WRONLY | O_CREAT, 0600) ||
-                posix_spawn_file_actions_adddup2(&actions, 1, 2)
-            ? ENOMEM
-            : posix_spawn(child, j->command.items[0], &actions, &attributes, j->command.items,
-                          j->environment.items);
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-    if (error)
-        return wki_fail(j->ctx, WK_IO_ERROR, "cannot run %s: %s", j->command.items[0],
-                        strerror(error));
-    return WK_OK;
-}
-
-/* Whether it succeeded is told by its product, since a program that ignores SIGCHLD gets no status.
- */
-static wk_status await(job *j, pid_t child)
-{
-    double began = wki_now_ms();
-    wk_status st = WK_OK;
-    while (st == WK_OK && waitpid(child, NULL, WNOHANG) == 0) {
-        usleep(POLL_US);
-        double seconds = (wki_now_ms() - began) / 1000;
-        if (seconds < LONGEST_COMPILE_S)
-            st = wki_progress(j->ctx, "compile", (uint64_t)seconds, 0);
-        else
-            st = wki_fail(j->ctx, WK_BAD_INPUT,
-                          "nvcc did not finish %s in %d s: give its build log or binary instead",
-                          j->name, LONGEST_COMPILE_S);
-    }
-    if (st != WK_OK) {
-        kill(-child, SIGKILL);
-        while (waitpid(child, NULL, 0) < 0 && errno == EINTR) {
-        }
-    }
+    wki_strings command = {0};
+    wk_status st = wki_write_lines(&j->folder, words[count - 1], unit);
+    if (st == WK_OK)
+        st = add_all(j, &command, (const char **)j->command.items, j->command.count);
+    if (st == WK_OK)
+        st = add_all(j, &command, words, count);
+    if (st == WK_OK)
+        st = wki_run_in_build_folder(&j->folder, &command, j->name);
+    wki_strings_free(&command);
     return st;
+}
+
+static wk_status load(job *j, const char *name, size_t most_bytes, char **text)
+{
+    return wki_load_text(j->ctx, wki_in_build_folder(&j->folder, name), most_bytes, text);
 }
 
 /* The output from the line of its first error, which warnings may precede by pages. */
@@ -319,23 +252,108 @@ static const char *first_error(const char *output)
     return at ? at : output;
 }
 
+static void find_wanted(wki_code_request *request, const char *ptx)
+{
+    const char *at = request && !request->symbol ? strstr(ptx, WANTED " = ") : NULL;
+    if (at) {
+        at += strlen(WANTED " = ");
+        request->symbol = strndup(at, strcspn(at, ";"));
+    }
+}
+
+/* There is a file for each virtual architecture. */
+static wk_status read_kept_ptx(job *j, wki_kernel_reader *reader)
+{
+    DIR *folder = opendir(j->folder.folder);
+    wk_status st = WK_OK;
+    for (struct dirent *entry; st == WK_OK && folder && (entry = readdir(folder));) {
+        const char *ending = strrchr(entry->d_name, '.');
+        if (!ending || strcmp(ending, ".ptx") != 0)
+            continue;
+        char *text = NULL;
+        st = load(j, entry->d_name, CODE_BYTES, &text);
+        if (st == WK_OK) {
+            find_wanted(j->request, text);
+            st = wki_read_ptx(reader, text, 0);
+        }
+        free(text);
+    }
+    if (folder)
+        closedir(folder);
+    return st;
+}
+
 static wk_status collect(job *j)
 {
-    wk_status st = wki_load_text(j->ctx, in_folder(j, "output"), OUTPUT_BYTES, &j->nvcc->output);
+    wk_status st = load(j, "output", OUTPUT_BYTES, &j->nvcc->output);
     if (st != WK_OK)
         return st;
     const char *output = j->nvcc->output;
-    if (access(in_folder(j, "unit.fatbin"), F_OK) != 0)
+    char *fatbin = (char *)wki_in_build_folder(&j->folder, "unit.fatbin");
+    if (access(fatbin, F_OK) != 0)
         return wki_fail(j->ctx, WK_BAD_INPUT, "%s does not compile:\n%s", j->name,
                         first_error(output));
     wki_kernel_reader reader = {.ctx = j->ctx, .name = "nvcc's output", .kernels = j->kernels};
-    st = wki_read_kernels(&reader, &(wki_origin){j->path, false, output, strlen(output)});
+    if (j->request) {
+        reader.on_cubin = j->request->on_cubin;
+        reader.user = j->request->user;
+    }
+    st = wki_read_kernels(&reader, &(wki_origin){fatbin, false, output, strlen(output)});
     if (st == WK_OK)
-        st = wki_read_kernels(&reader, &(wki_origin){.name = j->path});
-    return st == WK_OK ? wki_kernels_settle(j->ctx, j->kernels) : st;
+        st = wki_read_kernels(&reader, &(wki_origin){.name = fatbin});
+    if (st == WK_OK)
+        st = wki_kernels_settle(j->ctx, j->kernels);
+    return st == WK_OK ? read_kept_ptx(j, &reader) : st;
 }
 
-static wk_status compile(job *j)
+static wk_status compile_device_code(job *j)
+{
+    static const char *const WORDS[] = {"-fatbin", "--keep",      "-Xptxas", "-v",
+                                        "-o",      "unit.fatbin", "unit.cu"};
+    const wki_code_request *request = j->request;
+    wki_strings unit = {0};
+    wk_status st = request && request->text
+                       ? add_all(j, &unit, &request->text, 1)
+                       : wki_strings_format(j->ctx, &unit, "#include \"%s\"", j->source);
+    if (st == WK_OK && request && request->name)
+        st = wki_strings_format(j->ctx, &unit,
+                                "#line 1 \"" WKI_NAME_UNIT "\"\n"
+                                "__device__ const void *" WANTED " = (const void *)(%s);",
+                                request->name);
+    if (st == WK_OK)
+        st = run(j, &unit, WORDS, WKI_COUNT_OF(WORDS));
+    wki_strings_free(&unit);
+    return st == WK_OK ? collect(j) : st;
+}
+
+/* -O1 proves constants, and neither clones a kernel's stub nor merges two launches. */
+static wk_status read_launches(job *j)
+{
+    static const char *const WORDS[] = {"-c", "-w",     "-O1",    "-Xcompiler", "-S,-g1,-fno-lto",
+                                        "-o", "host.s", HOST_UNIT};
+    wki_strings unit = {0};
+    char *text = NULL;
+    wk_status st =
+        wki_strings_format(j->ctx, &unit, "#ifndef __CUDA_ARCH__\n%s#include \"%s\"\n#endif",
+                           wki_launch_probe, j->source);
+    if (st == WK_OK)
+        st = run(j, &unit, WORDS, WKI_COUNT_OF(WORDS));
+    bool compiled = access(wki_in_build_folder(&j->folder, "host.s"), F_OK) == 0;
+    if (st == WK_OK)
+        st = load(j, compiled ? "host.s" : "output", CODE_BYTES, &text);
+    if (st == WK_OK && compiled)
+        st = wki_read_host_code(j->kernels, text, HOST_UNIT);
+    else if (st == WK_OK)
+        st = wki_kernels_note(
+            j->ctx, j->kernels,
+            "no launches were read from %s, whose host code does not compile: %.*s", j->name,
+            (int)strcspn(first_error(text), "\n"), first_error(text));
+    free(text);
+    wki_strings_free(&unit);
+    return st;
+}
+
+static wk_status find_source(job *j)
 {
     struct stat about;
     if (!realpath(j->name, j->source) || stat(j->source, &about) != 0)
@@ -346,17 +364,59 @@ static wk_status compile(job *j)
         return wki_fail(j->ctx, WK_BAD_INPUT,
                         "nvcc cannot compile %s: its path has a double quote or a line break",
                         j->name);
-    pid_t child = 0;
-    wk_status st = wki_kernels_open(j->ctx, &j->kernels);
+    return WK_OK;
+}
+
+static wk_status take_steps(job *j)
+{
+    wk_status st = j->request && j->request->text ? WK_OK : find_source(j);
+    if (st == WK_OK)
+        st = wki_kernels_open(j->ctx, &j->kernels);
     if (st == WK_OK)
         st = build_command(j);
     if (st == WK_OK)
-        st = prepare_folder(j);
+        st = wki_build_folder_open(j->ctx, &j->folder);
     if (st == WK_OK)
-        st = start(j, &child);
+        st = wki_write_lines(&j->folder, "macros.h", &j->flags.macros);
     if (st == WK_OK)
-        st = await(j, child);
-    return st == WK_OK ? collect(j) : st;
+        st = compile_device_code(j);
+    if (st != WK_OK || j->request || j->kernels->count == 0)
+        return st;
+    st = read_launches(j);
+    if (st == WK_OK)
+        st = wki_read_launch_comments(j->kernels);
+    if (st == WK_OK)
+        st = wki_read_launch_file(j->kernels, last_or_null(&j->nvcc->launch_files), j->name);
+    return st;
+}
+
+static wk_status compile(wk_nvcc *nvcc, const char *source, wki_code_request *request,
+                         wk_kernels **kernels)
+{
+    wk_context *ctx = nvcc->ctx;
+    free(nvcc->output);
+    nvcc->output = NULL;
+    double began = wki_phase_begin(ctx);
+    job j = {.ctx = ctx, .nvcc = nvcc, .name = source, .request = request, .flags.ctx = ctx};
+    wk_status st = take_steps(&j);
+    wki_build_folder_close(&j.folder);
+    wki_flags_free(&j.flags);
+    wki_strings_free(&j.command);
+    if (st != WK_OK) {
+        wk_kernels_close(j.kernels);
+        return st;
+    }
+    wki_phase_end(ctx, began, "compile", WKI_CPU, "nvcc");
+    *kernels = j.kernels;
+    return WK_OK;
+}
+
+wk_status wki_nvcc_compile_code(wk_nvcc *nvcc, const char *source, wki_code_request *request)
+{
+    wk_kernels *kernels = NULL;
+    wk_status st = compile(nvcc, source, request, &kernels);
+    wk_kernels_close(kernels);
+    return st;
 }
 
 wk_status wk_kernels_compile(wk_nvcc *nvcc, const char *source, wk_kernels **kernels)
@@ -365,25 +425,22 @@ wk_status wk_kernels_compile(wk_nvcc *nvcc, const char *source, wk_kernels **ker
         *kernels = NULL;
     if (!nvcc)
         return WK_BAD_ARGUMENT;
-    wk_context *ctx = nvcc->ctx;
     if (!source || !kernels)
-        return wki_fail(ctx, WK_BAD_ARGUMENT, "source or kernels is NULL");
-    free(nvcc->output);
-    nvcc->output = NULL;
+        return wki_fail(nvcc->ctx, WK_BAD_ARGUMENT, "source or kernels is NULL");
+    return compile(nvcc, source, NULL, kernels);
+}
 
-    double began = wki_phase_begin(ctx);
-    job j = {.ctx = ctx, .nvcc = nvcc, .name = source, .flags.ctx = ctx};
-    wk_status st = compile(&j);
-    if (j.folder[0])
-        nftw(j.folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-    wki_flags_free(&j.flags);
-    wki_strings_free(&j.command);
-    wki_strings_free(&j.environment);
-    if (st != WK_OK) {
-        wk_kernels_close(j.kernels);
+wk_status wk_kernels_load(wk_nvcc *nvcc, const char *path, wk_kernels **kernels)
+{
+    if (!nvcc || wk_kernels_is_source(path))
+        return wk_kernels_compile(nvcc, path, kernels);
+    wk_status st = wk_kernels_read(nvcc->ctx, path, kernels);
+    if (st != WK_OK)
         return st;
+    st = wki_read_launch_file(*kernels, last_or_null(&nvcc->launch_files), path);
+    if (st != WK_OK) {
+        wk_kernels_close(*kernels);
+        *kernels = NULL;
     }
-    wki_phase_end(ctx, began, "compile", WKI_CPU, "nvcc");
-    *kernels = j.kernels;
-    return WK_OK;
+    return st;
 }

@@ -87,6 +87,16 @@ wk_status wki_read_kernels(wki_kernel_reader *reader, const wki_origin *origin)
     return st;
 }
 
+int wk_kernels_is_source(const char *path)
+{
+    static const char *const ENDINGS[] = {".cu", ".cuh", ".h", ".hpp", ".cpp", ".cc", ".cxx"};
+    const char *ending = path ? strrchr(path, '.') : NULL;
+    for (size_t i = 0; ending && i < WKI_COUNT_OF(ENDINGS); i++)
+        if (wki_same_letters(ending, ENDINGS[i], SIZE_MAX))
+            return 1;
+    return 0;
+}
+
 static const char *why_empty(const wki_kernel_reader *reader)
 {
     if (reader->ptx_files && !reader->cubins)
@@ -98,6 +108,8 @@ static const char *why_empty(const wki_kernel_reader *reader)
         return "has device code, but no kernels";
     if (reader->was_binary)
         return "holds no CUDA code, so it has no kernels";
+    if (wk_kernels_is_source(reader->name))
+        return "is source, which must be compiled: wk_kernels_load does so";
     if (reader->source_lines)
         return "has no kernels' figures. If it is source, give it by a name that ends in .cu; if "
                "it is a build log, add -Xptxas -v to nvcc's flags";

@@ -4,6 +4,8 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.eclipse.core.resources.IFile;
 import org.eclipse.core.resources.IResource;
 import org.eclipse.core.runtime.Adapters;
@@ -25,18 +27,19 @@ import org.eclipse.ui.part.ViewPart;
 
 /** The inputs of a launch, and warpkit's report on them, which follows every change. */
 public final class OccupancyView extends ViewPart implements ISelectionListener {
-    /** option is warpkit's; field is where a loaded kernel has the value, or null. */
-    private record Input(String option, String label, String initial, String field) {}
+    /** option is warpkit's; loaded gives a loaded kernel's value, or is null. */
+    private record Input(String option, String label, String initial, Function<Json, String> loaded) {}
 
     private static final List<Input> INPUTS = List.of(
-            new Input("threads", "Threads per block", "256", "threads"),
-            new Input("regs", "Registers", "32", "registers"),
-            new Input("smem", "Static shared (B)", "0", "shared"),
-            new Input("dynamic-smem", "Dynamic shared (B)", "0", null),
-            new Input("barriers", "Barriers", "", "barriers"),
-            new Input("max-threads", "Launch bound", "", "max_threads"),
+            new Input("threads", "Threads per block", "256", OccupancyView::threadsOf),
+            new Input("regs", "Registers", "32", field("registers")),
+            new Input("smem", "Static shared (B)", "0", field("shared")),
+            new Input("dynamic-smem", "Dynamic shared (B)", "0", OccupancyView::dynamicOf),
+            new Input("barriers", "Barriers", "", field("barriers")),
+            new Input("max-threads", "Launch bound", "", field("max_threads")),
+            new Input("setmaxnreg", "setmaxnreg", "", OccupancyView::setmaxnregOf),
             new Input("carveout", "Carve-out (%)", "", null),
-            new Input("grid", "Blocks in the grid", "", null),
+            new Input("grid", "Blocks in the grid", "", field("grid")),
             new Input("sms", "SMs", "", null));
     private static final int TYPING_PAUSE_MS = 120;
 
@@ -54,6 +57,34 @@ public final class OccupancyView extends ViewPart implements ISelectionListener 
     private List<Json> kernels = List.of();
     private Question asking;
     private Question loading;
+
+    private static Function<Json, String> field(String name) {
+        return kernel -> kernel.get(name).text();
+    }
+
+    /** A size that warpkit assumed is left to it, so that the report goes on saying so. */
+    private static String threadsOf(Json kernel) {
+        return kernel.get("threads_from").text().equals("best") ? "" : kernel.get("threads").text();
+    }
+
+    private static String dynamicOf(Json kernel) {
+        return kernel.get("dynamic_shared_from").text().equals("unknown")
+                ? "unknown"
+                : kernel.get("dynamic_shared").text();
+    }
+
+    private static String setmaxnregOf(Json kernel) {
+        Json counts = kernel.get("setmaxnreg");
+        return counts.value() == null
+                ? "unknown"
+                : counts.items().stream().map(Json::text).collect(Collectors.joining(","));
+    }
+
+    private static String titleOf(Json kernel) {
+        String line = kernel.get("launch_line").text();
+        return String.format("%.150s on %s%s", kernel.get("short_name").text(), kernel.get("cc").text(),
+                line.isEmpty() ? "" : ", launch at line " + line);
+    }
 
     /** Gives a control the name by which a test finds it. */
     static <T extends Control> T named(String name, T control) {
@@ -81,12 +112,12 @@ public final class OccupancyView extends ViewPart implements ISelectionListener 
     private void createInputs(Composite parent) {
         Composite grid = new Composite(parent, SWT.NONE);
         GridDataFactory.fillDefaults().applyTo(grid);
-        GridLayoutFactory.fillDefaults().numColumns(10).applyTo(grid);
+        GridLayoutFactory.fillDefaults().numColumns(8).applyTo(grid);
         GridDataFactory cell = GridDataFactory.fillDefaults().grab(true, false).hint(50, SWT.DEFAULT);
         new Label(grid, SWT.NONE).setText("Capability");
         capability = named("cc", new Combo(grid, SWT.DROP_DOWN));
         capability.setText("9.0");
-        capability.setToolTipText("Such as 8.6; leave it empty for the GPU of this machine");
+        capability.setToolTipText("Such as 8.6 or A100; leave it empty for the GPU of this machine");
         capability.addModifyListener(event -> ask());
         cell.copy().hint(90, SWT.DEFAULT).applyTo(capability);
         for (Input input : INPUTS) {
@@ -134,7 +165,13 @@ public final class OccupancyView extends ViewPart implements ISelectionListener 
     }
 
     private void ask() {
-        List<String> arguments = new ArrayList<>(List.of("--details", "--curves", "--gpus", "--smem=0"));
+        List<String> arguments = new ArrayList<>(List.of("--details", "--curves", "--gpus"));
+        if (fields.get(INPUTS.get(2)).getText().isBlank()) {
+            arguments.add("--smem=0");
+        }
+        if (chosenKernel().get("warpgroups").text().equals("true")) {
+            arguments.add("--warpgroups");
+        }
         addOption(arguments, "cc", capability.getText());
         fields.forEach((input, field) -> addOption(arguments, input.option(), field.getText()));
         Question.withdraw(asking);
@@ -168,9 +205,7 @@ public final class OccupancyView extends ViewPart implements ISelectionListener 
     private void listKernels(String fileName, Json report) {
         List<Json> all = report.get("kernels").items();
         kernels = all.subList(0, Math.min(all.size(), MOST_KERNELS));
-        kernelChoice.setItems(kernels.stream()
-                .map(k -> String.format("%.150s on %s", k.get("readable_name").text(), k.get("cc").text()))
-                .toArray(String[]::new));
+        kernelChoice.setItems(kernels.stream().map(OccupancyView::titleOf).toArray(String[]::new));
         StringBuilder text = new StringBuilder(fileName + ": " + kernels.size());
         text.append(all.size() > kernels.size() ? " of " + all.size() : "");
         text.append(all.size() == 1 ? " kernel" : " kernels");
@@ -184,8 +219,8 @@ public final class OccupancyView extends ViewPart implements ISelectionListener 
         Json kernel = chosenKernel();
         capability.setText(kernel.get("cc").text());
         fields.forEach((input, field) -> {
-            if (input.field() != null) {
-                field.setText(kernel.get(input.field()).text());
+            if (input.loaded() != null) {
+                field.setText(input.loaded().apply(kernel));
             }
         });
     }

@@ -170,6 +170,13 @@ public final class Driver implements IStartup {
         type("dynamic-smem", "48K");
         choose("curve-choice", "Occupancy against shared");
         await(this::advice, "warning: The kernel spills", "warning: Occupancy is 38%");
+        find(Combo.class, "cc").setText("");
+        load(project, "specialised.cubin");
+        await(find(Label.class, "status")::getText, "specialised.cubin: 4 kernels");
+        choose("kernel", "specialised");
+        await(this::advice, "setmaxnreg (40 to 232");
+        choose("kernel", "dynamic");
+        await(this::parts, "Dynamic shared memory=not known", "Occupancy=12-100%");
     }
 
     private void drive() throws Exception {
