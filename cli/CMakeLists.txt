@@ -1,5 +1,5 @@
 add_executable(warpkit main.c commands.c common.c data.c help.c messages.c options.c results.c alone.c)
-target_sources(warpkit PRIVATE calibrate.c devices.c flow.c gen.c hints.c sort.c)
+target_sources(warpkit PRIVATE calibrate.c devices.c flow.c gen.c hints.c json_data.c sort.c)
 target_sources(warpkit PRIVATE axpy.c dot.c histogram.c integrate.c numbers.c reduce.c scan.c)
 
 # Each shared library costs start-up time, libstdc++ most of all.

@@ -156,6 +156,9 @@ void cli_close_output(void);
  * NULL past the last. */
 const cli_option *cli_option_at(const cli_command *command, int index);
 
+/* Its short form, or 0. A command's own letters hide the common ones, as sort's -h does. */
+char cli_letter_of(const cli_command *command, const cli_option *option);
+
 const cli_command *cli_find_command(const char *name); /* or NULL */
 
 /* letter is the short option in word that is unknown, or 0. */

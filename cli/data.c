@@ -1,6 +1,5 @@
 #include "data.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -85,6 +84,11 @@ int cli_read_array(cli_run *run, const char *path, const char *column, wk_input 
     wk_status st = wk_input_add_file(*input, path);
     if (st == WK_OK && column)
         st = wk_input_add_column(*input, column);
+    wk_output *output = NULL;
+    if (st == WK_OK && (code = cli_output(run, &output)) != CLI_DONE)
+        return code;
+    if (st == WK_OK)
+        st = wk_output_watch_input(output, *input);
     return cli_check(run, st == WK_OK ? wk_input_read(*input, array) : st);
 }
 
@@ -110,65 +114,6 @@ wk_format cli_output_format(const cli_run *run, wk_format usual)
     return goes_to_stdout(run) && isatty(STDOUT_FILENO) ? WK_FORMAT_TEXT : usual;
 }
 
-int cli_begin_data(cli_run *run, wk_output **output)
-{
-    return cli_goes_into_json(run) ? cli_check(run, wk_output_open_memory(run->ctx, output))
-                                   : cli_output(run, output);
-}
-
-static bool print_element(cli_run *run, const char *line, size_t length, bool number)
-{
-    /* Numbers go as they are, since jansson's integers stop short of u64. JSON has no nan or inf.
-     */
-    if (number && isdigit((unsigned char)line[length - 1])) {
-        cli_print(run, "%.*s", (int)length, line);
-        return true;
-    }
-    json_t *string = cli_json_bytes(line, length);
-    char *text = json_dumps(string, JSON_ENCODE_ANY);
-    if (text)
-        cli_print(run, "%s", text);
-    json_decref(string);
-    free(text);
-    return text != NULL;
-}
-
-static int print_with_data(cli_run *run, const wk_output *data, bool numbers, const json_t *about)
-{
-    char *fields = json_dumps(about, JSON_INDENT(2));
-    bool fine = fields != NULL;
-    if (fine)
-        cli_print(run, "%.*s,\n  \"%s\": [", (int)(strlen(fields) - strlen("\n}")), fields,
-                  numbers ? "values" : "lines");
-    free(fields);
-    size_t count = 0;
-    const char *bytes = wk_output_bytes(data, &count);
-    if (count >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0)
-        bytes += 3, count -= 3;
-    for (size_t at = 0, end = 0; fine && at < count; at = end + 1) {
-        for (end = at; end < count && bytes[end] != '\n' && bytes[end] != '\r' &&
-                       !(numbers && bytes[end] == ' ');)
-            end++;
-        cli_print(run, "%s\n    ", at ? "," : "");
-        fine = print_element(run, bytes + at, end - at, numbers);
-        end += end + 1 < count && bytes[end] == '\r' && bytes[end + 1] == '\n';
-    }
-    cli_print(run, "\n  ]\n}\n");
-    return fine ? CLI_DONE : cli_fail("out of memory");
-}
-
-int cli_end_data(cli_run *run, wk_output *output, int code, bool numbers, json_t *about)
-{
-    if (code == CLI_DONE && cli_goes_into_json(run))
-        code = print_with_data(run, output, numbers, about);
-    else if (code == CLI_DONE && run->json)
-        code = cli_report_json(run, json_incref(about));
-    if (cli_goes_into_json(run))
-        wk_output_close(output);
-    json_decref(about);
-    return code;
-}
-
 int cli_write_array(cli_run *run, wk_format usual, wk_type type, const void *values, size_t count,
                     json_t *about)
 {
@@ -176,9 +121,9 @@ int cli_write_array(cli_run *run, wk_format usual, wk_type type, const void *val
     json_object_set_new(about, "count", json_integer((json_int_t)count));
     json_object_set_new(about, "type", json_string(wk_type_name(type)));
     wk_output *output = NULL;
-    int code = cli_begin_data(run, &output);
+    int code = cli_begin_data(run, NULL, &output);
     if (code == CLI_DONE)
         code = cli_check(
             run, wk_output_write_array(output, cli_output_format(run, usual), type, values, count));
-    return cli_end_data(run, output, code, true, about);
+    return cli_end_data(run, output, code, about);
 }

@@ -26,12 +26,12 @@ wk_format cli_output_format(const cli_run *run, wk_format usual);
 int cli_write_array(cli_run *run, wk_format usual, wk_type type, const void *values, size_t count,
                     json_t *about);
 
-/* The two halves of that, for other data. The output is -o or stdout, except that with --json
- * and no -o it is memory, whose lines the second half puts in the object: as numbers under
- * "values", or else as strings under "lines". Call the second, with the code so far, in any case.
- */
+/* The two halves of that, for other data. The output is -o or stdout, except that with --json and
+ * no -o its lines go into the object: as numbers under "values", or as strings under "lines" if
+ * they are the rows of the sort, which may be NULL. Call the second, with the code so far, in any
+ * case. */
 bool cli_goes_into_json(const cli_run *run);
-int cli_begin_data(cli_run *run, wk_output **output);
-int cli_end_data(cli_run *run, wk_output *output, int code, bool numbers, json_t *about);
+int cli_begin_data(cli_run *run, const wk_file_sort *sort, wk_output **output);
+int cli_end_data(cli_run *run, wk_output *output, int code, json_t *about);
 
 #endif

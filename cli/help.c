@@ -40,7 +40,8 @@ static void append(char *text, size_t room, const char *first, const char *secon
 static void print_option(const cli_command *command, const cli_option *option)
 {
     bool folder = command->output_is_folder && strcmp(option->name, "output") == 0;
-    int column = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
+    char letter = cli_letter_of(command, option);
+    int column = letter ? printf("  -%c, ", letter) : printf("      ");
     column += printf("--%s", option->name);
     if (option->kind != CLI_FLAG)
         column += printf(" %s", folder ? "DIR" : option->value_name);

@@ -13,11 +13,9 @@ typedef struct {
 
 static const habit option_habits[] = {
     {" desc descending ", "reverse", "use --reverse, or --by COL:desc"},
-    {" k key column columns ", "by", "use --by COL"},
-    {" n g numeric-sort ", "by", "numbers are recognised without one"},
+    {" column columns ", "by", "use --by COL"},
     {" by key ", "column", "use --column COL"},
     {" t d F sep separator field-separator ", "delimiter", "use --delimiter C"},
-    {" S buffer-size ", "memory", "use --memory SIZE"},
     {" head limit ", "top", "use --top K"},
     {" j threads parallel jobs ", "device", "OMP_NUM_THREADS sets the CPU's threads"},
     {" gpu cpu ", "device", "use --device gpu or --device cpu"},

@@ -1,9 +1,11 @@
 /* Finds the command, parses its arguments, opens the context and runs it. */
 #include "ranks.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* By default libgomp's idle threads spin for some milliseconds. On a busy machine they so keep out
  * the very thread that they wait for, which made a spilling sort eight times as slow. */
@@ -97,8 +99,20 @@ static int dispatch(int argc, char **argv)
     return code;
 }
 
+/* A file opened in the place of a closed standard stream would receive what is printed. Each
+ * substitute is open the wrong way round, so that using it still fails. */
+static bool fill_closed_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", fd ? O_RDONLY : O_WRONLY) != fd)
+            return false;
+    return true;
+}
+
 int main(int argc, char **argv)
 {
+    if (!fill_closed_streams())
+        return CLI_FAILED;
     cli_join_ranks(&argc, &argv);
     int code = dispatch(argc, argv);
     if ((fflush(stdout) != 0 || ferror(stdout)) && code == CLI_DONE)

@@ -1,6 +1,7 @@
 #include "numbers.h"
 
-#include "primitives/elements.h"
+#include <math.h>
+#include <string.h>
 
 const cli_option cli_column_option[] = {
     {"column", 'c', CLI_TEXT, "COL", .help = "a table's column, by name or by number from 1"},
@@ -78,21 +79,20 @@ void cli_close_numbers(cli_run *run, cli_numbers *numbers)
 
 bool cli_is_real(wk_type type)
 {
-    return wki_type_is_float(type);
+    return cli_widest(type) == WK_F64;
 }
 
 wk_type cli_widest(wk_type type)
 {
-    if (cli_is_real(type))
-        return WK_F64;
-    return wki_type_is_signed_integer(type) ? WK_I64 : WK_U64;
+    wk_number_at(type, NULL, 0, &type);
+    return type;
 }
 
 /* Whether a value is negative, or for an unsigned type too large for i64. */
 static bool uses_top_bit(const cli_numbers *numbers)
 {
     for (size_t i = 0; i < numbers->count; i++)
-        if (wki_integer_at(numbers->type, numbers->values, i) >> 63)
+        if (wk_number_at(numbers->type, numbers->values, i, NULL).u64 >> 63)
             return true;
     return false;
 }
@@ -110,6 +110,16 @@ wk_type cli_common_type(const cli_numbers pair[2])
     return uses_top_bit(&pair[second == WK_I64]) ? WK_F64 : WK_U64;
 }
 
+/* False if the integer changes. */
+static bool round_to_real(wk_type type, wk_number *number)
+{
+    bool negative = type == WK_I64 && number->i64 < 0;
+    uint64_t size = negative ? -number->u64 : number->u64;
+    double real = (double)size;
+    number->f64 = negative ? -real : real;
+    return real < 0x1p64 && (uint64_t)real == size;
+}
+
 int cli_widen(cli_run *run, cli_numbers *numbers, wk_type type)
 {
     if (numbers->type == type)
@@ -120,11 +130,17 @@ int cli_widen(cli_run *run, cli_numbers *numbers, wk_type type)
         return code;
     const uint8_t *missing = numbers->array->missing;
     for (size_t i = 0; i < numbers->count; i++) {
-        if (type != WK_F64)
-            ((uint64_t *)wide)[i] = wki_integer_at(numbers->type, numbers->values, i);
-        else
-            ((double *)wide)[i] =
-                missing && missing[i] ? NAN : wki_real_at(numbers->type, numbers->values, i);
+        wk_type own = type;
+        wk_number number = wk_number_at(numbers->type, numbers->values, i, &own);
+        if (type == WK_F64 && own != WK_F64 && !round_to_real(own, &number)) {
+            wk_free(run->ctx, wide);
+            return cli_fail("%s: value %zu is an integer that f64 would round, and no integer type "
+                            "holds both files: convert them to f64 if that will do",
+                            numbers->name, i + 1);
+        }
+        if (type == WK_F64 && missing && missing[i])
+            number.f64 = NAN;
+        ((wk_number *)wide)[i] = number;
     }
     free_own_values(run, numbers);
     numbers->values = wide;

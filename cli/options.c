@@ -47,6 +47,12 @@ static const cli_option *find_short(const cli_command *command, char letter)
     return option;
 }
 
+char cli_letter_of(const cli_command *command, const cli_option *option)
+{
+    return (char)(option->letter && find_short(command, option->letter) == option ? option->letter
+                                                                                  : 0);
+}
+
 /* ---- Values ---- */
 
 bool cli_parse_real(const char *text, double *real)
@@ -179,6 +185,8 @@ static int parse_long(cli_run *run, char ***at)
 /* Several may share a dash, as in -ru; the rest of the word is the value of one that takes any. */
 static int parse_short(cli_run *run, char ***at)
 {
+    if (strlen(**at) > 3 && find_long(run->command, **at + 1, strlen(**at + 1)))
+        return cli_unknown_option(run, **at, 0);
     int code = CLI_DONE;
     for (const char *letter = **at + 1; *letter && code == CLI_DONE; letter++) {
         const cli_option *option = find_short(run->command, *letter);

@@ -2,15 +2,25 @@
 #include "data.h"
 #include "ranks.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 extern const cli_command cli_merge;
 
+static bool merges(const cli_run *run)
+{
+    return run->command == &cli_merge || cli_given(run, "merge");
+}
+
 static int add_files_and_columns(cli_run *run, wk_input *input)
 {
-    if (run->command == &cli_merge && strcmp(run->operands[0], "-") == 0 &&
-        strcmp(run->operands[1], "-") == 0)
-        return cli_usage_error(run, "only one of the two files can be standard input");
+    int from_stdin = 0;
+    for (int i = 0; i < run->operand_count; i++)
+        from_stdin += strcmp(run->operands[i], "-") == 0;
+    if (merges(run) && from_stdin > 1)
+        return cli_usage_error(run, "only one of the files can be standard input");
     cli_note_if_typed(run->operands[0]);
     wk_status st = run->operand_count ? WK_OK : wk_input_add_file(input, NULL);
     for (int i = 0; i < run->operand_count && st == WK_OK; i++)
@@ -20,22 +30,48 @@ static int add_files_and_columns(cli_run *run, wk_input *input)
     return cli_check(run, st);
 }
 
+/* GNU sort's sizes count K without a unit; b is bytes, and % a share of the machine's memory. */
+static int read_memory(cli_run *run, uint64_t *bytes)
+{
+    const char *size = cli_text(run, "buffer-size");
+    *bytes = cli_count(run, "memory");
+    if (!size)
+        return CLI_DONE;
+    static const char units[] = "bKMGT";
+    char *end = NULL;
+    double count = (double)strtoull(size, &end, 10);
+    const char *unit = strchr(units, !*end ? 'K' : *end == 'b' ? 'b' : *end & ~0x20);
+    if (cli_given(run, "memory") || *size < '0' || *size > '9' || (*end && end[1]) ||
+        (*end != '%' && !(unit && *unit)))
+        return cli_usage_error(run, "-S takes a size such as 500M or 25%%, in place of --memory");
+    count = *end == '%' ? count / 100 * (double)sysconf(_SC_PHYS_PAGES) * (double)getpagesize()
+                        : ldexp(count, 10 * (int)(unit - units));
+    *bytes = (uint64_t)fmin(fmax(count, 4096), 0x1p60);
+    return CLI_DONE;
+}
+
 static int configure(cli_run *run, wk_file_sort *sort)
 {
+    bool own_command = run->command == &cli_merge;
+    uint64_t memory = 0;
+    int code = read_memory(run, &memory);
+    if (code != CLI_DONE)
+        return code;
+    if (!own_command && merges(run) && cli_given(run, "algo"))
+        return cli_usage_error(run, "--merge takes no --algo: warpkit merge has its own");
     unsigned flags = (cli_given(run, "reverse") ? WK_DESCENDING : 0U) |
                      (cli_given(run, "unique") ? WK_UNIQUE : 0U) |
                      (cli_given(run, "index") ? WK_POSITIONS : 0U) |
-                     (cli_goes_into_json(run) ? WK_NO_UTF16 : 0U);
-    bool merges = run->command == &cli_merge;
-    wk_status st =
-        wk_file_sort_set_flags(sort, flags | (!merges && cli_given(run, "force") ? WK_FORCE : 0U));
+                     (cli_goes_into_json(run) ? WK_NO_UTF16 : 0U) |
+                     (!own_command && cli_given(run, "force") ? WK_FORCE : 0U);
+    wk_status st = wk_file_sort_set_flags(sort, flags);
     if (st == WK_OK)
-        st = merges ? wk_file_sort_set_merge_algorithm(sort, cli_text(run, "algo"))
-                    : wk_file_sort_set_algorithm(sort, cli_text(run, "algo"));
+        st = own_command ? wk_file_sort_set_merge_algorithm(sort, cli_text(run, "algo"))
+                         : wk_file_sort_set_algorithm(sort, cli_text(run, "algo"));
     if (st == WK_OK && cli_given(run, "top"))
         st = wk_file_sort_set_top(sort, cli_count(run, "top"));
     if (st == WK_OK)
-        st = wk_file_sort_set_memory(sort, cli_count(run, "memory"));
+        st = wk_file_sort_set_memory(sort, memory);
     if (st == WK_OK)
         st = wk_file_sort_set_temporary_folder(sort, cli_text(run, "temp-dir"));
     if (st == WK_OK)
@@ -53,19 +89,21 @@ static int check_order(cli_run *run, wk_file_sort *sort, wk_input *input)
         code = cli_report_json(run, json_pack("{sb sI so}", "sorted", !report->disorder, "count",
                                               (json_int_t)report->items_read, "disorder",
                                               cli_json_text(report->disorder)));
-    return code == CLI_DONE && report->disorder ? cli_fail("%s", report->disorder) : code;
+    if (code != CLI_DONE || !report->disorder)
+        return code;
+    return cli_given(run, "check-quietly") ? CLI_FAILED : cli_fail("%s", report->disorder);
 }
 
 static int write_sorted(cli_run *run, wk_file_sort *sort, wk_input *input)
 {
     wk_output *output = NULL;
-    int code = cli_begin_data(run, &output);
+    int code = cli_begin_data(run, sort, &output);
+    if (code == CLI_DONE && merges(run) && cli_rank_count() > 1)
+        code = cli_usage_error(run, "ranks do not merge: use plain warpkit, or omit --merge");
     if (code == CLI_DONE)
-        code = run->command == &cli_merge ? cli_check(run, wk_file_sort_merge(sort, input, output))
-                                          : cli_sort_files(run, sort, input, output);
+        code = merges(run) ? cli_check(run, wk_file_sort_merge(sort, input, output))
+                           : cli_sort_files(run, sort, input, output);
     const wk_file_report *report = wk_file_sort_report(sort);
-    bool numbers = cli_given(run, "index") || report->input_format == WK_FORMAT_NPY ||
-                   report->input_format == WK_FORMAT_RAW;
     json_t *about =
         json_pack("{ss sI sI sI ss ss}", "format", wk_format_name(report->input_format), "count",
                   (json_int_t)report->items_read, "written", (json_int_t)report->items_written,
@@ -81,13 +119,14 @@ static int write_sorted(cli_run *run, wk_file_sort *sort, wk_input *input)
         report->items_read == report->items_written && report->shape[report->dimensions - 1] == 1)
         cli_note("the array is sorted along its last axis, which has one element, so nothing has "
                  "moved: flatten it, as with array.ravel()");
-    return cli_end_data(run, output, code, numbers, about);
+    return cli_end_data(run, output, code, about);
 }
 
 static int run_sort(cli_run *run)
 {
     static const char *const need_output[] = {"output", "output-format", "index", "top"};
-    bool check = run->command != &cli_merge && cli_given(run, "check");
+    bool check =
+        run->command != &cli_merge && (cli_given(run, "check") || cli_given(run, "check-quietly"));
     for (size_t i = 0; check && i < sizeof need_output / sizeof *need_output; i++)
         if (cli_given(run, need_output[i]))
             return cli_usage_error(run, "--check writes nothing, so it cannot take --%s",
@@ -120,7 +159,8 @@ static const char *merge_choice(int index)
 
 static const cli_option options[] = {
     {"by", 0, CLI_TEXT, "COL[:desc]",
-     "a column to sort by: its name, or its number from 1. A suffix such as :text, :number or "
+     "a column to sort by: its name, or its number from 1. A suffix such as :text, :natural, "
+     ":number or "
      ":date overrides what it seems to hold",
      .repeats = true},
     {"reverse", 'r', .help = "turn the direction of every key; missing values stay last"},
@@ -130,12 +170,16 @@ static const cli_option options[] = {
     {"memory", 0, CLI_SIZE, "SIZE",
      .help = "beyond this much, as in 500M or 2G, spill to temporary files (default: most of what "
              "is free)"},
-    {"temp-dir", 0, CLI_PATH, "DIR", .help = "where to spill (default: TMPDIR, or /tmp)"},
+    {"buffer-size", 'S', CLI_TEXT, "SIZE",
+     .help = "--memory as GNU sort spells it, as in 500M or 25%"},
+    {"temp-dir", 'T', CLI_PATH, "DIR", .help = "where to spill (default: TMPDIR, or /tmp)"},
     {0},
 };
 
 static const cli_option sort_options[] = {
     {"check", 'c', .help = "write nothing, and exit with 1 unless the input is in order"},
+    {"check-quietly", 'C', .help = "the same, without a message"},
+    {"merge", 'm', .help = "merge files that are each in order"},
     {"algo", 0, CLI_TEXT, "A", "the algorithm; all give the same result", "radix",
      .choice = sort_choice},
     {"force", .help = "let odd-even and insertion sort any number of keys, however long it takes"},
@@ -155,7 +199,7 @@ const cli_command cli_sort = {
     .most_operands = CLI_ANY_NUMBER,
     .description = cli_sort_description,
     .options = {options, sort_options, cli_key_options, cli_input_options, cli_dialect_options,
-                cli_output_options},
+                cli_output_options, cli_gnu_options},
     .examples = cli_sort_examples,
     .run = run_sort,
 };
@@ -169,17 +213,16 @@ static const cli_example merge_examples[] = {
 
 const cli_command cli_merge = {
     .name = "merge",
-    .summary = "merge two sorted files into one",
-    .operands = "A B",
+    .summary = "merge sorted files into one",
+    .operands = "A B...",
     .least_operands = 2,
-    .most_operands = 2,
-    .description =
-        "Merges two arrays, files of lines or tables, read as sort reads them. Each must "
-        "already be in the order that the options describe; if one is not, the message "
-        "says where, and nothing is written. Of equal keys, those of A come first, and "
-        "--index counts through A and then B.",
+    .most_operands = CLI_ANY_NUMBER,
+    .description = "Merges arrays, files of lines or tables, read as sort reads them. Each must "
+                   "already be in the order that the options describe; if one is not, the message "
+                   "says where, and nothing is written. Of equal keys, those of A come first, and "
+                   "--index counts through A and then B.",
     .options = {options, merge_options, cli_key_options, cli_input_options, cli_dialect_options,
-                cli_output_options},
+                cli_output_options, cli_gnu_options},
     .examples = merge_examples,
     .run = run_sort,
 };

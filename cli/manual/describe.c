@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static json_t *describe_option(const cli_option *option, bool output_is_folder)
+static json_t *describe_option(const cli_command *command, const cli_option *option)
 {
     json_t *choices = json_array();
     for (int i = 0; option->choice && option->choice(i); i++)
@@ -14,10 +14,10 @@ static json_t *describe_option(const cli_option *option, bool output_is_folder)
     const char *idea = NULL;
     for (int i = 0; option->idea && option->idea(i, &idea); i++)
         json_array_append_new(ideas, json_string(idea));
-    const char letter[] = {option->letter, '\0'};
+    const char letter[] = {cli_letter_of(command, option), '\0'};
     const char *value = option->kind == CLI_FLAG ? "" : option->value_name;
     const char *help = option->help;
-    if (output_is_folder && strcmp(option->name, "output") == 0) {
+    if (command->output_is_folder && strcmp(option->name, "output") == 0) {
         value = "DIR";
         help = "the folder for the results";
     }
@@ -32,7 +32,7 @@ static json_t *describe_options(const cli_command *command)
     json_t *options = json_array();
     const cli_option *option = NULL;
     for (int i = 0; (option = cli_option_at(command, i)); i++)
-        json_array_append_new(options, describe_option(option, command->output_is_folder));
+        json_array_append_new(options, describe_option(command, option));
     return options;
 }
 

@@ -1,5 +1,5 @@
 add_executable(warpkit-mpi ranks.c ../common.c ../data.c ../flow.c ../help.c ../main.c
-  ../hints.c ../messages.c ../options.c ../results.c ../sort.c)
+  ../hints.c ../json_data.c ../messages.c ../options.c ../results.c ../sort.c)
 target_link_libraries(warpkit-mpi PRIVATE warpkit_mpi_static warpkit_flags ${JANSSON_LIBRARY}
   ${PNG_ARCHIVE} ${INIH_ARCHIVE} ${UTF8PROC_ARCHIVE})
 target_link_options(warpkit-mpi PRIVATE LINKER:--as-needed)

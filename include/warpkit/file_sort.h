@@ -58,14 +58,15 @@ typedef struct wk_file_report {
     /* Of what was written, if that is an array of several dimensions; else 0 and NULL. */
     int dimensions;
     const size_t *shape;
+    int writes_lines; /* and not an array; set before the first byte is written */
 } wk_file_report;
 
 /* Writes the sorted input to output, and leaves the commit to the caller. Nothing is written until
  * the whole input has been read and found sound. All three handles are of one context. */
 WK_API wk_status wk_file_sort_run(wk_file_sort *sort, wk_input *input, wk_output *output);
 
-/* The same for an input of two files that are each in order, which it merges. Of equal keys, those
- * of the first file come first. A file that is not in order gives WK_BAD_INPUT, with the place. */
+/* The same for an input of files that are each in order, which it merges. Of equal keys, those of
+ * an earlier file come first. A file that is not in order gives WK_BAD_INPUT, with the place. */
 WK_API wk_status wk_file_sort_merge(wk_file_sort *sort, wk_input *input, wk_output *output);
 
 /* Finds whether the input is already in order, strictly so with WK_UNIQUE. Disorder is no failure:

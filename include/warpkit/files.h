@@ -7,6 +7,7 @@
 #define WARPKIT_FILES_H
 
 #include "output.h"
+#include "vector.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -50,7 +51,7 @@ typedef enum wk_input_scope {
     WK_INPUT_DIALECT = 0, /* on any delimited text, a graph's too */
     WK_INPUT_TABLE = 1,   /* on arrays, lines and tables */
     WK_INPUT_KEYS = 2,    /* on keys; of these, an array takes only "type" */
-    WK_INPUT_GNU = 3      /* GNU sort's: with any but "stable", nothing at all is inferred */
+    WK_INPUT_GNU = 3      /* GNU sort's: with these nothing is inferred, and rows are plain lines */
 } wk_input_scope;
 
 /* The library owns this record and may add fields at its end. */
@@ -69,6 +70,11 @@ WK_API const wk_input_option *wk_input_option_at(int index);
 
 /* Each option overrides what would be inferred. Those without a value take NULL. */
 WK_API wk_status wk_input_set(wk_input *input, const char *option, const char *value);
+
+/* Where the output would replace one of the input's files, its commit syncs first, and fails if
+ * that file has changed since it was added: rows appended meanwhile would be lost. A sort calls
+ * this itself. */
+WK_API wk_status wk_output_watch_input(wk_output *output, const wk_input *input);
 
 /* ---- Arrays ---- */
 
@@ -95,6 +101,10 @@ WK_API wk_status wk_input_read(wk_input *input, const wk_array **array);
  * WK_FORMAT_AUTO goes by the output's name, and is text where that says nothing. */
 WK_API wk_status wk_output_write_array(wk_output *output, wk_format format, wk_type type,
                                        const void *values, size_t count);
+
+/* values[index] of host memory, widened; *widened, unless NULL, gets WK_U64, WK_I64 or WK_F64.
+ * With values NULL the number is 0. */
+WK_API wk_number wk_number_at(wk_type type, const void *values, size_t index, wk_type *widened);
 
 enum { WK_NUMBER_TEXT_BYTES = 32 };
 

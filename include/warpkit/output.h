@@ -2,7 +2,8 @@
  *
  * Bytes for a regular file go to a temporary file beside it, which takes the file's place on
  * commit. So the file may also be an input, and a process killed at any moment leaves it old or
- * new. A symbolic link is followed, and the file's permissions and owner are kept where allowed.
+ * new. A symbolic link is followed, and the file keeps its permissions, its access control list
+ * and, where allowed, its owner.
  * Standard output, pipes and devices cannot be taken back and are written directly. */
 #ifndef WARPKIT_OUTPUT_H
 #define WARPKIT_OUTPUT_H
@@ -23,6 +24,12 @@ WK_API wk_status wk_output_open(wk_context *context, const char *path, wk_output
  * until the next call on the output; for any other output it gives NULL. */
 WK_API wk_status wk_output_open_memory(wk_context *context, wk_output **output);
 WK_API const void *wk_output_bytes(const wk_output *output, size_t *count);
+
+/* An output that hands its bytes on, in order: from any thread, but from one at a time. The
+ * callback gives 0 or an errno value. */
+typedef int wk_write_callback(void *user, const void *bytes, size_t count);
+WK_API wk_status wk_output_open_callback(wk_context *context, wk_write_callback *callback,
+                                         void *user, wk_output **output);
 
 /* Small writes are buffered. After a failure, every later write and the commit fail too. */
 WK_API wk_status wk_output_write(wk_output *output, const void *bytes, size_t count);

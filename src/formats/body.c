@@ -14,6 +14,15 @@ static wk_status sniff(const wk_input *in, const char *file, const char *bytes, 
                        wk_format *format, wki_encoding *encoding)
 {
     *format = in->format ? in->format : wk_format_of_path(file);
+    if (wki_is_verbatim(in) && (*format == WK_FORMAT_NPY || (in->format == WK_FORMAT_RAW) ||
+                                wki_begins_with(bytes, count, WKI_NPY_MAGIC, WKI_NPY_MAGIC_BYTES)))
+        return wki_fail(
+            in->ctx, WK_BAD_ARGUMENT,
+            "%s is an array, and GNU sort's flags, such as -n, are for lines: omit them", file);
+    if (wki_is_verbatim(in)) {
+        *format = WK_FORMAT_TEXT;
+        return WK_OK;
+    }
     if (!in->format && wki_begins_with(bytes, count, WKI_NPY_MAGIC, WKI_NPY_MAGIC_BYTES))
         *format = WK_FORMAT_NPY;
     if (*format == WK_FORMAT_RAW)
@@ -51,7 +60,7 @@ static wk_status start_array(wki_body *b, const char *file, wk_format format, bo
     wk_status st = format == WK_FORMAT_NPY ? wki_npy_read(in->ctx, b->source, file, array) : WK_OK;
     if (st != WK_OK)
         return st;
-    if (in->declared.kind > WKI_NUMBERS ||
+    if (in->declared.kind > (*array->time_code ? WKI_TIMES : WKI_NUMBERS) ||
         (in->declared.has_type && in->declared.type != array->type))
         return wki_fail(in->ctx, WK_BAD_INPUT,
                         "%s holds %s, which is not what --type says: omit that", file,
@@ -62,6 +71,9 @@ static wk_status start_array(wki_body *b, const char *file, wk_format format, bo
         return wki_fail(in->ctx, WK_BAD_INPUT,
                         "%s holds %s, and the files before it %s: convert them to one type", file,
                         wk_type_name(array->type), wk_type_name(b->array.type));
+    if (strcmp(array->time_code, b->array.time_code) != 0)
+        return wki_fail(in->ctx, WK_BAD_INPUT,
+                        "%s and the files before it are not times in one unit: convert them", file);
     b->array.boolean &= array->boolean;
     if (!first && (array->dimensions > 1 || b->array.dimensions > 1))
         return wki_fail(in->ctx, WK_BAD_INPUT,
@@ -73,6 +85,10 @@ static wk_status start_array(wki_body *b, const char *file, wk_format format, bo
 static wk_status start_text(wki_body *b, const wki_origin *origin, wk_format format, bool first,
                             uint64_t *line)
 {
+    if (b->input->declared.has_type && (WKI_HALF_TYPES & WKI_TYPE_BIT(b->input->declared.type)))
+        return wki_fail(b->input->ctx, WK_BAD_ARGUMENT,
+                        "%s is text, which is not read as half floats: say --type f32",
+                        origin->name);
     if (!first)
         return wki_join_table(b->input, origin, b->source, &b->table, line);
     wki_buffer_free(&b->table.head);
@@ -118,9 +134,9 @@ static wk_status open_next(wki_body *b)
         return wki_fail(in->ctx, WK_BAD_INPUT,
                         "%s is %s, and the files before it are not: convert them to one format",
                         origin->name, wki_is_binary(format) ? "binary" : "text");
-    wki_segment segment = {b->offset, origin->name, 1};
+    wki_segment segment = {b->offset, origin->name, 1, wki_is_utf16(encoding)};
     b->file_begin = b->offset;
-    b->last_byte = '\n';
+    b->last_byte = in->gnu.zero_ends ? '\0' : '\n';
     st = wki_is_binary(format) ? start_array(b, origin->name, format, first)
                                : start_text(b, origin, format, first, &segment.line);
     return st == WK_OK ? wki_buffer_append(in->ctx, &b->segments, &segment, sizeof segment) : st;
@@ -162,6 +178,10 @@ static wk_status end_file(wki_body *b, wki_buffer *buffer, bool has_more)
     wk_status st = WK_OK;
     if (wki_is_binary(b->format)) {
         st = end_array(b, has_more);
+    } else if (b->table.dialect.verbatim) {
+        bool open = b->last_byte != b->table.line_end[0];
+        st = wki_buffer_append(b->input->ctx, buffer, b->table.line_end, open);
+        b->offset += open;
     } else if (b->last_byte != '\n' && !(b->last_byte == '\r' && b->table.dialect.cr_ends)) {
         const char *line_end = b->last_byte == '\r' ? "\n" : b->table.line_end;
         st = wki_buffer_append(b->input->ctx, buffer, line_end, strlen(line_end));
@@ -194,6 +214,9 @@ static wk_status fill_from_file(wki_body *b, wki_buffer *buffer, size_t limit)
         b->last_byte = ((const char *)buffer->data)[buffer->used - 1];
     if (count > 0 && b->file_array.swapped)
         swap_in_place(b, (char *)buffer->data + before, count);
+    for (size_t at = before; b->array.shifted && at + sizeof(uint64_t) <= buffer->used;
+         at += sizeof(uint64_t))
+        ((uint64_t *)buffer->data)[at / sizeof(uint64_t)]--;
     const char *next = NULL;
     size_t more = 0;
     if (st == WK_OK)

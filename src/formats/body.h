@@ -10,6 +10,7 @@ typedef struct {
     uint64_t offset;
     const char *file;
     uint64_t line;
+    bool was_utf16;
 } wki_segment;
 
 /* Set input and the copy's two fields, and the rest to zero. */

@@ -5,11 +5,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/limits.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 enum { MOST_LINKS = 40, MOST_NAME_TRIES = 100 };
@@ -121,6 +122,33 @@ static int open_nameless(const char *target, mode_t mode)
     return fd;
 }
 
+/* An access control list is an extended attribute, and so are security labels and users' notes. The
+ * new file may have inherited a list from its folder. Only a list that is not carried over is an
+ * error: without it, the mode's group bits would pass from the list's mask to the group. */
+static int copy_attributes(const char *path, int fd)
+{
+    static const char posix_list[] = "system.posix_acl_access";
+    if (fremovexattr(fd, posix_list) != 0 && errno != ENODATA && errno != ENOTSUP)
+        return errno;
+    char *names = malloc(XATTR_LIST_MAX + XATTR_SIZE_MAX);
+    if (!names)
+        return ENOMEM;
+    char *value = names + XATTR_LIST_MAX;
+    ssize_t total = listxattr(path, names, XATTR_LIST_MAX);
+    int error = total < 0 && errno != ENOTSUP ? errno : 0;
+    for (const char *name = names; !error && name - names < total; name += strlen(name) + 1) {
+        bool is_list = strncmp(name, "system.", strlen("system.")) == 0;
+        if (!is_list && strncmp(name, "user.", strlen("user.")) != 0 &&
+            strcmp(name, "security.selinux") != 0)
+            continue;
+        ssize_t bytes = getxattr(path, name, value, XATTR_SIZE_MAX);
+        if ((bytes < 0 || fsetxattr(fd, name, value, (size_t)bytes, 0) != 0) && is_list)
+            error = errno;
+    }
+    free(names);
+    return error;
+}
+
 static int stage(wki_destination *to, const struct stat *old)
 {
     if (old && faccessat(AT_FDCWD, to->target, W_OK, AT_EACCESS) != 0)
@@ -131,19 +159,35 @@ static int stage(wki_destination *to, const struct stat *old)
     int error = to->fd < 0 ? take_hidden_name(to, mode) : 0;
     if (error || !old)
         return error;
+    to->original = *old;
     mode = old->st_mode & 0777;
     /* If the group cannot be kept, the new one gets no more than everyone had. */
     if (fchown(to->fd, old->st_uid, old->st_gid) != 0 &&
         fchown(to->fd, (uid_t)-1, old->st_gid) != 0)
         mode &= ~(mode_t)070 | (mode & 07) << 3;
-    fchmod(to->fd, mode);
-    return 0;
+    error = copy_attributes(to->target, to->fd);
+    if (!error)
+        fchmod(to->fd, mode);
+    return error;
+}
+
+/* A process may have closed its standard streams, and what it then prints must not land here. */
+static int avoid_standard_streams(wki_destination *to)
+{
+    if (to->fd > STDERR_FILENO)
+        return 0;
+    int low = to->fd;
+    to->fd = fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    int error = to->fd < 0 ? errno : 0;
+    close(low);
+    return error;
 }
 
 int wki_destination_open(wki_destination *to, const char *path)
 {
     to->fd = path ? -1 : STDOUT_FILENO;
-    to->owns_fd = to->staged = false;
+    to->owns_fd = to->staged = to->replaces_input = false;
+    to->original = (struct stat){0};
     to->has_name = false;
     if (!path)
         return 0;
@@ -161,11 +205,12 @@ int wki_destination_open(wki_destination *to, const char *path)
     to->owns_fd = true;
     struct stat old;
     if (stat(path, &old) != 0)
-        return errno == ENOENT ? stage(to, NULL) : errno;
-    if (S_ISREG(old.st_mode))
-        return stage(to, &old);
-    to->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-    return to->fd < 0 ? errno : 0;
+        error = errno == ENOENT ? stage(to, NULL) : errno;
+    else if (S_ISREG(old.st_mode))
+        error = stage(to, &old);
+    else if ((to->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY)) < 0)
+        error = errno;
+    return error ? error : avoid_standard_streams(to);
 }
 
 int wki_destination_name(wki_destination *to)
@@ -173,17 +218,29 @@ int wki_destination_name(wki_destination *to)
     return to->staged && !to->has_name ? take_hidden_name(to, 0) : 0;
 }
 
+static bool is_unchanged(const wki_destination *to)
+{
+    const struct stat *old = &to->original;
+    struct stat now;
+    return stat(to->target, &now) == 0 && wki_same_file(old, &now) && now.st_size == old->st_size &&
+           now.st_mtim.tv_sec == old->st_mtim.tv_sec && now.st_mtim.tv_nsec == old->st_mtim.tv_nsec;
+}
+
 int wki_destination_commit(wki_destination *to)
 {
     if (!to->owns_fd)
         return 0;
-    int error = wki_destination_name(to);
+    /* The rename may reach the disk before the data, and then a crash would leave neither copy. */
+    int error = to->replaces_input && fsync(to->fd) != 0 && errno != EINVAL ? errno : 0;
+    error = error ? error : wki_destination_name(to);
     /* A network file system may report a full disk only here. */
     if (close(to->fd) != 0 && !error && errno != EINTR)
         error = errno;
     to->fd = -1;
     if (error || !to->staged)
         return error;
+    if (to->replaces_input && !is_unchanged(to))
+        return WKI_INPUT_CHANGED;
     if (rename(to->temporary, to->target) != 0)
         return errno;
     to->has_name = false;

@@ -1,9 +1,11 @@
 #include "formats/input.h"
 
 #include "core/memory.h"
+#include "formats/output.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 wk_status wk_input_open(wk_context *ctx, wk_input **input)
 {
@@ -31,6 +33,7 @@ void wk_input_close(wk_input *in)
     for (int i = 0; i < in->missing_count; i++)
         free(in->missing[i]);
     wki_buffer_free(&in->origins);
+    wki_buffer_free(&in->statuses);
     wki_buffer_free(&in->values);
     wki_buffer_free(&in->missing_mask);
     free(in);
@@ -59,6 +62,12 @@ wk_status wk_input_add_file(wk_input *in, const char *path)
     if (!in)
         return WK_BAD_ARGUMENT;
     bool is_stdin = !path || strcmp(path, "-") == 0;
+    struct stat status;
+    wk_status st = WK_OK;
+    if ((is_stdin ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0)
+        st = wki_buffer_append(in->ctx, &in->statuses, &status, sizeof status);
+    if (st != WK_OK)
+        return st;
     return add_origin(in, is_stdin ? "standard input" : path, (wki_origin){.is_stdin = is_stdin});
 }
 
@@ -88,4 +97,22 @@ wk_status wk_input_add_column(wk_input *in, const char *column)
     if (!column)
         return wki_fail(in->ctx, WK_BAD_ARGUMENT, "column is NULL");
     return wki_add_to_list(in, "columns", column, in->columns, &in->column_count, WKI_MOST_KEYS);
+}
+
+wk_status wk_output_watch_input(wk_output *output, const wk_input *in)
+{
+    wk_status st = wki_output_usable(output);
+    if (st != WK_OK)
+        return st;
+    if (!in)
+        return wki_fail(output->ctx, WK_BAD_ARGUMENT, "input is NULL");
+    for (size_t i = 0; i < in->statuses.used / sizeof(struct stat) && !output->to.replaces_input;
+         i++) {
+        const struct stat *status = (const struct stat *)in->statuses.data + i;
+        if (wki_same_file(&output->to.original, status)) {
+            output->to.replaces_input = true;
+            output->to.original = *status;
+        }
+    }
+    return WK_OK;
 }

@@ -3,6 +3,7 @@
 #define WKI_FORMATS_INPUT_H
 
 #include "formats/npy.h"
+#include "formats/table/gnu_keys.h"
 #include "warpkit/files.h"
 
 enum { WKI_MOST_KEYS = 32, WKI_MOST_MISSING_WORDS = 32, WKI_UNSET = -1 };
@@ -22,7 +23,8 @@ bool wki_declare(const char *word, size_t length, wki_declared *declared);
 
 struct wk_input {
     wk_context *ctx;
-    wki_buffer origins; /* of wki_origin */
+    wki_buffer origins;  /* of wki_origin */
+    wki_buffer statuses; /* struct stat: of each file, when it was added */
     int column_count, missing_count;
     char *columns[WKI_MOST_KEYS];
     const char *column_option; /* what messages call the option that chooses one */
@@ -37,6 +39,14 @@ struct wk_input {
     bool assume_utc, ragged, no_quotes, row_names;
     int64_t header_rows, skip, footer; /* or WKI_UNSET */
 
+    struct {
+        bool chosen; /* by any of its options but -s and -t */
+        bool stable, zero_ends, has_separator;
+        char separator;
+        int key_count;
+        wki_gnu_key global, keys[WKI_MOST_KEYS];
+    } gnu;
+
     wk_array array; /* from wk_input_read, over the next three */
     wki_buffer values, missing_mask;
     size_t shape[WKI_MOST_DIMENSIONS];
@@ -47,6 +57,12 @@ const wk_input_option *wki_input_option_named(const char *name); /* or NULL */
 /* Appends a copy of text to a list that has room for most; what names its items in a refusal. */
 wk_status wki_add_to_list(wk_input *input, const char *what, const char *text, char **list,
                           int *count, int most);
+
+/* Whether GNU sort's rules hold. Beside a named column, its -t is only the delimiter. */
+static inline bool wki_is_verbatim(const wk_input *input)
+{
+    return input->gnu.chosen || (input->gnu.has_separator && input->column_count == 0);
+}
 
 static inline size_t wki_origin_count(const wk_input *input)
 {

@@ -135,6 +135,37 @@ static bool set_decimal(wk_input *in, const option *o, const char *value)
     return true;
 }
 
+static bool set_gnu_key(wk_input *in, const option *o, const char *value)
+{
+    (void)o;
+    if (in->gnu.key_count == WKI_MOST_KEYS ||
+        !wki_parse_gnu_key(value, &in->gnu.keys[in->gnu.key_count]))
+        return false;
+    in->gnu.key_count++;
+    in->gnu.chosen = true;
+    return true;
+}
+
+static bool set_gnu_separator(wk_input *in, const option *o, const char *value)
+{
+    bool is_nul = strcmp(value, "\\0") == 0;
+    if (!is_nul && strlen(value) != 1)
+        return false;
+    in->gnu.separator = (char)(is_nul ? '\0' : *value);
+    in->gnu.has_separator = true;
+    set_delimiter(in, o, value);
+    return true;
+}
+
+static bool set_gnu_letter(wk_input *in, const option *o, const char *value)
+{
+    (void)value;
+    in->gnu.chosen = true;
+    in->gnu.zero_ends |= o->about.letter == 'z';
+    return o->about.letter == 'z' ||
+           wki_add_gnu_option(&in->gnu.global, o->about.letter, true, true);
+}
+
 /* ---- The table ---- */
 
 #define FIELD(name) .field = offsetof(wk_input, name)
@@ -194,6 +225,36 @@ static const option options[] = {
       WK_INPUT_KEYS},
      set_flag,
      FIELD(assume_utc)},
+
+    {{"key", "F1[,F2]", "as in GNU sort: a key from field F1 to F2; each is F[.C][bdfgiMhnrV]",
+      WK_INPUT_GNU, 'k', .repeats = 1},
+     set_gnu_key,
+     .takes = "fields from 1 and one order, as in -k2,2nr, at most 32 times; names go with --by"},
+    {{"field-separator", "C", "what ends a field, in place of blanks", WK_INPUT_GNU, .letter = 't'},
+     set_gnu_separator,
+     .takes = "one byte; for a tab, a shell takes $'\\t'"},
+    {{"numeric-sort", .help = "compare the numbers that keys begin with", WK_INPUT_GNU, 'n'},
+     .set = set_gnu_letter},
+    {{"general-numeric-sort", .help = "the same, with exponents, inf and nan", WK_INPUT_GNU, 'g'},
+     .set = set_gnu_letter},
+    {{"human-numeric-sort", .help = "the same, for sizes such as 2K and 1G", WK_INPUT_GNU, 'h'},
+     .set = set_gnu_letter},
+    {{"version-sort", .help = "compare runs of digits by their value", WK_INPUT_GNU, 'V'},
+     .set = set_gnu_letter},
+    {{"month-sort", .help = "compare the names of months", WK_INPUT_GNU, 'M'},
+     .set = set_gnu_letter},
+    {{"ignore-case", .help = "take small letters as capitals", WK_INPUT_GNU, 'f'},
+     .set = set_gnu_letter},
+    {{"ignore-leading-blanks", .help = "skip the blanks that keys begin with", WK_INPUT_GNU, 'b'},
+     .set = set_gnu_letter},
+    {{"dictionary-order", .help = "compare only blanks, letters and digits", WK_INPUT_GNU, 'd'},
+     .set = set_gnu_letter},
+    {{"ignore-nonprinting", .help = "compare only printable ASCII", WK_INPUT_GNU, 'i'},
+     .set = set_gnu_letter},
+    {{"zero-terminated", .help = "lines end in NUL", WK_INPUT_GNU, 'z'}, .set = set_gnu_letter},
+    {{"stable", .help = "do not compare whole lines where those keys tie", WK_INPUT_GNU, 's'},
+     set_flag,
+     FIELD(gnu.stable)},
 };
 
 const wk_input_option *wk_input_option_at(int index)
@@ -224,6 +285,9 @@ wk_status wk_input_set(wk_input *in, const char *name, const char *value)
                                &in->missing_count, WKI_MOST_MISSING_WORDS);
     if ((value || !o->about.value_name) && o->set(in, o, value))
         return WK_OK;
+    if (!o->about.value_name)
+        return wki_fail(in->ctx, WK_BAD_ARGUMENT, "-%c cannot go with the order given before it",
+                        o->about.letter);
     return wki_fail(in->ctx, WK_BAD_ARGUMENT, "--%s takes %s, not \"%.100s\"", name, o->takes,
                     value ? value : "");
 }

@@ -102,9 +102,6 @@ static const char *describe_kind(char kind)
         return "strings";
     case 'c':
         return "complex numbers";
-    case 'M':
-    case 'm':
-        return "dates or durations";
     case 'V':
         return "records";
     default:
@@ -116,17 +113,22 @@ static wk_status find_type(wk_context *ctx, const char *name, const char *descr,
 {
     const char *code = descr + (*descr && strchr("<>|=", *descr));
     npy->boolean = strcmp(code, "b1") == 0;
+    if ((*code == 'M' || *code == 'm') && code[1] == '8' && strlen(code) < sizeof npy->time_code &&
+        !code[2 + strspn(code + 2, "[]0123456789YMWDhmsunpfa")]) {
+        memcpy(npy->time_code, code, strlen(code) + 1);
+        code = "i8";
+    }
     for (int type = 0; type < WKI_TYPE_COUNT; type++) {
         size_t bytes = wki_type_bytes((wk_type)type);
         char wanted[] = {kind_of((wk_type)type), (char)('0' + bytes), '\0'};
-        if ((WKI_C_TYPES & WKI_TYPE_BIT(type)) && strcmp(npy->boolean ? "u1" : code, wanted) == 0) {
+        if (type != WK_BF16 && strcmp(npy->boolean ? "u1" : code, wanted) == 0) {
             npy->type = (wk_type)type;
             npy->swapped = *descr == OTHER_ORDER && bytes > 1;
             return WK_OK;
         }
     }
     return wki_fail(ctx, WK_BAD_INPUT,
-                    "%s holds %s (dtype %s): save it as integers, float32 or float64, as with "
+                    "%s holds %s (dtype %s): save it as integers or floats, as with "
                     "array.astype(\"float64\")",
                     name, describe_kind(*code), descr);
 }
@@ -178,9 +180,9 @@ size_t wki_npy_header(const wki_npy *npy, char header[WKI_NPY_HEADER_ROOM])
     size_t item_bytes = wki_type_bytes(npy->type);
     int order = npy->swapped ? OTHER_ORDER : NATIVE_ORDER;
     size_t used = START;
-    used += (size_t)sprintf(
-        header + used, "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (",
-        item_bytes == 1 ? '|' : order, npy->boolean ? 'b' : kind_of(npy->type), item_bytes);
+    char code[] = {(char)(npy->boolean ? 'b' : kind_of(npy->type)), (char)('0' + item_bytes), '\0'};
+    used += (size_t)sprintf(header + used, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
+                            item_bytes == 1 ? '|' : order, *npy->time_code ? npy->time_code : code);
     for (int i = 0; i < npy->dimensions; i++)
         used += (size_t)sprintf(header + used, "%s%zu", i ? ", " : "", npy->shape[i]);
     used += (size_t)sprintf(header + used, "%s), }", npy->dimensions == 1 ? "," : "");

@@ -9,8 +9,12 @@ enum { WKI_NPY_MAGIC_BYTES = 6, WKI_MOST_DIMENSIONS = 64, WKI_NPY_HEADER_ROOM = 
 
 typedef struct {
     wk_type type;
-    bool boolean; /* held as WK_U8 */
-    bool swapped; /* the other byte order than this machine's */
+    bool boolean;       /* held as WK_U8 */
+    bool swapped;       /* the other byte order than this machine's */
+    char time_code[16]; /* as "M8[ns]" for dates or durations, held as WK_I64; else "" */
+    /* NaT is the least i64. For an ascending sort each is held less one, so that NaT wraps to last.
+     */
+    bool shifted;
     bool fortran_order;
     int dimensions;
     size_t shape[WKI_MOST_DIMENSIONS];

@@ -1,5 +1,7 @@
 #include "formats/number_text.h"
 
+#include "warpkit/files.h"
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -48,7 +50,10 @@ template <typename T> static size_t lines(wk_type type, const void *values, size
     char *at = to;
     for (size_t i = 0; i < count; i++) {
         T value;
-        std::memcpy(&value, static_cast<const char *>(values) + i * sizeof value, sizeof value);
+        if (sizeof value == wki_type_bytes(type))
+            std::memcpy(&value, static_cast<const char *>(values) + i * sizeof value, sizeof value);
+        else /* a float holds either half type exactly */
+            value = static_cast<T>(wk_number_at(type, values, i, nullptr).f64);
         at = print(value, at, at + most);
         *at++ = '\n';
     }
@@ -58,7 +63,9 @@ template <typename T> static size_t lines(wk_type type, const void *values, size
 size_t wki_numbers_to_lines(wk_type type, const void *values, size_t count, char *to)
 {
     static constexpr size_t (*by_type[])(wk_type, const void *, size_t, char *) = {
-        lines<uint8_t>, lines<uint16_t>, lines<uint32_t>, lines<uint64_t>, lines<int8_t>,
-        lines<int16_t>, lines<int32_t>,  lines<int64_t>,  lines<float>,    lines<double>};
+        lines<uint8_t>, lines<uint16_t>, lines<uint32_t>, lines<uint64_t>,
+        lines<int8_t>,  lines<int16_t>,  lines<int32_t>,  lines<int64_t>,
+        lines<float>,   lines<double>,   lines<float>,    lines<float>};
+    static_assert(sizeof by_type / sizeof *by_type == WKI_TYPE_COUNT);
     return by_type[type](type, values, count, to);
 }

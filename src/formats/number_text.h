@@ -3,8 +3,7 @@
 #ifndef WKI_FORMATS_NUMBER_TEXT_H
 #define WKI_FORMATS_NUMBER_TEXT_H
 
-#include "core/portable.h"
-#include "warpkit/core.h"
+#include "core/types.h"
 
 WKI_BEGIN_C
 
@@ -23,7 +22,7 @@ size_t wki_numbers_to_lines(wk_type type, const void *values, size_t count, char
 static inline size_t wki_line_bytes(wk_type type)
 {
     /* As "-2.2250738585072014e-308\n". */
-    return type == WK_F64 ? 25 : type == WK_F32 ? 16 : 3 * wk_type_size(type) + 2;
+    return type == WK_F64 ? 25 : wki_type_is_float(type) ? 16 : 3 * wki_type_bytes(type) + 2;
 }
 
 WKI_END_C

@@ -11,6 +11,11 @@ static wk_status outcome(wk_output *out)
 {
     if (!out->error)
         return WK_OK;
+    if (out->error == WKI_INPUT_CHANGED)
+        return wki_fail(out->ctx, WK_IO_ERROR,
+                        "%s changed while it was being worked on, so it has not been replaced: "
+                        "write to another file, or wait until it is complete",
+                        out->name);
     return wki_fail(out->ctx, out->error == ENOMEM ? WK_OUT_OF_MEMORY : WK_IO_ERROR,
                     "cannot write %s: %s", out->name, strerror(out->error));
 }
@@ -62,6 +67,19 @@ wk_status wk_output_open_memory(wk_context *ctx, wk_output **output)
     return st;
 }
 
+wk_status wk_output_open_callback(wk_context *ctx, wk_write_callback *callback, void *user,
+                                  wk_output **output)
+{
+    if (wki_usable(ctx) == WK_OK && !callback)
+        return wki_fail(ctx, WK_BAD_ARGUMENT, "callback is NULL");
+    wk_status st = create(ctx, "the output", output);
+    if (st == WK_OK) {
+        (*output)->callback = callback;
+        (*output)->user = user;
+    }
+    return st;
+}
+
 const void *wk_output_bytes(const wk_output *out, size_t *count)
 {
     if (count)
@@ -76,7 +94,9 @@ static void send(wk_output *out, const void *bytes, size_t count)
     if (!out->error && out->compression != WKI_PLAIN && !out->compressor)
         out->error = wki_compressor_open(out->ctx, out->compression, out->to.fd,
                                          out->compressor_bytes, &out->compressor);
-    if (!out->error)
+    if (!out->error && out->callback)
+        out->error = count ? out->callback(out->user, bytes, count) : 0;
+    else if (!out->error)
         out->error = out->compressor ? wki_compressor_write(out->compressor, bytes, count)
                                      : wki_write_all(out->to.fd, bytes, count, -1);
 }

@@ -15,6 +15,8 @@ struct wk_output {
     wki_destination to;
     bool in_memory;
     wki_buffer memory;
+    wk_write_callback *callback;
+    void *user;
     wki_compression compression;
     wki_compressor *compressor; /* started by the first bytes */
     size_t compressor_bytes;    /* the memory that it may take */

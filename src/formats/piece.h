@@ -4,8 +4,9 @@
 
 #include "formats/input.h"
 
-/* Each key of a row becomes one or two parts, of 64 bits each. */
-enum { WKI_MOST_PARTS = 2 * WKI_MOST_KEYS };
+/* Each key of a row becomes up to three parts, of 64 bits each, and the whole line may follow. */
+enum { WKI_MOST_PARTS = 3 * WKI_MOST_KEYS + 1 };
+_Static_assert((int)WKI_MOST_PARTS <= WKI_MOST_KEY_COLUMNS, "each part is a column to sort by");
 
 /* All zero is empty. */
 typedef struct {
@@ -18,7 +19,8 @@ typedef struct {
     wki_buffer spans;                 /* uint64_t: where each row is in data */
     size_t longest, usual_bytes;      /* of a row */
     wki_buffer parts[WKI_MOST_PARTS]; /* uint64_t for each row; see table/keys.h */
-    wki_buffer rewritten;             /* the few keys that are not in data as they compare */
+    wki_buffer rewritten;             /* the keys that are not in data as they compare */
+    wki_row_keys keys;                /* those, as the sort takes them */
 } wki_piece;
 
 static inline void wki_piece_free(wki_piece *piece)

@@ -8,6 +8,11 @@ enum { BATCH_ROWS = 4096 };
 static wk_status take_elements(wk_input *in, wki_reader *r)
 {
     const wki_npy *npy = &r->body.array;
+    if (*npy->time_code)
+        return wki_fail(in->ctx, WK_BAD_INPUT,
+                        "%s holds dates or durations, not numbers: save it as integers, as with "
+                        "array.astype(\"int64\")",
+                        wki_origin_at(in, 0)->name);
     in->array.type = npy->type;
     if (npy->dimensions > 1) {
         in->array.dimensions = npy->dimensions;

@@ -97,6 +97,20 @@ uint64_t wki_reader_file_of(const wki_reader *r, size_t item)
     return wki_body_segment(&r->body, r->offset + offset)->offset;
 }
 
+size_t wki_reader_end_of_file(const wki_reader *r, size_t item)
+{
+    uint64_t file = wki_reader_file_of(r, item);
+    size_t end = r->piece.count;
+    for (size_t low = item + 1; low < end;) {
+        size_t middle = low + (end - low) / 2;
+        if (wki_reader_file_of(r, middle) == file)
+            low = middle + 1;
+        else
+            end = middle;
+    }
+    return end;
+}
+
 static wk_status refuse(const wki_reader *r, wki_example at, const char *cause)
 {
     return wki_fail(context_of(r), WK_BAD_INPUT, "%s, line %llu: %s", at.file, at.line, cause);
@@ -137,7 +151,7 @@ static wk_status take_rows(wki_reader *r, size_t least_rows)
     size_t most_rows =
         r->item_bytes ? wki_min(spare / r->item_bytes, MOST_ROWS_TO_ORDER) : SIZE_MAX;
     size_t chunk_bytes = wki_min(CHUNK_BYTES, wki_max(wki_min(text.size / 64, most_rows / 4), 64));
-    wk_status st = wki_survey_rows(ctx, dialect, text, chunk_bytes, &r->chunks);
+    wk_status st = wki_cut_rows(ctx, dialect, text, chunk_bytes, &r->chunks);
 
     wki_chunk *chunks = r->chunks.data;
     size_t taken = 0;
@@ -234,7 +248,7 @@ static wk_status read_rows(wki_reader *r)
     }
     r->piece.usual_bytes = r->usual_row_bytes =
         wki_max(r->consumed / wki_max(r->piece.count, 1), 1);
-    if (st == WK_OK && !r->last && r->offset == 0)
+    if (st == WK_OK && !r->last && r->offset == 0 && !r->body.table.dialect.verbatim)
         st = wki_body_retain(&r->body, data);
     return st;
 }
@@ -247,8 +261,8 @@ static bool readings_hold(wki_reader *r, const wki_findings *found)
     bool hold = true;
     for (int key = 0; key < r->body.table.key_count && !r->settled; key++) {
         wki_reading *old = &r->keys.readings[key];
-        wki_reading new =
-            wki_decide(&r->keys, key, r->purpose, &r->evidence[key], &found->tallies[key]);
+        wki_reading new = wki_decide(&r->keys, key, wki_purpose_of(r, key), &r->evidence[key],
+                                     &found->tallies[key]);
         r->stale |=
             wki_changes_order(old, &new, r->offset ? r->evidence[key].seen | WKI_ABSENT : 0);
         hold &= wki_same_reading(old, &new);
@@ -268,10 +282,16 @@ static wk_status check_rows(const wki_reader *r, const wki_findings *found)
         return WK_OK;
     const wki_table *table = &r->body.table;
     wki_example at = wki_reader_locate(r, found->wide_row);
+    if (table->dialect.open_ended)
+        return refuse(
+            r, at,
+            "the words of this row do not stand below the header's names: quote the cells "
+            "that hold spaces, and fill those that are empty");
     return wki_fail(
         context_of(r), WK_BAD_INPUT,
         "%s, line %llu: the row \"%s\" has more cells than the %zu of the %s. Quote any "
-        "cell that holds the delimiter, or allow wider rows with --ragged; if the table "
+        "cell that holds the delimiter, or allow wider rows with --ragged or --row-names; if the "
+        "table "
         "was misread, give its --delimiter, or --skip the lines above it",
         at.file, at.line, at.excerpt.text, table->width,
         table->has_header ? "header" : "first row");
@@ -280,8 +300,8 @@ static wk_status check_rows(const wki_reader *r, const wki_findings *found)
 static void add_evidence(wki_reader *r, int key, const wki_tally *tally)
 {
     wki_evidence *evidence = &r->evidence[key];
-    for (wki_traits left = tally->seen & ~evidence->seen & WKI_TRAITS_TO_NAME; left;
-         left &= left - 1) {
+    wki_traits named = r->body.table.dialect.verbatim ? 0 : WKI_TRAITS_TO_NAME;
+    for (wki_traits left = tally->seen & ~evidence->seen & named; left; left &= left - 1) {
         size_t row = tally->first_row[wki_lowest_bit(left)];
         wki_cell cell = wki_key_cell(&r->keys, &r->piece, row, key);
         wki_example *example = &evidence->examples[wki_lowest_bit(left)];
@@ -353,8 +373,9 @@ static wk_status check_for_total(wki_reader *r)
         return WK_OK;
     if (count > 0) {
         wki_cell row = wki_row_content(table, &r->piece, count - 1);
-        bool is_total = r->position + count > ROWS_ABOVE_TOTAL &&
-                        wki_is_total(&table->dialect, row.at, row.length);
+        bool is_total =
+            r->position + count > ROWS_ABOVE_TOTAL &&
+            wki_is_total(&table->dialect, row.at, row.length, r->purpose == WKI_FOR_VALUES);
         r->total_row = is_total ? wki_reader_locate(r, count - 1) : (wki_example){0};
     }
     if (!r->last || !r->total_row.file)
@@ -364,6 +385,54 @@ static wk_status check_for_total(wki_reader *r)
         "%s, line %llu: the last row, \"%s\", looks like a total: say --footer 1 to set "
         "it apart from the data, or --footer 0 if it is data",
         r->total_row.file, r->total_row.line, r->total_row.excerpt.text);
+}
+
+/* Notes the encoding that the text's first run of bytes outside ASCII shows; false if it has none.
+ */
+static bool note_encoding(wki_reader *r, const char *file, const char *text, size_t count)
+{
+    size_t at = 0;
+    while (at + 8 <= count && !(wki_load8(text + at) & WKI_EACH_BYTE(0x80)))
+        at += 8;
+    while (at < count && !(text[at] & 0x80))
+        at++;
+    size_t end = at;
+    while (end < count && (text[end] & 0x80))
+        end++;
+    wki_example *first = wki_is_utf8(text + at, end - at) ? &r->in_utf8 : &r->in_windows;
+    if (end > at && !first->file)
+        *first = (wki_example){file, 0, wki_excerpt_of(text + at, end - at)};
+    return end > at;
+}
+
+/* Rows keep their bytes, so those of files in two encodings would make a file in neither. */
+static wk_status check_encodings(wki_reader *r)
+{
+    const wki_body *b = &r->body;
+    if (wki_origin_count(b->input) < 2 || b->input->encoding || b->table.dialect.verbatim ||
+        r->purpose != WKI_FOR_ORDER)
+        return WK_OK;
+    const wki_segment *segments = b->segments.data;
+    size_t count = b->segments.used / sizeof *segments;
+    if (r->offset == 0)
+        note_encoding(r, segments->file, b->table.head.data, b->table.head.used);
+    if (segments->was_utf16 && !r->in_utf8.file)
+        r->in_utf8 = (wki_example){segments->file, 0, {""}};
+    for (size_t i = 0; i < count; i++) {
+        uint64_t begin = wki_max(segments[i].offset, r->offset);
+        uint64_t end =
+            wki_min(i + 1 < count ? segments[i + 1].offset : UINT64_MAX, r->offset + r->consumed);
+        if (begin < end && segments[i].offset >= r->next_unknown &&
+            note_encoding(r, segments[i].file,
+                          (const char *)r->piece.data.data + (begin - r->offset), end - begin))
+            r->next_unknown = segments[i].offset + 1;
+    }
+    if (!r->in_utf8.file || !r->in_windows.file)
+        return WK_OK;
+    return wki_fail(context_of(r), WK_BAD_INPUT,
+                    "%s is in Windows-1252 (\"%s\"), and %s in Unicode: give them one encoding, as "
+                    "with iconv -f windows-1252 -t utf-8",
+                    r->in_windows.file, r->in_windows.excerpt.text, r->in_utf8.file);
 }
 
 static const char *describe_keys(const wki_keys *keys)
@@ -386,11 +455,14 @@ static wk_status next_rows(wki_reader *r)
     }
     wk_status st = read_rows(r);
     if (st == WK_OK)
+        st = check_encodings(r);
+    if (st == WK_OK)
         st = parse(r);
     if (st == WK_OK)
         st = check_for_total(r);
     for (int key = 0; st == WK_OK && r->last && key < r->body.table.key_count; key++)
-        st = r->stale ? WK_OK : wki_settle(&r->keys, key, r->purpose, &r->evidence[key]);
+        st =
+            r->stale ? WK_OK : wki_settle(&r->keys, key, wki_purpose_of(r, key), &r->evidence[key]);
     if (st == WK_OK)
         wki_phase_end(context_of(r), r->parse_began, "parse", WKI_CPU, describe_keys(&r->keys));
     return st;

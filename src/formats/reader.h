@@ -21,7 +21,7 @@ typedef struct {
     wki_piece piece;
     bool last;             /* the piece is the input's last, and every column is settled */
     bool stale;            /* earlier pieces were given under a reading that no longer holds */
-    bool printed_integers; /* the piece's rows could be printed again from their codes */
+    bool printed_integers; /* the piece's rows could be printed again from their radix keys */
     wki_spool blank_rows;
     wki_buffer footer;
 
@@ -34,7 +34,9 @@ typedef struct {
     size_t touched_bytes; /* the most that the piece's present buffer has held */
     double parse_began;
     wki_buffer chunks;
-    wki_example total_row; /* the last row so far, if it looks like one */
+    wki_example in_utf8, in_windows; /* among several files, the first text in each encoding */
+    uint64_t next_unknown;           /* files that begin before this offset have shown theirs */
+    wki_example total_row;           /* the last row so far, if it looks like one */
 } wki_reader;
 
 /* Learns the format, and sets no limit on memory. Close the reader after a failure as well. */
@@ -52,5 +54,15 @@ wki_example wki_reader_locate(const wki_reader *reader, size_t item);
 
 /* A number that items of the current piece share if they come from one file. */
 uint64_t wki_reader_file_of(const wki_reader *reader, size_t item);
+
+/* The first item after this one that comes from another file, or the piece's count. */
+size_t wki_reader_end_of_file(const wki_reader *reader, size_t item);
+
+/* What one key is read for. */
+static inline wki_purpose wki_purpose_of(const wki_reader *reader, int key)
+{
+    bool operand = reader->keys.has_operand && key + 1 == reader->body.table.key_count;
+    return operand ? WKI_FOR_VALUES : reader->purpose;
+}
 
 #endif

@@ -295,6 +295,13 @@ wk_status wki_source_open(wk_context *ctx, const wki_origin *origin, bool is_raw
     if (st != WK_OK || (is_raw && wki_compression_of_path(origin->name) == WKI_PLAIN))
         return st;
     wki_compression kind = compression_of(next_bytes(*source), waiting(*source));
+    /* A browser may unpack a file and keep its name, but nothing whole is shorter than a magic. */
+    wki_compression named = origin->is_stdin ? WKI_PLAIN : wki_compression_of_path(origin->name);
+    if (named == WKI_PLAIN && waiting(*source) == 2 && !memcmp(next_bytes(*source), "\x1F\x8B", 2))
+        named = WKI_GZIP;
+    if (named != WKI_PLAIN && waiting(*source) < 4)
+        return damaged(*source, named == WKI_GZIP ? "gzip" : "zstd",
+                       waiting(*source) ? "it is cut short" : "the file is empty");
     if (kind == WKI_PLAIN)
         return WK_OK;
     st = add_stage(ctx, origin, kind == WKI_GZIP ? from_gzip : from_zstd, source);

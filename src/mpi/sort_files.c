@@ -66,6 +66,9 @@ static wk_status measure(const job *j, const wki_body *body, const char *path, s
         return wki_fail(ctx, WK_BAD_INPUT,
                         "%s is compressed, so ranks cannot each read a part: unpack it, or %s",
                         path, ALONE);
+    if (*array->time_code)
+        return wki_fail(ctx, WK_BAD_INPUT, "%s holds times, and ranks sort numbers: %s", path,
+                        ALONE);
     if (array->dimensions != 1)
         return wki_fail(ctx, WK_BAD_INPUT,
                         "%s has %d dimensions, and ranks sort arrays of one: flatten it, or %s",
@@ -124,11 +127,13 @@ static wk_status survey_file(job *j, size_t index)
     return st;
 }
 
-static wk_status survey(job *j, const wk_output *output)
+static wk_status survey(job *j, wk_output *output)
 {
     wk_status st = WK_OK;
     for (size_t i = 0; st == WK_OK && i < wki_origin_count(j->input); i++)
         st = survey_file(j, i);
+    if (st == WK_OK && output)
+        st = wki_guard_input(j->settings, j->input, output);
     if (st == WK_OK)
         st = wki_check_shareable(j->group, output);
     wk_format format = j->settings->output_format;
@@ -272,7 +277,7 @@ static const char *name_unless_default(wk_context *ctx, const wk_algorithm *algo
     return algorithm && algorithm != wk_sort_algorithm(usual) ? algorithm->name : NULL;
 }
 
-static wk_status share_findings(job *j, const wk_output *output)
+static wk_status share_findings(job *j, wk_output *output)
 {
     const wki_group *group = j->group;
     const wk_file_sort *settings = j->settings;

@@ -5,3 +5,4 @@ warpkit_sources(
 add_subdirectory(classic)
 add_subdirectory(cpu)
 add_subdirectory(cuda)
+add_subdirectory(strings)

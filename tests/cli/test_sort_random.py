@@ -2,10 +2,12 @@
 
 import datetime
 import gzip
+import itertools
 import math
 import os
 import random
 import struct
+from decimal import Decimal
 
 from command import DEVICE, SEED, SMALL, CommandTest, main
 from npy import CODES, from_npy, to_npy
@@ -35,7 +37,7 @@ def reals(rng):
         if rng.random() < share:
             return whole()
         text = form.format(rng.gauss(0, 50)) if rng.random() < 0.98 else rng.choice(["inf", "-0.0"])
-        return text, float(text)
+        return text, Decimal(text)
 
     return cell
 
@@ -87,12 +89,15 @@ class Random(CommandTest):
             count = 70000 if number == 1 else rng.choice([3, 40, 300, 300, 2000])
             yield rng, count, self.subTest(round=number, count=count)
 
-    def choose(self, rng, count, order, key):
+    def choose(self, rng, count, order, key, spelling=lambda i: 0):
         """Random options and surroundings, and the order that is left under them."""
         options = []
         if rng.random() < 0.3:
             options.append("--unique")
-            order = without_repeats(order, key)
+            ties = [sorted(tie, key=spelling) for _, tie in itertools.groupby(order, key)]
+            order = without_repeats(
+                [i for tie in ties for i in tie], lambda i: (key(i), spelling(i))
+            )
         if rng.random() < 0.3:
             top = rng.choice([0, 1, 5, count // 5, count + 1])
             options += ["--top", top]
@@ -117,11 +122,13 @@ class Random(CommandTest):
             near = slice(max(at - 40, 0), at + 40)
             self.fail(f"from {at} on: got {got[near]}, wanted {wanted[near]}")
 
-    def check_rows(self, rng, name, head, rows, columns, descending, keys, encoding):
+    def check_rows(self, rng, name, head, rows, columns, descending, keys, encoding, spellings):
         reverse = rng.random() < 0.3
         keys = keys + ["--reverse"] * reverse
         order = order_of(columns, [down != reverse for down in descending])
-        options, env, order = self.choose(rng, len(rows), order, lambda i: [c[i] for c in columns])
+        options, env, order = self.choose(
+            rng, len(rows), order, lambda i: [c[i] for c in columns], spellings.__getitem__
+        )
         content = (head + "".join(rows)).encode(encoding)
         wanted = (head + "".join(rows[i] for i in order)).encode(encoding)
         if rng.random() < 0.3:
@@ -172,7 +179,8 @@ class Random(CommandTest):
         for column, down in zip(chosen, descending, strict=True):
             keys += ["--by", f"c{column}" + ":desc" * down]
         columns = [[row[column][1] for row in cells] for column in chosen]
-        self.check_rows(rng, "in.csv", head, rows, columns, descending, keys, encoding)
+        gaps = [[row[c][0] if row[c][1] is None else "" for c in chosen] for row in cells]
+        self.check_rows(rng, "in.csv", head, rows, columns, descending, keys, encoding, gaps)
 
     def test_lines(self):
         for rng, count, subtest in self.rounds():
@@ -185,7 +193,9 @@ class Random(CommandTest):
                 end = rng.choice(["\n", "\r\n"])
                 rows = [text + end for text, _ in cells]
                 values = [value for _, value in cells]
-                self.check_rows(rng, "in.txt", "", rows, [values], [False], [], "utf-8")
+                self.check_rows(
+                    rng, "in.txt", "", rows, [values], [False], [], "utf-8", [t for t, _ in cells]
+                )
 
     def test_arrays(self):
         for rng, count, subtest in self.rounds():

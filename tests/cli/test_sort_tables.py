@@ -193,7 +193,8 @@ class Saved(Case):
         )
         self.assert_sorts(["1/13/2020 12:05 AM", "1/13/2020 9:00 AM", "1/13/2020 12:00:01 PM"])
         self.assert_sorts(
-            ["-1 days +23:00:00", "9:05", "10:00", "2 days", "100:00:00", "10 days, 1:00:00"]
+            ["-1 days +23:00:00", "9:05", "10:00", "2 days", "100:00:00", "10 days, 1:00:00"],
+            "--clock=h:mm",
         )
 
     def test_quoted_line_breaks_and_cells_are_untouched(self):
@@ -247,7 +248,7 @@ class Columns(Case):
 
     def test_headers_that_are_numbers(self):
         self.assertEqual(self.order("land,2015,2016\na,5,9\nb,6,8\n", "--by=2016"), [1, 0])
-        self.assertEqual(self.order("land,2015,2016\na,5,9\nb,6,8\n", "--by=3"), [1, 0])
+        self.assertEqual(self.order("land,2015,2016,2017\na,5,9,1\nb,6,8,1\n", "--by=3"), [1, 0])
         self.assertEqual(self.order(",0,1\n0,5,9\n1,6,8\n", "--by=3"), [1, 0])
 
 
@@ -288,11 +289,11 @@ class Ambiguous(Case):
         self.settled("k,v\na,2\nb,1,x\nc,3\n", 3, ["--ragged"], [1, 0, 2])
         for by in ["--by=v", "--by=2"]:
             self.settled("k,v\na,2,x\nb,1,y\n", 2, ["--ragged"], [1, 0], by)
-            self.settled("k,v\na,q,x\nb,p,y\n", 2, ["--ragged"], [1, 0], by)
+        self.settled("k,v\na,q,x\nb,p,y\n", 2, ["--ragged"], [1, 0])
 
     def test_header_or_data(self):
-        self.settled("bob,5\nann,3\n", 1, ["--no-header"], [1, 0], "--by=2")
-        self.settled("bob,5\nann,3\n", 1, ["--header"], [0], "--by=2")
+        self.settled("bob,b\nann,a\n", 1, ["--no-header"], [1, 0], "--by=2")
+        self.settled("bob,b\nann,a\n", 1, ["--header"], [0], "--by=2")
 
     def test_the_name_that_pandas_gives_a_series(self):
         self.settled("0\n2.5\n-1.5\n", 1, ["--header"], [1, 0], "--index")

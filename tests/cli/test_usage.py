@@ -42,9 +42,10 @@ class Usage(CommandTest):
 
     def test_habits_from_other_programs_get_the_way_here(self):
         for words, advice in (
-            ("sort -k5", "-k5: use --by"),
-            ("sort -rt,", "use --delimiter"),
-            ("sort -n", "recognised without"),
+            ("sort --column 5", "use --by"),
+            ("sort -kname", "names go with --by"),
+            ("reduce -t,", "use --delimiter"),
+            ("sort -n --by x", "cannot go with --by"),
             ("sort --desc", "--reverse"),
             ("sort --threads 4", "OMP_NUM_THREADS"),
             ("sort -top 3", "did you mean --top"),

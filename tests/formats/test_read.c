@@ -67,13 +67,15 @@ static void numbers_as_people_write_them(void **state)
                  {"12%", 12},
                  {"1.234", 1.234},
                  {"-Infinity", -INFINITY},
-                 {"1e999", INFINITY}};
+                 {"0x10", 16}};
     for (size_t i = 0; i < WKI_COUNT_OF(cases); i++) {
-        assert_ok(read_text("a.txt", cases[i].text, NULL));
-        if (array->count != 1 || !(value_at(0) == cases[i].value))
+        char lines[64]; /* the second shows that the first is not a row of several */
+        snprintf(lines, sizeof lines, "%s\nNA\n", cases[i].text);
+        assert_ok(read_text("a.txt", lines, NULL));
+        if (array->count != 2 || !(value_at(0) == cases[i].value))
             fail_msg("%s was read as %g", cases[i].text, value_at(0));
     }
-    static const char *const words[] = {"1e",  "1.2.3", "1,23,4", "12 34", "--1",      "0x10",
+    static const char *const words[] = {"1e",  "1.2.3", "1,23,4", "12 34", "--1",      "0x",
                                         "1_0", "1 kg",  "+",      "e5",    "01,234.5", "1.2,3"};
     for (size_t i = 0; i < WKI_COUNT_OF(words); i++)
         assert_refused(read_text("a.txt", words[i], NULL), WK_BAD_INPUT, "is not a number");

@@ -166,7 +166,7 @@ class RanksTest(CommandTest):
         for words in map(str.split, examples):
             output = words[words.index("-o") + 1]
             self.on(2, *words)
-            self.ok(*words, "-o", "plain-" + output)
+            self.ok(*["plain-" + output if word == output else word for word in words])
             self.assertEqual(self.read(output), self.read("plain-" + output))
 
     def test_a_failed_sort_says_one_thing_and_loses_nothing(self):

@@ -38,8 +38,9 @@ static bool read_real(const wki_edge_layout *layout, const char *text, size_t le
     bool vector = layout->dialect.vector;
     if (layout->decimal ? layout->decimal != '.' : layout->dialect.delimiter == ';')
         return false;
-    if (wki_read_plain_real(vector, text, length, false, real))
-        return isfinite(*real);
+    wki_number number;
+    if (wki_read_plain_real(vector, text, length, false, &number))
+        return isfinite(*real = number.real);
     return (layout->real_weights || wki_find(vector, text, text + length, '.') < text + length) &&
            wki_weight_value(text, length, real);
 }

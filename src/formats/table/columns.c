@@ -59,9 +59,14 @@ static matches find_name(const wki_dialect *d, const wki_sample_row *row, wki_ce
         /* NumPy and others begin a header with "# ". */
         bool marked = column == 0 && cell.length > 1 && *cell.at == '#';
         wki_cell unmarked = {cell.at + marked, cell.length - marked, cell.quoted, 0};
+        /* The last name of a tool's header may be several words, as df's "Mounted on" is. */
+        wki_cell rest = {.at = cell.at, .length = (size_t)(row->at + row->length - cell.at)};
         matches *list = same_text(cell, name, false) ? &exact : NULL;
-        if (!list && (wki_same_name(cell, name) || (marked && wki_same_name(unmarked, name))))
+        if (!list && (wki_same_name(cell, name) || (marked && wki_same_name(unmarked, name)) ||
+                      (d->open_ended && wki_same_name(rest, name))))
             list = &loose;
+        if (cell.stray)
+            continue;
         if (list && list->second == NONE)
             *(list->first == NONE ? &list->first : &list->second) = column;
     }
@@ -175,7 +180,7 @@ static const char *slip_in(const wk_input *input, wki_cell name)
     if (memchr(name.at, ',', name.length))
         return " (give --by once for each key)";
     if (name.at[0] == '-' || memchr(name.at, ':', name.length))
-        return " (a name may end in :desc, :asc, :text, :number or :date)";
+        return " (a name may end in :desc, :asc, :text, :natural, :number or :date)";
     return "";
 }
 
@@ -186,11 +191,15 @@ static wk_status find_key(const wki_sample *s, const wki_sample_row *header, con
     wki_cell name;
     matches found = resolve(&table->dialect, header, column, &name, key);
     key->name = wki_excerpt_of(name.at, name.length);
+    if (key->declared.has_type && (WKI_HALF_TYPES & WKI_TYPE_BIT(key->declared.type)))
+        return wki_fail(ctx, WK_BAD_ARGUMENT, "text is not read as half floats: say f32");
     if (found.second != NONE && !is_place(name, table->width))
         return wki_fail(ctx, WK_BAD_INPUT,
                         "%s: columns %zu and %zu are both named \"%s\": choose one by its number",
                         file, found.first + 1, found.second + 1, key->name.text);
     key->column = found.second == NONE ? found.first : NONE;
+    key->runs_to_end = table->dialect.open_ended && memchr(name.at, ' ', name.length);
+    key->column += key->column != NONE && table->has_row_names;
     if (key->column == NONE && is_place(name, s->input->ragged ? WKI_MOST_COLUMNS : table->width))
         key->column = number_of(name) - 1;
     if (key->column == NONE)

@@ -7,13 +7,17 @@
 
 enum { WORDS, NUMBERS, TIMES };
 
-static wki_kind decide_kind(const wki_table *table, const uint64_t counts[4])
+/* One in ten fractions of three digits would have lost a last zero, and many would begin "0,". */
+enum { COMMAS_THAT_SHOW_THOUSANDS = 20 };
+
+static wki_kind decide_kind(const wki_table *table, const uint64_t counts[WKI_COUNTS])
 {
     uint64_t present = counts[WORDS] + counts[NUMBERS] + counts[TIMES];
     if (counts[NUMBERS] > 0 && 2 * counts[NUMBERS] >= present)
         return WKI_NUMBERS;
-    return table->is_table && counts[TIMES] > 0 && 2 * counts[TIMES] >= present ? WKI_TIMES
-                                                                                : WKI_WORDS;
+    /* Many a line of text begins with a date, so lines are times only if all of them are. */
+    uint64_t needed = table->is_table ? (present + 1) / 2 : present;
+    return counts[TIMES] > 0 && counts[TIMES] >= needed ? WKI_TIMES : WKI_WORDS;
 }
 
 /* The decimal mark, or 0 if neither the user, the column nor the other columns settle it. */
@@ -40,11 +44,12 @@ wki_reading wki_decide(const wki_keys *keys, int key, wki_purpose purpose,
     const wk_input *in = keys->input;
     const wki_declared *declared = &keys->table->keys[key].declared;
     wki_traits seen = evidence->seen | tally->seen;
-    uint64_t counts[4];
+    uint64_t counts[WKI_COUNTS];
     for (size_t i = 0; i < WKI_COUNT_OF(counts); i++)
         counts[i] = evidence->counts[i] + tally->counts[i];
 
-    wki_reading reading = {.kind = purpose == WKI_FOR_VALUES ? WKI_NUMBERS : declared->kind};
+    wki_reading reading = {.kind = purpose == WKI_FOR_VALUES ? WKI_NUMBERS : declared->kind,
+                           .has_missing = keys->unique && (seen & WKI_ABSENT)};
     if (reading.kind == WKI_ANY_KIND)
         reading.kind = decide_kind(keys->table, counts);
     if (reading.kind == WKI_NUMBERS) {
@@ -52,11 +57,20 @@ wki_reading wki_decide(const wki_keys *keys, int key, wki_purpose purpose,
         reading.style.comma = settled_mark(keys, seen) == ',';
         reading.style.single = rounded && declared->type == WK_F32;
         reading.integers = !rounded && !has_reals(seen, reading.style.comma) && !(seen & WKI_HUGE);
-        reading.fine = !rounded && !reading.integers && (seen & WKI_WIDE);
+        if (purpose == WKI_FOR_ORDER && !rounded && !reading.integers && (seen & WKI_WIDE))
+            reading.remainder = seen & WKI_LONG ? WKI_REMAINDER_TEXT : WKI_REMAINDER_KEY;
     } else if (reading.kind == WKI_TIMES) {
-        reading.month_first = in->date_order ? in->date_order == 'm' : seen & WKI_MONTH_FIRST;
-        reading.fine = seen & WKI_NANOS;
+        reading.time_style.month_first =
+            in->date_order ? in->date_order == 'm' : seen & WKI_MONTH_FIRST;
+        reading.time_style.minutes_first = in->clock == 'm';
+        reading.remainder = seen & WKI_NANOS ? WKI_REMAINDER_KEY : WKI_NO_REMAINDER;
     } else {
+        bool codes = (seen & WKI_WORD) && !(seen & (WKI_NO_CODE | WKI_NUMBER | WKI_TIME));
+        reading.text_up_to = declared->kind ? WKI_MAY_BE_TEXT
+                             : codes        ? WKI_MAY_BE_CODE
+                                            : WKI_IS_TEXT;
+        reading.no_numbers = declared->kind;
+        reading.no_times = declared->kind || (!keys->table->is_table && (seen & WKI_WORD));
         reading.windows = in->encoding ? in->encoding == WKI_WINDOWS
                                        : (seen & WKI_NOT_UTF8) && !(seen & WKI_IS_UTF8);
     }
@@ -67,28 +81,36 @@ bool wki_changes_order(const wki_reading *old, const wki_reading *new, wki_trait
 {
     return (old->kind != new->kind &&seen) ||
            (old->style.comma != new->style.comma && (seen & (WKI_ONE_POINT | WKI_ONE_COMMA))) ||
-           (old->month_first != new->month_first && (seen & (WKI_EITHER_FIRST | WKI_DOTTED))) ||
-           (old->windows != new->windows &&seen);
+           (old->time_style.month_first != new->time_style.month_first &&
+            (seen & (WKI_EITHER_FIRST | WKI_DOTTED))) ||
+           ((old->windows != new->windows || old->text_up_to != new->text_up_to) && seen);
 }
 
 bool wki_same_reading(const wki_reading *one, const wki_reading *other)
 {
     return !wki_changes_order(one, other, ~(wki_traits)0) && one->integers == other->integers &&
-           one->fine == other->fine && one->style.single == other->style.single;
+           one->remainder == other->remainder && one->style.single == other->style.single &&
+           one->time_style.minutes_first == other->time_style.minutes_first &&
+           one->has_missing == other->has_missing;
 }
 
-wk_type wki_values_type(const wki_keys *keys, const wki_evidence *evidence)
+static wk_type type_of_key(const wki_keys *keys, int key, const wki_evidence *evidence)
 {
-    const wki_declared *declared = &keys->table->keys[0].declared;
+    const wki_declared *declared = &keys->table->keys[key].declared;
     wki_traits seen = evidence->seen;
     if (declared->has_type)
         return declared->type;
-    if (has_reals(seen, keys->readings[0].style.comma) || (seen & (WKI_NAN | WKI_PAST_U64)) ||
+    if (has_reals(seen, keys->readings[key].style.comma) || (seen & (WKI_NAN | WKI_PAST_U64)) ||
         !(seen & WKI_NUMBER))
         return WK_F64;
     if (!(seen & WKI_PAST_I64))
         return WK_I64;
     return seen & WKI_NEGATIVE ? WK_F64 : WK_U64;
+}
+
+wk_type wki_values_type(const wki_keys *keys, const wki_evidence *evidence)
+{
+    return type_of_key(keys, 0, evidence);
 }
 
 /* ---- Messages ---- */
@@ -146,8 +168,8 @@ static wk_status refuse_stranger(const inquiry *q, wki_traits strangers, const c
     if (e->counts[own] > 0)
         snprintf(others, sizeof others, ", unlike %llu of the %llu values",
                  (unsigned long long)e->counts[own], (unsigned long long)present);
-    bool on_top = e->counts[own] > 0 &&
-                  wki_example_of(e, strangers)->line < wki_example_of(e, 1U << own)->line;
+    bool on_top = e->counts[own] > 0 && wki_example_of(e, strangers)->line <
+                                            wki_example_of(e, (wki_traits)1 << own)->line;
     const char *header =
         q->keys->table->has_header
             ? " If it belongs to the header, count that with --header-rows or --skip."
@@ -176,7 +198,10 @@ static wk_status settle_mark(const inquiry *q)
      * same either way if every number has one. */
     bool points_unclear = q->keys->table->dialect.delimiter == ';' &&
                           (q->purpose == WKI_FOR_VALUES || (seen & WKI_UNMARKED));
-    if (seen & WKI_ONE_COMMA)
+    bool thousands = q->keys->table->dialect.delimiter == ',' && (seen & WKI_UNMARKED) &&
+                     q->evidence->counts[WKI_ONE_COMMA_COUNT] >= COMMAS_THAT_SHOW_THOUSANDS;
+    bool same_order = q->purpose == WKI_FOR_ORDER && !(seen & (WKI_UNMARKED | WKI_SIZE));
+    if ((seen & WKI_ONE_COMMA) && ((seen & WKI_ONE_POINT) || !(thousands || same_order)))
         return refuse(q, WKI_ONE_COMMA,
                       "is ambiguous: say --decimal . if the comma separates thousands, or "
                       "--decimal , if it is the decimal mark");
@@ -184,6 +209,33 @@ static wk_status settle_mark(const inquiry *q)
         return refuse(q, WKI_ONE_POINT,
                       "is ambiguous: say --decimal , if the point separates thousands, or "
                       "--decimal . if it is the decimal mark");
+    return WK_OK;
+}
+
+/* Refuses numbers that an array would not hold as they are written. */
+static wk_status settle_values(const inquiry *q)
+{
+    wki_traits seen = q->evidence->seen;
+    if (q->keys->table->may_be_table)
+        return refuse(q, WKI_NUMBER,
+                      "could be one number or a row of several: say --decimal , or --decimal . if "
+                      "it is one, or else give the --delimiter and a --column");
+    if (seen & WKI_SIZE)
+        return refuse(q, WKI_SIZE,
+                      "is a size in powers of 1000 or of 1024, and rounded: write plain numbers");
+    if (q->key->declared.has_type)
+        return WK_OK;
+    if (seen & WKI_OVERFLOW)
+        return refuse(q, WKI_OVERFLOW, "is past the range of f64");
+    int key = (int)(q->reading - q->keys->readings);
+    bool rounds = q->keys->has_operand ? !q->reading->integers
+                                       : type_of_key(q->keys, key, q->evidence) == WK_F64;
+    /* Even integers that doubles hold would have their sum rounded. */
+    wki_traits lost = WKI_INEXACT | (seen & (WKI_REAL | WKI_NAN) ? 0U : WKI_PAST_I64);
+    if (rounds && (seen & lost))
+        return refuse(q, lost,
+                      "is too large an integer for f64 to keep exact, and no 64-bit integer type "
+                      "holds all the values: say --type f64 to round them");
     return WK_OK;
 }
 
@@ -203,7 +255,9 @@ static wk_status settle_numbers(const inquiry *q)
     char cause[80];
     snprintf(cause, sizeof cause, "does not fit the type %s: choose a wider one, or give none",
              wk_type_name(q->key->declared.type));
-    return seen & WKI_UNFIT ? refuse(q, WKI_UNFIT, cause) : WK_OK;
+    if (seen & WKI_UNFIT)
+        return refuse(q, WKI_UNFIT, cause);
+    return q->purpose == WKI_FOR_VALUES ? settle_values(q) : WK_OK;
 }
 
 static wk_status settle_times(const inquiry *q)
@@ -222,6 +276,9 @@ static wk_status settle_times(const inquiry *q)
         return refuse(q, WKI_EITHER_FIRST,
                       "is ambiguous: say --date-order dmy if the day is first, or --date-order mdy "
                       "if the month is");
+    if ((seen & WKI_SHORT_CLOCK) && (seen & WKI_LONG_CLOCK) && !in->clock)
+        return refuse_pair(q, WKI_SHORT_CLOCK, "could begin with hours or minutes", WKI_LONG_CLOCK,
+                           "has both", "say --clock m:ss or --clock h:mm");
     if ((seen & WKI_LOCAL) && (seen & WKI_OFFSET) && !in->assume_utc)
         return refuse_pair(q, WKI_LOCAL, "has no time zone", WKI_OFFSET, "has one",
                            "say --assume-utc if times without one are in UTC");
@@ -231,6 +288,8 @@ static wk_status settle_times(const inquiry *q)
 wk_status wki_settle(const wki_keys *keys, int key, wki_purpose purpose,
                      const wki_evidence *evidence)
 {
+    if (keys->table->dialect.verbatim)
+        return WK_OK;
     inquiry q = {keys, &keys->table->keys[key], &keys->readings[key], evidence, purpose, ""};
     if (purpose == WKI_FOR_ORDER && *q.key->name.text)
         snprintf(q.as_text, sizeof q.as_text, ", or sort the column as text with --by '%s:text'",
@@ -239,5 +298,15 @@ wk_status wki_settle(const wki_keys *keys, int key, wki_purpose purpose,
         snprintf(q.as_text, sizeof q.as_text, ", or sort as text with --type text");
     if (q.reading->kind == WKI_NUMBERS)
         return settle_numbers(&q);
-    return q.reading->kind == WKI_TIMES ? settle_times(&q) : WK_OK;
+    if (q.reading->kind == WKI_TIMES)
+        return settle_times(&q);
+    if (!q.key->has_quantities || q.key->declared.kind || !(evidence->seen & WKI_WORD))
+        return WK_OK;
+    char cause[400];
+    snprintf(cause, sizeof cause,
+             "looks like a quantity or a date, but in no form that is known here. Rewrite the "
+             "values as plain numbers or ISO dates%s; natural in place of text orders runs of "
+             "digits by their value",
+             q.as_text);
+    return refuse(&q, WKI_WORD, cause);
 }

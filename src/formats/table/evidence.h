@@ -13,13 +13,14 @@ typedef struct {
 
 typedef struct {
     wki_traits seen;
-    uint64_t counts[4];                    /* as in wki_tally */
+    uint64_t counts[WKI_COUNTS];           /* as in wki_tally */
     wki_example examples[WKI_TRAIT_COUNT]; /* the first with each trait that a message may name */
 } wki_evidence;
 
 #define WKI_TRAITS_TO_NAME                                                                         \
-    (~(wki_traits)(WKI_NAN | WKI_REAL | WKI_NEGATIVE | WKI_HUGE | WKI_PAST_I64 | WKI_PAST_U64 |    \
-                   WKI_UNMARKED | WKI_DOTTED | WKI_NANOS | WKI_IS_UTF8 | WKI_NOT_UTF8))
+    (~(wki_traits)(WKI_NAN | WKI_REAL | WKI_NEGATIVE | WKI_HUGE | WKI_PAST_U64 | WKI_UNMARKED |    \
+                   WKI_DOTTED | WKI_NANOS | WKI_IS_UTF8 | WKI_NOT_UTF8 | WKI_WIDE | WKI_LONG |     \
+                   WKI_NO_CODE))
 
 /* What the keys are read for. */
 typedef enum { WKI_FOR_ORDER, WKI_FOR_VALUES } wki_purpose;

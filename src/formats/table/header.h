@@ -4,6 +4,16 @@
 
 #include "formats/table/sample.h"
 
+typedef enum {
+    WKI_NO_SIGN,     /* as in a table of words alone */
+    WKI_LIKE_HEADER, /* a word stands over numbers or times, or the cells count up years */
+    WKI_LIKE_EITHER, /* there are signs of both, or numbers that may be names */
+    WKI_LIKE_DATA
+} wki_likeness;
+
+/* Compares a row with those below it. */
+wki_likeness wki_judge_row(const wki_sample *sample, size_t row);
+
 /* Where spaces part the cells, the "#" before a header such as "# x y" is not one of them. */
 void wki_uncover_header(wki_sample *sample);
 

@@ -1,115 +1,13 @@
 #include "formats/table/keys.h"
 
 #include "core/types.h"
+#include "formats/table/cells.h"
+#include "formats/table/collation.h"
 
 #include <math.h>
 #include <stdatomic.h>
 
-enum { BATCH_ROWS = 4096, PREFETCH_BYTES = 1024 };
-
-void wki_plan_parts(wki_keys *keys)
-{
-    const wki_key *list = keys->table->keys;
-    keys->part_count = 0;
-    for (int k = 0; k < keys->table->key_count; k++) {
-        const wki_reading *reading = &keys->readings[k];
-        bool is_text = reading->kind == WKI_WORDS;
-        wki_part part = {is_text, list[k].descending != keys->reverse, is_text && reading->windows};
-        keys->first_part[k] = keys->part_count;
-        keys->parts[keys->part_count++] = part;
-        if (reading->fine)
-            keys->parts[keys->part_count++] = part;
-        if (part.windows)
-            keys->windows_ranks = wki_windows_ranks();
-        int at = k;
-        for (; at > 0 && list[keys->by_column[at - 1]].column > list[k].column; at--)
-            keys->by_column[at] = keys->by_column[at - 1];
-        keys->by_column[at] = k;
-    }
-}
-
-/* ---- Finding a row's key cells ---- */
-
-typedef enum { ROW_FINE, ROW_WIDE, ROW_BROKEN } row_state;
-
-/* The keys that lie at or past the column being passed. */
-typedef struct {
-    const wki_keys *keys;
-    int next;
-    size_t column; /* of that one; SIZE_MAX past the last */
-} wanted;
-
-WKI_INLINE void aim(wanted *w)
-{
-    const wki_table *table = w->keys->table;
-    w->column =
-        w->next < table->key_count ? table->keys[w->keys->by_column[w->next]].column : SIZE_MAX;
-}
-
-WKI_INLINE void offer(wanted *w, size_t column, wki_cell cell, wki_cell *cells)
-{
-    while (column == w->column) {
-        cells[w->keys->by_column[w->next++]] = cell;
-        aim(w);
-    }
-}
-
-static void leave_empty(wanted *w, const char *end, wki_cell *cells)
-{
-    while (w->column != SIZE_MAX)
-        offer(w, w->column, (wki_cell){.at = end}, cells);
-}
-
-static row_state walk_cells(const wki_keys *keys, wki_cell row, wki_cell *cells)
-{
-    const wki_dialect *d = &keys->table->dialect;
-    const char *end = row.at + row.length;
-    row_state state = ROW_FINE;
-    wanted w = {.keys = keys};
-    aim(&w);
-    size_t column = 0;
-    for (const char *at = row.at; at; column++) {
-        wki_cell cell;
-        at = wki_next_cell(d, at, end, &cell);
-        offer(&w, column, cell, cells);
-        if (column >= keys->table->width && !keys->input->ragged && state == ROW_FINE &&
-            !wki_is_blank(d, cell.at, cell.length))
-            state = ROW_WIDE;
-        /* Two stray quotes have paired up, and swallowed the rows between them. */
-        if (cell.stray &&
-            (memchr(cell.at, '\n', cell.length) || memchr(cell.at, '\r', cell.length)))
-            state = ROW_BROKEN;
-    }
-    leave_empty(&w, end, cells);
-    return state;
-}
-
-/* Without quotes, the delimiters alone mark the cells. */
-WKI_INLINE row_state find_cells(const wki_keys *keys, wki_cell row, wki_cell *cells)
-{
-    const wki_dialect *d = &keys->table->dialect;
-    if (d->delimiter == ' ' || d->delimiter == 0)
-        return walk_cells(keys, row, cells);
-    wanted w = {.keys = keys};
-    aim(&w);
-    size_t column = 0;
-    size_t start = 0;
-    for (size_t block = 0; block < row.length; block += 64) {
-        uint64_t valid = wki_low_bits(row.length - block);
-        if (d->quotes && (wki_match64(d->vector, row.at + block, '"') & valid))
-            return walk_cells(keys, row, cells);
-        uint64_t marks = wki_match64(d->vector, row.at + block, d->delimiter) & valid;
-        for (; marks; marks &= marks - 1) {
-            size_t at = block + wki_lowest_bit(marks);
-            offer(&w, column++, (wki_cell){.at = row.at + start, .length = at - start}, cells);
-            start = at + 1;
-        }
-    }
-    offer(&w, column, (wki_cell){.at = row.at + start, .length = row.length - start}, cells);
-    if (w.column != SIZE_MAX || column >= keys->table->width)
-        return walk_cells(keys, row, cells);
-    return ROW_FINE;
-}
+enum { BATCH_ROWS = 4096, BLOCK_BYTES = 8192, PREFETCH_BYTES = 1024 };
 
 WKI_INLINE wki_cell row_content(const wki_table *table, const wki_piece *piece, size_t row)
 {
@@ -145,18 +43,18 @@ WKI_INLINE wki_traits read_cell(const wki_keys *keys, const wki_reading *reading
                                 wki_value *value)
 {
     if (takes_plain_numbers(keys, reading) && !cell.stray) {
-        value->number.whole = false;
         wki_traits traits =
             reading->integers
                 ? 0
                 : wki_read_plain_real(keys->table->dialect.vector, cell.at, cell.length,
-                                      reading->style.comma, &value->number.real);
+                                      reading->style.comma, &value->number);
         if (traits)
             return traits;
         int64_t integer = 0;
         traits = wki_read_plain_integer(cell.at, cell.length, &integer);
         value->number =
-            (wki_number){true, integer, copysign((double)integer, *cell.at == '-' ? -1 : 1)};
+            (wki_number){true,    integer,     copysign((double)integer, *cell.at == '-' ? -1 : 1),
+                         cell.at, cell.length, false};
         if (traits)
             return traits;
     }
@@ -168,7 +66,49 @@ typedef struct {
     wki_piece *piece;
     bool keep;
     atomic_size_t rewritten_bytes; /* asked for, whether or not there was room */
+    atomic_bool out_of_memory;
+} parsing;
+
+/* One thread's view of that. It takes rewritten keys' memory a block at a time. */
+typedef struct {
+    parsing *all;
+    const wki_keys *keys;
+    wki_piece *piece;
+    bool keep;
+    size_t free_at, free_end;
 } job;
+
+/* Room for a rewritten key; NULL if there is none, and then the piece will be parsed again. */
+static void *reserve(job *j, size_t most)
+{
+    if (j->free_end - j->free_at < most) {
+        size_t bytes = wki_max(most, wki_min(BLOCK_BYTES, j->piece->count));
+        j->free_at = atomic_fetch_add(&j->all->rewritten_bytes, bytes);
+        j->free_end = j->free_at + bytes;
+    }
+    if (j->free_end <= j->piece->rewritten.capacity)
+        return (char *)j->piece->rewritten.data + j->free_at;
+    j->free_at += most;
+    return NULL;
+}
+
+/* The span of what was written there. */
+static uint64_t commit(job *j, size_t length)
+{
+    j->free_at += length;
+    return wki_span(WKI_MOST_TEXT_BYTES + j->free_at - length,
+                    wki_min(length, ((size_t)1 << WKI_LENGTH_BITS) - 1));
+}
+
+WKI_INLINE uint64_t span_of(const job *j, wki_cell cell)
+{
+    return wki_span((size_t)(cell.at - (const char *)j->piece->data.data), cell.length);
+}
+
+WKI_INLINE void set_part(const job *j, int part, size_t row, uint64_t value)
+{
+    ((uint64_t *)j->piece->parts[part].data)[row] = value;
+}
 
 static size_t copy_doubling_quotes(const char *from, size_t count, char *to)
 {
@@ -187,35 +127,44 @@ static uint64_t rewrite(job *j, wki_cell cell)
     const char *rest = cell.quoted ? cell.at + cell.length + 1 : cell.at;
     size_t rest_length = cell.quoted ? cell.stray : cell.length;
     size_t length = ready + copy_doubling_quotes(rest, rest_length, NULL);
-    size_t offset = atomic_fetch_add(&j->rewritten_bytes, length);
-    if (offset + length <= j->piece->rewritten.capacity) {
-        char *to = (char *)j->piece->rewritten.data + offset;
-        memcpy(to, cell.at, ready);
-        copy_doubling_quotes(rest, rest_length, to + ready);
-    }
-    return wki_span(WKI_MOST_TEXT_BYTES + offset, length);
+    char *to = reserve(j, length + 1);
+    if (to)
+        copy_doubling_quotes(rest, rest_length, mempcpy(to, cell.at, ready));
+    return commit(j, to ? length : 0);
 }
 
-WKI_INLINE uint64_t text_part(job *j, wki_cell cell, wki_traits traits, const wki_value *value)
+WKI_INLINE uint64_t text_part(job *j, wki_cell cell)
 {
-    const wki_table *table = j->keys->table;
-    const wki_dialect *d = &table->dialect;
-    if (table->is_table && (traits & WKI_ABSENT) && value->absent_text)
-        return WKI_MISSING;
-    if (d->padded && !cell.quoted)
-        cell = wki_trim(cell);
+    const wki_dialect *d = &j->keys->table->dialect;
     const char *end = cell.at + cell.length;
     if (cell.stray || (d->quotes && !cell.quoted && wki_find(d->vector, cell.at, end, '"') < end))
         return rewrite(j, cell);
-    return wki_span((size_t)(cell.at - (const char *)j->piece->data.data), cell.length);
+    return span_of(j, cell);
 }
 
-WKI_INLINE uint64_t integer_code(int64_t integer, bool descending)
+static uint64_t natural_part(job *j, wki_cell cell)
 {
-    return (uint64_t)integer ^ (descending ? (uint64_t)INT64_MAX : (uint64_t)INT64_MIN);
+    uint8_t *to = reserve(j, wki_collation_bytes(cell.length));
+    return commit(j, to ? wki_natural_key(cell.at, cell.length, to) : 0);
 }
 
-WKI_INLINE uint64_t real_code(double real, bool descending)
+static uint64_t decimal_part(job *j, const wki_number *number)
+{
+    uint8_t *to = reserve(j, wki_collation_bytes(number->length));
+    return commit(j, to ? wki_decimal_key(number, to) : 0);
+}
+
+WKI_INLINE uint64_t turned(uint64_t radix_key, bool descending)
+{
+    return descending ? ~radix_key : radix_key;
+}
+
+WKI_INLINE uint64_t integer_key(int64_t integer, bool descending)
+{
+    return turned((uint64_t)integer ^ (uint64_t)INT64_MIN, descending);
+}
+
+WKI_INLINE uint64_t real_key(double real, bool descending)
 {
     /* Adding 0 makes -0 into +0, and no NaN comes here. */
     real = (descending ? -real : real) + 0.0;
@@ -224,29 +173,102 @@ WKI_INLINE uint64_t real_code(double real, bool descending)
     return bits ^ ((uint64_t)((int64_t)bits >> 63) | (uint64_t)INT64_MIN);
 }
 
+WKI_INLINE void store_number(job *j, const wki_reading *reading, int part, size_t row,
+                             const wki_number *number)
+{
+    bool descending = j->keys->parts[part].descending;
+    set_part(j, part, row,
+             reading->integers && number->whole ? integer_key((int64_t)number->exact, descending)
+                                                : real_key(number->real, descending));
+    if (reading->remainder == WKI_REMAINDER_KEY)
+        set_part(j, part + 1, row, turned(wki_remainder_key(number), descending));
+    else if (reading->remainder)
+        set_part(j, part + 1, row, decimal_part(j, number));
+}
+
 WKI_INLINE void store_parts(job *j, int key, size_t row, wki_cell cell, wki_traits traits,
                             const wki_value *value)
 {
+    const wki_table *table = j->keys->table;
     const wki_reading *reading = &j->keys->readings[key];
     int part = j->keys->first_part[key];
-    bool descending = j->keys->parts[part].descending;
-    const wki_number *number = &value->number;
-    uint64_t code = WKI_MISSING;
-    int64_t finer = 0;
-    if (reading->kind == WKI_WORDS) {
-        code = text_part(j, cell, traits, value);
+    bool natural = table->keys[key].declared.natural;
+    bool missing = false;
+    if (reading->kind == WKI_WORDS &&
+        !(table->is_table && (traits & WKI_ABSENT) && value->absence > reading->text_up_to)) {
+        if (table->dialect.padded && !cell.quoted)
+            cell = wki_trim(cell);
+        if (table->keys[key].runs_to_end && !cell.quoted) {
+            wki_cell line = row_content(table, j->piece, row);
+            cell.length = (size_t)(line.at + line.length - cell.at);
+        }
+        if (natural)
+            set_part(j, part++, row, natural_part(j, cell));
+        set_part(j, part, row, text_part(j, cell));
     } else if (reading->kind == WKI_NUMBERS && (traits & WKI_NUMBER)) {
-        code = reading->integers && number->whole ? integer_code((int64_t)number->exact, descending)
-                                                  : real_code(number->real, descending);
-        if (reading->fine && number->whole)
-            finer = (int64_t)(number->exact - (wki_wide)number->real);
+        store_number(j, reading, part, row, &value->number);
     } else if (reading->kind == WKI_TIMES && (traits & WKI_TIME)) {
-        code = integer_code(value->time.micros, descending);
-        finer = value->time.nanos;
+        bool descending = j->keys->parts[part].descending;
+        set_part(j, part, row, integer_key(value->time.micros, descending));
+        if (reading->remainder)
+            set_part(j, part + 1, row, integer_key(value->time.nanos, descending));
+    } else {
+        missing = true;
+        set_part(j, part, row, WKI_MISSING);
+        if (reading->remainder || natural)
+            set_part(j, part + 1, row, WKI_MISSING);
     }
-    ((uint64_t *)j->piece->parts[part].data)[row] = code;
-    if (reading->fine)
-        ((uint64_t *)j->piece->parts[part + 1].data)[row] = integer_code(finer, descending);
+    if (j->keys->spelling_part[key])
+        set_part(j, j->keys->spelling_part[key], row, missing ? span_of(j, wki_trim(cell)) : 0);
+}
+
+/* ---- GNU sort's keys ---- */
+
+static uint64_t gnu_text_part(job *j, const wki_gnu_key *key, wki_cell cell)
+{
+    if (!key->order && !key->ignore)
+        return span_of(j, cell);
+    size_t most = key->order ? wki_collation_bytes(cell.length) : 0;
+    char *to = reserve(j, most + cell.length + 1);
+    if (to && (key->ignore || key->folds))
+        cell = (wki_cell){.at = to + most, .length = wki_gnu_filter(key, cell, to + most)};
+    return commit(j, !to          ? 0
+                     : key->order ? wki_version_key(cell.at, cell.length, (uint8_t *)to)
+                                  : cell.length);
+}
+
+WKI_INLINE wki_traits parse_gnu_key(job *j, int k, size_t row, wki_cell line)
+{
+    const wk_input *in = j->keys->input;
+    const wki_gnu_key *key = &j->keys->table->keys[k].gnu;
+    int part = j->keys->first_part[k];
+    bool descending = j->keys->parts[part].descending;
+    int separator = in->gnu.has_separator ? (unsigned char)in->gnu.separator : -1;
+    wki_cell cell = key->start_field || key->start_byte || key->end_field || key->skips_start_blanks
+                        ? wki_gnu_cell(key, separator, j->keys->table->dialect.vector, line)
+                        : line;
+    if (key->order == 'n' || key->order == 'h') {
+        wki_number number;
+        int unit = 0;
+        wki_traits traits = wki_gnu_number(cell, key->folds, &number, &unit);
+        if (j->keep && key->order == 'h')
+            set_part(j, part++, row, integer_key(unit, descending));
+        if (j->keep)
+            store_number(j, &j->keys->readings[k], part, row, &number);
+        return traits;
+    }
+    uint64_t radix_keys[2] = {0};
+    if (j->keep && key->order == 'g') {
+        if (!wki_gnu_general_number(cell, radix_keys))
+            j->all->out_of_memory = true;
+        set_part(j, part, row, turned(radix_keys[0], descending));
+        set_part(j, part + 1, row, turned(radix_keys[1], descending));
+    } else if (j->keep) {
+        set_part(j, part, row,
+                 key->order == 'M' ? integer_key(wki_gnu_month(cell), descending)
+                                   : gnu_text_part(j, key, cell));
+    }
+    return 0;
 }
 
 /* ---- Over all rows ---- */
@@ -257,7 +279,7 @@ static void note_traits(wki_tally *tally, wki_traits traits, size_t row)
         size_t trait = wki_lowest_bit(traits);
         if (!(tally->seen >> trait & 1) || row < tally->first_row[trait])
             tally->first_row[trait] = row;
-        tally->seen |= 1U << trait;
+        tally->seen |= (wki_traits)1 << trait;
     }
 }
 
@@ -273,6 +295,7 @@ WKI_INLINE void parse_cell(job *j, int key, size_t row, wki_cell cell, wki_tally
         traits |= fits ? 0U : WKI_UNFIT;
     }
     tally->counts[wki_lowest_bit(traits)]++;
+    tally->counts[WKI_ONE_COMMA_COUNT] += (traits & WKI_ONE_COMMA) != 0;
     if (traits & ~tally->seen)
         note_traits(tally, traits & ~tally->seen, row);
     if (j->keep)
@@ -284,9 +307,12 @@ static size_t parse_integer_lines(const job *j, size_t row, size_t end, wki_find
 {
     const char *text = j->piece->data.data;
     const uint64_t *spans = j->piece->spans.data;
-    uint64_t *codes = j->piece->parts[0].data;
+    uint64_t *radix_keys = j->piece->parts[0].data;
+    uint64_t *lines = j->keys->line_part ? j->piece->parts[j->keys->line_part].data : NULL;
     bool descending = j->keys->parts[0].descending;
     wki_traits seen = found->tallies->seen;
+    if (j->keys->table->dialect.verbatim && seen)
+        seen |= ~(wki_traits)WKI_WIDE;
     size_t first = row;
     size_t padded = 0;
     for (; row < end; row++) {
@@ -297,7 +323,9 @@ static size_t parse_integer_lines(const job *j, size_t row, size_t end, wki_find
         if (!traits || (traits & ~seen) || line[length] != '\n')
             break;
         padded += (line[*line == '-'] == '0') & (length > 1);
-        codes[row] = integer_code(integer, descending);
+        radix_keys[row] = integer_key(integer, descending);
+        if (lines)
+            lines[row] = spans[row] - 1;
     }
     found->tallies->counts[wki_lowest_bit(WKI_NUMBER)] += row - first;
     found->respelt |= padded > 0;
@@ -312,14 +340,24 @@ static bool is_printed_integer(wki_cell line)
            (line.length == 1 || line.at[*line.at == '-'] != '0');
 }
 
+static bool may_be_integer_lines(const job *j)
+{
+    const wki_table *table = j->keys->table;
+    const wki_gnu_key *gnu = &table->keys->gnu;
+    bool whole_line = !table->dialect.verbatim ||
+                      (table->key_count == 1 && gnu->order == 'n' && !gnu->start_field &&
+                       !gnu->start_byte && !gnu->end_field && !table->dialect.zero_ends);
+    return !table->is_table && whole_line && j->keep && j->keys->readings->integers &&
+           takes_plain_numbers(j->keys, j->keys->readings) && !table->keys->declared.has_type &&
+           !j->keys->spelling_part[0];
+}
+
 /* A thread gets its batches in rising order, so the first row that it notes is its earliest. */
 static void parse_batch(job *j, size_t first, size_t end, wki_findings *found)
 {
     const wki_table *table = j->keys->table;
     wki_cell cells[WKI_MOST_KEYS];
-    bool integer_lines = !table->is_table && j->keep && j->keys->readings->integers &&
-                         takes_plain_numbers(j->keys, j->keys->readings) &&
-                         !table->keys->declared.has_type;
+    bool integer_lines = may_be_integer_lines(j);
     found->respelt |= !integer_lines;
     integer_lines = integer_lines && table->line_end[0] == '\n';
     for (size_t row = first; row < end; row++) {
@@ -327,14 +365,22 @@ static void parse_batch(job *j, size_t first, size_t end, wki_findings *found)
             break;
         wki_cell content = row_content(table, j->piece, row);
         __builtin_prefetch(content.at + PREFETCH_BYTES);
-        if (wki_may_be_blank_row(&table->dialect, content.at) && !wki_keeps_blank_rows(j->keys) &&
+        if (!wki_keeps_blank_rows(j->keys) && wki_may_be_blank_row(&table->dialect, content.at) &&
             wki_is_blank_row(&table->dialect, content.at, content.length)) {
             found->blank_row = wki_min(found->blank_row, row);
             continue;
         }
+        if (j->keep && j->keys->line_part)
+            set_part(j, j->keys->line_part, row, span_of(j, content));
         if (!table->is_table) {
             found->respelt = found->respelt || !is_printed_integer(content);
-            parse_cell(j, 0, row, content, found->tallies);
+            if (!table->dialect.verbatim)
+                parse_cell(j, 0, row, content, found->tallies);
+            for (int key = 0; table->dialect.verbatim && key < table->key_count; key++) {
+                wki_traits fresh = parse_gnu_key(j, key, row, content) & ~found->tallies[key].seen;
+                if (fresh)
+                    note_traits(&found->tallies[key], fresh, row);
+            }
             continue;
         }
         row_state state = find_cells(j->keys, content, cells);
@@ -369,25 +415,26 @@ static void add_findings(wki_findings *all, const wki_findings *some, int key_co
     }
 }
 
-static void parse_all(job *j, wki_findings *findings)
+static void parse_all(parsing *p, wki_findings *findings)
 {
-    int key_count = j->keys->table->key_count;
-    size_t count = j->piece->count;
-    int threads = wki_team(j->keys->input->ctx, 32 * count);
+    int key_count = p->keys->table->key_count;
+    size_t count = p->piece->count;
+    int threads = wki_team(p->keys->input->ctx, 32 * count);
     size_t batch = wki_min(BATCH_ROWS, count / (size_t)threads / 4 + 1);
     clear_findings(findings, key_count);
-    j->rewritten_bytes = 0;
+    p->rewritten_bytes = 0;
+    job j = {p, p->keys, p->piece, p->keep, 0, 0};
     if (threads == 1) {
-        parse_batch(j, 0, count, findings);
+        parse_batch(&j, 0, count, findings);
         return;
     }
-#pragma omp parallel num_threads(threads)
+#pragma omp parallel num_threads(threads) firstprivate(j)
     {
         wki_findings mine;
         clear_findings(&mine, key_count);
 #pragma omp for schedule(monotonic : dynamic) nowait
         for (size_t first = 0; first < count; first += batch)
-            parse_batch(j, first, wki_min(first + batch, count), &mine);
+            parse_batch(&j, first, wki_min(first + batch, count), &mine);
 #pragma omp critical(wki_findings)
         add_findings(findings, &mine, key_count);
     }
@@ -399,13 +446,29 @@ wk_status wki_parse_keys(const wki_keys *keys, wki_piece *piece, bool keep, wki_
     wk_status st = WK_OK;
     for (int part = 0; keep && part < keys->part_count && st == WK_OK; part++)
         st = wki_buffer_fit(ctx, &piece->parts[part], piece->count * sizeof(uint64_t));
-    job j = {keys, piece, keep, 0};
-    while (st == WK_OK) {
-        parse_all(&j, findings);
-        if (j.rewritten_bytes <= piece->rewritten.capacity)
-            break;
-        st = wki_buffer_fit(ctx, &piece->rewritten, j.rewritten_bytes);
+    /* A fair guess spares a second parse, and pages cost nothing until they are touched. */
+    size_t needed = 0;
+    for (int key = 0; keep && key < keys->table->key_count; key++)
+        if (wki_is_rewritten(&keys->table->keys[key]) ||
+            keys->readings[key].remainder == WKI_REMAINDER_TEXT)
+            needed += piece->count * (2 * piece->usual_bytes + 16);
+    parsing p = {keys, piece, keep, 0, false};
+    do {
+        if (st == WK_OK && needed > piece->rewritten.capacity)
+            st = wki_buffer_fit(ctx, &piece->rewritten, needed);
+        if (st == WK_OK)
+            parse_all(&p, findings);
+    } while (st == WK_OK && (needed = p.rewritten_bytes) > piece->rewritten.capacity);
+
+    piece->keys.text = piece->data.data;
+    piece->keys.more_text = piece->rewritten.data;
+    piece->keys.count = keys->part_count - keys->has_operand;
+    for (int part = 0; part < keys->part_count; part++) {
+        piece->keys.columns[part] = keys->parts[part];
+        piece->keys.columns[part].values = piece->parts[part].data;
     }
+    if (st == WK_OK && p.out_of_memory)
+        return wki_fail(ctx, WK_OUT_OF_MEMORY, "out of host memory while reading keys");
     return st;
 }
 

@@ -4,6 +4,7 @@
 #include "formats/number_text.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum { MOST_CLEAN_BYTES = 400 };
 
@@ -12,8 +13,77 @@ static bool is_digit(char byte)
     return byte >= '0' && byte <= '9';
 }
 
+/* One of 18 digits or more belongs to a hash, and not to a number. */
+static bool has_vast_exponent(const char *text, size_t count)
+{
+    size_t digits = 0;
+    while (digits < count && is_digit(text[count - 1 - digits]))
+        digits++;
+    return digits >= 18 && (memchr(text, 'e', count) || memchr(text, 'E', count));
+}
+
+static int64_t read_exponent(const char *at, const char *end)
+{
+    bool negative = at < end && !is_digit(*at) && *at != '+';
+    int64_t size = 0;
+    for (; at < end; at++)
+        size = is_digit(*at) ? 10 * size + (*at - '0') : size;
+    return negative ? -size : size;
+}
+
+size_t wki_significand(const wki_number *number, char *digits, size_t room, int64_t *exponent)
+{
+    char spelt[WKI_DIGITS_BYTES];
+    const char *at = number->digits;
+    size_t length = number->length;
+    if (!at && number->whole) {
+        length = 0;
+        for (wki_exact_integer rest = number->exact; rest != 0; rest /= 10)
+            spelt[sizeof spelt - ++length] = (char)('0' + abs((int)(rest % 10)));
+        at = spelt + sizeof spelt - length;
+    } else if (!at) {
+        at = isinf(number->real) ? "1e999999999999999999" : spelt;
+        length = at == spelt ? wki_real_to_digits(fabs(number->real), true, 18, spelt) : strlen(at);
+    }
+    char mark = ".,"[number->digits && number->comma];
+    size_t seen = 0;
+    size_t count = 0;
+    bool in_fraction = false;
+    *exponent = 0;
+    for (const char *end = at + length; at < end; at++) {
+        if ((*at | 0x20) == 'e') {
+            *exponent += read_exponent(at + 1, end);
+            break;
+        }
+        in_fraction |= *at == mark;
+        if (!is_digit(*at))
+            continue;
+        if (seen == 0 && *at == '0') {
+            *exponent -= in_fraction;
+            continue;
+        }
+        *exponent += !in_fraction;
+        if (seen < room)
+            digits[seen] = *at;
+        seen++;
+        count = *at == '0' ? count : seen;
+    }
+    return count;
+}
+
+/* Normal doubles tell apart all numbers of 15 digits (DBL_DIG). */
+wki_traits wki_precision_of(const wki_number *number)
+{
+    if (isnormal(number->real) && number->length <= 19)
+        return number->length <= 15 ? 0 : WKI_WIDE;
+    size_t count = wki_significand(number, NULL, 0, &(int64_t){0});
+    if (count > 19 || (count > 0 && !isnormal(number->real)))
+        return WKI_WIDE | WKI_LONG | (isinf(number->real) ? WKI_OVERFLOW : 0);
+    return count > 15 ? WKI_WIDE : 0;
+}
+
 wki_traits wki_read_plain_real(bool vector, const char *text, size_t count, bool comma,
-                               double *value)
+                               wki_number *number)
 {
     static const uint64_t tens[] = {
         1,           10,           100,           1000,           10000,
@@ -27,19 +97,25 @@ wki_traits wki_read_plain_real(bool vector, const char *text, size_t count, bool
     size_t after = count - minus - before - 1;
     uint64_t whole = 0;
     uint64_t fraction = 0;
+    wki_traits precision = 0;
+    *number = (wki_number){.digits = digits, .length = count - minus, .comma = comma};
     if (before + after <= 15) {
         if (!wki_sixteen_digits(digits, before, &whole) ||
             !wki_sixteen_digits(digits + before + 1, after, &fraction))
             return 0;
         /* Both sides of the division are exact, so it rounds correctly (Clinger, 1990). */
         double size = (double)(int64_t)(whole * tens[after] + fraction) / (double)tens[after];
-        *value = copysign(size, 0.5 - (double)minus);
-    } else if (comma || !is_digit(*digits) || !wki_real_from_text(text, count, false, value)) {
+        number->real = copysign(size, 0.5 - (double)minus);
+    } else if (comma || !is_digit(*digits) ||
+               !wki_real_from_text(text, count, false, &number->real) ||
+               has_vast_exponent(text, count)) {
         return 0;
+    } else {
+        precision = wki_precision_of(number);
     }
     if (after == 3 && before <= 3 && *digits != '0')
         return WKI_NUMBER | WKI_BARE | (comma ? WKI_ONE_COMMA : WKI_ONE_POINT);
-    return WKI_NUMBER | WKI_BARE | WKI_REAL | (comma ? WKI_BY_COMMA : WKI_BY_POINT);
+    return WKI_NUMBER | WKI_BARE | WKI_REAL | precision | (comma ? WKI_BY_COMMA : WKI_BY_POINT);
 }
 
 /* ---- Signs and units ---- */
@@ -195,27 +271,36 @@ static bool clean_up(range r, bool comma, clean *c)
     return digits > 0 && r.at == r.end;
 }
 
+static wki_traits set_integer(wki_exact_integer size, bool negative, bool single,
+                              wki_number *number)
+{
+    number->whole = true;
+    number->exact = negative ? -size : size;
+    number->real = single ? (double)(float)size : (double)size;
+    number->real = negative ? -number->real : number->real;
+    return (number->exact < 0 ? WKI_NEGATIVE : 0U) |
+           (size > (wki_exact_integer)1 << 53 ? WKI_WIDE : 0U) |
+           (size >= INT64_MAX ? WKI_HUGE : 0U) |
+           (number->exact != (int64_t)number->exact ? WKI_PAST_I64 : 0U) |
+           (size > UINT64_MAX ? WKI_PAST_U64 : 0U) |
+           (size >= 10000000000000000000U ? WKI_LONG : 0) |
+           ((wki_exact_integer)(double)size != size ? WKI_INEXACT : 0);
+}
+
 static wki_traits evaluate(const char *text, size_t length, bool whole, bool negative, bool single,
                            wki_number *number)
 {
     while (whole && length > 1 && *text == '0')
         text++, length--;
-    number->whole = whole && length <= WKI_MOST_EXACT_DIGITS;
-    if (!number->whole) {
+    if (!whole || length > WKI_MOST_EXACT_DIGITS) {
         wki_real_from_text(text, length, single, &number->real);
         number->real = negative ? -number->real : number->real;
-        return WKI_REAL;
+        return WKI_REAL | wki_precision_of(number) | (whole ? WKI_INEXACT : 0);
     }
-    wki_wide size = 0;
+    wki_exact_integer size = 0;
     for (size_t i = 0; i < length; i++)
         size = 10 * size + (text[i] - '0');
-    number->exact = negative ? -size : size;
-    number->real = single ? (double)(float)size : (double)size;
-    number->real = negative ? -number->real : number->real;
-    return (number->exact < 0 ? WKI_NEGATIVE : 0U) | (size > (wki_wide)1 << 53 ? WKI_WIDE : 0U) |
-           (size >= INT64_MAX ? WKI_HUGE : 0U) |
-           (number->exact != (int64_t)number->exact ? WKI_PAST_I64 : 0U) |
-           (size > UINT64_MAX ? WKI_PAST_U64 : 0U);
+    return set_integer(size, negative, single, number);
 }
 
 static wki_traits read_digits(range r, bool negative, wki_number_style style, wki_number *number)
@@ -224,9 +309,14 @@ static wki_traits read_digits(range r, bool negative, wki_number_style style, wk
     size_t digits = 0;
     while (digits < length && is_digit(r.at[digits]))
         digits++;
+    *number = (wki_number){.digits = r.at, .length = length};
     if (digits == length)
         return WKI_NUMBER | WKI_UNMARKED |
                evaluate(r.at, length, true, negative, style.single, number);
+    /* Dates and times leave here, and so do most lines of a log. */
+    char next = r.at[digits];
+    if (next == '-' || next == ':' || next == '/' || has_vast_exponent(r.at, length))
+        return 0;
     if (length > MOST_CLEAN_BYTES) {
         if (digits == 0 || !wki_real_from_text(r.at, length, style.single, &number->real))
             return 0;
@@ -240,6 +330,7 @@ static wki_traits read_digits(range r, bool negative, wki_number_style style, wk
     if (!by_point && !by_comma)
         return 0;
     const clean *c = &ways[by_comma && (style.comma || !by_point)];
+    number->comma = c == &ways[1];
     wki_traits traits = evaluate(c->text, c->length, c->whole, negative, style.single, number);
     if (!c->uses_mark)
         return WKI_NUMBER | WKI_UNMARKED | traits;
@@ -270,4 +361,40 @@ wki_traits wki_read_number(const char *text, size_t count, wki_number_style styl
         return 0;
     wki_traits traits = read_digits(r, sign < 0, style, number);
     return traits ? traits | (unit ? unit : WKI_BARE) : 0;
+}
+
+static wki_traits read_hexadecimal(const char *text, size_t count, bool single, wki_number *number)
+{
+    enum { MOST_DIGITS = 28 }; /* 16^28 has 34 decimal digits */
+    size_t minus = *text == '-';
+    if (count <= minus + 2 || count > minus + 2 + MOST_DIGITS || text[minus] != '0' ||
+        (text[minus + 1] | 0x20) != 'x')
+        return 0;
+    wki_exact_integer size = 0;
+    for (size_t i = minus + 2; i < count; i++) {
+        unsigned letter = (unsigned)((text[i] | 0x20) - 'a');
+        if (!is_digit(text[i]) && letter >= 6)
+            return 0;
+        size = 16 * size + (is_digit(text[i]) ? text[i] - '0' : 10 + (int)letter);
+    }
+    *number = (wki_number){0};
+    return WKI_NUMBER | WKI_UNMARKED | WKI_BARE | set_integer(size, minus, single, number);
+}
+
+wki_traits wki_read_computer_number(const char *text, size_t count, wki_number_style style,
+                                    wki_number *number)
+{
+    static const char prefixes[] = "KMGTP";
+    wki_traits traits = read_hexadecimal(text, count, style.single, number);
+    if (traits || count < 2 || count > 16 || !is_digit(*text))
+        return traits;
+    count -= text[count - 1] == 'B';
+    count -= count > 1 && text[count - 1] == 'i';
+    const char *prefix = strchr(prefixes, text[count - 1] == 'k' ? 'K' : text[count - 1]);
+    if (count < 2 || !prefix || !*prefix)
+        return 0;
+    count -= 1 + (size_t)(text[count - 2] == ' ');
+    traits = read_digits((range){text, text + count}, false, style, number);
+    *number = (wki_number){.real = ldexp(number->real, 10 * (int)(prefix - prefixes + 1))};
+    return traits ? traits | WKI_REAL | WKI_BARE | WKI_SIZE : 0;
 }

@@ -5,16 +5,18 @@
 #include "formats/table/scan.h"
 #include "formats/table/traits.h"
 
-__extension__ typedef __int128 wki_wide;
+__extension__ typedef __int128 wki_exact_integer;
 
-/* With more digits an integer is read as a real. Up to here, its distance from the nearest double
- * fits 63 bits. */
+/* With more digits an integer is read as a real. */
 enum { WKI_MOST_EXACT_DIGITS = 34 };
 
 typedef struct {
     bool whole; /* written as an integer; then exact is its value */
-    wki_wide exact;
+    wki_exact_integer exact;
     double real;
+    const char *digits; /* as written, without sign or unit; NULL if not in decimal */
+    size_t length;
+    bool comma; /* their decimal mark */
 } wki_number;
 
 typedef struct {
@@ -26,6 +28,17 @@ typedef struct {
  * either decimal mark, a currency or percent sign, and an accountant's brackets. */
 wki_traits wki_read_number(const char *text, size_t count, wki_number_style style,
                            wki_number *number);
+
+/* The same for what tools print: 0x1F, and sizes such as 4.0K and 2 GiB, in powers of 1024. */
+wki_traits wki_read_computer_number(const char *text, size_t count, wki_number_style style,
+                                    wki_number *number);
+
+/* The number's size is 0.DIGITS * 10^exponent, with no zero at either end of the digits. Gives how
+ * many there are, which is 0 for a zero, and stores those that have room. */
+size_t wki_significand(const wki_number *number, char *digits, size_t room, int64_t *exponent);
+
+/* WKI_WIDE, WKI_LONG and WKI_OVERFLOW, for a number that is not whole. */
+wki_traits wki_precision_of(const wki_number *number);
 
 /* ---- The common forms, quickly ---- */
 
@@ -68,12 +81,14 @@ WKI_INLINE wki_traits wki_read_plain_integer(const char *text, size_t count, int
         return 0;
     }
     *value = (int64_t)((size ^ -minus) + minus);
-    return WKI_NUMBER | WKI_UNMARKED | WKI_BARE | (*value < 0 ? WKI_NEGATIVE : 0U) |
-           (size > (uint64_t)1 << 53 ? WKI_WIDE : 0U);
+    wki_traits traits = WKI_NUMBER | WKI_UNMARKED | WKI_BARE | (*value < 0 ? WKI_NEGATIVE : 0U);
+    if (size > (uint64_t)1 << 53)
+        traits |= WKI_WIDE | (size >> wki_lowest_bit(size) >> 53 ? WKI_INEXACT : 0);
+    return traits;
 }
 
 /* Digits, the given decimal mark and more digits, as in -12.50; else 0. */
 wki_traits wki_read_plain_real(bool vector, const char *text, size_t count, bool comma,
-                               double *value);
+                               wki_number *number);
 
 #endif

@@ -59,7 +59,7 @@ WKI_INLINE bool meet(const wki_dialect *d, wki_text text, size_t at, progress *p
         else
             p->quoted = false;
     } else if (!p->quoted) {
-        p->resume = byte == '\n' ? at + 1 : after_cr(text, at);
+        p->resume = byte != '\r' ? at + 1 : after_cr(text, at);
         if (p->resume == 0)
             return false;
         end_row(p, p->resume, spans);
@@ -69,7 +69,10 @@ WKI_INLINE bool meet(const wki_dialect *d, wki_text text, size_t at, progress *p
 
 WKI_INLINE void split(const wki_dialect *dialect, wki_text text, wki_chunk *chunk, uint64_t *spans)
 {
-    const wki_dialect d = *dialect;
+    wki_dialect d = *dialect;
+    /* Free text has stray quotes, which must not join its lines. */
+    d.quotes = d.quotes && !d.open_ended;
+    const char terminator = wki_terminator(&d);
     const size_t until = chunk->until;
     const char other = "\"\r"[d.cr_ends];
     const char another = "\r\""[d.quotes];
@@ -78,10 +81,10 @@ WKI_INLINE void split(const wki_dialect *dialect, wki_text text, wki_chunk *chun
     for (size_t block = p.row; going && p.row < until && block < text.size; block += 64) {
         const char *bytes = text.bytes + block;
         uint64_t valid = wki_low_bits(text.size - block);
-        uint64_t events = wki_match64(d.vector, bytes, '\n') & valid;
-        uint64_t others = wki_match64_either(d.vector, bytes, other, another) & valid;
+        uint64_t events = wki_match64(d.vector, bytes, terminator) & valid;
+        uint64_t others =
+            d.cr_ends || d.quotes ? wki_match64_either(d.vector, bytes, other, another) & valid : 0;
         __builtin_prefetch(bytes + PREFETCH_BYTES);
-        others = d.cr_ends || d.quotes ? others : 0;
         if (!others && !p.quoted && p.resume <= block && block + 64 < until) {
             for (; events; events &= events - 1)
                 end_row(&p, block + wki_lowest_bit(events) + 1, spans);
@@ -111,13 +114,13 @@ void wki_split_chunk(const wki_dialect *d, wki_text text, wki_chunk *chunk, uint
 static size_t guess_begin(const wki_dialect *d, wki_text text, size_t from, size_t until)
 {
     const char *start = text.bytes + from - 1;
-    const char *end = wki_find(d->vector, start, text.bytes + until, '\n');
+    const char *end = wki_find(d->vector, start, text.bytes + until, wki_terminator(d));
     if (d->cr_ends)
         end = wki_find(d->vector, start, end, '\r');
     size_t at = (size_t)(end - text.bytes);
     if (at == until)
         return until;
-    return *end == '\n' ? at + 1 : wki_max(after_cr(text, at), at + 1);
+    return *end != '\r' ? at + 1 : wki_max(after_cr(text, at), at + 1);
 }
 
 /* Starts the chunk where the one before it ends; true, with rows at SIZE_MAX, if it must be cut
@@ -137,8 +140,8 @@ static bool follow(const wki_chunk *before, wki_chunk *chunk)
     return true;
 }
 
-wk_status wki_survey_rows(wk_context *ctx, const wki_dialect *d, wki_text text, size_t chunk_bytes,
-                          wki_buffer *buffer)
+wk_status wki_cut_rows(wk_context *ctx, const wki_dialect *d, wki_text text, size_t chunk_bytes,
+                       wki_buffer *buffer)
 {
     size_t count = wki_divide_up(text.size, chunk_bytes);
     wk_status st = wki_buffer_fit(ctx, buffer, count * sizeof(wki_chunk));
@@ -180,7 +183,7 @@ size_t wki_count_lines(const wki_dialect *d, const char *text, size_t count, int
 #pragma omp parallel for reduction(+ : lines) num_threads(threads)
     for (size_t block = 0; block < count; block += 64) {
         uint64_t valid = wki_low_bits(count - block);
-        uint64_t feeds = wki_match64(d->vector, text + block, '\n') & valid;
+        uint64_t feeds = wki_match64(d->vector, text + block, wki_terminator(d)) & valid;
         uint64_t returns = d->cr_ends ? wki_match64(d->vector, text + block, '\r') & valid : 0;
         lines += (size_t)__builtin_popcountll(feeds);
         for (returns &= ~(feeds >> 1); returns; returns &= returns - 1) {

@@ -7,6 +7,7 @@
 
 #include "formats/buffer.h"
 #include "formats/table/scan.h"
+#include "sort/strings/keys.h"
 
 enum { WKI_MOST_ROW_BYTES = 16 << 20, WKI_MOST_COLUMNS = 1000000 };
 
@@ -16,27 +17,13 @@ typedef struct {
     bool cr_ends; /* a CR without an LF ends a row too */
     bool padded;  /* spaces around text are not part of it */
     bool vector;
+    bool open_ended; /* spaces part the first cells, and rows end in any number of words */
+    bool verbatim;   /* as in GNU sort: every byte but the line feed is text, a CR too */
+    bool zero_ends;  /* and a NUL takes the line feed's place */
 } wki_dialect;
 
-/* A span is an offset and a length in one word. A row's span includes its line end. */
-enum { WKI_LENGTH_BITS = 26 };
-#define WKI_MOST_TEXT_BYTES ((size_t)1 << (62 - WKI_LENGTH_BITS))
+/* A row's span includes its line end. */
 _Static_assert(2 * WKI_MOST_ROW_BYTES < 1 << WKI_LENGTH_BITS, "a key may double its quotes");
-
-static inline uint64_t wki_span(size_t offset, size_t length)
-{
-    return (uint64_t)offset << WKI_LENGTH_BITS | length;
-}
-
-static inline size_t wki_span_offset(uint64_t span)
-{
-    return span >> WKI_LENGTH_BITS;
-}
-
-static inline size_t wki_span_length(uint64_t span)
-{
-    return span & (((uint64_t)1 << WKI_LENGTH_BITS) - 1);
-}
 
 typedef struct {
     const char *bytes;
@@ -60,15 +47,22 @@ void wki_split_chunk(const wki_dialect *dialect, wki_text text, wki_chunk *chunk
 
 /* Cuts all the text into chunks of about chunk_bytes, in parallel, and counts their rows. chunks
  * becomes an array of wki_chunk, in which only the last can have stopped short. */
-wk_status wki_survey_rows(wk_context *ctx, const wki_dialect *dialect, wki_text text,
-                          size_t chunk_bytes, wki_buffer *chunks);
+wk_status wki_cut_rows(wk_context *ctx, const wki_dialect *dialect, wki_text text,
+                       size_t chunk_bytes, wki_buffer *chunks);
 
 /* Line ends in count bytes, as an editor would count them. */
 size_t wki_count_lines(const wki_dialect *dialect, const char *text, size_t count, int threads);
 
+static inline char wki_terminator(const wki_dialect *dialect)
+{
+    return dialect->zero_ends ? '\0' : '\n';
+}
+
 /* A row's length without its line end. */
 WKI_INLINE size_t wki_content_length(const wki_dialect *dialect, const char *row, size_t length)
 {
+    if (dialect->verbatim)
+        return length - 1;
     length -= length > 0 && row[length - 1] == '\n';
     if (length > 0 && row[length - 1] == '\r')
         length -= 1 + (size_t)(dialect->cr_ends && length > 1 && row[length - 2] == '\r');

@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     const wk_input *input;
     wki_text text;
+    size_t begin; /* of the first row in it */
     wki_dialect dialect;
     size_t count; /* of rows that hold something */
     wki_sample_row rows[WKI_SAMPLE_ROWS];
@@ -31,21 +32,15 @@ typedef struct {
 /* Peeks enough text for a few rows, even of the greatest length. */
 wk_status wki_take_sample(const wk_input *input, wki_source *source, wki_sample *sample);
 
+/* The same, but of many leading comments the sample has only the last few. */
+wk_status wki_take_sample_past_comments(const wk_input *input, wki_source *source,
+                                        wki_sample *sample);
+
 /* Finds the sample's rows under a dialect. */
 void wki_cut_sample(wki_sample *sample, wki_dialect dialect);
 
 /* The traits of a row's first cells; 0 where it has none. */
 void wki_sample_traits(const wki_sample *sample, size_t row, wki_traits traits[WKI_SAMPLE_COLUMNS]);
-
-typedef enum {
-    WKI_NO_SIGN,     /* as in a table of words alone */
-    WKI_LIKE_HEADER, /* a word stands over numbers or times, or the cells count up years */
-    WKI_LIKE_EITHER, /* numbers stand over numbers, but may be names */
-    WKI_LIKE_DATA
-} wki_likeness;
-
-/* Compares a row with those below it. */
-wki_likeness wki_judge_row(const wki_sample *sample, size_t row);
 
 bool wki_is_comment(const wki_sample_row *row);
 size_t wki_leading_comments(const wki_sample *sample);

@@ -3,20 +3,12 @@
 #ifndef WKI_TABLE_SCAN_H
 #define WKI_TABLE_SCAN_H
 
-#include "core/portable.h"
+#include "sort/strings/keys.h"
 
 #include <string.h>
 
 #define WKI_EACH_BYTE(byte) (0x0101010101010101ULL * (uint8_t)(byte))
 #define WKI_INLINE static inline __attribute__((always_inline))
-
-/* The byte at the lowest address is the lowest in the word. */
-WKI_INLINE uint64_t wki_load8(const char *at)
-{
-    uint64_t word;
-    memcpy(&word, at, sizeof word);
-    return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? word : __builtin_bswap64(word);
-}
 
 WKI_INLINE uint32_t wki_match16_portable(const char *at, char byte)
 {

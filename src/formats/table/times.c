@@ -1,7 +1,7 @@
 /* Dates: 2020-03-04, 2020/3/4, 2020-03, 20200304 before a T, 4/3/2020, 3/4/20, 04.03.2020,
- * 4 Mar 2020, 04-Mar-20, March 4, 2020 and Mar 2020, each perhaps after a weekday. A time of day
- * may follow, or stand alone, with a fraction, AM or PM, and a zone. A duration such as 3 days
- * 04:05:06 is a time too. */
+ * 9/2012, 4 Mar 2020, 04-Mar-20, March 4th, 2020 and Mar 2020, each perhaps after a weekday. A time
+ * of day may follow, or stand alone, with a fraction, AM or PM, and a zone. A duration such as 3
+ * days 04:05:06 is a time too. */
 #include "formats/table/times.h"
 
 #include "formats/encoding.h"
@@ -73,6 +73,16 @@ static const char *const months[] = {"january",  "february", "march",  "april", 
 static const char *const weekdays[] = {"monday", "tuesday",  "wednesday", "thursday",
                                        "friday", "saturday", "sunday",    NULL};
 
+bool wki_is_month(const char *letters, size_t count)
+{
+    return take_name(&(cursor){letters, letters + count}, months);
+}
+
+static void take_ordinal_ending(cursor *c)
+{
+    (void)(take_word(c, "st") || take_word(c, "nd") || take_word(c, "rd") || take_word(c, "th"));
+}
+
 /* Two digits mean 1969 to 2068, as in POSIX. */
 static bool take_year(cursor *c, int *year)
 {
@@ -115,6 +125,7 @@ static wki_traits take_named_date(cursor *c, date *d)
         *d = (date){d->day, d->month, 1};
         return WKI_TIME;
     }
+    take_ordinal_ending(c);
     take(c, ',');
     return (take(c, ' ') || take(c, '-')) && take_year(c, &d->year) ? if_date(*d) : 0;
 }
@@ -127,6 +138,12 @@ static wki_traits take_year_last(cursor *c, const char *begin, char mark, bool m
         d->month = take_name(c, months);
         take(c, ',');
         return (take(c, mark) || take(c, ' ')) && take_year(c, &d->year) ? if_date(*d) : 0;
+    }
+    cursor rest = *c;
+    if ((mark == '/' || mark == '-') && take_digits(&rest, 4, &d->year) == 4 && rest.at == c->end) {
+        *c = rest;
+        *d = (date){d->year, d->day, 1};
+        return d->year >= 1700 && d->year <= 2200 ? if_date(*d) : 0;
     }
     if (mark == ' ' || !take_digits(c, 2, &d->month) || !take(c, mark))
         return 0;
@@ -157,6 +174,8 @@ static wki_traits take_date(cursor *c, bool month_first, date *d)
     const char *begin = c->at;
     int first = 0;
     int digits = take_digits(c, 8, &first);
+    if (digits <= 2)
+        take_ordinal_ending(c);
     if (c->at == c->end)
         return 0;
     char mark = *c->at;
@@ -172,47 +191,70 @@ static wki_traits take_date(cursor *c, bool month_first, date *d)
         return take_year_last(c, begin, mark, month_first, d);
     int month_digits = take_digits(c, 2, &d->month);
     d->day = 1;
-    bool month_alone = c->at == c->end && mark == '-' && month_digits == 2;
+    bool month_alone = c->at == c->end && month_digits > 0 && (mark == '-' || mark == '/') &&
+                       (month_digits == 2 || (first >= 1700 && first <= 2200));
     if (digits != 4 || mark == ' ' ||
         !(month_alone || (take(c, mark) && take_digits(c, 2, &d->day))))
         return 0;
     return if_date(*d);
 }
 
-static bool take_clock(cursor *c, bool alone, int64_t *seconds, int *nanos)
+/* "pm" or "p.m.", in either case, for the given first letter. */
+static bool take_half_of_day(cursor *c, char letter)
 {
+    cursor after = *c;
+    if (!take_word(&after, (char[]){letter, 'm', '\0'}) &&
+        !(take_word(&after, (char[]){letter, '\0'}) && take(&after, '.') && take_word(&after, "m")))
+        return false;
+    take(&after, '.');
+    *c = after;
+    return true;
+}
+
+/* WKI_TIME and the clock's traits, or 0. */
+static wki_traits take_clock(cursor *c, bool alone, int64_t *seconds, int *nanos)
+{
+    bool noon = !alone && !is_digit(c) && take_word(c, "noon");
+    if (noon || (!alone && !is_digit(c) && take_word(c, "midnight"))) {
+        *seconds = noon ? 12 * 3600 : 0;
+        return WKI_TIME;
+    }
     int hour = 0;
     int minute = 0;
     int second = 0;
     /* Standing alone it may be a duration, of any number of hours. */
     if (!take_digits(c, alone ? 6 : 2, &hour))
-        return false;
+        return 0;
     bool colons = take(c, ':');
     if ((alone && !colons) || ((colons || is_digit(c)) && take_digits(c, 2, &minute) != 2))
-        return false;
-    if ((colons ? take(c, ':') : is_digit(c)) && take_digits(c, 2, &second) != 2)
-        return false;
+        return 0;
+    bool has_seconds = colons ? take(c, ':') : is_digit(c);
+    if (has_seconds && take_digits(c, 2, &second) != 2)
+        return 0;
     if (take(c, '.') || take(c, ',')) {
         int digits = take_digits(c, 9, nanos);
         if (digits == 0)
-            return false;
+            return 0;
         for (; digits < 9; digits++)
             *nanos *= 10;
         while (is_digit(c))
             c->at++;
     }
+    bool bare = alone && c->at == c->end;
     cursor half = *c;
     if (!take(&half, ' ') && half.end - half.at > 3 && memcmp(half.at, "\xE2\x80\xAF", 3) == 0)
         half.at += 3;
-    bool after_noon = take_word(&half, "pm");
-    if (after_noon || take_word(&half, "am")) {
+    bool after_noon = take_half_of_day(&half, 'p');
+    if (after_noon || take_half_of_day(&half, 'a')) {
         if (hour > 12)
-            return false;
+            return 0;
         hour = hour % 12 + 12 * after_noon;
         *c = half;
     }
     *seconds = ((int64_t)hour * 60 + minute) * 60 + second;
-    return (alone || hour <= 24) && minute < 60 && second <= 60;
+    if ((!alone && hour > 24) || minute >= 60 || second > 60)
+        return 0;
+    return WKI_TIME | (!bare ? 0 : has_seconds ? WKI_LONG_CLOCK : WKI_SHORT_CLOCK);
 }
 
 /* WKI_TIME and the zone's traits, or 0. */
@@ -253,11 +295,11 @@ static bool take_days(cursor *c, int64_t *days)
     return true;
 }
 
-wki_traits wki_read_time(const char *text, size_t count, bool month_first, wki_time *time)
+wki_traits wki_read_time(const char *text, size_t count, wki_time_style style, wki_time *time)
 {
     cursor c = {text, text + count};
     date d = {0};
-    wki_traits traits = take_date(&c, month_first, &d);
+    wki_traits traits = take_date(&c, style.month_first, &d);
     bool alone = !traits;
     int64_t days = alone ? 0 : days_since_1970(d);
     if (alone) {
@@ -272,11 +314,12 @@ wki_traits wki_read_time(const char *text, size_t count, bool month_first, wki_t
             take(&c, ',');
         while (!alone && take(&c, ' '))
             joined = true;
-        wki_traits zone =
-            joined && take_clock(&c, alone, &seconds, &nanos) ? take_zone(&c, &seconds) : 0;
+        wki_traits clock = joined ? take_clock(&c, alone, &seconds, &nanos) : 0;
+        wki_traits zone = clock ? take_zone(&c, &seconds) : 0;
         if (!zone || c.at != c.end)
             return 0;
-        traits |= zone;
+        traits |= zone | (traits ? 0 : clock);
+        seconds /= style.minutes_first && (traits & WKI_SHORT_CLOCK) ? 60 : 1;
     }
     *time = (wki_time){(days * 86400 + seconds) * 1000000 + nanos / 1000, nanos % 1000};
     return traits | (time->nanos ? WKI_NANOS : 0U);

@@ -9,7 +9,16 @@ typedef struct {
     int nanos;      /* beyond those */
 } wki_time;
 
-/* The time's traits, or 0 if the text is none. month_first decides a date that could be either. */
-wki_traits wki_read_time(const char *text, size_t count, bool month_first, wki_time *time);
+/* How to read what could be either. */
+typedef struct {
+    bool month_first;   /* 03/04/2020 */
+    bool minutes_first; /* 48:30 */
+} wki_time_style;
+
+/* The time's traits, or 0 if the text is none. */
+wki_traits wki_read_time(const char *text, size_t count, wki_time_style style, wki_time *time);
+
+/* Whether the letters are a month's name, whole or cut to three or more. */
+bool wki_is_month(const char *letters, size_t count);
 
 #endif

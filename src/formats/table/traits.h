@@ -1,11 +1,12 @@
 /* What one cell can show about its column. A cell's traits are the same however the column is being
- * read (but for WKI_UNFIT), so those of a whole column can be gathered in any order. */
+ * read (but for WKI_UNFIT, and where
+ * it is known to hold words), so those of a whole column can be gathered in any order. */
 #ifndef WKI_TABLE_TRAITS_H
 #define WKI_TABLE_TRAITS_H
 
 #include "core/portable.h"
 
-typedef uint32_t wki_traits;
+typedef uint64_t wki_traits;
 
 enum {
     /* Each cell has exactly one of these four. */
@@ -17,7 +18,7 @@ enum {
     WKI_NAN = 1 << 4,        /* absent, but a value where numbers are read */
     WKI_REAL = 1 << 5,       /* has a fraction or an exponent, or is infinite */
     WKI_NEGATIVE = 1 << 6,   /* an integer below 0 */
-    WKI_WIDE = 1 << 7,       /* an integer that a double may not hold */
+    WKI_WIDE = 1 << 7,       /* may share its double with another number */
     WKI_HUGE = 1 << 8,       /* an integer at the very ends of i64, or past them */
     WKI_PAST_I64 = 1 << 9,   /* an integer that i64 cannot hold */
     WKI_PAST_U64 = 1 << 10,  /* an integer too large for 64 bits */
@@ -45,7 +46,18 @@ enum {
     WKI_IS_UTF8 = 1 << 29, /* and not ASCII */
     WKI_NOT_UTF8 = 1 << 30,
 
-    WKI_TRAIT_COUNT = 31
+    WKI_TRAIT_COUNT = 38
 };
+
+/* An enum stops at 31 bits. */
+#define WKI_LONG ((wki_traits)1 << 31)        /* over 19 digits, or past a double's range */
+#define WKI_INEXACT ((wki_traits)1 << 32)     /* an integer that a double would round */
+#define WKI_OVERFLOW ((wki_traits)1 << 33)    /* finite, but a double would be infinite */
+#define WKI_SIZE ((wki_traits)1 << 34)        /* 4.0K */
+#define WKI_SHORT_CLOCK ((wki_traits)1 << 35) /* 48:30, alone */
+#define WKI_LONG_CLOCK ((wki_traits)1 << 36)  /* 1:02:03, alone */
+#define WKI_NO_CODE                                                                                \
+    ((wki_traits)1 << 37) /* a word, but not two capitals as a country's code is                   \
+                           */
 
 #endif

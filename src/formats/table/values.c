@@ -44,17 +44,20 @@ static wki_traits read_absence(wki_cell cell, wki_value *value)
 {
     enum { LONGEST_WORD = 9 };
     if (is_filler(cell)) {
-        value->absent_text = *cell.at == '*' && cell.length >= 3;
+        value->absence = *cell.at == '*' && cell.length >= 3 ? WKI_MAY_BE_TEXT : WKI_IS_TEXT;
         return WKI_ABSENT;
     }
     /* Most words leave here. */
     unsigned first = (unsigned char)*cell.at | 0x20;
     if (cell.length > LONGEST_WORD || (first - 'a' < 26 && first != 'n' && first != 'm'))
         return 0;
-    value->absent_text = among(cell, always_absent, WKI_COUNT_OF(always_absent), false);
+    bool always = among(cell, always_absent, WKI_COUNT_OF(always_absent), false);
+    value->absence = !always                                ? WKI_IS_TEXT
+                     : among(cell, always_absent, 1, false) ? WKI_MAY_BE_CODE
+                                                            : WKI_MAY_BE_TEXT;
     if (among(cell, nans, WKI_COUNT_OF(nans), true))
         return WKI_ABSENT | WKI_NAN;
-    return value->absent_text || among(cell, absent, WKI_COUNT_OF(absent), true) ? WKI_ABSENT : 0;
+    return always || among(cell, absent, WKI_COUNT_OF(absent), true) ? WKI_ABSENT : 0;
 }
 
 static wki_traits encoding_of(wki_cell cell)
@@ -74,11 +77,11 @@ wki_traits wki_read_cell(const wk_input *input, const wki_reading *reading, wki_
 {
     enum { LONGEST_TIME = 64 };
     if (cell.stray)
-        return WKI_WORD;
+        return WKI_WORD | WKI_NO_CODE;
     if (cell.length > 0 &&
         ((signed char)*cell.at <= ' ' || (signed char)cell.at[cell.length - 1] <= ' '))
         cell = wki_trim(cell);
-    value->absent_text = true;
+    value->absence = WKI_IS_MISSING;
     if (cell.length == 0 ||
         among(cell, (const char *const *)input->missing, (size_t)input->missing_count, false))
         return WKI_ABSENT;
@@ -88,19 +91,33 @@ wki_traits wki_read_cell(const wk_input *input, const wki_reading *reading, wki_
     wki_traits traits = 0;
     /* No text is both a number and a time, so the likelier is tried first. */
     bool time_first = reading->kind == WKI_TIMES;
-    bool may_be_time =
-        cell.length >= 4 && cell.length <= LONGEST_TIME &&
-        (first - '0' < 10 || first == '-' ||
-         (letter && cell.length >= 8 && (unsigned char)cell.at[cell.length - 3] <= 'Z'));
+    /* A date that begins with a word ends in digits, a zone or AM; or else in noon or midnight. */
+    bool may_be_time = !reading->no_times && cell.length >= 4 && cell.length <= LONGEST_TIME &&
+                       (first - '0' < 10 || first == '-' ||
+                        (letter && cell.length >= 8 &&
+                         ((unsigned char)cell.at[cell.length - 3] <= 'Z' ||
+                          (cell.length >= 16 &&
+                           (cell.at[cell.length - 5] == ' ' || cell.at[cell.length - 1] == 't')))));
+    bool may_be_number = !reading->no_numbers && (!letter || (first | 0x20) == 'i');
     if (time_first && may_be_time)
-        traits = wki_read_time(cell.at, cell.length, reading->month_first, &value->time);
-    if (!traits && (!letter || (first | 0x20) == 'i'))
+        traits = wki_read_time(cell.at, cell.length, reading->time_style, &value->time);
+    if (!traits && may_be_number)
         traits = wki_read_number(cell.at, cell.length, reading->style, &value->number);
     if (!traits && !time_first && may_be_time)
-        traits = wki_read_time(cell.at, cell.length, reading->month_first, &value->time);
+        traits = wki_read_time(cell.at, cell.length, reading->time_style, &value->time);
+    if (!traits && may_be_number)
+        traits = wki_read_computer_number(cell.at, cell.length, reading->style, &value->number);
     if (!traits)
         traits = read_absence(cell, value);
-    return traits ? traits : WKI_WORD | encoding_of(cell);
+    bool is_code = cell.length == 2 && first - 'A' < 26 && (unsigned)(cell.at[1] - 'A') < 26;
+    return traits ? traits : WKI_WORD | encoding_of(cell) | (is_code ? 0 : WKI_NO_CODE);
+}
+
+static bool is_integer(const wki_number *number)
+{
+    int64_t exponent = 0;
+    size_t digits = wki_significand(number, NULL, 0, &exponent);
+    return digits == 0 || (int64_t)digits <= exponent;
 }
 
 bool wki_store_number(const wki_number *number, wk_type type, void *element)
@@ -110,15 +127,15 @@ bool wki_store_number(const wki_number *number, wk_type type, void *element)
     if (type == WK_F32)
         *(float *)element = (float)number->real;
     if (wki_type_is_float(type))
-        return true;
+        return !number->digits || !isinf(number->real);
 
     /* 12.0 and 1e3 are integers too, while a double still tells them from their neighbours. */
-    if (!number->whole && !(fabs(number->real) < 0x1p53 && number->real == floor(number->real)))
+    if (!number->whole && !(fabs(number->real) < 0x1p53 && is_integer(number)))
         return false;
-    wki_wide exact = number->whole ? number->exact : (int64_t)number->real;
+    wki_exact_integer exact = number->whole ? number->exact : (int64_t)number->real;
     size_t bytes = wki_type_bytes(type);
-    wki_wide span = (wki_wide)1 << 8 * bytes;
-    wki_wide least = wki_type_is_signed_integer(type) ? -span / 2 : 0;
+    wki_exact_integer span = (wki_exact_integer)1 << 8 * bytes;
+    wki_exact_integer least = wki_type_is_signed_integer(type) ? -span / 2 : 0;
     uint64_t bits = (uint64_t)exact;
     size_t low_end = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? 0 : sizeof bits - bytes;
     memcpy(element, (const char *)&bits + low_end, bytes);

@@ -1,15 +1,15 @@
-/* From names of text to vertices. Names are sorted by a key of 64 bits, which is a number's double
- * or the next 8 bytes of a word. Those that tie are then compared in full or, if they are many
- * words, sorted by their next keys. */
+/* From names of text to vertices. Numbers are sorted by their doubles, and those that tie are then
+ * compared in full. Words go to the string sort. */
 #include "jobs/graph/load.h"
 
 #include "core/memory.h"
 #include "sort/order.h"
+#include "sort/strings/sort.h"
 #include "warpkit/sort.h"
 
 #include <stdlib.h>
 
-enum { MANY_TIES = 4096, MOST_ROUNDS = 64, AHEAD = 16 };
+enum { AHEAD = 16 };
 
 /* The sort takes 17 bytes of scratch memory for each name. A piece of one name for so many edges
  * keeps that near 2 bytes an edge, and most graphs have no more names than that. */
@@ -123,54 +123,48 @@ static size_t end_of_ties(const sorting *s, size_t first, size_t end)
     return stop;
 }
 
-/* Orders each run of equal keys that has at most so many. */
-static void settle_ties(const sorting *s, size_t first, size_t end, bool numbers, size_t most)
+/* Orders each run of numbers that share a double. */
+static void settle_ties(const sorting *s, size_t end)
 {
-#pragma omp parallel for schedule(dynamic, 4096) num_threads(team(s, end - first))
-    for (size_t i = first; i < end; i++) {
-        if (i > first && s->keys[i] == s->keys[i - 1])
-            continue;
-        size_t count = end_of_ties(s, i, end) - i;
-        if (count > 1 && count <= most)
-            qsort_r(s->places + i, count, sizeof *s->places,
-                    numbers ? compare_numbers : compare_words,
-                    numbers ? (void *)&(tie){s->block, value_at(s, i)} : s->block);
+#pragma omp parallel for schedule(dynamic, 4096) num_threads(team(s, end))
+    for (size_t i = 0; i < end; i++) {
+        size_t count = i > 0 && s->keys[i] == s->keys[i - 1] ? 0 : end_of_ties(s, i, end) - i;
+        if (count > 1)
+            qsort_r(s->places + i, count, sizeof *s->places, compare_numbers,
+                    &(tie){s->block, value_at(s, i)});
     }
 }
 
-/* Sets the keys from the bytes at offset, and gives how many of their bytes are all the same. */
-static size_t key_words(const sorting *s, size_t first, size_t end, size_t offset)
+static uint64_t span_of_name(const char *block, size_t place)
 {
-    uint64_t any = 0;
-    uint64_t all = UINT64_MAX;
-#pragma omp parallel for reduction(| : any) reduction(& : all) num_threads(team(s, end - first))
-    for (size_t i = first; i < end; i++) {
-        __builtin_prefetch(text_at(s, wki_min(i + AHEAD, end - 1)) + offset);
-        const wki_name *name = wki_name_at(s->block, s->places[i]);
-        uint64_t bytes = wki_load8(name->text + offset) & wki_low_bits(8 * (name->length - offset));
-        s->keys[i] = __builtin_bswap64(bytes);
-        any |= bytes;
-        all &= bytes;
-    }
-    return any == all ? 8 : wki_lowest_bit(any ^ all) / 8;
+    const wki_name *name = wki_name_at(&(wki_buffer){.data = (char *)block}, (uint32_t)place);
+    return wki_span((size_t)(name->text - block), name->length);
 }
 
-/* The words differ, and agree in their first offset bytes. */
-static wk_status sort_words(const sorting *s, size_t first, size_t end, size_t offset, int round)
+/* No two words are equal, so this need not be stable. */
+static wk_status sort_range(void *words, size_t begin, size_t end, bool first)
 {
-    if (end - first < 2)
-        return WK_OK;
-    for (size_t same = 0; (same = key_words(s, first, end, offset)) > 0;)
-        offset += same;
-    wk_status st = sort_by_keys(s, WK_U64, first, end);
-    size_t most = round < MOST_ROUNDS ? MANY_TIES : SIZE_MAX;
-    if (st == WK_OK)
-        settle_ties(s, first, end, false, most);
-    for (size_t stop = 0; st == WK_OK && first < end; first = stop) {
-        stop = end_of_ties(s, first, end);
-        if (stop - first > most)
-            st = sort_words(s, first, stop, offset + 8, round + 1);
-    }
+    (void)first;
+    return sort_by_keys(words, WK_U64, begin, end);
+}
+
+static wk_status sort_words(const sorting *s, size_t first, size_t end)
+{
+    sorting words = {s->reader, s->sorter, s->block, s->places + first, s->keys + first};
+    wki_row_keys keys = {s->block->data, .span_of = span_of_name, 1, {{.is_text = true}}};
+    wki_thread_contexts contexts;
+    wki_thread_contexts_begin(&contexts, s->sorter);
+    wki_string_sort sort = {.ctx = s->sorter,
+                            .contexts = &contexts,
+                            .keys = &keys,
+                            .count = end - first,
+                            .needed = end - first,
+                            .ids = words.places,
+                            .digits = words.keys,
+                            .sort_range = sort_range,
+                            .user = &words};
+    wk_status st = wki_load_first_digits(&sort) ? wki_sort_strings(&sort) : WK_OK;
+    wki_thread_contexts_close(&contexts);
     return st;
 }
 
@@ -206,8 +200,8 @@ static wk_status sort_names(sorting *s, wki_vertex_names *names)
     if (st == WK_OK)
         st = sort_by_keys(s, WK_F64, 0, names->numbers);
     if (st == WK_OK) {
-        settle_ties(s, 0, names->numbers, true, SIZE_MAX);
-        st = sort_words(s, names->numbers, names->count, 0, 0);
+        settle_ties(s, names->numbers);
+        st = sort_words(s, names->numbers, names->count);
     }
     return wki_close_sorter(s->reader, s->sorter, st);
 }

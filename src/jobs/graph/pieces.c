@@ -96,7 +96,7 @@ static wk_status cut_at_lines(const wki_graph_reader *r, piece *p, size_t chunk_
 static wk_status cut_at_rows(const wki_graph_reader *r, piece *p, size_t chunk_bytes)
 {
     const wki_dialect *d = &r->layout.dialect;
-    wk_status st = wki_survey_rows(r->ctx, d, p->text, chunk_bytes, &p->survey);
+    wk_status st = wki_cut_rows(r->ctx, d, p->text, chunk_bytes, &p->survey);
     size_t count = p->survey.used / sizeof(wki_chunk);
     if (st == WK_OK)
         st = make_chunks(r->ctx, p, count + 1);

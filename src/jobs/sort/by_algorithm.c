@@ -68,11 +68,11 @@ static wk_status count_digits(wki_file_job *job, uint64_t *digits, void *values,
         varying |= i > missing ? digits[i] ^ most : 0;
         most = digits[i] > most ? digits[i] : most;
     }
-    uint64_t stand_in = WKI_MISSING;
-    if (__builtin_add_overflow(most, varying ? varying & -varying : 1, &stand_in))
-        stand_in = WKI_MISSING;
+    uint64_t substitute = WKI_MISSING;
+    if (__builtin_add_overflow(most, varying ? varying & -varying : 1, &substitute))
+        substitute = WKI_MISSING;
     for (size_t i = 0; i < count && missing; i++)
-        digits[i] = digits[i] == WKI_MISSING ? stand_in : digits[i];
+        digits[i] = digits[i] == WKI_MISSING ? substitute : digits[i];
     wk_status st = wk_sort_pairs_with(job->ctx, job->algorithm, WK_U64, digits, values, value_size,
                                       count, flags);
     for (size_t i = count - missing; i < count; i++)
@@ -93,7 +93,8 @@ static wk_status count_digits(wki_file_job *job, uint64_t *digits, void *values,
 wk_status wki_job_first_sort(wki_file_job *job, wk_type type, void *keys, void *values,
                              size_t value_size, size_t count, unsigned flags)
 {
-    if (!job->merges && !job->algorithm)
+    /* wk_merge takes two runs. */
+    if (job->merges ? wki_origin_count(job->reader->body.input) > 2 : !job->algorithm)
         return wki_job_sort(job, type, keys, values, value_size, count, flags);
     wk_context *ctx = job->ctx;
     unsigned forced = flags | (job->force ? WK_FORCE : 0U);

@@ -2,22 +2,43 @@
 
 #include <stdio.h>
 
+/* Whether item j of b should not follow item i of a. */
+static inline bool falls(const wki_file_job *job, const wki_piece *a, size_t i, const wki_piece *b,
+                         size_t j)
+{
+    bool strict = job->unique && !job->merges;
+    int order = job->keys ? wki_compare_rows(&a->keys, i, &b->keys, j,
+                                             strict ? a->keys.count : job->keys->key_parts)
+                          : wki_compare_items(job, a, i, b, j, false);
+    return order > (strict ? -1 : 0);
+}
+
 /* The first item that should not follow the one before it, or SIZE_MAX. */
 static size_t first_out_of_order(const wki_disorder *d, const wki_file_job *job)
 {
     const wki_reader *reader = job->reader;
     const wki_piece *piece = &reader->piece;
-    int most = job->unique && !job->merges ? -1 : 0;
-    if (d->before.count > 0 && wki_compare_items(job, &d->before, 0, piece, 0, false) > most &&
+    if (d->before.count > 0 && falls(job, &d->before, 0, piece, 0) &&
         (!job->merges || wki_reader_file_of(reader, 0) == d->before_file))
         return 0;
     size_t first = SIZE_MAX;
-#pragma omp parallel for reduction(min : first) num_threads(wki_team(job->ctx, 16 * piece->count))
+#pragma omp parallel for reduction(min : first) num_threads(wki_team(job->ctx, 32 * piece->count))
     for (size_t i = 1; i < piece->count; i++)
-        if (i < first && wki_compare_items(job, piece, i - 1, piece, i, false) > most &&
+        if (i < first && falls(job, piece, i - 1, piece, i) &&
             (!job->merges || wki_reader_file_of(reader, i) == wki_reader_file_of(reader, i - 1)))
             first = i;
     return first;
+}
+
+wki_excerpt wki_element_text(const wki_file_job *job, size_t item)
+{
+    uint64_t element = 0;
+    size_t bytes = wki_type_bytes(job->type);
+    memcpy(&element, (const char *)job->reader->piece.data.data + item * bytes, bytes);
+    element += job->reader->body.array.shifted;
+    wki_excerpt excerpt;
+    wk_number_text(job->type, &element, excerpt.text);
+    return excerpt;
 }
 
 static void describe(wki_disorder *d, const wki_file_job *job, size_t item)
@@ -27,8 +48,7 @@ static void describe(wki_disorder *d, const wki_file_job *job, size_t item)
                                      item, false) == 0;
     wki_example at = wki_reader_locate(job->reader, item);
     if (!job->keys)
-        wk_number_text(job->type, (const char *)piece->data.data + item * wk_type_size(job->type),
-                       at.excerpt.text);
+        at.excerpt = wki_element_text(job, item);
     snprintf(d->found, sizeof d->found, "%.700s, %s %llu: \"%s\" %s", at.file,
              job->keys ? "line" : "index", at.line, at.excerpt.text,
              repeats ? "repeats the key before it" : "is out of order");

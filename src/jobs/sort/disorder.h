@@ -16,4 +16,7 @@ typedef struct {
 wk_status wki_look_for_disorder(wki_disorder *disorder, const wki_file_job *job,
                                 bool started_again);
 
+/* An element of the reader's piece, for a message. */
+wki_excerpt wki_element_text(const wki_file_job *job, size_t item);
+
 #endif

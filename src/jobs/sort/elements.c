@@ -62,7 +62,7 @@ wk_status wki_sort_elements(wki_file_job *job, wki_piece *piece)
 
 void wki_rows_to_elements(wki_file_job *job, wki_piece *piece)
 {
-    const uint64_t *codes = piece->parts[0].data;
+    const uint64_t *radix_keys = piece->parts[0].data;
     job->descending = job->keys->parts[0].descending;
     job->keys = NULL;
     uint64_t flip = wki_order_for(WK_I64, job->descending).flip;
@@ -72,8 +72,8 @@ void wki_rows_to_elements(wki_file_job *job, wki_piece *piece)
                                    : high_bits, high_bits_if_signed)                               \
     num_threads(wki_team(job->ctx, 8 * piece->count))
     for (size_t i = 0; i < piece->count; i++) {
-        high_bits |= (codes[i] ^ flip) >> 32;
-        high_bits_if_signed |= ((codes[i] ^ flip) + 0x80000000) >> 32;
+        high_bits |= (radix_keys[i] ^ flip) >> 32;
+        high_bits_if_signed |= ((radix_keys[i] ^ flip) + 0x80000000) >> 32;
     }
     job->type = !high_bits ? WK_U32 : !high_bits_if_signed ? WK_I32 : WK_I64;
 
@@ -86,9 +86,10 @@ void wki_rows_to_elements(wki_file_job *job, wki_piece *piece)
 #pragma omp parallel for num_threads(wki_team(job->ctx, 8 * piece->count))
     for (size_t i = 0; i < piece->count; i++) {
         if (narrow)
-            narrow[i] = (uint32_t)(codes[i] ^ flip);
+            narrow[i] = (uint32_t)(radix_keys[i] ^ flip);
         else
-            wide[i] = codes[i] ^ flip;
+            wide[i] = radix_keys[i] ^ flip;
     }
     wki_buffer_free(&piece->parts[0]);
+    wki_buffer_free(&piece->parts[1]);
 }

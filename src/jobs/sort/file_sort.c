@@ -10,11 +10,10 @@
 #include "sort/job.h"
 #include "warpkit/merge.h"
 
-#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { LEAST_MEMORY = 4 << 10, LEAST_DEFAULT_MEMORY = 4 << 20 };
+enum { LEAST_MEMORY = 4 << 10, LEAST_DEFAULT_MEMORY = 4 << 20, CACHED_BYTES = 2 << 20 };
 
 wk_status wk_file_sort_open(wk_context *ctx, wk_file_sort **sort)
 {
@@ -132,14 +131,11 @@ static wk_status open_job(wk_file_sort *sort, wk_input *input, bool merges, wki_
                        .top = sort->top,
                        .memory_bytes = wki_min(sort->memory_bytes, SIZE_MAX / 4),
                        .temporary_folder = *sort->temporary_folder ? sort->temporary_folder : NULL,
-                       .outer_levels = omp_get_level(),
                        .device = "cpu",
                        .method = "nothing to sort"};
+    wki_thread_contexts_begin(&job->contexts, ctx);
     if (!input || input->ctx != ctx)
         return wki_fail(ctx, WK_BAD_ARGUMENT, "input is NULL, or of another context");
-    if (merges && wki_origin_count(input) != 2)
-        return wki_fail(ctx, WK_BAD_ARGUMENT, "a merge takes two files, not %zu",
-                        wki_origin_count(input));
     wk_status st = wki_reader_open(input, WKI_FOR_ORDER, job->temporary_folder, &job->reader);
     if (st != WK_OK)
         return st;
@@ -154,7 +150,9 @@ static wk_status open_job(wk_file_sort *sort, wk_input *input, bool merges, wki_
     if (job->memory_bytes == 0)
         job->memory_bytes = wki_max(wki_free_memory("") / 8 * 5, LEAST_DEFAULT_MEMORY);
     job->type = array->type;
+    reader->body.array.shifted = *array->time_code && !job->descending;
     job->keys = wki_is_binary(reader->body.format) ? NULL : &reader->keys;
+    reader->keys.unique = job->unique;
     job->item_bytes = reader->item_bytes = wki_job_item_bytes(job);
     reader->memory_bytes = job->memory_bytes;
     reader->keys.reverse = job->descending;
@@ -261,13 +259,24 @@ static wk_status sort_input(wk_file_sort *sort, wki_runs *runs, wki_writer *writ
     return st == WK_OK ? write_runs(runs, writer) : st;
 }
 
+wk_status wki_guard_input(const wk_file_sort *sort, const wk_input *input, wk_output *output)
+{
+    wk_status st = wk_output_watch_input(output, input);
+    if (st == WK_OK && output->to.replaces_input && (sort->flags & WK_POSITIONS))
+        return wki_fail(sort->ctx, WK_BAD_ARGUMENT,
+                        "--index would replace %s, which is its input, by positions: write them to "
+                        "another file",
+                        output->name);
+    return st;
+}
+
 static wk_status run(wk_file_sort *sort, wk_input *input, wk_output *output, bool merges)
 {
     if (!sort)
         return WK_BAD_ARGUMENT;
     if (!output || output->ctx != sort->ctx)
         return wki_fail(sort->ctx, WK_BAD_ARGUMENT, "output is NULL, or of another context");
-    wk_status st = wki_output_usable(output);
+    wk_status st = wki_guard_input(sort, input, output);
     if (st != WK_OK)
         return st;
     wki_file_job job;
@@ -277,6 +286,7 @@ static wk_status run(wk_file_sort *sort, wk_input *input, wk_output *output, boo
     if (st == WK_OK)
         st = wki_writer_open(&job, output, sort->output_format, !(sort->flags & WK_NO_UTF16),
                              &writer);
+    sort->report.writes_lines = writer.writes_rows;
     if (st == WK_OK)
         st = wki_has_rows(&job) ? wki_sort_last_axis(&job, &writer)
                                 : sort_input(sort, &runs, &writer);
@@ -309,10 +319,17 @@ wk_status wk_file_sort_check(wk_file_sort *sort, wk_input *input)
     wki_file_job job;
     wk_status st = open_job(sort, input, false, &job);
     job.method = "comparing neighbours";
+    /* Pieces that stay in the cache. A pipe in several would be copied, in case it is read twice.
+     */
+    if (st == WK_OK && (job.reader->body.can_reopen || !job.keys || wki_is_verbatim(input)) &&
+        !wki_has_rows(&job))
+        job.reader->memory_bytes =
+            wki_min(job.memory_bytes, CACHED_BYTES * (size_t)wki_threads(sort->ctx));
     if (st == WK_OK && wki_has_rows(&job))
         st = wki_check_last_axis(&job, &sort->disorder);
     /* Rows are read to the end even after disorder, since a later one may change their keys. */
-    while (st == WK_OK && !job.reader->last) {
+    while (st == WK_OK && !job.reader->last &&
+           !(sort->disorder.found[0] && wki_is_verbatim(input))) {
         bool started_again = false;
         st = next_piece(job.reader, &started_again);
         if (st == WK_OK)

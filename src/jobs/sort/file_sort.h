@@ -22,4 +22,7 @@ struct wk_file_sort {
     wki_disorder disorder;
 };
 
+/* Watches the input for changes, and refuses to put anything but its rows in its place. */
+wk_status wki_guard_input(const wk_file_sort *sort, const wk_input *input, wk_output *output);
+
 #endif

@@ -2,8 +2,6 @@
 
 #include "sort/cpu/codes.h"
 
-#include <omp.h>
-
 /* Of the 64 MiB that the bound on memory allows for what does not grow with the input. */
 enum { SORT_SLACK_BYTES = 20 << 20 };
 
@@ -22,59 +20,26 @@ size_t wki_job_item_bytes(const wki_file_job *job)
     size_t more_bytes = position_bytes + (job->algorithm && !job->merges ? 2 * word_bytes : 0);
     if (!job->keys)
         return more_bytes + scratch_per_item(wki_type_bytes(job->type) + position_bytes);
-    /* A span, two words for each key, a row number and a mark; the sort's scratch; and as much for
+    /* A span, the keys, a row number and a mark; the sort's scratch; and as much for
      * the quarter of the rows that the threads may have in hand. */
-    size_t key_bytes = 2 * sizeof(uint64_t) * (size_t)job->keys->table->key_count;
+    size_t key_bytes = wki_key_bytes(job->keys);
     size_t scratch = scratch_per_item(sizeof(uint64_t) + sizeof(uint32_t));
     return sizeof(uint64_t) + key_bytes + sizeof(uint32_t) + 1 + scratch + scratch / 4 + more_bytes;
 }
 
-static void close_helpers(wki_file_job *job)
-{
-    wk_context **helpers = job->helpers.data;
-    for (size_t i = 0; i < job->helpers.used / sizeof(wk_context *); i++) {
-        wk_close(helpers[i]);
-        helpers[i] = NULL;
-    }
-}
-
 void wki_job_free(wki_file_job *job)
 {
-    close_helpers(job);
-    wki_buffer_free(&job->helpers);
-    wki_buffer_free(&job->codes);
+    wki_thread_contexts_close(&job->contexts);
+    wki_buffer_free(&job->digits);
     wki_buffer_free(&job->ids);
     wki_buffer_free(&job->repeats);
     wki_buffer_free(&job->picks);
 }
 
-static wk_status prepare_helpers(wki_file_job *job)
-{
-    size_t bytes = (size_t)wki_threads(job->ctx) * sizeof(wk_context *);
-    wk_status st = job->helpers.used ? WK_OK : wki_buffer_fit(job->ctx, &job->helpers, bytes);
-    if (st == WK_OK && job->helpers.used == 0) {
-        memset(job->helpers.data, 0, bytes);
-        job->helpers.used = bytes;
-    }
-    return st;
-}
-
-wk_context *wki_job_helper(wki_file_job *job)
-{
-    /* The caller of the library may be in a team of its own, whose numbers do not count. */
-    int thread = omp_get_level() > job->outer_levels ? omp_get_thread_num() : 0;
-    wk_context **helper = (wk_context **)job->helpers.data + thread;
-    if (!*helper && wk_open(helper, "cpu") == WK_OK) {
-        wk_set_threads(*helper, 1);
-        (*helper)->simd = job->ctx->simd;
-    }
-    return *helper;
-}
-
 /* Each thread of the CPU's sort has tables of its own, which a small budget cannot afford. */
 static int affordable_threads(wki_file_job *job, wk_type type, size_t value_size, size_t count)
 {
-    wk_context *helper = wki_job_helper(job);
+    wk_context *helper = wki_thread_context(&job->contexts);
     size_t allowed = count * scratch_per_item(wki_type_bytes(type) + value_size) +
                      job->memory_bytes / 8 + SORT_SLACK_BYTES;
     int threads = wki_threads(job->ctx);
@@ -120,17 +85,15 @@ wk_status wki_job_expect(wki_file_job *job, size_t count)
     job->most_items = far_fewer ? count : wki_max(job->most_items, count);
     if (!far_fewer)
         return WK_OK;
-    close_helpers(job);
-    wki_buffer_free(&job->codes);
+    wki_thread_contexts_close(&job->contexts);
+    wki_buffer_free(&job->digits);
     wki_buffer_free(&job->ids);
     return wk_release_scratch(job->ctx);
 }
 
 wk_status wki_sort_piece(wki_file_job *job, wki_piece *piece)
 {
-    wk_status st = prepare_helpers(job);
-    if (st == WK_OK)
-        st = wki_job_expect(job, piece->count);
+    wk_status st = wki_job_expect(job, piece->count);
     if (st != WK_OK || piece->count == 0)
         return st;
     return job->keys ? wki_sort_rows(job, piece) : wki_sort_elements(job, piece);
@@ -140,7 +103,7 @@ int wki_compare_items(const wki_file_job *job, const wki_piece *a, size_t i, con
                       size_t j, bool by_bits)
 {
     if (job->keys)
-        return wki_compare_rows(job->keys, a, i, b, j);
+        return wki_compare_rows(&a->keys, i, &b->keys, j, a->keys.count);
     wki_order order = wki_order_for(job->type, job->descending);
     size_t item_bytes = wki_type_bytes(job->type);
     uint64_t one = wki_sort_code_at(a->data.data, item_bytes, order, i, !by_bits);

@@ -3,6 +3,7 @@
 #define WKI_FILE_SORT_JOB_H
 
 #include "formats/reader.h"
+#include "sort/strings/sort.h"
 #include "warpkit/sort.h"
 
 typedef struct {
@@ -12,19 +13,19 @@ typedef struct {
     wk_type type;         /* of those elements */
     bool descending;      /* and their direction */
     bool unique, with_positions;
+    bool groups; /* all items stay, and for rows repeats marks those that tie with the one before */
     const char *algorithm; /* of a piece's first sort, or NULL for the default */
     bool force, counts;    /* WK_FORCE; and whether that algorithm is a counting sort */
-    bool merges;           /* a piece is two sorted stretches at most, and that sort a merge */
+    bool merges;           /* each file is in order, and that sort is a merge */
     uint64_t top;
     size_t memory_bytes;
     size_t item_bytes; /* that sorting needs for each item, beside the item itself */
     const char *temporary_folder;
 
     /* Kept from piece to piece. */
-    wki_buffer codes, ids, repeats, picks;
-    wki_buffer helpers; /* wk_context *: for each thread, a CPU context or NULL */
-    int outer_levels;   /* of OpenMP, around the call */
-    size_t most_items;  /* that the context's scratch has served */
+    wki_buffer digits, ids, repeats, picks;
+    wki_thread_contexts contexts;
+    size_t most_items; /* that the context's scratch has served */
 
     /* The largest sort that has run. */
     size_t largest_count;
@@ -37,9 +38,6 @@ void wki_job_free(wki_file_job *job);
 
 /* Fewer rows may be longer ones: before those, gives back the memory that more rows took. */
 wk_status wki_job_expect(wki_file_job *job, size_t count);
-
-/* A CPU context for the calling thread of a team, or NULL for lack of memory. */
-wk_context *wki_job_helper(wki_file_job *job);
 
 /* wk_sort_pairs on the job's context; wk_sort if values is NULL. */
 wk_status wki_job_sort(wki_file_job *job, wk_type type, void *keys, void *values, size_t value_size,
@@ -66,8 +64,6 @@ void wki_rows_to_elements(wki_file_job *job, wki_piece *piece);
  * by_bits, elements compare as wk_sort leaves them, so that only equal bits tie. */
 int wki_compare_items(const wki_file_job *job, const wki_piece *a, size_t i, const wki_piece *b,
                       size_t j, bool by_bits);
-int wki_compare_rows(const wki_keys *keys, const wki_piece *a, size_t i, const wki_piece *b,
-                     size_t j);
 
 /* Makes copy a piece of that one item, fit to compare. */
 wk_status wki_copy_item(const wki_file_job *job, const wki_piece *piece, size_t item,

@@ -133,12 +133,12 @@ static wk_status write_elements(wki_writer *w, const char *values, size_t count)
 static wk_status write_held(wki_file_job *job, wki_writer *w, const wki_spool *held)
 {
     size_t step = wki_min(wki_spool_size(held), wki_min(job->memory_bytes / 64 * 8, 32 * WKI_MIB));
-    wk_status st = wki_buffer_fit(job->ctx, &job->codes, step);
+    wk_status st = wki_buffer_fit(job->ctx, &job->digits, step);
     for (uint64_t at = 0; at < wki_spool_size(held) && st == WK_OK; at += step) {
         size_t bytes = wki_min(step, wki_spool_size(held) - at);
-        st = wki_spool_outcome(held, wki_spool_read(held, job->codes.data, bytes, at));
+        st = wki_spool_outcome(held, wki_spool_read(held, job->digits.data, bytes, at));
         if (st == WK_OK)
-            st = write_elements(w, job->codes.data, bytes / wki_type_bytes(w->array.type));
+            st = write_elements(w, job->digits.data, bytes / wki_type_bytes(w->array.type));
     }
     return st;
 }
@@ -159,7 +159,8 @@ wk_status wki_sort_last_axis(wki_file_job *job, wki_writer *w)
     size_t kept = w->array.shape[w->array.dimensions - 1] = wki_min(length, job->top);
     if (job->with_positions) {
         w->array.type = WK_I64;
-        w->array.boolean = w->array.swapped = false;
+        w->array.boolean = w->array.swapped = w->array.shifted = false;
+        *w->array.time_code = '\0';
     }
 
     /* Nothing is written until all has been read, so every piece but the last is held back. */
@@ -195,12 +196,10 @@ static void describe(const wki_file_job *job, size_t item, bool repeats, wki_dis
 {
     const wki_npy *array = &job->reader->body.array;
     const wki_piece *piece = &job->reader->piece;
-    char value[WK_NUMBER_TEXT_BYTES];
-    wk_number_text(job->type, (const char *)piece->data.data + item * wki_type_bytes(job->type),
-                   value);
     unsigned long long position = piece->first_position + item;
     snprintf(disorder->found, sizeof disorder->found, "%.700s, row %llu, index %llu: \"%s\" %s",
-             name_of(job), position / row_length(array), position % row_length(array), value,
+             name_of(job), position / row_length(array), position % row_length(array),
+             wki_element_text(job, item).text,
              repeats ? "repeats the key before it" : "is out of order");
 }
 

@@ -83,7 +83,7 @@ wk_status wki_select(wki_file_job *job, wk_type type, const void *keys, size_t c
     uint64_t *sample = job->picks.data;
     for (size_t i = 0; i < samples; i++)
         sample[i] = wki_tie_at(keys, f.item_bytes, f.order, wki_random(i) % count);
-    wk_context *helper = wki_job_helper(job);
+    wk_context *helper = wki_thread_context(&job->contexts);
     if (wk_sort(helper, WK_U64, sample, samples, 0) != WK_OK)
         return wki_fail(job->ctx, WK_OUT_OF_MEMORY, "%s", wk_error(helper));
     if (find_threshold(job, sample, samples, count, &f.threshold))

@@ -77,6 +77,11 @@ wk_status wki_writer_open(const wki_file_job *job, wk_output *output, wk_format 
     w->writes_rows = job->keys && !job->with_positions && !wki_is_binary(w->format);
     if (w->writes_rows && keep_utf16)
         w->sink.encoding = body->encoding;
+    if (job->keys && !job->with_positions && !w->writes_rows && body->table.dialect.verbatim)
+        return wki_fail(job->ctx, WK_BAD_ARGUMENT,
+                        "%s would be an array, and GNU sort's flags, such as -n, are for lines: "
+                        "omit them",
+                        output->name);
     if (job->keys && !job->with_positions && !w->writes_rows && body->table.width > 1)
         return wki_fail(job->ctx, WK_BAD_ARGUMENT,
                         "%s would hold one column of a table that has %zu: write it as CSV, or "
@@ -92,7 +97,7 @@ static wk_status find_type_of_rows(const wki_writer *w, wk_type *type)
     wki_traits others = WKI_WORD | WKI_TIME;
     *type = wki_values_type(keys, evidence);
     bool has_gaps = (evidence->seen & WKI_ABSENT) && !wki_type_is_float(*type);
-    if (has_gaps && (keys->table->keys[0].declared.has_type || (evidence->seen & WKI_WIDE)))
+    if (has_gaps && (keys->table->keys[0].declared.has_type || (evidence->seen & WKI_INEXACT)))
         others |= WKI_ABSENT;
     if (keys->readings[0].kind != WKI_NUMBERS && (evidence->seen & WKI_NUMBER))
         others |= WKI_NUMBER;

@@ -1,0 +1,1 @@
+warpkit_sources(merge.c sort.c)
