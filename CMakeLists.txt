@@ -26,7 +26,7 @@ include(cmake/dependencies.cmake)
 include(cmake/library.cmake)
 include(cmake/fuzz.cmake)
 
-foreach(folder core backends primitives sort expr integrate graph flow occupancy formats jobs tune bench)
+foreach(folder core backends primitives sort select expr integrate graph flow occupancy formats jobs tune bench)
   add_subdirectory(src/${folder})
 endforeach()
 if(WARPKIT_HAVE_MPI)

@@ -2,7 +2,8 @@
  *
  * Every result has the same bits on every back end, with any number of threads, in every run.
  * Floats are summed in double precision along one fixed tree, a product is rounded before it is
- * added, and a NaN that is computed is always the positive quiet NaN.
+ * added, and a NaN that is computed is always the positive quiet NaN. Every call takes every type;
+ * a WK_F16 or WK_BF16 output is computed as a WK_F32 one is, and then rounded to nearest even.
  *
  * A NaN in the input makes a reduction NaN, and a scan NaN from there on; with WK_SKIP_NAN it
  * counts as absent. count may be 0 unless stated, and then the arrays may be NULL. An output may be
@@ -11,7 +12,7 @@
 #ifndef WARPKIT_VECTOR_H
 #define WARPKIT_VECTOR_H
 
-#include "core.h"
+#include "sort.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -34,8 +35,8 @@ typedef union wk_number {
 WK_API wk_status wk_add(wk_context *context, wk_type type, const void *x, const void *y, void *out,
                         size_t count);
 
-/* y[i] = alpha x[i] + y[i]. For WK_F32, alpha is first rounded to a float. For integers, which
- * wrap, it must be a whole number of at most 2^53 in size. */
+/* y[i] = alpha x[i] + y[i]. For floats but WK_F64, alpha is first rounded to a float. For integers,
+ * which wrap, it must be a whole number of at most 2^53 in size. */
 WK_API wk_status wk_axpy(wk_context *context, wk_type type, double alpha, const void *x, void *y,
                          size_t count);
 
@@ -74,6 +75,44 @@ WK_API wk_status wk_max(wk_context *context, wk_type type, const void *x, size_t
  * position in the message; out is then undefined. */
 WK_API wk_status wk_scan(wk_context *context, wk_type type, const void *in, void *out, size_t count,
                          unsigned flags);
+
+/* ---- By row and by segment ----
+ *
+ * Rows lie one after another. Segment s is the elements from offsets[s] up to offsets[s + 1], so
+ * there are segment_count + 1 offsets, of WK_I32, WK_U32, WK_I64 or WK_U64. Offsets that fall, or
+ * lie outside 0 to count, are WK_BAD_INPUT. A result depends on its own row or segment alone.
+ *
+ * With WK_NO_WAIT and device memory alone, the calls never wait, and so cannot report bad input:
+ * wrong offsets give undefined results, and integer sums wrap. */
+
+/* What a row or segment is reduced to, and in which member of wk_number. */
+typedef enum wk_op {
+    WK_OP_SUM = 0,    /* widened; an integer total that does not fit is WK_BAD_INPUT */
+    WK_OP_MIN = 1,    /* widened; of no values, NaN or the type's greatest integer */
+    WK_OP_MAX = 2,    /* widened; of no values, NaN or the type's least integer */
+    WK_OP_MEAN = 3,   /* f64: the sum over the count; NaN of no values */
+    WK_OP_COUNT = 4,  /* i64: the number of values, which with WK_SKIP_NAN leaves out NaNs */
+    WK_OP_ARGMIN = 5, /* i64: from the start of the row or segment; -1 of no values */
+    WK_OP_ARGMAX = 6
+} wk_op;
+
+/* One result for each row or segment. They take WK_SKIP_NAN and WK_NO_WAIT. Floats are summed along
+ * another fixed tree than wk_sum's, so the last bits may differ from that call's. */
+WK_API wk_status wk_reduce_rows(wk_context *context, wk_type type, const void *x, size_t rows,
+                                size_t row_length, wk_op op, wk_number *results, unsigned flags);
+WK_API wk_status wk_reduce_segments(wk_context *context, wk_type type, const void *x, size_t count,
+                                    wk_type offset_type, const void *offsets, size_t segment_count,
+                                    wk_op op, wk_number *results, unsigned flags);
+
+/* For each row or segment, the very bits that wk_scan gives for it alone. They take WK_SKIP_NAN,
+ * WK_EXCLUSIVE and WK_NO_WAIT. Elements of out that are in no segment stay as they were. */
+WK_API wk_status wk_scan_rows(wk_context *context, wk_type type, const void *in, void *out,
+                              size_t rows, size_t row_length, unsigned flags);
+WK_API wk_status wk_scan_segments(wk_context *context, wk_type type, const void *in, void *out,
+                                  size_t count, wk_type offset_type, const void *offsets,
+                                  size_t segment_count, unsigned flags);
+
+/* ---- Histograms ---- */
 
 #define WK_MAX_BINS ((size_t)1 << 30)
 

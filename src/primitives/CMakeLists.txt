@@ -1,9 +1,11 @@
-set(host vectors.c elementwise.c histogram.c reduce.c scan.c
-         cpu/elementwise.c cpu/histogram.c cpu/reduce.c cpu/scan.c)
+set(host vectors.c compact.c elementwise.c histogram.c reduce.c scan.c search.c segments.c
+         cpu/compact.c cpu/elementwise.c cpu/histogram.c cpu/reduce.c cpu/runs.c cpu/scan.c
+         cpu/search.c cpu/segments.c)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND host cpu/reduce_avx512.c)
 endif()
-set(kernels cuda/elementwise.cu cuda/histogram.cu cuda/reduce.cu cuda/scan.cu)
+set(kernels cuda/compact.cu cuda/elementwise.cu cuda/histogram.cu cuda/reduce.cu cuda/runs.cu
+            cuda/scan.cu cuda/search.cu cuda/segment_reduce.cu cuda/segment_scan.cu)
 warpkit_sources(${host} CUDA ${kernels})
 
 # A fused multiply-add rounds once where the other back end rounds twice.

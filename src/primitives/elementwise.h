@@ -9,11 +9,11 @@ WKI_BEGIN_C
 WKI_FOLDED void wki_axpy_at(wk_type type, wk_number alpha, const void *x, const void *y, void *out,
                             size_t i)
 {
-    if (type == WK_F32)
-        ((float *)out)[i] =
-            wki_plain_float((float)alpha.f64 * ((const float *)x)[i] + ((const float *)y)[i]);
-    else if (type == WK_F64)
+    if (type == WK_F64)
         wki_put_real(type, out, i, alpha.f64 * wki_real_at(type, x, i) + wki_real_at(type, y, i));
+    else if (wki_type_is_float(type))
+        wki_put_float(type, out, i,
+                      (float)alpha.f64 * wki_float_at(type, x, i) + wki_float_at(type, y, i));
     else if (wki_type_bytes(type) == 8)
         wki_put_integer(type, out, i,
                         alpha.u64 * wki_integer_at(type, x, i) + wki_integer_at(type, y, i));

@@ -17,9 +17,9 @@ static wk_status reduce(wk_context *ctx, const char *phase, wki_vectors all, wki
     };
     wki_reduce_job job;
     job.how = how;
-    job.pile.count = 0;
+    job.pairwise.count = 0;
     wk_status st = wki_vector_run(ctx, &method, all, &job);
-    *result = wki_pile_total(how.kind, &job.pile);
+    *result = wki_pairwise_total(how.kind, &job.pairwise);
     return st;
 }
 
@@ -80,7 +80,7 @@ static wk_status sum_floats(wk_context *ctx, wki_vectors all, unsigned flags, wk
 {
     *scale = 1;
     wk_status st = reduce(ctx, all.y ? "dot" : "sum", all, real_sum(flags, 1), partial);
-    if (st != WK_OK || isfinite(partial->real.sum) || all.type == WK_F32 || all.y)
+    if (st != WK_OK || isfinite(partial->real.sum) || all.type != WK_F64 || all.y)
         return st;
     *scale = 0x1p-64;
     return reduce(ctx, "scaled sum", all, real_sum(flags, *scale), partial);
@@ -215,10 +215,7 @@ static wk_status element_at(wk_context *ctx, wk_type type, const void *x, size_t
     } element = {.u64 = 0};
     size_t bytes = wki_type_bytes(type);
     wk_status st = wk_copy(ctx, &element, (const char *)x + position * bytes, bytes);
-    if (wki_type_is_float(type))
-        value->f64 = wki_real_at(type, &element, 0);
-    else
-        value->u64 = wki_integer_at(type, &element, 0);
+    *value = wki_number_at(type, &element, 0);
     return st;
 }
 
@@ -230,16 +227,13 @@ static wk_status extreme(wk_context *ctx, wki_vectors all, unsigned flags, end w
     wk_status st = check_call(ctx, all.type, flags, "the result", result, &kind);
     if (st != WK_OK)
         return st;
-    uint64_t every_bit = UINT64_MAX >> (64 - 8 * wki_type_bytes(all.type));
-    uint64_t sign_bit = wki_type_is_signed_integer(all.type) ? every_bit / 2 + 1 : 0;
-    wki_reduction how = {.kind = WKI_LEAST_KEY,
-                         .flip = sign_bit ^ (which == GREATEST ? every_bit : 0),
-                         .nan_key = flags & WK_SKIP_NAN ? every_bit : 0};
+    wki_reduction how = wki_search_for(all.type, which == GREATEST, flags & WK_SKIP_NAN);
     wki_partial found;
     st = reduce(ctx, what, all, how, &found);
     if (st != WK_OK)
         return st;
-    if (all.count == 0 || (wki_type_is_float(all.type) && found.best.key == every_bit))
+    if (all.count == 0 ||
+        (wki_type_is_float(all.type) && found.best.key == wki_every_bit(wki_type_bytes(all.type))))
         return no_values(ctx, what, all.count);
     wk_number value = {.u64 = found.best.position};
     if (wanted == VALUE)

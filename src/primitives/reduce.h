@@ -8,6 +8,7 @@
 #ifndef WKI_VECTOR_REDUCE_H
 #define WKI_VECTOR_REDUCE_H
 
+#include "primitives/keys.h"
 #include "primitives/vectors.h"
 
 WKI_BEGIN_C
@@ -39,9 +40,16 @@ typedef struct {
     bool careful, skip_nan;
     double scale[2];
 
-    /* WKI_LEAST_KEY. flip turns an element's rising order into the order that is wanted. */
-    uint64_t flip, nan_key;
+    wki_key_order order; /* WKI_LEAST_KEY */
 } wki_reduction;
+
+/* A NaN wins, unless it is to be skipped. */
+WKI_SHARED wki_reduction wki_search_for(wk_type type, bool greatest, bool skip_nan)
+{
+    wki_reduction how = {WKI_LEAST_KEY, false, skip_nan, {1, 1}, wki_key_order_for(type, greatest)};
+    how.order.nan_key = skip_nan ? how.order.nan_key : 0;
+    return how;
+}
 
 WKI_FOLDED wki_partial wki_no_partial(wki_reduction_kind kind)
 {
@@ -70,27 +78,18 @@ WKI_FOLDED wki_partial wki_merge_partials(wki_reduction_kind kind, wki_partial a
     return a;
 }
 
-/* ---- One element's part in an exact sum or a search ---- */
-
-WKI_FOLDED wki_partial wki_exact_partial(wki_u128 value, bool negative)
-{
-    wki_partial partial;
-    partial.exact[0] = (uint64_t)value;
-    partial.exact[1] = (uint64_t)(value >> 64);
-    partial.exact[2] = negative ? UINT64_MAX : 0;
-    return partial;
-}
+/* ---- One element's part in an exact sum ---- */
 
 /* The exact sum of up to a leaf of integer terms. Terms of up to 64 bits are kept as two halves
- * that cannot carry, which vectorises; only products of 64-bit elements need the wide sum. */
+ * that cannot carry, which vectorises. So are the products of 64-bit elements, in wider halves. */
 typedef struct {
     int64_t low, high;
-    wki_partial wide;
+    wki_i128 wide_low, wide_high;
 } wki_exact_sum;
 
 WKI_FOLDED wki_exact_sum wki_no_exact_sum(void)
 {
-    wki_exact_sum none = {0, 0, wki_no_partial(WKI_EXACT_SUM)};
+    wki_exact_sum none = {0, 0, 0, 0};
     return none;
 }
 
@@ -108,79 +107,72 @@ WKI_FOLDED void wki_add_exact_term(wk_type type, bool has_y, const void *x, cons
         sum->high += is_signed ? (int64_t)(a * b) >> 32 : (int64_t)(a * b >> 32);
     } else {
         wki_u128 term = is_signed ? (wki_u128)((wki_i128)(int64_t)a * (int64_t)b) : (wki_u128)a * b;
-        sum->wide = wki_merge_partials(WKI_EXACT_SUM, sum->wide,
-                                       wki_exact_partial(term, is_signed && (wki_i128)term < 0));
+        sum->wide_low += (uint64_t)term;
+        sum->wide_high += is_signed ? (wki_i128)term >> 64 : (wki_i128)(term >> 64);
     }
 }
 
 WKI_FOLDED wki_partial wki_exact_total(wki_exact_sum sum)
 {
-    wki_i128 halves = (wki_i128)sum.high * ((int64_t)1 << 32) + sum.low;
-    return wki_merge_partials(WKI_EXACT_SUM, sum.wide,
-                              wki_exact_partial((wki_u128)halves, halves < 0));
-}
-
-/* Keys put the wanted element first in unsigned order. No float but a NaN has the lowest or the
- * highest key, and both zeros have the same. Integers come here as WKI_UNSIGNED of their type. */
-WKI_FOLDED uint32_t wki_narrow_key(wk_type type, const wki_reduction *how, const void *x, size_t i)
-{
-    if (type != WK_F32)
-        return (uint32_t)wki_integer_at(type, x, i) ^ (uint32_t)how->flip;
-    float value = ((const float *)x)[i] + 0.0F;
-    uint32_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    uint32_t key = bits ^ ((0 - (bits >> 31)) | 0x80000000U) ^ (uint32_t)how->flip;
-    return isnan(value) ? (uint32_t)how->nan_key : key;
-}
-
-WKI_FOLDED uint64_t wki_wide_key(wk_type type, const wki_reduction *how, const void *x, size_t i)
-{
-    if (type != WK_F64)
-        return wki_integer_at(type, x, i) ^ how->flip;
-    double value = ((const double *)x)[i] + 0.0;
-    uint64_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    uint64_t key = bits ^ ((0 - (bits >> 63)) | (uint64_t)1 << 63) ^ how->flip;
-    return isnan(value) ? how->nan_key : key;
+    wki_i128 low = (wki_i128)sum.high * ((int64_t)1 << 32) + sum.low + sum.wide_low;
+    wki_i128 high = sum.wide_high + (low >> 64);
+    wki_partial total;
+    total.exact[0] = (uint64_t)low;
+    total.exact[1] = (uint64_t)high;
+    total.exact[2] = (uint64_t)(high >> 64);
+    return total;
 }
 
 /* ---- The top of the tree, on the host ---- */
+
+/* The sum of a power of two of terms, added in neighbouring pairs. It overwrites them. */
+WKI_FOLDED double wki_add_in_pairs(double *terms, size_t count)
+{
+    for (size_t left = count / 2; left > 0; left /= 2)
+        for (size_t i = 0; i < left; i++)
+            terms[i] = terms[2 * i] + terms[2 * i + 1];
+    return terms[0];
+}
 
 /* Takes subtrees of one size in order; the last may be short. As in a binary counter, held[k] is a
  * finished run of 2^k of them wherever bit k of count is set. */
 typedef struct {
     uint64_t count;
     wki_partial held[64];
-} wki_pile;
+} wki_pairwise;
 
-WKI_FOLDED void wki_pile_push(wki_reduction_kind kind, wki_pile *pile, wki_partial partial)
+WKI_FOLDED void wki_pairwise_push(wki_reduction_kind kind, wki_pairwise *pairwise,
+                                  wki_partial partial)
 {
     int level = 0;
-    for (; pile->count >> level & 1; level++)
-        partial = wki_merge_partials(kind, pile->held[level], partial);
-    pile->held[level] = partial;
-    pile->count++;
+    for (; pairwise->count >> level & 1; level++)
+        partial = wki_merge_partials(kind, pairwise->held[level], partial);
+    pairwise->held[level] = partial;
+    pairwise->count++;
 }
 
-WKI_FOLDED wki_partial wki_pile_total(wki_reduction_kind kind, const wki_pile *pile)
+WKI_FOLDED wki_partial wki_pairwise_total(wki_reduction_kind kind, const wki_pairwise *pairwise)
 {
     wki_partial total = wki_no_partial(kind);
-    for (int level = 0; pile->count >> level; level++)
-        if (pile->count >> level & 1)
-            total = wki_merge_partials(kind, pile->held[level], total);
+    for (int level = 0; pairwise->count >> level; level++)
+        if (pairwise->count >> level & 1)
+            total = wki_merge_partials(kind, pairwise->held[level], total);
     return total;
 }
 
 /* ---- Back ends ---- */
 
-/* A back end pushes its result, or each chunk's, on the pile. */
+/* A back end pushes its result, or each chunk's, on the pairwise sum. */
 typedef struct {
     wki_reduction how;
-    wki_pile pile;
+    wki_pairwise pairwise;
 } wki_reduce_job;
 
 wk_status wki_cpu_reduce(wk_context *ctx, wki_vectors all, size_t position, void *scratch,
                          void *job);
+/* An exact sum or a search, on the calling thread. */
+wki_partial wki_cpu_reduce_part(wki_simd simd, const wki_reduction *how, wki_vectors part);
+
 wk_status wki_cuda_reduce(wk_context *ctx, wki_vectors chunk, size_t first, void *scratch,
                           void *job);
 size_t wki_cuda_reduce_scratch_bytes(const wk_context *ctx, wki_vectors chunk);

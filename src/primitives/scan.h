@@ -47,6 +47,9 @@ WKI_FOLDED bool wki_sum_wraps(wk_type type, uint64_t sign_bit, uint64_t before, 
     return (after & every_bit) < (before & every_bit);
 }
 
+/* On the calling thread. first_wrap may be NULL without no_wrap. */
+void wki_cpu_scan_part(const wki_scan_job *job, wki_vectors part, size_t *first_wrap);
+
 wk_status wki_cpu_scan(wk_context *ctx, wki_vectors all, size_t first, void *scratch, void *job);
 wk_status wki_cuda_scan(wk_context *ctx, wki_vectors chunk, size_t first, void *scratch, void *job);
 size_t wki_cuda_scan_scratch_bytes(const wk_context *ctx, wki_vectors chunk);

@@ -7,7 +7,7 @@ enum { X, Y, OUT, COUNTS };
 wk_status wki_vector_check(wk_context *ctx, wk_type type, unsigned flags, unsigned known_flags)
 {
     wk_status st = wki_check_flags(ctx, flags, known_flags);
-    return st == WK_OK ? wki_check_type(ctx, type, WKI_C_TYPES) : st;
+    return st == WK_OK ? wki_check_type(ctx, type, WKI_ALL_TYPES) : st;
 }
 
 /* Threads that have gone to sleep take some 50 microseconds to wake, in which one sums 1 MiB. Past

@@ -147,18 +147,15 @@ static bool has_device_memory(const wki_call *call)
     return false;
 }
 
-static wk_status refuse_limit(wk_context *ctx)
-{
-    return wki_fail(ctx, WK_BAD_ARGUMENT, "limit is not supported yet");
-}
-
 wk_status wki_sort_run(wk_context *ctx, const wki_sort_request *request)
 {
     if (request->shape.count == 0)
         return WK_OK;
-    if (request->limit)
-        return refuse_limit(ctx);
     wki_call call;
+    if (request->limit) {
+        wki_describe_limited_sort(ctx, request, &call);
+        return wki_call_run(ctx, &call);
+    }
     describe(ctx, request, &call);
     wk_status st = wki_call_admit(ctx, &call);
     if (st != WK_OK)
@@ -179,10 +176,8 @@ wk_status wki_sort_run(wk_context *ctx, const wki_sort_request *request)
 wk_status wki_sort_scratch_bytes(wk_context *ctx, const wki_sort_request *request, wk_memory kind,
                                  size_t *bytes)
 {
-    if (request->limit)
-        return refuse_limit(ctx);
     wki_call call;
-    describe(ctx, request, &call);
+    (request->limit ? wki_describe_limited_sort : describe)(ctx, request, &call);
     if (request->shape.count == 0)
         call.array_count = 0;
     return wki_call_scratch_bytes(ctx, &call, kind, bytes);

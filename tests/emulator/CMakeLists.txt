@@ -67,6 +67,23 @@ target_sources(emulated_further PRIVATE sort_stand_ins.cpp)
 warpkit_emulated_test(sort_further ../sort/further/main.c
   emulated_further emulated_sort sort_further_tests)
 
+set(primitives compact elementwise histogram reduce runs scan search segment_reduce segment_scan)
+list(TRANSFORM primitives PREPEND primitives/cuda/)
+warpkit_emulated_kernels(emulated_primitives ${primitives})
+warpkit_emulated_kernels(emulated_select select/cuda/quantiles select/cuda/radix_select select/cuda/top_k)
+target_compile_options(emulated_primitives PRIVATE -ffp-contract=off)
+target_compile_options(emulated_select PRIVATE -ffp-contract=off)
+foreach(test reduce segments transform)
+  warpkit_emulated_test(vector_${test} ../vector/${test}.c emulated_primitives vector_arrays)
+  list(APPEND looking_back vector_${test}.emulated)
+endforeach()
+foreach(test groups moves ranks)
+  warpkit_emulated_test(select_${test} ../select/${test}.c
+    emulated_select emulated_primitives emulated_sort select_keys)
+  list(APPEND looking_back select_${test}.emulated)
+endforeach()
+set_property(TEST ${looking_back} APPEND PROPERTY ENVIRONMENT EMULATED_BLOCKS_IN_ORDER=1)
+
 warpkit_emulated_test(guest ../core/guest.c)
 warpkit_emulated_test(bench_harness ../bench/harness.c)
 warpkit_emulated_test(bench_power ../bench/power.c)

@@ -24,7 +24,7 @@
 #define __grid_constant__
 #define __global__
 
-extern __thread uint3 threadIdx, blockIdx, gridDim;
+extern __thread uint3 threadIdx, blockIdx, blockDim, gridDim;
 extern thread_local uint4 launch_shared_memory[];
 
 cudaError_t emulate_grid(const cudaLaunchConfig_t &config, const std::function<void()> &kernel);
@@ -145,10 +145,15 @@ template <typename T> T atomicCAS(T *address, T expected, T value)
 #define __ldcg(address) (*(address))
 #define __ldcs(address) (*(address))
 #define __stcs(address, value) (*(address) = (value))
+#define __pipeline_memcpy_async memcpy
+#define __pipeline_commit() ((void)0)
+#define __pipeline_wait_prior(batches) ((void)0)
 #define __fdividef(a, b) ((a) / (b))
 #define __popc(bits) __builtin_popcount((unsigned)(bits))
 #define __ffs __builtin_ffs
 
+using std::isinf;
+using std::isnan;
 using std::max;
 using std::min;
 

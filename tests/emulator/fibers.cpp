@@ -17,7 +17,7 @@ constexpr size_t SHARED_BYTES = 227 * 1024;
 constexpr size_t STACK_BYTES = 16 * 1024 + 64; /* not a power of two, for the host's caches */
 constexpr unsigned MOST_THREADS = 1024;
 
-__thread uint3 threadIdx, blockIdx, gridDim;
+__thread uint3 threadIdx, blockIdx, blockDim, gridDim;
 alignas(128) thread_local uint4 launch_shared_memory[SHARED_BYTES / sizeof(uint4)];
 
 /* swapcontext would make a system call each time. */
@@ -103,6 +103,7 @@ static waiting run_warp(unsigned warp)
 
 static void run_block(unsigned threads)
 {
+    blockDim = {threads, 1, 1};
     for (unsigned thread = 0; thread < threads; thread++) {
         /* Six saved registers, the address to return to, and a slot that aligns the stack. */
         auto *top = reinterpret_cast<void **>(block->stacks.get() + (thread + 1) * STACK_BYTES);
@@ -201,7 +202,9 @@ static cudaError_t run_grid(const cudaLaunchConfig_t &config, const std::functio
     gridDim = {config.gridDim.x, 1, 1};
     std::vector<unsigned> blocks(gridDim.x);
     std::iota(blocks.begin(), blocks.end(), 0);
-    std::shuffle(blocks.begin(), blocks.end(), block->random);
+    /* A look-back relies on blocks starting in order, as they do on a GPU. */
+    if (!getenv("EMULATED_BLOCKS_IN_ORDER"))
+        std::shuffle(blocks.begin(), blocks.end(), block->random);
     for (unsigned index : blocks) {
         blockIdx.x = index;
         memset(launch_shared_memory, 0xA5, config.dynamicSmemBytes);

@@ -13,6 +13,12 @@ bool is_signed(wk_type type);
 /* Integers of at most so many bits, or floats of both signs over many orders of magnitude. */
 void *random_array(wk_type type, size_t count, unsigned bits);
 
+/* A result for elements of that type. */
+long double widened(wk_type type, wk_number number);
+
+/* Gives the context a random SIMD level and number of threads. */
+void vary_the_cpu(void);
+
 /* Calls check for every type at sizes around each boundary. Each call has its own threads, SIMD
  * level and, on a GPU, room for scratch memory. */
 void for_types_and_sizes(void (*check)(wk_type type, size_t count));

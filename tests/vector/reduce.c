@@ -103,11 +103,6 @@ static void sums_match_the_reference(void **state)
     for_types_and_sizes(check_sums);
 }
 
-static long double widened(wk_type type, wk_number number)
-{
-    return element_of(is_float(type) ? WK_F64 : is_signed(type) ? WK_I64 : WK_U64, &number, 0);
-}
-
 static void check_extremes(wk_type type, size_t count)
 {
     if (count == 0)

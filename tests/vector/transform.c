@@ -22,10 +22,12 @@ static void *plain_axpy(wk_type type, double alpha, const void *x, const void *y
 {
     void *out = must_alloc(count * wk_type_size(type));
     for (size_t i = 0; i < count; i++) {
-        if (type == WK_F32)
-            ((float *)out)[i] = (float)alpha * ((const float *)x)[i] + ((const float *)y)[i];
-        else if (type == WK_F64)
+        if (type == WK_F64)
             ((double *)out)[i] = alpha * ((const double *)x)[i] + ((const double *)y)[i];
+        else if (is_float(type))
+            set_element(type, out, i,
+                        (float)alpha * (float)element_of(type, x, i) +
+                            (float)element_of(type, y, i));
         else
             set_low_bits(type, out, i,
                          (uint64_t)(int64_t)alpha * low_bits(type, x, i) + low_bits(type, y, i));

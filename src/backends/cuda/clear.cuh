@@ -21,4 +21,15 @@ static inline cudaError_t launch_clearing(const wki_cuda_device *gpu, void *word
                          static_cast<uint64_t *>(words), count);
 }
 
+/* Launches the kernel behind the clearing of so many bytes, which may be none. */
+template <typename Kernel, typename... Arguments>
+static cudaError_t launch_after_clearing(const wki_cuda_device *gpu, void *words, size_t bytes,
+                                         Kernel kernel, launch_shape shape, Arguments... arguments)
+{
+    if (bytes == 0)
+        return launch_kernel(gpu, kernel, shape, arguments...);
+    cudaError_t error = launch_clearing(gpu, words, bytes);
+    return error == cudaSuccess ? launch_chained(gpu, kernel, shape, arguments...) : error;
+}
+
 #endif

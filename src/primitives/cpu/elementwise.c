@@ -26,8 +26,12 @@ wk_status wki_cpu_axpy(wk_context *ctx, wki_vectors all, size_t first, void *scr
 {
     (void)first, (void)scratch;
     int threads = wki_vector_threads(ctx, 2 * all.count * wki_type_bytes(all.type));
+    if (threads == 1) {
+        axpy_range_variants[ctx->simd](all, *(wk_number *)alpha, 0, all.count);
+        return WK_OK;
+    }
     size_t share = wki_round_up(wki_divide_up(all.count, (size_t)threads), 64);
-#pragma omp parallel for num_threads(threads) if (threads > 1)
+#pragma omp parallel for num_threads(threads)
     for (size_t begin = 0; begin < all.count; begin += share)
         axpy_range_variants[ctx->simd](all, *(wk_number *)alpha, begin,
                                        wki_min(begin + share, all.count));

@@ -2,15 +2,16 @@
 #include "primitives/reduce.h"
 
 #include "core/simd.h"
+#include "primitives/cpu/keys.h"
 #include "primitives/cpu/reduce_avx512.h"
 
-enum { MAX_CHUNKS = 512, LEAST_CHUNK_BYTES = 128 * 1024, MAX_QUADS = WKI_ROW_BYTES / 16 };
+enum { MAX_CHUNKS = 512, LEAST_CHUNK_BYTES = 128 * 1024, MAX_QUADS = WKI_ROW_BYTES / 8 };
 
 /* Prefetching slows an array that the caches may hold (4 to 8 MB, on a Xeon). */
 enum { CACHED_BYTES = 16 * 1024 * 1024 };
 
 /* Left to itself the compiler keeps the columns' sums in memory, so they are spelled out as vectors
- * of four, which are split or kept whole to suit each twin. */
+ * of four, which are split or kept whole to suit each instruction set. */
 typedef double quad __attribute__((vector_size(32)));
 typedef int64_t quad_mask __attribute__((vector_size(32)));
 
@@ -36,45 +37,51 @@ WKI_SIMD_BODY void add_quad(wk_type type, bool has_y, bool careful, const wki_re
     *sum += (quad)((quad_mask)term & ~skip);
 }
 
-/* x and y point at a whole leaf. */
-WKI_SIMD_BODY wki_partial real_leaf(wk_type type, bool has_y, bool careful, wki_reduction how,
-                                    const void *x, const void *y)
+/* x and y point at a leaf of so many bytes. A short last row is padded with zeros. */
+WKI_SIMD_BODY wki_partial real_leaf(wk_type type, bool has_y, bool careful,
+                                    const wki_reduction *how, const char *x, const char *y,
+                                    size_t bytes)
 {
     const size_t quads = WKI_ROW_BYTES / wki_type_bytes(type) / 4;
     quad sums[MAX_QUADS] = {{0}};
     quad_mask skipped = {0};
-    for (size_t row = 0; row < WKI_LEAF_ROWS; row++) {
-#pragma GCC unroll 8
+    _Alignas(64) char padded[2][WKI_ROW_BYTES];
+    for (size_t at = 0; at < bytes; at += WKI_ROW_BYTES) {
+        const void *x_row = x + at;
+        const void *y_row = has_y ? y + at : NULL;
+        if (__builtin_expect(bytes - at < WKI_ROW_BYTES, 0)) {
+            memset(padded, 0, sizeof padded);
+            for (size_t i = 0; i < bytes - at; i++) {
+                padded[0][i] = x[at + i];
+                padded[1][i] = has_y ? y[at + i] : 0;
+            }
+            x_row = padded[0];
+            y_row = padded[1];
+        }
+#pragma GCC unroll 16
         for (size_t k = 0; k < quads; k++)
-            add_quad(type, has_y, careful, &how, x, y, 4 * (row * quads + k), &sums[k], &skipped);
+            add_quad(type, has_y, careful, how, x_row, y_row, 4 * k, &sums[k], &skipped);
     }
     double s[MAX_QUADS];
-#pragma GCC unroll 8
-    for (size_t k = 0; k < MAX_QUADS; k++)
+#pragma GCC unroll 16
+    for (size_t k = 0; k < quads; k++)
         s[k] = (sums[k][0] + sums[k][1]) + (sums[k][2] + sums[k][3]);
-    double total = ((s[0] + s[1]) + (s[2] + s[3])) + ((s[4] + s[5]) + (s[6] + s[7]));
-    return (wki_partial){
-        .real = {total, (uint64_t)(skipped[0] + skipped[1] + skipped[2] + skipped[3])}};
+    return (wki_partial){.real = {wki_add_in_pairs(s, quads),
+                                  (uint64_t)(skipped[0] + skipped[1] + skipped[2] + skipped[3])}};
 }
 
 WKI_SIMD_BODY wki_partial real_chunk(wk_type type, bool has_y, bool careful, wki_reduction how,
                                      wki_vectors chunk)
 {
     size_t bytes = chunk.count * wki_type_bytes(type);
-    _Alignas(64) char padded[2][WKI_LEAF_BYTES];
-    wki_pile pile;
-    pile.count = 0;
-    for (size_t at = 0; at < bytes; at += WKI_LEAF_BYTES) {
-        const void *x = (const char *)chunk.x + at;
-        const void *y = has_y ? (const char *)chunk.y + at : NULL;
-        if (bytes - at < WKI_LEAF_BYTES) {
-            memset(padded, 0, sizeof padded);
-            x = memcpy(padded[0], x, bytes - at);
-            y = has_y ? memcpy(padded[1], y, bytes - at) : NULL;
-        }
-        wki_pile_push(WKI_REAL_SUM, &pile, real_leaf(type, has_y, careful, how, x, y));
-    }
-    return wki_pile_total(WKI_REAL_SUM, &pile);
+    wki_pairwise pairwise;
+    pairwise.count = 0;
+    for (size_t at = 0; at < bytes; at += WKI_LEAF_BYTES)
+        wki_pairwise_push(WKI_REAL_SUM, &pairwise,
+                          real_leaf(type, has_y, careful, &how, (const char *)chunk.x + at,
+                                    has_y ? (const char *)chunk.y + at : NULL,
+                                    wki_min(bytes - at, WKI_LEAF_BYTES)));
+    return wki_pairwise_total(WKI_REAL_SUM, &pairwise);
 }
 
 WKI_SIMD_BODY wki_partial exact_chunk(wk_type type, bool has_y, wki_vectors chunk)
@@ -91,47 +98,32 @@ WKI_SIMD_BODY wki_partial exact_chunk(wk_type type, bool has_y, wki_vectors chun
     return total;
 }
 
-WKI_SIMD_BODY uint64_t least_key(wk_type type, wki_reduction how, const void *x, size_t begin,
-                                 size_t end)
+/* Tracking positions would keep the loop from vectorising, so only the best leaf is searched: for
+ * the first row, and then the first element, that has its key. No key is below 0. */
+WKI_SIMD_BODY wki_partial best_of_chunk(wk_type type, wki_key_order order, wki_vectors chunk)
 {
-    uint32_t narrow = UINT32_MAX;
-    uint64_t wide = UINT64_MAX;
-    for (size_t i = begin; i < end; i++) {
-        if (wki_type_bytes(type) == 8) {
-            uint64_t key = wki_wide_key(type, &how, x, i);
-            wide = key < wide ? key : wide;
-        } else {
-            uint32_t key = wki_narrow_key(type, &how, x, i);
-            narrow = key < narrow ? key : narrow;
-        }
-    }
-    return wki_type_bytes(type) == 8 ? wide : narrow;
-}
-
-/* Tracking positions would keep the loop from vectorising, so only the best leaf is searched. */
-WKI_SIMD_BODY wki_partial best_of_chunk(wk_type type, wki_reduction how, wki_vectors chunk)
-{
-    const size_t leaf_count = WKI_LEAF_BYTES / wki_type_bytes(type);
+    const size_t leaf_count = 4 * WKI_LEAF_BYTES / wki_type_bytes(type);
+    const size_t row_count = WKI_ROW_BYTES / wki_type_bytes(type);
     uint64_t best = UINT64_MAX;
     size_t position = 0;
-    for (size_t begin = 0; begin < chunk.count; begin += leaf_count) {
+    for (size_t begin = 0; begin < chunk.count && best; begin += leaf_count) {
         uint64_t key =
-            least_key(type, how, chunk.x, begin, wki_min(begin + leaf_count, chunk.count));
+            wki_least_key(type, &order, chunk.x, begin, wki_min(leaf_count, chunk.count - begin));
         if (key < best) {
             best = key;
             position = begin;
         }
     }
-    while (position + 1 < chunk.count &&
-           least_key(type, how, chunk.x, position, position + 1) != best)
+    while (position + row_count < chunk.count &&
+           wki_least_key(type, &order, chunk.x, position, row_count) != best)
+        position += row_count;
+    while (position + 1 < chunk.count && wki_key_at(type, &order, chunk.x, position) != best)
         position++;
     return (wki_partial){.best = {best, position}};
 }
 
 WKI_SIMD_BODY wki_partial typed_chunk(wk_type type, wki_reduction how, wki_vectors chunk)
 {
-    if (how.kind == WKI_LEAST_KEY)
-        return best_of_chunk(WKI_UNSIGNED(type), how, chunk);
     if (!wki_type_is_float(type))
         return chunk.y ? exact_chunk(type, true, chunk) : exact_chunk(type, false, chunk);
     if (how.careful)
@@ -141,36 +133,60 @@ WKI_SIMD_BODY wki_partial typed_chunk(wk_type type, wki_reduction how, wki_vecto
                    : real_chunk(type, false, false, how, chunk);
 }
 
-WKI_SIMD_BODY void reduce_chunk(wki_reduction how, wki_vectors chunk, wki_partial *result)
+WKI_SIMD_BODY void reduce_chunk(const wki_reduction *how, const wki_vectors *chunk,
+                                wki_partial *result)
 {
-#define TRY(TYPE)                                                                                  \
-    if (chunk.type == (TYPE))                                                                      \
-        *result = typed_chunk(TYPE, how, chunk);
-    WKI_EACH_TYPE(TRY)
-#undef TRY
+#define SEARCH(TYPE)                                                                               \
+    if (how->kind == WKI_LEAST_KEY && WKI_KEY_CLASS(chunk->type) == (TYPE))                        \
+        *result = best_of_chunk(TYPE, how->order, *chunk);
+    WKI_EACH_KEY_CLASS(SEARCH)
+#define SUM(TYPE)                                                                                  \
+    if (how->kind != WKI_LEAST_KEY && chunk->type == (TYPE))                                       \
+        *result = typed_chunk(TYPE, *how, *chunk);
+    WKI_EACH_TYPE(SUM)
 }
 
-WKI_SIMD_VARIANTS(reduce_chunk, (wki_reduction how, wki_vectors chunk, wki_partial *result),
+WKI_SIMD_VARIANTS(reduce_chunk,
+                  (const wki_reduction *how, const wki_vectors *chunk, wki_partial *result),
                   (how, chunk, result));
 
-/* A plain sum of floats with AVX-512. What is left at the end is a short subtree like any other. */
-static wki_partial wide_chunk(wki_reduction how, wki_vectors chunk, bool prefetches)
+wki_partial wki_cpu_reduce_part(wki_simd simd, const wki_reduction *how, wki_vectors part)
 {
-    size_t step = WKI_WIDE_BYTES / wki_type_bytes(chunk.type);
-    wki_pile pile;
-    pile.count = 0;
-    for (; chunk.count >= step; chunk.count -= step) {
-        double sum = wki_sum_wide_leaves(chunk.type, prefetches, chunk.x, chunk.y);
-        wki_pile_push(WKI_REAL_SUM, &pile, (wki_partial){.real = {sum, 0}});
-        chunk.x = (const char *)chunk.x + WKI_WIDE_BYTES;
-        chunk.y = chunk.y ? (const char *)chunk.y + WKI_WIDE_BYTES : NULL;
+    wki_partial result = wki_no_partial(how->kind);
+    reduce_chunk_variants[simd](how, &part, &result);
+    return result;
+}
+
+/* A plain sum of floats with AVX-512. What is left at the end is a short subtree like any other. */
+static wki_partial wide_chunk(wki_vectors chunk, bool prefetches)
+{
+    size_t bytes = chunk.count * wki_type_bytes(chunk.type);
+    wki_pairwise pairwise;
+    pairwise.count = 0;
+    for (size_t at = 0; at < bytes; at += WKI_WIDE_BYTES) {
+        double sum = wki_sum_wide_leaves(chunk.type, prefetches, (const char *)chunk.x + at,
+                                         chunk.y ? (const char *)chunk.y + at : NULL,
+                                         wki_min(bytes - at, WKI_WIDE_BYTES));
+        wki_pairwise_push(WKI_REAL_SUM, &pairwise, (wki_partial){.real = {sum, 0}});
     }
-    if (chunk.count > 0) {
-        wki_partial rest = wki_no_partial(WKI_REAL_SUM);
-        reduce_chunk_variants[WKI_AVX512](how, chunk, &rest);
-        wki_pile_push(WKI_REAL_SUM, &pile, rest);
-    }
-    return wki_pile_total(WKI_REAL_SUM, &pile);
+    return wki_pairwise_total(WKI_REAL_SUM, &pairwise);
+}
+
+static wki_partial reduce_range(wki_simd simd, const wki_reduction *how, wki_vectors all,
+                                size_t first, size_t count)
+{
+    size_t item_bytes = wki_type_bytes(all.type);
+    wki_vectors chunk = all;
+    chunk.count = count;
+    chunk.x = (const char *)all.x + first * item_bytes;
+    chunk.y = all.y ? (const char *)all.y + first * item_bytes : NULL;
+    if (simd == WKI_AVX512 && how->kind == WKI_REAL_SUM && !how->careful)
+        return wide_chunk(chunk,
+                          all.count * item_bytes > CACHED_BYTES && wki_sums_gain_by_prefetching());
+    wki_partial partial = wki_cpu_reduce_part(simd, how, chunk);
+    if (how->kind == WKI_LEAST_KEY)
+        partial.best.position += first;
+    return partial;
 }
 
 wk_status wki_cpu_reduce(wk_context *ctx, wki_vectors all, size_t position, void *scratch,
@@ -178,33 +194,30 @@ wk_status wki_cpu_reduce(wk_context *ctx, wki_vectors all, size_t position, void
 {
     (void)position, (void)scratch;
     wki_reduce_job *reduction = job;
+    const wki_reduction *how = &reduction->how;
     size_t item_bytes = wki_type_bytes(all.type);
+    int threads = wki_vector_threads(ctx, all.count * item_bytes * (all.y ? 2 : 1));
+    if (threads == 1) {
+        wki_pairwise_push(how->kind, &reduction->pairwise,
+                          reduce_range(ctx->simd, how, all, 0, all.count));
+        return WK_OK;
+    }
     size_t chunk_count = LEAST_CHUNK_BYTES / item_bytes;
     while (chunk_count * MAX_CHUNKS < all.count)
         chunk_count *= 2;
     size_t chunks = wki_divide_up(all.count, chunk_count);
-
     wki_partial partials[MAX_CHUNKS];
-    int threads = (int)wki_min(
-        (size_t)wki_vector_threads(ctx, all.count * item_bytes * (all.y ? 2 : 1)), chunks);
-    bool wide =
-        ctx->simd == WKI_AVX512 && reduction->how.kind == WKI_REAL_SUM && !reduction->how.careful;
-    bool prefetches = all.count * item_bytes > CACHED_BYTES && wki_sums_gain_by_prefetching();
-#pragma omp parallel for num_threads(threads) if (threads > 1)
+    _Atomic size_t unbeatable = SIZE_MAX; /* a chunk with the key 0: no later one can win */
+#pragma omp parallel for num_threads((int)wki_min((size_t)threads, chunks))
     for (size_t i = 0; i < chunks; i++) {
         size_t first = i * chunk_count;
-        wki_vectors chunk = all;
-        chunk.count = wki_min(chunk_count, all.count - first);
-        chunk.x = (const char *)all.x + first * item_bytes;
-        chunk.y = all.y ? (const char *)all.y + first * item_bytes : NULL;
-        if (wide)
-            partials[i] = wide_chunk(reduction->how, chunk, prefetches);
-        else
-            reduce_chunk_variants[ctx->simd](reduction->how, chunk, &partials[i]);
-        if (reduction->how.kind == WKI_LEAST_KEY)
-            partials[i].best.position += first;
+        partials[i] = i > unbeatable ? wki_no_partial(how->kind)
+                                     : reduce_range(ctx->simd, how, all, first,
+                                                    wki_min(chunk_count, all.count - first));
+        if (how->kind == WKI_LEAST_KEY && partials[i].best.key == 0)
+            unbeatable = i;
     }
     for (size_t i = 0; i < chunks; i++)
-        wki_pile_push(reduction->how.kind, &reduction->pile, partials[i]);
+        wki_pairwise_push(how->kind, &reduction->pairwise, partials[i]);
     return WK_OK;
 }

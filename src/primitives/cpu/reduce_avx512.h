@@ -6,8 +6,9 @@
 enum { WKI_WIDE_LEAVES = 8, WKI_WIDE_BYTES = WKI_WIDE_LEAVES * WKI_LEAF_BYTES };
 
 #if defined(__x86_64__)
-/* The subtree over WKI_WIDE_BYTES of floats at x, or of their products with those at y. */
-double wki_sum_wide_leaves(wk_type type, bool prefetches, const void *x, const void *y);
+/* The subtree over up to WKI_WIDE_BYTES of floats at x, or of their products with those at y. */
+double wki_sum_wide_leaves(wk_type type, bool prefetches, const void *x, const void *y,
+                           size_t bytes);
 
 /* Software prefetches cost an EPYC about a fifth of its speed here. */
 static inline bool wki_sums_gain_by_prefetching(void)
@@ -16,7 +17,7 @@ static inline bool wki_sums_gain_by_prefetching(void)
 }
 #else
 /* No context has AVX-512. */
-#define wki_sum_wide_leaves(type, prefetches, x, y) ((void)(prefetches), 0.0)
+#define wki_sum_wide_leaves(type, prefetches, x, y, bytes) ((void)(prefetches), 0.0)
 #define wki_sums_gain_by_prefetching() false
 #endif
 

@@ -116,6 +116,14 @@ static size_t scan_in_rounds(const wki_scan_job *job, wki_vectors all, size_t ti
     return first_wrap;
 }
 
+void wki_cpu_scan_part(const wki_scan_job *job, wki_vectors part, size_t *first_wrap)
+{
+    size_t bytes = part.count * wki_type_bytes(part.type);
+    wk_number before = {0};
+    for (size_t tile = 0; tile * WKI_SCAN_TILE_BYTES < bytes; tile++)
+        before = plus(part.type, before, scan_tile(job, part, tile, before, first_wrap));
+}
+
 wk_status wki_cpu_scan(wk_context *ctx, wki_vectors all, size_t first, void *scratch, void *job)
 {
     (void)first, (void)scratch;
@@ -127,8 +135,6 @@ wk_status wki_cpu_scan(wk_context *ctx, wki_vectors all, size_t first, void *scr
         scan->first_wrap = scan_in_rounds(scan, all, tiles, threads);
         return WK_OK;
     }
-    wk_number before = {0};
-    for (size_t tile = 0; tile < tiles; tile++)
-        before = plus(all.type, before, scan_tile(scan, all, tile, before, &scan->first_wrap));
+    wki_cpu_scan_part(scan, all, &scan->first_wrap);
     return WK_OK;
 }

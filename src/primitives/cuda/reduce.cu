@@ -1,8 +1,8 @@
 /* Reductions on the GPU, along the tree of reduce.h. Eight threads go down the rows of a leaf, each
  * with one pack of columns; a block folds its 64 leaves into one partial; and a second kernel folds
  * the blocks' partials, writing the last one straight to the host. */
+#include "primitives/cuda/fold.cuh"
 #include "primitives/cuda/pack.cuh"
-#include "primitives/reduce.h"
 
 /* Of 128, 256 and 512, the fastest for 1e8 floats on an H200. */
 constexpr int THREADS = 512;
@@ -13,21 +13,6 @@ constexpr int FOLD_THREADS = 1024;
 constexpr int FOLD_SHARE = 8;
 
 /* ---- Folding partials in neighbouring pairs ---- */
-
-/* Every lane of the warp must call this; every lane gets the total. */
-template <wki_reduction_kind KIND> static __device__ wki_partial fold_warp(wki_partial own)
-{
-    constexpr int WORDS = KIND == WKI_EXACT_SUM ? 3 : 2;
-#pragma unroll
-    for (int partner = 1; partner < WARP_LANES; partner *= 2) {
-        wki_partial other = own;
-#pragma unroll
-        for (int word = 0; word < WORDS; word++)
-            other.exact[word] = __shfl_xor_sync(ALL_LANES, own.exact[word], partner);
-        own = wki_merge_partials(KIND, own, other);
-    }
-    return own;
-}
 
 /* Every thread of the block must call this, once. */
 template <wki_reduction_kind KIND>
@@ -93,8 +78,10 @@ template <wk_type TYPE_, term_kind TERM, bool CAREFUL> struct real_columns {
     {
         wki_partial partial = wki_no_partial(KIND);
         partial.real.sum = sums[0] + sums[1];
-        if constexpr (TYPE == WK_F32)
+        if constexpr (pack<TYPE>::COUNT >= 4)
             partial.real.sum += sums[2] + sums[3];
+        if constexpr (pack<TYPE>::COUNT == 8)
+            partial.real.sum += (sums[4] + sums[5]) + (sums[6] + sums[7]);
         partial.real.skipped = skipped;
         return partial;
     }
@@ -129,8 +116,7 @@ template <wk_type TYPE_> struct least_of_columns {
     __device__ void take(const wki_reduction &how, const void *x, const void *, size_t i, int,
                          int offset)
     {
-        auto key = static_cast<key_type>(sizeof(key_type) == 8 ? wki_wide_key(TYPE, &how, x, i)
-                                                               : wki_narrow_key(TYPE, &how, x, i));
+        auto key = static_cast<key_type>(wki_key_at(TYPE, &how.order, x, i));
         if (key < least) {
             least = key;
             least_offset = offset;
@@ -201,7 +187,7 @@ static tile_kernel choose_kernel(const wki_reduction &how, const wki_vectors &ch
 {
     bool has_y = chunk.y != nullptr;
     if (how.kind == WKI_LEAST_KEY)
-        return reduce_tiles<least_of_columns<WKI_UNSIGNED(TYPE)>>;
+        return reduce_tiles<least_of_columns<WKI_KEY_CLASS(TYPE)>>;
     if constexpr (IS_FLOAT<TYPE>) {
         if (how.careful)
             return has_y ? reduce_tiles<real_columns<TYPE, X_TIMES_Y, true>>
@@ -259,6 +245,6 @@ wk_status wki_cuda_reduce(wk_context *ctx, wki_vectors chunk, size_t first, void
     wki_partial partial = *answer;
     if (how.kind == WKI_LEAST_KEY)
         partial.best.position += first;
-    wki_pile_push(how.kind, &reduction->pile, partial);
+    wki_pairwise_push(how.kind, &reduction->pairwise, partial);
     return WK_OK;
 }

@@ -1,0 +1,44 @@
+/* Compaction and gather, as a back end gets them. Like every step that takes a layout, each first
+ * takes its scratch memory, and does no more while that is being planned. */
+#ifndef WKI_PRIMITIVES_COMPACT_H
+#define WKI_PRIMITIVES_COMPACT_H
+
+#include "core/memory.h"
+
+WKI_BEGIN_C
+
+typedef struct {
+    size_t count, item_size;
+    const void *items;
+    const uint8_t *mask;
+    void *kept;
+    size_t *kept_count;
+} wki_compaction;
+
+wk_status wki_cpu_compact(wk_context *ctx, const wki_compaction *job, wki_layout *scratch);
+wk_status wki_cuda_compact(wk_context *ctx, const wki_compaction *job, wki_layout *scratch);
+
+/* The items are rows of count. Each row has row_indices indices, which count from its start. */
+typedef struct {
+    size_t count, item_size;
+    const void *items;
+    wk_type index_type;
+    size_t index_count, row_indices;
+    const void *indices;      /* NULL for 0, 1, 2 ... in each row */
+    const size_t *live_count; /* may be NULL; there are at most so many indices */
+    void *out;
+    uint64_t *fault; /* may be NULL; gets 1 + the place of some index that is out of range */
+} wki_gathering;
+
+WKI_SHARED size_t wki_live_indices(const wki_gathering *job)
+{
+    return job->live_count ? wki_min(*job->live_count, job->index_count) : job->index_count;
+}
+
+typedef wk_status wki_gather_step(wk_context *ctx, const wki_gathering *job);
+wki_gather_step wki_cpu_gather, wki_cuda_gather;
+extern wki_gather_step *const wki_gather_backends[WKI_BACKENDS];
+
+WKI_END_C
+
+#endif

@@ -1,0 +1,160 @@
+/* Reductions and scans by segment on the CPU. A thread takes whole segments. */
+#include "primitives/segments.h"
+
+#include "primitives/cpu/parts.h"
+
+enum { COLUMNS = WKI_SEGMENT_COLUMNS };
+
+/* A segment costs as much as this many elements do, besides its own. */
+enum { SEGMENT_WEIGHT = 16 };
+
+static size_t work_of(const wki_segment_list *list)
+{
+    return list->count + SEGMENT_WEIGHT * wki_live_segments(list);
+}
+
+/* The first segment with so much work before it. Offsets that fall are reported by the part that
+ * gets them: the result never falls as work rises, so parts still cover every segment once. */
+static size_t segment_at_work(const wki_segment_list *list, size_t work)
+{
+    size_t low = 0;
+    size_t high = wki_live_segments(list);
+    if (work == 0 || work == work_of(list))
+        return work ? high : 0;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (wki_min(wki_offset_at(list, middle), list->count) + SEGMENT_WEIGHT * middle < work)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+WKI_SIMD_BODY double sum_piece(wk_type type, bool skip_nan, const void *x, size_t first,
+                               size_t count, uint64_t *skipped)
+{
+    double columns[COLUMNS] = {0};
+    size_t whole = count / COLUMNS * COLUMNS;
+    for (size_t row = first; row < first + whole; row += COLUMNS)
+#pragma omp simd
+        for (size_t i = 0; i < COLUMNS; i++)
+            columns[i] += wki_scan_term(type, skip_nan, x, row + i);
+    for (size_t i = 0; i < count - whole; i++)
+        columns[i] += wki_scan_term(type, skip_nan, x, first + whole + i);
+    for (size_t i = 0; skip_nan && i < count; i++)
+        *skipped += isnan(wki_real_at(type, x, first + i)) != 0;
+    return wki_add_in_pairs(columns, COLUMNS);
+}
+
+WKI_SIMD_BODY void sum_long(wk_type type, bool skip_nan, const void *x, wki_extent extent,
+                            wki_partial *total)
+{
+    double columns[COLUMNS] = {0};
+    uint64_t skipped = 0;
+    for (size_t at = 0; at < extent.count; at += WKI_SEGMENT_PIECE) {
+        size_t count = wki_min(WKI_SEGMENT_PIECE, extent.count - at);
+        double *column = &columns[at / WKI_SEGMENT_PIECE % COLUMNS];
+#define TRY(TYPE)                                                                                  \
+    if (type == (TYPE))                                                                            \
+        *column += skip_nan ? sum_piece(TYPE, true, x, extent.first + at, count, &skipped)         \
+                            : sum_piece(TYPE, false, x, extent.first + at, count, &skipped);
+        WKI_EACH_FLOAT_TYPE(TRY)
+#undef TRY
+    }
+    total->real.sum =
+        extent.count <= WKI_SEGMENT_PIECE ? columns[0] : wki_add_in_pairs(columns, COLUMNS);
+    total->real.skipped = skipped;
+}
+
+WKI_SIMD_VARIANTS(sum_long,
+                  (wk_type type, bool skip_nan, const void *x, wki_extent extent,
+                   wki_partial *total),
+                  (type, skip_nan, x, extent, total));
+
+typedef struct {
+    const wki_segment_reduction *job;
+    wki_simd simd;
+} reducer;
+
+static wki_partial reduce_long(const reducer *r, wki_extent extent)
+{
+    const wki_segment_reduction *job = r->job;
+    wki_partial total = wki_no_partial(job->how.kind);
+    const char *x = (const char *)job->x + extent.first * wki_type_bytes(job->type);
+    if (job->how.kind != WKI_REAL_SUM)
+        return wki_cpu_reduce_part(r->simd, &job->how,
+                                   (wki_vectors){.type = job->type, .count = extent.count, .x = x});
+    sum_long_variants[r->simd](job->type, job->how.skip_nan, job->x, extent, &total);
+    return total;
+}
+
+WKI_SIMD_BODY void reduce_typed(wki_reduction_kind kind, wk_type type, const reducer *r,
+                                size_t begin, size_t end)
+{
+    const wki_segment_reduction job = *r->job;
+    for (size_t s = begin; s < end; s++) {
+        wki_extent extent = wki_segment_at(&job.list, s);
+        size_t count = job.x ? extent.count : 0;
+        wki_accumulator own = wki_no_accumulator(kind);
+        for (size_t i = 0; count <= COLUMNS && i < count; i++)
+            wki_accumulate(kind, type, &job.how, job.x, extent.first + i, i, &own);
+        wki_partial total = count <= COLUMNS ? wki_accumulated(kind, &own) : reduce_long(r, extent);
+        job.results[s] = wki_segment_result(kind, &job, s, extent, total);
+    }
+}
+
+static void reduce_part(void *context, int part, size_t from_work, size_t to_work)
+{
+    (void)part;
+    const reducer *r = context;
+    size_t begin = segment_at_work(&r->job->list, from_work);
+    size_t end = segment_at_work(&r->job->list, to_work);
+    bool searches = r->job->how.kind == WKI_LEAST_KEY;
+#define SEARCH(TYPE)                                                                               \
+    if (searches && WKI_KEY_CLASS(r->job->type) == (TYPE))                                         \
+        reduce_typed(WKI_LEAST_KEY, TYPE, r, begin, end);
+    WKI_EACH_KEY_CLASS(SEARCH)
+#define SUM(TYPE)                                                                                  \
+    if (!searches && r->job->type == (TYPE))                                                       \
+        reduce_typed(wki_type_is_float(TYPE) ? WKI_REAL_SUM : WKI_EXACT_SUM, TYPE, r, begin, end);
+    WKI_EACH_TYPE(SUM)
+}
+
+wk_status wki_cpu_reduce_segments(wk_context *ctx, const wki_segment_reduction *job,
+                                  wki_layout *scratch)
+{
+    if (wki_planning(scratch))
+        return WK_OK;
+    size_t work = work_of(&job->list);
+    reducer r = {job, ctx->simd};
+    wki_in_parts(wki_vector_threads(ctx, 8 * work), work, reduce_part, &r);
+    return WK_OK;
+}
+
+static void scan_part(void *context, int part, size_t from_work, size_t to_work)
+{
+    (void)part;
+    const wki_segment_scan *job = context;
+    size_t size = wki_type_bytes(job->type);
+    size_t end = segment_at_work(&job->list, to_work);
+    for (size_t s = segment_at_work(&job->list, from_work); s < end; s++) {
+        wki_extent extent = wki_segment_at(&job->list, s);
+        if (extent.count > 0)
+            wki_cpu_scan_part(&job->how,
+                              (wki_vectors){.type = job->type,
+                                            .count = extent.count,
+                                            .x = (const char *)job->in + extent.first * size,
+                                            .out = (char *)job->out + extent.first * size},
+                              NULL);
+    }
+}
+
+wk_status wki_cpu_scan_segments(wk_context *ctx, const wki_segment_scan *job, wki_layout *scratch)
+{
+    if (wki_planning(scratch))
+        return WK_OK;
+    size_t work = work_of(&job->list);
+    wki_in_parts(wki_vector_threads(ctx, 32 * work), work, scan_part, (void *)job);
+    return WK_OK;
+}

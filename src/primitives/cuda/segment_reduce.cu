@@ -1,0 +1,109 @@
+/* Reductions by segment on the GPU, along the tree of segments.h: a lane is a column. */
+#include "primitives/cuda/fold.cuh"
+#include "primitives/cuda/pack.cuh"
+#include "primitives/cuda/segment_work.cuh"
+
+static_assert(WKI_SEGMENT_COLUMNS == WARP_LANES, "a lane takes a column");
+constexpr size_t PIECE = WKI_SEGMENT_PIECE;
+
+/* Up to a piece of elements; positions count from first. Every lane of the warp must call this. */
+template <wki_reduction_kind KIND, wk_type TYPE>
+WKI_DEVICE wki_partial reduce_piece(const wki_segment_reduction &job, size_t first, int count)
+{
+    constexpr int IN_FLIGHT = 8;
+    const element<TYPE> *x = static_cast<const element<TYPE> *>(job.x) + first;
+    wki_accumulator own = wki_no_accumulator(KIND);
+#pragma unroll 1
+    for (int top = lane_index(); top < count; top += IN_FLIGHT * WARP_LANES) {
+        element<TYPE> loaded[IN_FLIGHT];
+        WKI_UNROLL
+        for (int i = 0; i < IN_FLIGHT; i++)
+            if (top + i * WARP_LANES < count)
+                loaded[i] = x[top + i * WARP_LANES];
+        WKI_UNROLL
+        for (int i = 0; i < IN_FLIGHT; i++)
+            if (top + i * WARP_LANES < count)
+                wki_accumulate(KIND, TYPE, &job.how, loaded, i, top + i * WARP_LANES, &own);
+    }
+    return fold_warp<KIND>(wki_accumulated(KIND, &own));
+}
+
+template <wki_reduction_kind KIND, wk_type TYPE>
+static __global__ void __launch_bounds__(SEGMENT_THREADS)
+    reduce_whole_pieces(wki_segment_reduction job, wki_partial *partials)
+{
+    size_t first = piece_in_slot(job.list, warp_in_grid(), PIECE);
+    if (first == SIZE_MAX)
+        return;
+    wki_partial total = reduce_piece<KIND, TYPE>(job, first, PIECE);
+    if (lane_index() == 0)
+        partials[warp_in_grid()] = total;
+}
+
+template <wki_reduction_kind KIND, wk_type TYPE>
+static __global__ void __launch_bounds__(SEGMENT_THREADS)
+    finish_segments(wki_segment_reduction job, const wki_partial *partials)
+{
+    auto by_lane = [&](size_t s, wki_extent extent) {
+        wki_accumulator own = wki_no_accumulator(KIND);
+        for (int i = 0; job.x && i < (int)extent.count; i++)
+            wki_accumulate(KIND, TYPE, &job.how, job.x, extent.first + i, i, &own);
+        job.results[s] = wki_segment_result(KIND, &job, s, extent, wki_accumulated(KIND, &own));
+    };
+    auto by_warp = [&](size_t s, wki_extent extent) {
+        size_t whole = extent.count / PIECE;
+        int rest = (int)(extent.count % PIECE);
+        wki_partial total = reduce_piece<KIND, TYPE>(job, extent.first + whole * PIECE, rest);
+        if (whole > 0) {
+            const wki_partial *slots = partials + wki_divide_up(extent.first, PIECE);
+            wki_partial column = wki_no_partial(KIND);
+#pragma unroll 4
+            for (size_t p = lane_index(); p < whole + (rest > 0); p += WARP_LANES) {
+                wki_partial piece = p < whole ? slots[p] : total;
+                if (KIND == WKI_LEAST_KEY)
+                    piece.best.position += p * PIECE;
+                column = wki_merge_partials(KIND, column, piece);
+            }
+            total = fold_warp<KIND>(column);
+        }
+        if (lane_index() == 0)
+            job.results[s] = wki_segment_result(KIND, &job, s, extent, total);
+    };
+    for_each_segment(job.list, job.x ? WKI_SEGMENT_COLUMNS : SIZE_MAX, by_lane, by_warp);
+}
+
+template <wki_reduction_kind KIND, wk_type TYPE>
+static cudaError_t launch_reduction(const wki_cuda_device *gpu, const wki_segment_reduction &job,
+                                    size_t slots, wki_partial *d_partials)
+{
+    cudaError_t error = cudaSuccess;
+    if (slots && job.x)
+        error = launch_kernel(gpu, reduce_whole_pieces<KIND, TYPE>, warp_for_each(slots), job,
+                              d_partials);
+    if (error != cudaSuccess)
+        return error;
+    return launch_kernel(gpu, finish_segments<KIND, TYPE>, grid_for_segments(gpu, job.list), job,
+                         d_partials);
+}
+
+wk_status wki_cuda_reduce_segments(wk_context *ctx, const wki_segment_reduction *job,
+                                   wki_layout *scratch)
+{
+    size_t slots = slots_for(job->list, PIECE);
+    auto *d_partials = take<wki_partial>(scratch, slots);
+    if (wki_planning(scratch))
+        return WK_OK;
+    const wki_cuda_device *gpu = wki_cuda_of(ctx);
+    bool searches = job->how.kind == WKI_LEAST_KEY;
+    cudaError_t error = cudaSuccess;
+#define SEARCH(TYPE)                                                                               \
+    if (searches && WKI_KEY_CLASS(job->type) == (TYPE))                                            \
+        error = launch_reduction<WKI_LEAST_KEY, TYPE>(gpu, *job, slots, d_partials);
+    WKI_EACH_KEY_CLASS(SEARCH)
+#define SUM(TYPE)                                                                                  \
+    if (!searches && job->type == (TYPE))                                                          \
+        error = launch_reduction < IS_FLOAT<TYPE> ? WKI_REAL_SUM : WKI_EXACT_SUM,                  \
+        TYPE > (gpu, *job, slots, d_partials);
+    WKI_EACH_TYPE(SUM)
+    return wki_cuda_check(ctx, error, "reducing segments");
+}
