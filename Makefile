@@ -40,6 +40,7 @@ bench-graphs: configure
 	/usr/bin/python3 -m venv $(BUILD)/peers
 	$(BUILD)/peers/bin/pip install -q igraph numpy pandas pyarrow scipy
 	WARPKIT_LIBRARY=$(BUILD)/libwarpkit.so $(BUILD)/peers/bin/python bench/graph_cpu.py
+	OMP_NUM_THREADS=1 WARPKIT_LIBRARY=$(BUILD)/libwarpkit.so $(BUILD)/peers/bin/python bench/graph_python.py
 	$(BUILD)/peers/bin/python bench/graph_files.py --warpkit $(BUILD)/warpkit
 
 .PHONY: install package test-package record-interface

@@ -11,17 +11,20 @@
 
 enum { SOURCES = 16, SEED = 1, MAX_WEIGHT = 255 };
 
-typedef enum { BFS, PATHS, COMPONENTS, DFS } query;
-typedef enum { KRONECKER, GRID, UNIFORM, TREE, SMALL_KRONECKER, SMALL_GRID, FAMILIES } family;
+typedef enum { BFS, PATHS, COMPONENTS, PAGERANK, DFS } query;
+typedef enum { KRONECKER, GRID, UNIFORM, TREE, SMALL_KRONECKER, SMALL_GRID, WEB, FAMILIES } family;
 
 /* A graph on one processor, with room for four results of 4 bytes a vertex. */
 typedef struct {
     wk_context *ctx;
     wk_graph *graph;
+    const char *name;
     size_t vertices;
     uint32_t *results;
 } subject;
 
+static const char *const family_names[] = {
+    "Kronecker", "grid", "uniform", "tree", "small Kronecker", "small grid", "directed Kronecker"};
 static unsigned scale = 24;
 static wk_context *contexts[2];
 static subject subjects[FAMILIES][2];
@@ -34,16 +37,18 @@ static size_t scaled(size_t size)
 
 static wk_status generate(wk_context *ctx, family kind, wk_graph **graph)
 {
-    size_t processor = (size_t)1 << scale / 2;
+    size_t side = (size_t)1 << scale / 2;
     switch (kind) {
     case KRONECKER:
         return wk_graph_kronecker(ctx, scale, 16, MAX_WEIGHT, SEED, WK_UNDIRECTED, graph);
     case GRID:
-        return wk_graph_grid(ctx, processor, processor, MAX_WEIGHT, SEED, WK_UNDIRECTED, graph);
+        return wk_graph_grid(ctx, side, side, MAX_WEIGHT, SEED, WK_UNDIRECTED, graph);
     case SMALL_KRONECKER:
         return wk_graph_kronecker(ctx, scale - 4, 16, 0, SEED, WK_UNDIRECTED, graph);
+    case WEB:
+        return wk_graph_kronecker(ctx, scale - 2, 16, 0, SEED, 0, graph);
     case SMALL_GRID:
-        return wk_graph_grid(ctx, processor / 4, processor / 4, 0, SEED, WK_UNDIRECTED, graph);
+        return wk_graph_grid(ctx, side / 4, side / 4, 0, SEED, WK_UNDIRECTED, graph);
     case UNIFORM:
         return wk_graph_uniform(ctx, scaled(1000000), scaled(8000000), 0, SEED, WK_UNDIRECTED,
                                 graph);
@@ -54,8 +59,6 @@ static wk_status generate(wk_context *ctx, family kind, wk_graph **graph)
 
 static const subject *subject_on(wki_processor processor, family kind)
 {
-    static const char *const names[] = {"Kronecker", "grid",      "uniform",
-                                        "tree",      "Kronecker", "grid"};
     subject *s = &subjects[kind][processor];
     if (s->graph)
         return s;
@@ -67,7 +70,8 @@ static const subject *subject_on(wki_processor processor, family kind)
     double began = wki_now_ms();
     must(s->ctx, generate(s->ctx, kind, &s->graph));
     const wk_graph_info *info = wk_graph_describe(s->graph);
-    printf("%s graph of %zu vertices and %zu edges, made on %s in %.0f ms\n", names[kind],
+    s->name = family_names[kind];
+    printf("| %s | making %zu vertices and %zu edges | %s | %.0f | | 1 | | |\n", s->name,
            info->vertices, info->edges, wk_last_device(s->ctx), wki_now_ms() - began);
     s->vertices = info->vertices;
     must(s->ctx, wk_alloc(s->ctx, processor == WKI_GPU ? WK_DEVICE : WK_HOST, 16 * s->vertices,
@@ -86,6 +90,8 @@ static double time_query(const subject *s, query what, uint32_t source)
         must(s->ctx, wk_graph_shortest_paths(s->graph, source, r, r + 2 * n, 0));
     else if (what == COMPONENTS)
         must(s->ctx, wk_graph_components(s->graph, r, NULL, 0));
+    else if (what == PAGERANK)
+        must(s->ctx, wk_graph_pagerank(s->graph, NULL, 0, 0.85, 1e-10, (void *)r, NULL, 0));
     else
         must(s->ctx, wk_graph_dfs(s->graph, source, r, r + n, r + 2 * n, r + 3 * n, NULL, 0));
     must(s->ctx, wk_synchronize(s->ctx));
@@ -94,7 +100,8 @@ static double time_query(const subject *s, query what, uint32_t source)
 
 static uint64_t digest_of_answer(const subject *s, query what)
 {
-    static const size_t arrays[] = {[BFS] = 2, [PATHS] = 3, [COMPONENTS] = 1, [DFS] = 4};
+    static const size_t arrays[] = {
+        [BFS] = 2, [PATHS] = 3, [COMPONENTS] = 1, [PAGERANK] = 2, [DFS] = 4};
     size_t count = arrays[what] * s->vertices;
     uint32_t *copy = NULL;
     must(s->ctx, wk_alloc(s->ctx, WK_HOST, count * sizeof *copy, (void **)&copy));
@@ -128,9 +135,9 @@ static sources choose_sources(family kind, size_t count)
     for (size_t vertex = 0; vertex < s->vertices; vertex++)
         if (s->results[vertex] == s->results[hub])
             chosen.edges += (double)(offsets[vertex + 1] - offsets[vertex]) / 2;
-    size_t processor = (size_t)1 << scale / 2;
+    size_t side = (size_t)1 << scale / 2;
     for (size_t i = 0, draw = 0; s->vertices && i < count; draw++) {
-        size_t corner = (i & 1) * (processor - 1) + (i >> 1 & 1) * (s->vertices - processor);
+        size_t corner = (i & 1) * (side - 1) + (i >> 1 & 1) * (s->vertices - side);
         chosen.vertices[i] = (uint32_t)(kind == GRID ? corner : wki_random(draw) % s->vertices);
         i += s->results[chosen.vertices[i]] == s->results[hub];
     }
@@ -138,9 +145,9 @@ static sources choose_sources(family kind, size_t count)
 }
 
 /* Compares the first answer with *digest, or stores it there if that is 0. That run warms up, and
- * counts only where it is the only one. */
+ * counts only where it is the only one. first_ms is the time of the row to compare with, or 0. */
 static double measure(const char *name, const subject *s, query what, const sources *from,
-                      uint64_t *digest)
+                      uint64_t *digest, double first_ms)
 {
     double times[SOURCES] = {time_query(s, what, from->vertices[0])};
     uint64_t own = digest_of_answer(s, what);
@@ -152,9 +159,9 @@ static double measure(const char *name, const subject *s, query what, const sour
     for (size_t i = 0; from->count > 1 && i < from->count; i++)
         times[i] = time_query(s, what, from->vertices[i]);
     double median = summarise(times, from->count).median_ms;
-    printf("  %-34s %10.3f ms (%.3f to %.3f, %zu sources) %8.2f billion edges/s  %s, %s\n", name,
-           median, times[0], times[from->count - 1], from->count, from->edges / median / 1e6,
-           wk_last_device(s->ctx), wk_last_method(s->ctx));
+    printf("| %s | %s | %s, %s | %.3f | %.3f to %.3f | %zu | %.2f | %.1f |\n", s->name, name,
+           wk_last_device(s->ctx), wk_last_method(s->ctx), median, times[0], times[from->count - 1],
+           from->count, from->edges / median / 1e6, first_ms > 0 ? first_ms / median : 1);
     return median;
 }
 
@@ -163,11 +170,10 @@ static void beside_cpu(const char *name, family kind, query what, size_t count)
     const subject *on_gpu = subject_on(WKI_GPU, kind);
     sources from = choose_sources(kind, count);
     sources first = from;
-    first.count = what == DFS ? 2 : 1;
+    first.count = what == DFS || what == PAGERANK ? 2 : 1;
     uint64_t digest = 0;
-    double cpu_ms = measure(name, subject_on(WKI_CPU, kind), what, &first, &digest);
-    printf("  the CPU takes %.1f times as long\n",
-           cpu_ms / measure(name, on_gpu, what, &from, &digest));
+    double cpu_ms = measure(name, subject_on(WKI_CPU, kind), what, &first, &digest, 0);
+    measure(name, on_gpu, what, &from, &digest, cpu_ms);
 }
 
 /* The slower variants take seconds, so they get fewer sources. */
@@ -177,17 +183,12 @@ static void variants_of_dfs(family kind)
     sources from = choose_sources(kind, SOURCES);
     from.count = kind == UNIFORM ? SOURCES : 3;
     uint64_t digest = 0;
-    measure("DFS", subject_on(WKI_CPU, kind), DFS, &from, &digest);
-    double baseline_ms = 0;
+    double cpu_ms = measure("DFS", subject_on(WKI_CPU, kind), DFS, &from, &digest, 0);
     const char *name = NULL;
     for (int i = 0; (name = wk_graph_dfs_variant(i, NULL)) && strcmp(name, "tree") != 0; i++) {
         must(on_gpu->ctx, wk_graph_set_dfs_variant(on_gpu->graph, name));
         from.count = kind == UNIFORM && strcmp(name, "forecast") == 0 ? SOURCES : 1;
-        double ms = measure("DFS", on_gpu, DFS, &from, &digest);
-        if (i == 0)
-            baseline_ms = ms;
-        else
-            printf("  the baseline takes %.1f times as long\n", baseline_ms / ms);
+        measure("DFS", on_gpu, DFS, &from, &digest, cpu_ms);
     }
 }
 
@@ -198,11 +199,10 @@ static void threads_of_cpu(void)
     uint64_t digest = 0;
     char name[64];
     snprintf(name, sizeof name, "BFS, %d threads", wki_threads(s->ctx));
-    double many_ms = measure(name, s, BFS, &from, &digest);
     must(s->ctx, wk_set_threads(s->ctx, 1));
-    printf("  one thread takes %.1f times as long\n",
-           measure("BFS, 1 thread", s, BFS, &from, &digest) / many_ms);
+    double one_ms = measure("BFS, 1 thread", s, BFS, &from, &digest, 0);
     must(s->ctx, wk_set_threads(s->ctx, 0));
+    measure(name, s, BFS, &from, &digest, one_ms);
 }
 
 static bool run_row(const char *row)
@@ -213,6 +213,8 @@ static bool run_row(const char *row)
         beside_cpu("shortest paths", KRONECKER, PATHS, SOURCES);
     else if (strcmp(row, "components") == 0)
         beside_cpu("components", KRONECKER, COMPONENTS, SOURCES);
+    else if (strcmp(row, "pagerank") == 0)
+        beside_cpu("PageRank", WEB, PAGERANK, 5);
     else if (strcmp(row, "grid") == 0)
         beside_cpu("BFS from a corner", GRID, BFS, SOURCES);
     else if (strcmp(row, "grid-paths") == 0)
@@ -241,6 +243,8 @@ static void print_hardware(void)
     const wk_gpu_info *gpu = wk_devices_gpu(devices, 0);
     printf("%s, %d threads; %s\n", wk_devices_cpu(devices)->name, wk_devices_cpu(devices)->threads,
            gpu ? gpu->name : "no GPU");
+    printf("\n| Graph | Work | Where | Median, ms | Range, ms | Runs | 10^9 edges/s | Speed-up |\n"
+           "|---|---|---|--:|--:|--:|--:|--:|\n");
     wk_devices_close(devices);
     wk_close(ctx);
 }
@@ -249,7 +253,7 @@ int main(int argc, char **argv)
 {
     static const char *const all[] = {"bfs",           "paths",      "components", "cpu",
                                       "grid",          "grid-paths", "tree",       "dfs",
-                                      "dfs-kronecker", "dfs-grid"};
+                                      "dfs-kronecker", "dfs-grid",   "pagerank"};
     setvbuf(stdout, NULL, _IOLBF, 0);
     int first = 1;
     if (argc > 2 && strcmp(argv[1], "--scale") == 0) {

@@ -20,12 +20,19 @@ static const char *names_choice(int index)
 }
 
 static const cli_option query_options[] = {
-    {"source", 's', CLI_TEXT, "V", .help = "the vertex to start from, by its name in the file"},
+    {"source", 's', CLI_TEXT, "V", .help = "a vertex to start from, by its name in the file",
+     .repeats = true},
+    {"radius", 0, CLI_REAL, "R", .help = "bfs, sssp: print only the vertices at most so far away"},
     {"target", 't', CLI_TEXT, "V", .help = "dfs, bfs, sssp: print only the path to this vertex"},
     {"all", .help = "dfs: after --source, go on over the whole graph"},
     {"order", 0, CLI_TEXT, "O", "dfs: which depth-first order", "recursive",
      .choice = order_choice},
     {"variant", 0, CLI_TEXT, "V", "dfs: how the GPU searches", "auto", .choice = variant_choice},
+    {"sizes", .help = "components, scc: print each component once, with its size, largest first"},
+    {"damping", 0, CLI_REAL, "D", "pagerank: the chance of following an edge", .fallback = "0.85"},
+    {"tolerance", 0, CLI_REAL, "T", "pagerank: the total change at which it stops",
+     .fallback = "1e-10"},
+    {"weighted", .help = "pagerank: follow edges in proportion to their weights"},
     {0},
 };
 
@@ -61,11 +68,13 @@ typedef struct {
 static const action actions[] = {
     {"info", cli_graph_info, "unweighted", {NULL}},
     {"dfs", cli_graph_dfs, "unweighted", {"target", "all", "order", "variant"}},
-    {"bfs", cli_graph_bfs, "unweighted", {"target"}},
-    {"sssp", cli_graph_sssp, "lengths", {"target"}},
-    {"components", cli_graph_components, "unweighted", {NULL}},
-    {"scc", cli_graph_scc, "unweighted", {NULL}},
+    {"bfs", cli_graph_bfs, "unweighted", {"target", "radius"}},
+    {"sssp", cli_graph_sssp, "lengths", {"target", "radius"}},
+    {"components", cli_graph_components, "unweighted", {"sizes"}},
+    {"scc", cli_graph_scc, "unweighted", {"sizes"}},
     {"topo", cli_graph_topo, "unweighted", {NULL}},
+    {"degrees", cli_graph_degrees, "unweighted", {NULL}},
+    {"pagerank", cli_graph_pagerank, "unweighted", {"damping", "tolerance", "weighted"}},
     {"gen", NULL, NULL, {NULL}},
 };
 
@@ -96,6 +105,12 @@ static int check_options(const cli_run *run, const action *a)
                                    run->settings[i].option->name);
     if (cli_given(run, "directed") && cli_given(run, "undirected"))
         return cli_usage_error(run, "give --directed or --undirected, not both");
+    if (cli_given(run, "weighted") && cli_given(run, "unweighted"))
+        return cli_usage_error(run, "give --weighted or --unweighted, not both");
+    if (cli_given(run, "radius") && !(cli_real(run, "radius") >= 0))
+        return cli_usage_error(run, "--radius must be at least 0");
+    if (a->run == cli_graph_dfs && cli_text_at(run, "source", 1))
+        return cli_usage_error(run, "graph dfs takes one --source");
     return CLI_DONE;
 }
 
@@ -104,7 +119,8 @@ static wk_status read_file(cli_graph_job *job, const action *a)
     const cli_run *run = job->run;
     wk_status st = wk_graph_file_open(run->ctx, &job->file);
     if (st == WK_OK)
-        st = wk_graph_file_set(job->file, a->weights, NULL);
+        st =
+            wk_graph_file_set(job->file, cli_given(run, "weighted") ? "lengths" : a->weights, NULL);
     for (int i = 0; i < run->setting_count && st == WK_OK; i++) {
         const cli_option *option = run->settings[i].option;
         if (is_in(option, direction_options) || is_in(option, reading_options) ||
@@ -124,8 +140,11 @@ static wk_status read_file(cli_graph_job *job, const action *a)
         cli_note("note: %.*s", length, note);
         note += length + 1;
     }
-    if (cli_given(run, "source"))
-        st = wk_graph_file_find(job->file, cli_text(run, "source"), &job->source);
+    st = wk_alloc(run->ctx, WK_HOST, ((size_t)run->setting_count + 1) * sizeof *job->sources,
+                  (void **)&job->sources);
+    for (const char *name;
+         st == WK_OK && (name = cli_text_at(run, "source", (int)job->source_count));)
+        st = wk_graph_file_find(job->file, name, &job->sources[job->source_count++]);
     if (st == WK_OK && cli_given(run, "target"))
         st = wk_graph_file_find(job->file, cli_text(run, "target"), &job->target);
     return st;
@@ -133,7 +152,7 @@ static wk_status read_file(cli_graph_job *job, const action *a)
 
 static int run_action(cli_run *run, const action *a)
 {
-    cli_graph_job job = {run, .source = WK_NO_VERTEX, .target = WK_NO_VERTEX};
+    cli_graph_job job = {run, .target = WK_NO_VERTEX};
     wk_output *output = NULL;
     int code = cli_output(run, &output);
     if (code == CLI_DONE)
@@ -142,6 +161,7 @@ static int run_action(cli_run *run, const action *a)
         code = a->run(&job);
     for (size_t i = 0; i < job.array_count; i++)
         wk_free(run->ctx, job.arrays[i]);
+    wk_free(run->ctx, job.sources);
     wk_graph_close(job.graph);
     wk_graph_file_close(job.file);
     return code;
@@ -157,14 +177,16 @@ static int run_graph(cli_run *run)
         int code = check_options(run, a);
         return code != CLI_DONE ? code : a->run ? run_action(run, a) : cli_graph_gen(run);
     }
-    return cli_usage_error(
-        run, "graph takes info, dfs, bfs, sssp, components, scc, topo or gen first, not \"%s\"",
-        name);
+    return cli_usage_error(run,
+                           "graph takes info, dfs, bfs, sssp, components, scc, topo, degrees, "
+                           "pagerank or gen first, not \"%s\"",
+                           name);
 }
 
 static const cli_example examples[] = {
     {"graph bfs wiki-Vote.txt.gz --source 30", "Prints each vertex's depth and parent."},
     {"graph sssp flights.csv --source ATL --target ANC", "Prints one shortest path."},
+    {"graph sssp flights.csv -s ATL -s ORD --radius 700", "Prints what lies near either."},
     {"graph dfs mesh.mtx --source 1 --device gpu", "Prints the vertices in preorder."},
     {"graph topo needs.csv",
      "Prints an order in which every edge leads forward, or names a cycle."},
@@ -174,7 +196,7 @@ static const cli_example examples[] = {
 
 const cli_command cli_graph = {
     .name = "graph",
-    .summary = "search a graph: DFS, BFS, shortest paths, components",
+    .summary = "search a graph: DFS, BFS, shortest paths, components, PageRank",
     .operands = "ACTION [FILE]",
     .least_operands = 1,
     .most_operands = 2,
@@ -188,10 +210,13 @@ const cli_command cli_graph = {
         "0. Without --source it covers the whole graph.\n"
         "bfs: vertex,depth,parent, with empty cells where a vertex is not reached. Without "
         "--source it starts at the first vertex.\n"
-        "sssp: vertex,distance,parent likewise, by the edges' weights.\n"
+        "sssp: vertex,distance,parent likewise, by the edges' weights. From several sources, both "
+        "add the column source, which is the nearest.\n"
         "components: vertex,component, which is named by its first vertex; direction is ignored.\n"
         "scc: the same for strongly connected components.\n"
         "topo: the vertices in topological order, or an error that names a cycle.\n"
+        "degrees: vertex,degree, and for a directed graph its parts in_degree,out_degree.\n"
+        "pagerank: vertex,rank. With --source the walk starts again only there.\n"
         "gen kronecker|uniform|grid|tree: writes a seeded graph.",
     .options = {query_options, direction_options, reading_options, cli_dialect_options,
                 cli_graph_gen_options},

@@ -9,7 +9,9 @@ typedef struct {
     wk_graph_file *file;
     wk_graph *graph;
     const wk_graph_info *info;
-    uint32_t source, target; /* WK_NO_VERTEX where none is given */
+    uint32_t *sources; /* with room for one, at least */
+    size_t source_count;
+    uint32_t target; /* WK_NO_VERTEX if none is given */
 
     void *arrays[8]; /* freed at the end */
     size_t array_count;
@@ -22,6 +24,8 @@ int cli_graph_sssp(cli_graph_job *job);
 int cli_graph_components(cli_graph_job *job);
 int cli_graph_scc(cli_graph_job *job);
 int cli_graph_topo(cli_graph_job *job);
+int cli_graph_degrees(cli_graph_job *job);
+int cli_graph_pagerank(cli_graph_job *job);
 
 extern const cli_option cli_graph_gen_options[];
 int cli_graph_gen(cli_run *run);

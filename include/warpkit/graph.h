@@ -1,4 +1,4 @@
-/* Graphs: depth-first and breadth-first search, shortest paths and components.
+/* Graphs: depth-first and breadth-first search, shortest paths, components and PageRank.
  *
  * Vertices are numbered from 0. Every result follows a rule stated here, so it has the same bytes
  * on every back end, with any number of threads, in every run. Nothing recurses.
@@ -28,9 +28,11 @@ extern "C" {
 #define WK_NO_DISTANCE UINT64_MAX /* not reached; among real distances, that is INFINITY */
 
 enum {
-    WK_UNDIRECTED = 0x80000, /* making a graph: every edge goes both ways */
-    WK_WHOLE_GRAPH = 0x2000, /* wk_graph_dfs */
-    WK_STACK_ORDER = 0x4000  /* wk_graph_dfs */
+    WK_UNDIRECTED = 0x80000,       /* making a graph: every edge goes both ways */
+    WK_WHOLE_GRAPH = 0x2000,       /* wk_graph_dfs */
+    WK_STACK_ORDER = 0x4000,       /* wk_graph_dfs */
+    WK_REAL_DISTANCES = 0x4000000, /* wk_graph_shortest_paths and its _from */
+    WK_WEIGHTED = 0x8000000        /* wk_graph_pagerank */
 };
 
 typedef struct wk_graph wk_graph;
@@ -160,13 +162,58 @@ WK_API wk_status wk_graph_bfs(wk_graph *graph, uint32_t source, uint32_t *depth,
  *
  * parent, which is optional, is the least strictly nearer vertex whose edge ends a shortest path.
  * Where there is none, such paths end in edges that add nothing; it is then the least vertex before
- * this one on those that end in the fewest. So parents always lead back to the source. */
+ * this one on those that end in the fewest. So parents always lead back to the source.
+ *
+ * WK_REAL_DISTANCES: integer distances are found exactly, and written as the nearest doubles. */
 WK_API wk_status wk_graph_shortest_paths(wk_graph *graph, uint32_t source, void *distance,
                                          uint32_t *parent, unsigned flags);
+
+/* The two searches above, from the nearest of several sources and within a bound. sources is in
+ * host memory, has at least one vertex, and may repeat them. A vertex past max_depth or radius is
+ * not reached; WK_NO_DEPTH and INFINITY set no bound. Parents lead back to a nearest source. */
+WK_API wk_status wk_graph_bfs_from(wk_graph *graph, const uint32_t *sources, size_t source_count,
+                                   uint32_t max_depth, uint32_t *depth, uint32_t *parent,
+                                   unsigned flags);
+WK_API wk_status wk_graph_shortest_paths_from(wk_graph *graph, const uint32_t *sources,
+                                              size_t source_count, double radius, void *distance,
+                                              uint32_t *parent, unsigned flags);
+
+/* nearest is the source that each vertex's parents lead back to, or WK_NO_VERTEX, given the sources
+ * and the parents of such a search. Parents that are no forest are WK_BAD_INPUT. It runs on the
+ * CPU, whatever the context. */
+WK_API wk_status wk_graph_nearest_sources(wk_graph *graph, const uint32_t *sources,
+                                          size_t source_count, const uint32_t *parent,
+                                          uint32_t *nearest, unsigned flags);
 
 /* Labels each vertex with the least vertex of its component, whichever way the edges point. */
 WK_API wk_status wk_graph_components(wk_graph *graph, uint32_t *label, size_t *count,
                                      unsigned flags);
+
+/* size[v] is how many vertices have the label v: the size of the component that v names, or 0.
+ * label is as either call for components writes it. One that is no vertex is not counted. */
+WK_API wk_status wk_graph_component_sizes(wk_graph *graph, const uint32_t *label, uint32_t *size,
+                                          unsigned flags);
+
+/* ---- Centrality ---- */
+
+/* How many edges leave and enter each vertex. Both arrays are optional, and in an undirected graph
+ * they are alike. A self loop counts once in each. */
+WK_API wk_status wk_graph_degrees(wk_graph *graph, uint32_t *out_degree, uint32_t *in_degree,
+                                  unsigned flags);
+
+/* The share of its time that a random walk spends at each vertex; the ranks add up to 1. With the
+ * chance damping, from 0 to 0.9999 and usually 0.85, the walk takes one of its vertex's edges.
+ * Otherwise, and where there is none, it starts again at any vertex or, if source_count is not 0,
+ * at one of the sources, which are as in wk_graph_bfs_from.
+ *
+ * The power method ends once an iteration changes the ranks by at most tolerance in all; their
+ * errors then add up to at most tolerance damping / (1 - damping), beside rounding. Sums are in
+ * fixed point with a unit of 2^-62, so their order does not matter.
+ *
+ * WK_WEIGHTED: edges are taken in proportion to their weights, which must not be negative. */
+WK_API wk_status wk_graph_pagerank(wk_graph *graph, const uint32_t *sources, size_t source_count,
+                                   double damping, double tolerance, double *rank,
+                                   size_t *iterations, unsigned flags);
 
 #ifdef __cplusplus
 }

@@ -89,7 +89,8 @@ typedef struct wk_graph_column {
 enum { WK_AS_JSON = 0x8000 };
 
 /* Writes CSV with a header: the column "vertex", then at most 16 others. There is a row for each of
- * the count vertices listed or, if that is NULL, for vertices 0 to count - 1. */
+ * the count vertices listed or, if that is NULL, for vertices 0 to count - 1. In CSV an
+ * apostrophe goes before a name that a spreadsheet would run as a formula. */
 WK_API wk_status wk_graph_file_write_table(wk_graph_file *file, wk_output *output,
                                            const uint32_t *vertices, size_t count,
                                            const wk_graph_column *columns, size_t column_count,

@@ -1,18 +1,25 @@
 """Graphs."""
 
+import math
+import os
+import warnings
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, BinaryIO
+
+import numpy as np
 
 from . import _native as c
-from ._arguments import whole
+from ._arguments import Path, choice, existing_file, whole
 from ._context import Handle
-from ._families import ArrayLike, family_of
+from ._families import NUMPY, ArrayLike, family_of
+from ._vertices import Names, Numbers, is_text, number_names
 
 
 @dataclass(frozen=True, eq=False)
 class BreadthFirst:
     depth: Any  # by vertex; -1 where not reached
-    parent: Any  # by vertex; -1 there and at the source
+    parent: Any  # by vertex; -1 there and at a source, or None among names of text
+    source: Any = None  # from several sources, by vertex: the nearest
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +34,27 @@ class DepthFirst:
 class ShortestPaths:
     distance: Any  # float64 by vertex; inf where not reached
     parent: Any
+    source: Any = None
 
 
 @dataclass(frozen=True, eq=False)
 class Components:
     count: int
     label: Any  # by vertex: the least vertex of its component
+
+
+def _file_options(given: dict[str, Any]) -> list[tuple[str, str | None]]:
+    """As the command's flags: header=False is --no-header."""
+    options: list[tuple[str, str | None]] = []
+    for keyword, value in given.items():
+        option = keyword.replace("_", "-")
+        if value is False and option in ("header", "quotes", "comments"):
+            options.append((f"no-{option}", None))
+        elif value is True and option not in ("quotes", "comments"):
+            options.append((option, None))
+        elif value is not None and not isinstance(value, bool):
+            options.append((option, str(value)))
+    return options
 
 
 class Graph(Handle):
@@ -50,12 +72,69 @@ class Graph(Handle):
     ) -> None:
         """Copies the edges sources[i] -> targets[i]. Duplicates merge to their least weight.
 
-        Vertices are numbered from 0; without `vertices`, up to the greatest that an edge has.
+        Vertices are numbered from 0; without `vertices`, up to the greatest that an edge has. Or
+        they are all str, and the graph then has `names`.
         """
+        names = None
+        if is_text(sources):
+            if vertices is not None:
+                raise ValueError("vertices is for numbered vertices, and these have names")
+            names, sources, targets = number_names(sources, targets)
         self._family = family_of("sources", sources)
         self._open(self._family.device("sources", device))
         c.graph_from_edges(self._context, sources, targets, weights, vertices, not directed)
-        self._vertices, self._edges, self._directed = c.graph_describe(self._context)
+        self._describe(names)
+
+    _weight_fault = ""  # why a file's weights were left out
+    _borrowed: tuple[Any, ...] = ()
+
+    def _describe(self, names: Names | None = None) -> None:
+        count, self._edges, self._directed = c.graph_describe(self._context)
+        self._vertices = names or Numbers(count)
+
+    @classmethod
+    def _blank(cls, device: str) -> "Graph":
+        graph = cls.__new__(cls)
+        graph._family = NUMPY
+        graph._open(device)
+        return graph
+
+    @classmethod
+    def read(
+        cls,
+        path: Path | BinaryIO,
+        *,
+        directed: bool | None = None,
+        device: str = "auto",
+        **options: Any,
+    ) -> "Graph":
+        """From any file that `warpkit graph` reads, with its options: weight_column="km".
+
+        The graph has `names`. What had to be guessed is a warning.
+        """
+        content = None
+        if not isinstance(path, str | bytes | os.PathLike):
+            name, content = os.fsencode(str(getattr(path, "name", "the stream"))), path.read()
+            content = content.encode() if isinstance(content, str) else content
+        elif not os.path.isfile(name := existing_file(path)):
+            with open(name, "rb") as pipe:  # it may have to be read twice
+                content = pipe.read()
+        origin = name, content, options.get("names") == "text"
+        given = _file_options(options)
+        if directed is not None:
+            given.append(("directed" if directed else "undirected", None))
+        graph = cls._blank(device)
+        try:
+            names, notes = c.graph_read(graph._context, NUMPY, origin, [*given, ("lengths", None)])
+        except ValueError as fault:
+            graph._weight_fault = str(fault)
+        if graph._weight_fault:
+            given.append(("unweighted", None))
+            names, notes = c.graph_read(graph._context, NUMPY, origin, given)
+        for note in notes.splitlines():
+            warnings.warn(note, stacklevel=2)
+        graph._describe(Names(names))
+        return graph
 
     @classmethod
     def from_sparse(cls, matrix: Any, *, directed: bool = True, device: str = "auto") -> "Graph":
@@ -71,6 +150,13 @@ class Graph(Handle):
             raise ValueError(f"matrix has the shape {matrix.shape}, and must be square")
         vertices = whole("the matrix's side", matrix.shape[0], 0, c.WK_MAX_VERTICES)
         rows = matrix.tocsr()
+        if isinstance(rows.indices, np.ndarray) and rows.data.dtype.char in "?bBhHiIlLfd":
+            graph = cls._blank(device)
+            arrays = rows.indptr.astype(np.int64), rows.indices.astype(np.int32), rows.data.copy()
+            if c.graph_from_csr(graph._context, *arrays, not directed):
+                graph._borrowed = arrays
+                graph._describe()
+                return graph
         if not rows.has_canonical_format:  # in a matrix, duplicates add up
             rows = rows.copy()
             rows.sum_duplicates()
@@ -80,7 +166,19 @@ class Graph(Handle):
 
     @property
     def vertices(self) -> int:
-        return self._vertices
+        return self._vertices.count
+
+    @property
+    def names(self) -> Any:
+        """By vertex, as int64 or str; None if the vertices are only numbered.
+
+        With names, each vertex that a method takes or gives is a name.
+        """
+        return self._vertices.names
+
+    def index(self, vertex: int | str) -> int:
+        """Where a vertex stands in `names`, and in every array that is by vertex."""
+        return self._vertices.index(vertex)
 
     @property
     def edges(self) -> int:
@@ -95,33 +193,86 @@ class Graph(Handle):
         kind = "directed" if self.directed else "undirected"
         return f"<warpkit.Graph: {self.vertices} vertices, {self.edges} edges, {kind}>"
 
-    def _source(self, source: int) -> int:
-        if self.vertices == 0:
-            raise ValueError("the graph has no vertex to start from")
-        return whole("source", source, 0, self.vertices - 1)
+    def close(self) -> None:
+        """Frees its memory now. That also happens when the last reference goes."""
+        super().close()
+        self._borrowed = ()
 
-    def bfs(self, source: int) -> BreadthFirst:
-        """Searches breadth first. A parent is the least vertex one level nearer."""
+    def _need_weights(self) -> None:
+        if self._weight_fault:
+            raise ValueError(self._weight_fault)
+
+    def bfs(self, source: Any, *, radius: int | None = None) -> BreadthFirst:
+        """Searches breadth first from a vertex, or from the nearest of several.
+
+        It goes at most `radius` edges far. A parent is the least vertex one level nearer.
+        """
+        most = c.WK_MAX_VERTICES
+        most = most if radius is None else min(whole("radius", radius), most)
         with self._turn() as graph:
-            return BreadthFirst(*c.graph_bfs(graph, self._family, self._source(source)))
+            depth, *found = c.graph_bfs(graph, self._family, self._vertices.packed(source), most)
+        return BreadthFirst(depth, *map(self._vertices.named, found))
 
-    def dfs(self, source: int | None = None) -> DepthFirst:
+    def dfs(self, source: int | str | None = None) -> DepthFirst:
         """Searches depth first, lesser neighbours first; without a source, the whole graph."""
-        start = None if source is None else self._source(source)
+        start = None if source is None else self._vertices.index(source, "source")
         with self._turn() as graph:
-            return DepthFirst(*c.graph_dfs(graph, self._family, start))
+            preorder, postorder, depth, parent = c.graph_dfs(graph, self._family, start)
+        named = self._vertices.named
+        return DepthFirst(named(preorder), named(postorder), depth, named(parent))
 
-    def shortest_paths(self, source: int) -> ShortestPaths:
-        """Without weights each edge counts 1. A negative weight is a ValueError."""
+    def shortest_paths(self, source: Any, *, radius: float | None = None) -> ShortestPaths:
+        """From a vertex, or from the nearest of several, to those at most `radius` away.
+
+        Without weights each edge counts 1. A negative weight is a ValueError.
+        """
+        self._need_weights()
+        sources, most = self._vertices.packed(source), math.inf if radius is None else radius
         with self._turn() as graph:
-            return ShortestPaths(*c.graph_shortest_paths(graph, self._family, self._source(source)))
+            distance, *found = c.graph_shortest_paths(graph, self._family, sources, most)
+        return ShortestPaths(distance, *map(self._vertices.named, found))
 
     def components(self, *, strong: bool = False) -> Components:
         """Those connected whichever way the edges point, or with `strong`, both ways."""
         with self._turn() as graph:
-            return Components(*c.graph_components(graph, self._family, strong))
+            count, label = c.graph_components(graph, self._family, strong)
+        return Components(count, self._vertices.named(label))
+
+    def component_sizes(self, *, strong: bool = False) -> tuple[Any, Any]:
+        """Each component's label and its number of vertices, largest first."""
+        with self._turn() as graph:
+            labels, sizes = c.graph_component_sizes(graph, self._family, strong)
+        return self._vertices.named(labels), sizes
 
     def topological_order(self) -> Any:
         """The vertices, so that every edge leads forward. A cycle is a ValueError."""
+        try:
+            with self._turn() as graph:
+                return self._vertices.named(c.graph_topological_order(graph, self._family))
+        except ValueError as fault:
+            words, _, cycle = str(fault).rpartition(": ")
+            if self.names is None or " -> " not in cycle:
+                raise
+            steps = (str(self.names[int(v)]) if v.isdigit() else v for v in cycle.split(" -> "))
+            raise ValueError(f"{words}: {' -> '.join(steps)}") from None
+
+    def degrees(self, direction: str = "all") -> Any:
+        """By vertex, how many edges go "out", come "in", or "all" of those."""
+        ways = {"all": (True, self.directed), "out": (True, False), "in": (False, True)}
         with self._turn() as graph:
-            return c.graph_topological_order(graph, self._family)
+            return c.graph_degrees(graph, self._family, *choice("direction", direction, ways))
+
+    def pagerank(
+        self,
+        damping: float = 0.85,
+        *,
+        source: Any = None,
+        weighted: bool = False,
+        tolerance: float = 1e-10,
+    ) -> Any:
+        """By vertex, adding up to 1. With `source`, the walk starts again only at those vertices."""
+        if weighted:
+            self._need_weights()
+        sources = b"" if source is None else self._vertices.packed(source)
+        with self._turn() as graph:
+            return c.graph_pagerank(graph, self._family, sources, damping, tolerance, weighted)

@@ -4,6 +4,9 @@
 #include "graph/cpu/methods.h"
 #include "graph/graph.h"
 
+/* About 0.1 s on an H100, where a new launch costs a thousandth of that. */
+enum { LAUNCH_STEPS = 1 << 17 };
+
 static wk_status read_item(wk_context *ctx, wki_processor processor, void *to, const void *from,
                            size_t bytes)
 {
@@ -101,7 +104,8 @@ wk_status wki_graph_adopt(wk_context *ctx, wki_processor processor, wki_rows row
             wki_rows_free(ctx, processor, &rows);
         return st;
     }
-    **graph = (wk_graph){.ctx = ctx, .info = info, .entry_count = rows.entry_count};
+    **graph = (wk_graph){
+        .ctx = ctx, .info = info, .entry_count = rows.entry_count, .launch_steps = LAUNCH_STEPS};
     (*graph)->rows[processor] = rows;
     (*graph)->borrowed[processor] = borrowed;
     return WK_OK;

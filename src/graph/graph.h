@@ -22,6 +22,7 @@ struct wk_graph {
     bool borrowed[2];
 
     const wki_dfs_variant *dfs_variant; /* NULL: the fastest */
+    uint32_t launch_steps;              /* for each job */
     bool is_no_forest;                  /* a search has found so */
 
     /* What earlier queries have shown, for placing later ones. */

@@ -2,6 +2,8 @@
 
 #include "core/call.h"
 
+#include <stdlib.h>
+
 wk_status wki_graph_check_query(const wk_graph *graph, unsigned flags, unsigned known_flags)
 {
     return graph ? wki_check_flags(graph->ctx, flags, known_flags) : WK_BAD_ARGUMENT;
@@ -16,6 +18,15 @@ wk_status wki_graph_check_source(const wk_graph *graph, uint32_t source)
     return WK_OK;
 }
 
+wk_status wki_graph_check_not_negative(const wk_graph *graph, const char *who_needs)
+{
+    if (graph->info.negative_from != WK_NO_VERTEX)
+        return wki_fail(graph->ctx, WK_BAD_INPUT,
+                        "%s weights of at least 0, and that of the edge %u -> %u is negative",
+                        who_needs, graph->info.negative_from, graph->info.negative_to);
+    return WK_OK;
+}
+
 wk_status wki_graph_check_given(const wk_graph *graph, const void *array, const char *name)
 {
     if (!array && graph->info.vertices)
@@ -27,17 +38,24 @@ typedef struct {
     wk_graph *graph;
     const wki_graph_query *query;
     wki_graph_job *job;
-    void **outputs[WKI_MOST_CALL_ARRAYS]; /* where the job points at each of the call's arrays */
+    void **arrays[WKI_MOST_CALL_ARRAYS]; /* where the job points at each of the call's arrays */
 } query_job;
+
+static void add_array(wki_call *call, const char *name, void *slot, size_t count, size_t item_bytes,
+                      unsigned use)
+{
+    query_job *q = call->job;
+    void **array = slot;
+    if (!*array)
+        return;
+    q->arrays[call->array_count] = array;
+    wki_call_add(call, name, *array, count, item_bytes, item_bytes, use);
+}
 
 static void add_output(wki_call *call, const char *name, void *slot, size_t item_bytes)
 {
-    query_job *q = call->job;
-    void **output = slot;
-    if (!*output)
-        return;
-    q->outputs[call->array_count] = output;
-    wki_call_add(call, name, *output, q->graph->info.vertices, item_bytes, item_bytes, WKI_WRITTEN);
+    const query_job *q = call->job;
+    add_array(call, name, slot, q->graph->info.vertices, item_bytes, WKI_WRITTEN);
 }
 
 /* Copying the graph seldom pays for one query, so it is a setup that later ones gain from. */
@@ -54,7 +72,12 @@ static wk_status bring(wk_context *ctx, wki_call *call, wki_processor processor)
 {
     const query_job *q = call->job;
     wk_graph *graph = q->graph;
+    q->job->rows.vertex_count = (uint32_t)graph->info.vertices;
+    if (q->query->needs_no_rows)
+        return WK_OK;
     wk_status st = wki_graph_bring(graph, processor, q->query->needs_weights);
+    if (st == WK_OK && q->query->needs_entering)
+        st = wki_graph_list_entering(graph, processor);
     if (st != WK_OK)
         return st;
     if (q->query->gains_from_entering && graph->searches_without_entering[processor]++ == 2) {
@@ -76,7 +99,7 @@ static wk_status work(wk_context *ctx, wki_frame *frame, wki_layout *scratch)
     const query_job *q = frame->job;
     bool planning = wki_planning(scratch);
     for (int i = 0; i < frame->call->array_count; i++)
-        *q->outputs[i] = planning ? (void *)frame->call->arrays[i].data : frame->data[i];
+        *q->arrays[i] = planning ? (void *)frame->call->arrays[i].data : frame->data[i];
     q->job->wants_count |= !planning && (ctx->on_phase || frame->staged);
     wk_status st = q->query->ways[frame->backend].run(ctx, q->job, scratch);
     if (st == WK_OK && planning && frame->processor == WKI_GPU && !ctx->scratch[WKI_GPU].lent)
@@ -102,10 +125,55 @@ wk_status wki_graph_run(wk_graph *graph, const wki_graph_query *query, wki_graph
     add_output(&call, "depth", &job->depth, sizeof *job->depth);
     add_output(&call, "the result", &job->label, sizeof *job->label);
     add_output(&call, "distance", &job->distance, sizeof *job->distance);
+    add_output(&call, "size", &job->size, sizeof *job->size);
+    add_output(&call, "out_degree", &job->out_degree, sizeof *job->out_degree);
+    add_output(&call, "in_degree", &job->in_degree, sizeof *job->in_degree);
+    add_output(&call, "rank", &job->rank, sizeof *job->rank);
+    add_array(&call, "label", &job->given_label, graph->info.vertices, sizeof(uint32_t), WKI_READ);
+    add_array(&call, "parent", &job->given_parent, graph->info.vertices, sizeof(uint32_t),
+              WKI_READ);
+    add_array(&call, "sources", &job->sources, job->source_count, sizeof(uint32_t), WKI_READ);
+    job->launch_steps = graph->launch_steps;
     wk_status st = wki_call_admit(graph->ctx, &call);
     if (st == WK_OK)
         st = wki_progress(graph->ctx, query->phase, 0, 0);
     return st == WK_OK ? wki_call_run(graph->ctx, &call) : st;
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const uint32_t *)a > *(const uint32_t *)b) -
+           (*(const uint32_t *)a < *(const uint32_t *)b);
+}
+
+wk_status wki_graph_run_from(wk_graph *graph, const wki_graph_query *query, const uint32_t *sources,
+                             size_t source_count, wki_graph_job *job)
+{
+    wk_context *ctx = graph->ctx;
+    wki_array given = {"sources", sources, source_count, sizeof *sources, sizeof *sources, WK_HOST};
+    wk_status st = source_count ? wki_admit_arrays(ctx, &given, 1) : WK_OK;
+    if (st == WK_OK && given.kind == WK_DEVICE)
+        return wki_fail(ctx, WK_BAD_ARGUMENT, "sources must be in host memory");
+    for (size_t i = 0; i < source_count && st == WK_OK; i++)
+        st = wki_graph_check_source(graph, sources[i]);
+    uint32_t *distinct = NULL;
+    if (st == WK_OK && source_count > 1)
+        st = wki_alloc_array(ctx, source_count, sizeof *distinct, (void **)&distinct);
+    if (st != WK_OK)
+        return st;
+    job->source_count = source_count > 0;
+    if (distinct) {
+        qsort(memcpy(distinct, sources, source_count * sizeof *sources), source_count,
+              sizeof *sources, ascending);
+        for (size_t i = 1; i < source_count; i++)
+            if (distinct[i] != distinct[i - 1])
+                distinct[job->source_count++] = distinct[i];
+    }
+    job->sources = distinct;
+    job->source = distinct ? distinct[0] : source_count ? sources[0] : 0;
+    st = wki_graph_run(graph, query, job);
+    free(distinct);
+    return st;
 }
 
 /* A program that prepares a graph is taken to search it this often. */

@@ -18,7 +18,8 @@ typedef struct {
     wki_graph_way ways[WKI_BACKENDS];
     const char *cpu_only; /* as in wki_call */
     wki_cost cost;        /* without copies */
-    bool needs_weights;
+    bool needs_no_rows;   /* but their vertex_count */
+    bool needs_weights, needs_entering;
     bool gains_from_entering; /* so much that listing them pays once the query comes again */
 } wki_graph_query;
 
@@ -31,6 +32,10 @@ struct wki_dfs_variant {
 /* job holds the caller's arrays, the source and the flags. The graph has at least one vertex. */
 wk_status wki_graph_run(wk_graph *graph, const wki_graph_query *query, wki_graph_job *job);
 
+/* The same with the caller's sources, which it checks. There may be none. */
+wk_status wki_graph_run_from(wk_graph *graph, const wki_graph_query *query, const uint32_t *sources,
+                             size_t source_count, wki_graph_job *job);
+
 /* That of a breadth-first search. */
 wki_cost wki_graph_search_cost(const wk_graph *graph);
 
@@ -41,6 +46,7 @@ bool wki_graph_looks_random(const wk_graph *graph);
 /* Refuses a NULL graph and unknown flags. */
 wk_status wki_graph_check_query(const wk_graph *graph, unsigned flags, unsigned known_flags);
 wk_status wki_graph_check_source(const wk_graph *graph, uint32_t source);
+wk_status wki_graph_check_not_negative(const wk_graph *graph, const char *who_needs);
 wk_status wki_graph_check_given(const wk_graph *graph, const void *array, const char *name);
 
 WKI_END_C

@@ -1,5 +1,6 @@
 /* The public calls for breadth-first search, shortest paths and components. How their times go with
  * a graph's shape is rounded from the figures in docs/graphs.md. */
+#include "core/float_mode.h"
 #include "graph/cpu/methods.h"
 #include "graph/cuda/methods.h"
 #include "graph/query.h"
@@ -65,67 +66,126 @@ wki_cost wki_graph_search_cost(const wk_graph *graph)
     return cost_of_search(graph, &BFS, one_way ? (double[]){0.33, 1} : NULL);
 }
 
-static wk_status check_search(const wk_graph *graph, uint32_t source, const void *result,
-                              const char *name, unsigned flags)
+static wk_status check_search(const wk_graph *graph, size_t source_count, const void *result,
+                              const char *name)
 {
-    wk_status st = wki_graph_check_query(graph, flags, 0);
-    if (st == WK_OK)
-        st = wki_graph_check_source(graph, source);
-    return st == WK_OK ? wki_graph_check_given(graph, result, name) : st;
+    if (source_count == 0)
+        return wki_fail(graph->ctx, WK_BAD_ARGUMENT, "a search needs at least one source");
+    return wki_graph_check_given(graph, result, name);
 }
 
-static wk_status search_by_levels(wk_graph *graph, wki_graph_job *job)
+/* What a bounded search reaches is not known beforehand, and is mostly little. */
+static const char *why_near_search_stays(const wk_graph *graph, bool bounded)
 {
+    return bounded && graph->ctx->policy == WKI_AUTO && !graph->rows[WKI_GPU].offsets
+               ? "a search within a radius seldom repays copying the graph"
+               : NULL;
+}
+
+static wk_status search_by_levels(wk_graph *graph, const uint32_t *sources, size_t source_count,
+                                  wki_graph_job *job)
+{
+    bool bounded = job->limit < graph->info.vertices;
     wki_graph_query query = {
         .phase = "bfs",
         .ways = {WKI_ON_CPU(
                      {"direction-optimising", job->depth ? wki_cpu_bfs : wki_cpu_count_hops}),
                  WKI_ON_CUDA(
                      {"direction-optimising", job->depth ? wki_cuda_bfs : wki_cuda_count_hops})},
+        .cpu_only = why_near_search_stays(graph, bounded),
         .cost = wki_graph_search_cost(graph),
-        .gains_from_entering = expected_levels(graph) < 256,
+        .gains_from_entering = !bounded && expected_levels(graph) < 256,
     };
-    wk_status st = wki_graph_run(graph, &query, job);
-    graph->levels = wki_max(graph->levels, job->rounds);
+    job->limit = wki_min(job->limit, WK_MAX_VERTICES);
+    wk_status st = wki_graph_run_from(graph, &query, sources, source_count, job);
+    if (!bounded && source_count == 1)
+        graph->levels = wki_max(graph->levels, job->rounds);
     return st;
+}
+
+wk_status wk_graph_bfs_from(wk_graph *graph, const uint32_t *sources, size_t source_count,
+                            uint32_t max_depth, uint32_t *depth, uint32_t *parent, unsigned flags)
+{
+    wk_status st = wki_graph_check_query(graph, flags, 0);
+    if (st == WK_OK)
+        st = check_search(graph, source_count, depth, "depth");
+    wki_graph_job job = {.limit = max_depth, .depth = depth, .parent = parent};
+    return st == WK_OK ? search_by_levels(graph, sources, source_count, &job) : st;
 }
 
 wk_status wk_graph_bfs(wk_graph *graph, uint32_t source, uint32_t *depth, uint32_t *parent,
                        unsigned flags)
 {
-    wk_status st = check_search(graph, source, depth, "depth", flags);
-    wki_graph_job job = {.source = source, .depth = depth, .parent = parent};
-    return st == WK_OK ? search_by_levels(graph, &job) : st;
+    return wk_graph_bfs_from(graph, &source, 1, WK_NO_DEPTH, depth, parent, flags);
 }
 
-wk_status wk_graph_shortest_paths(wk_graph *graph, uint32_t source, void *distance,
-                                  uint32_t *parent, unsigned flags)
+static uint64_t limit_of(double radius, bool real)
 {
-    wk_status st = check_search(graph, source, distance, "distance", flags);
+    if (real)
+        return wki_bits_of_double(radius + 0.0);
+    return radius < 0x1p64 ? (uint64_t)radius : wki_too_far(false);
+}
+
+wk_status wk_graph_shortest_paths_from(wk_graph *graph, const uint32_t *sources,
+                                       size_t source_count, double radius, void *distance,
+                                       uint32_t *parent, unsigned flags)
+{
+    WKI_KEEP_SUBNORMALS;
+    wk_status st = wki_graph_check_query(graph, flags, WK_REAL_DISTANCES);
+    if (st == WK_OK)
+        st = check_search(graph, source_count, distance, "distance");
+    if (st == WK_OK)
+        st = wki_graph_check_not_negative(graph, "shortest paths need");
     if (st != WK_OK)
         return st;
-    const wk_graph_info *info = &graph->info;
-    wki_graph_job job = {.source = source, .distance = distance, .parent = parent};
-    if (!info->weighted)
-        return search_by_levels(graph, &job);
-    if (info->negative_from != WK_NO_VERTEX)
-        return wki_fail(graph->ctx, WK_BAD_INPUT,
-                        "shortest paths need weights of at least 0, and that of the edge %u -> %u "
-                        "is negative",
-                        info->negative_from, info->negative_to);
+    if (!(radius >= 0))
+        return wki_fail(graph->ctx, WK_BAD_ARGUMENT, "radius is %g, and must be at least 0",
+                        radius);
+    bool real = graph->info.distance_type == WK_F64;
+    wki_graph_job job = {
+        .flags = flags, .limit = limit_of(radius, real), .distance = distance, .parent = parent};
+    if (!graph->info.weighted)
+        return search_by_levels(graph, sources, source_count, &job);
     static const search_kind PATHS = {
         WKI_WORK_SHORTEST_PATHS, WKI_WORK_MESH_PATHS, 20e3, {0.08, 0.03}};
     wki_graph_query query = {
         .phase = "sssp",
         .ways = {WKI_ON_CPU({"nearest first", wki_cpu_shortest_paths}),
                  WKI_ON_CUDA({"nearest first", wki_cuda_shortest_paths})},
+        .cpu_only = why_near_search_stays(graph, job.limit < wki_too_far(real)),
         .cost = cost_of_search(graph, &PATHS, NULL),
         .needs_weights = true,
     };
-    st = wki_graph_run(graph, &query, &job);
+    st = wki_graph_run_from(graph, &query, sources, source_count, &job);
     if (st == WK_OK && job.overflowed)
         return wki_fail(graph->ctx, WK_BAD_INPUT, "a distance overflows: it is above %s",
-                        info->distance_type == WK_F64 ? "the largest double" : "2^64 - 3");
+                        real ? "the largest double" : "2^64 - 3");
+    return st;
+}
+
+wk_status wk_graph_shortest_paths(wk_graph *graph, uint32_t source, void *distance,
+                                  uint32_t *parent, unsigned flags)
+{
+    return wk_graph_shortest_paths_from(graph, &source, 1, INFINITY, distance, parent, flags);
+}
+
+wk_status wk_graph_nearest_sources(wk_graph *graph, const uint32_t *sources, size_t source_count,
+                                   const uint32_t *parent, uint32_t *nearest, unsigned flags)
+{
+    wk_status st = wki_graph_check_query(graph, flags, 0);
+    if (st == WK_OK)
+        st = check_search(graph, source_count, nearest, "nearest");
+    if (st == WK_OK)
+        st = wki_graph_check_given(graph, parent, "parent");
+    wki_graph_query query = {.phase = "nearest",
+                             .ways = {WKI_ON_CPU({"following parents", wki_cpu_nearest_sources})},
+                             .cpu_only = "each step along parents depends on the last",
+                             .needs_no_rows = true};
+    wki_graph_job job = {.given_parent = parent, .label = nearest};
+    if (st == WK_OK)
+        st = wki_graph_run_from(graph, &query, sources, source_count, &job);
+    if (st == WK_OK && job.overflowed)
+        return wki_fail(graph->ctx, WK_BAD_INPUT, "parent has a cycle, or a vertex out of range");
     return st;
 }
 

@@ -83,6 +83,19 @@ WKI_SHARED uint64_t wki_extend(bool real, uint64_t distance, uint64_t weight)
     return weight < wki_too_far(false) - distance ? distance + weight : wki_too_far(false);
 }
 
+/* A distance as the caller gets it; as_real is for integers that are wanted as doubles. */
+WKI_SHARED uint64_t wki_final_distance(uint64_t distance, bool real, bool as_real)
+{
+    if (distance == WK_NO_DISTANCE)
+        return real || as_real ? WKI_INFINITY_BITS : distance;
+    return as_real && !real ? wki_bits_of_double((double)distance) : distance;
+}
+
+WKI_SHARED uint64_t wki_final_hops(uint32_t depth, bool as_real)
+{
+    return wki_final_distance(depth == WK_NO_DEPTH ? WK_NO_DISTANCE : depth, false, as_real);
+}
+
 /* The row that holds an entry. */
 WKI_SHARED uint32_t wki_row_of(const wki_rows *rows, size_t entry)
 {

@@ -54,8 +54,8 @@ endif()
 
 warpkit_emulated_kernels(emulated_graph graph/cuda/breadth_first graph/cuda/build
   graph/cuda/components graph/cuda/depth_first graph/cuda/euler_tour graph/cuda/forecast
-  graph/cuda/shortest_paths)
-foreach(test making queries)
+  graph/cuda/counts graph/cuda/pagerank graph/cuda/shortest_paths)
+foreach(test making measures queries)
   warpkit_emulated_test(graph_${test} ../graph/${test}.c emulated_graph emulated_sort graph_checks)
 endforeach()
 

@@ -1,5 +1,7 @@
 #include "check.h"
 
+#include "graph/graph.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -239,6 +241,35 @@ graph_pair read_back_pair(wk_graph *graph)
     return t;
 }
 
+static bool small(void)
+{
+    return size_of_tests() == SMALL_TESTS;
+}
+
+/* Around a warp, a word of bits and a tile, and then many of each. */
+static size_t random_size(shape kind)
+{
+    static const size_t sizes[] = {1, 2, 3, 31, 33, 64, 65, 200, 511, 513, 1500, 6000};
+    size_t size = sizes[random_below(WKI_COUNT_OF(sizes))];
+    return small() ? wki_min(size, kind == PATH ? 33 : 200) : size;
+}
+
+void on_every_shape(void (*check)(graph_pair *t), bool weighted)
+{
+    for (size_t round = 0; round < (small() ? 1 : 4); round++) {
+        for (size_t i = 0; i < 2 * SHAPES; i++) {
+            plain_graph given = random_graph((shape)(i / 2), random_size((shape)(i / 2)), i % 2);
+            draw_weights(&given, weighted ? (i + round) % WEIGHTINGS : NO_WEIGHTS);
+            graph_pair t = make_pair(given);
+            if (random_below(2))
+                t.graph->launch_steps = 1 + (uint32_t)random_below(t.plain.vertices / 4 + 2) +
+                                        (uint32_t)t.plain.count / 64;
+            check(&t);
+            close_pair(&t);
+        }
+    }
+}
+
 void check_rows(const graph_pair *t)
 {
     const plain_graph *want = &t->plain;
@@ -303,26 +334,52 @@ void check_dfs(const graph_pair *t, uint32_t source, unsigned flags)
     free(arrays);
 }
 
-void check_bfs(const graph_pair *t, uint32_t source)
+static bool is_plain(origin from)
+{
+    return from.count == 1 && isinf(from.radius);
+}
+
+void check_bfs_from(const graph_pair *t, origin from)
 {
     size_t n = t->plain.vertices;
-    uint32_t *want = vertex_arrays(t, 2);
-    plain_bfs(&t->plain, source, want, want + n);
+    uint32_t *want = vertex_arrays(t, 3);
+    plain_bfs(&t->plain, from, want, want + n);
     guarded depth = result(t, sizeof(uint32_t));
     guarded parent = optional_result(t);
-    assert_ok(wk_graph_bfs(t->graph, source, depth.data, parent.data, 0));
+    assert_ok(is_plain(from) ? wk_graph_bfs(t->graph, *from.sources, depth.data, parent.data, 0)
+                             : wk_graph_bfs_from(t->graph, from.sources, from.count,
+                                                 (uint32_t)fmin(from.radius, WK_NO_DEPTH),
+                                                 depth.data, parent.data, 0));
+    if (parent.data && from.count > 1) {
+        for (uint32_t vertex = 0; vertex < n; vertex++) {
+            want[2 * n + vertex] = want[vertex] == WK_NO_DEPTH ? WK_NO_VERTEX : vertex;
+            for (uint32_t at = vertex; (at = want[n + at]) != WK_NO_VERTEX;)
+                want[2 * n + vertex] = at;
+        }
+        guarded nearest = result(t, sizeof(uint32_t));
+        assert_ok(wk_graph_nearest_sources(t->graph, from.sources, from.count, parent.data,
+                                           nearest.data, 0));
+        expect_and_free(nearest, want + 2 * n, "nearest");
+    }
     expect_and_free(depth, want, "depth");
     expect_and_free(parent, want + n, "parent");
     free(want);
 }
 
-/* Each reached vertex is tied to the source by its parents. */
-static void verify_parents(const graph_pair *t, uint32_t source, const uint32_t *parent)
+void check_bfs(const graph_pair *t, uint32_t source)
+{
+    check_bfs_from(t, (origin){&source, 1, INFINITY});
+}
+
+/* Each reached vertex is tied to a source by its parents. */
+static void verify_parents(const graph_pair *t, origin from, const uint32_t *parent)
 {
     size_t n = t->plain.vertices;
     bool *tied = memset(must_alloc(n), 0, n);
-    tied[source] = true;
-    assert_int_equal(parent[source], WK_NO_VERTEX);
+    for (size_t i = 0; i < from.count; i++) {
+        tied[from.sources[i]] = true;
+        assert_int_equal(parent[from.sources[i]], WK_NO_VERTEX);
+    }
     for (uint32_t vertex = 0; vertex < n; vertex++) {
         if (parent[vertex] == WK_NO_VERTEX)
             continue;
@@ -334,17 +391,27 @@ static void verify_parents(const graph_pair *t, uint32_t source, const uint32_t 
     free(tied);
 }
 
-void check_shortest_paths(const graph_pair *t, uint32_t source)
+void check_paths_from(const graph_pair *t, origin from, unsigned flags)
 {
     uint32_t *want = vertex_arrays(t, 3);
     uint32_t *want_parent = want + 2 * t->plain.vertices;
-    bool fits = plain_shortest_paths(&t->plain, source, want, want_parent);
+    bool fits = plain_shortest_paths(&t->plain, from, want, want_parent);
+    bool converts = flags && wk_graph_describe(t->graph)->distance_type == WK_U64;
+    for (size_t i = 0; fits && converts && i < t->plain.vertices; i++) {
+        uint64_t exact = 0;
+        memcpy(&exact, want + 2 * i, sizeof exact);
+        memcpy(want + 2 * i, &(double){exact == WK_NO_DISTANCE ? INFINITY : (double)exact}, 8);
+    }
     guarded distance = result(t, sizeof(uint64_t));
     guarded parent = optional_result(t);
-    wk_status st = wk_graph_shortest_paths(t->graph, source, distance.data, parent.data, 0);
+    wk_status st =
+        is_plain(from)
+            ? wk_graph_shortest_paths(t->graph, *from.sources, distance.data, parent.data, flags)
+            : wk_graph_shortest_paths_from(t->graph, from.sources, from.count, from.radius,
+                                           distance.data, parent.data, flags);
     if (fits) {
         assert_ok(st);
-        verify_parents(t, source, want_parent);
+        verify_parents(t, from, want_parent);
     } else {
         assert_refused(st, WK_BAD_INPUT, "overflows");
     }
@@ -353,14 +420,25 @@ void check_shortest_paths(const graph_pair *t, uint32_t source)
     free(want);
 }
 
+void check_shortest_paths(const graph_pair *t, uint32_t source)
+{
+    check_paths_from(t, (origin){&source, 1, INFINITY}, 0);
+}
+
 static void check_labels(const graph_pair *t, size_t (*plain)(const plain_graph *, uint32_t *),
                          wk_status (*call)(wk_graph *, uint32_t *, size_t *, unsigned))
 {
-    uint32_t *want = vertex_arrays(t, 1);
+    uint32_t *want = vertex_arrays(t, 2);
     guarded label = result(t, sizeof(uint32_t));
     size_t count = 0;
     assert_ok(call(t->graph, label.data, &count, 0));
     assert_int_equal(count, plain(&t->plain, want));
+    uint32_t *want_size = memset(want + t->plain.vertices, 0, label.bytes);
+    for (size_t vertex = 0; vertex < t->plain.vertices; vertex++)
+        want_size[want[vertex]]++;
+    guarded size = result(t, sizeof(uint32_t));
+    assert_ok(wk_graph_component_sizes(t->graph, label.data, size.data, 0));
+    expect_and_free(size, want_size, "size");
     expect_and_free(label, want, "label");
     free(want);
 }

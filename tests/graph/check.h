@@ -54,10 +54,15 @@ void close_pair(graph_pair *t);
 /* Reads the rows of a graph back. */
 graph_pair read_back_pair(wk_graph *graph);
 
+/* Directed and not. On half of the graphs, kernels pause after a few steps. */
+void on_every_shape(void (*check)(graph_pair *t), bool weighted);
+
 void check_rows(const graph_pair *t);
 void check_dfs(const graph_pair *t, uint32_t source, unsigned flags);
 void check_bfs(const graph_pair *t, uint32_t source);
 void check_shortest_paths(const graph_pair *t, uint32_t source);
+void check_bfs_from(const graph_pair *t, origin from);
+void check_paths_from(const graph_pair *t, origin from, unsigned flags);
 void check_components(const graph_pair *t);
 void check_strong_components(const graph_pair *t);
 void check_topological_order(const graph_pair *t);

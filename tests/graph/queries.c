@@ -1,33 +1,15 @@
 /* Every query on seeded graphs of many shapes, against the plain reference. */
 #include "check.h"
 
+#include "graph/graph.h"
+
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 static bool small(void)
 {
     return size_of_tests() == SMALL_TESTS;
-}
-
-/* Around a warp, a word of bits and a tile, and then many of each. */
-static size_t random_size(shape kind)
-{
-    static const size_t sizes[] = {1, 2, 3, 31, 33, 64, 65, 200, 511, 513, 1500, 6000};
-    size_t size = sizes[random_below(WKI_COUNT_OF(sizes))];
-    return small() ? wki_min(size, kind == PATH ? 33 : 200) : size;
-}
-
-static void on_every_shape(void (*check)(graph_pair *t), bool weighted)
-{
-    for (size_t round = 0; round < (small() ? 1 : 4); round++) {
-        for (size_t i = 0; i < 2 * SHAPES; i++) {
-            plain_graph given = random_graph((shape)(i / 2), random_size((shape)(i / 2)), i % 2);
-            draw_weights(&given, weighted ? (i + round) % WEIGHTINGS : NO_WEIGHTS);
-            graph_pair t = make_pair(given);
-            check(&t);
-            close_pair(&t);
-        }
-    }
 }
 
 static uint32_t random_source(const graph_pair *t)
@@ -109,6 +91,37 @@ static void shortest_paths(void **state)
     on_every_shape(check_paths, true);
 }
 
+/* The radius is a distance that occurs, or just short of one. */
+static void check_from_several(graph_pair *t)
+{
+    size_t n = t->plain.vertices;
+    uint32_t sources[300];
+    origin from = {sources, 1 + random_below(random_below(3) ? 3 : WKI_COUNT_OF(sources)),
+                   INFINITY};
+    for (size_t i = 0; i < from.count; i++)
+        sources[i] = random_source(t);
+    uint64_t *distance = must_alloc(n * (sizeof *distance + sizeof(uint32_t)));
+    plain_shortest_paths(&t->plain, from, memset(distance, 0, n * 8), (uint32_t *)(distance + n));
+    for (size_t round = 0; round < (small() ? 2 : 6); round++) {
+        check_paths_from(t, from, random_below(2) ? WK_REAL_DISTANCES : 0);
+        check_bfs_from(t,
+                       (origin){sources, from.count, round ? (double)random_below(6) : INFINITY});
+        uint64_t bits = distance[random_below(n)];
+        for (size_t i = random_below(2) * n / 16; i > 0; i--)
+            bits = wki_min(bits, distance[random_below(n)]);
+        bool real = wk_graph_describe(t->graph)->distance_type == WK_F64;
+        from.radius = real ? wki_real_of_bits(bits) : (double)bits;
+        from.radius = random_below(2) ? from.radius : nextafter(from.radius, 0);
+    }
+    free(distance);
+}
+
+static void several_sources_and_a_radius(void **state)
+{
+    (void)state;
+    on_every_shape(check_from_several, true);
+}
+
 static void check_all_components(graph_pair *t)
 {
     check_components(t);
@@ -152,6 +165,8 @@ static void large_frontiers(void **state)
         check_rows(&t);
         check_components(&t);
         check_shortest_paths(&t, 0);
+        if (!small())
+            check_paths_from(&t, (origin){(uint32_t[]){7, 0, 999}, 3, 40}, 0);
         /* The third search of a directed graph lists the entering edges. */
         for (size_t search = 0; search < (small() ? 1 : 4); search++) {
             assert_ok(wk_set_threads(ctx, search % 2 ? 1 : 3));
@@ -318,6 +333,35 @@ static void a_search_can_be_stopped(void **state)
     free(got);
 }
 
+/* The host calls the progress callback between launches. Each shape makes another loop long. */
+static void no_launch_grows_with_the_graph(void **state)
+{
+    (void)state;
+    if (!on_gpu())
+        skip();
+    enum { VERTICES = 1500, STEPS = 2, LEAST_LAUNCHES = 6 };
+    for (size_t kind = 0; kind < 3; kind++) {
+        size_t n = kind ? VERTICES : 250;
+        plain_graph given = {.vertices = n, .weighted = true, .type = WK_U8};
+        for (size_t v = 1; v < n && kind < 2; v++)
+            add_edge(&given, kind ? 0 : v - 1, v, v > 10 ? 0 : 1);
+        graph_pair t = make_pair(given);
+        t.graph->launch_steps = STEPS;
+        for (int query = 0; query < (kind ? 4 : 8); query++) {
+            int calls_left = 0;
+            assert_ok(wk_set_progress_callback(ctx, stop_at_last, &calls_left));
+            assert_ok(wk_graph_set_dfs_variant(t.graph, wk_graph_dfs_variant(query / 2, NULL)));
+            if (query < 6)
+                check_dfs(&t, 0, WK_WHOLE_GRAPH | (query % 2 ? WK_STACK_ORDER : 0));
+            else
+                (query == 6 ? check_bfs : check_shortest_paths)(&t, 0);
+            assert_ok(wk_set_progress_callback(ctx, NULL, NULL));
+            assert_true(-calls_left > LEAST_LAUNCHES);
+        }
+        close_pair(&t);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -325,6 +369,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(near_forests_get_another_variant),
         cmocka_unit_test(breadth_first),
         cmocka_unit_test(shortest_paths),
+        cmocka_unit_test(several_sources_and_a_radius),
+        cmocka_unit_test(no_launch_grows_with_the_graph),
         cmocka_unit_test(components),
         cmocka_unit_test(large_frontiers),
         cmocka_unit_test(one_dense_graph),

@@ -110,13 +110,18 @@ void plain_dfs(const plain_graph *g, uint32_t source, unsigned flags, dfs_result
     }
 }
 
-void plain_bfs(const plain_graph *g, uint32_t source, uint32_t *depth, uint32_t *parent)
+void plain_bfs(const plain_graph *g, origin from, uint32_t *depth, uint32_t *parent)
 {
     uint32_t *queue = must_alloc(g->vertices * sizeof *queue);
     unreached(parent, g->vertices);
-    unreached(depth, g->vertices)[source] = 0;
-    queue[0] = source;
-    for (size_t head = 0, tail = 1; head < tail; head++) {
+    unreached(depth, g->vertices);
+    size_t tail = 0;
+    for (size_t i = 0; i < from.count; i++) {
+        if (depth[from.sources[i]] != 0)
+            queue[tail++] = from.sources[i];
+        depth[from.sources[i]] = 0;
+    }
+    for (size_t head = 0; head < tail && depth[queue[head]] + 1 <= from.radius; head++) {
         for (size_t i = g->first[queue[head]]; i < g->first[queue[head] + 1]; i++) {
             if (depth[g->edges[i].to] == WK_NO_DEPTH) {
                 depth[g->edges[i].to] = depth[queue[head]] + 1;
@@ -147,14 +152,19 @@ static cost along(const plain_graph *g, cost from, edge e)
 
 /* Bellman and Ford's method, with a queue. The first run finds the distances; the second the idle
  * edges, which a distance that is not final yet could mislead. */
-static void relax_all(const plain_graph *g, uint32_t source, cost *best, bool distances_are_final)
+static void relax_all(const plain_graph *g, origin from, cost *best, bool distances_are_final)
 {
     size_t n = g->vertices;
     uint32_t *queue = must_alloc((n + 1) * sizeof *queue);
     bool *queued = memset(must_alloc(n), 0, n);
-    best[source] = (cost){0, 0};
-    queue[0] = source;
-    for (size_t head = 0, tail = 1; head != tail; head = head < n ? head + 1 : 0) {
+    size_t tail = 0;
+    for (size_t i = 0; i < from.count; i++) {
+        if (!queued[from.sources[i]])
+            queue[tail++] = from.sources[i];
+        queued[from.sources[i]] = true;
+        best[from.sources[i]] = (cost){0, 0};
+    }
+    for (size_t head = 0; head != tail; head = head < n ? head + 1 : 0) {
         uint32_t vertex = queue[head];
         queued[vertex] = false;
         for (size_t i = g->first[vertex]; i < g->first[vertex + 1]; i++) {
@@ -176,13 +186,15 @@ static void relax_all(const plain_graph *g, uint32_t source, cost *best, bool di
     free(queued);
 }
 
-bool plain_shortest_paths(const plain_graph *g, uint32_t source, void *distance, uint32_t *parent)
+bool plain_shortest_paths(const plain_graph *g, origin from, void *distance, uint32_t *parent)
 {
     cost *best = must_alloc(g->vertices * sizeof *best);
     for (size_t vertex = 0; vertex < g->vertices; vertex++)
         best[vertex] = (cost){-1, SIZE_MAX};
-    relax_all(g, source, best, false);
-    relax_all(g, source, best, true);
+    relax_all(g, from, best, false);
+    relax_all(g, from, best, true);
+    for (size_t vertex = 0; vertex < g->vertices; vertex++)
+        best[vertex].distance = best[vertex].distance <= from.radius ? best[vertex].distance : -1;
     unreached(parent, g->vertices);
     for (size_t i = g->count; i-- > 0;) {
         edge e = g->edges[i];
@@ -204,6 +216,36 @@ bool plain_shortest_paths(const plain_graph *g, uint32_t source, void *distance,
     }
     free(best);
     return fits;
+}
+
+void plain_pagerank(const plain_graph *g, origin from, double damping, bool weighted, double *rank)
+{
+    size_t n = g->vertices;
+    double *restart = memset(must_alloc(3 * n * sizeof *restart), 0, 3 * n * sizeof *restart);
+    double *total = restart + n;
+    double *next = total + n;
+    double restarts = from.count ? 0 : (double)n;
+    for (size_t i = 0; i < from.count; i++) {
+        restarts += restart[from.sources[i]] == 0;
+        restart[from.sources[i]] = 1;
+    }
+    for (size_t vertex = 0; vertex < n; vertex++)
+        rank[vertex] = restart[vertex] = (from.count ? restart[vertex] : 1) / restarts;
+    for (size_t i = 0; i < g->count; i++)
+        total[g->edges[i].from] += weighted ? (double)g->edges[i].weight : 1;
+    for (size_t round = 0; pow(damping, (double)round) > 1e-14; round++) {
+        double dangling = 0;
+        for (size_t vertex = 0; vertex < n; vertex++)
+            dangling += total[vertex] > 0 ? 0 : rank[vertex];
+        for (size_t vertex = 0; vertex < n; vertex++)
+            next[vertex] = (1 - damping + damping * dangling) * restart[vertex];
+        for (const edge *e = g->edges; e && e < g->edges + g->count; e++)
+            if (total[e->from] > 0)
+                next[e->to] +=
+                    damping * rank[e->from] * (weighted ? (double)e->weight : 1) / total[e->from];
+        memcpy(rank, next, n * sizeof *rank);
+    }
+    free(restart);
 }
 
 /* Floods along edges from each root in turn, and names every flood by its least vertex. */

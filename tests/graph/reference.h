@@ -32,10 +32,20 @@ typedef struct {
 } dfs_result;
 
 void plain_dfs(const plain_graph *g, uint32_t source, unsigned flags, dfs_result *result);
-void plain_bfs(const plain_graph *g, uint32_t source, uint32_t *depth, uint32_t *parent);
+
+typedef struct {
+    const uint32_t *sources; /* which may repeat */
+    size_t count;
+    double radius;
+} origin;
+
+void plain_bfs(const plain_graph *g, origin from, uint32_t *depth, uint32_t *parent);
 
 /* distance gets uint64_t or double. False if one overflows. */
-bool plain_shortest_paths(const plain_graph *g, uint32_t source, void *distance, uint32_t *parent);
+bool plain_shortest_paths(const plain_graph *g, origin from, void *distance, uint32_t *parent);
+
+/* Within 1e-13 in all. from may have no sources. */
+void plain_pagerank(const plain_graph *g, origin from, double damping, bool weighted, double *rank);
 
 size_t plain_components(const plain_graph *g, uint32_t *label);
 size_t plain_strong_components(const plain_graph *g, uint32_t *label);

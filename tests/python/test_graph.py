@@ -1,3 +1,6 @@
+import gzip
+import io
+
 import numpy as np
 import pytest
 import scipy.sparse
@@ -59,6 +62,95 @@ def test_queries_agree_with_scipy(kind, rng, directed, dtype):
             found = graph.components(strong=connection == "strong")
             assert found.count == count
             same(kind.host(found.label), least_of_each(labels))
+            roots, sizes = np.unique(least_of_each(labels), return_counts=True)
+            order = np.argsort(-sizes, kind="stable")
+            got = graph.component_sizes(strong=connection == "strong")
+            assert np.array_equal([*map(kind.host, got)], [roots[order], sizes[order]])
+
+        out, entering = np.diff(rows.indptr), np.bincount(rows.indices, minlength=side)
+        assert kind.host(graph.degrees("in")).tolist() == entering.tolist()
+        assert kind.host(graph.degrees("out")).tolist() == out.tolist()
+        assert kind.host(graph.degrees()).tolist() == (out + directed * entering).tolist()
+
+        several = rng.integers(0, side, 3)
+        near = graph.shortest_paths(several, radius=9)
+        each = csgraph.dijkstra(matrix, directed, several, limit=9)
+        same(kind.host(near.distance), each.min(axis=0))
+        row_of = {source: row for row, source in enumerate(several)}
+        for vertex, nearest in enumerate(kind.host(near.source)):
+            assert (each[row_of[nearest], vertex] if nearest >= 0 else np.inf) == min(
+                each[:, vertex]
+            )
+        hops = csgraph.dijkstra(matrix, directed, several, unweighted=True, limit=2).min(axis=0)
+        depth = kind.host(graph.bfs(list(several), radius=2).depth)
+        same(depth, np.where(np.isinf(hops), -1, hops).astype(np.int32))
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("source", [None, [3, 5]])
+def test_pagerank_solves_its_equation(kind, rng, weighted, source):
+    matrix = random_matrix(rng, 80, "float64")
+    edges = map(kind.make, (matrix.row, matrix.col, matrix.data))
+    rank = wk.Graph(*edges, vertices=80, device=kind.device).pagerank(
+        source=source, weighted=weighted
+    )
+    steps = matrix.toarray() if weighted else np.sign(matrix.toarray())
+    steps /= np.maximum(steps.sum(axis=1, keepdims=True), 1e-300)
+    want = np.linalg.solve(np.eye(80) - 0.85 * steps.T, np.isin(range(80), source or range(80)))
+    assert np.abs(kind.host(rank) - want / want.sum()).sum() < 1e-9
+
+
+def test_files_give_names(tmp_path):
+    path = tmp_path / "roads.csv.gz"
+    path.write_bytes(
+        gzip.compress("from,to,km,toll\nZürich,=1,5,1\n=1,Bern,7,1\nx,x,1,1\n".encode())
+    )
+    graph = wk.Graph.read(path, weight_column="km", directed=False, device=DEVICE)
+    assert graph.names.tolist() == ["=1", "Bern", "Zürich", "x"]
+    paths = graph.shortest_paths("Bern")
+    assert paths.distance[graph.index("Zürich")] == 12
+    assert paths.parent.tolist() == ["Bern", None, "=1", None]
+    assert graph.bfs(["x", "Bern"]).source.tolist() == ["Bern", "Bern", "Bern", "x"]
+    assert graph.components().label.tolist() == ["=1", "=1", "=1", "x"]
+
+    graph = wk.Graph.read(str(path), device=DEVICE)
+    assert graph.dfs("Zürich").preorder.tolist() == ["Zürich", "=1", "Bern"]
+    with pytest.raises(ValueError, match='"km" or "toll"'):
+        graph.shortest_paths("Bern")
+    with pytest.raises(ValueError, match="x -> x"):
+        graph.topological_order()
+    with pytest.raises(FileNotFoundError):
+        wk.Graph.read(tmp_path / "none")
+
+
+def test_numbers_in_a_file_are_names():
+    graph = wk.Graph.read(io.BytesIO(b"30 7\n7 100\n"), device=DEVICE)
+    assert graph.names.tolist() == [7, 30, 100]
+    assert graph.bfs(30).parent.tolist() == graph.bfs("30").parent.tolist() == [30, -1, 7]
+    for absent in 0, -1, 101, "x":
+        with pytest.raises(ValueError, match="no vertex"):
+            graph.bfs(absent)
+    as_text = wk.Graph.read(io.BytesIO(b"30 7\n7 100\n"), names="text", device=DEVICE)
+    assert as_text.bfs(30).parent.tolist() == ["7", None, "30"]
+    with pytest.warns(UserWarning, match="taken as a header"):
+        assert wk.Graph.read(io.BytesIO(b"who,whom\na,b\n")).edges == 1
+    assert wk.Graph.read(io.BytesIO(b"who,whom\na,b\n"), header=False).edges == 2
+    with pytest.raises(ValueError, match="line 2"):
+        wk.Graph.read(io.BytesIO(b"1 2\n3\n"))
+
+
+def test_edges_between_names():
+    for make in list, np.array, lambda names: np.array(names, object):
+        graph = wk.Graph(make(["b", "c"]), make(["a", "b"]), [2, 3], device=DEVICE)
+        assert graph.topological_order().tolist() == ["c", "b", "a"]
+        assert graph.shortest_paths("c").distance.tolist() == [5, 3, 0]
+
+
+def test_a_graph_does_not_follow_its_matrix():
+    matrix = scipy.sparse.csr_array([[0, 2.0], [0, 0]])
+    graph = wk.Graph.from_sparse(matrix, device=DEVICE)
+    matrix.data[:], matrix.indices[:] = 9, 0
+    assert graph.shortest_paths(0).distance.tolist() == [0, 2]
 
 
 @pytest.mark.parametrize("directed", [True, False])
@@ -118,6 +210,11 @@ def test_empty_graphs_and_huge_distances():
         (lambda: wk.Graph([0], [1], [1, 2]), ValueError, "but weights"),
         (lambda: wk.Graph([0], [1], [np.nan]), ValueError, "weight"),
         (lambda: wk.Graph([0], [1]).bfs(2**32), ValueError, "source is 4294967296: use 0 to 1"),
+        (lambda: wk.Graph(["a"], [None]), TypeError, "None among names"),
+        (lambda: wk.Graph([0], [1]).bfs([]), ValueError, "source is empty"),
+        (lambda: wk.Graph([0], [1]).shortest_paths(0, radius=-1), ValueError, "radius"),
+        (lambda: wk.Graph([0], [1]).pagerank(1), ValueError, "damping"),
+        (lambda: wk.Graph.read(io.BytesIO(b""), colour=1), ValueError, 'no option "colour"'),
         (lambda: wk.Graph([], []).bfs(0), ValueError, "no vertex"),
         (lambda: wk.Graph([0], [1], [-1]).shortest_paths(0), ValueError, "negative"),
         (lambda: wk.Graph([0, 1], [1, 0]).topological_order(), ValueError, "cycle"),

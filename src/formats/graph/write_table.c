@@ -1,16 +1,18 @@
 /* Results by vertex, as CSV (RFC 4180) or JSON (RFC 8259). */
 #include "formats/graph/file.h"
 
-#include "formats/number_text.h"
+#include "formats/csv.h"
 #include "formats/output.h"
 #include "formats/stream.h"
 
 #include <math.h>
-#include <stdio.h>
+#include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* A byte may become the six of \u001f. */
 enum { MOST_COLUMNS = 16, MOST_TITLE_BYTES = 256, MOST_GROWTH = 6, CELL_BYTES = 40, AHEAD = 16 };
+enum { KEY_BYTES = MOST_GROWTH * MOST_TITLE_BYTES + sizeof ", \"\": " };
 
 typedef struct {
     const wki_vertex_names *names;
@@ -20,62 +22,39 @@ typedef struct {
     size_t column_count;
     bool json;
     size_t most_bytes; /* of a row */
+
+    char (*keys)[KEY_BYTES]; /* in JSON, what comes before each column's value */
+    atomic_bool *failed;
 } table;
 
-static char *put(char *to, const char *text, size_t length)
+/* UTF-16 can bring a lone surrogate, which JSON in UTF-8 cannot hold: it becomes U+FFFD. */
+static char *put_json_name(char *to, const char *name, size_t length)
 {
-    memcpy(to, text, length);
-    return to + length;
-}
-
-static bool is_blank(char byte)
-{
-    return byte == ' ' || byte == '\t';
-}
-
-static char *put_csv_text(char *to, const char *text, size_t length)
-{
-    bool plain = length > 0 && !is_blank(*text) && !is_blank(text[length - 1]);
-    for (size_t i = 0; i < length; i++)
-        plain &= (text[i] != ',') & (text[i] != '"') & (text[i] != '\n') & (text[i] != '\r');
-    if (plain)
-        return put(to, text, length);
-    *to++ = '"';
-    for (size_t i = 0; i < length; i++) {
-        if (text[i] == '"')
-            *to++ = '"';
-        *to++ = text[i];
-    }
-    *to++ = '"';
-    return to;
-}
-
-static char *put_json_text(char *to, const char *text, size_t length)
-{
-    *to++ = '"';
-    for (const char *end = text + length; text < end;) {
-        uint32_t character = wki_take_character(&text, end);
-        if (character == '"' || character == '\\')
-            *to++ = '\\';
-        if (character < ' ')
-            to += sprintf(to, "\\u%04x", character);
-        else /* UTF-16 can bring a lone surrogate, which UTF-8 cannot hold. */
-            to += wki_put_utf8(character >> 11 == 0xD800 >> 11 ? 0xFFFD : character, to);
-    }
-    *to++ = '"';
-    return to;
+    char *end = wki_put_json_text(to, name, length);
+    char *copy = end ? NULL : strndup(name, length);
+    for (char *at = copy; at && (at = strchr(at, 0xED)); at++)
+        if (at[1] & 0x20)
+            memcpy(at, (unsigned char[]){0xEF, 0xBF, 0xBD}, 3);
+    end = copy ? wki_put_json_text(to, copy, length) : end;
+    free(copy);
+    return end;
 }
 
 static char *put_name(const table *t, char *to, uint32_t vertex)
 {
     size_t length = 0;
-    if (!t->json && !t->names->block.data) {
-        wki_vertex_name(t->names, vertex, to, &length);
-        return to + length;
+    if (!t->names->block.data) {
+        wki_vertex_name(t->names, vertex, to + t->json, &length);
+        if (t->json)
+            to[0] = to[length + 1] = '"';
+        return to + length + (t->json ? 2 : 0);
     }
-    char spare[WKI_ID_TEXT_BYTES];
-    const char *name = wki_vertex_name(t->names, vertex, spare, &length);
-    return t->json ? put_json_text(to, name, length) : put_csv_text(to, name, length);
+    const char *name = wki_vertex_name(t->names, vertex, to, &length);
+    char *end = t->json ? put_json_name(to, name, length)
+                        : wki_put_csv_text(to, name, length, WKI_CSV_KEEP_TEXT);
+    if (!end)
+        *t->failed = true;
+    return end ? end : to;
 }
 
 /* Writes nothing for a value that is empty. */
@@ -83,7 +62,7 @@ static char *put_value(const table *t, char *to, const wk_graph_column *column, 
 {
     if (column->kind == WK_COLUMN_REAL) {
         const double *real = (const double *)column->values + vertex;
-        return isfinite(*real) ? to + wki_numbers_to_lines(WK_F64, real, 1, to) - 1 : to;
+        return isfinite(*real) ? wki_put_csv_number(to, WK_F64, real) : to;
     }
     if (column->kind == WK_COLUMN_DISTANCE) {
         uint64_t distance = ((const uint64_t *)column->values)[vertex];
@@ -101,8 +80,7 @@ static char *put_json_row(const table *t, char *to, size_t row, uint32_t vertex)
     to = put_name(t, stpcpy(to, row ? ",\n    {\"vertex\": " : "\n    {\"vertex\": "), vertex);
     for (size_t c = 0; c < t->column_count; c++) {
         const wk_graph_column *column = &t->columns[c];
-        char *value =
-            stpcpy(put_json_text(stpcpy(to, ", "), column->name, strlen(column->name)), ": ");
+        char *value = stpcpy(to, t->keys[c]);
         to = put_value(t, value, column, vertex);
         to = to == value ? stpcpy(to, "null") : to;
     }
@@ -164,12 +142,25 @@ static size_t fill_rows(const void *source, size_t *next, size_t end, char *begi
     return (size_t)(to - begin);
 }
 
+static wk_status make_keys(wk_context *ctx, const table *t)
+{
+    for (size_t c = 0; c < t->column_count; c++) {
+        const char *name = t->columns[c].name;
+        char *end = wki_put_json_text(stpcpy(t->keys[c], ", "), name, strlen(name));
+        if (!end)
+            return wki_fail(ctx, WK_BAD_ARGUMENT, "the name of column %zu is not UTF-8", c);
+        memcpy(end, ": ", sizeof ": ");
+    }
+    return WK_OK;
+}
+
 static wk_status write_header(const table *t, wk_output *output)
 {
     wk_status st = wk_output_write(output, "vertex", strlen("vertex"));
     for (size_t c = 0; c < t->column_count && st == WK_OK; c++) {
-        char cell[2 * MOST_TITLE_BYTES + 3] = ",";
-        char *end = put_csv_text(cell + 1, t->columns[c].name, strlen(t->columns[c].name));
+        char cell[2 * MOST_TITLE_BYTES + 4] = ",";
+        char *end = wki_put_csv_text(cell + 1, t->columns[c].name, strlen(t->columns[c].name),
+                                     WKI_CSV_KEEP_TEXT);
         st = wk_output_write(output, cell, (size_t)(end - cell));
     }
     return st == WK_OK ? wk_output_write(output, "\n", 1) : st;
@@ -220,10 +211,15 @@ wk_status wk_graph_file_write_table(wk_graph_file *f, wk_output *output, const u
     if (flags & ~(unsigned)WK_AS_JSON)
         return wki_fail(f->ctx, WK_BAD_ARGUMENT, "unknown flags 0x%x",
                         flags & ~(unsigned)WK_AS_JSON);
-    table t = {&f->names, vertices, count, columns, column_count, flags & WK_AS_JSON, 0};
+    char keys[MOST_COLUMNS][KEY_BYTES];
+    atomic_bool failed = false;
+    table t = {&f->names,          vertices, count, columns, column_count,
+               flags & WK_AS_JSON, 0,        keys,  &failed};
     wk_status st = wki_output_usable(output);
     if (st == WK_OK)
         st = check_table(f->ctx, &t);
+    if (st == WK_OK && t.json)
+        st = make_keys(f->ctx, &t);
     if (st != WK_OK)
         return st;
     double began = wki_phase_begin(f->ctx);
@@ -239,6 +235,8 @@ wk_status wk_graph_file_write_table(wk_graph_file *f, wk_output *output, const u
     /* Twice the longest row, so that a block has room for more than one. */
     if (st == WK_OK)
         st = wki_stream(&sink, &(wki_items){count, usual_bytes, 2 * t.most_bytes, fill_rows, &t});
+    if (st == WK_OK && failed)
+        return wki_fail(f->ctx, WK_OUT_OF_MEMORY, "out of host memory while writing JSON");
     if (st == WK_OK && t.json)
         st = wk_output_write(output, "\n  ]", strlen("\n  ]"));
     if (st == WK_OK)

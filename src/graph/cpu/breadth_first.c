@@ -25,7 +25,7 @@ typedef struct {
     uint32_t *frontier, *next;
     size_t words;
 
-    uint32_t level; /* of the vertices that are sought */
+    uint32_t level, last_level; /* of the vertices that are sought */
     size_t frontier_count, frontier_entries, unseen_entries;
 } search;
 
@@ -207,7 +207,7 @@ static void take_narrow_levels(search *s, size_t most_entries)
     size_t tail = s->frontier_count;
     size_t entries = s->frontier_entries;
     size_t passed_entries = 0;
-    for (; head < tail && entries <= most_entries; level++) {
+    for (; head < tail && entries <= most_entries && level <= s->last_level; level++) {
         passed_entries += entries;
         entries = 0;
         for (size_t end = tail; head < end; head++) {
@@ -362,7 +362,7 @@ static bool bottom_up_is_faster(const search *s)
            s->frontier_entries > s->unseen_entries / 24 + s->rows.vertex_count / 32;
 }
 
-static wk_status run(search *s, uint32_t source)
+static wk_status run(search *s, const wki_graph_job *job)
 {
     size_t count = s->rows.vertex_count;
     wki_cpu_fill_unreached(s->ctx, s->depth, count * sizeof *s->depth);
@@ -370,12 +370,13 @@ static wk_status run(search *s, uint32_t source)
     memset(s->seen, 0, s->words * sizeof *s->seen);
     if (count % 64)
         s->seen[s->words - 1] = UINT64_MAX << count % 64;
-    s->frontier[0] = s->next[0] = source;
-    s->frontier_count = 1;
-    s->frontier_entries = settle(s, 0, 1, false);
+    s->frontier_count = job->source_count;
+    for (size_t i = 0; i < s->frontier_count; i++)
+        s->frontier[i] = s->next[i] = wki_source_at(job, i);
+    s->frontier_entries = settle(s, 0, s->frontier_count, false);
     s->unseen_entries = s->rows.entry_count;
     bool listed = true;
-    for (s->level = 1; s->frontier_count > 0; s->level++) {
+    for (s->level = 1; s->frontier_count > 0 && s->level <= s->last_level; s->level++) {
         wk_status st = wki_progress(s->ctx, "bfs", s->level, 0);
         if (st != WK_OK)
             return st;
@@ -402,14 +403,15 @@ wk_status wki_cpu_bfs(wk_context *ctx, wki_graph_job *job, wki_layout *scratch)
                 job->depth,
                 job->parent,
                 .offers = job->parent ? job->parent : job->depth,
-                .words = wki_divide_up(count, 64)};
+                .words = wki_divide_up(count, 64),
+                .last_level = (uint32_t)job->limit};
     s.seen = wki_layout_take(scratch, s.words, sizeof *s.seen);
     s.seen_before = wki_layout_take(scratch, s.words, sizeof *s.seen);
     s.frontier = wki_layout_take(scratch, count, sizeof *s.frontier);
     s.next = wki_layout_take(scratch, count, sizeof *s.next);
     if (!scratch->base)
         return WK_OK;
-    wk_status st = run(&s, job->source);
+    wk_status st = run(&s, job);
     job->rounds = s.level;
     return st;
 }
@@ -422,10 +424,10 @@ wk_status wki_cpu_count_hops(wk_context *ctx, wki_graph_job *job, wki_layout *sc
     wk_status st = wki_cpu_bfs(ctx, &hops, scratch);
     if (!scratch->base || st != WK_OK)
         return st;
+    bool as_real = job->flags & WK_REAL_DISTANCES;
 #pragma omp parallel for num_threads(wki_graph_threads(ctx, count / 4))
     for (size_t vertex = 0; vertex < count; vertex++)
-        job->distance[vertex] =
-            hops.depth[vertex] == WK_NO_DEPTH ? WK_NO_DISTANCE : hops.depth[vertex];
+        job->distance[vertex] = wki_final_hops(hops.depth[vertex], as_real);
     job->rounds = hops.rounds;
     return st;
 }

@@ -12,7 +12,7 @@ wk_status wki_cpu_dfs(wk_context *ctx, wki_graph_job *job, wki_layout *scratch)
     wki_cpu_fill_unreached(ctx, job->parent, count * sizeof *job->parent);
     wki_cpu_fill_unreached(ctx, job->depth, count * sizeof *job->depth);
     const wki_graph_job own = *job; /* which no store can change, so it stays in registers */
-    job->count = wki_walk_graph(&own, walk);
+    job->count = wki_walk_graph(&own, walk, false).entered;
     uint32_t *orders[] = {job->preorder, job->postorder};
     for (size_t i = 0; i < WKI_COUNT_OF(orders); i++)
         if (orders[i])
@@ -20,14 +20,14 @@ wk_status wki_cpu_dfs(wk_context *ctx, wki_graph_job *job, wki_layout *scratch)
     return WK_OK;
 }
 
-static wki_frame frame_of(const wki_rows *rows, uint32_t vertex)
+static wki_stack_frame frame_of(const wki_rows *rows, uint32_t vertex)
 {
     uint64_t begin = rows->offsets[vertex];
-    return (wki_frame){rows->targets + begin, (uint32_t)(rows->offsets[vertex + 1] - begin),
-                       vertex};
+    return (wki_stack_frame){rows->targets + begin, (uint32_t)(rows->offsets[vertex + 1] - begin),
+                             vertex};
 }
 
-static uint32_t take_next(wki_frame *frame)
+static uint32_t take_next(wki_stack_frame *frame)
 {
     frame->left--;
     return *frame->next++;
@@ -36,7 +36,8 @@ static uint32_t take_next(wki_frame *frame)
 enum { UNSEEN, ON_PATH, DONE };
 
 /* The path from ancestor to the top of the stack. */
-static size_t copy_cycle(const wki_frame *stack, size_t height, uint32_t ancestor, uint32_t *cycle)
+static size_t copy_cycle(const wki_stack_frame *stack, size_t height, uint32_t ancestor,
+                         uint32_t *cycle)
 {
     size_t first = height - 1;
     while (stack[first].vertex != ancestor)
@@ -49,7 +50,7 @@ static size_t copy_cycle(const wki_frame *stack, size_t height, uint32_t ancesto
 wk_status wki_cpu_topological_order(wk_context *ctx, wki_graph_job *job, wki_layout *scratch)
 {
     uint32_t count = job->rows.vertex_count;
-    wki_frame *stack = wki_layout_take(scratch, count, sizeof *stack);
+    wki_stack_frame *stack = wki_layout_take(scratch, count, sizeof *stack);
     uint8_t *state = wki_layout_take(scratch, count, 1);
     if (!scratch->base)
         return WK_OK;
@@ -61,7 +62,7 @@ wk_status wki_cpu_topological_order(wk_context *ctx, wki_graph_job *job, wki_lay
         state[root] = ON_PATH;
         stack[0] = frame_of(&job->rows, root);
         for (size_t height = 1; height > 0;) {
-            wki_frame *top = &stack[height - 1];
+            wki_stack_frame *top = &stack[height - 1];
             if (top->left == 0) {
                 state[top->vertex] = DONE;
                 job->label[--unplaced] = top->vertex;
@@ -91,7 +92,7 @@ wk_status wki_cpu_topological_order(wk_context *ctx, wki_graph_job *job, wki_lay
 typedef struct {
     const wki_rows *rows;
     uint32_t *label;
-    wki_frame *stack;
+    wki_stack_frame *stack;
     uint32_t *open;
     size_t height;
     uint32_t open_count;
@@ -120,7 +121,7 @@ static void close_all_below(tarjan *t, uint32_t root)
 {
     open_vertex(t, root);
     while (t->height > 0) {
-        wki_frame *top = &t->stack[t->height - 1];
+        wki_stack_frame *top = &t->stack[t->height - 1];
         uint32_t low = t->label[top->vertex];
         /* The edge to a child is looked at again after the child's search. */
         while (top->left && t->label[*top->next] != WK_NO_VERTEX)

@@ -25,6 +25,8 @@ wk_status wki_cpu_build_rows(wk_context *ctx, wki_edges *edges, wk_type stored, 
 /* The topological order goes to label. wki_cpu_count_hops gives distances without weights. */
 wki_graph_method wki_cpu_dfs, wki_cpu_topological_order, wki_cpu_strong_components;
 wki_graph_method wki_cpu_bfs, wki_cpu_count_hops, wki_cpu_shortest_paths, wki_cpu_components;
+wki_graph_method wki_cpu_degrees, wki_cpu_component_sizes, wki_cpu_nearest_sources,
+    wki_cpu_pagerank;
 
 /* Sets every bit of an array, which may be NULL: the mark for "not reached". */
 void wki_cpu_fill_unreached(const wk_context *ctx, void *array, size_t bytes);

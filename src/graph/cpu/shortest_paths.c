@@ -5,7 +5,10 @@
  * relax the nearest share of them at once instead (rho-stepping: Dong, Gu, Sun and Zhang, 2021).
  * That may relax a vertex again, so it has an allowance, after which Dijkstra's method finishes.
  *
- * Parents are found afterwards, from the distances alone. */
+ * Parents are found afterwards, from the distances alone.
+ *
+ * A search within a radius first tries to stay local: it fills the results with their final marks,
+ * lists the vertices that Dijkstra's method settles, and visits only those again. */
 #include "graph/cpu/methods.h"
 
 #include <stdlib.h>
@@ -15,8 +18,9 @@ enum {
     AHEAD = 16, /* entries that are prefetched */
     SAMPLES = 256,
     PROGRESS_VERTICES = 65536,
-    SHARE = 8,    /* a step takes one part in so many of the pending work */
-    ALLOWANCE = 3 /* times the size of the graph */
+    LEAST_FOR_STEPS = 4096, /* pending; below, a share is less work than waking the threads */
+    SHARE = 8,              /* a step takes one part in so many of the pending work */
+    ALLOWANCE = 3           /* times the size of the graph */
 };
 
 #define NOT_PENDING UINT32_MAX
@@ -30,12 +34,14 @@ typedef struct {
     wk_context *ctx;
     wki_rows rows;
     bool real;
+    uint64_t limit, unreached;
     uint64_t *distance;
     uint32_t *place; /* by vertex: in the heap, anything during steps, or NOT_PENDING */
     heap_item *heap;
     uint32_t *pending, *kept, *chosen;
     size_t count; /* of pending vertices */
-    size_t taken; /* vertices, for the progress callback */
+    size_t taken; /* vertices; in a local search they are listed in chosen */
+    bool local;   /* place is then undefined where a vertex is not reached */
 } search;
 
 static inline uint64_t distance_through(const search *s, uint64_t distance, size_t at)
@@ -81,27 +87,32 @@ static inline heap_item take_nearest(search *s)
     return nearest;
 }
 
-/* Takes the pending list, and leaves one if it stops because so many vertices are pending. */
-static wk_status run_dijkstra(search *shared, size_t most_pending)
+/* Takes the pending list, and leaves one if it stops because so many vertices are pending, or have
+ * been taken. */
+static wk_status run_dijkstra(search *shared, size_t most_pending, size_t most_taken)
 {
     search s = *shared;
     for (size_t i = 0; i < s.count; i++)
         raise_item(&s, i, (heap_item){s.distance[s.pending[i]], s.pending[i]});
-    while (s.count > 0 && s.count < most_pending) {
+    while (s.count > 0 && s.count < most_pending && s.taken < most_taken) {
         if (++s.taken % PROGRESS_VERTICES == 0 && wki_progress(s.ctx, "sssp", s.taken, 0) != WK_OK)
             return WK_CANCELLED;
         heap_item from = take_nearest(&s);
+        if (s.local)
+            s.chosen[s.taken - 1] = from.vertex;
         __builtin_prefetch(&s.rows.targets[s.rows.offsets[s.heap[0].vertex]]);
         for (size_t at = s.rows.offsets[from.vertex], end = s.rows.offsets[from.vertex + 1];
              at < end; at++) {
             if (at + AHEAD < end)
                 __builtin_prefetch(&s.distance[s.rows.targets[at + AHEAD]]);
             heap_item to = {distance_through(&s, from.distance, at), s.rows.targets[at]};
-            if (to.distance >= s.distance[to.vertex])
+            uint64_t old = s.distance[to.vertex];
+            if (to.distance >= old || to.distance > s.limit)
                 continue;
             s.distance[to.vertex] = to.distance;
             __builtin_prefetch(&s.rows.offsets[to.vertex]);
-            raise_item(&s, s.place[to.vertex] == NOT_PENDING ? s.count++ : s.place[to.vertex], to);
+            bool is_new = old == s.unreached || s.place[to.vertex] == NOT_PENDING;
+            raise_item(&s, is_new ? s.count++ : s.place[to.vertex], to);
         }
     }
     for (size_t i = 0; i < s.count; i++)
@@ -143,7 +154,7 @@ static void relax_row(const search *s, uint32_t vertex, wki_appender *pending)
             __builtin_prefetch(&s->distance[s->rows.targets[at + AHEAD]]);
         uint32_t target = s->rows.targets[at];
         uint64_t through = distance_through(s, from, at);
-        if (through < wki_lower_64(&s->distance[target], through, true) &&
+        if (through <= s->limit && through < wki_lower_64(&s->distance[target], through, true) &&
             wki_lower_32(&s->place[target], 0, true) == NOT_PENDING)
             wki_append(pending, target);
     }
@@ -191,21 +202,45 @@ static size_t step(search *s, int threads)
     return work;
 }
 
-static wk_status find_distances(search *s, uint32_t source)
+static void start_at_sources(search *s, const wki_graph_job *job)
 {
-    /* Below this, a step's share is less work than waking the threads. */
-    const size_t least_for_steps = 4096;
+    s->count = job->source_count;
+    s->taken = 0;
+    for (size_t i = 0; i < s->count; i++) {
+        s->pending[i] = wki_source_at(job, i);
+        s->distance[s->pending[i]] = 0;
+    }
+}
+
+/* Leaves local set if it has finished. Past its share of the graph, passes over all cost little. */
+static wk_status try_locally(search *s, const wki_graph_job *job)
+{
+    size_t count = s->rows.vertex_count;
+    uint64_t *distance = s->distance;
+    uint64_t mark = wki_final_distance(WK_NO_DISTANCE, s->real, job->flags & WK_REAL_DISTANCES);
+#pragma omp parallel for simd num_threads(wki_graph_threads(s->ctx, count / 8))
+    for (size_t vertex = 0; vertex < count; vertex++)
+        distance[vertex] = mark;
+    s->unreached = mark;
+    s->local = true;
+    start_at_sources(s, job);
+    wk_status st = run_dijkstra(s, 4 * LEAST_FOR_STEPS, count / 16 + 16);
+    s->local = s->count == 0;
+    return st;
+}
+
+static wk_status find_distances(search *s, const wki_graph_job *job)
+{
     size_t count = s->rows.vertex_count;
     wki_cpu_fill_unreached(s->ctx, s->distance, count * sizeof *s->distance);
     wki_cpu_fill_unreached(s->ctx, s->place, count * sizeof *s->place);
-    s->distance[source] = 0;
-    s->pending[0] = source;
-    s->count = 1;
+    s->unreached = WK_NO_DISTANCE;
+    start_at_sources(s, job);
     size_t allowance = ALLOWANCE * (count + s->rows.entry_count);
     wk_status st = WK_OK;
     for (size_t work = 0; s->count > 0 && st == WK_OK;) {
-        st = run_dijkstra(s, work < allowance ? 4 * least_for_steps : SIZE_MAX);
-        while (st == WK_OK && s->count >= least_for_steps && work < allowance) {
+        st = run_dijkstra(s, work < allowance ? 4 * LEAST_FOR_STEPS : SIZE_MAX, SIZE_MAX);
+        while (st == WK_OK && s->count >= LEAST_FOR_STEPS && work < allowance) {
             s->taken += s->count / SHARE;
             work += step(s, wki_threads(s->ctx));
             st = wki_progress(s->ctx, "sssp", s->taken, 0);
@@ -236,19 +271,33 @@ static void offer_as_parent(const search *s, uint32_t vertex, uint32_t *parent)
         if (at + AHEAD < s->rows.entry_count)
             __builtin_prefetch(&s->distance[s->rows.targets[at + AHEAD]]);
         uint64_t other = s->distance[s->rows.targets[at]];
-        if (distance_through(s, own, at) == other && own < other)
+        if (distance_through(s, own, at) == other && own < other && other != s->unreached)
             wki_lower_32(&parent[s->rows.targets[at]], vertex, true);
     }
 }
 
-/* A breadth-first search along the edges that add nothing, from the source and every vertex that
- * has a parent. place holds each vertex's level in it. */
-static void adopt_orphans(const search *s, uint32_t source, uint32_t *parent)
+/* The passes after the search visit these vertices, among which are all that it reached. */
+static size_t visited_count(const search *s)
 {
+    return s->local ? s->taken : s->rows.vertex_count;
+}
+
+static inline uint32_t visited(const search *s, size_t index)
+{
+    return s->local ? s->chosen[index] : (uint32_t)index;
+}
+
+/* A breadth-first search along the edges that add nothing, from the sources and every vertex that
+ * has a parent. place holds each vertex's level in it. */
+static void adopt_orphans(const search *s, const wki_graph_job *job)
+{
+    uint32_t *parent = job->parent;
     uint32_t *queue = s->pending;
     size_t count = 0;
-    for (uint32_t vertex = 0; vertex < s->rows.vertex_count; vertex++) {
-        if (vertex == source || parent[vertex] != WK_NO_VERTEX) {
+    for (size_t i = 0; i < visited_count(s); i++) {
+        uint32_t vertex = visited(s, i);
+        if (parent[vertex] != WK_NO_VERTEX ||
+            (s->distance[vertex] == 0 && wki_is_source(job, vertex))) {
             s->place[vertex] = 0;
             queue[count++] = vertex;
         }
@@ -271,25 +320,25 @@ static void adopt_orphans(const search *s, uint32_t source, uint32_t *parent)
 
 static void find_parents(const search *s, const wki_graph_job *job, int threads)
 {
-    uint32_t count = s->rows.vertex_count;
-    wki_cpu_fill_unreached(s->ctx, job->parent, count * sizeof *job->parent);
+    size_t count = visited_count(s);
+    wki_cpu_fill_unreached(s->ctx, job->parent, s->rows.vertex_count * sizeof *job->parent);
 #pragma omp parallel for num_threads(threads) schedule(dynamic, 1024)
-    for (uint32_t vertex = 0; vertex < count; vertex++)
-        if (s->distance[vertex] != WK_NO_DISTANCE)
-            (job->directed ? offer_as_parent : take_parent)(s, vertex, job->parent);
+    for (size_t i = 0; i < count; i++)
+        if (s->distance[visited(s, i)] != s->unreached)
+            (job->directed ? offer_as_parent : take_parent)(s, visited(s, i), job->parent);
     size_t without_parent = 0;
 #pragma omp parallel for num_threads(threads) reduction(+ : without_parent)
-    for (uint32_t vertex = 0; vertex < count; vertex++)
-        without_parent +=
-            s->distance[vertex] != WK_NO_DISTANCE && job->parent[vertex] == WK_NO_VERTEX;
-    if (without_parent > 1)
-        adopt_orphans(s, job->source, job->parent);
+    for (size_t i = 0; i < count; i++)
+        without_parent += s->distance[visited(s, i)] != s->unreached &&
+                          job->parent[visited(s, i)] == WK_NO_VERTEX;
+    if (without_parent > job->source_count)
+        adopt_orphans(s, job);
 }
 
 wk_status wki_cpu_shortest_paths(wk_context *ctx, wki_graph_job *job, wki_layout *scratch)
 {
     size_t count = job->rows.vertex_count;
-    search s = {ctx, job->rows, wki_type_is_float(job->rows.weight_type),
+    search s = {ctx, job->rows, wki_type_is_float(job->rows.weight_type), job->limit,
                 .distance = job->distance};
     s.place = wki_layout_take(scratch, count, sizeof *s.place);
     s.heap = wki_layout_take(scratch, count + ARITY, sizeof *s.heap);
@@ -299,18 +348,21 @@ wk_status wki_cpu_shortest_paths(wk_context *ctx, wki_graph_job *job, wki_layout
     if (!scratch->base)
         return WK_OK;
     s.heap += ARITY - 1;
-    wk_status st = find_distances(&s, job->source);
+    wk_status st = s.limit < WKI_INFINITY_BITS ? try_locally(&s, job) : WK_OK;
+    if (st == WK_OK && !s.local)
+        st = find_distances(&s, job);
     if (st != WK_OK)
         return st;
-    int threads = wki_graph_threads(ctx, count + job->rows.entry_count);
+    int threads = wki_graph_threads(ctx, s.local ? s.taken : count + job->rows.entry_count);
     if (job->parent)
         find_parents(&s, job, threads);
+    bool as_real = job->flags & WK_REAL_DISTANCES;
     bool overflowed = false;
-#pragma omp parallel for num_threads(threads) reduction(| : overflowed)
-    for (size_t vertex = 0; vertex < count; vertex++) {
-        overflowed |= s.distance[vertex] == wki_too_far(s.real);
-        if (s.real && s.distance[vertex] == WK_NO_DISTANCE)
-            s.distance[vertex] = WKI_INFINITY_BITS;
+#pragma omp parallel for num_threads(threads) reduction(| : overflowed) firstprivate(s)
+    for (size_t i = 0; i < visited_count(&s); i++) {
+        uint64_t *distance = &s.distance[visited(&s, i)];
+        overflowed |= *distance == wki_too_far(s.real);
+        *distance = wki_final_distance(*distance, s.real, as_real);
     }
     job->overflowed = overflowed;
     return WK_OK;

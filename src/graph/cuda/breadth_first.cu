@@ -1,4 +1,5 @@
-/* Direction-optimising breadth-first search in one launch. Each level takes one of four steps.
+/* Direction-optimising breadth-first search, many levels to a launch. Each level takes one of four
+ * steps.
  *
  *   crew       A small frontier of short rows stays in the shared memory of a few blocks, for as
  *              many levels as it stays small. A level then costs little more than two loads.
@@ -120,7 +121,7 @@ WKI_DEVICE bool listing_is_faster(const search &s, counter entries)
     return entries <= s.rows.vertex_count / 16 + gridDim.x * TEAM_THREADS / 2;
 }
 
-WKI_DEVICE void begin_search(const search &s, team_state &team)
+WKI_DEVICE void begin_search(const search &s, const wki_graph_job &job, team_state &team)
 {
     for_each_index(s.words, [&](size_t word) {
         size_t first = word * 32;
@@ -129,28 +130,39 @@ WKI_DEVICE void begin_search(const search &s, team_state &team)
         s.bitmaps[0][word] = (vertices == 32 ? 0 : ALL_LANES << vertices) |
                              (word == s.source / 32 ? 1U << s.source % 32 : 0);
     });
-    counter entries = 0;
-    if (warp_in_grid() == 0) {
-        uint32_t vertex[BATCH] = {WK_NO_VERTEX, WK_NO_VERTEX, WK_NO_VERTEX, WK_NO_VERTEX};
-        if (lane_index() == 0) {
-            vertex[0] = s.source;
-            s.depth[s.source] = 0;
-        }
-        entries = list_pieces(s.rows, vertex, s.lists[0], &team.now->all.pieces);
-    }
-    end_phase(team, entries);
+    if (job.sources)
+        end_phase(team);
+    end_phase(team, list_picked(s.rows, job.source_count, s.lists[0], &team.now->all.pieces,
+                                [&](uint32_t index) {
+                                    uint32_t source = wki_source_at(&job, index);
+                                    s.depth[source] = 0;
+                                    if (index > 0)
+                                        atomicOr(&s.bitmaps[0][source / 32], 1U << source % 32);
+                                    return source;
+                                }));
 }
 
-TEAM_KERNEL search_by_levels(team_board *board, const __grid_constant__ search s)
+/* What one launch leaves to the next. */
+struct bookmark {
+    progress p;
+    counter unseen_entries;
+    totals last;
+    bool listed, finished;
+};
+
+TEAM_KERNEL search_by_levels(team_board *board, const __grid_constant__ search s,
+                             const __grid_constant__ wki_graph_job job,
+                             const __grid_constant__ bookmark from, bookmark *to)
 {
     __shared__ team_state team;
     __shared__ step_memory memory;
-    join_team(team, board);
-    begin_search(s, team);
-    progress p = {1, 0, 0};
-    counter unseen_entries = s.rows.entry_count;
-    bool listed = true;
-    for (counter entries; (entries = team.last.sums[0]) > 0;) {
+    join_team(team, board, from.last);
+    progress p = from.p;
+    if (p.level == 1)
+        begin_search(s, job, team);
+    counter unseen_entries = from.unseen_entries;
+    bool listed = from.listed;
+    for (counter entries; (entries = team.last.sums[0]) > 0 && p.level < s.end_level;) {
         unseen_entries -= wki_min(unseen_entries, entries + team.last.sums[1]);
         if (bottom_up_is_faster(s, entries, unseen_entries)) {
             step_bottom_up(s, p, team, memory.tiles[warp_index()]);
@@ -176,15 +188,14 @@ TEAM_KERNEL search_by_levels(team_board *board, const __grid_constant__ search s
         }
     }
     if (blockIdx.x == 0 && threadIdx.x == 0)
-        *s.levels = p.level;
+        *to = {p, unseen_entries, team.last, listed, team.last.sums[0] == 0 || p.level > job.limit};
 }
 
-STRIDING_KERNEL widen_depths(const uint32_t *depth, uint64_t *distance, size_t count)
+STRIDING_KERNEL widen_depths(const uint32_t *depth, uint64_t *distance, size_t count, bool as_real)
 {
     await_earlier_work();
-    for_each_index(count, [&](size_t vertex) {
-        distance[vertex] = depth[vertex] == WK_NO_DEPTH ? WK_NO_DISTANCE : depth[vertex];
-    });
+    for_each_index(
+        count, [&](size_t vertex) { distance[vertex] = wki_final_hops(depth[vertex], as_real); });
 }
 
 } // namespace
@@ -205,15 +216,26 @@ wk_status wki_cuda_bfs(wk_context *ctx, wki_graph_job *job, wki_layout *scratch)
         s.bitmaps[i] = take<uint32_t>(scratch, s.words);
         s.lists[i] = take<piece>(scratch, most_pieces(s.rows));
     }
-    s.levels = take<counter>(scratch, 1);
+    bookmark *d_mark = take<bookmark>(scratch, 1);
     team_board *d_board = take<team_board>(scratch, 1);
     if (!scratch->base)
         return WK_OK;
     gpu_queue queue(ctx);
     queue.fill(s.depth, 0xFF, count * sizeof *s.depth);
     queue.fill(s.parent, 0xFF, count * sizeof *s.parent);
-    queue.team(search_by_levels, d_board, s);
-    return queue.read_count(job->wants_count, &job->rounds, s.levels);
+    uint32_t levels = job->launch_steps / LEVEL_STEPS + 1;
+    auto launch = [&](const bookmark &from) {
+        s.end_level = (uint32_t)wki_min(from.p.level + levels, job->limit + 1);
+        queue.team(search_by_levels, d_board, s, *job, from, d_mark);
+    };
+    bookmark mark = {{1, 0, 0}, s.rows.entry_count, {}, true, false};
+    if (!job->wants_count && wki_min(count, job->limit) <= levels) {
+        launch(mark);
+        return queue.status();
+    }
+    wk_status st = queue.until_finished("bfs", &mark, d_mark, launch);
+    job->rounds = mark.p.level;
+    return st;
 }
 
 wk_status wki_cuda_count_hops(wk_context *ctx, wki_graph_job *job, wki_layout *scratch)
@@ -226,6 +248,7 @@ wk_status wki_cuda_count_hops(wk_context *ctx, wki_graph_job *job, wki_layout *s
         return st;
     job->rounds = hops.rounds;
     gpu_queue queue(ctx);
-    queue.stride(widen_depths, count, (const uint32_t *)hops.depth, job->distance, count);
+    queue.stride(widen_depths, count, (const uint32_t *)hops.depth, job->distance, count,
+                 (job->flags & WK_REAL_DISTANCES) != 0);
     return queue.status();
 }

@@ -101,15 +101,8 @@ STRIDING_KERNEL list_others(wki_rows rows, const uint32_t *label, const answers 
 {
     await_earlier_work();
     uint32_t largest = in->largest;
-    visit_in_batches(rows.vertex_count, [&](size_t first) {
-        uint32_t vertex[BATCH];
-        FOR_BATCH(i) {
-            size_t at = first + i * WARP_LANES;
-            vertex[i] =
-                at < rows.vertex_count && label[at] != largest ? (uint32_t)at : WK_NO_VERTEX;
-        }
-        list_pieces(rows, vertex, list, length);
-    });
+    list_picked(rows, rows.vertex_count, list, length,
+                [&](uint32_t vertex) { return label[vertex] != largest ? vertex : WK_NO_VERTEX; });
 }
 
 WKI_DEVICE void join_batch(const wki_rows &rows, uint32_t *label, const entry_batch &batch)

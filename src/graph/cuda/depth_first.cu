@@ -10,16 +10,24 @@ namespace
 {
 
 __global__ void search_by_one_thread(const __grid_constant__ wki_graph_job job, wki_walk walk,
-                                     counter *reached)
+                                     wki_walk *later)
 {
     await_earlier_work();
     if (threadIdx.x == 0)
-        *reached = wki_walk_graph(&job, walk);
+        *later = wki_walk_graph(&job, walk, true);
 }
 
 struct alignas(8) frame {
     uint32_t vertex;
     uint32_t resume; /* in its row, past the head; in stack order, the depth */
+};
+
+/* What one launch leaves to the next. */
+struct bookmark {
+    frame top; /* its vertex is WK_NO_VERTEX once it has been left */
+    uint32_t height, entered, exited, first_root;
+    uint32_t path_length, next_entry; /* in stack order; the entry is 0 until top is entered */
+    bool finished;
 };
 
 struct search {
@@ -29,7 +37,6 @@ struct search {
     uint32_t width; /* a power of two from 4 to 32 */
     frame *stack;
     uint32_t *path, *seen;
-    counter *reached;
 };
 
 STRIDING_KERNEL copy_heads(wki_rows rows, uint32_t *heads, uint32_t width)
@@ -70,7 +77,7 @@ struct walker : warp_walk {
         return !all_seen;
     }
 
-    /* Each lane looks at one of the top frames. False if the stack ran out. */
+    /* Each lane looks at one of the top frames. False if the stack ran out, or on a pause. */
     WKI_MEMBER bool step_back(frame &top, uint32_t &depth)
     {
         while (depth > 0) {
@@ -86,23 +93,27 @@ struct walker : warp_walk {
                 depth--;
                 return true;
             }
+            if (pauses())
+                break;
         }
         return false;
     }
 
-    WKI_MEMBER void walk_recursively(uint32_t root)
+    WKI_MEMBER void walk_recursively(frame &top, uint32_t &depth)
     {
-        frame top = {root, s.width};
-        uint32_t head = load_head(root);
-        enter(root, 1);
-        for (uint32_t depth = 0;;) {
+        if (top.vertex == WK_NO_VERTEX && !step_back(top, depth))
+            return;
+        for (uint32_t head = load_head(top.vertex);;) {
             uint32_t child = warp_min(if_unseen(head));
             if (child == WK_NO_VERTEX &&
                 __shfl_sync(ALL_LANES, head, WARP_LANES - 1) != s.job.rows.vertex_count)
                 child = search_row(top.vertex, top.resume);
             if (child == WK_NO_VERTEX) {
+                if (paused)
+                    return;
                 leave(top.vertex, 1);
-                if (!step_back(top, depth))
+                top.vertex = WK_NO_VERTEX;
+                if (pauses() || !step_back(top, depth))
                     return;
                 head = load_head(top.vertex);
                 continue;
@@ -117,6 +128,8 @@ struct walker : warp_walk {
             enter(child, 1);
             top = {child, s.width};
             __syncwarp();
+            if (pauses())
+                return;
         }
     }
 
@@ -126,6 +139,8 @@ struct walker : warp_walk {
             uint32_t count = min(length - wanted, (uint32_t)WARP_LANES);
             leave(s.path[length - 1 - min((uint32_t)lane_index(), count - 1)], count);
             length -= count;
+            if (length > wanted && pauses())
+                break;
         }
         __syncwarp();
     }
@@ -147,63 +162,104 @@ struct walker : warp_walk {
         return pushed ? __shfl_sync(ALL_LANES, target, WARP_LANES - 1 - __clz((int)pushed)) : last;
     }
 
-    WKI_MEMBER void walk_in_stack_order(uint32_t root)
+    /* Pushes the rest of the top vertex's row, from next_entry on. */
+    WKI_MEMBER uint32_t push_tail(bookmark &at, uint32_t last)
     {
         const wki_rows &rows = s.job.rows;
-        uint32_t path_length = 0;
-        uint32_t waiting = 0;
-        for (frame top = {root, 0};;) {
-            uint32_t head = load_head(top.vertex);
-            enter(top.vertex, 1);
-            if (s.job.postorder) {
-                shorten_path(path_length, top.resume);
-                if (lane_index() == 0)
-                    s.path[path_length] = top.vertex;
-                path_length++;
-            }
-            uint32_t last = push((uint32_t)lane_index() < s.width ? head : rows.vertex_count, top,
-                                 waiting, WK_NO_VERTEX);
-            if (__shfl_sync(ALL_LANES, head, WARP_LANES - 1) != rows.vertex_count) {
-                const uint32_t *row = rows.targets + __ldg(&rows.offsets[top.vertex]);
-                for (uint32_t first = s.width, degree = degree_of(rows, top.vertex); first < degree;
-                     first += WARP_LANES) {
-                    uint32_t at = first + (uint32_t)lane_index();
-                    last =
-                        push(at < degree ? __ldg(&row[at]) : rows.vertex_count, top, waiting, last);
-                }
-            }
-            if (waiting-- == 0)
-                break;
-            top = last == WK_NO_VERTEX ? s.stack[waiting] : frame{last, top.resume + 1};
+        const uint32_t *row = rows.targets + __ldg(&rows.offsets[at.top.vertex]);
+        for (uint32_t degree = degree_of(rows, at.top.vertex); at.next_entry < degree;) {
+            uint32_t own = at.next_entry + (uint32_t)lane_index();
+            last =
+                push(own < degree ? __ldg(&row[own]) : rows.vertex_count, at.top, at.height, last);
+            at.next_entry += WARP_LANES;
+            if (pauses())
+                return last;
         }
-        shorten_path(path_length, 0);
+        at.next_entry = 0;
+        return last;
+    }
+
+    WKI_MEMBER void walk_in_stack_order(bookmark &at)
+    {
+        uint32_t none = s.job.rows.vertex_count;
+        while (at.top.vertex != WK_NO_VERTEX) {
+            uint32_t last = WK_NO_VERTEX;
+            if (at.next_entry == 0) {
+                uint32_t head = load_head(at.top.vertex);
+                if (s.job.postorder) {
+                    shorten_path(at.path_length, at.top.resume);
+                    if (paused)
+                        return;
+                    if (lane_index() == 0)
+                        s.path[at.path_length] = at.top.vertex;
+                    at.path_length++;
+                }
+                enter(at.top.vertex, 1);
+                last =
+                    push((uint32_t)lane_index() < s.width ? head : none, at.top, at.height, last);
+                at.next_entry = __shfl_sync(ALL_LANES, head, WARP_LANES - 1) == none ? 0 : s.width;
+            }
+            last = at.next_entry ? push_tail(at, last) : last;
+            if (paused)
+                return;
+            if (at.height == 0) {
+                at.top.vertex = WK_NO_VERTEX;
+            } else {
+                at.height--;
+                at.top = last == WK_NO_VERTEX ? s.stack[at.height] : frame{last, at.top.resume + 1};
+            }
+            if (pauses())
+                return;
+        }
+        shorten_path(at.path_length, 0);
+    }
+
+    WKI_MEMBER void plant(uint32_t root, frame &top)
+    {
+        __syncwarp();
+        if (lane_index() == 0)
+            mark(root, WK_NO_VERTEX, 0);
+        __syncwarp();
+        bool stack_order = s.job.flags & WK_STACK_ORDER;
+        top = {root, stack_order ? 0 : s.width};
+        enter(root, !stack_order);
     }
 };
 
 /* One warp. */
 template <bool SEEN_IS_SHARED>
-__global__ __launch_bounds__(WARP_LANES) void search_by_one_warp(const __grid_constant__ search s)
+__global__ __launch_bounds__(WARP_LANES) void search_by_one_warp(const __grid_constant__ search s,
+                                                                 bookmark at, bookmark *later)
 {
     await_earlier_work();
-    walker w = {{s.job, SEEN_IS_SHARED ? &launch_shared<uint32_t>() : s.seen, 0, 0}, s};
-    for (size_t word = threadIdx.x; SEEN_IS_SHARED && word < wki_walk_seen_words(&s.job);
-         word += WARP_LANES)
-        w.seen[word] = 0;
+    uint32_t *seen = SEEN_IS_SHARED ? &launch_shared<uint32_t>() : s.seen;
+    walker w = {{s.job, seen, at.entered, at.exited, (int32_t)s.job.launch_steps, false}, s};
+    size_t words = SEEN_IS_SHARED ? wki_walk_seen_words(&s.job) : 0;
+    for (size_t word = threadIdx.x; word < words; word += WARP_LANES)
+        seen[word] = at.entered ? s.seen[word] : 0;
     __syncwarp();
     if (threadIdx.x == 0)
         w.see(s.job.rows.vertex_count);
-    for (uint32_t root = s.job.source, first = 0; root != WK_NO_VERTEX; root = w.next_root(first)) {
-        __syncwarp();
-        if (threadIdx.x == 0)
-            w.mark(root, WK_NO_VERTEX, 0);
-        __syncwarp();
+    __syncwarp();
+    for (uint32_t root = at.entered ? WK_NO_VERTEX : s.job.source;;) {
+        if (root != WK_NO_VERTEX)
+            w.plant(root, at.top);
         if (s.job.flags & WK_STACK_ORDER)
-            w.walk_in_stack_order(root);
+            w.walk_in_stack_order(at);
         else
-            w.walk_recursively(root);
+            w.walk_recursively(at.top, at.height);
+        root = w.paused ? WK_NO_VERTEX : w.next_root(at.first_root);
+        if (root == WK_NO_VERTEX)
+            break;
     }
+    __syncwarp();
+    for (size_t word = threadIdx.x; w.paused && word < words; word += WARP_LANES)
+        s.seen[word] = seen[word];
+    at.entered = w.entered;
+    at.exited = w.exited;
+    at.finished = !w.paused;
     if (threadIdx.x == 0)
-        *s.reached = w.entered;
+        *later = at;
 }
 
 } // namespace
@@ -211,13 +267,16 @@ __global__ __launch_bounds__(WARP_LANES) void search_by_one_warp(const __grid_co
 wk_status wki_cuda_dfs_single_thread(wk_context *ctx, wki_graph_job *job, wki_layout *scratch)
 {
     wki_walk walk = wki_walk_take(job, scratch);
-    counter *d_reached = take<counter>(scratch, 1);
+    wki_walk *d_walk = take<wki_walk>(scratch, 1);
     if (!scratch->base)
         return WK_OK;
     gpu_queue queue(ctx);
     clear_results(queue, job, walk.seen);
-    queue.launch(search_by_one_thread, {1, WARP_LANES, 0}, *job, walk, d_reached);
-    return queue.read_count(job->wants_count, &job->count, d_reached);
+    wk_status st = queue.until_finished("dfs", &walk, d_walk, [&](const wki_walk &from) {
+        queue.launch(search_by_one_thread, {1, WARP_LANES, 0}, *job, from, d_walk);
+    });
+    job->count = walk.entered;
+    return st;
 }
 
 wk_status wki_cuda_dfs_warp(wk_context *ctx, wki_graph_job *job, wki_layout *scratch)
@@ -233,16 +292,20 @@ wk_status wki_cuda_dfs_warp(wk_context *ctx, wki_graph_job *job, wki_layout *scr
     s.stack = take<frame>(scratch, count);
     s.path = take<uint32_t>(scratch, job->flags & WK_STACK_ORDER ? count : 0);
     s.seen = take<uint32_t>(scratch, wki_walk_seen_words(job));
-    s.reached = take<counter>(scratch, 1);
+    bookmark *d_mark = take<bookmark>(scratch, 1);
     if (!scratch->base)
         return WK_OK;
     gpu_queue queue(ctx);
     clear_results(queue, job, s.seen);
     queue.stride(copy_heads, count * s.width, job->rows, s.heads, s.width);
     size_t seen_bytes = wki_walk_seen_words(job) * sizeof *s.seen;
-    if (seen_bytes <= wki_cuda_of(ctx)->block_shared_bytes)
-        queue.launch(search_by_one_warp<true>, {1, WARP_LANES, seen_bytes}, s);
-    else
-        queue.launch(search_by_one_warp<false>, {1, WARP_LANES, 0}, s);
-    return queue.read_count(job->wants_count, &job->count, s.reached);
+    bookmark mark = {};
+    wk_status st = queue.until_finished("dfs", &mark, d_mark, [&](const bookmark &from) {
+        if (seen_bytes <= wki_cuda_of(ctx)->block_shared_bytes)
+            queue.launch(search_by_one_warp<true>, {1, WARP_LANES, seen_bytes}, s, from, d_mark);
+        else
+            queue.launch(search_by_one_warp<false>, {1, WARP_LANES, 0}, s, from, d_mark);
+    });
+    job->count = mark.entered;
+    return st;
 }

@@ -4,7 +4,7 @@
 #define WKI_GRAPH_EXPAND_CUH
 
 #include "graph/cuda/team.cuh"
-#include "graph/rows.h"
+#include "graph/job.h"
 
 /* Entries that a lane works on at once, so that their loads are in flight together. */
 constexpr int BATCH = 4;
@@ -183,6 +183,24 @@ template <typename Visit> WKI_DEVICE void visit_in_batches(size_t count, Visit v
     for (size_t first = warp_in_grid() * PIECE_ENTRIES; first < count;
          first += warps_in_grid() * PIECE_ENTRIES)
         visit(first + (size_t)lane_index());
+}
+
+/* The grid lists the pieces of the vertex that pick gives for each number below count, unless
+ * that is WK_NO_VERTEX. Gives the entries of this lane's. */
+template <typename Pick>
+WKI_DEVICE size_t list_picked(const wki_rows &rows, size_t count, piece *list, counter *length,
+                              Pick pick)
+{
+    size_t entries = 0;
+    visit_in_batches(count, [&](size_t first) {
+        uint32_t vertex[BATCH];
+        FOR_BATCH(i) {
+            size_t at = first + i * WARP_LANES;
+            vertex[i] = at < count ? pick((uint32_t)at) : WK_NO_VERTEX;
+        }
+        entries += list_pieces(rows, vertex, list, length);
+    });
+    return entries;
 }
 
 #endif

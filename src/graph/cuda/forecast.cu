@@ -158,8 +158,8 @@ struct walker : warp_walk {
             auto count = (uint32_t)__ffs((int)(~(unseen >> first) | 1U << STEPS)) - 1;
             if (count == 0)
                 return frame;
-            bool stops =
-                (count < STEPS && (ended >> (first + count) & 1)) || entered + count >= enough;
+            bool stops = (count < STEPS && (ended >> (first + count) & 1)) ||
+                         entered + count >= enough || pauses();
             uint32_t taken = foreseen;
             /* The first lane's frame is the new top. */
             uint32_t newer = __shfl_sync(ALL_LANES, taken, (int)(first + count - 1 - lane));
@@ -176,7 +176,7 @@ struct walker : warp_walk {
         }
     }
 
-    WKI_MEMBER uint32_t search_past_choices(uint32_t vertex) const
+    WKI_MEMBER uint32_t search_past_choices(uint32_t vertex)
     {
         uint32_t resume = s.resume[vertex];
         uint32_t child = search_row(vertex, resume);
@@ -204,7 +204,7 @@ struct walker : warp_walk {
                 uint32_t child = __shfl_sync(ALL_LANES, least, lane);
                 if (child == WK_NO_VERTEX)
                     child = search_past_choices(parent);
-                if (child != WK_NO_VERTEX) {
+                if (child != WK_NO_VERTEX || paused) {
                     leave(frame, (uint32_t)lane);
                     height -= (uint32_t)lane;
                     return child;
@@ -214,6 +214,8 @@ struct walker : warp_walk {
             leave(frame, count);
             height -= count;
             frame = deeper;
+            if (pauses())
+                break;
         }
         return parent = WK_NO_VERTEX;
     }
@@ -223,17 +225,19 @@ struct walker : warp_walk {
         for (uint32_t frame = load_frame(0); entered < enough;) {
             uint32_t parent = WK_NO_VERTEX;
             uint32_t next = find_child(frame, parent);
-            if (next == WK_NO_VERTEX)
+            if (next == WK_NO_VERTEX && !paused)
                 next = entered ? next_root(first_root) : job.source;
             if (next == WK_NO_VERTEX)
-                return {entered, exited, height, first_root, true};
+                return {entered, exited, height, first_root, !paused};
             frame = follow_forecasts(next, parent, enough);
+            if (pauses())
+                break;
         }
         return {entered, exited, height, first_root, false};
     }
 };
 
-/* One block. It stops once enough vertices have been entered in all. */
+/* One block. It stops once enough vertices have been entered in all, or to pause. */
 template <bool SEEN_IS_SHARED>
 __global__ __launch_bounds__(WALK_THREADS, 1) void walk_round(const __grid_constant__ search s,
                                                               uint32_t enough)
@@ -248,7 +252,10 @@ __global__ __launch_bounds__(WALK_THREADS, 1) void walk_round(const __grid_const
         seen[word] = s.seen[word];
     __syncthreads();
     if (warp_index() == 0) {
-        walker w = {{s.job, seen, (uint32_t)mark.entered, mark.exited}, s, mark.height};
+        walker w = {
+            {s.job, seen, (uint32_t)mark.entered, mark.exited, (int32_t)s.job.launch_steps, false},
+            s,
+            mark.height};
         if (threadIdx.x == 0)
             w.see(s.job.rows.vertex_count);
         __syncwarp();
@@ -284,15 +291,22 @@ wk_status wki_cuda_dfs_forecast(wk_context *ctx, wki_graph_job *job, wki_layout 
     queue.fill(s.mark, 0, sizeof *s.mark);
     size_t seen_bytes = wki_walk_seen_words(job) * sizeof *s.seen;
     size_t round = wki_max(count / ROUNDS, 64);
-    /* The last round wants more vertices than there are, and so runs to the end. */
-    for (size_t enough = round; enough <= count + round; enough += round) {
-        queue.stride(renew_choices, count, s);
-        queue.launch(forecast, {wki_divide_up(2 * count, FORECAST_THREADS), FORECAST_THREADS, 0},
-                     s);
-        if (seen_bytes <= wki_cuda_of(ctx)->block_shared_bytes)
-            queue.launch(walk_round<true>, {1, WALK_THREADS, seen_bytes}, s, (uint32_t)enough);
-        else
-            queue.launch(walk_round<false>, {1, WALK_THREADS, 0}, s, (uint32_t)enough);
-    }
-    return queue.read_count(job->wants_count, &job->count, &s.mark->entered);
+    size_t enough = 0;
+    bookmark mark = {};
+    /* The last of the rounds wants more vertices than there are, and so runs to the end unless it
+     * must pause. Then more follow, one at a time. */
+    wk_status st = queue.until_finished("dfs", &mark, s.mark, [&](const bookmark &) {
+        do {
+            enough = wki_min(enough + round, count + 1);
+            queue.stride(renew_choices, count, s);
+            queue.launch(forecast,
+                         {wki_divide_up(2 * count, FORECAST_THREADS), FORECAST_THREADS, 0}, s);
+            if (seen_bytes <= wki_cuda_of(ctx)->block_shared_bytes)
+                queue.launch(walk_round<true>, {1, WALK_THREADS, seen_bytes}, s, (uint32_t)enough);
+            else
+                queue.launch(walk_round<false>, {1, WALK_THREADS, 0}, s, (uint32_t)enough);
+        } while (enough <= count);
+    });
+    job->count = mark.entered;
+    return st;
 }

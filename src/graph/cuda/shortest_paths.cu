@@ -1,5 +1,5 @@
-/* Shortest paths by rho-stepping (see graph/cpu/shortest_paths.c), in one launch. A step has two
- * phases: the nearest pending vertices are chosen, and then their edges are relaxed.
+/* Shortest paths by rho-stepping (see graph/cpu/shortest_paths.c), many steps to a launch. A step
+ * has two phases: the nearest pending vertices are chosen, and then their edges are relaxed.
  *
  * Integer distances are sought in 32 bits first, which halves what the cache must hold, and again
  * in 64 if one does not fit. */
@@ -19,15 +19,23 @@ struct answers {
     counter without_parent; /* reached vertices */
 };
 
+/* What one launch leaves to the next. */
+struct bookmark {
+    uint32_t rounds; /* 0 only at first; its parity tells which list is in use */
+    bool finished;
+    counter count; /* in that list */
+};
+
 struct workspace {
     wki_rows rows;
-    bool real, directed;
-    uint32_t source;
+    bool real;
+    wki_graph_job job;
     uint32_t *parent;
     uint32_t *is_pending; /* a bit for each vertex */
     uint32_t *pending[2];
     piece *chosen;
     answers *out;
+    bookmark *mark;
 };
 
 template <typename Distance> struct search : workspace {
@@ -146,13 +154,13 @@ WKI_DEVICE void relax(const search<Distance> &s, uint32_t *newly_pending, team_s
         bool better[BATCH];
         FOR_BATCH(i) {
             bool real_entry = batch.vertex[i] != WK_NO_VERTEX;
-            target[i] = real_entry ? __ldcs(&s.rows.targets[batch.at[i]]) : s.source;
+            target[i] = real_entry ? __ldcs(&s.rows.targets[batch.at[i]]) : s.job.source;
             through[i] =
                 real_entry ? extend(s, s.distance[batch.vertex[i]], weight_at(s.rows, batch.at[i]))
                            : 0;
         }
         FOR_BATCH(i) {
-            better[i] = through[i] < s.distance[target[i]];
+            better[i] = through[i] < s.distance[target[i]] && through[i] <= s.job.limit;
         }
         FOR_BATCH(i) {
             better[i] = better[i] && through[i] < atomicMin(&s.distance[target[i]], through[i]);
@@ -172,27 +180,33 @@ WKI_DEVICE void relax(const search<Distance> &s, uint32_t *newly_pending, team_s
 }
 
 template <typename Distance>
-TEAM_KERNEL find_distances(team_board *board, const __grid_constant__ search<Distance> s)
+TEAM_KERNEL find_distances(team_board *board, const __grid_constant__ search<Distance> s,
+                           bookmark from)
 {
     __shared__ team_state team;
     __shared__ sample_memory<Distance> memory;
     join_team(team, board);
-    if (blockIdx.x == 0 && threadIdx.x == 0) {
-        s.distance[s.source] = 0;
-        s.pending[0][0] = s.source;
-    }
+    for_each_index(from.rounds ? 0 : from.count, [&](size_t index) {
+        s.pending[0][index] = wki_source_at(&s.job, index);
+        s.distance[s.pending[0][index]] = 0;
+    });
     end_phase(team);
-    uint32_t *pending = s.pending[0];
-    uint32_t *next = s.pending[1];
-    for (uint32_t count = 1; count > 0 && team.last.sums[0] == 0;) {
+    uint32_t turn = from.rounds & 1;
+    auto count = (uint32_t)from.count;
+    /* A step of the least work takes about 20 us. */
+    for (uint32_t spent = 0; count > 0 && team.last.sums[0] == 0 && spent < s.job.launch_steps;
+         turn ^= 1) {
+        uint32_t *pending = turn ? s.pending[1] : s.pending[0];
+        uint32_t *next = turn ? s.pending[0] : s.pending[1];
         choose(s, pending, count, choose_reach(s, pending, count, memory), next, team);
+        spent +=
+            20 + (uint32_t)((team.last.sums[0] + count) / (LEAST_WORK_A_BLOCK / 20)) / gridDim.x;
         count = (uint32_t)team.last.vertices;
         relax(s, next + count, team);
         count += (uint32_t)team.last.vertices;
-        uint32_t *spent = pending;
-        pending = next;
-        next = spent;
     }
+    if (blockIdx.x == 0 && threadIdx.x == 0)
+        *s.mark = {2 + turn, count == 0 || team.last.sums[0], count};
     /* The search was given up, though the distance that did not fit may have fallen again since. */
     if (team.last.sums[0] && blockIdx.x == 0 && threadIdx.x == 0)
         s.out->too_far = 1;
@@ -216,21 +230,23 @@ STRIDING_KERNEL find_parents(const __grid_constant__ search<Distance> s)
             own[i] = real_entry ? s.distance[batch.vertex[i]] : UNREACHED<Distance>;
         }
         FOR_BATCH(i) {
-            bool possible = own[i] != UNREACHED<Distance> && (s.directed || weight[i] <= own[i]);
+            bool possible =
+                own[i] != UNREACHED<Distance> && (s.job.directed || weight[i] <= own[i]);
             other[i] = possible ? s.distance[target[i]] : own[i];
         }
         FOR_BATCH(i) {
-            Distance above = s.directed ? own[i] : other[i];
-            Distance below = s.directed ? other[i] : own[i];
+            Distance above = s.job.directed ? own[i] : other[i];
+            Distance below = s.job.directed ? other[i] : own[i];
             if (above < below && extend(s, above, weight[i]) == below)
-                atomicMin(&s.parent[s.directed ? target[i] : batch.vertex[i]],
-                          s.directed ? batch.vertex[i] : target[i]);
+                atomicMin(&s.parent[s.job.directed ? target[i] : batch.vertex[i]],
+                          s.job.directed ? batch.vertex[i] : target[i]);
         }
     });
 }
 
 /* result may be the very array of distances. */
-template <typename Distance> STRIDING_KERNEL write_distances(search<Distance> s, uint64_t *result)
+template <typename Distance>
+STRIDING_KERNEL write_distances(const __grid_constant__ search<Distance> s, uint64_t *result)
 {
     await_earlier_work();
     uint32_t overflows = 0;
@@ -240,7 +256,7 @@ template <typename Distance> STRIDING_KERNEL write_distances(search<Distance> s,
         bool reached = distance != UNREACHED<Distance>;
         overflows += distance == too_far(s);
         without_parent += reached && s.parent && s.parent[vertex] == WK_NO_VERTEX;
-        result[vertex] = reached ? distance : s.real ? WKI_INFINITY_BITS : WK_NO_DISTANCE;
+        result[vertex] = wki_final_distance(reached ? distance : WK_NO_DISTANCE, s.real, false);
     });
     if (overflows)
         atomicAdd(&s.out->too_far, (counter)overflows);
@@ -248,29 +264,36 @@ template <typename Distance> STRIDING_KERNEL write_distances(search<Distance> s,
         atomicAdd(&s.out->without_parent, (counter)without_parent);
 }
 
-/* A breadth-first search along the edges that add nothing, from the source and every vertex that
+STRIDING_KERNEL make_real(uint64_t *distance, size_t count)
+{
+    await_earlier_work();
+    for_each_index(count, [&](size_t vertex) {
+        distance[vertex] = wki_final_distance(distance[vertex], false, true);
+    });
+}
+
+/* A breadth-first search along the edges that add nothing, from the sources and every vertex that
  * has a parent. */
 TEAM_KERNEL adopt_orphans(team_board *board, const __grid_constant__ search<counter> s,
-                          piece *spare)
+                          piece *second_list, bookmark from)
 {
     __shared__ team_state team;
-    join_team(team, board);
+    join_team(team, board, {from.count, 0, {}, 0});
     uint32_t *level_of = s.pending[0];
-    piece *frontier = s.chosen;
-    visit_in_batches(s.rows.vertex_count, [&](size_t first) {
-        uint32_t vertex[BATCH];
-        FOR_BATCH(i) {
-            size_t at = first + i * WARP_LANES;
+    if (from.rounds == 0) {
+        list_picked(s.rows, s.rows.vertex_count, s.chosen, &team.now->all.pieces, [&](uint32_t at) {
             bool held =
-                at < s.rows.vertex_count && (at == s.source || s.parent[at] != WK_NO_VERTEX);
-            if (at < s.rows.vertex_count)
-                level_of[at] = held ? 0 : WK_NO_DEPTH;
-            vertex[i] = held ? (uint32_t)at : WK_NO_VERTEX;
-        }
-        list_pieces(s.rows, vertex, frontier, &team.now->all.pieces);
-    });
-    end_phase(team);
-    for (uint32_t level = 1; team.last.pieces > 0; level++) {
+                s.parent[at] != WK_NO_VERTEX || (s.distance[at] == 0 && wki_is_source(&s.job, at));
+            level_of[at] = held ? 0 : WK_NO_DEPTH;
+            return held ? at : WK_NO_VERTEX;
+        });
+        end_phase(team);
+    }
+    uint32_t level = from.rounds + 1;
+    for (uint32_t last = level + s.job.launch_steps / LEVEL_STEPS;
+         team.last.pieces > 0 && level <= last; level++) {
+        piece *frontier = level & 1 ? s.chosen : second_list;
+        piece *spare = level & 1 ? second_list : s.chosen;
         visit_pieces(s.rows, frontier, team.last.pieces, [&](const entry_batch &batch) {
             uint32_t found[BATCH];
             FOR_BATCH(i) {
@@ -290,10 +313,9 @@ TEAM_KERNEL adopt_orphans(team_board *board, const __grid_constant__ search<coun
             list_pieces(s.rows, found, spare, &team.now->all.pieces);
         });
         end_phase(team);
-        piece *spent = frontier;
-        frontier = spare;
-        spare = spent;
     }
+    if (blockIdx.x == 0 && threadIdx.x == 0)
+        *s.mark = {level - 1, team.last.pieces == 0, team.last.pieces};
 }
 
 template <typename Distance>
@@ -306,7 +328,12 @@ wk_status find_paths(gpu_queue &queue, team_board *d_board, const search<counter
     queue.fill(s.parent, 0xFF, count * sizeof *s.parent);
     queue.fill(s.is_pending, 0, wki_divide_up(count, 32) * sizeof *s.is_pending);
     queue.fill(s.out, 0, sizeof *s.out);
-    queue.team(find_distances<Distance>, d_board, s);
+    bookmark mark = {0, false, s.job.source_count};
+    wk_status st = queue.until_finished("sssp", &mark, s.mark, [&](bookmark from) {
+        queue.team(find_distances<Distance>, d_board, s, from);
+    });
+    if (st != WK_OK)
+        return st;
     if (s.parent)
         queue.stride(find_parents<Distance>, s.rows.entry_count, s);
     queue.stride(write_distances<Distance>, count, s, (uint64_t *)wide.distance);
@@ -321,8 +348,7 @@ wk_status wki_cuda_shortest_paths(wk_context *ctx, wki_graph_job *job, wki_layou
     search<counter> s = {};
     s.rows = job->rows;
     s.real = wki_type_is_float(s.rows.weight_type);
-    s.directed = job->directed;
-    s.source = job->source;
+    s.job = *job;
     s.distance = reinterpret_cast<counter *>(job->distance);
     s.parent = job->parent;
     s.is_pending = take<uint32_t>(scratch, wki_divide_up(count, 32));
@@ -330,6 +356,7 @@ wk_status wki_cuda_shortest_paths(wk_context *ctx, wki_graph_job *job, wki_layou
         list = take<uint32_t>(scratch, count);
     s.chosen = take<piece>(scratch, most_pieces(s.rows));
     s.out = take<answers>(scratch, 1);
+    s.mark = take<bookmark>(scratch, 1);
     piece *d_spare = take<piece>(scratch, most_pieces(s.rows)); /* or the narrow distances */
     team_board *d_board = take<team_board>(scratch, 1);
     if (!scratch->base)
@@ -344,8 +371,14 @@ wk_status wki_cuda_shortest_paths(wk_context *ctx, wki_graph_job *job, wki_layou
     if (st == WK_OK && (!narrow || found.too_far))
         st = find_paths(queue, d_board, s, s.distance, &found);
     job->overflowed = found.too_far > 0;
-    if (st != WK_OK || job->overflowed || found.without_parent <= 1)
+    if (st != WK_OK || job->overflowed)
         return st;
-    queue.team(adopt_orphans, d_board, s, d_spare);
-    return queue.status();
+    bookmark mark = {};
+    if (found.without_parent > job->source_count)
+        st = queue.until_finished("sssp", &mark, s.mark, [&](bookmark from) {
+            queue.team(adopt_orphans, d_board, s, d_spare, from);
+        });
+    if (st == WK_OK && !s.real && (job->flags & WK_REAL_DISTANCES))
+        queue.stride(make_real, count, job->distance, count);
+    return st == WK_OK ? queue.status() : st;
 }

@@ -1,5 +1,5 @@
 /* Kernels whose blocks are all resident at once, one on each multiprocessor, and work in phases
- * with a barrier between them. So a search of any number of levels is one launch. */
+ * with a barrier between them. So a search takes one launch for thousands of levels. */
 #ifndef WKI_GRAPH_TEAM_CUH
 #define WKI_GRAPH_TEAM_CUH
 
@@ -10,6 +10,10 @@ using counter = unsigned long long; /* the type that CUDA's 64-bit atomics take 
 
 constexpr int TEAM_THREADS = 1024;
 constexpr int TEAM_WARPS = TEAM_THREADS / WARP_LANES;
+
+/* A level of a search, in the terms of wki_graph_job's launch_steps. All levels together visit each
+ * entry a few times at most. */
+constexpr uint32_t LEVEL_STEPS = 4;
 
 /* For gpu_queue's team and stride. The bounds keep their registers few enough to launch. */
 #define TEAM_KERNEL __global__ __launch_bounds__(TEAM_THREADS, 1) void
@@ -96,10 +100,10 @@ struct team_state {
 
 /* Every thread of the grid must call these two. */
 
-WKI_DEVICE void join_team(team_state &team, team_board *board)
+WKI_DEVICE void join_team(team_state &team, team_board *board, totals last = {})
 {
     if (threadIdx.x == 0)
-        team = {board, board->tallies, {}, {}, {}};
+        team = {board, board->tallies, {}, {}, last};
     __syncthreads();
 }
 
@@ -211,7 +215,22 @@ struct gpu_queue {
                            : st;
     }
 
-    /* The same for a count, if it is wanted. */
+    /* For a kernel that pauses and leaves its state in *d_state, until that says finished. launch
+     * queues it, given *state: at first the caller's, and then what it left. */
+    template <typename State, typename Launch>
+    wk_status until_finished(const char *phase, State *state, const State *d_state, Launch launch)
+    {
+        for (size_t launches = 1;; launches++) {
+            launch(*state);
+            wk_status st = read(state, d_state);
+            if (st == WK_OK && !state->finished)
+                st = wki_progress(ctx, phase, launches, 0);
+            if (st != WK_OK || state->finished)
+                return st;
+        }
+    }
+
+    /* read, for a count that may not be wanted. */
     wk_status read_count(bool wanted, size_t *count, const counter *d_count) const
     {
         return wanted ? read(count, reinterpret_cast<const size_t *>(d_count)) : status();

@@ -13,6 +13,15 @@ struct warp_walk {
     const wki_graph_job &job;
     uint32_t *seen;
     uint32_t entered, exited;
+    int32_t steps_left;
+    bool paused;
+
+    /* Counts a step that has made progress. True if the launch must end now: each caller then
+     * returns at once, leaving a state from which the next launch can go on. */
+    WKI_MEMBER bool pauses()
+    {
+        return paused = --steps_left <= 0;
+    }
 
     /* These three are for any lanes. */
 
@@ -52,11 +61,11 @@ struct warp_walk {
     }
 
     /* The first unseen vertex in a row from resume on, which moves past seen ones. */
-    WKI_MEMBER uint32_t search_row(uint32_t vertex, uint32_t &resume) const
+    WKI_MEMBER uint32_t search_row(uint32_t vertex, uint32_t &resume)
     {
+        steps_left--;
         const uint32_t *row = job.rows.targets + __ldg(&job.rows.offsets[vertex]);
-        for (uint32_t degree = degree_of(job.rows, vertex); resume < degree;
-             resume += PIECE_ENTRIES) {
+        for (uint32_t degree = degree_of(job.rows, vertex); resume < degree;) {
             uint32_t target[BATCH];
             FOR_BATCH(i) {
                 target[i] = __ldg(&row[min(resume + i * WARP_LANES + lane_index(), degree - 1)]);
@@ -68,18 +77,24 @@ struct warp_walk {
             least = warp_min(least);
             if (least != WK_NO_VERTEX)
                 return least;
+            resume += PIECE_ENTRIES;
+            if (resume < degree && pauses())
+                break;
         }
         return WK_NO_VERTEX;
     }
 
     /* Where the search starts again, if it does. All vertices below first have been seen. */
-    WKI_MEMBER uint32_t next_root(uint32_t &first) const
+    WKI_MEMBER uint32_t next_root(uint32_t &first)
     {
         uint32_t count = job.rows.vertex_count;
-        for (; (job.flags & WK_WHOLE_GRAPH) && first < count; first += WARP_LANES) {
+        while ((job.flags & WK_WHOLE_GRAPH) && first < count) {
             uint32_t root = warp_min(if_unseen(min(first + lane_index(), count)));
             if (root != WK_NO_VERTEX)
                 return root;
+            first += WARP_LANES;
+            if (pauses())
+                break;
         }
         return WK_NO_VERTEX;
     }

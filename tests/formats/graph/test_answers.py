@@ -272,5 +272,59 @@ class Actions(GraphTest):
         self.assertEqual(self.read("old.csv"), b"kept")
 
 
+class Measures(GraphTest):
+    ROADS = "from,to,km\na,b,5\nb,c,7\nd,c,1\nc,a,3\nc,b,1\ne,f,2\n"
+
+    def table(self, *arguments, text=ROADS):
+        return self.ok("graph", *arguments, stdin=text).decode().split()
+
+    def test_degrees(self):
+        wanted = ["vertex,degree,in_degree,out_degree", "a,2,1,1", "b,3,2,1", "c,4,2,2", "d,1,0,1"]
+        self.assertEqual(self.table("degrees")[:5], wanted)
+        self.assertEqual(
+            self.table("degrees", "--undirected")[:4], ["vertex,degree", "a,2", "b,2", "c,3"]
+        )
+        self.assertEqual(self.table("info", text="1 2\n3 2\n")[-4:], ["1", "out,", "2", "in"])
+
+    def test_sizes(self):
+        self.assertEqual(
+            self.table("components", "--sizes", text="1 2\n3 4\n4 5\n"),
+            ["vertex,size", "3,3", "1,2"],
+        )
+        self.assertEqual(self.table("scc", "--sizes")[1:], ["a,3", "d,1", "e,1", "f,1"])
+
+    def test_several_sources_and_a_radius(self):
+        both = "-s", "a", "-s", "d"
+        wanted = ["vertex,distance,parent,source", "a,0,,a", "b,2,c,d", "c,1,d,d", "d,0,,d"]
+        self.assertEqual(self.table("sssp", *both), [*wanted, "e,,,", "f,,,"])
+        self.assertEqual(self.table("sssp", *both, "--radius", 2), wanted)
+        self.assertEqual(self.table("sssp", *both, "-t", "b")[1:], ["d,0,,d", "c,1,d,d", "b,2,c,d"])
+        self.assertEqual(self.table("bfs", "-s", "d", "--radius", 1.5)[1:], ["c,1,d", "d,0,"])
+        self.bad(self.ROADS, "within the radius", *both, "-t", "b", "--radius", 1)
+        self.bad(self.ROADS, "one --source", *both, action="dfs", code=2)
+        self.bad(self.ROADS, "at least 0", "--radius=-1", action="bfs", code=2)
+
+    def test_pagerank(self):
+        """The hub of a star has (1 + d k) / (n (1 + d)), and hands its leaves d of that."""
+        self.write("g", "hub a 1\nhub b 3\n")
+        hub = (1 + 0.5 * 2) / (3 * 1.5)
+        for options, share in ([], 0.5), (["--weighted"], 0.25):
+            rows = self.rows("pagerank", "g", "--undirected", "--damping", 0.5, *options)
+            ranks = {row["vertex"]: float(row["rank"]) for row in rows}
+            self.assertAlmostEqual(ranks["hub"], hub, 9)
+            self.assertAlmostEqual(ranks["a"], 0.5 / 3 + 0.5 * hub * share, 9)
+        self.assertEqual(column(self.rows("pagerank", "g", "-s", "a"), "rank"), ["1", "0", "0"])
+
+    def test_a_name_stays_text_in_a_spreadsheet(self):
+        text = "from,to\n=1+1,-5\n@a,+b\n"
+        self.assertEqual(self.names(text), ["-5", "'+b", "'=1+1", "'@a"])
+        rows = self.json("graph", "components", "g.txt")["rows"]
+        self.assertEqual(column(rows, "vertex"), ["-5", "+b", "=1+1", "@a"])
+
+    def test_many_edges_with_small_weights(self):
+        made = self.ok("graph", "gen", "uniform", "--vertices", 100, "--max-weight", 255)
+        self.assertEqual(self.rows("sssp", "--source", 1, stdin=made)[0]["distance"], "0")
+
+
 if __name__ == "__main__":
     main()

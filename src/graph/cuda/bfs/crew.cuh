@@ -95,7 +95,8 @@ WKI_DEVICE bool crew_goes_on(team_state &team, crew_memory &memory, meeting_memo
     return memory.goes_on;
 }
 
-/* Goes on until the frontier is empty or too much for one of the blocks, and lists it. */
+/* Goes on until the frontier is empty or too much for one of the blocks, or the launch must end,
+ * and lists it. */
 WKI_DEVICE void steps_by_crew(const search &s, progress p, team_state &team, crew_memory &memory)
 {
     uint32_t pieces = (uint32_t)team.last.pieces;
@@ -119,7 +120,8 @@ WKI_DEVICE void steps_by_crew(const search &s, progress p, team_state &team, cre
         int turn = 0;
         for (bool goes_on = true; goes_on; turn ^= 1, p.level++) {
             expand_crew_rows(s, p, team, memory, turn, sums);
-            goes_on = crew_goes_on(team, memory, meetings, blocks, turn);
+            goes_on =
+                crew_goes_on(team, memory, meetings, blocks, turn) && p.level + 1 < s.end_level;
         }
         bool holds = threadIdx.x < min(memory.counts[turn], CREW_ROOM);
         size_t place = reserve(&team.now->all.pieces, holds);

@@ -15,8 +15,8 @@ struct search {
     uint32_t *offers; /* parent, or else depth until the level is settled */
     uint32_t *bitmaps[2];
     piece *lists[2];
-    uint32_t words; /* in a bitmap: whole tiles */
-    counter *levels;
+    uint32_t words;     /* in a bitmap: whole tiles */
+    uint32_t end_level; /* which this launch does not seek */
 };
 
 /* Where the search stands; the same in every thread. */
