@@ -1,8 +1,8 @@
-"""Times `warpkit sort`, from file to file, beside GNU sort, DuckDB and Polars.
+"""Times `warpkit sort` and `group`, from file to file, beside GNU sort, DuckDB and Polars.
 
 Usage: make bench-files, or python bench/sort_files.py [--rows N] [--repeat N] [--only PART,...]
 
-Every side gets the same threads and a warm cache, and writes a new file. warpkit and GNU sort are
+Each program gets the same threads and a warm cache, and writes a new file. warpkit and GNU sort are
 timed as whole commands; DuckDB and Polars from inside Python, without their start-up, and in the
 fastest of the modes in sort_files_peers.py. Every result is checked before its time counts.
 """
@@ -19,6 +19,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 PEERS = [sys.executable, str(Path(__file__).with_name("sort_files_peers.py"))]
+INPUTS = [sys.executable, str(Path(__file__).with_name("sort_files_inputs.py"))]
 MIB = 2**20
 TABLE_KEYS = [["amount"], ["city", "amount"], ["customer", "amount"]]
 
@@ -57,8 +58,8 @@ class Bench:
                 sys.exit(f"failed: {' '.join(command)}")
         return timing
 
-    def ours(self, *arguments: str, repeat: int = 0) -> Timing:
-        command = [self.warpkit, "sort", *arguments, "--temp-dir=.", "-o", "ours"]
+    def ours(self, *arguments: str, repeat: int = 0, verb: str = "sort") -> Timing:
+        command = [self.warpkit, verb, *arguments, "--temp-dir=.", "-o", "ours"]
         return self.timed(command, "ours", repeat or self.repeat)
 
     def gnu(self, *arguments: str) -> Timing:
@@ -76,14 +77,26 @@ class Bench:
             subprocess.run([self.warpkit, "gen", str(rows), "--type=u32", "-o", name], check=True)
         return name
 
-    def table(self, rows: int) -> str:
-        name = f"table-{rows}.csv"
+    def input(self, kind: str, rows: int) -> str:
+        name = f"{kind}-{rows}.{'csv' if kind == 'table' else 'txt'}"
         if not os.path.exists(name):
-            subprocess.run([*PEERS, "make", name, str(rows)], check=True)
+            subprocess.run([*INPUTS, kind, name, str(rows)], check=True)
         return name
 
+    def table(self, rows: int) -> str:
+        return self.input("table", rows)
+
     def report(self, work: str, ours: Timing, peer: str, theirs: Timing) -> None:
-        print(f"{work}: {ours}; {peer} {theirs}; {theirs.median / ours.median:.1f} x", flush=True)
+        ratio, peak = theirs.median / ours.median, ours.peak_bytes / MIB
+        print(f"| {work} | {ours} | {peer}, {theirs} | {ratio:.1f} | {peak:.0f} MiB |", flush=True)
+
+    def against_fastest(self, work: str, ours: Timing, verb: str, keys: list[str]) -> None:
+        command = [*PEERS, verb, self.table(self.rows), ",".join(keys), str(self.peer_repeat)]
+        answer = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True)
+        rows = [line.split("\t") for line in answer.stdout.splitlines()]
+        peers = {peer: Timing([float(text) for text in seconds]) for peer, *seconds in rows}
+        fastest = min(peers, key=lambda peer: peers[peer].median)
+        self.report(work, ours, fastest, peers[fastest])
 
     def lines(self) -> None:
         name = self.integers(self.rows)
@@ -94,14 +107,32 @@ class Bench:
         name = self.table(self.rows)
         for keys in TABLE_KEYS:
             ours = self.ours(name, *(f"--by={key}" for key in keys))
-            command = [*PEERS, "sort", name, ",".join(keys), str(self.peer_repeat)]
-            answer = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True)
-            for line in answer.stdout.splitlines():
-                peer, *seconds = line.split("\t")
-                theirs = Timing([float(text) for text in seconds])
-                self.report(f"CSV by {', '.join(keys)}", ours, peer, theirs)
-            size = os.path.getsize(name)
-            print(f"  peak {ours.peak_bytes / size:.2f} x the file's {size / MIB:.0f} MiB")
+            self.against_fastest(f"CSV by {', '.join(keys)}", ours, "sort", keys)
+
+    def groups(self) -> None:
+        for key in ("city", "customer"):
+            ours = self.ours(self.table(self.rows), f"--by={key}", "-camount", verb="group")
+            self.against_fastest(f"`group`: sum by {key}", ours, "group", [key])
+
+    def flags(self) -> None:
+        for kind, flags in [
+            ("fields", "-k2,2n"),
+            ("commas", "-t, -k1,1 -k3,3nr"),
+            ("versions", "-V"),
+        ]:
+            arguments = [*flags.split(), self.input(kind, self.rows)]
+            ours = self.ours(*arguments)
+            self.report(f"`{flags}`", ours, "GNU sort", self.gnu("-S4G", *arguments))
+
+    def logs(self) -> None:
+        name = self.input("log", self.rows)
+        ours = self.timed([self.warpkit, "sort", "--check", name], "ours", self.repeat)
+        theirs = self.timed(["sort", "--check", name], "theirs", self.peer_repeat)
+        self.report("`--check` of a log", ours, "GNU sort", theirs)
+        share = 'BEGIN { srand(1) } { print > (rand() < 0.5 ? "log-a" : "log-b") }'
+        subprocess.run(["awk", share, name], check=True)
+        ours = self.ours("-m", "log-a", "log-b")
+        self.report("`-m` of two logs", ours, "GNU sort", self.gnu("-m", "log-a", "log-b"))
 
     def spilled(self) -> None:
         """The CSV's header is a word, which GNU sort reads as 0 and puts before every amount."""
@@ -113,25 +144,24 @@ class Bench:
             ours = self.ours(name, *ours_by, f"--memory={memory}")
             theirs = self.gnu(name, *theirs_by, f"-S{memory}b")
             self.report(f"{work} in {memory / MIB:.0f} MiB", ours, "GNU sort", theirs)
-            print(
-                f"  peak {ours.peak_bytes / MIB:.0f} MiB of {1.2 * memory / MIB + 64:.0f} allowed"
-            )
 
     def growth(self) -> None:
+        print("\n| Work | Time for 10 times the rows | `auto` | `cpu` |\n|---|--:|--:|--:|")
         for work, make, by in [
             ("integer lines", self.integers, []),
             ("CSV by city, amount", self.table, ["--by=city", "--by=amount"]),
         ]:
-            sides = [(self.rows // 10, "auto"), (self.rows, "auto"), (self.rows, "cpu")]
-            small, large, on_cpu = timings = [Timing([]) for _ in sides]
+            cases = [(self.rows // 10, "auto"), (self.rows, "auto"), (self.rows, "cpu")]
+            small, large, on_cpu = timings = [Timing([]) for _ in cases]
             # In turns, so that a drift in the machine's speed falls on all alike.
             for _ in range(self.repeat):
-                for timing, (rows, device) in zip(timings, sides, strict=True):
+                for timing, (rows, device) in zip(timings, cases, strict=True):
                     timing.seconds += self.ours(
                         make(rows), *by, f"--device={device}", repeat=1
                     ).seconds
-            print(f"{work}: ten times the rows take {large.median / small.median:.1f} x the time")
-            print(f"  auto {large}; cpu {on_cpu}", flush=True)
+            print(
+                f"| {work} | {large.median / small.median:.1f} x | {large} | {on_cpu} |", flush=True
+            )
 
 
 def main() -> None:
@@ -141,12 +171,13 @@ def main() -> None:
     parser.add_argument("--repeat", default=5, type=int)
     parser.add_argument("--peer-repeat", type=int, help="default: as --repeat")
     parser.add_argument("--threads", default=len(os.sched_getaffinity(0)), type=int)
-    parser.add_argument("--only", default="lines,tables,spilled,growth")
+    parser.add_argument("--only", default="lines,tables,flags,logs,groups,spilled,growth")
     parser.add_argument("--folder", help="for the files, which are then kept; default: a new one")
     options = parser.parse_args()
     threads = str(options.threads)
     os.environ.update(LC_ALL="C", OMP_NUM_THREADS=threads, POLARS_MAX_THREADS=threads)
-    print(f"{options.rows:.0f} rows, {threads} threads; medians, and peer time / our time")
+    print(f"{options.rows:.0f} rows, {threads} threads; medians\n")
+    print("| Work | warpkit | Fastest peer | Peer / warpkit | Peak memory |\n|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(options.folder or folder)
         bench = Bench(options)

@@ -1,7 +1,6 @@
 """The part of sort_files.py that needs DuckDB and Polars.
 
-Usage: sort_files_peers.py make FILE ROWS          writes the seeded table
-       sort_files_peers.py sort FILE KEYS REPEAT   checks the file "ours", and times each peer
+Usage: sort_files_peers.py sort|group FILE KEYS REPEAT   checks the file "ours", and times each peer
 """
 
 import os
@@ -12,39 +11,11 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
-import numpy as np
 import polars as pl
+from polars.testing import assert_frame_equal
 
 SQL_TYPES = {"id": "BIGINT", "day": "DATE", "amount": "DOUBLE", "items": "INTEGER"}
 COLUMNS = ["id", "day", "city", "customer", "amount", "items"]
-
-
-def make(path: str, rows: int) -> None:
-    """Orders from 2000 cities of very uneven size, by a million customers."""
-    rng = np.random.default_rng(1)
-    syllables = np.array(
-        [a + b for a in "bdfgklmnprstvz" for b in ["a", "e", "i", "o", "un", "ar"]]
-    )
-
-    def words(count: int) -> Any:
-        picks = rng.integers(len(syllables), size=(count, 5))
-        lengths = rng.integers(2, 6, size=count)
-        return pl.Series(
-            ["".join(syllables[p[:n]]).title() for p, n in zip(picks, lengths, strict=True)]
-        )
-
-    def name_part() -> Any:
-        return words(1000).gather(rng.integers(1000, size=rows))
-
-    columns = [
-        np.arange(rows),
-        pl.Series(rng.integers(18000, 20000, size=rows, dtype=np.int32)).cast(pl.Date),
-        words(2000).gather((2000 ** rng.random(rows)).astype(int) - 1),
-        name_part() + " " + name_part(),
-        np.round(rng.lognormal(4, 1.5, size=rows) + 0.01, 4),
-        rng.integers(1, 100, size=rows),
-    ]
-    pl.DataFrame(dict(zip(COLUMNS, columns, strict=True))).write_csv(path)
 
 
 def with_duckdb(path: str, keys: list[str], typed: bool) -> None:
@@ -88,8 +59,34 @@ def time_peers(path: str, keys: list[str], repeat: int) -> None:
         print(name, *seconds, sep="\t", flush=True)
 
 
+def group_with_duckdb(path: str, keys: list[str]) -> None:
+    types = {column: SQL_TYPES.get(column, "VARCHAR") for column in COLUMNS}
+    by = ", ".join(keys)
+    with duckdb.connect(config={"threads": os.environ["OMP_NUM_THREADS"]}) as database:
+        table = database.read_csv(path, header=True, auto_detect=False, columns=types)
+        groups = table.aggregate(f"{by}, count(*) AS count, sum(amount) AS sum", by)
+        groups.order(by).write_csv("theirs")
+
+
+def group_with_polars(path: str, keys: list[str]) -> None:
+    results = [pl.len().alias("count"), pl.col("amount").sum().alias("sum")]
+    pl.scan_csv(path).group_by(keys).agg(results).sort(keys).sink_csv("theirs")
+
+
+def time_groups(path: str, keys: list[str], repeat: int) -> None:
+    for name, group in [
+        (f"DuckDB {duckdb.__version__}", group_with_duckdb),
+        (f"Polars {pl.__version__}", group_with_polars),
+    ]:
+        seconds = []
+        for _ in range(repeat):
+            began = time.perf_counter()
+            group(path, keys)
+            seconds.append(time.perf_counter() - began)
+        assert_frame_equal(pl.read_csv("ours"), pl.read_csv("theirs"))
+        print(name, *seconds, sep="\t", flush=True)
+
+
 if __name__ == "__main__":
-    if sys.argv[1] == "make":
-        make(sys.argv[2], int(sys.argv[3]))
-    else:
-        time_peers(sys.argv[2], sys.argv[3].split(","), int(sys.argv[4]))
+    timer = time_peers if sys.argv[1] == "sort" else time_groups
+    timer(sys.argv[2], sys.argv[3].split(","), int(sys.argv[4]))

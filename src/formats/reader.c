@@ -248,6 +248,7 @@ static wk_status read_rows(wki_reader *r)
     }
     r->piece.usual_bytes = r->usual_row_bytes =
         wki_max(r->consumed / wki_max(r->piece.count, 1), 1);
+    r->rows_cut = r->piece.count;
     if (st == WK_OK && !r->last && r->offset == 0 && !r->body.table.dialect.verbatim)
         st = wki_body_retain(&r->body, data);
     return st;
@@ -448,7 +449,11 @@ static wk_status next_rows(wki_reader *r)
 {
     wki_buffer *data = &r->piece.data;
     if (r->consumed > 0) {
-        r->line = locate_offset(r, r->consumed).line;
+        /* Without quotes each row is a line, which spares counting them. */
+        const wki_segment *segment = wki_body_segment(&r->body, r->offset + r->consumed);
+        r->line = !r->body.table.dialect.quotes && segment->offset < r->offset
+                      ? r->line + r->rows_cut
+                      : locate_offset(r, r->consumed).line;
         r->offset += r->consumed;
         data->used -= r->consumed;
         memmove(data->data, (const char *)data->data + r->consumed, data->used);

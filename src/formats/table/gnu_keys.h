@@ -14,6 +14,13 @@ typedef struct {
     size_t end_field, end_byte;     /* from 1; 0 is the end of the line, and of the field */
 } wki_gnu_key;
 
+/* Whether the key is the line, compared as its bytes. */
+static inline bool wki_is_whole_line(const wki_gnu_key *key)
+{
+    return !key->order && !key->ignore && !key->folds && !key->skips_start_blanks &&
+           !key->start_field && !key->start_byte && !key->end_field;
+}
+
 /* Each gives false for what GNU sort would refuse. */
 bool wki_add_gnu_option(wki_gnu_key *key, char letter, bool at_start, bool at_end);
 bool wki_parse_gnu_key(const char *text, wki_gnu_key *key);

@@ -58,6 +58,9 @@ WKI_INLINE wki_traits read_cell(const wki_keys *keys, const wki_reading *reading
         if (traits)
             return traits;
     }
+    if (reading->kind == WKI_WORDS && keys->input->missing_count == 0 &&
+        wki_is_plain_word(reading, cell))
+        return WKI_WORD | WKI_NO_CODE | wki_encoding_of(cell);
     return wki_read_cell(keys->input, reading, cell, value);
 }
 
@@ -332,6 +335,37 @@ static size_t parse_integer_lines(const job *j, size_t row, size_t end, wki_find
     return row;
 }
 
+/* The same for lines that compare as their bytes. */
+static size_t parse_text_lines(const job *j, size_t row, size_t end, wki_tally *tally)
+{
+    const wki_dialect dialect = j->keys->table->dialect;
+    const wki_reading reading = j->keys->readings[0];
+    const char *text = j->piece->data.data;
+    const uint64_t *spans = j->piece->spans.data;
+    uint64_t *lines = j->piece->parts[0].data;
+    size_t first = row;
+    for (; row < end; row++) {
+        uint64_t span = spans[row];
+        wki_cell line = {.at = text + wki_span_offset(span)};
+        line.length = wki_content_length(&dialect, line.at, wki_span_length(span));
+        if (!dialect.verbatim &&
+            (!wki_is_plain_word(&reading, line) ||
+             ((WKI_WORD | WKI_NO_CODE | wki_encoding_of(line)) & ~tally->seen)))
+            break;
+        lines[row] = wki_span(wki_span_offset(span), line.length);
+    }
+    tally->counts[wki_lowest_bit(WKI_WORD)] += row - first;
+    return row;
+}
+
+static bool are_text_lines(const job *j)
+{
+    const wki_table *table = j->keys->table;
+    const wki_gnu_key *gnu = &table->keys->gnu;
+    return !table->is_table && j->keep && j->keys->part_count == 1 && j->keys->parts->is_text &&
+           j->keys->input->missing_count == 0 && wki_is_whole_line(gnu);
+}
+
 /* Whether the line is an integer just as it would be printed, and ends in LF alone. */
 static bool is_printed_integer(wki_cell line)
 {
@@ -358,10 +392,13 @@ static void parse_batch(job *j, size_t first, size_t end, wki_findings *found)
     const wki_table *table = j->keys->table;
     wki_cell cells[WKI_MOST_KEYS];
     bool integer_lines = may_be_integer_lines(j);
+    bool text_lines = are_text_lines(j);
     found->respelt |= !integer_lines;
     integer_lines = integer_lines && table->line_end[0] == '\n';
     for (size_t row = first; row < end; row++) {
         if (integer_lines && (row = parse_integer_lines(j, row, end, found)) == end)
+            break;
+        if (text_lines && (row = parse_text_lines(j, row, end, found->tallies)) == end)
             break;
         wki_cell content = row_content(table, j->piece, row);
         __builtin_prefetch(content.at + PREFETCH_BYTES);

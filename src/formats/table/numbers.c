@@ -148,9 +148,14 @@ static const symbol units[] = {{"%", WKI_PERCENT},
 
 static wki_traits take(range *r, const symbol *symbols, bool from_end)
 {
-    if (r->at == r->end || is_digit(*(from_end ? r->end - 1 : r->at)))
+    if (r->at == r->end)
+        return 0;
+    char edge = *(from_end ? r->end - 1 : r->at);
+    if (is_digit(edge) || (unsigned)((edge | 0x20) - 'a') < 26)
         return 0;
     for (; symbols->text; symbols++) {
+        if (!from_end && *symbols->text != edge)
+            continue;
         size_t length = strlen(symbols->text);
         if (length > (size_t)(r->end - r->at) ||
             memcmp(from_end ? r->end - length : r->at, symbols->text, length) != 0)

@@ -32,18 +32,12 @@ static void plan_key(wki_keys *keys, int k)
         add_part(keys, reading->remainder == WKI_REMAINDER_TEXT, descending, NULL);
 }
 
-static bool is_whole_line(const wki_gnu_key *key)
-{
-    return !key->order && !key->ignore && !key->folds && !key->skips_start_blanks &&
-           !key->start_field && !key->start_byte && !key->end_field;
-}
-
 static void plan_ties(wki_keys *keys, int key_count)
 {
     const wk_input *in = keys->input;
     const wki_table *table = keys->table;
     if (table->dialect.verbatim) {
-        if (!keys->unique && !in->gnu.stable && !is_whole_line(&table->keys[0].gnu))
+        if (!keys->unique && !in->gnu.stable && !wki_is_whole_line(&table->keys[0].gnu))
             keys->line_part = add_part(keys, true, keys->reverse, NULL);
         keys->key_parts = keys->part_count;
         return;

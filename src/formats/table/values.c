@@ -60,18 +60,6 @@ static wki_traits read_absence(wki_cell cell, wki_value *value)
     return always || among(cell, absent, WKI_COUNT_OF(absent), true) ? WKI_ABSENT : 0;
 }
 
-static wki_traits encoding_of(wki_cell cell)
-{
-    uint64_t bits = 0;
-    size_t at = 0;
-    for (; at + 8 <= cell.length; at += 8)
-        bits |= wki_load8(cell.at + at);
-    bits |= wki_load8(cell.at + at) & wki_low_bits(8 * (cell.length - at));
-    if (!(bits & WKI_EACH_BYTE(0x80)))
-        return 0;
-    return wki_is_utf8(cell.at, cell.length) ? WKI_IS_UTF8 : WKI_NOT_UTF8;
-}
-
 wki_traits wki_read_cell(const wk_input *input, const wki_reading *reading, wki_cell cell,
                          wki_value *value)
 {
@@ -110,7 +98,7 @@ wki_traits wki_read_cell(const wk_input *input, const wki_reading *reading, wki_
     if (!traits)
         traits = read_absence(cell, value);
     bool is_code = cell.length == 2 && first - 'A' < 26 && (unsigned)(cell.at[1] - 'A') < 26;
-    return traits ? traits : WKI_WORD | encoding_of(cell) | (is_code ? 0 : WKI_NO_CODE);
+    return traits ? traits : WKI_WORD | wki_encoding_of(cell) | (is_code ? 0 : WKI_NO_CODE);
 }
 
 static bool is_integer(const wki_number *number)

@@ -40,6 +40,46 @@ typedef struct {
 wki_traits wki_read_cell(const wk_input *input, const wki_reading *reading, wki_cell cell,
                          wki_value *value);
 
+WKI_INLINE wki_traits wki_encoding_of(wki_cell cell)
+{
+    uint64_t bits = 0;
+    size_t at = 0;
+    for (; at + 16 <= cell.length; at += 16)
+        bits |= wki_load8(cell.at + at) | wki_load8(cell.at + at + 8);
+    if (at + 8 <= cell.length) {
+        bits |= wki_load8(cell.at + at);
+        at += 8;
+    }
+    bits |= wki_load8(cell.at + at) & wki_low_bits(8 * (cell.length - at));
+    if (!(bits & WKI_EACH_BYTE(0x80)))
+        return 0;
+    return wki_is_utf8(cell.at, cell.length) ? WKI_IS_UTF8 : WKI_NOT_UTF8;
+}
+
+/* A quick test that most words pass, and most lines of a log: only a cell for which wki_read_cell
+ * gives WKI_WORD | WKI_NO_CODE, and its encoding, if no --missing word is given. */
+WKI_INLINE bool wki_is_plain_word(const wki_reading *reading, wki_cell cell)
+{
+    enum { LONGEST_ABSENCE = 9 };
+    if (cell.length < 3 || cell.stray || (signed char)cell.at[cell.length - 1] <= ' ')
+        return false;
+    unsigned first = (unsigned char)*cell.at | 0x20;
+    if (first - 'a' < 26) {
+        bool may_be_time = cell.length >= 8 && !reading->no_times &&
+                           (cell.length >= 16 || (unsigned char)cell.at[cell.length - 3] <= 'Z');
+        return !may_be_time && (cell.length > LONGEST_ABSENCE + 4 ||
+                                (first != 'i' && first != 'n' && first != 'm'));
+    }
+    /* Up to seven digits, then one of - / : and another digit. */
+    uint64_t bytes = wki_load8(cell.at) ^ WKI_EACH_BYTE('0');
+    uint64_t others = (bytes | (bytes + WKI_EACH_BYTE(0x76))) & WKI_EACH_BYTE(0x80);
+    size_t digits = wki_lowest_bit(others | (uint64_t)1 << 63) / 8;
+    char mark = cell.at[digits];
+    return reading->no_times && digits > 0 && digits + 1 < cell.length &&
+           (mark == '-' || mark == '/' || mark == ':') &&
+           (unsigned)(cell.at[digits + 1] - '0') < 10;
+}
+
 /* Stores the number as one element of type; false if that cannot hold it. */
 bool wki_store_number(const wki_number *number, wk_type type, void *element);
 
