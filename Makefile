@@ -72,6 +72,13 @@ test-wheel:
 	@scripts/setup build test-wheel
 	/usr/bin/python3 tests/python/pip_install.py
 
+# The Python tests again, with PyTorch, pandas and Polars, whose cases make test may have skipped.
+.PHONY: test-torch
+test-torch: configure
+	cmake --build $(BUILD) -j $(JOBS) --target warpkit_python
+	scripts/setup-torch $(BUILD)-torch
+	WARPKIT_LIBRARY=$(BUILD)/libwarpkit.so $(BUILD)-torch/bin/python tests/python/run.py cpu
+
 test-package: package
 	@scripts/setup test-package
 	PYTHONPATH=tests/support PACKAGES=$(BUILD)-package/packages python3 tests/package/test_packages.py

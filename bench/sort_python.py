@@ -1,120 +1,123 @@
-"""warpkit's Python sorts beside torch.sort and cupy.sort, on normal f64 keys that are on the GPU.
+"""The Python package's large sorts and top k, beside PyTorch and CuPy, on normal keys on the GPU.
 
-Each row sets calls that give the same results side by side, and those are compared first. A time
-runs from the call until the GPU is idle, with every allocator warm. torch.sort always makes the
-positions too, so it stands beside both our sort and our sort with positions.
+Each row sets calls that give the same results side by side, and those are compared first. A time is
+the median from the call until the GPU is idle, with every allocator warm.
 """
 
 import argparse
 import statistics
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
-import cupy
 import torch
-from checkout import warpkit
+from checkout import warpkit as wk
 
-Sort = Callable[[Any], tuple[Any, ...]]
+Call = Callable[[Any], Any]
+Row = tuple[str, tuple[int, ...], str, Call, str, Call]
 
-
-def with_positions(keys: Any) -> tuple[Any, ...]:
-    order = warpkit.argsort(keys)
-    return keys[order], order
-
-
-def as_pairs(keys: Any) -> tuple[Any, ...]:
-    pair = keys.clone(), torch.arange(len(keys), device=keys.device)
-    results: tuple[Any, ...] = warpkit.sort_pairs(*pair, out=pair)
-    return results
+SORTED_ROWS = [(1, 151936), (32, 128256), (256, 50257), (4096, 4096), (65536, 128), (16, 4_000_000)]
+TOP_ROWS = [(50, 32, 128256), (8, 16384, 256), (2048, 64, 131072), (100, 1000, 1_000_000)]
 
 
-def sort_and_argsort(keys: Any) -> tuple[Any, ...]:
-    return warpkit.sort(keys), warpkit.argsort(keys)
+def with_indices(dtype: str, shape: tuple[int, ...]) -> Row:
+    """PyTorch's sort is asked to be stable, as ours is."""
+    return (
+        *(dtype, shape),
+        *("torch.sort(a)", lambda a: tuple(torch.sort(a, stable=True))),
+        *("sort(a, return_indices=True)", lambda a: wk.sort(a, return_indices=True)),
+    )
 
 
-def cupy_in_place(keys: Any) -> tuple[Any, ...]:
-    keys.sort()
-    return (keys,)
+def positions(dtype: str, count: int) -> Row:
+    theirs = "torch.argsort(a)", lambda a: torch.argsort(a, stable=True)
+    return (dtype, (count,), *theirs, "argsort(a)", wk.argsort)
 
 
-def torch_sort(keys: Any) -> tuple[Any, ...]:
-    return tuple(torch.sort(keys, stable=True))
+def whole_arrays() -> Iterator[Row]:
+    import cupy
+
+    def in_cupy(sort: Call) -> Call:
+        return lambda a: torch.from_dlpack(sort(cupy.from_dlpack(a)))
+
+    keys = "float64", (10**8,)
+    yield *keys, "cupy.sort(a)", in_cupy(cupy.sort), "sort(a)", in_cupy(wk.sort)
+    yield *keys, "cupy.argsort(a)", in_cupy(cupy.argsort), "argsort(a)", in_cupy(wk.argsort)
+    yield *keys, "torch.sort(a).values", lambda a: torch.sort(a).values, "sort(a)", wk.sort
+    yield positions("float64", 10**8)
+    yield with_indices(*keys)
 
 
-ROWS: list[tuple[str, Sort, str, Sort]] = [
-    ("cupy.sort(a)", lambda a: (cupy.sort(a),), "sort(a)", lambda a: (warpkit.sort(a),)),
-    ("cupy: a.sort()", cupy_in_place, "sort(a, out=a)", lambda a: (warpkit.sort(a, out=a),)),
-    (
-        "cupy.argsort(a)",
-        lambda a: (cupy.argsort(a),),
-        "argsort(a)",
-        lambda a: (warpkit.argsort(a),),
-    ),
-    (
-        "torch.sort(a).values",
-        lambda a: (torch.sort(a).values,),
-        "sort(a)",
-        lambda a: (warpkit.sort(a),),
-    ),
-    (
-        "torch.argsort(a)",
-        lambda a: (torch.argsort(a, stable=True),),
-        "argsort(a)",
-        lambda a: (warpkit.argsort(a),),
-    ),
-    ("torch.sort(a)", torch_sort, "i = argsort(a); a[i]", with_positions),
-    ("torch.sort(a)", torch_sort, "sort_pairs(a, arange)", as_pairs),
-    ("torch.sort(a)", torch_sort, "sort(a), argsort(a)", sort_and_argsort),
-]
+def rows() -> Iterator[Row]:
+    return (
+        with_indices(dtype, shape) for dtype in ("float32", "bfloat16") for shape in SORTED_ROWS
+    )
 
 
-def timed(sort: Sort, keys: Any, on_cupy: bool, repetitions: int) -> tuple[list[float], list[Any]]:
-    """The times of all but two calls that warm up, each on fresh keys, and the first's results."""
-    copy = torch.empty_like(keys)
-    given = cupy.from_dlpack(copy) if on_cupy else copy
-    times, results = [], []
-    for repetition in range(2 + repetitions):
-        copy.copy_(keys)
+def top(dtype: str, k: int, *shape: int) -> Row:
+    """Only the values are compared: PyTorch breaks ties at will."""
+    theirs = f"torch.topk(a, {k})", lambda a: torch.topk(a, k)[0]
+    return (dtype, shape, *theirs, f"top_k(a, {k})", lambda a: wk.top_k(a, k)[0])
+
+
+GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
+    "whole": whole_arrays,
+    "rows": rows,
+    "half": lambda: iter([positions("bfloat16", 50_000_000)]),
+    "top": lambda: (top(dtype, *row) for dtype in ("float32", "bfloat16") for row in TOP_ROWS),
+}
+
+
+def timed(call: Call, keys: Any, repetitions: int) -> list[float]:
+    times = []
+    for _ in range(1 + repetitions):
         torch.cuda.synchronize()
         began = time.perf_counter()
-        outputs = sort(given)
+        call(keys)
         torch.cuda.synchronize()
         times.append(1e3 * (time.perf_counter() - began))
-        if repetition == 0:
-            results = [torch.from_dlpack(output).clone() for output in outputs]
-        del outputs
-    return times[2:], results
+    return times[1:]
 
 
 def summary(times: list[float]) -> str:
     median = statistics.median(times)
-    return f"{median:8.3f} {(max(times) - min(times)) / median:6.0%}"
+    return f"{median:.3f} | {(max(times) - min(times)) / median:.0%}"
+
+
+def agree(ours: Any, theirs: Any) -> bool:
+    pairs = zip(ours, theirs, strict=True) if isinstance(ours, tuple) else [(ours, theirs)]
+    return all(torch.equal(*pair) for pair in pairs)
+
+
+def run(group: str, repetitions: int) -> None:
+    print("\n| Keys | Peer | ms | Spread | warpkit | ms | Spread | Ratio |")
+    print("|---|---|--:|--:|---|--:|--:|--:|")
+    ratios = []
+    for dtype, shape, peer, theirs, name, ours in GROUPS[group]():
+        keys = torch.randn(shape, dtype=getattr(torch, dtype), device="cuda")
+        if not agree(ours(keys), theirs(keys)):
+            sys.exit(f"{peer} and {name} differ, for {dtype} {shape}")
+        their_times, our_times = (timed(call, keys, repetitions) for call in (theirs, ours))
+        ratios.append(statistics.median(their_times) / statistics.median(our_times))
+        print(
+            f"| {' x '.join(map(str, shape))} {dtype} | `{peer}` | {summary(their_times)} "
+            f"| `{name}` | {summary(our_times)} | {ratios[-1]:.2f} |",
+            flush=True,
+        )
+    mean = statistics.geometric_mean(ratios)
+    print(f"\n{group}: geometric mean {mean:.2f}, worst {min(ratios):.2f}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("counts", nargs="*", type=float, default=[1e8])
+    parser.add_argument("--only", nargs="+", choices=GROUPS, default=list(GROUPS))
     parser.add_argument("--repetitions", type=int, default=9)
     options = parser.parse_args()
-    print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}, CuPy {cupy.__version__}")
-    print(f"{'keys':>6} {'peer':21}{'ms':>8} spread  {'warpkit':22}{'ms':>8} spread  ratio")
+    print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}")
     torch.manual_seed(1)
-    for count in options.counts:
-        keys = torch.randn(int(count), dtype=torch.float64, device="cuda")
-        for peer, theirs, call, ours in ROWS:
-            on_cupy = peer.startswith("cupy")
-            their_times, wanted = timed(theirs, keys, on_cupy, options.repetitions)
-            our_times, got = timed(ours, keys, on_cupy, options.repetitions)
-            if not all(torch.equal(*pair) for pair in zip(got, wanted, strict=True)):
-                sys.exit(f"{peer} and {call} differ")
-            ratio = statistics.median(their_times) / statistics.median(our_times)
-            print(
-                f"{count:6.0e} {peer:21}{summary(their_times)}  {call:22}{summary(our_times)} "
-                f"{ratio:6.2f}",
-                flush=True,
-            )
+    for group in options.only:
+        run(group, options.repetitions)
 
 
 if __name__ == "__main__":

@@ -7,12 +7,12 @@ if(NOT Python_Development.Module_FOUND)
 endif()
 
 add_library(warpkit_python MODULE
-  arrays.c call.c context.c module.c
-  dlpack.c flow.c graph.c integrate.c occupancy.c sort.c vector.c)
+  arrays.c call.c context.c inputs.c module.c outputs.c
+  dlpack.c flow.c graph.c integrate.c occupancy.c select.c sort.c vector.c)
 target_include_directories(warpkit_python SYSTEM PRIVATE ${Python_INCLUDE_DIRS})
 target_link_libraries(warpkit_python PRIVATE warpkit_flags warpkit_shared)
-# CPython's tables hold functions as void pointers.
-set_property(SOURCE context.c APPEND PROPERTY COMPILE_OPTIONS -Wno-pedantic)
+# CPython's and NumPy's tables hold functions as void pointers.
+set_property(SOURCE call.c context.c APPEND PROPERTY COMPILE_OPTIONS -Wno-pedantic)
 target_link_options(warpkit_python PRIVATE LINKER:--as-needed)
 set_target_properties(warpkit_python PROPERTIES
   OUTPUT_NAME _native PREFIX "" SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}

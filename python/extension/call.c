@@ -12,16 +12,33 @@ bool set_up_calls(void)
 {
 #define INTERN_NAME(name) names.name = PyUnicode_InternFromString(#name);
     NAMES(INTERN_NAME)
-    return !PyErr_Occurred() && (numpy.empty = imported("numpy", "empty")) &&
-           (numpy.ndarray = (PyTypeObject *)imported("numpy", "ndarray"));
+    return !PyErr_Occurred() && (numpy.ndarray = (PyTypeObject *)imported("numpy", "ndarray"));
+}
+
+/* NumPy's headers would tie the module to NumPy 1 wherever those are of NumPy 1. Its table of
+ * functions is the same in both, as is all else that is used here. */
+static bool find_numpy_functions(void)
+{
+    enum { ABI_VERSION = 0, NEW_FROM_DESCR = 94 };
+    PyObject *capsule = imported("warpkit._families", "NUMPY_API");
+    void **table = capsule ? PyCapsule_GetPointer(capsule, NULL) : NULL;
+    Py_XDECREF(capsule);
+    if (!table)
+        return false;
+    unsigned (*version)(void) = table[ABI_VERSION];
+    numpy.new_array = table[NEW_FROM_DESCR];
+    return version() >> 24 <= 2 || refuse(PyExc_ImportError, "this warpkit needs NumPy 1 or 2");
 }
 
 /* Not at the import, since _families.py imports this module. */
 static bool find_families(void)
 {
-    return (numpy.family = imported("warpkit._families", "NUMPY")) &&
-           (numpy.dtypes = PyObject_GetAttrString(numpy.family, "dtypes")) &&
-           (family_of = imported("warpkit._families", "family_of"));
+    if (!find_numpy_functions() || !(numpy.family = imported("warpkit._families", "NUMPY")) ||
+        !(numpy.dtypes = PyObject_GetAttrString(numpy.family, "dtypes")))
+        return false;
+    for (int type = 0; type <= WK_F16; type++)
+        numpy.dtype_of_type[type] = PyTuple_GetItem(numpy.dtypes, type);
+    return (family_of = imported("warpkit._families", "family_of")) != NULL;
 }
 
 PyObject *hold(call *c, PyObject *object)
@@ -33,6 +50,12 @@ PyObject *hold(call *c, PyObject *object)
     if (object)
         c->held[c->held_count++] = object;
     return object;
+}
+
+void release_since(call *c, int held_count)
+{
+    while (c->held_count > held_count)
+        Py_DECREF(c->held[--c->held_count]);
 }
 
 static bool use_context(call *c, PyObject *device, void *stream, PyObject *stream_owner)
@@ -67,10 +90,11 @@ bool use_family(call *c, const char *name, PyObject *given)
     PyObject *state = label ? METHOD(c, c->family, enter, label, device) : NULL;
     PyObject *stream_owner = NULL;
     unsigned long long stream = 0;
-    int on_gpu = 0, capturing = 0, must_wait = 0;
-    if (!state || !PyArg_ParseTuple(state, "OOpKOppO", &device, &c->dtypes, &on_gpu, &stream,
-                                    &stream_owner, &capturing, &must_wait, &c->former_gpu))
+    int on_gpu = 0, capturing = 0, must_wait = 0, signed_sums = 0;
+    if (!state || !PyArg_ParseTuple(state, "OOppKOppO", &device, &c->dtypes, &signed_sums, &on_gpu,
+                                    &stream, &stream_owner, &capturing, &must_wait, &c->former_gpu))
         return false;
+    c->signed_sums = signed_sums;
     c->on_gpu = on_gpu;
     c->must_wait = must_wait;
     c->no_wait = capturing ? WK_NO_WAIT : 0;
@@ -129,8 +153,7 @@ PyObject *make_call(call_body *body, Py_ssize_t wanted, PyObject *const *args, P
         Py_CLEAR(answer);
     if (!is_context(c.where))
         give_back(c.context);
-    while (c.held_count > 0)
-        Py_DECREF(c.held[--c.held_count]);
+    release_since(&c, 0);
     if (type)
         PyErr_Restore(type, value, traceback);
     return answer;

@@ -36,6 +36,7 @@ enum {
     FLAT = 64,       /* its shape becomes that of a vector */
     ANY_ORDER = 128, /* a column-major array may be taken as its transpose */
     TRANSPOSED = 256, /* it is taken as its transpose */
+    AXIS_FIRST = 512, /* take_rows swaps the axis with the first, not the last */
     KEYS = NUMBERS | BOOLS | TIMES,
     ANYTHING = KEYS | OTHERS
 };
@@ -51,13 +52,15 @@ typedef struct {
     unsigned holds; /* NUMBERS, BOOLS, TIMES or OTHERS */
 
     bool is_copy, shifted, transposed;
-    bool reshaped;     /* native has another shape */
-    int axis;          /* the caller's axis that was swapped with the last; else -1 */
-    bool keeps_layout; /* and that needed no copy, so a result is only swapped back */
+    bool column_major;      /* it is transposed, but native is not */
+    bool reshaped;          /* native has another shape */
+    int axis, swapped_with; /* two of the caller's axes that have been swapped; else axis is -1 */
+    bool keeps_layout;      /* and that needed no copy, so a result is only swapped back */
 
-    size_t room;      /* of an output that has been trimmed */
-    PyObject *given;  /* of an output: the caller's, or NULL */
-    PyObject *target; /* where result() copies it to, or NULL */
+    size_t room;               /* of an output that has been trimmed */
+    bool squeezed, rows_first; /* result() drops the axis of its rows, or makes that the first */
+    PyObject *given;           /* of an output: the caller's, or NULL */
+    PyObject *target;          /* where result() copies it to, or NULL */
     shape shape;
 } array;
 
@@ -69,7 +72,7 @@ typedef struct {
     PyObject *family, *dtypes, *former_gpu;
     const char *first_name;
     PyObject *first;
-    bool on_gpu, must_wait;
+    bool on_gpu, must_wait, signed_sums;
     unsigned no_wait; /* WK_NO_WAIT while the stream is being captured in a CUDA graph */
 
     size_t bytes; /* of all its arrays */
@@ -92,13 +95,13 @@ PyObject *make_call(call_body *body, Py_ssize_t wanted, PyObject *const *args, P
         return make_call(name##_body, count, args, n);                                             \
     }                                                                                              \
     static PyObject *name##_body(call *c, PyObject *const *args)
-#define CALL(name)                                                                                 \
-    {                                                                                              \
-#name, (PyCFunction)(void (*)(void))name##_call, METH_FASTCALL, NULL                       \
-    }
+// clang-format off
+#define CALL(name) {#name, (PyCFunction)(void (*)(void))name##_call, METH_FASTCALL, NULL}
+// clang-format on
 
 /* Keeps a new reference until the call ends, and gives it back. Takes NULL. */
 PyObject *hold(call *c, PyObject *object);
+void release_since(call *c, int held_count);
 
 /* For a call without inputs: given is a Family, or an array of one. */
 bool use_family(call *c, const char *name, PyObject *given);
@@ -110,16 +113,21 @@ bool take(call *c, const char *name, PyObject *given, unsigned how, array *a);
 /* With that axis swapped with the last, so that its rows lie along it; flat for None. */
 bool take_rows(call *c, const char *name, PyObject *given, PyObject *axis, unsigned how, array *a);
 
+/* To be ordered as flags says, with NaT last; by take_rows, or by take if axis is NULL. */
+bool take_keys(call *c, const char *name, PyObject *given, PyObject *axis, unsigned how,
+               unsigned flags, array *a);
+
 /* Of the type and shape of another: nothing is promoted or broadcast. */
 bool take_like(call *c, const char *name, PyObject *given, const array *other, array *a);
 
 bool same_type(call *c, const array *a, const array *b);
 
-/* Whether an array that is not taken yet holds numbers of the other's type. */
-bool has_type_of(call *c, const char *name, PyObject *given, const array *other, bool *has);
+/* Of an array that is not taken yet. */
+bool peek_type(call *c, const char *name, PyObject *given, wk_type *type);
 
-/* Replaces an array by a copy of another type. */
+/* Replaces an array by a copy, unless it has that type. */
 bool convert(call *c, array *a, wk_type type);
+bool convert_to_bools(call *c, array *a);
 
 static inline bool is_float(wk_type type)
 {
@@ -136,6 +144,15 @@ static inline size_t row_length(const array *a)
     return (size_t)a->shape.lengths[a->shape.rank - 1];
 }
 
+/* Of an array from take_rows; there may be rows of no items. */
+static inline size_t row_count(const array *a)
+{
+    size_t rows = 1;
+    for (int i = 0; i + 1 < a->shape.rank; i++)
+        rows *= (size_t)a->shape.lengths[i];
+    return rows;
+}
+
 /* ---- Outputs ----
  * First say what an output is, with like() and any changes; then output() finds memory for it. */
 
@@ -144,6 +161,10 @@ void like(const array *model, array *out);
 void set_type(array *out, wk_type type);
 void set_vector(array *out, size_t count);
 void set_row_length(array *out, size_t length);
+void drop_rows(array *out); /* one item for each row, without their axis */
+
+/* The 64-bit type in which x's family sums it. */
+wk_type sum_type(const call *c, const array *x);
 
 /* given is NULL or None for a new array, or else the caller's. The library gets that itself if it
  * is packed and overlaps no array taken so far, or only by being exactly may_be (or NULL). Where
@@ -152,7 +173,12 @@ bool output(call *c, const char *name, PyObject *given, const array *may_be, arr
 
 /* like() and output(), which may be the model. */
 bool output_like(call *c, const char *name, PyObject *given, const array *model, array *out);
+bool new_output(call *c, array *out);
+bool new_like(call *c, const array *model, wk_type type, array *out);
 bool new_vector(call *c, wk_type type, size_t count, array *out);
+
+/* Converts an output of wk_numbers to the type of the array that they were widened from. */
+bool narrow(call *c, array *out, const array *model);
 
 /* Copies an array to an output like it, unless that is the same memory. */
 bool copy_to(call *c, const array *from, array *out);
@@ -163,8 +189,8 @@ PyObject *result(call *c, array *out);
 /* A tuple of them. */
 PyObject *results(call *c, int count, array *const outputs[]);
 
-/* Only the first so many items of a new vector are the result. */
-void trim(array *out, size_t count);
+/* Only so much of a new array's first axis is the result. */
+void trim(array *out, size_t length);
 
 /* An element of such an array, as a Python number, a bool or a NumPy time. */
 PyObject *scalar_result(call *c, const array *like, wk_number number);

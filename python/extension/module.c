@@ -1,4 +1,4 @@
-#include "call.h"
+#include "reduction.h"
 
 PyObject *imported(const char *module, const char *name)
 {
@@ -67,6 +67,9 @@ static const struct {
 } CONSTANTS[] = {
     CONSTANT(WK_MAX_BINS), CONSTANT(WK_MAX_VERTICES), CONSTANT(WK_MAX_BODIES),
 
+    CONSTANT(WK_OP_SUM), CONSTANT(WK_OP_MIN), CONSTANT(WK_OP_MAX), CONSTANT(WK_OP_MEAN),
+    CONSTANT(WK_OP_COUNT), CONSTANT(WK_OP_ARGMIN), CONSTANT(WK_OP_ARGMAX), CONSTANT(OP_NORM),
+
     CONSTANT(WK_RULE_AUTO), CONSTANT(WK_RULE_ADAPTIVE), CONSTANT(WK_RULE_TRAPEZOID),
     CONSTANT(WK_RULE_SIMPSON), CONSTANT(WK_RULE_QMC),
 
@@ -86,6 +89,7 @@ static PyMethodDef *const SUBJECTS[] = {
     graph_functions,
     integrate_functions,
     occupancy_functions,
+    select_functions,
     sort_functions,
     vector_functions,
 };

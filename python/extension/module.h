@@ -23,7 +23,8 @@
     }
 
 extern PyMethodDef context_functions[], dlpack_functions[], flow_functions[], graph_functions[],
-    integrate_functions[], occupancy_functions[], sort_functions[], vector_functions[];
+    integrate_functions[], occupancy_functions[], select_functions[], sort_functions[],
+    vector_functions[];
 
 /* Sets an exception, as PyErr_Format does, and gives false. */
 #define refuse(...) (PyErr_Format(__VA_ARGS__), false)
@@ -34,6 +35,14 @@ PyObject *imported(const char *module, const char *name);
 /* As whole() and real() of _arguments.py, whose messages they give. */
 bool as_whole(const char *name, PyObject *given, long long least, long long most, long long *value);
 bool as_real(const char *name, PyObject *given, double *value);
+
+static inline bool as_size(const char *name, PyObject *given, size_t most, size_t *value)
+{
+    long long number = 0;
+    bool done = as_whole(name, given, 0, (long long)most, &number);
+    *value = (size_t)number;
+    return done;
+}
 
 /* Adds flag to *flags if given is true. */
 bool as_flag(PyObject *given, unsigned flag, unsigned *flags);

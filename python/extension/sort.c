@@ -1,89 +1,116 @@
 /* Sorting and merging. */
 #include "call.h"
 
-/* Ascending, NaT must be made the greatest time to come last. */
-static bool as_direction(PyObject *descending, unsigned *flags, unsigned *how)
+static bool run_sort(call *c, wk_sort_args *sort, const array *keys)
 {
-    *how = KEYS;
-    if (!as_flag(descending, WK_DESCENDING, flags))
-        return false;
-    *how |= *flags & WK_DESCENDING ? 0 : NAT_LAST;
-    return true;
+    sort->type = keys->type;
+    sort->keys = keys->data;
+    sort->count = keys->count;
+    sort->flags |= c->no_wait;
+    sort->row_length = keys->count > row_length(keys) ? row_length(keys) : 0;
+    sort->order_type = sort->order ? WK_I64 : 0;
+    return keys->count == 0 ? RUN(c, wk_sort(c->ctx, keys->type, NULL, 0, 0))
+                            : RUN(c, wk_sort_with(c->ctx, sort, sizeof *sort));
 }
 
-static size_t *row_offsets(call *c, const array *rows)
+/* a, axis, descending, out, return_indices */
+ARRAY_CALL(sort, 5)
 {
-    size_t count = rows->count / row_length(rows) + 1;
-    PyObject *room = hold(c, PyByteArray_FromStringAndSize(NULL, (Py_ssize_t)(count * 8)));
-    size_t *offsets = room ? (size_t *)(void *)PyByteArray_AsString(room) : NULL;
-    for (size_t i = 0; offsets && i < count; i++)
-        offsets[i] = i * row_length(rows);
-    return offsets;
-}
-
-/* a, axis, descending, out */
-ARRAY_CALL(sort, 4)
-{
-    array keys, out;
-    unsigned flags = 0, how = 0;
-    if (!as_direction(args[2], &flags, &how) || !take_rows(c, "a", args[0], args[1], how, &keys) ||
-        !output_like(c, "out", args[3], &keys, &out) || !copy_to(c, &keys, &out))
+    array keys, out, order;
+    wk_sort_args sort = {0};
+    unsigned with_order = 0;
+    if (!as_flag(args[2], WK_DESCENDING, &sort.flags) || !as_flag(args[4], 1, &with_order) ||
+        !take_keys(c, "a", args[0], args[1], 0, sort.flags, &keys) ||
+        !output_like(c, "out", args[3], &keys, &out) ||
+        (with_order && !new_like(c, &keys, WK_I64, &order)))
         return NULL;
-    size_t *offsets = NULL;
-    bool done = keys.count <= row_length(&keys)
-                    ? RUN(c, wk_sort(c->ctx, out.type, out.data, out.count, flags | c->no_wait))
-                    : (offsets = row_offsets(c, &keys)) &&
-                          RUN(c, wk_sort_segments(c->ctx, out.type, out.data, out.count, offsets,
-                                                  out.count / row_length(&out), flags));
-    return done ? result(c, &out) : NULL;
+    sort.sorted_keys = out.data;
+    sort.order = with_order ? order.data : NULL;
+    if (!run_sort(c, &sort, &keys))
+        return NULL;
+    return with_order ? results(c, 2, (array *[]){&out, &order}) : result(c, &out);
 }
 
 /* a, axis, descending */
 ARRAY_CALL(argsort, 3)
 {
     array keys, order;
-    unsigned flags = 0, how = 0;
-    if (!as_direction(args[2], &flags, &how) || !take_rows(c, "a", args[0], args[1], how, &keys))
+    wk_sort_args sort = {0};
+    if (!as_flag(args[2], WK_DESCENDING, &sort.flags) ||
+        !take_keys(c, "a", args[0], args[1], 0, sort.flags, &keys) ||
+        !new_like(c, &keys, WK_I64, &order))
         return NULL;
-    like(&keys, &order);
-    set_type(&order, WK_I64);
-    if (!output(c, NULL, NULL, NULL, &order))
-        return NULL;
-    size_t *offsets = NULL;
-    void *to = order.data;
-    bool done =
-        keys.count <= row_length(&keys)
-            ? RUN(c, wk_argsort(c->ctx, keys.type, keys.data, keys.count, to, flags | c->no_wait))
-            : (offsets = row_offsets(c, &keys)) &&
-                  RUN(c, wk_argsort_segments(c->ctx, keys.type, keys.data, keys.count, offsets,
-                                             keys.count / row_length(&keys), to, flags)) &&
-                  hold(c, PyNumber_InPlaceRemainder(order.native,
-                                                    hold(c, PyLong_FromSize_t(row_length(&keys)))));
-    return done ? result(c, &order) : NULL;
+    sort.order = order.data;
+    return run_sort(c, &sort, &keys) ? result(c, &order) : NULL;
 }
 
 /* keys, values, descending, out[0], out[1] */
 ARRAY_CALL(sort_pairs, 5)
 {
     array keys, values, sorted_keys, sorted_values;
-    unsigned flags = 0, how = 0;
-    if (!as_direction(args[2], &flags, &how) || !take(c, "keys", args[0], how | VECTOR, &keys) ||
+    wk_sort_args sort = {0};
+    if (!as_flag(args[2], WK_DESCENDING, &sort.flags) ||
+        !take_keys(c, "keys", args[0], NULL, VECTOR, sort.flags, &keys) ||
         !take(c, "values", args[1], ANYTHING, &values))
         return NULL;
     if (values.shape.rank == 0 || values.shape.lengths[0] != keys.shape.lengths[0])
         return PyErr_Format(PyExc_ValueError, "there are %zu keys, but values has the shape %S",
                             keys.count, shape_tuple(c, &values.shape));
-    size_t value_size = keys.count ? values.count / keys.count * values.item_bytes : 1;
-    if (value_size == 0)
+    sort.value_size = keys.count ? values.count / keys.count * values.item_bytes : 1;
+    if (sort.value_size == 0)
         return PyErr_Format(PyExc_ValueError,
                             "values has the shape %S, which leaves nothing to move",
                             shape_tuple(c, &values.shape));
-    bool done = output_like(c, "out[0]", args[3], &keys, &sorted_keys) &&
-                output_like(c, "out[1]", args[4], &values, &sorted_values) &&
-                copy_to(c, &keys, &sorted_keys) && copy_to(c, &values, &sorted_values) &&
-                RUN(c, wk_sort_pairs(c->ctx, keys.type, sorted_keys.data, sorted_values.data,
-                                     value_size, keys.count, flags | c->no_wait));
-    return done ? results(c, 2, (array *[]){&sorted_keys, &sorted_values}) : NULL;
+    if (!output_like(c, "out[0]", args[3], &keys, &sorted_keys) ||
+        !output_like(c, "out[1]", args[4], &values, &sorted_values))
+        return NULL;
+    sort.sorted_keys = sorted_keys.data;
+    sort.values = values.data;
+    sort.sorted_values = sorted_values.data;
+    return run_sort(c, &sort, &keys) ? results(c, 2, (array *[]){&sorted_keys, &sorted_values})
+                                     : NULL;
+}
+
+/* Sorts the positions, stably, by the keys that they lead to. */
+static bool sort_further(call *c, PyObject *given, unsigned flags, array *order)
+{
+    array keys, moved;
+    if (!take_keys(c, "a key", given, NULL, VECTOR, flags, &keys))
+        return false;
+    if (keys.count != order->count)
+        return refuse(PyExc_ValueError, "the keys differ in length: %zu and %zu", order->count,
+                      keys.count);
+    if (!new_vector(c, keys.type, keys.count, &moved) ||
+        !RUN(c, wk_gather(c->ctx, keys.data, keys.item_bytes, keys.count, WK_I64, order->data,
+                          keys.count, moved.data, WK_NO_WAIT)))
+        return false;
+    wk_sort_args sort = {.flags = flags,
+                         .sorted_keys = moved.data,
+                         .values = order->data,
+                         .sorted_values = order->data,
+                         .value_size = sizeof(int64_t)};
+    return run_sort(c, &sort, &moved);
+}
+
+/* A list of vectors, the least significant first; descending */
+ARRAY_CALL(lexsort, 2)
+{
+    array keys, order;
+    unsigned flags = 0;
+    PyObject *first = PyList_GetItem(args[0], 0);
+    if (!first || !as_flag(args[1], WK_DESCENDING, &flags) ||
+        !take_keys(c, "the first key", first, NULL, VECTOR, flags, &keys) ||
+        !new_like(c, &keys, WK_I64, &order) ||
+        !run_sort(c, &(wk_sort_args){.flags = flags, .order = order.data}, &keys))
+        return NULL;
+    int held_count = c->held_count;
+    for (Py_ssize_t i = 1; i < PyList_Size(args[0]); i++) {
+        release_since(c, held_count);
+        c->range_count = 0;
+        if (!sort_further(c, PyList_GetItem(args[0], i), flags, &order))
+            return NULL;
+    }
+    return result(c, &order);
 }
 
 /* Other libraries' sorts mix -0 with +0, and NaNs, which only the merge of pairs accepts. */
@@ -105,13 +132,14 @@ static bool merge_stably(call *c, const array *a, const array *b, array *both, u
 ARRAY_CALL(merge, 3)
 {
     array a, b, both;
-    unsigned flags = WK_CHECK_SORTED, how = 0;
-    if (!as_direction(args[2], &flags, &how) || !take(c, "a", args[0], how | VECTOR, &a) ||
-        !take(c, "b", args[1], how | VECTOR, &b) || !same_type(c, &a, &b))
+    unsigned flags = WK_CHECK_SORTED;
+    if (!as_flag(args[2], WK_DESCENDING, &flags) ||
+        !take_keys(c, "a", args[0], NULL, VECTOR, flags, &a) ||
+        !take_keys(c, "b", args[1], NULL, VECTOR, flags, &b) || !same_type(c, &a, &b))
         return NULL;
     like(&a, &both);
     set_vector(&both, a.count + b.count);
-    if (!output(c, NULL, NULL, NULL, &both))
+    if (!new_output(c, &both))
         return NULL;
     if (RUN(c, wk_merge(c->ctx, a.type, a.data, a.count, b.data, b.count, both.data, flags)))
         return result(c, &both);
@@ -121,5 +149,5 @@ ARRAY_CALL(merge, 3)
     return merge_stably(c, &a, &b, &both, flags) ? result(c, &both) : NULL;
 }
 
-PyMethodDef sort_functions[] = {CALL(sort), CALL(argsort), CALL(sort_pairs), CALL(merge),
-                                END_OF_FUNCTIONS};
+PyMethodDef sort_functions[] = {CALL(sort),    CALL(argsort), CALL(sort_pairs),
+                                CALL(lexsort), CALL(merge),   END_OF_FUNCTIONS};

@@ -1,74 +1,80 @@
 /* Arithmetic on arrays: reductions, element by element, prefix sums and histograms. */
-#include "call.h"
+#include "reduction.h"
 
-/* ---- Reductions: x, skip_nan ---- */
+/* ---- Reductions ---- */
 
-static bool take_terms(call *c, PyObject *const *args, unsigned how, array *x, unsigned *flags)
+static wk_status reduce_whole(wk_context *ctx, wk_op op, const array *x, wk_number *to,
+                              unsigned flags)
 {
-    return take(c, "x", args[0], how, x) && as_flag(args[1], WK_SKIP_NAN, flags);
+    switch ((int)op) {
+    case WK_OP_MIN:
+        return wk_min(ctx, x->type, x->data, x->count, to, flags);
+    case WK_OP_MAX:
+        return wk_max(ctx, x->type, x->data, x->count, to, flags);
+    case WK_OP_MEAN:
+        return wk_mean(ctx, x->type, x->data, x->count, &to->f64, flags);
+    case OP_NORM:
+        return wk_norm(ctx, x->type, x->data, x->count, &to->f64, flags);
+    case WK_OP_ARGMIN:
+        return wk_argmin(ctx, x->type, x->data, x->count, &to->i64, flags);
+    case WK_OP_ARGMAX:
+        return wk_argmax(ctx, x->type, x->data, x->count, &to->i64, flags);
+    default:
+        return wk_sum(ctx, x->type, x->data, x->count, to, flags);
+    }
 }
 
-typedef wk_status number_reduction(wk_context *, wk_type, const void *, size_t, wk_number *,
-                                   unsigned);
-typedef wk_status real_reduction(wk_context *, wk_type, const void *, size_t, double *, unsigned);
-typedef wk_status place_reduction(wk_context *, wk_type, const void *, size_t, int64_t *, unsigned);
-
-static PyObject *to_number(call *c, PyObject *const *args, number_reduction *reduce)
+/* x, op, axis, keepdims, skip_nan */
+ARRAY_CALL(reduce, 5)
 {
-    array x;
-    unsigned flags = 0;
-    wk_number number;
-    if (!take_terms(c, args, NUMBERS | BOOLS, &x, &flags) ||
-        !RUN(c, reduce(c->ctx, x.type, x.data, x.count, &number, flags)))
+    array x, out;
+    wk_op op = (wk_op)PyLong_AsLong(args[1]);
+    unsigned flags = 0, keep = 0;
+    if (!as_flag(args[3], 1, &keep) || !as_flag(args[4], WK_SKIP_NAN, &flags))
         return NULL;
-    if (reduce == wk_sum)
-        set_type(&x, x.type);
-    return scalar_result(c, &x, number);
+    unsigned how =
+        reducible(op, flags) | (op == WK_OP_ARGMIN || op == WK_OP_ARGMAX ? 0 : ANY_ORDER);
+    bool whole = args[2] == Py_None;
+    if (whole ? !take(c, "x", args[0], how, &x) : !take_rows(c, "x", args[0], args[2], how, &x))
+        return NULL;
+    like(&x, &out);
+    set_reduced_type(c, op, &x, &out);
+    if (whole && !keep) {
+        wk_number number;
+        if (op == WK_OP_MIN || op == WK_OP_MAX)
+            out.holds = x.holds;
+        return RUN(c, reduce_whole(c->ctx, op, &x, &number, flags)) ? scalar_result(c, &out, number)
+                                                                    : NULL;
+    }
+    size_t rows = whole ? 1 : row_count(&x), length = whole ? x.count : row_length(&x);
+    if (length == 0 && op != WK_OP_SUM)
+        return PyErr_Format(PyExc_ValueError, "x has no values along that axis");
+    for (int i = 0; whole && i < out.shape.rank; i++)
+        out.shape.lengths[i] = 1;
+    if (!keep)
+        drop_rows(&out);
+    else if (out.shape.rank > 0)
+        set_row_length(&out, 1);
+    bool done = new_output(c, &out) &&
+                RUN(c, wk_reduce_rows(c->ctx, x.type, x.data, rows, length, op, out.data,
+                                      flags | c->no_wait)) &&
+                narrow_reduced(c, op, &x, &out);
+    return done ? result(c, &out) : NULL;
 }
 
-static PyObject *to_real(call *c, PyObject *const *args, real_reduction *reduce)
-{
-    array x;
-    unsigned flags = 0;
-    double real = 0;
-    bool done = take_terms(c, args, NUMBERS | BOOLS, &x, &flags) &&
-                RUN(c, reduce(c->ctx, x.type, x.data, x.count, &real, flags));
-    return done ? PyFloat_FromDouble(real) : NULL;
-}
-
-static PyObject *to_place(call *c, PyObject *const *args, place_reduction *reduce)
-{
-    array x;
-    unsigned flags = 0;
-    int64_t place = 0;
-    bool done = take_terms(c, args, NUMBERS | BOOLS, &x, &flags) &&
-                RUN(c, reduce(c->ctx, x.type, x.data, x.count, &place, flags));
-    return done ? PyLong_FromLongLong(place) : NULL;
-}
-
-// clang-format off
-ARRAY_CALL(sum, 2) { return to_number(c, args, wk_sum); }
-ARRAY_CALL(min, 2) { return to_number(c, args, wk_min); }
-ARRAY_CALL(max, 2) { return to_number(c, args, wk_max); }
-ARRAY_CALL(mean, 2) { return to_real(c, args, wk_mean); }
-ARRAY_CALL(norm, 2) { return to_real(c, args, wk_norm); }
-ARRAY_CALL(argmin, 2) { return to_place(c, args, wk_argmin); }
-ARRAY_CALL(argmax, 2) { return to_place(c, args, wk_argmax); }
-// clang-format on
-
-/* x, skip_nan, y */
+/* x, y, skip_nan */
 ARRAY_CALL(dot, 3)
 {
     array x, y;
     unsigned flags = 0;
     wk_number total;
-    if (!take_terms(c, args, NUMBERS, &x, &flags))
+    if (!take(c, "x", args[0], NUMBERS, &x) || !as_flag(args[2], WK_SKIP_NAN, &flags))
         return NULL;
     if (x.shape.rank != 1)
         return PyErr_Format(PyExc_ValueError,
                             "x has the shape %S, and dot takes vectors, not matrices",
                             shape_tuple(c, &x.shape));
-    bool done = take_like(c, "y", args[2], &x, &y) &&
+    bool done = take_like(c, "y", args[1], &x, &y) &&
                 RUN(c, wk_dot(c->ctx, x.type, x.data, y.data, x.count, &total, flags));
     return done ? scalar_result(c, &x, total) : NULL;
 }
@@ -103,23 +109,31 @@ ARRAY_CALL(axpy, 4)
 
 /* ---- Prefix sums and histograms ---- */
 
-static bool widen(call *c, array *x)
+/* Integers are summed in 64 bits, unless the output has their own type. */
+static bool widen(call *c, array *x, PyObject *out)
 {
-    wk_type wide = is_unsigned(x->type) && x->holds == NUMBERS ? WK_U64 : WK_I64;
-    return is_float(x->type) || x->type == wide || convert(c, x, wide);
+    wk_type type = sum_type(c, x), wanted = type;
+    if (is_float(x->type))
+        return true;
+    if (out != Py_None && !peek_type(c, "out", out, &wanted))
+        return false;
+    bool fits = wanted == x->type || (wanted == WK_U64 && is_unsigned(x->type));
+    return convert(c, x, fits ? wanted : type);
 }
 
-/* x, skip_nan, exclusive, out */
-ARRAY_CALL(cumsum, 4)
+/* x, axis, exclusive, skip_nan, out */
+ARRAY_CALL(cumsum, 5)
 {
     array x, out;
     unsigned flags = 0;
-    bool narrow = false;
-    bool done = take_terms(c, args, NUMBERS | BOOLS | FLAT, &x, &flags) &&
-                as_flag(args[2], WK_EXCLUSIVE, &flags) &&
-                (args[3] == Py_None || has_type_of(c, "out", args[3], &x, &narrow)) &&
-                (narrow || widen(c, &x)) && output_like(c, "out", args[3], &x, &out) &&
-                RUN(c, wk_scan(c->ctx, x.type, x.data, out.data, x.count, flags));
+    if (!take_rows(c, "x", args[0], args[1], NUMBERS | BOOLS, &x) ||
+        !as_flag(args[2], WK_EXCLUSIVE, &flags) || !as_flag(args[3], WK_SKIP_NAN, &flags) ||
+        !widen(c, &x, args[4]) || !output_like(c, "out", args[4], &x, &out))
+        return NULL;
+    bool done = x.shape.rank == 1 && !c->no_wait
+                    ? RUN(c, wk_scan(c->ctx, x.type, x.data, out.data, x.count, flags))
+                    : RUN(c, wk_scan_rows(c->ctx, x.type, x.data, out.data, row_count(&x),
+                                          row_length(&x), flags | c->no_wait));
     return done ? result(c, &out) : NULL;
 }
 
@@ -143,6 +157,5 @@ ARRAY_CALL(histogram, 4)
     return done ? results(c, 2, (array *[]){&counts, &edges}) : NULL;
 }
 
-PyMethodDef vector_functions[] = {
-    CALL(sum), CALL(min), CALL(max),  CALL(mean),   CALL(norm),      CALL(argmin),    CALL(argmax),
-    CALL(dot), CALL(add), CALL(axpy), CALL(cumsum), CALL(histogram), END_OF_FUNCTIONS};
+PyMethodDef vector_functions[] = {CALL(reduce), CALL(dot),       CALL(add),       CALL(axpy),
+                                  CALL(cumsum), CALL(histogram), END_OF_FUNCTIONS};

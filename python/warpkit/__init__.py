@@ -5,6 +5,9 @@ the same place. `device` is "auto", "cpu", "gpu" or "gpu:N", and says where host
 on. A call releases the GIL unless it is short, and any thread may make it.
 """
 
+import importlib as _importlib
+import sys as _sys
+
 from . import _loader  # noqa: F401
 from . import _native as _c
 from ._context import Run, last_run, release_memory, set_threads
@@ -14,7 +17,8 @@ from ._flow import Case, Face, Flow, Inlet, Outlet, Wall
 from ._graph import BreadthFirst, Components, DepthFirst, Graph, ShortestPaths
 from ._integrate import Integral, integrate, integrate_samples
 from ._occupancy import Advice, Occupancy, kernel_occupancy, occupancy
-from ._sort import argsort, merge, sort, sort_pairs
+from ._select import compress, median, quantile, reduce_by_key, searchsorted, top_k, unique
+from ._sort import argsort, lexsort, merge, sort, sort_pairs
 from ._vector import add, argmax, argmin, axpy, cumsum, dot, histogram, max, mean, min, norm, sum
 
 __version__: str = _c.WK_VERSION
@@ -44,6 +48,7 @@ __all__ = [
     "argmin",
     "argsort",
     "axpy",
+    "compress",
     "cumsum",
     "dot",
     "gpus",
@@ -52,19 +57,30 @@ __all__ = [
     "integrate_samples",
     "kernel_occupancy",
     "last_run",
+    "lexsort",
     "max",
     "mean",
+    "median",
     "merge",
     "min",
     "norm",
     "occupancy",
+    "quantile",
+    "reduce_by_key",
     "release_memory",
+    "searchsorted",
     "set_threads",
     "sort",
     "sort_pairs",
     "sum",
+    "top_k",
+    "unique",
 ]
 
 # Tracebacks and pickles then hold the public names, and the modules behind them stay free to move.
 for _name in __all__:
     globals()[_name].__module__ = __name__
+
+# For a traced or exported model that is loaded before any call is made.
+if hasattr(getattr(_sys.modules.get("torch"), "library", None), "register_vmap"):
+    _importlib.import_module(".operators", __name__)

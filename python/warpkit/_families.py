@@ -14,11 +14,13 @@ from numpy.typing import ArrayLike as NumpyLike
 
 from . import _dlpack
 
-# In the order of wk_type.
+# In the order of wk_type, and then bool.
 TYPES = [f"{sign}int{bits}" for sign in ("u", "") for bits in (8, 16, 32, 64)]
-TYPES += ["float32", "float64", "float16", "bfloat16"]
+TYPES += ["float32", "float64", "float16", "bfloat16", "bool"]
 
 ROW_MAJOR, COLUMN_MAJOR = 1, 2
+_CORE = "numpy.core" if np.__version__.startswith("1.") else "numpy._core"
+NUMPY_API = sys.modules[f"{_CORE}._multiarray_umath"]._ARRAY_API
 
 # The address, the shape, NumPy's kind ("E" for bfloat16) with the item size, and the layout.
 Description = tuple[int, tuple[int, ...], tuple[str, int], int]
@@ -31,16 +33,23 @@ class SupportsDLPack(Protocol):
 ArrayLike = NumpyLike | SupportsDLPack
 
 
-def _refuse_lossy_column(name: str, given: Any, array: Any) -> None:
-    """numpy.asarray turns the integers of a column with nulls into floats, and drops the order of
-    a column's categories."""
-    dtype = getattr(given, "dtype", None)
-    if dtype is None or isinstance(dtype, np.dtype):
-        return
-    if getattr(dtype, "ordered", False):
-        raise TypeError(f"{name} has categories in an order of their own: pass its codes")
-    if array.dtype.kind in "fO" and str(dtype).lower().startswith(("int", "uint", "bool")):
-        raise TypeError(f"{name} holds {dtype} with missing values: drop or fill them first")
+def _refuse_lossy_columns(name: str, given: Any, array: Any) -> None:
+    """Of pandas, Polars or Arrow. numpy.asarray rounds the integers of a column with missing values
+    to floats, and drops the order of a column's categories."""
+    if hasattr(given, "columns"):
+        dtypes = list(getattr(given, "dtypes", ()))
+    else:
+        dtypes = [getattr(given, "dtype", getattr(given, "type", None))]
+    for dtype in dtypes:
+        words = str(getattr(getattr(dtype, "categories", None), "dtype", dtype)).lower()
+        if getattr(dtype, "ordered", False) or str(dtype).startswith("Enum"):
+            raise TypeError(f"{name} holds categories with an order of their own: pass their codes")
+        is_whole = words.startswith(("int", "uint", "bool")) and not isinstance(dtype, np.dtype)
+        if is_whole and array.dtype.kind in "fO":
+            raise TypeError(
+                f"{name} holds {dtype} with missing values or beside floats, which would round "
+                f"it: drop or fill them, or convert it"
+            )
 
 
 class Family:
@@ -49,7 +58,8 @@ class Family:
     label = "a NumPy array"
     gpu: int | None = None
     xp: Any = np
-    dtypes: tuple[Any, ...] = (*map(np.dtype, TYPES[:-1]), None)
+    dtypes: tuple[Any, ...] = (*map(np.dtype, TYPES[:-2]), None, np.dtype(bool))
+    is_torch = False  # which sums unsigned integers as int64
     must_wait = False  # the arrays' owner knows nothing of our stream
 
     def __str__(self) -> str:
@@ -69,13 +79,13 @@ class Family:
     def enter(self, name: str, device: str) -> tuple[Any, ...]:
         """Begins a call, with all that use_family() of call.c must know."""
         if self.gpu is None:
-            return device, self.dtypes, False, 0, None, False, False, None
+            return device, self.dtypes, self.is_torch, False, 0, None, False, False, None
         device = self.device(name, device)
         former = self.select_gpu(self.gpu)
         stream, owner, capturing = self.stream()
         # The per-thread stream is another one for the next thread that has this context.
         wait = self.must_wait or stream == _dlpack.PER_THREAD_STREAM
-        return device, self.dtypes, True, stream, owner, capturing, wait, former
+        return device, self.dtypes, self.is_torch, True, stream, owner, capturing, wait, former
 
     def select_gpu(self, gpu: int) -> int | None:
         """Makes it the library's current one, and returns the one before if that was another."""
@@ -93,7 +103,8 @@ class Family:
         if hasattr(given, "__cuda_array_interface__"):
             raise TypeError(f"{name} is a GPU array without DLPack: pass cupy.asarray({name})")
         array = np.asarray(given)
-        _refuse_lossy_column(name, given, array)
+        if not isinstance(given, list | tuple | np.ndarray):
+            _refuse_lossy_columns(name, given, array)
         return array
 
     def take_output(self, name: str, given: Any) -> Any:
@@ -107,7 +118,7 @@ class Family:
         layout = flags.c_contiguous * ROW_MAJOR | flags.f_contiguous * COLUMN_MAJOR
         return native.data.ptr, native.shape, (dtype.kind, dtype.itemsize), layout
 
-    def empty(self, shape: tuple[int, ...], dtype: Any) -> tuple[Any, int]:
+    def empty(self, shape: int | tuple[int, ...], dtype: Any) -> tuple[Any, int]:
         """With its address. The extension makes NumPy's own arrays by itself."""
         native = self.xp.empty(shape, dtype)
         return native, native.data.ptr
@@ -118,6 +129,9 @@ class Family:
 
     def transpose(self, native: Any) -> Any:
         return native.T
+
+    def move_first(self, native: Any, axis: int) -> Any:
+        return self.xp.moveaxis(native, axis, 0)
 
     def assign(self, to: Any, source: Any) -> None:
         to[...] = source
@@ -131,6 +145,8 @@ class Family:
 
 
 class Torch(Family):
+    is_torch = True
+
     def __init__(self, place: Any) -> None:
         self.xp = torch = sys.modules["torch"]
         self.place = place
@@ -140,9 +156,8 @@ class Torch(Family):
         elif place.type != "cpu":
             raise TypeError(f"{self.label} is on neither the CPU nor an NVIDIA GPU")
         self.dtypes = tuple(getattr(torch, name, None) for name in TYPES)
-        kinds = zip(self.dtypes, "uuuuiiiifffE", strict=True)
+        kinds = zip(self.dtypes, "uuuuiiiifffEb", strict=True)
         self.kinds = {dtype: (kind, dtype.itemsize) for dtype, kind in kinds if dtype}
-        self.kinds[torch.bool] = ("b", 1)
 
     def select_gpu(self, gpu: int) -> int | None:
         former: int = self.xp._C._cuda_getDevice()
@@ -181,11 +196,13 @@ class Torch(Family):
         kind = self.kinds.get(native.dtype) or ("V", native.element_size())
         if native.is_contiguous():
             layout = ROW_MAJOR
+        elif native.ndim == 2:
+            layout = (native.stride() == (1, native.size(0))) * COLUMN_MAJOR
         else:
             layout = self.transpose(native).is_contiguous() * COLUMN_MAJOR
         return native.data_ptr(), native.shape, kind, layout
 
-    def empty(self, shape: tuple[int, ...], dtype: Any) -> tuple[Any, int]:
+    def empty(self, shape: int | tuple[int, ...], dtype: Any) -> tuple[Any, int]:
         native = self.xp.empty(shape, dtype=dtype, device=self.place)
         return native, native.data_ptr()
 
@@ -306,3 +323,23 @@ def family_of(name: str, given: Any) -> Family:
     if cupy and isinstance(given, cupy.ndarray) and not cupy.cuda.runtime.is_hip:
         return _cupy_on(given.device.id)
     return _foreign_family(name, given)
+
+
+# For calls that are composed of others. A tensor stays as it is, so that PyTorch can trace them.
+
+
+def is_tensor(given: Any) -> bool:
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(given, torch.Tensor)
+
+
+def as_native(name: str, given: Any) -> tuple[Any, Any]:
+    """The module for the array, and the array as one of that module's."""
+    if is_tensor(given):
+        return sys.modules["torch"], given
+    family = family_of(name, given)
+    return family.xp, family.take(name, given)
+
+
+def as_callers(given: Any, native: Any) -> Any:
+    return native if is_tensor(given) else family_of("", given).deliver(native)

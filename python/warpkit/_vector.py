@@ -1,88 +1,185 @@
-"""Arithmetic on arrays. A result has the same bits on every device and with any threads."""
+"""Arithmetic on arrays. A result has the same bits on every device and with any threads.
+
+A reduction of the whole array gives a Python number. Along an axis, or with `keepdims`, it gives an
+array of the caller's kind. `dim` is PyTorch's word for `axis`.
+"""
 
 import math
 from typing import Any
 
+from numpy import ndarray
+
 from . import _native as c
 from ._arguments import interval
-from ._families import ArrayLike
+from ._families import ArrayLike, as_callers, as_native, is_tensor
+from ._histogram import count_in_bins
+from ._routing import dim_as_axis, route
 
 
-def sum(x: ArrayLike, *, skip_nan: bool = False, device: str = "auto") -> int | float:
-    """The sum of all elements. That of integers is exact, or a ValueError past 64 bits."""
-    return c.sum(device, x, skip_nan)
+def sum(
+    x: ArrayLike,
+    axis: int | None = None,
+    *,
+    keepdims: bool = False,
+    skip_nan: bool = False,
+    dim: int | None = None,
+    device: str = "auto",
+) -> Any:
+    """The sum. That of integers is exact, or a ValueError past 64 bits."""
+    if dim is not None:
+        axis = dim_as_axis(axis, None, dim)
+    calls = c if type(x) is ndarray else route(x)
+    return calls.reduce(device, x, c.WK_OP_SUM, axis, keepdims, skip_nan)
 
 
-def min(x: ArrayLike, *, skip_nan: bool = False, device: str = "auto") -> int | float:
+def min(
+    x: ArrayLike,
+    axis: int | None = None,
+    *,
+    keepdims: bool = False,
+    skip_nan: bool = False,
+    dim: int | None = None,
+    device: str = "auto",
+) -> Any:
     """The least element."""
-    return c.min(device, x, skip_nan)
+    if dim is not None:
+        axis = dim_as_axis(axis, None, dim)
+    calls = c if type(x) is ndarray else route(x)
+    return calls.reduce(device, x, c.WK_OP_MIN, axis, keepdims, skip_nan)
 
 
-def max(x: ArrayLike, *, skip_nan: bool = False, device: str = "auto") -> int | float:
+def max(
+    x: ArrayLike,
+    axis: int | None = None,
+    *,
+    keepdims: bool = False,
+    skip_nan: bool = False,
+    dim: int | None = None,
+    device: str = "auto",
+) -> Any:
     """The greatest element."""
-    return c.max(device, x, skip_nan)
+    if dim is not None:
+        axis = dim_as_axis(axis, None, dim)
+    calls = c if type(x) is ndarray else route(x)
+    return calls.reduce(device, x, c.WK_OP_MAX, axis, keepdims, skip_nan)
 
 
-def argmin(x: ArrayLike, *, skip_nan: bool = False, device: str = "auto") -> int:
-    """The position of the first least element, in the flattened array."""
-    return c.argmin(device, x, skip_nan)
+def argmin(
+    x: ArrayLike,
+    axis: int | None = None,
+    *,
+    keepdims: bool = False,
+    skip_nan: bool = False,
+    dim: int | None = None,
+    device: str = "auto",
+) -> Any:
+    """The position of the first least element; without an axis, in the flattened array."""
+    if dim is not None:
+        axis = dim_as_axis(axis, None, dim)
+    calls = c if type(x) is ndarray else route(x)
+    return calls.reduce(device, x, c.WK_OP_ARGMIN, axis, keepdims, skip_nan)
 
 
-def argmax(x: ArrayLike, *, skip_nan: bool = False, device: str = "auto") -> int:
-    """The position of the first greatest element, in the flattened array."""
-    return c.argmax(device, x, skip_nan)
+def argmax(
+    x: ArrayLike,
+    axis: int | None = None,
+    *,
+    keepdims: bool = False,
+    skip_nan: bool = False,
+    dim: int | None = None,
+    device: str = "auto",
+) -> Any:
+    """The position of the first greatest element; without an axis, in the flattened array."""
+    if dim is not None:
+        axis = dim_as_axis(axis, None, dim)
+    calls = c if type(x) is ndarray else route(x)
+    return calls.reduce(device, x, c.WK_OP_ARGMAX, axis, keepdims, skip_nan)
 
 
-def mean(x: ArrayLike, *, skip_nan: bool = False, device: str = "auto") -> float:
-    """The mean of all elements."""
-    return c.mean(device, x, skip_nan)
+def mean(
+    x: ArrayLike,
+    axis: int | None = None,
+    *,
+    keepdims: bool = False,
+    skip_nan: bool = False,
+    dim: int | None = None,
+    device: str = "auto",
+) -> Any:
+    """The mean."""
+    if dim is not None:
+        axis = dim_as_axis(axis, None, dim)
+    calls = c if type(x) is ndarray else route(x)
+    return calls.reduce(device, x, c.WK_OP_MEAN, axis, keepdims, skip_nan)
 
 
-def norm(x: ArrayLike, *, skip_nan: bool = False, device: str = "auto") -> float:
-    """The two-norm of all elements, without overflow or underflow on the way."""
-    return c.norm(device, x, skip_nan)
+def _norms(x: ArrayLike, axis: int | None, keepdims: bool, skip_nan: bool, device: str) -> Any:
+    """The library has no norm by row. Each row is scaled by its greatest size."""
+    xp, terms = as_native("x", x)
+    cast = terms.to if is_tensor(x) else terms.astype
+    sizes = abs(cast(xp.float64))
+    scales = max(sizes, axis, keepdims=True, skip_nan=True, device=device)
+    scales = xp.where((scales > 0) & (scales < math.inf), scales, 1.0)
+    squares = sum((sizes / scales) ** 2, axis, keepdims=True, skip_nan=skip_nan, device=device)
+    norms = xp.sqrt(squares) * scales
+    if "float" in str(terms.dtype):
+        norms = norms.to(terms.dtype) if is_tensor(x) else norms.astype(terms.dtype)
+    return as_callers(x, norms if keepdims else norms.squeeze(axis))
 
 
-def dot(x: ArrayLike, y: ArrayLike, *, skip_nan: bool = False, device: str = "auto") -> int | float:
+def norm(
+    x: ArrayLike,
+    axis: int | None = None,
+    *,
+    keepdims: bool = False,
+    skip_nan: bool = False,
+    dim: int | None = None,
+    device: str = "auto",
+) -> Any:
+    """The two-norm, without overflow or underflow on the way."""
+    if dim is not None:
+        axis = dim_as_axis(axis, None, dim)
+    if axis is not None or keepdims:
+        return _norms(x, axis, keepdims, skip_nan, device)
+    calls = c if type(x) is ndarray else route(x)
+    return calls.reduce(device, x, c.OP_NORM, None, False, skip_nan)
+
+
+def dot(x: ArrayLike, y: ArrayLike, *, skip_nan: bool = False, device: str = "auto") -> Any:
     """The inner product of two vectors. That of integers is exact, or a ValueError past 64 bits."""
-    return c.dot(device, x, skip_nan, y)
+    return (c if type(x) is ndarray else route(x, y)).dot(device, x, y, skip_nan)
 
 
 def add(x: ArrayLike, y: ArrayLike, *, out: ArrayLike | None = None, device: str = "auto") -> Any:
     """x + y, of one type and shape. Integers wrap."""
-    return c.add(device, x, y, out)
+    return (c if type(x) is ndarray else route(x, y, out)).add(device, x, y, out)
 
 
 def axpy(
     alpha: float, x: ArrayLike, y: ArrayLike, *, out: ArrayLike | None = None, device: str = "auto"
 ) -> Any:
     """alpha * x + y, of one type and shape; `out=y` updates in place. Integers wrap."""
-    return c.axpy(device, x, y, out, alpha)
+    return (c if type(x) is ndarray else route(x, y, out)).axpy(device, x, y, out, alpha)
 
 
 def cumsum(
     x: ArrayLike,
+    axis: int | None = None,
     *,
     exclusive: bool = False,
     skip_nan: bool = False,
     out: ArrayLike | None = None,
+    dim: int | None = None,
     device: str = "auto",
 ) -> Any:
-    """The running sums of the flattened array; with `exclusive`, each stops before its element.
+    """The prefix sums along an axis, or of the flattened array.
 
-    As in NumPy, integers are summed in 64 bits and wrap, unless `out` has their own type.
+    With `exclusive`, each stops before its element. As in NumPy and PyTorch, integers are summed in
+    64 bits and wrap, unless `out` has their own type.
     """
-    return c.cumsum(device, x, skip_nan, exclusive, out)
-
-
-def _span(x: ArrayLike, device: str) -> tuple[float, float]:
-    try:
-        low, high = float(c.min(device, x, False)), float(c.max(device, x, False))
-    except ValueError:  # of no values
-        return 0.0, 1.0
-    if not (math.isfinite(low) and math.isfinite(high)):
-        raise ValueError("x holds NaN or an infinity: give a range")
-    return low, high
+    if dim is not None:
+        axis = dim_as_axis(axis, None, dim)
+    calls = c if type(x) is ndarray else route(x, out)
+    return calls.cumsum(device, x, axis, exclusive, skip_nan, out)
 
 
 def histogram(
@@ -93,7 +190,9 @@ def histogram(
     device: str = "auto",
 ) -> tuple[Any, Any]:
     """The int64 counts of equal bins and their float64 edges, as numpy.histogram gives them."""
-    low, high = _span(x, device) if range is None else interval("range", range)
-    if low == high:
-        low, high = low - 0.5, high + 0.5
-    return c.histogram(device, x, bins, low, high)
+    span = None if range is None else interval("range", range)
+    calls = route(x)
+    counted: tuple[Any, Any] = (count_in_bins if calls is c else calls.histogram)(
+        device, x, bins, span
+    )
+    return counted

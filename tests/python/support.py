@@ -12,7 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 DEVICE = os.environ.get("WARPKIT_TEST_DEVICE", "cpu")
 SEED = int(os.environ.get("WARPKIT_TEST_SEED", "1"))
 DTYPES = [f"{sign}int{bits}" for sign in ("u", "") for bits in (8, 16, 32, 64)]
-DTYPES += ["float32", "float64"]
+DTYPES += ["float16", "float32", "float64"]
 
 host_only = pytest.mark.skipif(DEVICE != "cpu", reason="does not depend on the device")
 needs_gpu = pytest.mark.skipif(DEVICE != "gpu", reason="needs a GPU")
@@ -52,6 +52,8 @@ class Kind:
 
     def make(self, array):
         array = np.array(array, order="C")
+        if self.name == "wrapped" and array.dtype == bool and np.__version__.startswith("1.24"):
+            pytest.skip("this NumPy shares no bools through DLPack")
         if self.name == "torch":
             return self.module.from_numpy(array).to("cuda" if DEVICE == "gpu" else "cpu")
         if self.name == "cupy":
@@ -59,6 +61,10 @@ class Kind:
         if self.name == "jax":
             return self.module.device_put(array, self.module.devices(DEVICE)[0])
         return Wrapped(array) if self.name == "wrapped" else array
+
+    def summed(self, dtype):
+        """The type of a sum for which NumPy has this one."""
+        return np.dtype("int64") if self.name == "torch" and dtype == "uint64" else dtype
 
     def host(self, array):
         if self.name == "torch":

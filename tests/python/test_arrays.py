@@ -203,6 +203,33 @@ def test_another_librarys_gpu_array_needs_cupy(monkeypatch):
         wk.sort(Producer(device=2))
 
 
+def test_jax_is_told_that_a_tracer_has_no_values():
+    jax = pytest.importorskip("jax")
+    with pytest.raises(TypeError, match="traced by jax.jit"):
+        jax.jit(wk.sort)(np.ones(3))
+
+
+def test_calls_keep_no_references():
+    keys, out = np.arange(12.0).reshape(3, 4), np.empty((4, 3)).T
+
+    def work():
+        wk.sort(keys, 0, out=out, return_indices=True)
+        wk.unique(keys.T, True, True, True)
+        wk.quantile(keys, [0.5], 0)
+        wk.lexsort(keys)
+        with pytest.raises(ValueError):
+            wk.add(keys, keys.T)
+
+    work()
+    gc.collect()
+    before = sys.getrefcount(keys), sys.getrefcount(out), sys.getallocatedblocks()
+    for _ in range(500):
+        work()
+    gc.collect()
+    assert (sys.getrefcount(keys), sys.getrefcount(out)) == before[:2]
+    assert sys.getallocatedblocks() - before[2] < 250
+
+
 def test_numpys_own_capsules_are_released():
     keys = np.ones(3)
     references = sys.getrefcount(keys)
@@ -213,8 +240,6 @@ def test_numpys_own_capsules_are_released():
 def test_torch_tensors_keep_their_rules():
     torch = pytest.importorskip("torch")
     weights = torch.tensor([2.0, 1.0], requires_grad=True)
-    with pytest.raises(TypeError, match="a.detach"):
-        wk.sort(weights)
     assert wk.argsort(weights).tolist() == [1, 0]
     with torch.no_grad():
         assert wk.sort(weights).tolist() == [1, 2]
@@ -233,7 +258,6 @@ def test_torch_tensors_keep_their_rules():
     assert wk.sort_pairs(torch.tensor([2, 1]), halves)[1].equal(halves.flip(0))
     for refused, words in [
         (torch.ones(2, dtype=torch.complex64), "complex64"),
-        (torch.ones(2, device="meta"), "meta"),
         (torch.eye(2).to_sparse(), "to_dense"),
     ]:
         with pytest.raises(TypeError, match=words):

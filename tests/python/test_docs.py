@@ -15,9 +15,9 @@ def test_every_block_is_an_example():
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))
 def test_example(example, capsys):
-    if '"cuda"' in example:
-        if DEVICE != "gpu":
-            pytest.skip("needs a GPU")
+    if '"cuda"' in example and DEVICE != "gpu":
+        pytest.skip("needs a GPU")
+    if "import torch" in example:
         pytest.importorskip("torch")
     imports = re.findall(r"^import .*", EXAMPLES[0], re.M)
     exec("\n".join([*imports, example]), {})

@@ -148,6 +148,31 @@ def test_threads_and_memory_are_in_the_callers_hands():
 
 
 @host_only
+def test_a_lack_of_memory_empties_the_caches_and_tries_again():
+    """A family that claims a GPU, and whose cache is a limit on the process's memory."""
+    done = python("""if True:
+        import mmap, resource, numpy as np, warpkit as wk
+        from warpkit import _families
+        class Cached(_families.Family):
+            def enter(self, name, device):
+                return "cpu", self.dtypes, False, True, 0, None, False, False, None
+            def take(self, name, given): return keys
+            take_output = take
+            def free_cache(self):
+                print("freed")
+                resource.setrlimit(resource.RLIMIT_AS, limits)
+        keys, family = np.random.default_rng(1).random(4_000_000), Cached()
+        wk.set_threads(1)
+        limits = resource.getrlimit(resource.RLIMIT_AS)
+        used = int(open("/proc/self/statm").read().split()[0]) * mmap.PAGESIZE
+        resource.setrlimit(resource.RLIMIT_AS, (used + 2**21, limits[1]))
+        wk.sort(family, out=family)
+        print((np.diff(keys) >= 0).all())
+    """)
+    assert done.stdout.split() == ["freed", "True"], done.stderr
+
+
+@host_only
 def test_handles_close_once_and_are_never_duplicated():
     with wk.Graph([0], [1]) as graph:
         for duplicate in (copy.copy, pickle.dumps):

@@ -34,6 +34,18 @@ def test_every_axis_of_random_shapes(kind, rng):
             same(kind.host(wk.argsort(kind.make(keys), axis, **options)), order)
             result = wk.sort(kind.make(keys), axis, **options)
             same(kind.host(result), np.take_along_axis(keys, order, axis))
+            both = wk.sort(kind.make(keys), axis, return_indices=True, **options)
+            assert kind.host(both[0]).tobytes() == np.take_along_axis(keys, order, axis).tobytes()
+            same(kind.host(both[1]), order)
+
+
+def test_other_libraries_words_change_nothing():
+    table = np.array([[3, 1], [2, 4]])
+    for words in ({"kind": "stable"}, {"kind": "quicksort"}, {"stable": True}):
+        same(wk.sort(table, dim=0, **words), np.sort(table, 0))
+        same(wk.argsort(table, 0, **words), np.argsort(table, 0))
+    with pytest.raises(ValueError, match="kind is 'bubble'"):
+        wk.sort(table, kind="bubble")
 
 
 @pytest.mark.parametrize("axis", [0, 1])

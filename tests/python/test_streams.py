@@ -100,6 +100,23 @@ def test_a_call_waits_for_no_other_stream(library, rng):
     other.synchronize()
 
 
+def test_a_call_does_not_follow_one_on_a_busy_stream(library, rng):
+    """A context's calls follow one another, so each stream must have its own."""
+    keys = library.make(rng.random(1000))
+    first, second = library.side(), library.side()
+    for _ in range(2):  # the first time loads the kernels and takes the memory
+        library.host(keys)
+        with first:
+            library.dawdle(3 * CYCLES)
+            wk.add(keys, keys)
+        with second:
+            assert wk.sum(wk.sort(keys)) > 0
+        with first:
+            was_busy = library.busy()
+            library.host(keys)
+    assert was_busy
+
+
 def test_another_librarys_stream_is_asked_for(rng):
     """Only DLPack's stream argument can order this: the producer's stream is unknown to CuPy."""
     producer, consumer = TorchStreams(), CupyStreams()
@@ -146,12 +163,18 @@ def test_torch_captures_a_sort_in_a_graph(rng):
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         result, order = wk.sort(keys), wk.argsort(keys)
+        rows = keys.reshape(1000, -1)
+        by_row, (top, _) = wk.sort(rows), wk.top_k(rows, 5)
+        sums = wk.cumsum(top, 1)
     for _ in range(2):
         values = rng.normal(size=COUNT)
         keys.copy_(library.make(values))
         graph.replay()
         same(library.host(result), np.sort(values))
         same(values[library.host(order)], np.sort(values))
+        wanted = np.sort(values.reshape(1000, -1))
+        same(library.host(by_row), wanted)
+        np.testing.assert_allclose(library.host(sums), wanted[:, :-6:-1].cumsum(1))
     same(library.host(wk.sort(keys)), np.sort(values))
 
 

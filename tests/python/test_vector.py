@@ -39,11 +39,47 @@ def test_elementwise_and_scans(kind, rng, dtype):
         wanted = np.add(np.multiply(x.dtype.type(3), x), y)
         same(kind.host(wk.axpy(3, a, b, **on)), np.asarray(wanted))
         sums = kind.host(wk.cumsum(a, **on))
-        assert sums.dtype == np.cumsum(x).dtype
+        assert sums.dtype == (dtype if dtype == "uint64" else kind.summed(np.cumsum(x).dtype))
         np.testing.assert_allclose(sums, np.cumsum(x, dtype=float), rtol=1e-6, atol=1e-6)
         same(kind.host(wk.cumsum(a, exclusive=True, **on))[1:], sums[:-1])
         same(kind.host(a), np.asarray(x))
         same(kind.host(b), np.asarray(y))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int32", "float16", "float32", "float64"])
+@pytest.mark.parametrize("name", ["sum", "min", "max", "mean", "argmin", "argmax", "norm"])
+def test_reductions_by_axis(kind, rng, dtype, name):
+    theirs = np.linalg.norm if name == "norm" else getattr(np, name)
+    for shape in [(50,), (3, 70), (4, 1, 5)]:
+        x = moderate(rng, dtype, shape)
+        for axis, keep in [(None, True), (0, False), (0, True), (-1, False), (-1, True)]:
+            got = kind.host(
+                getattr(wk, name)(kind.make(x), axis, keepdims=keep, device=kind.device)
+            )
+            wanted = theirs(x.astype(float), axis=axis, keepdims=keep)
+            assert (got.shape, got.dtype) == (wanted.shape, kind.summed(theirs(x).dtype))
+            np.testing.assert_allclose(got, wanted, rtol=1e-3 if dtype == "float16" else 1e-6)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "float64"])
+def test_cumsum_by_axis(kind, rng, dtype):
+    for shape in [(4, 50, 3), (0, 3), (3, 0)]:
+        x = moderate(rng, "int8", shape).astype(dtype)
+        for axis in range(len(shape)):
+            same(kind.host(wk.cumsum(kind.make(x), axis, device=kind.device)), np.cumsum(x, axis))
+            same(kind.host(wk.sum(kind.make(x), axis, device=kind.device)), np.sum(x, axis))
+
+
+def test_transposed_arrays(mutable, rng):
+    x, y = moderate(rng, "int32", (6, 7)), moderate(rng, "int32", (7, 6))
+    a, b, on = mutable.make(x).T, mutable.make(y), {"device": mutable.device}
+    for left, right, wanted in [(a, a, 2 * x.T), (a, b, x.T + y), (b, a, x.T + y)]:
+        for out in (None, mutable.make(y), mutable.make(x).T):
+            same(mutable.host(wk.add(left, right, out=out, **on)), wanted)
+    assert (wk.sum(a, **on), wk.argmax(a, **on)) == (x.sum(), x.T.argmax())
+    same(mutable.host(wk.max(a, 0, **on)), x.T.max(0))
+    with pytest.raises(ValueError, match=r"x has the shape \(7, 6\), but y \(6, 7\)"):
+        wk.add(a, b.T)
 
 
 def test_any_overlap_of_out(mutable, rng):
@@ -105,6 +141,8 @@ def test_histogram(kind, rng, bins, span):
     "call, error, words",
     [
         (lambda: wk.sum([2**62, 2**62]), ValueError, "64"),
+        (lambda: wk.min(np.ones((2, 0)), 1), ValueError, "no values"),
+        (lambda: wk.sum([1], 0, dim=0), TypeError, "axis or dim"),
         (lambda: wk.min([]), ValueError, "no values"),
         (lambda: wk.add([1], [1.0]), TypeError, "x holds int64, but y holds float64"),
         (lambda: wk.add([1], [1, 2]), ValueError, "shape"),
