@@ -23,7 +23,7 @@ static const habit option_habits[] = {
 };
 
 static const habit command_habits[] = {
-    {" sum min max mean norm argmin argmax ", "reduce", "reduce FILE --op "},
+    {" sum min max mean median norm argmin argmax ", "reduce", "reduce FILE --op "},
     {" info dfs bfs sssp components scc topo ", "graph", "graph "},
     {0},
 };

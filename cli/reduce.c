@@ -1,10 +1,14 @@
 #include "numbers.h"
 
-typedef enum { SUM, MIN, MAX, MEAN, NORM, ARGMIN, ARGMAX } operation;
+#include <math.h>
+#include <stdlib.h>
+
+typedef enum { SUM, MIN, MAX, MEAN, NORM, ARGMIN, ARGMAX, MEDIAN, QUANTILE } operation;
 
 static const char *op_choice(int index)
 {
-    return (const char *[]){"sum", "min", "max", "mean", "norm", "argmin", "argmax", NULL}[index];
+    return (const char *[]){"sum",    "min",    "max",    "mean",     "norm",
+                            "argmin", "argmax", "median", "quantile", NULL}[index];
 }
 
 static wk_status reduce(wk_context *ctx, operation op, const cli_numbers *x, unsigned flags,
@@ -21,6 +25,9 @@ static wk_status reduce(wk_context *ctx, operation op, const cli_numbers *x, uns
         return wk_mean(ctx, x->type, x->values, x->count, &result->f64, flags);
     case NORM:
         return wk_norm(ctx, x->type, x->values, x->count, &result->f64, flags);
+    case MEDIAN:
+        return wk_quantiles(ctx, x->type, x->values, 1, x->count, &(double){0.5}, 1, &result->f64,
+                            flags);
     case ARGMIN:
         return wk_argmin(ctx, x->type, x->values, x->count, &result->i64, flags);
     default:
@@ -36,19 +43,88 @@ static int64_t row_of(const uint8_t *missing, int64_t position)
     return position;
 }
 
+enum { MOST_QUANTILES = 1024 };
+
+typedef struct {
+    size_t count;
+    double q[MOST_QUANTILES];
+} quantiles;
+
+static int parse_quantiles(const cli_run *run, quantiles *list)
+{
+    const char *text = NULL;
+    for (int i = 0; (text = cli_text_at(run, "quantile", i)); i++) {
+        const char *at = text;
+        char *end = NULL;
+        do {
+            double q = strtod(at, &end);
+            if (end == at || (*end && *end != ',') || !(q >= 0 && q <= 1) ||
+                list->count == MOST_QUANTILES)
+                return cli_usage_error(run,
+                                       "--quantile takes up to %d numbers from 0 to 1, as in "
+                                       "0.25,0.5,0.99, not \"%s\"",
+                                       MOST_QUANTILES, text);
+            list->q[list->count++] = q;
+            at = end + 1;
+        } while (*end);
+    }
+    return CLI_DONE;
+}
+
+/* One on each line, in the order given. */
+static int print_quantiles(cli_run *run, const cli_numbers *x, const quantiles *list,
+                           size_t missing)
+{
+    double results[MOST_QUANTILES];
+    int code = cli_check_numbers(run, x,
+                                 wk_quantiles(run->ctx, x->type, x->values, 1, x->count, list->q,
+                                              list->count, results, cli_nan_flag(run)));
+    if (code != CLI_DONE)
+        return code;
+    json_t *asked = json_array();
+    json_t *values = json_array();
+    for (size_t i = 0; i < list->count; i++) {
+        char text[WK_NUMBER_TEXT_BYTES];
+        wk_number_text(WK_F64, &results[i], text);
+        json_array_append_new(asked, json_real(list->q[i]));
+        json_array_append_new(values,
+                              isfinite(results[i]) ? json_real(results[i]) : json_string(text));
+        if (!run->json)
+            cli_print(run, "%s\n", text);
+    }
+    json_t *object =
+        json_pack("{ss so so ss sI sI}", "op", "quantile", "quantiles", asked, "values", values,
+                  "type", "f64", "count", (json_int_t)x->count, "missing", (json_int_t)missing);
+    if (run->json)
+        return cli_print_json(run, object);
+    json_decref(object);
+    return CLI_DONE;
+}
+
 static int run_reduce(cli_run *run)
 {
-    operation op = (operation)cli_choice(run, "op");
+    bool has_quantiles = cli_given(run, "quantile");
+    operation op =
+        has_quantiles && !cli_given(run, "op") ? QUANTILE : (operation)cli_choice(run, "op");
+    if (has_quantiles != (op == QUANTILE))
+        return cli_usage_error(run,
+                               "--op quantile and --quantile go together, as in --quantile 0.9");
+    quantiles list = {0};
     cli_numbers x = {0};
     wk_number result = {0};
     size_t missing = 0;
-    int code = cli_read_numbers(run, 0, &x);
+    int code = parse_quantiles(run, &list);
+    if (code == CLI_DONE)
+        code = cli_read_numbers(run, 0, &x);
     if (code == CLI_DONE) {
         missing = cli_drop_missing(&x, 1);
-        code = cli_check_numbers(run, &x, reduce(run->ctx, op, &x, cli_nan_flag(run), &result));
+        code =
+            op == QUANTILE
+                ? print_quantiles(run, &x, &list, missing)
+                : cli_check_numbers(run, &x, reduce(run->ctx, op, &x, cli_nan_flag(run), &result));
     }
-    if (code == CLI_DONE) {
-        wk_type type = op == MEAN || op == NORM ? WK_F64 : cli_widest(x.type);
+    if (code == CLI_DONE && op != QUANTILE) {
+        wk_type type = op == MEAN || op == NORM || op == MEDIAN ? WK_F64 : cli_widest(x.type);
         if (op == ARGMIN || op == ARGMAX) {
             type = WK_I64;
             result.i64 = row_of(x.array->missing, result.i64);
@@ -61,18 +137,22 @@ static int run_reduce(cli_run *run)
 
 static const cli_option options[] = {
     {"op", 0, CLI_TEXT, "OP", "what to work out", "sum", .choice = op_choice},
+    {"quantile", 'q', CLI_TEXT, "Q", "the quantiles to print, from 0 to 1, as in 0.25,0.5,0.99",
+     .repeats = true},
     {0},
 };
 
 static const cli_example examples[] = {
     {"reduce keys.npy --op max", "Prints the greatest key."},
     {"reduce quakes.csv --op mean --column mag", "Averages the cells of mag that have a value."},
+    {"reduce quakes.csv --column mag --quantile 0.5,0.99",
+     "Prints its median and 99th percentile."},
     {0},
 };
 
 const cli_command cli_reduce = {
     .name = "reduce",
-    .summary = "sum, min, max, mean, norm, argmin or argmax",
+    .summary = "sum, min, max, mean, norm, argmin, argmax, median or quantiles",
     .operands = "[FILE]",
     .most_operands = 1,
     .description =
@@ -80,7 +160,8 @@ const cli_command cli_reduce = {
         "that does not fit 64 bits is an error. Reals are summed in double precision, with the "
         "same result on every device.\n"
         "Missing cells are left out. A NaN makes the result nan, and is what argmin and argmax "
-        "find. Those two give the first position, from 0, counting missing cells too.",
+        "find. Those two give the first position, from 0, counting missing cells too. "
+        "The median and quantiles interpolate between two values, as NumPy's do.",
     .options = {options, cli_column_option, cli_nan_option, cli_number_options, cli_input_options,
                 cli_dialect_options},
     .examples = examples,

@@ -1,4 +1,4 @@
-/* sort and merge. */
+/* sort, merge and group. */
 #include "data.h"
 #include "ranks.h"
 
@@ -7,11 +7,20 @@
 #include <string.h>
 #include <unistd.h>
 
-extern const cli_command cli_merge;
+extern const cli_command cli_merge, cli_group;
+
+/* For an option that not all three have. */
+static bool has(const cli_run *run, const char *name)
+{
+    for (int i = 0; i < run->setting_count; i++)
+        if (strcmp(run->settings[i].option->name, name) == 0)
+            return true;
+    return false;
+}
 
 static bool merges(const cli_run *run)
 {
-    return run->command == &cli_merge || cli_given(run, "merge");
+    return run->command == &cli_merge || has(run, "merge");
 }
 
 static int add_files_and_columns(cli_run *run, wk_input *input)
@@ -59,13 +68,12 @@ static int configure(cli_run *run, wk_file_sort *sort)
         return code;
     if (!own_command && merges(run) && cli_given(run, "algo"))
         return cli_usage_error(run, "--merge takes no --algo: warpkit merge has its own");
-    unsigned flags = (cli_given(run, "reverse") ? WK_DESCENDING : 0U) |
-                     (cli_given(run, "unique") ? WK_UNIQUE : 0U) |
-                     (cli_given(run, "index") ? WK_POSITIONS : 0U) |
-                     (cli_goes_into_json(run) ? WK_NO_UTF16 : 0U) |
-                     (!own_command && cli_given(run, "force") ? WK_FORCE : 0U);
+    unsigned flags =
+        (cli_given(run, "reverse") ? WK_DESCENDING : 0U) | (has(run, "unique") ? WK_UNIQUE : 0U) |
+        (has(run, "index") ? WK_POSITIONS : 0U) | (has(run, "count") ? WK_COUNTS : 0U) |
+        (cli_goes_into_json(run) ? WK_NO_UTF16 : 0U) | (has(run, "force") ? WK_FORCE : 0U);
     wk_status st = wk_file_sort_set_flags(sort, flags);
-    if (st == WK_OK)
+    if (st == WK_OK && run->command != &cli_group)
         st = own_command ? wk_file_sort_set_merge_algorithm(sort, cli_text(run, "algo"))
                          : wk_file_sort_set_algorithm(sort, cli_text(run, "algo"));
     if (st == WK_OK && cli_given(run, "top"))
@@ -74,7 +82,7 @@ static int configure(cli_run *run, wk_file_sort *sort)
         st = wk_file_sort_set_memory(sort, memory);
     if (st == WK_OK)
         st = wk_file_sort_set_temporary_folder(sort, cli_text(run, "temp-dir"));
-    if (st == WK_OK)
+    if (st == WK_OK && run->command != &cli_group)
         st = wk_file_sort_set_output_format(sort, cli_output_format(run, WK_FORMAT_AUTO));
     return cli_check(run, st);
 }
@@ -91,18 +99,37 @@ static int check_order(cli_run *run, wk_file_sort *sort, wk_input *input)
                                               cli_json_text(report->disorder)));
     if (code != CLI_DONE || !report->disorder)
         return code;
-    return cli_given(run, "check-quietly") ? CLI_FAILED : cli_fail("%s", report->disorder);
+    return has(run, "check-quietly") ? CLI_FAILED : cli_fail("%s", report->disorder);
+}
+
+static const char *op_choice(int index)
+{
+    /* In the order of wk_op. */
+    return (const char *[]){"sum", "min", "max", "mean", "count", NULL}[index];
+}
+
+static int run_job(cli_run *run, wk_file_sort *sort, wk_input *input, wk_output *output)
+{
+    if (run->command == &cli_group) {
+        const char *column = cli_text(run, "column");
+        wk_op usual = column ? WK_OP_SUM : WK_OP_COUNT;
+        wk_op op = cli_given(run, "op") ? (wk_op)cli_choice(run, "op") : usual;
+        return cli_check(run, wk_file_sort_group(sort, input, op, column, output));
+    }
+    if ((merges(run) || has(run, "count")) && cli_rank_count() > 1)
+        return cli_usage_error(run, "ranks neither merge nor count: use plain warpkit");
+    if (merges(run) || has(run, "count"))
+        return cli_check(
+            run, (merges(run) ? wk_file_sort_merge : wk_file_sort_run)(sort, input, output));
+    return cli_sort_files(run, sort, input, output);
 }
 
 static int write_sorted(cli_run *run, wk_file_sort *sort, wk_input *input)
 {
     wk_output *output = NULL;
     int code = cli_begin_data(run, sort, &output);
-    if (code == CLI_DONE && merges(run) && cli_rank_count() > 1)
-        code = cli_usage_error(run, "ranks do not merge: use plain warpkit, or omit --merge");
     if (code == CLI_DONE)
-        code = merges(run) ? cli_check(run, wk_file_sort_merge(sort, input, output))
-                           : cli_sort_files(run, sort, input, output);
+        code = run_job(run, sort, input, output);
     const wk_file_report *report = wk_file_sort_report(sort);
     json_t *about =
         json_pack("{ss sI sI sI ss ss}", "format", wk_format_name(report->input_format), "count",
@@ -125,8 +152,7 @@ static int write_sorted(cli_run *run, wk_file_sort *sort, wk_input *input)
 static int run_sort(cli_run *run)
 {
     static const char *const need_output[] = {"output", "output-format", "index", "top"};
-    bool check =
-        run->command != &cli_merge && (cli_given(run, "check") || cli_given(run, "check-quietly"));
+    bool check = has(run, "check") || has(run, "check-quietly");
     for (size_t i = 0; check && i < sizeof need_output / sizeof *need_output; i++)
         if (cli_given(run, need_output[i]))
             return cli_usage_error(run, "--check writes nothing, so it cannot take --%s",
@@ -166,7 +192,12 @@ static const cli_option options[] = {
     {"reverse", 'r', .help = "turn the direction of every key; missing values stay last"},
     {"unique", 'u', .help = "of rows with equal keys, keep only the first"},
     {"top", 0, CLI_COUNT, "K", .help = "write only the first K of the order"},
+    {"count", .help = "as --unique, with how many rows each stands for before it"},
     {"index", .help = "write the positions, from 0, in place of the rows"},
+    {0},
+};
+
+static const cli_option memory_options[] = {
     {"memory", 0, CLI_SIZE, "SIZE",
      .help = "beyond this much, as in 500M or 2G, spill to temporary files (default: most of what "
              "is free)"},
@@ -198,8 +229,8 @@ const cli_command cli_sort = {
     .operands = "[FILE]...",
     .most_operands = CLI_ANY_NUMBER,
     .description = cli_sort_description,
-    .options = {options, sort_options, cli_key_options, cli_input_options, cli_dialect_options,
-                cli_output_options, cli_gnu_options},
+    .options = {options, memory_options, sort_options, cli_key_options, cli_input_options,
+                cli_dialect_options, cli_output_options, cli_gnu_options},
     .examples = cli_sort_examples,
     .run = run_sort,
 };
@@ -221,8 +252,41 @@ const cli_command cli_merge = {
                    "already be in the order that the options describe; if one is not, the message "
                    "says where, and nothing is written. Of equal keys, those of A come first, and "
                    "--index counts through A and then B.",
-    .options = {options, merge_options, cli_key_options, cli_input_options, cli_dialect_options,
-                cli_output_options, cli_gnu_options},
+    .options = {options, memory_options, merge_options, cli_key_options, cli_input_options,
+                cli_dialect_options, cli_output_options, cli_gnu_options},
     .examples = merge_examples,
+    .run = run_sort,
+};
+
+static const cli_option group_options[] = {
+    {"by", 0, CLI_TEXT, "COL[:desc]", "a column whose values make the groups, as in sort",
+     .repeats = true},
+    {"op", 0, CLI_TEXT, "OP", "what to work out for each (default: sum with a --column)",
+     .choice = op_choice},
+    {"column", 'c', CLI_TEXT, "COL", .help = "the numbers for that, by name or by number from 1"},
+    {"reverse", 'r', .help = "turn the order of the groups; missing keys stay last"},
+    {"top", 0, CLI_COUNT, "K", .help = "write only the first K groups"},
+    {0},
+};
+
+static const cli_example group_examples[] = {
+    {"group sales.csv --by region", "Counts the rows of each region."},
+    {"group sales.csv --by region --op mean --column amount", "Also averages their amounts."},
+    {0},
+};
+
+const cli_command cli_group = {
+    .name = "group",
+    .summary = "count, sum, min, max or mean for each key of a table",
+    .operands = "[FILE]...",
+    .most_operands = CLI_ANY_NUMBER,
+    .description =
+        "Prints CSV with a row for each group of equal keys, in their order: the keys, "
+        "the count of rows, and the result. Tables are read as sort reads them, at any "
+        "size. Missing cells and NaNs are left out of the result, and sums do not depend "
+        "on the order of the rows.",
+    .options = {group_options, memory_options, cli_key_options, cli_input_options,
+                cli_dialect_options},
+    .examples = group_examples,
     .run = run_sort,
 };

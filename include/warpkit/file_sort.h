@@ -24,7 +24,9 @@ enum {
     /* WK_DESCENDING turns the direction of every key, and WK_FORCE is for the algorithm. */
     WK_UNIQUE = 0x10000,    /* of items with equal keys, keep only the first */
     WK_POSITIONS = 0x20000, /* write each item's position in the input, from 0, as an i64 array */
-    WK_NO_UTF16 = 0x40000   /* write UTF-8 where the input is UTF-16 */
+    WK_NO_UTF16 = 0x40000,  /* write UTF-8 where the input is UTF-16 */
+    /* As WK_UNIQUE, but as text, and each item after the number of those that it stands for. */
+    WK_COUNTS = 0x80000
 };
 WK_API wk_status wk_file_sort_set_flags(wk_file_sort *sort, unsigned flags);
 
@@ -68,6 +70,14 @@ WK_API wk_status wk_file_sort_run(wk_file_sort *sort, wk_input *input, wk_output
 /* The same for an input of files that are each in order, which it merges. Of equal keys, those of
  * an earlier file come first. A file that is not in order gives WK_BAD_INPUT, with the place. */
 WK_API wk_status wk_file_sort_merge(wk_file_sort *sort, wk_input *input, wk_output *output);
+
+/* Writes CSV with a row for each group of equal keys, in their order: the input's columns, the
+ * count of rows, and op over the numbers in column. op is WK_OP_SUM, WK_OP_MIN, WK_OP_MAX or
+ * WK_OP_MEAN; or WK_OP_COUNT, with column NULL, for the count alone. Missing values and NaNs are
+ * left out, and a group of nothing else has an empty result. Sums of integers are exact at any
+ * size. */
+WK_API wk_status wk_file_sort_group(wk_file_sort *sort, wk_input *input, wk_op op,
+                                    const char *column, wk_output *output);
 
 /* Finds whether the input is already in order, strictly so with WK_UNIQUE. Disorder is no failure:
  * see the report. */

@@ -71,6 +71,15 @@ class Headers(Case):
         ]:
             self.assertEqual(self.order(content, "--by", by), order, content)
 
+    def test_titles_above_a_headerless_table(self):
+        name = self.write("in", "Report,,\nOf fruit\n,,\npear,3,a\nfig,1,b\nnut,2,c\n")
+        self.assertEqual(
+            self.ok("sort", name, name, "--by=2", "--index").split()[:3], [b"1", b"4", b"2"]
+        )
+        content = "kiwi,\npear,3\nfig,1\nnut,2\n"
+        self.refused("sort", "--by=2", "--no-header", stdin=content, saying="--skip 0")
+        self.assertEqual(self.order(content, "--by=2", "--no-header", "--skip=0"), [2, 3, 1, 0])
+
     def test_the_total_of_wc_is_not_added(self):
         content = "  120 a.c\n    9 b.c\n   30 d.c\n  159 total\n"
         self.refused("reduce", "-c1", stdin=content, saying="--footer 1")

@@ -150,7 +150,7 @@ class Files(CommandTest):
     def test_top_selects(self):
         done = self.warpkit("sort", "--top=3", "--verbose", stdin=lines(shuffled(5000)))
         self.assertEqual(done.stdout, b"0\n1\n2\n")
-        self.assertRegex(done.stderr, r"(?m)^select +cpu +[\d.]+ ms")
+        self.assertRegex(done.stderr, r"(?m)^top k +cpu +[\d.]+ ms")
 
     def test_json_holds_the_result_unless_it_went_to_a_file(self):
         found = self.json("sort", "--by=k", stdin='k,v\r\n2,"é"\r\n1,b\r\n'.encode("utf-16"))

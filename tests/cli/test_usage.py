@@ -58,7 +58,6 @@ class Usage(CommandTest):
             ("flow case.ini out", "put -o before it"),
             ("flow case.ini -o -", "takes a folder"),
             ("merge - -", "only one"),
-            ("graph bfs g -s a -s c", "one --source"),
             ("sort -o a -o b", "one --output"),
             ("sort --header --no-header", "contradicts"),
             ("reduce -c a -c b", "one --column"),

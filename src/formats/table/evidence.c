@@ -223,7 +223,8 @@ static wk_status settle_values(const inquiry *q)
     if (seen & WKI_SIZE)
         return refuse(q, WKI_SIZE,
                       "is a size in powers of 1000 or of 1024, and rounded: write plain numbers");
-    if (q->key->declared.has_type)
+    if (q->key->declared.has_type &&
+        (!q->keys->has_operand || wki_type_is_float(q->key->declared.type)))
         return WK_OK;
     if (seen & WKI_OVERFLOW)
         return refuse(q, WKI_OVERFLOW, "is past the range of f64");

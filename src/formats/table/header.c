@@ -272,6 +272,27 @@ static wk_status refuse_row(const wki_sample *s, size_t row, const char *file, u
                     (unsigned long long)line, wki_excerpt_of(r->at, r->length).text, cause);
 }
 
+wk_status wki_find_first_row(const wki_sample *s, const char *file, uint64_t line,
+                             size_t *first_row)
+{
+    *first_row = s->input->skip == WKI_UNSET ? wki_leading_comments(s) : 0;
+    size_t row = *first_row;
+    for (; s->input->skip == WKI_UNSET && row < wki_title_rows(s) && s->width > 1; row++) {
+        wki_traits traits[WKI_SAMPLE_COLUMNS];
+        wki_sample_traits(s, row, traits);
+        if (s->rows[row].extent > 1 || !(traits[0] & WKI_WORD))
+            break;
+    }
+    if (row == *first_row || row == wki_title_rows(s) || s->dialect.open_ended)
+        return WK_OK;
+    if (!s->rows[row].after_gap)
+        return refuse_row(s, *first_row, file, line,
+                          "could be a title or data: give the number of lines above the data with "
+                          "--skip, or say --skip 0");
+    *first_row = row;
+    return WK_OK;
+}
+
 wk_status wki_find_header(const wki_sample *s, const char *file, uint64_t line, size_t *header,
                           size_t *first_row)
 {
@@ -279,7 +300,7 @@ wk_status wki_find_header(const wki_sample *s, const char *file, uint64_t line, 
     *header = WKI_NO_ROW;
     *first_row = in->skip == WKI_UNSET ? wki_leading_comments(s) : 0;
     if (in->header_rows == 0)
-        return WK_OK;
+        return wki_find_first_row(s, file, line, first_row);
     size_t row = first_full_row(s);
     int wanted = wki_names_wanted(in, s->width);
     if (wanted > 0)
@@ -295,7 +316,8 @@ wk_status wki_find_header(const wki_sample *s, const char *file, uint64_t line, 
         return refuse_row(s, row + 1, file, line,
                           "looks like more of the header: say --header-rows 2 if it is, or "
                           "--header-rows 1 if it is data");
-    if (likeness != WKI_LIKE_DATA)
-        *header = row;
+    if (likeness == WKI_LIKE_DATA)
+        return wki_find_first_row(s, file, line, first_row);
+    *header = row;
     return WK_OK;
 }

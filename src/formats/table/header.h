@@ -17,6 +17,10 @@ wki_likeness wki_judge_row(const wki_sample *sample, size_t row);
 /* Where spaces part the cells, the "#" before a header such as "# x y" is not one of them. */
 void wki_uncover_header(wki_sample *sample);
 
+/* In a table without a header: passes comments, and titles that a blank row sets apart. */
+wk_status wki_find_first_row(const wki_sample *sample, const char *file, uint64_t line,
+                             size_t *first_row);
+
 /* Sets the header's row; or WKI_NO_ROW, and then first_row is where the data starts. The sample is
  * not empty, and begins on that line of the file. */
 wk_status wki_find_header(const wki_sample *sample, const char *file, uint64_t line, size_t *header,

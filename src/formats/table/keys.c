@@ -31,6 +31,23 @@ wki_cell wki_key_cell(const wki_keys *keys, const wki_piece *piece, size_t row, 
     return cells[key];
 }
 
+WKI_INLINE wki_cell whole_text(const wki_table *table, const wki_piece *piece, size_t row, int key,
+                               wki_cell cell)
+{
+    if (table->keys[key].runs_to_end && !cell.quoted) {
+        wki_cell line = row_content(table, piece, row);
+        cell.length = (size_t)(line.at + line.length - cell.at);
+    }
+    return cell;
+}
+
+wki_cell wki_whole_key_cell(const wki_keys *keys, const wki_piece *piece, size_t row, int key)
+{
+    wki_cell cell = wki_key_cell(keys, piece, row, key);
+    return keys->readings[key].kind == WKI_WORDS ? whole_text(keys->table, piece, row, key, cell)
+                                                 : cell;
+}
+
 /* ---- From a cell to its parts ---- */
 
 WKI_INLINE bool takes_plain_numbers(const wki_keys *keys, const wki_reading *reading)
@@ -195,16 +212,13 @@ WKI_INLINE void store_parts(job *j, int key, size_t row, wki_cell cell, wki_trai
     const wki_table *table = j->keys->table;
     const wki_reading *reading = &j->keys->readings[key];
     int part = j->keys->first_part[key];
-    bool natural = table->keys[key].declared.natural;
+    bool natural = table->keys[key].declared.natural && reading->kind == WKI_WORDS;
     bool missing = false;
     if (reading->kind == WKI_WORDS &&
         !(table->is_table && (traits & WKI_ABSENT) && value->absence > reading->text_up_to)) {
         if (table->dialect.padded && !cell.quoted)
             cell = wki_trim(cell);
-        if (table->keys[key].runs_to_end && !cell.quoted) {
-            wki_cell line = row_content(table, j->piece, row);
-            cell.length = (size_t)(line.at + line.length - cell.at);
-        }
+        cell = whole_text(table, j->piece, row, key, cell);
         if (natural)
             set_part(j, part++, row, natural_part(j, cell));
         set_part(j, part, row, text_part(j, cell));

@@ -315,6 +315,9 @@ wk_status wki_join_table(const wk_input *in, const wki_origin *origin, wki_sourc
             origin->name, wki_excerpt_of(s->rows[0].at, s->rows[0].length).text,
             wki_excerpt_of((const char *)table->head.data + table->header_at, table->header_length)
                 .text);
-    size_t count = head_bytes(s, header, table->skips_comments ? wki_leading_comments(s) : 0);
-    return take_head(in, source, s->text.bytes, count, NULL, line);
+    size_t first_row = table->skips_comments ? wki_leading_comments(s) : 0;
+    if (table->is_table && !table->has_header)
+        st = wki_find_first_row(s, origin->name, *line, &first_row);
+    size_t count = head_bytes(s, header, first_row);
+    return st == WK_OK ? take_head(in, source, s->text.bytes, count, NULL, line) : st;
 }

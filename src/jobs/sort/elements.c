@@ -2,15 +2,9 @@
 #include "jobs/sort/job.h"
 #include "sort/cpu/codes.h"
 
-static void move_element(wki_piece *piece, size_t item_bytes, size_t to, size_t from)
-{
-    char *data = piece->data.data;
-    memmove(data + to * item_bytes, data + from * item_bytes, item_bytes);
-    if (piece->positions.used)
-        ((uint64_t *)piece->positions.data)[to] = ((uint64_t *)piece->positions.data)[from];
-}
+#include <math.h>
 
-static wk_status number_elements(wki_file_job *job, wki_piece *piece, const size_t *picks)
+static wk_status number_elements(wki_file_job *job, wki_piece *piece)
 {
     wk_status st = wki_buffer_fit(job->ctx, &piece->positions, piece->count * sizeof(uint64_t));
     if (st != WK_OK)
@@ -18,44 +12,76 @@ static wk_status number_elements(wki_file_job *job, wki_piece *piece, const size
     uint64_t *positions = piece->positions.data;
 #pragma omp parallel for num_threads(wki_team(job->ctx, 8 * piece->count))
     for (size_t i = 0; i < piece->count; i++)
-        positions[i] = piece->first_position + (picks ? picks[i] : i);
+        positions[i] = piece->first_position + i;
     piece->positions.used = piece->count * sizeof(uint64_t);
     return WK_OK;
 }
 
-static void drop_repeats(const wki_file_job *job, wki_piece *piece)
+/* Keeps count elements: the keys in job->digits, which came from the places in job->picks. */
+static void keep_picked(const wki_file_job *job, wki_piece *piece, size_t count)
 {
-    wki_order order = wki_order_for(job->type, job->descending);
-    size_t item_bytes = wki_type_bytes(job->type);
-    size_t kept = 1;
-    uint64_t last = wki_tie_at(piece->data.data, item_bytes, order, 0);
-    for (size_t i = 1; i < piece->count && kept < job->top; i++) {
-        uint64_t code = wki_tie_at(piece->data.data, item_bytes, order, i);
-        if (code != last && kept++ != i)
-            move_element(piece, item_bytes, kept - 1, i);
-        last = code;
-    }
-    piece->count = kept;
+    memcpy(piece->data.data, job->digits.data, count * wki_type_bytes(job->type));
+    piece->count = count;
+    if (!job->with_positions)
+        return;
+    uint64_t *picks = job->picks.data;
+    const uint64_t *positions = piece->positions.data;
+    for (size_t i = 0; i < count; i++)
+        picks[i] = positions[picks[i]];
+    memcpy(piece->positions.data, picks, count * sizeof *picks);
+}
+
+static wk_status make_room(wki_file_job *job, size_t count)
+{
+    wk_status st = wki_buffer_fit(job->ctx, &job->digits, count * wki_type_bytes(job->type));
+    return st == WK_OK ? wki_buffer_fit(job->ctx, &job->picks, count * sizeof(int64_t)) : st;
+}
+
+static wk_status keep_top(wki_file_job *job, wki_piece *piece, unsigned flags)
+{
+    wk_status st = make_room(job, job->top);
+    if (st == WK_OK)
+        st = wk_top_k(job->ctx, job->type, piece->data.data, 1, piece->count, job->top,
+                      job->digits.data, job->picks.data, flags);
+    if (st != WK_OK)
+        return st;
+    /* Selection takes both zeros for equal, and all NaNs; a sort without positions orders their
+     * bits. So where the last that is kept is one of those, the whole piece is sorted. */
+    double last = wk_number_at(job->type, job->digits.data, job->top - 1, NULL).f64;
+    if (job->with_positions || !wki_type_is_float(job->type) || (last != 0 && !isnan(last)))
+        keep_picked(job, piece, job->top);
+    return WK_OK;
+}
+
+static wk_status drop_repeats(wki_file_job *job, wki_piece *piece)
+{
+    size_t count = 0;
+    wk_status st = make_room(job, piece->count);
+    if (st == WK_OK)
+        st = wk_run_lengths(job->ctx, job->type, piece->data.data, piece->count, NULL, NULL,
+                            job->picks.data, &count);
+    /* The runs' own keys would lose the sign of a zero, and a NaN's bits. */
+    if (st == WK_OK && count < piece->count)
+        st = wk_gather(job->ctx, piece->data.data, wki_type_bytes(job->type), piece->count, WK_I64,
+                       job->picks.data, count, job->digits.data, 0);
+    if (st == WK_OK && count < piece->count)
+        keep_picked(job, piece, count);
+    return st;
 }
 
 wk_status wki_sort_elements(wki_file_job *job, wki_piece *piece)
 {
-    size_t item_bytes = wki_type_bytes(job->type);
-    wk_status st = wki_select(job, job->type, piece->data.data, piece->count, job->descending);
-    const size_t *picks = job->picks.used ? job->picks.data : NULL;
-    if (picks) {
-        piece->count = job->picks.used / sizeof *picks;
-        for (size_t i = 0; i < piece->count; i++)
-            move_element(piece, item_bytes, i, picks[i]);
-    }
-    if (st == WK_OK && job->with_positions && !piece->positions.used)
-        st = number_elements(job, piece, picks);
+    unsigned flags = job->descending ? WK_DESCENDING : 0;
+    wk_status st =
+        job->with_positions && !piece->positions.used ? number_elements(job, piece) : WK_OK;
+    if (st == WK_OK && !job->unique && job->top > 0 && job->top <= piece->count / 4)
+        st = keep_top(job, piece, flags);
     if (st == WK_OK)
-        st = wki_job_first_sort(
-            job, job->type, piece->data.data, job->with_positions ? piece->positions.data : NULL,
-            sizeof(uint64_t), piece->count, job->descending ? WK_DESCENDING : 0);
+        st = wki_job_first_sort(job, job->type, piece->data.data,
+                                job->with_positions ? piece->positions.data : NULL,
+                                sizeof(uint64_t), piece->count, flags);
     if (st == WK_OK && job->unique)
-        drop_repeats(job, piece);
+        st = drop_repeats(job, piece);
     piece->count = wki_min(piece->count, job->top);
     return st;
 }

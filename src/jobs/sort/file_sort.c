@@ -13,7 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { LEAST_MEMORY = 4 << 10, LEAST_DEFAULT_MEMORY = 4 << 20, CACHED_BYTES = 2 << 20 };
+enum { LEAST_MEMORY = 4 << 10, LEAST_DEFAULT_MEMORY = 4 << 20 };
 
 wk_status wk_file_sort_open(wk_context *ctx, wk_file_sort **sort)
 {
@@ -39,8 +39,9 @@ wk_status wk_file_sort_set_flags(wk_file_sort *sort, unsigned flags)
 {
     if (!sort)
         return WK_BAD_ARGUMENT;
-    wk_status st = wki_check_flags(
-        sort->ctx, flags, WK_DESCENDING | WK_UNIQUE | WK_POSITIONS | WK_NO_UTF16 | WK_FORCE);
+    wk_status st = wki_check_flags(sort->ctx, flags,
+                                   WK_DESCENDING | WK_UNIQUE | WK_POSITIONS | WK_NO_UTF16 |
+                                       WK_COUNTS | WK_FORCE);
     if (st == WK_OK)
         sort->flags = flags;
     return st;
@@ -113,8 +114,17 @@ const wk_file_report *wk_file_sort_report(const wk_file_sort *sort)
 
 /* ---- Jobs ---- */
 
-static wk_status open_job(wk_file_sort *sort, wk_input *input, bool merges, wki_file_job *job)
+typedef struct {
+    bool merges;
+    bool groups; /* into CSV; then unless op is WK_OP_COUNT, the input's last column is its operand
+                  */
+    wk_op op;
+} task;
+
+static wk_status open_job(wk_file_sort *sort, wk_input *input, task t, wki_file_job *job)
 {
+    bool merges = t.merges;
+    bool groups = t.groups || (sort->flags & WK_COUNTS);
     wk_context *ctx = sort->ctx;
     sort->report = (wk_file_report){0};
     sort->disorder.found[0] = '\0';
@@ -122,13 +132,14 @@ static wk_status open_job(wk_file_sort *sort, wk_input *input, bool merges, wki_
     *job =
         (wki_file_job){.ctx = ctx,
                        .descending = sort->flags & WK_DESCENDING,
-                       .unique = sort->flags & WK_UNIQUE,
+                       .unique = !groups && (sort->flags & WK_UNIQUE),
+                       .groups = groups,
                        .with_positions = sort->flags & WK_POSITIONS,
                        .algorithm = algorithm ? algorithm->name : NULL,
                        .force = sort->flags & WK_FORCE,
                        .counts = algorithm && algorithm->max_range,
                        .merges = merges,
-                       .top = sort->top,
+                       .top = groups ? UINT64_MAX : sort->top,
                        .memory_bytes = wki_min(sort->memory_bytes, SIZE_MAX / 4),
                        .temporary_folder = *sort->temporary_folder ? sort->temporary_folder : NULL,
                        .device = "cpu",
@@ -152,7 +163,8 @@ static wk_status open_job(wk_file_sort *sort, wk_input *input, bool merges, wki_
     job->type = array->type;
     reader->body.array.shifted = *array->time_code && !job->descending;
     job->keys = wki_is_binary(reader->body.format) ? NULL : &reader->keys;
-    reader->keys.unique = job->unique;
+    reader->keys.unique = job->unique || groups;
+    reader->keys.has_operand = t.groups && t.op != WK_OP_COUNT && reader->body.table.key_count > 1;
     job->item_bytes = reader->item_bytes = wki_job_item_bytes(job);
     reader->memory_bytes = job->memory_bytes;
     reader->keys.reverse = job->descending;
@@ -168,18 +180,6 @@ static void close_job(wk_file_sort *sort, wki_file_job *job)
     wki_piece_free(&sort->disorder.before);
     wki_reader_close(job->reader);
     wki_job_free(job);
-}
-
-/* Reads the next piece that can be trusted. If earlier ones cannot, it starts again and says so. */
-static wk_status next_piece(wki_reader *reader, bool *started_again)
-{
-    wk_status st = wki_reader_next(reader);
-    *started_again = st == WK_OK && reader->stale;
-    while (st == WK_OK && reader->stale && !reader->last)
-        st = wki_reader_next(reader);
-    if (st == WK_OK && reader->stale)
-        st = wki_reader_rewind(reader);
-    return st == WK_OK && *started_again ? wki_reader_next(reader) : st;
 }
 
 /* ---- Sorting, merging and checking ---- */
@@ -229,7 +229,7 @@ static wk_status sort_input(wk_file_sort *sort, wki_runs *runs, wki_writer *writ
     wk_status st = WK_OK;
     do {
         bool started_again = false;
-        st = next_piece(reader, &started_again);
+        st = wki_next_piece(reader, &started_again);
         if (started_again)
             wki_runs_clear(runs);
         if (st == WK_OK && job->merges)
@@ -238,7 +238,7 @@ static wk_status sort_input(wk_file_sort *sort, wki_runs *runs, wki_writer *writ
         if (sort->disorder.found[0])
             continue;
         bool whole = st == WK_OK && reader->last && wki_run_count(runs) == 0;
-        if (whole && writer->writes_rows && reader->printed_integers)
+        if (whole && writer->writes_rows && !job->groups && reader->printed_integers)
             wki_rows_to_elements(job, &reader->piece);
         if (st == WK_OK)
             st = wki_sort_piece(job, &reader->piece);
@@ -270,7 +270,27 @@ wk_status wki_guard_input(const wk_file_sort *sort, const wk_input *input, wk_ou
     return st;
 }
 
-static wk_status run(wk_file_sort *sort, wk_input *input, wk_output *output, bool merges)
+/* By hashing, if the groups are few and the input could be read again otherwise. */
+static wk_status group_input(wk_file_sort *sort, wk_input *input, task t, wki_runs *runs,
+                             wki_writer *writer)
+{
+    wki_file_job *job = runs->job;
+    if (!job->keys || !job->reader->body.can_reopen || job->merges || job->algorithm)
+        return sort_input(sort, runs, writer);
+    bool fits = false;
+    wk_status st = wki_preaggregate(&writer->groups, &fits);
+    if (st == WK_OK && !fits) {
+        close_job(sort, job);
+        st = open_job(sort, input, t, job);
+        return st == WK_OK ? sort_input(sort, runs, writer) : st;
+    }
+    job->with_positions = true;
+    if (st == WK_OK)
+        st = wki_sort_piece(job, &job->reader->piece);
+    return st == WK_OK ? write_piece(writer, &job->reader->piece) : st;
+}
+
+static wk_status run(wk_file_sort *sort, wk_input *input, wk_output *output, task t)
 {
     if (!sort)
         return WK_BAD_ARGUMENT;
@@ -281,18 +301,25 @@ static wk_status run(wk_file_sort *sort, wk_input *input, wk_output *output, boo
         return st;
     wki_file_job job;
     wki_writer writer = {0};
-    st = open_job(sort, input, merges, &job);
+    st = open_job(sort, input, t, &job);
     wki_runs runs = wki_no_runs(&job);
     if (st == WK_OK)
         st = wki_writer_open(&job, output, sort->output_format, !(sort->flags & WK_NO_UTF16),
                              &writer);
-    sort->report.writes_lines = writer.writes_rows;
-    if (st == WK_OK)
+    writer.groups = (wki_group_writer){&job, &writer.sink, t.groups, t.groups ? t.op : WK_OP_COUNT,
+                                       .most = sort->top};
+    if (t.groups)
+        writer.sink.encoding = WKI_ANY_ENCODING;
+    sort->report.writes_lines = writer.writes_rows || job.groups;
+    if (st == WK_OK && job.groups)
+        st = group_input(sort, input, t, &runs, &writer);
+    else if (st == WK_OK)
         st = wki_has_rows(&job) ? wki_sort_last_axis(&job, &writer)
                                 : sort_input(sort, &runs, &writer);
     if (st == WK_OK)
         st = wki_writer_end(&writer);
-    sort->report.items_written = writer.written;
+    sort->report.items_written = job.groups ? writer.groups.written : writer.written;
+    wki_groups_free(&writer.groups);
     if (writer.array.dimensions > 1) {
         sort->report.dimensions = writer.array.dimensions;
         sort->report.shape = memcpy(sort->shape, writer.array.shape, sizeof sort->shape);
@@ -304,34 +331,52 @@ static wk_status run(wk_file_sort *sort, wk_input *input, wk_output *output, boo
 
 wk_status wk_file_sort_run(wk_file_sort *sort, wk_input *input, wk_output *output)
 {
-    return run(sort, input, output, false);
+    return run(sort, input, output, (task){0});
 }
 
 wk_status wk_file_sort_merge(wk_file_sort *sort, wk_input *input, wk_output *output)
 {
-    return run(sort, input, output, true);
+    return run(sort, input, output, (task){.merges = true});
+}
+
+wk_status wk_file_sort_group(wk_file_sort *sort, wk_input *input, wk_op op, const char *column,
+                             wk_output *output)
+{
+    if (!sort)
+        return WK_BAD_ARGUMENT;
+    if (!input || input->column_count == 0 || input->column_count == WKI_MOST_KEYS)
+        return wki_fail(sort->ctx, WK_BAD_ARGUMENT, "groups need from 1 to %d columns with --by",
+                        WKI_MOST_KEYS - 1);
+    if ((unsigned)op > WK_OP_COUNT || (op == WK_OP_COUNT) != !column)
+        return wki_fail(sort->ctx, WK_BAD_ARGUMENT,
+                        "--op sum, min, max or mean needs a --column, and count takes none");
+    wk_input with_operand = *input;
+    if (column)
+        with_operand.columns[with_operand.column_count++] = (char *)column;
+    return run(sort, &with_operand, output, (task){.groups = true, .op = op});
 }
 
 wk_status wk_file_sort_check(wk_file_sort *sort, wk_input *input)
 {
     if (!sort)
         return WK_BAD_ARGUMENT;
+    if (sort->flags & WK_COUNTS)
+        return wki_fail(sort->ctx, WK_BAD_ARGUMENT, "--check writes nothing, so it cannot count");
     wki_file_job job;
-    wk_status st = open_job(sort, input, false, &job);
+    wk_status st = open_job(sort, input, (task){0}, &job);
     job.method = "comparing neighbours";
     /* Pieces that stay in the cache. A pipe in several would be copied, in case it is read twice.
      */
     if (st == WK_OK && (job.reader->body.can_reopen || !job.keys || wki_is_verbatim(input)) &&
         !wki_has_rows(&job))
-        job.reader->memory_bytes =
-            wki_min(job.memory_bytes, CACHED_BYTES * (size_t)wki_threads(sort->ctx));
+        job.reader->memory_bytes = wki_cached_piece_bytes(&job);
     if (st == WK_OK && wki_has_rows(&job))
         st = wki_check_last_axis(&job, &sort->disorder);
     /* Rows are read to the end even after disorder, since a later one may change their keys. */
     while (st == WK_OK && !job.reader->last &&
            !(sort->disorder.found[0] && wki_is_verbatim(input))) {
         bool started_again = false;
-        st = next_piece(job.reader, &started_again);
+        st = wki_next_piece(job.reader, &started_again);
         if (st == WK_OK)
             st = wki_look_for_disorder(&sort->disorder, &job, started_again);
     }

@@ -17,9 +17,11 @@ size_t wki_job_item_bytes(const wki_file_job *job)
     /* The other algorithms work on two arrays of words, which hold a position too if there is one.
      */
     size_t word_bytes = job->keys || job->with_positions ? 16 : 4;
-    size_t more_bytes = position_bytes + (job->algorithm && !job->merges ? 2 * word_bytes : 0);
+    size_t more_bytes = position_bytes + (job->groups ? sizeof(int64_t) : 0) +
+                        (job->algorithm && !job->merges ? 2 * word_bytes : 0);
     if (!job->keys)
-        return more_bytes + scratch_per_item(wki_type_bytes(job->type) + position_bytes);
+        return more_bytes + (job->unique ? wki_type_bytes(job->type) + sizeof(int64_t) : 0) +
+               scratch_per_item(wki_type_bytes(job->type) + position_bytes);
     /* A span, the keys, a row number and a mark; the sort's scratch; and as much for
      * the quarter of the rows that the threads may have in hand. */
     size_t key_bytes = wki_key_bytes(job->keys);
@@ -130,4 +132,15 @@ wk_status wki_copy_item(const wki_file_job *job, const wki_piece *piece, size_t 
     st = wki_buffer_append(job->ctx, &copy->spans, &(uint64_t){wki_span(0, length)},
                            sizeof(uint64_t));
     return st == WK_OK ? wki_parse_keys(job->keys, copy, true, &unused) : st;
+}
+
+wk_status wki_next_piece(wki_reader *reader, bool *started_again)
+{
+    wk_status st = wki_reader_next(reader);
+    *started_again = st == WK_OK && reader->stale;
+    while (st == WK_OK && reader->stale && !reader->last)
+        st = wki_reader_next(reader);
+    if (st == WK_OK && reader->stale)
+        st = wki_reader_rewind(reader);
+    return st == WK_OK && *started_again ? wki_reader_next(reader) : st;
 }

@@ -4,7 +4,7 @@
 
 #include "formats/reader.h"
 #include "sort/strings/sort.h"
-#include "warpkit/sort.h"
+#include "warpkit/group.h"
 
 typedef struct {
     wk_context *ctx;
@@ -35,6 +35,15 @@ typedef struct {
 /* The figure for item_bytes. */
 size_t wki_job_item_bytes(const wki_file_job *job);
 void wki_job_free(wki_file_job *job);
+
+/* Reads the next piece that can be trusted. If earlier ones cannot, it starts again and says so. */
+wk_status wki_next_piece(wki_reader *reader, bool *started_again);
+
+/* The memory for a piece that stays in the threads' caches from one pass over it to the next. */
+static inline size_t wki_cached_piece_bytes(const wki_file_job *job)
+{
+    return wki_min(job->memory_bytes, 2 * WKI_MIB * (size_t)wki_threads(job->ctx));
+}
 
 /* Fewer rows may be longer ones: before those, gives back the memory that more rows took. */
 wk_status wki_job_expect(wki_file_job *job, size_t count);
@@ -69,9 +78,7 @@ int wki_compare_items(const wki_file_job *job, const wki_piece *a, size_t i, con
 wk_status wki_copy_item(const wki_file_job *job, const wki_piece *piece, size_t item,
                         wki_piece *copy);
 
-/* Lists in job->picks, as rising size_t, some of the keys among which are the first job->top of
- * their order and all that tie with those. Leaves it empty where that would gain little. */
-wk_status wki_select(wki_file_job *job, wk_type type, const void *keys, size_t count,
-                     bool descending);
+/* Once the first digits are loaded: drops rows that cannot be among the first job->top. */
+wk_status wki_select_rows(wki_file_job *job, wki_string_sort *sort);
 
 #endif

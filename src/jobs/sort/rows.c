@@ -24,15 +24,7 @@ static wk_status sort_rows(ordering *o)
         sort->ids[i] = (uint32_t)i;
     if (!wki_load_first_digits(sort))
         return WK_OK;
-    wk_status st = wki_select(o->job, WK_U64, sort->digits, sort->count, false);
-    if (o->job->picks.used) {
-        const size_t *picks = o->job->picks.data;
-        sort->count = o->job->picks.used / sizeof *picks;
-        for (size_t i = 0; i < sort->count; i++) {
-            sort->digits[i] = sort->digits[picks[i]];
-            sort->ids[i] = (uint32_t)picks[i];
-        }
-    }
+    wk_status st = wki_select_rows(o->job, sort);
     return st == WK_OK ? wki_sort_strings(sort) : st;
 }
 

@@ -1,94 +1,37 @@
-/* Selection by a sampled threshold, as in Floyd and Rivest's SELECT: one pass counts the keys up to
- * it and a second lists them. Should the sample mislead, the caller just sorts everything. */
+/* Narrowing rows down, by their first digits, to those among which the top ones are. */
 #include "jobs/sort/job.h"
-#include "sort/cpu/codes.h"
 
-#include <math.h>
+enum { LEAST_ROWS = 256, DISTINCT_SAMPLE = 1 << 16 };
 
-enum { MOST_SAMPLES = 1 << 16, SAMPLE_STEP = 8, LEAST_KEYS = 256, SLICES = 256 };
-
-/* False if the sample has no code that is high enough. */
-static bool find_threshold(const wki_file_job *job, const uint64_t *sorted, size_t samples,
-                           size_t count, uint64_t *threshold)
+/* A digit that none of the top rows is above; WKI_MISSING if none is found. */
+static wk_status find_bound(wki_file_job *job, const wki_string_sort *sort, uint64_t *bound)
 {
-    /* The samples below the top-th key are binomial: allow five standard deviations. */
-    double expected = (double)job->top * (double)samples / (double)count;
-    size_t rank = (size_t)(expected + 5 * sqrt(expected)) + 4;
-    if (job->unique) {
-        rank = 0;
-        for (uint64_t distinct = 1; distinct < job->top && ++rank < samples;)
-            distinct += sorted[rank] != sorted[rank - 1];
-    }
-    *threshold = rank < samples ? sorted[rank] : 0;
-    return rank < samples;
+    /* With unique, the top-th distinct digit of any part of the rows will do. */
+    size_t found =
+        job->unique ? wki_min(sort->count / 4, DISTINCT_SAMPLE + 4 * job->top) : job->top;
+    wk_status st = wki_buffer_fit(job->ctx, &job->picks, found * sizeof *bound);
+    uint64_t *least = job->picks.data;
+    if (st == WK_OK && job->unique)
+        st = wk_unique(job->ctx, WK_U64, sort->digits, found, least, NULL, NULL, NULL, &found, 0);
+    else if (st == WK_OK)
+        st = wk_top_k(job->ctx, WK_U64, sort->digits, 1, sort->count, found, least, NULL, 0);
+    *bound = st == WK_OK && found >= job->top ? least[job->top - 1] : WKI_MISSING;
+    return st;
 }
 
-typedef struct {
-    wki_order order;
-    size_t item_bytes;
-    const void *keys;
-    size_t count;
-    uint64_t threshold;
-} filter;
-
-static size_t pick_in_slice(filter f, size_t slice, size_t *picks)
+wk_status wki_select_rows(wki_file_job *job, wki_string_sort *sort)
 {
-    size_t step = wki_divide_up(f.count, SLICES);
-    size_t found = 0;
-    for (size_t i = slice * step; i < wki_min((slice + 1) * step, f.count); i++) {
-        if (wki_tie_at(f.keys, f.item_bytes, f.order, i) > f.threshold)
+    if (sort->count < LEAST_ROWS || job->top == 0 || job->top > sort->count / 8)
+        return WK_OK;
+    uint64_t bound = WKI_MISSING;
+    wk_status st = find_bound(job, sort, &bound);
+    size_t kept = 0;
+    for (size_t i = 0; i < sort->count; i++) {
+        if (sort->digits[i] > bound)
             continue;
-        if (picks)
-            picks[found] = i;
-        found++;
+        sort->digits[kept] = sort->digits[i];
+        sort->ids[kept++] = sort->ids[i];
     }
-    return found;
-}
-
-static wk_status pick(wki_file_job *job, filter f)
-{
-    size_t starts[SLICES + 1] = {0};
-#pragma omp parallel for num_threads(wki_team(job->ctx, 8 * f.count))
-    for (size_t slice = 0; slice < SLICES; slice++)
-        starts[slice + 1] = pick_in_slice(f, slice, NULL);
-    for (size_t slice = 0; slice < SLICES; slice++)
-        starts[slice + 1] += starts[slice];
-    size_t total = starts[SLICES];
-    /* The list takes the memory that the sort of the rest would have. */
-    if (total < job->top || total > f.count * f.item_bytes / 16)
-        return WK_OK;
-    wk_status st = wki_buffer_fit(job->ctx, &job->picks, total * sizeof(size_t));
-    if (st != WK_OK)
-        return st;
-#pragma omp parallel for num_threads(wki_team(job->ctx, 8 * f.count))
-    for (size_t slice = 0; slice < SLICES; slice++)
-        if (starts[slice + 1] > starts[slice])
-            pick_in_slice(f, slice, (size_t *)job->picks.data + starts[slice]);
-    job->picks.used = total * sizeof(size_t);
-    return WK_OK;
-}
-
-wk_status wki_select(wki_file_job *job, wk_type type, const void *keys, size_t count,
-                     bool descending)
-{
-    job->picks.used = 0;
-    if (count < LEAST_KEYS || job->top > count / 4)
-        return WK_OK;
-    double began = wki_phase_begin(job->ctx);
-    filter f = {wki_order_for(type, descending), wki_type_bytes(type), keys, count, 0};
-    size_t samples = wki_min(count / SAMPLE_STEP, MOST_SAMPLES);
-    wk_status st = wki_buffer_fit(job->ctx, &job->picks, samples * sizeof(uint64_t));
-    if (st != WK_OK)
-        return st;
-    uint64_t *sample = job->picks.data;
-    for (size_t i = 0; i < samples; i++)
-        sample[i] = wki_tie_at(keys, f.item_bytes, f.order, wki_random(i) % count);
-    wk_context *helper = wki_thread_context(&job->contexts);
-    if (wk_sort(helper, WK_U64, sample, samples, 0) != WK_OK)
-        return wki_fail(job->ctx, WK_OUT_OF_MEMORY, "%s", wk_error(helper));
-    if (find_threshold(job, sample, samples, count, &f.threshold))
-        st = pick(job, f);
-    if (job->picks.used)
-        wki_phase_end(job->ctx, began, "select", WKI_CPU, "sampled threshold");
+    sort->count = kept;
     return st;
 }

@@ -73,6 +73,13 @@ wk_status wki_writer_open(const wki_file_job *job, wk_output *output, wk_format 
     if (format == WK_FORMAT_AUTO)
         format = wk_format_of_path(output->name);
     *w = (wki_writer){job, wki_output_sink(output), .format = format ? format : body->format};
+    if (job->groups && (wki_is_binary(format) || job->with_positions))
+        return wki_fail(
+            job->ctx, WK_BAD_ARGUMENT,
+            "groups and their counts are written as text: not as an array, nor with --index");
+    if (job->groups && (body->array.dimensions > 1 || *body->array.time_code))
+        return wki_fail(job->ctx, WK_BAD_INPUT,
+                        "only the numbers of an array of one dimension are counted: convert it");
     output->compressor_bytes = job->memory_bytes / 8 + 16 * WKI_MIB;
     w->writes_rows = job->keys && !job->with_positions && !wki_is_binary(w->format);
     if (w->writes_rows && keep_utf16)
@@ -116,6 +123,8 @@ wk_status wki_writer_begin(wki_writer *w, uint64_t count)
     const wki_file_job *job = w->job;
     const wki_body *body = &job->reader->body;
     w->array.type = job->type;
+    if (job->groups)
+        return wki_groups_begin(&w->groups);
     if (w->writes_rows)
         return wki_sink_write(&w->sink, body->table.head.data, body->table.head.used);
     w->array = job->with_positions || job->keys ? (wki_npy){.type = WK_I64} : body->array;
@@ -128,6 +137,8 @@ wk_status wki_writer_begin(wki_writer *w, uint64_t count)
 wk_status wki_writer_put(wki_writer *w, const wki_piece *piece, size_t first, size_t count)
 {
     w->written += count;
+    if (w->job->groups)
+        return wki_groups_put(&w->groups, piece);
     if ((w->writes_rows && w->job->keys) || count == 0)
         return wki_write_items(w->job, &w->sink, piece, first, count);
     size_t item_bytes = wki_type_bytes(w->array.type);
@@ -140,6 +151,8 @@ wk_status wki_writer_put(wki_writer *w, const wki_piece *piece, size_t first, si
 
 wk_status wki_writer_end(wki_writer *w)
 {
+    if (w->job->groups)
+        return wki_groups_end(&w->groups);
     if (!w->writes_rows)
         return WK_OK;
     const wki_reader *reader = w->job->reader;

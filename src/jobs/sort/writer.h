@@ -2,7 +2,7 @@
 #ifndef WKI_FILE_SORT_WRITER_H
 #define WKI_FILE_SORT_WRITER_H
 
-#include "jobs/sort/job.h"
+#include "jobs/sort/groups.h"
 
 /* The bytes of count items of a sorted piece, as they came in. */
 wk_status wki_write_items(const wki_file_job *job, const wki_sink *sink, const wki_piece *piece,
@@ -15,6 +15,7 @@ typedef struct {
     bool writes_rows; /* with the head and the footer; else it writes the array below */
     wki_npy array;
     uint64_t written;
+    wki_group_writer groups; /* takes the items instead, if the job groups them */
 } wki_writer;
 
 /* Refuses a format that the input cannot take, as far as that is known before reading it. */
