@@ -240,7 +240,7 @@ static void take_narrow_levels(search *s, size_t most_entries)
 /* True if the new frontier is listed; otherwise it is the difference of the bitmaps. */
 static bool step_top_down(search *s)
 {
-    size_t most_narrow = wki_min(NARROW_ENTRIES, s->rows.entry_count / 32 + 64);
+    size_t most_narrow = wki_min(NARROW_ENTRIES, s->rows.entry_count / 32 + 1024);
     if (s->frontier_entries <= most_narrow) {
         take_narrow_levels(s, most_narrow);
         return true;

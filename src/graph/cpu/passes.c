@@ -4,7 +4,11 @@
 void wki_cpu_fill_unreached(const wk_context *ctx, void *array, size_t bytes)
 {
     size_t parts = array ? (size_t)wki_graph_threads(ctx, bytes / 64) : 0;
-#pragma omp parallel for num_threads(wki_max(parts, 1))
+    if (parts == 1)
+        memset(array, 0xFF, bytes);
+    if (parts <= 1)
+        return;
+#pragma omp parallel for num_threads(parts)
     for (size_t part = 0; part < parts; part++) {
         size_t begin = bytes * part / parts;
         memset((char *)array + begin, 0xFF, bytes * (part + 1) / parts - begin);
@@ -33,56 +37,127 @@ void wki_cpu_survey_edges(const wk_context *ctx, const wki_edges *edges, wki_edg
     }
 }
 
-static void join(wki_survey *all, wki_survey mine)
+static void join(wki_survey *all, wki_survey part)
 {
-#pragma omp critical(wki_graph_survey)
-    {
-        all->first_bad_row = wki_min(all->first_bad_row, mine.first_bad_row);
-        all->first_bad_entry = wki_min(all->first_bad_entry, mine.first_bad_entry);
-        all->first_negative = wki_min(all->first_negative, mine.first_negative);
-        all->max_degree = wki_max(all->max_degree, mine.max_degree);
-        all->self_loops += mine.self_loops;
-        all->asymmetry += mine.asymmetry;
-    }
+    all->first_bad_row = wki_min(all->first_bad_row, part.first_bad_row);
+    all->first_bad_entry = wki_min(all->first_bad_entry, part.first_bad_entry);
+    all->first_negative = wki_min(all->first_negative, part.first_negative);
+    all->max_degree = wki_max(all->max_degree, part.max_degree);
+    all->self_loops += part.self_loops;
+    all->asymmetry += part.asymmetry;
 }
 
-static inline void survey_entries(const wki_rows *rows, uint32_t vertex, wki_scrutiny scrutiny,
-                                  wki_survey *survey)
+/* Whether none is negative or infinite, by the top 32 bits of each or all that it has. */
+static bool has_plain_weights(const wki_rows *rows, size_t begin, size_t end)
 {
-    size_t begin = rows->offsets[vertex];
-    size_t end = rows->offsets[vertex + 1];
-    if (scrutiny != WKI_TRUSTED || !wki_type_is_unsigned(rows->weight_type)) {
+    wk_type type = rows->weight_type;
+    size_t width = wki_type_bytes(type);
+    uint32_t signs = 0;
+    uint32_t to_infinity = type == WK_F64 ? 1U << 20 : type == WK_F32 ? 1U << 23 : 0;
+    if (wki_type_is_unsigned(type))
+        return true;
+    if (width == 8) {
+        for (size_t at = begin; at < end; at++) {
+            uint64_t bits = 0;
+            memcpy(&bits, (const char *)rows->weights + 8 * at, sizeof bits);
+            signs |= (uint32_t)(bits >> 32) | ((uint32_t)(bits >> 32) + to_infinity);
+        }
+    } else if (width == 4) {
+        for (size_t at = begin; at < end; at++) {
+            uint32_t bits = 0;
+            memcpy(&bits, (const char *)rows->weights + 4 * at, sizeof bits);
+            signs |= bits | (bits + to_infinity);
+        }
+    } else {
         for (size_t at = begin; at < end; at++)
-            wki_survey_entry(rows, vertex, at, scrutiny == WKI_MIRRORED, survey);
+            signs |= (uint32_t)wki_weight(rows->weights, type, at);
+    }
+    return signs >> 31 == 0;
+}
+
+/* Whether the targets are in range, and descend only where a row begins. */
+static bool has_sound_targets(const wki_rows *rows, uint32_t first, uint32_t last)
+{
+    const uint32_t *targets = rows->targets;
+    size_t begin = rows->offsets[first];
+    size_t end = rows->offsets[last];
+    uint32_t count = rows->vertex_count;
+    uint32_t outside = begin < end && targets[begin] >= count;
+    uint32_t descents = 0;
+    for (size_t at = begin + 1; at < end; at++) {
+        outside |= targets[at] >= count;
+        descents += targets[at] <= targets[at - 1];
+    }
+    for (uint32_t vertex = first + 1; vertex < last; vertex++) {
+        size_t at = rows->offsets[vertex];
+        if (at > begin && at < rows->offsets[vertex + 1])
+            descents -= targets[at] <= targets[at - 1];
+    }
+    return !outside && !descents && end - begin <= UINT32_MAX;
+}
+
+static bool has_self_loop(const wki_rows *rows, uint32_t vertex)
+{
+    size_t at = rows->offsets[vertex];
+    size_t end = rows->offsets[vertex + 1];
+    for (size_t count = end - at; count > 1; count -= count / 2)
+        at += rows->targets[at + count / 2] <= vertex ? count / 2 : 0;
+    return at < end && rows->targets[at] == vertex;
+}
+
+/* Of the rows from first to last. Vector loops pass those that have nothing to point at. */
+static wki_survey survey_entries(const wki_rows *rows, uint32_t first, uint32_t last,
+                                 wki_scrutiny scrutiny)
+{
+    wki_survey survey = wki_empty_survey();
+    bool plain = scrutiny != WKI_MIRRORED &&
+                 has_plain_weights(rows, rows->offsets[first], rows->offsets[last]) &&
+                 (scrutiny == WKI_TRUSTED || has_sound_targets(rows, first, last));
+    for (uint32_t vertex = first; vertex < last && plain; vertex++)
+        survey.self_loops += has_self_loop(rows, vertex);
+    for (uint32_t vertex = first; vertex < last && !plain; vertex++)
+        for (size_t at = rows->offsets[vertex]; at < rows->offsets[vertex + 1]; at++)
+            wki_survey_entry(rows, vertex, at, scrutiny == WKI_MIRRORED, &survey);
+    return survey;
+}
+
+static wki_survey survey_offsets(const wki_rows *rows, uint32_t first, uint32_t last,
+                                 wki_scrutiny scrutiny)
+{
+    (void)scrutiny;
+    wki_survey survey = wki_empty_survey();
+    for (uint32_t vertex = first; vertex < last; vertex++)
+        wki_survey_row(rows, vertex, &survey);
+    return survey;
+}
+
+static void survey_in_parts(int threads, const wki_rows *rows, wki_scrutiny scrutiny,
+                            wki_survey (*of_part)(const wki_rows *, uint32_t, uint32_t, wki_scrutiny),
+                            wki_survey *survey)
+{
+    enum { PART_ROWS = 1024 };
+    uint32_t count = rows->vertex_count;
+    if (count <= PART_ROWS) {
+        join(survey, of_part(rows, 0, count, scrutiny));
         return;
     }
-    /* Only a self loop is left to find. */
-    for (size_t count = end - begin; count > 1; count -= count / 2)
-        begin += rows->targets[begin + count / 2] <= vertex ? count / 2 : 0;
-    survey->self_loops += begin < end && rows->targets[begin] == vertex;
+#pragma omp parallel num_threads(threads)
+    {
+        wki_survey mine = wki_empty_survey();
+#pragma omp for schedule(dynamic) nowait
+        for (uint32_t first = 0; first < count; first += PART_ROWS)
+            join(&mine, of_part(rows, first, (uint32_t)wki_min(first + PART_ROWS, count), scrutiny));
+#pragma omp critical(wki_graph_survey)
+        join(survey, mine);
+    }
 }
 
 void wki_cpu_survey_rows(const wk_context *ctx, const wki_rows *rows, wki_scrutiny scrutiny,
                          wki_survey *survey)
 {
-#pragma omp parallel num_threads(wki_graph_threads(ctx, rows->vertex_count))
-    {
-        wki_survey mine = wki_empty_survey();
-#pragma omp for nowait
-        for (uint32_t vertex = 0; vertex < rows->vertex_count; vertex++)
-            wki_survey_row(rows, vertex, &mine);
-        join(survey, mine);
-    }
-    if (survey->first_bad_row != WKI_NOWHERE)
-        return;
-#pragma omp parallel num_threads(wki_graph_threads(ctx, rows->entry_count))
-    {
-        wki_survey mine = wki_empty_survey();
-#pragma omp for schedule(dynamic, 1024) nowait
-        for (uint32_t vertex = 0; vertex < rows->vertex_count; vertex++)
-            survey_entries(rows, vertex, scrutiny, &mine);
-        join(survey, mine);
-    }
+    survey_in_parts(wki_graph_threads(ctx, rows->vertex_count), rows, scrutiny, survey_offsets, survey);
+    if (survey->first_bad_row == WKI_NOWHERE)
+        survey_in_parts(wki_graph_threads(ctx, rows->entry_count), rows, scrutiny, survey_entries, survey);
 }
 
 void wki_cpu_list_tails(const wk_context *ctx, const wki_rows *rows, uint32_t *tails)

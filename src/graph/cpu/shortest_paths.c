@@ -68,39 +68,47 @@ static inline void raise_item(search *s, size_t place, heap_item item)
     put(s, place, item);
 }
 
+/* The gap sinks to a leaf without a branch that the data decides, and the last item rises from
+ * there, which is seldom far. */
 static inline heap_item take_nearest(search *s)
 {
-    heap_item nearest = s->heap[0];
-    heap_item last = s->heap[--s->count];
+    heap_item *heap = s->heap;
+    heap_item nearest = heap[0];
+    heap_item last = heap[--s->count];
+    for (size_t i = 0; i < ARITY; i++)
+        heap[s->count + i].distance = WK_NO_DISTANCE;
     size_t place = 0;
     for (size_t first = 1; first < s->count; first = place * ARITY + 1) {
-        size_t least = first;
-        for (size_t child = first + 1; child < wki_min(first + ARITY, s->count); child++)
-            least = s->heap[child].distance < s->heap[least].distance ? child : least;
-        if (s->heap[least].distance >= last.distance)
-            break;
-        put(s, place, s->heap[least]);
+        const heap_item *four = heap + first;
+        size_t left = four[1].distance < four[0].distance;
+        size_t right = 2 + (four[3].distance < four[2].distance);
+        size_t takes_right =
+            wki_min(four[2].distance, four[3].distance) < wki_min(four[0].distance, four[1].distance);
+        size_t least = first + (left ^ ((left ^ right) & -takes_right));
+        put(s, place, heap[least]);
         place = least;
     }
-    put(s, place, last);
+    raise_item(s, place, last);
     s->place[nearest.vertex] = NOT_PENDING;
     return nearest;
 }
 
-/* Takes the pending list, and leaves one if it stops because so many vertices are pending, or have
- * been taken. */
-static wk_status run_dijkstra(search *shared, size_t most_pending, size_t most_taken)
+/* Takes the pending list, and leaves one if it stops because so many vertices are pending. */
+static wk_status run_dijkstra(search *shared, size_t most_pending)
 {
     search s = *shared;
+    size_t width = wki_type_bytes(s.rows.weight_type);
     for (size_t i = 0; i < s.count; i++)
         raise_item(&s, i, (heap_item){s.distance[s.pending[i]], s.pending[i]});
-    while (s.count > 0 && s.count < most_pending && s.taken < most_taken) {
+    while (s.count > 0 && s.count < most_pending) {
         if (++s.taken % PROGRESS_VERTICES == 0 && wki_progress(s.ctx, "sssp", s.taken, 0) != WK_OK)
             return WK_CANCELLED;
         heap_item from = take_nearest(&s);
         if (s.local)
             s.chosen[s.taken - 1] = from.vertex;
-        __builtin_prefetch(&s.rows.targets[s.rows.offsets[s.heap[0].vertex]]);
+        size_t next = s.rows.offsets[s.heap[0].vertex];
+        __builtin_prefetch(&s.rows.targets[next]);
+        __builtin_prefetch((const char *)s.rows.weights + next * width);
         for (size_t at = s.rows.offsets[from.vertex], end = s.rows.offsets[from.vertex + 1];
              at < end; at++) {
             if (at + AHEAD < end)
@@ -212,7 +220,7 @@ static void start_at_sources(search *s, const wki_graph_job *job)
     }
 }
 
-/* Leaves local set if it has finished. Past its share of the graph, passes over all cost little. */
+/* Leaves local set if it has finished before there was work for several threads. */
 static wk_status try_locally(search *s, const wki_graph_job *job)
 {
     size_t count = s->rows.vertex_count;
@@ -224,7 +232,7 @@ static wk_status try_locally(search *s, const wki_graph_job *job)
     s->unreached = mark;
     s->local = true;
     start_at_sources(s, job);
-    wk_status st = run_dijkstra(s, 4 * LEAST_FOR_STEPS, count / 16 + 16);
+    wk_status st = run_dijkstra(s, 4 * LEAST_FOR_STEPS);
     s->local = s->count == 0;
     return st;
 }
@@ -239,7 +247,7 @@ static wk_status find_distances(search *s, const wki_graph_job *job)
     size_t allowance = ALLOWANCE * (count + s->rows.entry_count);
     wk_status st = WK_OK;
     for (size_t work = 0; s->count > 0 && st == WK_OK;) {
-        st = run_dijkstra(s, work < allowance ? 4 * LEAST_FOR_STEPS : SIZE_MAX, SIZE_MAX);
+        st = run_dijkstra(s, work < allowance ? 4 * LEAST_FOR_STEPS : SIZE_MAX);
         while (st == WK_OK && s->count >= LEAST_FOR_STEPS && work < allowance) {
             s->taken += s->count / SHARE;
             work += step(s, wki_threads(s->ctx));
@@ -341,7 +349,7 @@ wk_status wki_cpu_shortest_paths(wk_context *ctx, wki_graph_job *job, wki_layout
     search s = {ctx, job->rows, wki_type_is_float(job->rows.weight_type), job->limit,
                 .distance = job->distance};
     s.place = wki_layout_take(scratch, count, sizeof *s.place);
-    s.heap = wki_layout_take(scratch, count + ARITY, sizeof *s.heap);
+    s.heap = wki_layout_take(scratch, count + 2 * ARITY, sizeof *s.heap);
     s.pending = wki_layout_take(scratch, count, sizeof *s.pending);
     s.kept = wki_layout_take(scratch, count, sizeof *s.kept);
     s.chosen = wki_layout_take(scratch, count, sizeof *s.chosen);
