@@ -104,7 +104,8 @@ bool note_run(const context *c)
 
 static context *open_context(PyObject *device)
 {
-    PyObject *text = imported("warpkit._arguments", "text");
+    static PyObject *text;
+    text = text ? text : imported("warpkit._arguments", "text");
     PyObject *name = text ? PyObject_CallFunction(text, "sO", "device", device) : NULL;
     context *c = name ? (context *)PyType_GenericAlloc(context_type, 0) : NULL;
     if (c) {
@@ -113,7 +114,6 @@ static context *open_context(PyObject *device)
         if (!RELEASED(c, wk_open(&c->ctx, letters)))
             Py_CLEAR(c);
     }
-    Py_XDECREF(text);
     Py_XDECREF(name);
     return c;
 }

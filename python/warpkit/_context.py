@@ -3,7 +3,7 @@
 import os
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -36,6 +36,7 @@ def last_run() -> Run | None:
     return Run(device, method) if device else None
 
 
+T = TypeVar("T")
 Self = TypeVar("Self", bound="Handle")
 
 
@@ -49,13 +50,26 @@ class Handle:
         self._gone = ""
         _handles.add(self)
 
+    def _check_free(self) -> None:
+        if self._gone:
+            raise ValueError(f"this {type(self).__name__} {self._gone}")
+        if self._busy:
+            raise RuntimeError(f"this {type(self).__name__} is in the middle of a call")
+
+    def _call(self, function: Callable[..., T], *arguments: Any) -> T:
+        """A turn of one call on the context, which saves a microsecond."""
+        with self._lock:
+            self._check_free()
+            try:
+                self._busy = True
+                return function(self._context, *arguments)
+            finally:
+                self._busy = False
+
     @contextmanager
     def _turn(self) -> Iterator[c.Context]:
         with self._lock:
-            if self._gone:
-                raise ValueError(f"this {type(self).__name__} {self._gone}")
-            if self._busy:
-                raise RuntimeError(f"this {type(self).__name__} is in the middle of a call")
+            self._check_free()
             try:
                 self._busy = True
                 yield self._context

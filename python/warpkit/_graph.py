@@ -146,13 +146,15 @@ class Graph(Handle):
             raise TypeError(
                 f"matrix is a {type(matrix).__name__}, not a sparse matrix of SciPy or CuPy"
             )
-        if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
-            raise ValueError(f"matrix has the shape {matrix.shape}, and must be square")
-        vertices = whole("the matrix's side", matrix.shape[0], 0, c.WK_MAX_VERTICES)
+        shape = matrix.shape
+        if len(shape) != 2 or shape[0] != shape[1]:
+            raise ValueError(f"matrix has the shape {shape}, and must be square")
+        vertices = whole("the matrix's side", shape[0], 0, c.WK_MAX_VERTICES)
         rows = matrix.tocsr()
-        if isinstance(rows.indices, np.ndarray) and rows.data.dtype.char in "?bBhHiIlLfd":
+        indices = rows.indices
+        if isinstance(indices, np.ndarray) and rows.data.dtype.char in "?bBhHiIlLfd":
             graph = cls._blank(device)
-            arrays = rows.indptr.astype(np.int64), rows.indices.astype(np.int32), rows.data.copy()
+            arrays = rows.indptr.astype(np.int64), indices.astype(np.int32), rows.data.copy()
             if c.graph_from_csr(graph._context, *arrays, not directed):
                 graph._borrowed = arrays
                 graph._describe()
@@ -209,15 +211,13 @@ class Graph(Handle):
         """
         most = c.WK_MAX_VERTICES
         most = most if radius is None else min(whole("radius", radius), most)
-        with self._turn() as graph:
-            depth, *found = c.graph_bfs(graph, self._family, self._vertices.packed(source), most)
-        return BreadthFirst(depth, *map(self._vertices.named, found))
+        found = self._call(c.graph_bfs, self._family, self._vertices.packed(source), most)
+        return BreadthFirst(*self._vertices.search(found))
 
     def dfs(self, source: int | str | None = None) -> DepthFirst:
         """Searches depth first, lesser neighbours first; without a source, the whole graph."""
         start = None if source is None else self._vertices.index(source, "source")
-        with self._turn() as graph:
-            preorder, postorder, depth, parent = c.graph_dfs(graph, self._family, start)
+        preorder, postorder, depth, parent = self._call(c.graph_dfs, self._family, start)
         named = self._vertices.named
         return DepthFirst(named(preorder), named(postorder), depth, named(parent))
 
@@ -228,27 +228,23 @@ class Graph(Handle):
         """
         self._need_weights()
         sources, most = self._vertices.packed(source), math.inf if radius is None else radius
-        with self._turn() as graph:
-            distance, *found = c.graph_shortest_paths(graph, self._family, sources, most)
-        return ShortestPaths(distance, *map(self._vertices.named, found))
+        found = self._call(c.graph_shortest_paths, self._family, sources, most)
+        return ShortestPaths(*self._vertices.search(found))
 
     def components(self, *, strong: bool = False) -> Components:
         """Those connected whichever way the edges point, or with `strong`, both ways."""
-        with self._turn() as graph:
-            count, label = c.graph_components(graph, self._family, strong)
+        count, label = self._call(c.graph_components, self._family, strong)
         return Components(count, self._vertices.named(label))
 
     def component_sizes(self, *, strong: bool = False) -> tuple[Any, Any]:
         """Each component's label and its number of vertices, largest first."""
-        with self._turn() as graph:
-            labels, sizes = c.graph_component_sizes(graph, self._family, strong)
+        labels, sizes = self._call(c.graph_component_sizes, self._family, strong)
         return self._vertices.named(labels), sizes
 
     def topological_order(self) -> Any:
         """The vertices, so that every edge leads forward. A cycle is a ValueError."""
         try:
-            with self._turn() as graph:
-                return self._vertices.named(c.graph_topological_order(graph, self._family))
+            return self._vertices.named(self._call(c.graph_topological_order, self._family))
         except ValueError as fault:
             words, _, cycle = str(fault).rpartition(": ")
             if self.names is None or " -> " not in cycle:
@@ -259,8 +255,7 @@ class Graph(Handle):
     def degrees(self, direction: str = "all") -> Any:
         """By vertex, how many edges go "out", come "in", or "all" of those."""
         ways = {"all": (True, self.directed), "out": (True, False), "in": (False, True)}
-        with self._turn() as graph:
-            return c.graph_degrees(graph, self._family, *choice("direction", direction, ways))
+        return self._call(c.graph_degrees, self._family, *choice("direction", direction, ways))
 
     def pagerank(
         self,
@@ -274,5 +269,4 @@ class Graph(Handle):
         if weighted:
             self._need_weights()
         sources = b"" if source is None else self._vertices.packed(source)
-        with self._turn() as graph:
-            return c.graph_pagerank(graph, self._family, sources, damping, tolerance, weighted)
+        return self._call(c.graph_pagerank, self._family, sources, damping, tolerance, weighted)

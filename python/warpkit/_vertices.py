@@ -27,8 +27,14 @@ class Numbers:
         """An array of vertices' numbers, with -1 for none, as the caller gets it."""
         return vertices
 
+    def search(self, found: tuple[Any, ...]) -> tuple[Any, ...]:
+        """The arrays of a search, of which all but the first hold vertices."""
+        return found if self.names is None else (found[0], *map(self.named, found[1:]))
+
     def packed(self, source: Any) -> bytes:
         """One vertex or several, as the library takes them."""
+        if type(source) is int and self.names is None and 0 <= source < self.count:
+            return struct.pack("I", source)
         if not isinstance(source, int | str):
             source = source.tolist() if hasattr(source, "tolist") else source
         if isinstance(source, int | str) or not hasattr(source, "__iter__"):

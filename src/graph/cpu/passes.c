@@ -132,7 +132,8 @@ static wki_survey survey_offsets(const wki_rows *rows, uint32_t first, uint32_t 
 }
 
 static void survey_in_parts(int threads, const wki_rows *rows, wki_scrutiny scrutiny,
-                            wki_survey (*of_part)(const wki_rows *, uint32_t, uint32_t, wki_scrutiny),
+                            wki_survey (*of_part)(const wki_rows *, uint32_t, uint32_t,
+                                                  wki_scrutiny),
                             wki_survey *survey)
 {
     enum { PART_ROWS = 1024 };
@@ -146,7 +147,8 @@ static void survey_in_parts(int threads, const wki_rows *rows, wki_scrutiny scru
         wki_survey mine = wki_empty_survey();
 #pragma omp for schedule(dynamic) nowait
         for (uint32_t first = 0; first < count; first += PART_ROWS)
-            join(&mine, of_part(rows, first, (uint32_t)wki_min(first + PART_ROWS, count), scrutiny));
+            join(&mine,
+                 of_part(rows, first, (uint32_t)wki_min(first + PART_ROWS, count), scrutiny));
 #pragma omp critical(wki_graph_survey)
         join(survey, mine);
     }
@@ -155,9 +157,11 @@ static void survey_in_parts(int threads, const wki_rows *rows, wki_scrutiny scru
 void wki_cpu_survey_rows(const wk_context *ctx, const wki_rows *rows, wki_scrutiny scrutiny,
                          wki_survey *survey)
 {
-    survey_in_parts(wki_graph_threads(ctx, rows->vertex_count), rows, scrutiny, survey_offsets, survey);
+    survey_in_parts(wki_graph_threads(ctx, rows->vertex_count), rows, scrutiny, survey_offsets,
+                    survey);
     if (survey->first_bad_row == WKI_NOWHERE)
-        survey_in_parts(wki_graph_threads(ctx, rows->entry_count), rows, scrutiny, survey_entries, survey);
+        survey_in_parts(wki_graph_threads(ctx, rows->entry_count), rows, scrutiny, survey_entries,
+                        survey);
 }
 
 void wki_cpu_list_tails(const wk_context *ctx, const wki_rows *rows, uint32_t *tails)

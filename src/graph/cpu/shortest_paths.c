@@ -82,8 +82,8 @@ static inline heap_item take_nearest(search *s)
         const heap_item *four = heap + first;
         size_t left = four[1].distance < four[0].distance;
         size_t right = 2 + (four[3].distance < four[2].distance);
-        size_t takes_right =
-            wki_min(four[2].distance, four[3].distance) < wki_min(four[0].distance, four[1].distance);
+        size_t takes_right = wki_min(four[2].distance, four[3].distance) <
+                             wki_min(four[0].distance, four[1].distance);
         size_t least = first + (left ^ ((left ^ right) & -takes_right));
         put(s, place, heap[least]);
         place = least;
