@@ -1,6 +1,6 @@
 """Times DFS and BFS of a Kronecker graph on one thread, beside igraph and scipy.
 
-Every side has the graph loaded and searches from the same sources, giving parents where it can. A
+Each library has the graph loaded and searches from the same sources, giving parents where it can. A
 peer's time is that of its fastest call. The depths, and DFS's order, are compared. Ours are the C
 calls, which unlike the Python package's can be asked for no more than the peers give.
 """
@@ -72,7 +72,7 @@ def compare(work: str, ours: Search, peers: dict[str, Search], sources: list[int
     ours(sources[0])
     mine, theirs = median_ms(ours, sources), median_ms(peers[best], sources)
     others = ", ".join(f"{name} {ms:.0f}" for name, ms in trials.items() if name != best)
-    print(f"{work}: {mine:.2f} ms; {best} {theirs:.1f} ms = {theirs / mine:.1f} x ({others})")
+    print(f"| {work} | {mine:.2f} | {best}, {theirs:.1f} | {theirs / mine:.1f} | {others} |")
 
 
 def check(ours: Ours, matrix: csr_array, source: int) -> None:
@@ -110,6 +110,8 @@ def main() -> None:
         breadth |= {"igraph bfs": graph.bfs, "igraph subcomponent": graph.subcomponent}
         depth["igraph dfsiter"] = lambda v: deque(graph.dfsiter(v), 0)
     print(f"Kronecker scale {options.scale}, {matrix.nnz} arcs, median of {len(sources)} sources")
+    print("\n| Work | warpkit, ms | Fastest peer, ms | Peer / warpkit | Other peers, ms |")
+    print("|---|--:|--:|--:|---|")
     if "bfs" in options.only:
         compare("BFS", ours.bfs, breadth, sources)
     if "dfs" in options.only:

@@ -46,13 +46,13 @@ def beside_peers(options: argparse.Namespace, kind: str, folder: Path) -> None:
     seconds, _ = timed(command, output, options.repeat)
     mine = statistics.median(seconds)
     answer = json.loads(helper("summarise", output))["answer"]
-    print(f"{kind}: warpkit {mine:.3f} s ({min(seconds):.3f} to {max(seconds):.3f})", end="")
     for peer in options.peers.split(","):
         found = json.loads(helper(peer, kind, source, path, 3 if peer == "pandas" else 1))
         if found["answer"] != answer:
-            sys.exit(f"\n{peer} gives {found['answer']}, and warpkit {answer}")
-        print(f"; {peer} {found['seconds']:.3f} s = {found['seconds'] / mine:.1f} x", end="")
-    print(flush=True)
+            sys.exit(f"{peer} gives {found['answer']}, and warpkit {answer}")
+        ours = f"{mine:.3f} ({min(seconds):.3f} to {max(seconds):.3f})"
+        theirs = found["seconds"]
+        print(f"| {kind} | {ours} | {peer} | {theirs:.3f} | {theirs / mine:.1f} |", flush=True)
 
 
 def growth(options: argparse.Namespace, kind: str, folder: Path) -> None:
@@ -61,11 +61,11 @@ def growth(options: argparse.Namespace, kind: str, folder: Path) -> None:
     for edges in int(options.edges), 10 * int(options.edges):
         source = helper("write", kind, edges, path)
         action = ["sssp", "-s", source, "-t", source] if kind == "weighted" else ["info"]
-        line = f"{kind}, {edges:.0e} edges, {path.stat().st_size / edges:.0f} B each in the file"
+        line = f"| {kind} | {edges:.0e} | {path.stat().st_size / edges:.0f} |"
         for direction in "directed", "undirected":
             command = [options.warpkit, "graph", *action, str(path), f"--{direction}"]
             seconds, peak = timed([*command, "--device", "cpu"], folder / "out", 3)
-            line += f"; {direction} {statistics.median(seconds):.3f} s, {peak / edges:.1f} B"
+            line += f" {statistics.median(seconds):.3f} s, {peak / edges:.1f} B |"
         print(line, flush=True)
 
 
@@ -79,8 +79,11 @@ def main() -> None:
     parser.add_argument("--growth", default="ids,sparse,text,weighted", help="also path, text-path")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
+        print("| Names | warpkit, s | Peer | Peer, s | Peer / warpkit |\n|---|--:|---|--:|--:|")
         for kind in filter(None, options.kinds.split(",")):
             beside_peers(options, kind, Path(folder))
+        print("\n| Names | Edges | In the file, B an edge | Directed | Undirected |")
+        print("|---|--:|--:|--:|--:|")
         for kind in filter(None, options.growth.split(",")):
             growth(options, kind, Path(folder))
 

@@ -17,12 +17,17 @@ from scipy.sparse import csgraph, csr_array
 
 
 def timed(work: Callable[[], Any], most_calls: int) -> tuple[float, Any]:
-    """The median in ms of this process's time, over half a second or one call; and an answer."""
+    """The median in ms of this process's time a call, in batches over half a second; an answer."""
     times: list[float] = []
-    while sum(times) < 500 and len(times) < most_calls:
+    calls, spent = 1, 0.0
+    while spent < 0.5 and len(times) < most_calls:
         began = time.process_time()
-        answer = work()
-        times.append(1e3 * (time.process_time() - began))
+        for _ in range(calls):
+            answer = work()
+        elapsed = time.process_time() - began
+        times.append(1e3 * elapsed / calls)
+        spent += elapsed
+        calls *= 2 if elapsed < 2e-3 else 1
     return float(np.median(times)), answer
 
 

@@ -1,4 +1,4 @@
-/* Rows become a graph: they are surveyed, and a fault in them is put into words. */
+/* Rows become a graph: they are validated, and a fault in them is put into words. */
 #include "core/device.h"
 #include "graph/builder.h"
 #include "graph/cpu/methods.h"
@@ -58,36 +58,36 @@ static wk_status explain_entry(wk_context *ctx, wki_processor processor, const w
 }
 
 static wk_status describe(wk_context *ctx, wki_processor processor, const wki_rows *rows,
-                          wki_scrutiny scrutiny, wk_graph_info *info)
+                          wki_validation validation, wk_graph_info *info)
 {
-    wki_survey survey = wki_empty_survey();
+    wki_row_summary summary = wki_empty_row_summary();
     wk_status st = WK_OK;
     if (processor == WKI_CPU)
-        wki_cpu_survey_rows(ctx, rows, scrutiny, &survey);
+        wki_cpu_validate_rows(ctx, rows, validation, &summary);
     else
-        st = wki_gpu_builder(ctx)->survey_rows(ctx, rows, scrutiny == WKI_MIRRORED, &survey);
+        st = wki_gpu_builder(ctx)->validate_rows(ctx, rows, validation == WKI_MIRRORED, &summary);
     if (st != WK_OK)
         return st;
-    if (survey.first_bad_row != WKI_NOWHERE)
+    if (summary.first_bad_row != WKI_NOWHERE)
         return wki_fail(ctx, WK_BAD_INPUT, "offsets[%zu] is below the one before it",
-                        (size_t)survey.first_bad_row + 1);
-    if (survey.first_bad_entry != WKI_NOWHERE)
-        return explain_entry(ctx, processor, rows, survey.first_bad_entry);
-    if (survey.asymmetry)
+                        (size_t)summary.first_bad_row + 1);
+    if (summary.first_bad_entry != WKI_NOWHERE)
+        return explain_entry(ctx, processor, rows, summary.first_bad_entry);
+    if (summary.asymmetry)
         return wki_fail(ctx, WK_BAD_INPUT,
                         "with WK_UNDIRECTED each edge must stand in the rows of both its ends, "
                         "with one weight, and some do not");
     info->vertices = rows->vertex_count;
-    info->edges = info->directed ? rows->entry_count : (rows->entry_count + survey.self_loops) / 2;
-    info->self_loops = survey.self_loops;
-    info->max_degree = survey.max_degree;
+    info->edges = info->directed ? rows->entry_count : (rows->entry_count + summary.self_loops) / 2;
+    info->self_loops = summary.self_loops;
+    info->max_degree = summary.max_degree;
     info->weighted = rows->weights != NULL;
     info->weight_type = rows->weight_type;
     info->distance_type = wki_type_is_float(rows->weight_type) ? WK_F64 : WK_U64;
     info->negative_from = info->negative_to = WK_NO_VERTEX;
-    if (survey.first_negative == WKI_NOWHERE)
+    if (summary.first_negative == WKI_NOWHERE)
         return WK_OK;
-    return ends_of_entry(ctx, processor, rows, survey.first_negative, &info->negative_from,
+    return ends_of_entry(ctx, processor, rows, summary.first_negative, &info->negative_from,
                          &info->negative_to);
 }
 
@@ -95,8 +95,8 @@ wk_status wki_graph_adopt(wk_context *ctx, wki_processor processor, wki_rows row
                           bool undirected, wk_graph **graph)
 {
     wk_graph_info info = {.directed = !undirected};
-    wki_scrutiny scrutiny = !borrowed ? WKI_TRUSTED : undirected ? WKI_MIRRORED : WKI_CHECKED;
-    wk_status st = describe(ctx, processor, &rows, scrutiny, &info);
+    wki_validation validation = !borrowed ? WKI_TRUSTED : undirected ? WKI_MIRRORED : WKI_CHECKED;
+    wk_status st = describe(ctx, processor, &rows, validation, &info);
     if (st == WK_OK)
         st = wki_alloc_array(ctx, 1, sizeof **graph, (void **)graph);
     if (st != WK_OK) {

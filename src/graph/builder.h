@@ -5,16 +5,16 @@
 
 #include "graph/job.h"
 #include "graph/recipe.h"
-#include "graph/survey.h"
+#include "graph/validate.h"
 
 WKI_BEGIN_C
 
 typedef struct {
     wk_status (*draw_edges)(wk_context *ctx, const wki_recipe *recipe, uint32_t *d_from,
                             uint32_t *d_to, void *d_weights);
-    wk_status (*survey_edges)(wk_context *ctx, const wki_edges *edges, wki_edge_survey *survey);
-    wk_status (*survey_rows)(wk_context *ctx, const wki_rows *rows, bool mirrored,
-                             wki_survey *survey);
+    wk_status (*validate_edges)(wk_context *ctx, const wki_edges *edges, wki_edge_summary *summary);
+    wk_status (*validate_rows)(wk_context *ctx, const wki_rows *rows, bool mirrored,
+                               wki_row_summary *summary);
     wk_status (*list_tails)(wk_context *ctx, const wki_rows *rows, uint32_t *d_tails);
     wk_status (*build_rows)(wk_context *ctx, const wki_edges *edges, wk_type stored,
                             wki_rows *rows);

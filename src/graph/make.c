@@ -51,15 +51,15 @@ static wk_status build(wk_context *ctx, wki_processor processor, wki_edges edges
                        wk_graph **graph)
 {
     double began = wki_phase_begin(ctx);
-    wki_edge_survey survey = {WKI_NOWHERE, 0};
+    wki_edge_summary summary = {WKI_NOWHERE, 0};
     wk_status st = WK_OK;
     if (processor == WKI_CPU)
-        wki_cpu_survey_edges(ctx, &edges, &survey);
+        wki_cpu_validate_edges(ctx, &edges, &summary);
     else
-        st = wki_gpu_builder(ctx)->survey_edges(ctx, &edges, &survey);
-    if (st == WK_OK && survey.first_fault != WKI_NOWHERE)
-        st = explain_edge(ctx, &edges, survey.first_fault);
-    wk_type stored = wki_stored_type(edges.weight_type, survey.weight_bits);
+        st = wki_gpu_builder(ctx)->validate_edges(ctx, &edges, &summary);
+    if (st == WK_OK && summary.first_fault != WKI_NOWHERE)
+        st = explain_edge(ctx, &edges, summary.first_fault);
+    wk_type stored = wki_stored_type(edges.weight_type, summary.weight_bits);
     wki_rows rows = {0};
     if (st == WK_OK)
         st = processor == WKI_CPU ? wki_cpu_build_rows(ctx, &edges, stored, owned, &rows)

@@ -1,4 +1,5 @@
-/* The generators. An edge is a function of its number, so any thread on either side can draw it. */
+/* The generators. An edge is a function of its number, so any thread on any back end can draw it.
+ */
 #ifndef WKI_GRAPH_RECIPE_H
 #define WKI_GRAPH_RECIPE_H
 
@@ -80,8 +81,9 @@ WKI_SHARED void wki_draw_edge(const wki_recipe *recipe, size_t at, uint32_t *fro
         to[at] = from[at] + 1;
     }
     if (weights)
-        wki_store_code(weights, wki_type_bytes(wki_stored_type(WK_U32, recipe->max_weight)), at,
-                       1 + (uint64_t)wki_draw_below(wki_random(stream), recipe->max_weight));
+        wki_store_weight_key(weights, wki_type_bytes(wki_stored_type(WK_U32, recipe->max_weight)),
+                             at,
+                             1 + (uint64_t)wki_draw_below(wki_random(stream), recipe->max_weight));
 }
 
 #endif

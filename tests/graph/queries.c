@@ -280,14 +280,14 @@ static void deep_searches_agree_with_the_cpu(void **state)
     size_t bytes = 4 * (size_t)VERTICES * sizeof(uint32_t);
     uint32_t *results[2] = {must_alloc(bytes), must_alloc(bytes)};
     for (size_t kind = 0; kind < 4; kind++) {
-        for (size_t side = 0; side < 2; side++) {
+        for (size_t which = 0; which < 2; which++) {
             wk_graph *graph = NULL;
             unsigned flags = kind % 2 ? WK_UNDIRECTED : 0;
-            assert_ok(kind < 2 ? wk_graph_uniform(contexts[side], VERTICES, 4 * VERTICES, 0, 1,
+            assert_ok(kind < 2 ? wk_graph_uniform(contexts[which], VERTICES, 4 * VERTICES, 0, 1,
                                                   flags, &graph)
-                               : wk_graph_tree(contexts[side], VERTICES, 0, 1, flags, &graph));
+                               : wk_graph_tree(contexts[which], VERTICES, 0, 1, flags, &graph));
             assert_ok(wk_graph_set_dfs_variant(graph, kind < 2 ? "forecast" : "tree"));
-            uint32_t *r = results[side];
+            uint32_t *r = results[which];
             assert_ok(wk_graph_dfs(graph, 12345, r, r + VERTICES, r + 2 * VERTICES,
                                    r + 3 * VERTICES, NULL, WK_WHOLE_GRAPH));
             wk_graph_close(graph);

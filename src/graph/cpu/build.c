@@ -89,12 +89,13 @@ static void deal_weights(const builder *b, size_t share)
     const builder own = *b;
     size_t *cursors = rewind_cursors(b, share);
     for (size_t at = first_edge(b, share), end = first_edge(b, share + 1); at < end; at++) {
-        uint64_t code =
-            wki_code_of_weight(own.stored, wki_weight(edges.weights, edges.weight_type, at));
-        wki_store_code(own.entries.codes, own.width, cursors[edges.from[at] >> own.shift]++, code);
+        uint64_t key =
+            wki_key_of_weight(own.stored, wki_weight(edges.weights, edges.weight_type, at));
+        wki_store_weight_key(own.entries.weight_keys, own.width,
+                             cursors[edges.from[at] >> own.shift]++, key);
         if (edges.undirected)
-            wki_store_code(own.entries.codes, own.width, cursors[edges.to[at] >> own.shift]++,
-                           code);
+            wki_store_weight_key(own.entries.weight_keys, own.width,
+                                 cursors[edges.to[at] >> own.shift]++, key);
     }
 }
 
@@ -152,7 +153,8 @@ static void sort_bucket(const builder *b, size_t bucket, wki_entries spare)
     for (size_t at = 0; at < count; at++) {
         size_t place = offsets[rows[at]]++;
         spare.targets[place] = own.targets[at];
-        wki_store_code(spare.codes, width, place, wki_load_code(own.codes, width, at));
+        wki_store_weight_key(spare.weight_keys, width, place,
+                             wki_load_weight_key(own.weight_keys, width, at));
     }
     size_t kept = 0;
     for (size_t row = 0, begin = 0; row < row_count; row++) {
@@ -164,8 +166,9 @@ static void sort_bucket(const builder *b, size_t bucket, wki_entries spare)
         begin = end;
     }
     for (size_t at = 0; width && !wki_type_is_unsigned(b->stored) && at < kept; at++)
-        wki_store_code(own.codes, 8, at,
-                       wki_weight_of_code(b->stored, wki_load_code(own.codes, 8, at)));
+        wki_store_weight_key(
+            own.weight_keys, 8, at,
+            wki_weight_of_key(b->stored, wki_load_weight_key(own.weight_keys, 8, at)));
     b->kept[bucket] = kept;
 }
 
@@ -212,7 +215,7 @@ static size_t close_gaps(const builder *b)
 {
     close_gaps_in(b, (char *)b->entries.targets, sizeof(uint32_t));
     if (b->width)
-        close_gaps_in(b, b->entries.codes, b->width);
+        close_gaps_in(b, b->entries.weight_keys, b->width);
     size_t total = 0;
     for (size_t bucket = 0; bucket < b->buckets; total += b->kept[bucket++])
         b->begins[bucket] = total;
@@ -244,7 +247,7 @@ static wk_status reserve(builder *b, size_t entries)
     if (st == WK_OK)
         st = wki_alloc_array(ctx, entries + 32, 2, (void **)&b->rows_in_bucket);
     if (st == WK_OK && b->width)
-        st = wki_alloc_array(ctx, entries, b->width, (void **)&b->entries.codes);
+        st = wki_alloc_array(ctx, entries, b->width, (void **)&b->entries.weight_keys);
     return st;
 }
 
@@ -286,8 +289,8 @@ wk_status wki_cpu_build_rows(wk_context *ctx, wki_edges *edges, wk_type stored, 
             st = sort_buckets(&b, 0, usual, b.shares);
     }
     release((const void **)&b.rows_in_bucket, entries * sizeof *b.rows_in_bucket);
-    *rows =
-        (wki_rows){b.offsets, b.entries.targets, b.entries.codes, 0, edges->vertex_count, stored};
+    *rows = (wki_rows){b.offsets, b.entries.targets,   b.entries.weight_keys,
+                       0,         edges->vertex_count, stored};
     if (st == WK_OK)
         rows->entry_count = close_gaps(&b);
     else

@@ -4,15 +4,16 @@
 
 #include "graph/job.h"
 #include "graph/recipe.h"
-#include "graph/survey.h"
+#include "graph/validate.h"
 
 void wki_cpu_draw_edges(const wk_context *ctx, const wki_recipe *recipe, uint32_t *from,
                         uint32_t *to, void *weights);
 
-/* Both add to a survey that starts empty. */
-void wki_cpu_survey_edges(const wk_context *ctx, const wki_edges *edges, wki_edge_survey *survey);
-void wki_cpu_survey_rows(const wk_context *ctx, const wki_rows *rows, wki_scrutiny scrutiny,
-                         wki_survey *survey);
+/* Both add to a summary that starts empty. */
+void wki_cpu_validate_edges(const wk_context *ctx, const wki_edges *edges,
+                            wki_edge_summary *summary);
+void wki_cpu_validate_rows(const wk_context *ctx, const wki_rows *rows, wki_validation validation,
+                           wki_row_summary *summary);
 
 /* Writes the row of each entry. */
 void wki_cpu_list_tails(const wk_context *ctx, const wki_rows *rows, uint32_t *tails);

@@ -24,20 +24,21 @@ void wki_cpu_draw_edges(const wk_context *ctx, const wki_recipe *recipe, uint32_
         wki_draw_edge(&own, at, from, to, weights);
 }
 
-void wki_cpu_survey_edges(const wk_context *ctx, const wki_edges *edges, wki_edge_survey *survey)
+void wki_cpu_validate_edges(const wk_context *ctx, const wki_edges *edges,
+                            wki_edge_summary *summary)
 {
 #pragma omp parallel num_threads(wki_graph_threads(ctx, edges->count))
     {
-        wki_edge_survey mine = {WKI_NOWHERE, 0};
+        wki_edge_summary mine = {WKI_NOWHERE, 0};
 #pragma omp for nowait
         for (size_t at = 0; at < edges->count; at++)
-            wki_survey_edge(edges, at, &mine);
-        wki_lower_64(&survey->first_fault, mine.first_fault, true);
-        __atomic_fetch_or(&survey->weight_bits, mine.weight_bits, __ATOMIC_RELAXED);
+            wki_validate_edge(edges, at, &mine);
+        wki_lower_64(&summary->first_fault, mine.first_fault, true);
+        __atomic_fetch_or(&summary->weight_bits, mine.weight_bits, __ATOMIC_RELAXED);
     }
 }
 
-static void join(wki_survey *all, wki_survey part)
+static void join(wki_row_summary *all, wki_row_summary part)
 {
     all->first_bad_row = wki_min(all->first_bad_row, part.first_bad_row);
     all->first_bad_entry = wki_min(all->first_bad_entry, part.first_bad_entry);
@@ -106,62 +107,62 @@ static bool has_self_loop(const wki_rows *rows, uint32_t vertex)
 }
 
 /* Of the rows from first to last. Vector loops pass those that have nothing to point at. */
-static wki_survey survey_entries(const wki_rows *rows, uint32_t first, uint32_t last,
-                                 wki_scrutiny scrutiny)
+static wki_row_summary validate_entries(const wki_rows *rows, uint32_t first, uint32_t last,
+                                        wki_validation validation)
 {
-    wki_survey survey = wki_empty_survey();
-    bool plain = scrutiny != WKI_MIRRORED &&
+    wki_row_summary summary = wki_empty_row_summary();
+    bool plain = validation != WKI_MIRRORED &&
                  has_plain_weights(rows, rows->offsets[first], rows->offsets[last]) &&
-                 (scrutiny == WKI_TRUSTED || has_sound_targets(rows, first, last));
+                 (validation == WKI_TRUSTED || has_sound_targets(rows, first, last));
     for (uint32_t vertex = first; vertex < last && plain; vertex++)
-        survey.self_loops += has_self_loop(rows, vertex);
+        summary.self_loops += has_self_loop(rows, vertex);
     for (uint32_t vertex = first; vertex < last && !plain; vertex++)
         for (size_t at = rows->offsets[vertex]; at < rows->offsets[vertex + 1]; at++)
-            wki_survey_entry(rows, vertex, at, scrutiny == WKI_MIRRORED, &survey);
-    return survey;
+            wki_validate_entry(rows, vertex, at, validation == WKI_MIRRORED, &summary);
+    return summary;
 }
 
-static wki_survey survey_offsets(const wki_rows *rows, uint32_t first, uint32_t last,
-                                 wki_scrutiny scrutiny)
+static wki_row_summary validate_offsets(const wki_rows *rows, uint32_t first, uint32_t last,
+                                        wki_validation validation)
 {
-    (void)scrutiny;
-    wki_survey survey = wki_empty_survey();
+    (void)validation;
+    wki_row_summary summary = wki_empty_row_summary();
     for (uint32_t vertex = first; vertex < last; vertex++)
-        wki_survey_row(rows, vertex, &survey);
-    return survey;
+        wki_validate_row(rows, vertex, &summary);
+    return summary;
 }
 
-static void survey_in_parts(int threads, const wki_rows *rows, wki_scrutiny scrutiny,
-                            wki_survey (*of_part)(const wki_rows *, uint32_t, uint32_t,
-                                                  wki_scrutiny),
-                            wki_survey *survey)
+static void validate_in_parts(int threads, const wki_rows *rows, wki_validation validation,
+                              wki_row_summary (*of_part)(const wki_rows *, uint32_t, uint32_t,
+                                                         wki_validation),
+                              wki_row_summary *summary)
 {
     enum { PART_ROWS = 1024 };
     uint32_t count = rows->vertex_count;
     if (count <= PART_ROWS) {
-        join(survey, of_part(rows, 0, count, scrutiny));
+        join(summary, of_part(rows, 0, count, validation));
         return;
     }
 #pragma omp parallel num_threads(threads)
     {
-        wki_survey mine = wki_empty_survey();
+        wki_row_summary mine = wki_empty_row_summary();
 #pragma omp for schedule(dynamic) nowait
         for (uint32_t first = 0; first < count; first += PART_ROWS)
             join(&mine,
-                 of_part(rows, first, (uint32_t)wki_min(first + PART_ROWS, count), scrutiny));
-#pragma omp critical(wki_graph_survey)
-        join(survey, mine);
+                 of_part(rows, first, (uint32_t)wki_min(first + PART_ROWS, count), validation));
+#pragma omp critical(wki_graph_summary)
+        join(summary, mine);
     }
 }
 
-void wki_cpu_survey_rows(const wk_context *ctx, const wki_rows *rows, wki_scrutiny scrutiny,
-                         wki_survey *survey)
+void wki_cpu_validate_rows(const wk_context *ctx, const wki_rows *rows, wki_validation validation,
+                           wki_row_summary *summary)
 {
-    survey_in_parts(wki_graph_threads(ctx, rows->vertex_count), rows, scrutiny, survey_offsets,
-                    survey);
-    if (survey->first_bad_row == WKI_NOWHERE)
-        survey_in_parts(wki_graph_threads(ctx, rows->entry_count), rows, scrutiny, survey_entries,
-                        survey);
+    validate_in_parts(wki_graph_threads(ctx, rows->vertex_count), rows, validation,
+                      validate_offsets, summary);
+    if (summary->first_bad_row == WKI_NOWHERE)
+        validate_in_parts(wki_graph_threads(ctx, rows->entry_count), rows, validation,
+                          validate_entries, summary);
 }
 
 void wki_cpu_list_tails(const wk_context *ctx, const wki_rows *rows, uint32_t *tails)

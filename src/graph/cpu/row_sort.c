@@ -23,11 +23,11 @@ INLINE size_t merge_duplicates(wki_entries row, size_t count, size_t width, wki_
     uint64_t least = 0;
     for (size_t at = 0; at < count; at++) {
         uint32_t target = row.targets[at];
-        uint64_t code = wki_load_code(row.codes, width, at);
-        least = target == last ? wki_min(least, code) : code;
+        uint64_t key = wki_load_weight_key(row.weight_keys, width, at);
+        least = target == last ? wki_min(least, key) : key;
         kept += target != last;
         out.targets[kept - 1] = last = target;
-        wki_store_code(out.codes, width, kept - 1, least);
+        wki_store_weight_key(out.weight_keys, width, kept - 1, least);
     }
     return kept;
 }
@@ -52,7 +52,8 @@ INLINE size_t sort_by_rank(wki_entries row, size_t count, size_t width, wki_entr
         size_t place = (size_t)ranks[at] + earlier;
         repeats |= earlier;
         out.targets[place] = row.targets[at];
-        wki_store_code(out.codes, width, place, wki_load_code(row.codes, width, at));
+        wki_store_weight_key(out.weight_keys, width, place,
+                             wki_load_weight_key(row.weight_keys, width, at));
     }
     return repeats ? merge_duplicates(out, count, width, out) : count;
 }
@@ -71,7 +72,8 @@ INLINE void sort_by_digit(wki_entries row, size_t count, size_t width, unsigned 
     for (size_t at = 0; at < count; at++) {
         size_t place = places[row.targets[at] >> shift & (DIGITS - 1)]++;
         out.targets[place] = row.targets[at];
-        wki_store_code(out.codes, width, place, wki_load_code(row.codes, width, at));
+        wki_store_weight_key(out.weight_keys, width, place,
+                             wki_load_weight_key(row.weight_keys, width, at));
     }
 }
 

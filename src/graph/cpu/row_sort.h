@@ -4,21 +4,21 @@
 
 #include "graph/edges.h"
 
-/* Entries from some position on; codes is NULL without weights. */
+/* Entries from some position on; weight_keys is NULL without weights. */
 typedef struct {
     uint32_t *targets;
-    char *codes;
+    char *weight_keys;
 } wki_entries;
 
 static inline wki_entries wki_entries_from(wki_entries all, size_t width, size_t at)
 {
-    return (wki_entries){all.targets + at, width ? all.codes + at * width : NULL};
+    return (wki_entries){all.targets + at, width ? all.weight_keys + at * width : NULL};
 }
 
 enum { WKI_ROW_SLACK = 16 }; /* targets past a row that may be read, to no effect */
 
 /* Moves count entries from row to out, sorted and merged, and gives how many are left. Both are
- * scratch up to count. width is that of a code, or 0; every target is below 2^target_bits. */
+ * scratch up to count. width is that of a key, or 0; every target is below 2^target_bits. */
 size_t wki_sort_row(wki_entries row, size_t count, size_t width, unsigned target_bits,
                     wki_entries out);
 

@@ -36,7 +36,7 @@ WKI_DEVICE void join_sum(uint64_t &all, uint64_t mine)
         atomicAdd(atomic(all), (counter)mine);
 }
 
-WKI_DEVICE void join_survey(wki_survey *all, const wki_survey &mine)
+WKI_DEVICE void join_survey(wki_row_summary *all, const wki_row_summary &mine)
 {
     join_least(all->first_bad_row, mine.first_bad_row);
     join_least(all->first_bad_entry, mine.first_bad_entry);
@@ -48,11 +48,11 @@ WKI_DEVICE void join_survey(wki_survey *all, const wki_survey &mine)
         atomicMax(atomic(all->max_degree), (counter)max_degree);
 }
 
-STRIDING_KERNEL survey_edges(wki_edges edges, wki_edge_survey *all)
+STRIDING_KERNEL validate_edges(wki_edges edges, wki_edge_summary *all)
 {
     await_earlier_work();
-    wki_edge_survey mine = {WKI_NOWHERE, 0};
-    for_each_index(edges.count, [&](size_t at) { wki_survey_edge(&edges, at, &mine); });
+    wki_edge_summary mine = {WKI_NOWHERE, 0};
+    for_each_index(edges.count, [&](size_t at) { wki_validate_edge(&edges, at, &mine); });
     join_least(all->first_fault, mine.first_fault);
     for (int partner = 1; partner < WARP_LANES; partner *= 2)
         mine.weight_bits |= __shfl_xor_sync(ALL_LANES, mine.weight_bits, partner);
@@ -60,23 +60,23 @@ STRIDING_KERNEL survey_edges(wki_edges edges, wki_edge_survey *all)
         atomicOr(atomic(all->weight_bits), (counter)mine.weight_bits);
 }
 
-STRIDING_KERNEL survey_offsets(wki_rows rows, wki_survey *all)
+STRIDING_KERNEL validate_offsets(wki_rows rows, wki_row_summary *all)
 {
     await_earlier_work();
-    wki_survey mine = wki_empty_survey();
+    wki_row_summary mine = wki_empty_row_summary();
     for_each_index(rows.vertex_count,
-                   [&](size_t vertex) { wki_survey_row(&rows, (uint32_t)vertex, &mine); });
+                   [&](size_t vertex) { wki_validate_row(&rows, (uint32_t)vertex, &mine); });
     join_survey(all, mine);
 }
 
-STRIDING_KERNEL survey_entries(wki_rows rows, bool mirrored, wki_survey *all)
+STRIDING_KERNEL validate_entries(wki_rows rows, bool mirrored, wki_row_summary *all)
 {
     await_earlier_work();
     if (all->first_bad_row != WKI_NOWHERE)
         return;
-    wki_survey mine = wki_empty_survey();
+    wki_row_summary mine = wki_empty_row_summary();
     for_each_entry(rows, [&](uint32_t vertex, size_t at) {
-        wki_survey_entry(&rows, vertex, at, mirrored, &mine);
+        wki_validate_entry(&rows, vertex, at, mirrored, &mine);
     });
     join_survey(all, mine);
 }
@@ -90,7 +90,7 @@ STRIDING_KERNEL list_tails(wki_rows rows, uint32_t *tails)
 /* A key is an entry's row, then its target in the low bits. */
 struct sorting {
     uint64_t *keys;
-    void *codes;
+    void *weight_keys;
     size_t count, width;
     unsigned target_bits;
     wk_type stored;
@@ -107,9 +107,9 @@ STRIDING_KERNEL write_keys(wki_edges edges, sorting s)
         uint64_t to = edges.to[edge];
         s.keys[at] = back ? to << s.target_bits | from : from << s.target_bits | to;
         if (s.width)
-            wki_store_code(
-                s.codes, s.width, at,
-                wki_code_of_weight(s.stored, wki_weight(edges.weights, edges.weight_type, edge)));
+            wki_store_weight_key(
+                s.weight_keys, s.width, at,
+                wki_key_of_weight(s.stored, wki_weight(edges.weights, edges.weight_type, edge)));
     });
 }
 
@@ -137,7 +137,7 @@ STRIDING_KERNEL count_runs(sorting s)
         atomicAdd(&s.kept_before[later], runs);
 }
 
-/* Folds the least code of each run into its first, 64 at a time: call it with span 1, 64 and so on
+/* Folds the least key of each run into its first, 64 at a time: call it with span 1, 64 and so on
  * until it leaves *more unset. What it reads may already have been lowered, which does no harm. */
 STRIDING_KERNEL fold_runs(sorting s, size_t span, counter *more)
 {
@@ -145,11 +145,11 @@ STRIDING_KERNEL fold_runs(sorting s, size_t span, counter *more)
     for_each_index(s.count - span, [&](size_t at) {
         if (s.keys[at] != s.keys[at + span])
             return;
-        uint64_t least = wki_load_code(s.codes, s.width, at);
+        uint64_t least = wki_load_weight_key(s.weight_keys, s.width, at);
         for (size_t other = at + span, i = 1;
              i < 64 && other < s.count && s.keys[other] == s.keys[at]; other += span, i++)
-            least = wki_min(least, wki_load_code(s.codes, s.width, other));
-        wki_store_code(s.codes, s.width, at, least);
+            least = wki_min(least, wki_load_weight_key(s.weight_keys, s.width, other));
+        wki_store_weight_key(s.weight_keys, s.width, at, least);
         if (at + 64 * span < s.count && s.keys[at + 64 * span] == s.keys[at])
             *more = 1;
     });
@@ -169,8 +169,9 @@ STRIDING_KERNEL keep_runs(sorting s, uint32_t *targets, void *weights, uint64_t 
         size_t place = kept + sums.before;
         if (begins) {
             targets[place] = (uint32_t)(s.keys[at] & (((uint64_t)1 << s.target_bits) - 1));
-            wki_store_code(weights, s.width, place,
-                           wki_weight_of_code(s.stored, wki_load_code(s.codes, s.width, at)));
+            wki_store_weight_key(
+                weights, s.width, place,
+                wki_weight_of_key(s.stored, wki_load_weight_key(s.weight_keys, s.width, at)));
         }
         if (at < s.count &&
             (at + 1 == s.count || s.keys[at + 1] >> s.target_bits != s.keys[at] >> s.target_bits))
@@ -201,10 +202,10 @@ STRIDING_KERNEL end_empty_rows(sorting s, uint64_t *offsets, uint32_t vertex_cou
 }
 
 template <typename Survey>
-wk_status start_survey(wk_context *ctx, const Survey *empty, Survey **d_survey)
+wk_status start_summary(wk_context *ctx, const Survey *empty, Survey **d_summary)
 {
-    wk_status st = wki_scratch(ctx, WKI_GPU, sizeof(Survey), reinterpret_cast<void **>(d_survey));
-    return st == WK_OK ? wki_gpu_copy(ctx, *d_survey, WK_DEVICE, empty, WK_HOST, sizeof(Survey))
+    wk_status st = wki_scratch(ctx, WKI_GPU, sizeof(Survey), reinterpret_cast<void **>(d_summary));
+    return st == WK_OK ? wki_gpu_copy(ctx, *d_summary, WK_DEVICE, empty, WK_HOST, sizeof(Survey))
                        : st;
 }
 
@@ -213,7 +214,7 @@ wk_status sort_entries(gpu_queue &queue, const wki_edges &edges, const sorting &
     queue.stride(write_keys, s.count, edges, s);
     wk_status st = queue.status();
     if (st == WK_OK)
-        st = s.width ? wk_sort_pairs(queue.ctx, WK_U64, s.keys, s.codes, s.width, s.count, 0)
+        st = s.width ? wk_sort_pairs(queue.ctx, WK_U64, s.keys, s.weight_keys, s.width, s.count, 0)
                      : wk_sort(queue.ctx, WK_U64, s.keys, s.count, 0);
     counter more = s.width;
     for (size_t span = 1; st == WK_OK && more && span < s.count; span *= 64) {
@@ -261,28 +262,29 @@ static wk_status run_draw_edges(wk_context *ctx, const wki_recipe *recipe, uint3
     return queue.status();
 }
 
-static wk_status run_survey_edges(wk_context *ctx, const wki_edges *edges, wki_edge_survey *survey)
+static wk_status run_validate_edges(wk_context *ctx, const wki_edges *edges,
+                                    wki_edge_summary *summary)
 {
-    wki_edge_survey *d_survey = nullptr;
-    wk_status st = start_survey(ctx, survey, &d_survey);
+    wki_edge_summary *d_summary = nullptr;
+    wk_status st = start_summary(ctx, summary, &d_summary);
     if (st != WK_OK)
         return st;
     gpu_queue queue(ctx);
-    queue.stride(survey_edges, edges->count, *edges, d_survey);
-    return queue.read(survey, d_survey);
+    queue.stride(validate_edges, edges->count, *edges, d_summary);
+    return queue.read(summary, d_summary);
 }
 
-static wk_status run_survey_rows(wk_context *ctx, const wki_rows *rows, bool mirrored,
-                                 wki_survey *survey)
+static wk_status run_validate_rows(wk_context *ctx, const wki_rows *rows, bool mirrored,
+                                   wki_row_summary *summary)
 {
-    wki_survey *d_survey = nullptr;
-    wk_status st = start_survey(ctx, survey, &d_survey);
+    wki_row_summary *d_summary = nullptr;
+    wk_status st = start_summary(ctx, summary, &d_summary);
     if (st != WK_OK)
         return st;
     gpu_queue queue(ctx);
-    queue.stride(survey_offsets, rows->vertex_count, *rows, d_survey);
-    queue.stride(survey_entries, rows->entry_count, *rows, mirrored, d_survey);
-    return queue.read(survey, d_survey);
+    queue.stride(validate_offsets, rows->vertex_count, *rows, d_summary);
+    queue.stride(validate_entries, rows->entry_count, *rows, mirrored, d_summary);
+    return queue.read(summary, d_summary);
 }
 
 static wk_status run_list_tails(wk_context *ctx, const wki_rows *rows, uint32_t *d_tails)
@@ -305,7 +307,7 @@ static wk_status run_build_rows(wk_context *ctx, const wki_edges *edges, wk_type
     wki_layout layout = {};
     auto lay_out = [&] {
         s.keys = take<uint64_t>(&layout, s.count);
-        s.codes = take<char>(&layout, s.count * s.width);
+        s.weight_keys = take<char>(&layout, s.count * s.width);
         s.kept_before = take<counter>(&layout, shape.blocks + 1);
     };
     lay_out();
@@ -332,5 +334,5 @@ static wk_status run_build_rows(wk_context *ctx, const wki_edges *edges, wk_type
     return st;
 }
 
-const wki_graph_builder wki_cuda_graph_builder = {run_draw_edges, run_survey_edges, run_survey_rows,
-                                                  run_list_tails, run_build_rows};
+const wki_graph_builder wki_cuda_graph_builder = {
+    run_draw_edges, run_validate_edges, run_validate_rows, run_list_tails, run_build_rows};

@@ -67,11 +67,11 @@ static uint64_t choose_pivot(const sorting *s, wki_order order, size_t first)
 {
     uint64_t sample[PIVOT_SAMPLES];
     for (size_t i = 0; i < PIVOT_SAMPLES; i++) {
-        uint64_t code = wki_encode64(order, s->keys[first + i]);
+        uint64_t radix_key = wki_encode64(order, s->keys[first + i]);
         size_t at = i;
-        for (; at > 0 && sample[at - 1] > code; at--)
+        for (; at > 0 && sample[at - 1] > radix_key; at--)
             sample[at] = sample[at - 1];
-        sample[at] = code;
+        sample[at] = radix_key;
     }
     return sample[PIVOT_SAMPLES / 2];
 }
@@ -84,13 +84,13 @@ static size_t partition(const sorting *s, wki_order order, size_t first, size_t 
     uint64_t *keys = s->keys;
     uint32_t *places = s->places;
     for (size_t i = first; i < end; i++) {
-        uint64_t key = keys[i], code = wki_encode64(order, key);
+        uint64_t key = keys[i], radix_key = wki_encode64(order, key);
         uint32_t place = places[i];
         keys[i] = keys[first];
         places[i] = places[first];
         keys[first] = key;
         places[first] = place;
-        first += or_equal ? code <= pivot : code < pivot;
+        first += or_equal ? radix_key <= pivot : radix_key < pivot;
     }
     return first;
 }

@@ -38,7 +38,7 @@ typedef struct {
     wki_text text;
     size_t size;  /* of its whole rows */
     size_t lines; /* in those */
-    wki_buffer survey, chunk_memory;
+    wki_buffer row_chunks, chunk_memory;
     wki_edge_chunk *chunks;
     size_t count;
     double share; /* of the file that has been read with it, or 0 if that is unknown */
@@ -96,13 +96,13 @@ static wk_status cut_at_lines(const wki_graph_reader *r, piece *p, size_t chunk_
 static wk_status cut_at_rows(const wki_graph_reader *r, piece *p, size_t chunk_bytes)
 {
     const wki_dialect *d = &r->layout.dialect;
-    wk_status st = wki_cut_rows(r->ctx, d, p->text, chunk_bytes, &p->survey);
-    size_t count = p->survey.used / sizeof(wki_chunk);
+    wk_status st = wki_cut_rows(r->ctx, d, p->text, chunk_bytes, &p->row_chunks);
+    size_t count = p->row_chunks.used / sizeof(wki_chunk);
     if (st == WK_OK)
         st = make_chunks(r->ctx, p, count + 1);
     if (st != WK_OK)
         return st;
-    const wki_chunk *rows = p->survey.data;
+    const wki_chunk *rows = p->row_chunks.data;
     p->size = 0;
     for (size_t i = 0; i < count; i++) {
         if (rows[i].rows == 0)
@@ -268,7 +268,7 @@ static wk_status read_piece(wki_graph_reader *r, piece *p)
 
 static void free_piece(piece *p)
 {
-    wki_buffer_free(&p->survey);
+    wki_buffer_free(&p->row_chunks);
     wki_buffer_free(&p->chunk_memory);
 }
 
