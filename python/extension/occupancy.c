@@ -39,20 +39,25 @@ static PyObject *list_advice(wk_occupancy *query)
 static PyObject *describe(wk_occupancy *query, const wk_kernel *kernel,
                           const wk_occupancy_result *r)
 {
-    return Py_BuildValue("O&NiLLiidNN", from_text, kernel ? kernel->name : NULL,
+    long long dynamic = wk_occupancy_get(query, WK_OCCUPANCY_DYNAMIC_SHARED);
+    return Py_BuildValue("O&NiLLiidNNNd", from_text, kernel ? kernel->name : NULL,
                          PyUnicode_FromFormat("%d.%d", r->capability->major, r->capability->minor),
                          r->threads, (long long)wk_occupancy_get(query, WK_OCCUPANCY_REGISTERS),
                          (long long)wk_occupancy_get(query, WK_OCCUPANCY_SHARED), r->blocks_per_sm,
-                         r->warps_per_sm, r->occupancy, list_limits(r), list_advice(query));
+                         r->warps_per_sm, r->occupancy, list_limits(r), list_advice(query),
+                         dynamic < 0 ? Py_NewRef(Py_None) : PyLong_FromLongLong(dynamic),
+                         r->least_occupancy);
 }
 
-static PyObject *compute(context *c, const char *cc, const wk_kernel *kernel, PyObject *inputs)
+static PyObject *compute(context *c, const char *cc, const wk_kernel *kernel,
+                         const wk_kernel_launch *launch, PyObject *inputs)
 {
     wk_occupancy *query = NULL;
     const wk_occupancy_result *result = NULL;
     bool done = check(c, wk_occupancy_open(c->ctx, &query)) &&
                 check(c, wk_occupancy_set_capability(query, cc)) &&
                 (!kernel || check(c, wk_occupancy_set_kernel(query, kernel))) &&
+                (!launch || check(c, wk_occupancy_set_launch(query, launch))) &&
                 set_inputs(c, query, inputs) && check(c, wk_occupancy_compute(query, &result));
     PyObject *answer = done ? describe(query, kernel, result) : NULL;
     wk_occupancy_close(query);
@@ -66,17 +71,19 @@ static PyObject *occupancy(PyObject *Py_UNUSED(module), PyObject *args)
     const char *cc = NULL;
     PyObject *inputs = NULL;
     return PyArg_ParseTuple(args, "O&yO", to_context, &c, &cc, &inputs)
-               ? compute(c, cc, NULL, inputs)
+               ? compute(c, cc, NULL, NULL, inputs)
                : NULL;
 }
 
-static bool compile(context *c, const char *path, const char *cc, wk_kernels **kernels)
+static bool load(context *c, const char *path, const char *cc, wk_kernels **kernels)
 {
     wk_nvcc *nvcc = NULL;
     watch_signals(c, true);
+    const wk_capability *known = NULL;
     bool done = check(c, wk_nvcc_open(c->ctx, &nvcc)) &&
-                (!cc || check(c, wk_nvcc_set(nvcc, WK_NVCC_ARCH, cc))) &&
-                RELEASED(c, wk_kernels_compile(nvcc, path, kernels));
+                (!cc || (check(c, wk_occupancy_find_capability(c->ctx, cc, &known)) &&
+                         check(c, wk_nvcc_set(nvcc, WK_NVCC_ARCH, cc)))) &&
+                RELEASED(c, wk_kernels_load(nvcc, path, kernels));
     watch_signals(c, false);
     wk_nvcc_close(nvcc);
     return done;
@@ -107,24 +114,24 @@ static PyObject *list_kernels(context *c, const wk_kernels *kernels, const char 
         if (!cc && !kernel->arch[0])
             PyErr_Format(PyExc_ValueError, "%s does not say what it was compiled for: give cc",
                          path);
-        if (PyErr_Occurred() || !append(list, compute(c, cc ? cc : kernel->arch, kernel, inputs)))
-            Py_CLEAR(list);
+        const wk_kernel_launch *launch = NULL;
+        for (size_t k = 0; list && (launch = wk_kernel_launch_at(kernel, k)); k++)
+            if (PyErr_Occurred() ||
+                !append(list, compute(c, cc ? cc : kernel->arch, kernel, launch, inputs)))
+                Py_CLEAR(list);
     }
     return list;
 }
 
-/* context, path, whether it is a source, cc or None, inputs. Gives results, notes. */
+/* context, path, cc or None, inputs. Gives results, notes. */
 static PyObject *kernel_occupancy(PyObject *Py_UNUSED(module), PyObject *args)
 {
     context *c = NULL;
     const char *path = NULL, *cc = NULL;
-    int is_source = 0;
     PyObject *inputs = NULL;
     wk_kernels *kernels = NULL;
-    bool done = PyArg_ParseTuple(args, "O&ypzO", to_context, &c, &path, &is_source, &cc, &inputs) &&
-                (is_source ? compile(c, path, cc, &kernels)
-                           : RELEASED(c, wk_kernels_read(c->ctx, path, &kernels))) &&
-                (!cc || select_code(c, kernels, cc));
+    bool done = PyArg_ParseTuple(args, "O&yzO", to_context, &c, &path, &cc, &inputs) &&
+                load(c, path, cc, &kernels) && (!cc || select_code(c, kernels, cc));
     PyObject *list = done ? list_kernels(c, kernels, path, cc, inputs) : NULL;
     PyObject *answer = list ? Py_BuildValue("NN", list, list_notes(kernels)) : NULL;
     wk_kernels_close(kernels);

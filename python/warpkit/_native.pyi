@@ -192,5 +192,5 @@ _Inputs = tuple[int | None, ...]
 
 def occupancy(context: Context, cc: bytes, inputs: _Inputs, /) -> tuple[Any, ...]: ...
 def kernel_occupancy(
-    context: Context, path: bytes, is_source: bool, cc: str | None, inputs: _Inputs, /
+    context: Context, path: bytes, cc: str | None, inputs: _Inputs, /
 ) -> tuple[list[tuple[Any, ...]], list[str]]: ...

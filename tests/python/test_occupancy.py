@@ -1,4 +1,5 @@
 import re
+import shutil
 
 import pytest
 import warpkit as wk
@@ -43,6 +44,20 @@ def test_kernels_of_a_log():
             kernel.cc, threads=128, registers=kernel.registers, shared=kernel.shared + 40_000
         )
         assert kernel.blocks_per_sm == alone.blocks_per_sm > 0
+
+
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="there is no nvcc")
+def test_a_source_gives_its_launches(tmp_path):
+    source = tmp_path / "k.cu"
+    source.write_text(
+        "__global__ void k(float *x) { extern __shared__ float s[]; *x = s[threadIdx.x]; }\n"
+        "void f(int n) { k<<<1, 1024, 40000>>>(0); k<<<1, 256, n>>>(0); }\n"
+    )
+    known, unknown = wk.kernel_occupancy(source, "RTX 3090")
+    assert (known.threads, known.dynamic_shared, known.occupancy) == (1024, 40000, 2 / 3)
+    assert (unknown.dynamic_shared, unknown.least_occupancy, unknown.occupancy) == (None, 1 / 6, 1)
+    (given,) = wk.kernel_occupancy(source, "8.6", threads=128, dynamic_shared=0)
+    assert given.least_occupancy == 1
 
 
 @pytest.mark.parametrize(
