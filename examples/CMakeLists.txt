@@ -27,6 +27,20 @@ add_test(NAME example_bench.cpu COMMAND example_bench balance.json 1000)
 set_tests_properties(example_bench.cpu PROPERTIES
   PASS_REGULAR_EXPRESSION "account/balance.*\n +1,000 +30 " LABELS cpu)
 
+if(WARPKIT_HAVE_CUDA)
+  add_custom_target(lessons)
+  foreach(lesson 1_hello 2_return_value 3_vector_add 4_reduction 5_trapezoid 6_odd_even_merge
+                 7_dynamic_parallelism 8_occupancy)
+    add_executable(lesson_${lesson} lessons/${lesson}.cu)
+    add_dependencies(lessons lesson_${lesson})
+    target_link_libraries(lesson_${lesson} PRIVATE warpkit_shared warpkit_flags)
+    set_target_properties(lesson_${lesson} PROPERTIES CUDA_RUNTIME_LIBRARY Static)
+    add_test(NAME lesson_${lesson}.gpu COMMAND lesson_${lesson})
+    set_tests_properties(lesson_${lesson}.gpu PROPERTIES SKIP_RETURN_CODE 3 LABELS gpu)
+  endforeach()
+  set_target_properties(lesson_7_dynamic_parallelism PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+endif()
+
 if(WARPKIT_HAVE_MPI)
   add_executable(example_mpi_sort mpi_sort.c)
   target_link_libraries(example_mpi_sort PRIVATE warpkit_mpi_shared warpkit_flags)
