@@ -9,16 +9,18 @@ import statistics
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 
-def timed(label: str, command: list[str], runs: int) -> None:
+def timed(command: list[str], runs: int) -> str:
+    """The median, after a warm-up."""
     seconds = []
     for _ in range(runs + 1):
         began = time.perf_counter()
         subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
         seconds.append(time.perf_counter() - began)
-    least, median = min(seconds[1:]), statistics.median(seconds[1:])
-    print(f"  {label:10} median {1000 * median:9.2f} ms, least {1000 * least:9.2f} ms")
+    median = statistics.median(seconds[1:])
+    return f"{1000 * median:.1f} ms" if median < 0.1 else f"{median:.2f} s"
 
 
 def figures(warpkit: str, file: str, text: bytes | None = None) -> set[tuple[object, ...]]:
@@ -31,8 +33,9 @@ def figures(warpkit: str, file: str, text: bytes | None = None) -> set[tuple[obj
 
 
 def main(warpkit: str, binaries: list[str]) -> None:
-    print("a typed query")
-    timed("warpkit", [warpkit, "occupancy", "--cc=9.0", "--threads=256", "--regs=48"], 200)
+    print("| Input | Kernels | warpkit | `cuobjdump -res-usage` |\n|---|--:|--:|--:|")
+    typed = timed([warpkit, "occupancy", "--cc=9.0", "--threads=256", "--regs=48"], 200)
+    print(f"| typed, with `--cc` | 1 | {typed} | |")
     peer = shutil.which("cuobjdump")
     for binary in binaries:
         ours = figures(warpkit, binary)
@@ -40,10 +43,10 @@ def main(warpkit: str, binaries: list[str]) -> None:
             warpkit, "-", subprocess.check_output([peer, "-res-usage", binary])
         ):
             sys.exit(f"warpkit and cuobjdump disagree on {binary}")
-        print(f"{binary}: {len(ours)} kernels")
-        timed("warpkit", [warpkit, "occupancy", "--device=cpu", binary], 3)
-        if peer:
-            timed("cuobjdump", [peer, "-res-usage", binary], 3)
+        own = timed([warpkit, "occupancy", "--device=cpu", binary], 3)
+        peers = timed([peer, "-res-usage", binary], 3) if peer else ""
+        size = f"{Path(binary).name}, {Path(binary).stat().st_size / 1e6:.0f} MB"
+        print(f"| {size} | {len(ours):,} | {own} | {peers} |")
 
 
 if __name__ == "__main__":

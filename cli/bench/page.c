@@ -75,13 +75,15 @@ static const view VIEWS[] = {
 
 typedef struct {
     const wk_case_result *result;
+    size_t size_count;
     const wk_measurement *rows[WK_MAX_BENCH_SIZES][MODES];
 } sheet;
 
 static sheet sheet_of(const wk_bench *bench, size_t index)
 {
     sheet s = {.result = wk_bench_case(bench, index)};
-    for (size_t i = 0; i < s.result->size_count; i++)
+    s.size_count = s.result->size_count;
+    for (size_t i = 0; i < s.size_count; i++)
         for (int mode = 0; mode < MODES; mode++)
             s.rows[i][mode] = wk_bench_measurement(bench, index, i, (wk_bench_mode)mode);
     return s;
@@ -95,7 +97,7 @@ static void write_chart(FILE *out, const sheet *s, const view *v)
     chart_series series[MODES] = {{0}};
     bool any = false;
     for (int mode = 0; mode < MODES; mode++) {
-        for (size_t i = 0; i < s->result->size_count; i++) {
+        for (size_t i = 0; i < s->size_count; i++) {
             x[i] = (double)s->rows[i][mode]->size;
             y[mode][i] = v->value(s->rows[i], mode);
             if (isfinite(y[mode][i]))
@@ -108,7 +110,7 @@ static void write_chart(FILE *out, const sheet *s, const view *v)
     chart c = {v->title, {s->result->unit, .logarithmic = true}, v->y, series, MODES, NULL, 0, 0};
     if (v->value == efficiency_of)
         c.y.label = s->result->operation;
-    if (v->value == gain_of && s->result->size_count &&
+    if (v->value == gain_of && s->size_count &&
         s->result->transfers_break_even > (double)s->rows[0][0]->size) {
         c.mark = "break-even";
         c.mark_x = s->result->transfers_break_even;
@@ -123,7 +125,7 @@ static void write_power(FILE *out, const sheet *s, wk_bench_mode first, double i
 {
     enum { MOST_POINTS = 64 };
     const wk_measurement *const *row = NULL;
-    for (size_t i = 0; i < s->result->size_count; i++)
+    for (size_t i = 0; i < s->size_count; i++)
         row = s->rows[i][first]->sample_count ? s->rows[i] : row;
     if (!row)
         return;
@@ -131,17 +133,18 @@ static void write_power(FILE *out, const sheet *s, wk_bench_mode first, double i
     double x[MODES][MOST_POINTS];
     double y[MODES][MOST_POINTS];
     double span[2] = {0, 0};
+    double last_watts = NAN;
     chart_series series[MODES + 1] = {{0}};
     for (wk_bench_mode mode = first + 2; mode-- > first;) {
         /* The GPU's kernels follow its transfers, and their line goes on from those. */
         size_t count = on_gpu && span[1] > 0;
         if (count) {
             x[mode][0] = span[1];
-            y[mode][0] = y[mode + 1][series[mode + 1].count - 1];
+            y[mode][0] = last_watts;
         }
         for (size_t i = 0; i < row[mode]->sample_count && count < MOST_POINTS; i++, count++) {
             x[mode][count] = row[mode]->samples[i].seconds;
-            y[mode][count] = row[mode]->samples[i].watts;
+            last_watts = y[mode][count] = row[mode]->samples[i].watts;
             span[1] = fmax(span[1], x[mode][count]);
         }
         const char *name = !on_gpu         ? bench_mode_labels[mode]
@@ -265,14 +268,14 @@ static void write_case(FILE *out, const sheet *s, size_t index, const wk_bench_m
         fprintf(out, "<p class=\"note\">The first run on the GPU took %s more.</p>",
                 wk_bench_format_amount(1e-3 * s->result->gpu_start_ms, "s").text);
     fputs("<div class=\"charts\">", out);
-    for (size_t v = 0; s->result->size_count > 1 && v < sizeof VIEWS / sizeof *VIEWS; v++)
+    for (size_t v = 0; s->size_count > 1 && v < sizeof VIEWS / sizeof *VIEWS; v++)
         write_chart(out, s, &VIEWS[v]);
     write_power(out, s, WK_BENCH_KERNEL, machine->gpu_idle_watts);
     write_power(out, s, WK_BENCH_SERIAL, machine->cpu_idle_watts);
     fprintf(out, "</div><details%s><summary>Every measurement</summary>",
-            s->result->size_count > 1 ? "" : " open");
+            s->size_count > 1 ? "" : " open");
     write_heads(out, heads, 2);
-    for (size_t i = 0; i < s->result->size_count; i++)
+    for (size_t i = 0; i < s->size_count; i++)
         for (int mode = 0; mode < MODES; mode++)
             if (s->rows[i][mode]->outcome != WK_UNAVAILABLE)
                 write_measurement(out, s->result, s->rows[i][mode], with_energy);
@@ -283,7 +286,7 @@ static void write_case(FILE *out, const sheet *s, size_t index, const wk_bench_m
 static void write_summary(FILE *out, const sheet *s, size_t index)
 {
     const wk_measurement *const *row = NULL;
-    for (size_t i = 0; i < s->result->size_count; i++) {
+    for (size_t i = 0; i < s->size_count; i++) {
         bool timed = false;
         for (int mode = 0; mode < MODES; mode++)
             timed |= s->rows[i][mode]->outcome == WK_MEASURED;

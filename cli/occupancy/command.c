@@ -85,7 +85,7 @@ static int take_capabilities(job *j)
                       .is_card = !strchr("0123456789", *name) && strncasecmp(name, "sm", 2) != 0 &&
                                  !strstr(name, "compute_") && !strstr(name, "lto_")};
         for (size_t i = 0; name[i]; i++)
-            t->name[i] = name[i] >= ' ' && name[i] <= '~' ? name[i] : '?';
+            t->name[i] = (char)(name[i] >= ' ' && name[i] <= '~' ? name[i] : '?');
     }
     j->report.compares = j->target_count > 1 || report_configurations(&j->report) > 1;
     return CLI_DONE;

@@ -75,7 +75,7 @@ static json_t *input_part(const report *r)
              input(r, WK_OCCUPANCY_SETMAXNREG_MOST));
     line(part, "Static shared memory", "%lld B", input(r, WK_OCCUPANCY_SHARED));
     if (input(r, WK_OCCUPANCY_DYNAMIC_SHARED) == WK_NOT_STATED)
-        line(part, "Dynamic shared memory", "not known; single figures below are for none");
+        line(part, "Dynamic shared memory", "not known (counted as 0)");
     else
         line(part, "Dynamic shared memory", "%lld B%s", input(r, WK_OCCUPANCY_DYNAMIC_SHARED),
              origin_words(dynamic_origin(r)));

@@ -1,6 +1,6 @@
 /* Of all cases and devices, the cheapest next measurement always comes first, so a budget that runs
  * out costs only the slowest. Time is held back for the least runs of those to come, and the rest
- * is shared out for further runs. Where a size is too far off to foretell, unrecorded runs at the
+ * is shared out for further runs. Where a size is too far off to predict, unrecorded runs at the
  * sizes between find out, so that a hopeless size is never begun. */
 #include "bench/schedule.h"
 
@@ -112,7 +112,7 @@ wk_status wki_schedule_open(wk_bench *bench, bool has_gpu, wki_schedule *s)
 
 /* ---- Forecasts ---- */
 
-static wki_bench_step foretell(const wki_schedule *s, wki_track *t, size_t size)
+static wki_bench_step predict(const wki_schedule *s, wki_track *t, size_t size)
 {
     wki_bench_step step = {t, size, .slow_ms = s->bench->budget_ms * SLOW_SHARE};
     /* The verdicts of several cases may wait for all threads, and none for one where there are
@@ -146,10 +146,10 @@ static wki_bench_step next_step(const wki_schedule *s, wki_track *t)
     size_t goal = t->c->rows[t->next_row]->size;
     size_t size = wki_max(wki_max(t->size * LONGEST_LEAP, FIRST_PROBE), t->c->job.min_size);
     if (size >= goal || !isfinite(s->bench->budget_ms))
-        return foretell(s, t, goal);
+        return predict(s, t, goal);
     /* Small steps last, where they cost the most and their forecast matters most. */
     size = t->size ? wki_min(size, goal / (LONGEST_LEAP / 2) + 1) : size;
-    wki_bench_step step = foretell(s, t, wki_max(size, 2 * t->size));
+    wki_bench_step step = predict(s, t, wki_max(size, 2 * t->size));
     step.is_probe = true;
     return step;
 }
@@ -162,7 +162,7 @@ static void share_out(wki_schedule *s, double left_ms)
         bool asked_for = t->c->is_classic || s->bench->sizes.count;
         double longest_ms = asked_for ? left_ms / 4 : budget_ms * HELD_RUN_SHARE;
         for (size_t row = t->next_row; row < t->c->result.size_count; row++) {
-            wki_bench_step step = foretell(s, t, t->c->rows[row]->size);
+            wki_bench_step step = predict(s, t, t->c->rows[row]->size);
             held_ms += step.run_ms <= longest_ms && in_range(t, row) ? least_ms(&step) : 0;
         }
     }

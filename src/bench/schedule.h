@@ -7,7 +7,7 @@
 /* What is run: one thread, all threads, and the GPU, whose runs give both of its modes. */
 enum { WKI_BENCH_DEVICES = 3 };
 
-/* One case in one of those. Its sizes ascend, and each trial foretells the next. */
+/* One case in one of those. Its sizes ascend, and each trial predicts the next. */
 typedef struct {
     wki_case *c;
     wk_bench_mode mode;
@@ -31,7 +31,7 @@ typedef struct {
     wki_track *track;
     size_t size;
     bool is_probe;  /* of a size on the way, which is not recorded */
-    double run_ms;  /* foretold, with the untimed steps; 0 if unknown */
+    double run_ms;  /* predicted, with the untimed steps; 0 if unknown */
     double slow_ms; /* the runs that an interval needs are given up once they pass this together */
     double spare_ms;
 } wki_bench_step;

@@ -1,7 +1,7 @@
 /* Results as a table for people, and as CSV. */
 #include "bench/bench.h"
 
-#include "formats/number_text.h"
+#include "formats/csv.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -132,9 +132,9 @@ static void print_csv_row(FILE *out, const wki_case *c, const wk_measurement *m)
             m->verdict ? wk_verdict_name(m->verdict) : "");
     for (const wki_figure *f = wki_measurement_figures; f->name; f++) {
         const double *value = (const double *)((const char *)m + f->offset);
-        char line[WKI_DIGITS_BYTES] = "";
-        size_t count = isfinite(*value) ? wki_numbers_to_lines(WK_F64, value, 1, line) - 1 : 0;
-        fprintf(out, ",%.*s", (int)count, line);
+        char cell[WK_NUMBER_TEXT_BYTES] = "";
+        const char *end = isfinite(*value) ? wki_put_csv_number(cell, WK_F64, value) : cell;
+        fprintf(out, ",%.*s", (int)(end - cell), cell);
     }
     fputc('\n', out);
 }

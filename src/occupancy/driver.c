@@ -178,7 +178,7 @@ wk_status wki_driver_describe(wk_context *ctx, const wki_driver *driver, int ind
     return WK_OK;
 }
 
-/* ---- The survey ---- */
+/* ---- The GPUs present ---- */
 
 struct wk_occupancy_gpus {
     char problem[WKI_ERROR_BYTES];
@@ -216,7 +216,7 @@ wk_status wk_occupancy_gpus_open(wk_context *ctx, wk_occupancy_gpus **gpus)
         free(all);
         *gpus = NULL;
     }
-    wki_phase_end(ctx, began, "survey", WKI_CPU, "driver");
+    wki_phase_end(ctx, began, "list", WKI_CPU, "driver");
     return st;
 }
 

@@ -200,7 +200,7 @@ static wk_status compile_by_nvcc(wk_context *ctx, wki_plan *plan, size_t index)
 {
     const char *file = wki_plan_text(plan, WK_TUNE_SOURCE_FILE, "source.cu");
     cubin_copy cubin = {.ctx = ctx};
-    wki_code_request request = {wki_plan_text(plan, WK_TUNE_SOURCE_TEXT, NULL),
+    wki_nvcc_request request = {wki_plan_text(plan, WK_TUNE_SOURCE_TEXT, NULL),
                                 wki_plan_text(plan, WK_TUNE_KERNEL, NULL), NULL, copy_cubin,
                                 &cubin};
     wk_nvcc *nvcc = NULL;

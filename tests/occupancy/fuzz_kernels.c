@@ -3,7 +3,9 @@
 
 #include "warpkit.h"
 
+#include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void advise(wk_context *ctx, const wk_kernels *kernels)
 {
@@ -15,12 +17,17 @@ static void advise(wk_context *ctx, const wk_kernels *kernels)
     for (size_t i = 0; i < wk_kernels_count(kernels) && i < 8; i++) {
         char readable[1024];
         wk_kernel_readable_name(wk_kernels_at(kernels, i)->name, readable, sizeof readable);
-        if (wk_occupancy_set_kernel(query, wk_kernels_at(kernels, i)) != WK_OK)
+        const wk_kernel *kernel = wk_kernels_at(kernels, i);
+        if (wk_occupancy_set_kernel(query, kernel) != WK_OK ||
+            wk_occupancy_set_launch(query, wk_kernel_launch_at(kernel, 0)) != WK_OK)
             continue;
-        if (wk_occupancy_compute(query, &result) != WK_OK || result->occupancy > 1)
+        if (wk_occupancy_compute(query, &result) != WK_OK || result->occupancy > 1 ||
+            result->least_occupancy > result->occupancy)
             abort();
         const wk_advice *gravest = wk_occupancy_advice(query, 0);
-        if ((result->blocks_per_sm == 0) != (gravest && gravest->level == WK_ADVICE_ERROR))
+        bool cannot_launch = gravest && gravest->level == WK_ADVICE_ERROR &&
+                             strcmp(gravest->kind, "setmaxnreg-unmet") != 0;
+        if ((result->blocks_per_sm == 0) != cannot_launch)
             abort();
     }
     wk_occupancy_close(query);

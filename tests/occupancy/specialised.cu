@@ -2,7 +2,7 @@
 
 extern __shared__ float pool[];
 
-__device__ __noinline__ float from_pool(unsigned index)
+__device__ __attribute__((noinline)) float from_pool(unsigned index)
 {
     return pool[index];
 }

@@ -34,7 +34,7 @@ int main(int count, char **)
     block.z = 2;
     shaped<<<dim3(4, 5),
              block>>>(count > 2 ? opaque(3) : v.data());
-    helper(96);
+    helper(96), helper(192);
     if (count)
         run<64>(v.data());
     else
@@ -85,7 +85,7 @@ class FromSource(LaunchTest):
                 "k": {(1024, "source", 40000, 1, 18)},
                 "branchy": {(256, "best", 0, None, 22)},
                 "shaped": {(256, "source", 0, 20, 25)},
-                "helped": {(96, "source", 3840, 1, 14)},
+                "helped": {(96, "source", 3840, 1, 14), (192, "source", 7680, 1, 14)},
                 "deduced<float, 64>": {(64, "source", 256, 1, 13)},
                 "deduced<double, 512>": {(512, "source", 4096, 1, 13)},
                 "cooperative": {(512, "source", 1000, 4, None)},

@@ -134,7 +134,9 @@ class Runs(TuneTest):
         done = self.run_or_skip(*command, "--block=128", "-DUNROLL=1,3")
         outcomes = [r["outcome"] for r in json.loads(done.stdout)["results"]]
         self.assertEqual(outcomes, ["measured", "not-compiled"])
-        done = self.run_or_skip(*command, "--block=32", "-ktiled<4*TILE>", "-DTILE=8,64", "--cc=A100")
+        done = self.run_or_skip(
+            *command, "--block=32", "-ktiled<4*TILE>", "-DTILE=8,64", "--cc=A100"
+        )
         self.assertEqual([r["shared"] for r in json.loads(done.stdout)["results"]], [128, 1024])
         self.refused(*command, "--cc=90", "-kthrice", saying="has no kernel thrice")
         self.refused(*command, "--cc=90", env={"CUDACXX": "/absent"}, saying="install nvcc")

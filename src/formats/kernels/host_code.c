@@ -20,7 +20,7 @@ const char wki_launch_probe[] =
     "#define __global__ __location__(global) __attribute__((noinline))\n"
     "#define WKI_PROBE extern \"C\" inline __attribute__((always_inline)) __host__ __device__\n"
     "WKI_PROBE unsigned __cudaPushCallConfiguration(dim3 g, dim3 b, size_t s, CUstream_st *) {\n"
-    "    asm volatile(\"" MARK "%0|%1|%2|\" :: \"g\"((size_t)g.x * g.y * g.z),\n"
+    "    asm volatile(\".ascii \\\"" MARK "%0|%1|%2|\\\"\" :: \"g\"((size_t)g.x * g.y * g.z),\n"
     "                 \"g\"((size_t)b.x * b.y * b.z), \"g\"(s));\n"
     "    return 0;\n"
     "}\n"
@@ -74,26 +74,40 @@ static void index_kernels(listing *l)
     }
 }
 
-/* .file NUMBER ["FOLDER"] "NAME" ..., with C's escapes. The launch is placed only by a whole path.
- */
+/* Copies the string at *at to *to, without its quotes and C's escapes. */
+static void unquote(const char **at, char **to)
+{
+    const char *from = *at + 1;
+    for (; *from && *from != '"'; from++) {
+        if (from[0] == '\\' && strspn(from + 1, "01234567") >= 3) {
+            *(*to)++ = (char)((from[1] - '0') << 6 | (from[2] - '0') << 3 | (from[3] - '0'));
+            from += 3;
+        } else {
+            from += from[0] == '\\' && from[1];
+            *(*to)++ = *from;
+        }
+    }
+    *at = from + (*from != '\0');
+}
+
+/* .file NUMBER ["FOLDER"] "NAME". A launch is placed only by a whole path. */
 static void read_file_directive(listing *l, char *rest)
 {
     const char *number = strsep(&rest, " \t");
-    char *path = rest ? strstr(rest, "\"/") : NULL;
-    if (!path)
+    const char *at = rest;
+    char *to = rest;
+    if (!rest || *at != '"')
         return;
-    char *to = ++path;
-    for (const char *at = path; *at && *at != '"'; at++) {
-        if (at[0] == '\\' && strspn(at + 1, "01234567") >= 3) {
-            *to++ = (char)((at[1] - '0') << 6 | (at[2] - '0') << 3 | (at[3] - '0'));
-            at += 3;
-        } else {
-            at += at[0] == '\\' && at[1];
-            *to++ = *at;
-        }
+    unquote(&at, &to);
+    if (strncmp(at, " \"", 2) == 0) {
+        *to++ = '/';
+        to = at[2] == '/' ? rest : to;
+        at++;
+        unquote(&at, &to);
     }
-    l->failed |= json_object_set_new_nocheck(l->files, number,
-                                             json_stringn_nocheck(path, (size_t)(to - path)));
+    if (to > rest && *rest == '/')
+        l->failed |= json_object_set_new_nocheck(l->files, number,
+                                                 json_stringn_nocheck(rest, (size_t)(to - rest)));
 }
 
 /* A launch by one of CUDA's functions lies in the probe, and so has no place. */
@@ -124,7 +138,8 @@ static wk_status read_line(listing *l, char *line, const char *probe)
         read_file_directive(l, rest);
     if (rest && strcmp(word, ".loc") == 0)
         read_place(l, rest, probe);
-    if (rest && strncmp(word, MARK, strlen(MARK) - 1) == 0) {
+    if (rest && strcmp(word, ".ascii") == 0 && strncmp(rest, "\"" MARK, 1 + strlen(MARK)) == 0) {
+        e.text = rest + 1 + strlen(MARK);
         e.kind = AT_MARK;
     } else if (rest &&
                (is_one_of(word, "call", "bl", "callq") || is_one_of(word, "jmp", "b", "jmpq"))) {

@@ -34,7 +34,7 @@ typedef struct {
     wk_nvcc *nvcc;
     const char *name; /* the source as given */
     char source[PATH_MAX];
-    wki_code_request *request; /* or NULL */
+    wki_nvcc_request *request; /* or NULL */
     wki_build_folder folder;
     wki_flags flags;
     wki_strings command; /* what both runs begin with */
@@ -252,7 +252,7 @@ static const char *first_error(const char *output)
     return at ? at : output;
 }
 
-static void find_wanted(wki_code_request *request, const char *ptx)
+static void find_wanted(wki_nvcc_request *request, const char *ptx)
 {
     const char *at = request && !request->symbol ? strstr(ptx, WANTED " = ") : NULL;
     if (at) {
@@ -310,7 +310,7 @@ static wk_status compile_device_code(job *j)
 {
     static const char *const WORDS[] = {"-fatbin", "--keep",      "-Xptxas", "-v",
                                         "-o",      "unit.fatbin", "unit.cu"};
-    const wki_code_request *request = j->request;
+    const wki_nvcc_request *request = j->request;
     wki_strings unit = {0};
     wk_status st = request && request->text
                        ? add_all(j, &unit, &request->text, 1)
@@ -326,11 +326,18 @@ static wk_status compile_device_code(job *j)
     return st == WK_OK ? collect(j) : st;
 }
 
-/* -O1 proves constants, and neither clones a kernel's stub nor merges two launches. */
+/* -O1 proves constants, and neither clones a kernel's stub nor merges two launches. More inlining
+ * carries constants into functions that wrap a launch. */
 static wk_status read_launches(job *j)
 {
-    static const char *const WORDS[] = {"-c", "-w",     "-O1",    "-Xcompiler", "-S,-g1,-fno-lto",
-                                        "-o", "host.s", HOST_UNIT};
+    static const char *const WORDS[] = {"-c",
+                                        "-w",
+                                        "-O1",
+                                        "-Xcompiler",
+                                        "-S,-g1,-fno-lto,-finline-functions,-finline-limit=2000",
+                                        "-o",
+                                        "host.s",
+                                        HOST_UNIT};
     wki_strings unit = {0};
     char *text = NULL;
     wk_status st =
@@ -390,7 +397,7 @@ static wk_status take_steps(job *j)
     return st;
 }
 
-static wk_status compile(wk_nvcc *nvcc, const char *source, wki_code_request *request,
+static wk_status compile(wk_nvcc *nvcc, const char *source, wki_nvcc_request *request,
                          wk_kernels **kernels)
 {
     wk_context *ctx = nvcc->ctx;
@@ -411,7 +418,7 @@ static wk_status compile(wk_nvcc *nvcc, const char *source, wki_code_request *re
     return WK_OK;
 }
 
-wk_status wki_nvcc_compile_code(wk_nvcc *nvcc, const char *source, wki_code_request *request)
+wk_status wki_nvcc_compile_code(wk_nvcc *nvcc, const char *source, wki_nvcc_request *request)
 {
     wk_kernels *kernels = NULL;
     wk_status st = compile(nvcc, source, request, &kernels);

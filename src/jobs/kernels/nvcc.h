@@ -17,9 +17,9 @@ typedef struct {
     char *symbol; /* of that name; the caller frees it */
     void (*on_cubin)(void *user, const void *cubin, size_t bytes);
     void *user;
-} wki_code_request;
+} wki_nvcc_request;
 
-wk_status wki_nvcc_compile_code(wk_nvcc *nvcc, const char *source, wki_code_request *request);
+wk_status wki_nvcc_compile_code(wk_nvcc *nvcc, const char *source, wki_nvcc_request *request);
 
 /* Whether there is a compiler to run. */
 bool wki_nvcc_found(const wk_nvcc *nvcc);
