@@ -156,6 +156,7 @@ static wk_status take_rows(wki_reader *r, size_t least_rows)
     wki_chunk *chunks = r->chunks.data;
     size_t taken = 0;
     piece->count = piece->longest = r->consumed = 0;
+    r->has_breaks = false;
     for (; st == WK_OK && taken < r->chunks.used / sizeof *chunks; taken++) {
         wki_chunk *chunk = &chunks[taken];
         if (piece->count >= least_rows && piece->count + chunk->rows > most_rows)
@@ -165,6 +166,7 @@ static wk_status take_rows(wki_reader *r, size_t least_rows)
         piece->count += chunk->rows;
         piece->longest = wki_max(piece->longest, chunk->longest);
         r->consumed = chunk->end;
+        r->has_breaks |= chunk->has_breaks;
     }
     if (st == WK_OK)
         st = wki_buffer_fit(ctx, &piece->spans, piece->count * sizeof(uint64_t));
@@ -449,9 +451,9 @@ static wk_status next_rows(wki_reader *r)
 {
     wki_buffer *data = &r->piece.data;
     if (r->consumed > 0) {
-        /* Without quotes each row is a line, which spares counting them. */
+        /* Mostly each row is a line, which spares counting them. */
         const wki_segment *segment = wki_body_segment(&r->body, r->offset + r->consumed);
-        r->line = !r->body.table.dialect.quotes && segment->offset < r->offset
+        r->line = !r->has_breaks && segment->offset < r->offset
                       ? r->line + r->rows_cut
                       : locate_offset(r, r->consumed).line;
         r->offset += r->consumed;

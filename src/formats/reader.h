@@ -28,6 +28,7 @@ typedef struct {
     bool settled;      /* on the second pass */
     size_t consumed;   /* of the piece's data; the rest begins the next piece */
     size_t rows_cut;   /* from that much, blank ones too */
+    bool has_breaks;   /* some of them are several lines */
     uint64_t offset;   /* of the piece, in the body */
     uint64_t line;     /* on which it begins */
     uint64_t position; /* of the next piece's first item */

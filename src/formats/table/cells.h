@@ -106,4 +106,22 @@ WKI_INLINE row_state find_cells(const wki_keys *keys, wki_cell row, wki_cell *ce
     return ROW_FINE;
 }
 
+WKI_INLINE wki_cell row_content(const wki_table *table, const wki_piece *piece, size_t row)
+{
+    uint64_t span = ((const uint64_t *)piece->spans.data)[row];
+    const char *at = (const char *)piece->data.data + wki_span_offset(span);
+    return (wki_cell){.at = at,
+                      .length = wki_content_length(&table->dialect, at, wki_span_length(span))};
+}
+
+WKI_INLINE wki_cell whole_text(const wki_table *table, const wki_piece *piece, size_t row, int key,
+                               wki_cell cell)
+{
+    if (table->keys[key].runs_to_end && !cell.quoted) {
+        wki_cell line = row_content(table, piece, row);
+        cell.length = (size_t)(line.at + line.length - cell.at);
+    }
+    return cell;
+}
+
 #endif

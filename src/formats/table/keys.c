@@ -1,21 +1,11 @@
 #include "formats/table/keys.h"
 
 #include "core/types.h"
-#include "formats/table/cells.h"
-#include "formats/table/collation.h"
+#include "formats/table/store_parts.h"
 
 #include <math.h>
-#include <stdatomic.h>
 
-enum { BATCH_ROWS = 4096, BLOCK_BYTES = 8192, PREFETCH_BYTES = 1024 };
-
-WKI_INLINE wki_cell row_content(const wki_table *table, const wki_piece *piece, size_t row)
-{
-    uint64_t span = ((const uint64_t *)piece->spans.data)[row];
-    const char *at = (const char *)piece->data.data + wki_span_offset(span);
-    return (wki_cell){.at = at,
-                      .length = wki_content_length(&table->dialect, at, wki_span_length(span))};
-}
+enum { BATCH_ROWS = 4096, TILE_CELLS = 128, PREFETCH_BYTES = 1024 };
 
 wki_cell wki_row_content(const wki_table *table, const wki_piece *piece, size_t row)
 {
@@ -29,16 +19,6 @@ wki_cell wki_key_cell(const wki_keys *keys, const wki_piece *piece, size_t row, 
     if (keys->table->is_table)
         find_cells(keys, cells[key], cells);
     return cells[key];
-}
-
-WKI_INLINE wki_cell whole_text(const wki_table *table, const wki_piece *piece, size_t row, int key,
-                               wki_cell cell)
-{
-    if (table->keys[key].runs_to_end && !cell.quoted) {
-        wki_cell line = row_content(table, piece, row);
-        cell.length = (size_t)(line.at + line.length - cell.at);
-    }
-    return cell;
 }
 
 wki_cell wki_whole_key_cell(const wki_keys *keys, const wki_piece *piece, size_t row, int key)
@@ -81,213 +61,6 @@ WKI_INLINE wki_traits read_cell(const wki_keys *keys, const wki_reading *reading
     return wki_read_cell(keys->input, reading, cell, value);
 }
 
-typedef struct {
-    const wki_keys *keys;
-    wki_piece *piece;
-    bool keep;
-    atomic_size_t rewritten_bytes; /* asked for, whether or not there was room */
-    atomic_bool out_of_memory;
-} parsing;
-
-/* One thread's view of that. It takes rewritten keys' memory a block at a time. */
-typedef struct {
-    parsing *all;
-    const wki_keys *keys;
-    wki_piece *piece;
-    bool keep;
-    size_t free_at, free_end;
-} job;
-
-/* Room for a rewritten key; NULL if there is none, and then the piece will be parsed again. */
-static void *reserve(job *j, size_t most)
-{
-    if (j->free_end - j->free_at < most) {
-        size_t bytes = wki_max(most, wki_min(BLOCK_BYTES, j->piece->count));
-        j->free_at = atomic_fetch_add(&j->all->rewritten_bytes, bytes);
-        j->free_end = j->free_at + bytes;
-    }
-    if (j->free_end <= j->piece->rewritten.capacity)
-        return (char *)j->piece->rewritten.data + j->free_at;
-    j->free_at += most;
-    return NULL;
-}
-
-/* The span of what was written there. */
-static uint64_t commit(job *j, size_t length)
-{
-    j->free_at += length;
-    return wki_span(WKI_MOST_TEXT_BYTES + j->free_at - length,
-                    wki_min(length, ((size_t)1 << WKI_LENGTH_BITS) - 1));
-}
-
-WKI_INLINE uint64_t span_of(const job *j, wki_cell cell)
-{
-    return wki_span((size_t)(cell.at - (const char *)j->piece->data.data), cell.length);
-}
-
-WKI_INLINE void set_part(const job *j, int part, size_t row, uint64_t value)
-{
-    ((uint64_t *)j->piece->parts[part].data)[row] = value;
-}
-
-static size_t copy_doubling_quotes(const char *from, size_t count, char *to)
-{
-    size_t used = 0;
-    for (size_t i = 0; i < count; i++)
-        for (int times = from[i] == '"' ? 2 : 1; times > 0; times--, used++)
-            if (to)
-                to[used] = from[i];
-    return used;
-}
-
-/* Text compares in its quoted form, with each quote doubled, which has the same order. */
-static uint64_t rewrite(job *j, wki_cell cell)
-{
-    size_t ready = cell.quoted ? cell.length : 0;
-    const char *rest = cell.quoted ? cell.at + cell.length + 1 : cell.at;
-    size_t rest_length = cell.quoted ? cell.stray : cell.length;
-    size_t length = ready + copy_doubling_quotes(rest, rest_length, NULL);
-    char *to = reserve(j, length + 1);
-    if (to)
-        copy_doubling_quotes(rest, rest_length, mempcpy(to, cell.at, ready));
-    return commit(j, to ? length : 0);
-}
-
-WKI_INLINE uint64_t text_part(job *j, wki_cell cell)
-{
-    const wki_dialect *d = &j->keys->table->dialect;
-    const char *end = cell.at + cell.length;
-    if (cell.stray || (d->quotes && !cell.quoted && wki_find(d->vector, cell.at, end, '"') < end))
-        return rewrite(j, cell);
-    return span_of(j, cell);
-}
-
-static uint64_t natural_part(job *j, wki_cell cell)
-{
-    uint8_t *to = reserve(j, wki_collation_bytes(cell.length));
-    return commit(j, to ? wki_natural_key(cell.at, cell.length, to) : 0);
-}
-
-static uint64_t decimal_part(job *j, const wki_number *number)
-{
-    uint8_t *to = reserve(j, wki_collation_bytes(number->length));
-    return commit(j, to ? wki_decimal_key(number, to) : 0);
-}
-
-WKI_INLINE uint64_t turned(uint64_t radix_key, bool descending)
-{
-    return descending ? ~radix_key : radix_key;
-}
-
-WKI_INLINE uint64_t integer_key(int64_t integer, bool descending)
-{
-    return turned((uint64_t)integer ^ (uint64_t)INT64_MIN, descending);
-}
-
-WKI_INLINE uint64_t real_key(double real, bool descending)
-{
-    /* Adding 0 makes -0 into +0, and no NaN comes here. */
-    real = (descending ? -real : real) + 0.0;
-    uint64_t bits;
-    memcpy(&bits, &real, sizeof bits);
-    return bits ^ ((uint64_t)((int64_t)bits >> 63) | (uint64_t)INT64_MIN);
-}
-
-WKI_INLINE void store_number(job *j, const wki_reading *reading, int part, size_t row,
-                             const wki_number *number)
-{
-    bool descending = j->keys->parts[part].descending;
-    set_part(j, part, row,
-             reading->integers && number->whole ? integer_key((int64_t)number->exact, descending)
-                                                : real_key(number->real, descending));
-    if (reading->remainder == WKI_REMAINDER_KEY)
-        set_part(j, part + 1, row, turned(wki_remainder_key(number), descending));
-    else if (reading->remainder)
-        set_part(j, part + 1, row, decimal_part(j, number));
-}
-
-WKI_INLINE void store_parts(job *j, int key, size_t row, wki_cell cell, wki_traits traits,
-                            const wki_value *value)
-{
-    const wki_table *table = j->keys->table;
-    const wki_reading *reading = &j->keys->readings[key];
-    int part = j->keys->first_part[key];
-    bool natural = table->keys[key].declared.natural && reading->kind == WKI_WORDS;
-    bool missing = false;
-    if (reading->kind == WKI_WORDS &&
-        !(table->is_table && (traits & WKI_ABSENT) && value->absence > reading->text_up_to)) {
-        if (table->dialect.padded && !cell.quoted)
-            cell = wki_trim(cell);
-        cell = whole_text(table, j->piece, row, key, cell);
-        if (natural)
-            set_part(j, part++, row, natural_part(j, cell));
-        set_part(j, part, row, text_part(j, cell));
-    } else if (reading->kind == WKI_NUMBERS && (traits & WKI_NUMBER)) {
-        store_number(j, reading, part, row, &value->number);
-    } else if (reading->kind == WKI_TIMES && (traits & WKI_TIME)) {
-        bool descending = j->keys->parts[part].descending;
-        set_part(j, part, row, integer_key(value->time.micros, descending));
-        if (reading->remainder)
-            set_part(j, part + 1, row, integer_key(value->time.nanos, descending));
-    } else {
-        missing = true;
-        set_part(j, part, row, WKI_MISSING);
-        if (reading->remainder || natural)
-            set_part(j, part + 1, row, WKI_MISSING);
-    }
-    if (j->keys->spelling_part[key])
-        set_part(j, j->keys->spelling_part[key], row, missing ? span_of(j, wki_trim(cell)) : 0);
-}
-
-/* ---- GNU sort's keys ---- */
-
-static uint64_t gnu_text_part(job *j, const wki_gnu_key *key, wki_cell cell)
-{
-    if (!key->order && !key->ignore)
-        return span_of(j, cell);
-    size_t most = key->order ? wki_collation_bytes(cell.length) : 0;
-    char *to = reserve(j, most + cell.length + 1);
-    if (to && (key->ignore || key->folds))
-        cell = (wki_cell){.at = to + most, .length = wki_gnu_filter(key, cell, to + most)};
-    return commit(j, !to          ? 0
-                     : key->order ? wki_version_key(cell.at, cell.length, (uint8_t *)to)
-                                  : cell.length);
-}
-
-WKI_INLINE wki_traits parse_gnu_key(job *j, int k, size_t row, wki_cell line)
-{
-    const wk_input *in = j->keys->input;
-    const wki_gnu_key *key = &j->keys->table->keys[k].gnu;
-    int part = j->keys->first_part[k];
-    bool descending = j->keys->parts[part].descending;
-    int separator = in->gnu.has_separator ? (unsigned char)in->gnu.separator : -1;
-    wki_cell cell = key->start_field || key->start_byte || key->end_field || key->skips_start_blanks
-                        ? wki_gnu_cell(key, separator, j->keys->table->dialect.vector, line)
-                        : line;
-    if (key->order == 'n' || key->order == 'h') {
-        wki_number number;
-        int unit = 0;
-        wki_traits traits = wki_gnu_number(cell, key->folds, &number, &unit);
-        if (j->keep && key->order == 'h')
-            set_part(j, part++, row, integer_key(unit, descending));
-        if (j->keep)
-            store_number(j, &j->keys->readings[k], part, row, &number);
-        return traits;
-    }
-    uint64_t radix_keys[2] = {0};
-    if (j->keep && key->order == 'g') {
-        if (!wki_gnu_general_number(cell, radix_keys))
-            j->all->out_of_memory = true;
-        set_part(j, part, row, turned(radix_keys[0], descending));
-        set_part(j, part + 1, row, turned(radix_keys[1], descending));
-    } else if (j->keep) {
-        set_part(j, part, row,
-                 key->order == 'M' ? integer_key(wki_gnu_month(cell), descending)
-                                   : gnu_text_part(j, key, cell));
-    }
-    return 0;
-}
-
 /* ---- Over all rows ---- */
 
 static void note_traits(wki_tally *tally, wki_traits traits, size_t row)
@@ -300,7 +73,7 @@ static void note_traits(wki_tally *tally, wki_traits traits, size_t row)
     }
 }
 
-WKI_INLINE void parse_cell(job *j, int key, size_t row, wki_cell cell, wki_tally *tally)
+static void parse_cell(job *j, int key, size_t row, wki_cell cell, wki_tally *tally)
 {
     wki_value value;
     wki_traits traits = read_cell(j->keys, &j->keys->readings[key], cell, &value);
@@ -400,48 +173,141 @@ static bool may_be_integer_lines(const job *j)
            !j->keys->spelling_part[0];
 }
 
-/* A thread gets its batches in rising order, so the first row that it notes is its earliest. */
-static void parse_batch(job *j, size_t first, size_t end, wki_findings *found)
+/* The key cells of some rows of a table. Taking one key at a time makes short loops, whose rows the
+ * processor overlaps. */
+typedef struct {
+    size_t count;
+    size_t rows[TILE_CELLS];
+    wki_cell cells[TILE_CELLS]; /* row after row */
+} tile;
+
+typedef enum { PLAIN_INTEGERS, PLAIN_REALS, PLAIN_WORDS } plain_form;
+
+/* Cells of that form, with no trait that is new, need nothing more of parse_cell. */
+WKI_INLINE void parse_plain_column(job *j, int key, const tile *t, plain_form form,
+                                   wki_tally *tally)
+{
+    const wki_reading reading = j->keys->readings[key];
+    const wki_dialect dialect = j->keys->table->dialect;
+    size_t stride = (size_t)j->keys->table->key_count;
+    bool descending = j->keys->parts[j->keys->first_part[key]].descending;
+    uint64_t *values = j->piece->parts[j->keys->first_part[key]].data;
+    size_t plain = 0;
+    for (size_t i = 0; i < t->count; i++) {
+        const wki_cell *cell = &t->cells[i * stride + (size_t)key];
+        const char *end = cell->at + cell->length;
+        wki_traits traits = 0;
+        uint64_t value = 0;
+        if (form == PLAIN_INTEGERS) {
+            int64_t integer = 0;
+            traits = wki_read_plain_integer(cell->at, cell->length, &integer);
+            value = integer_key(integer, descending);
+        } else if (form == PLAIN_REALS) {
+            double real = 0;
+            traits = wki_read_short_real(dialect.vector, cell->at, cell->length,
+                                         reading.style.comma, &real);
+            value = real_key(real, descending);
+        } else if (wki_is_plain_word(&reading, *cell) &&
+                   wki_find(dialect.vector, cell->at, end, '"') == end) {
+            traits = WKI_WORD | WKI_NO_CODE | wki_encoding_of(*cell);
+            value = span_of(j, *cell);
+        }
+        if (!traits || cell->stray || (traits & (~tally->seen | WKI_ONE_COMMA))) {
+            parse_cell(j, key, t->rows[i], *cell, tally);
+        } else {
+            values[t->rows[i]] = value;
+            plain++;
+        }
+    }
+    tally->counts[wki_lowest_bit(form == PLAIN_WORDS ? WKI_WORD : WKI_NUMBER)] += plain;
+}
+
+static void parse_column(job *j, int k, const tile *t, wki_tally *tally)
 {
     const wki_table *table = j->keys->table;
-    wki_cell cells[WKI_MOST_KEYS];
+    const wki_reading *reading = &j->keys->readings[k];
+    const wki_key *key = &table->keys[k];
+    bool one_part = j->keep && !reading->remainder && !j->keys->spelling_part[k] &&
+                    !key->declared.has_type && !key->declared.natural &&
+                    !j->keys->input->missing_count;
+    if (one_part && reading->kind == WKI_NUMBERS && reading->integers)
+        parse_plain_column(j, k, t, PLAIN_INTEGERS, tally);
+    else if (one_part && reading->kind == WKI_NUMBERS)
+        parse_plain_column(j, k, t, PLAIN_REALS, tally);
+    else if (one_part && reading->kind == WKI_WORDS && !key->runs_to_end)
+        parse_plain_column(j, k, t, PLAIN_WORDS, tally);
+    else
+        for (size_t i = 0; i < t->count; i++)
+            parse_cell(j, k, t->rows[i], t->cells[i * (size_t)table->key_count + (size_t)k], tally);
+}
+
+/* Notes a blank row, which has no parts; else stores the part that is the whole line. */
+WKI_INLINE bool begin_row(const job *j, size_t row, wki_cell content, wki_findings *found)
+{
+    const wki_dialect *dialect = &j->keys->table->dialect;
+    __builtin_prefetch(content.at + PREFETCH_BYTES);
+    if (wki_may_be_blank_row(dialect, content.at) && !wki_keeps_blank_rows(j->keys) &&
+        wki_is_blank_row(dialect, content.at, content.length)) {
+        found->blank_row = wki_min(found->blank_row, row);
+        return false;
+    }
+    if (j->keep && j->keys->line_part)
+        set_part(j, j->keys->line_part, row, span_of(j, content));
+    return true;
+}
+
+static void parse_table_rows(job *j, size_t row, size_t end, wki_findings *found)
+{
+    const wki_table *table = j->keys->table;
+    size_t stride = (size_t)table->key_count;
+    found->respelt = true;
+    for (tile t; row < end;) {
+        for (t.count = 0; row < end && (t.count + 1) * stride <= TILE_CELLS; row++) {
+            wki_cell content = row_content(table, j->piece, row);
+            if (!begin_row(j, row, content, found))
+                continue;
+            row_state state = find_cells(j->keys, content, &t.cells[t.count * stride]);
+            if (state != ROW_FINE) {
+                size_t *earliest = state == ROW_WIDE ? &found->wide_row : &found->broken_row;
+                *earliest = wki_min(*earliest, row);
+            }
+            t.rows[t.count++] = row;
+        }
+        for (int key = 0; key < table->key_count; key++)
+            parse_column(j, key, &t, &found->tallies[key]);
+    }
+}
+
+static void parse_lines(job *j, size_t row, size_t end, wki_findings *found)
+{
+    const wki_table *table = j->keys->table;
     bool integer_lines = may_be_integer_lines(j);
     bool text_lines = are_text_lines(j);
     found->respelt |= !integer_lines;
     integer_lines = integer_lines && table->line_end[0] == '\n';
-    for (size_t row = first; row < end; row++) {
+    for (; row < end; row++) {
         if (integer_lines && (row = parse_integer_lines(j, row, end, found)) == end)
             break;
         if (text_lines && (row = parse_text_lines(j, row, end, found->tallies)) == end)
             break;
         wki_cell content = row_content(table, j->piece, row);
-        __builtin_prefetch(content.at + PREFETCH_BYTES);
-        if (!wki_keeps_blank_rows(j->keys) && wki_may_be_blank_row(&table->dialect, content.at) &&
-            wki_is_blank_row(&table->dialect, content.at, content.length)) {
-            found->blank_row = wki_min(found->blank_row, row);
+        if (!begin_row(j, row, content, found))
             continue;
+        found->respelt = found->respelt || !is_printed_integer(content);
+        if (!table->dialect.verbatim)
+            parse_cell(j, 0, row, content, found->tallies);
+        for (int key = 0; table->dialect.verbatim && key < table->key_count; key++) {
+            wki_traits fresh = parse_gnu_key(j, key, row, content) & ~found->tallies[key].seen;
+            if (fresh)
+                note_traits(&found->tallies[key], fresh, row);
         }
-        if (j->keep && j->keys->line_part)
-            set_part(j, j->keys->line_part, row, span_of(j, content));
-        if (!table->is_table) {
-            found->respelt = found->respelt || !is_printed_integer(content);
-            if (!table->dialect.verbatim)
-                parse_cell(j, 0, row, content, found->tallies);
-            for (int key = 0; table->dialect.verbatim && key < table->key_count; key++) {
-                wki_traits fresh = parse_gnu_key(j, key, row, content) & ~found->tallies[key].seen;
-                if (fresh)
-                    note_traits(&found->tallies[key], fresh, row);
-            }
-            continue;
-        }
-        row_state state = find_cells(j->keys, content, cells);
-        if (state != ROW_FINE) {
-            size_t *earliest = state == ROW_WIDE ? &found->wide_row : &found->broken_row;
-            *earliest = wki_min(*earliest, row);
-        }
-        for (int key = 0; key < table->key_count; key++)
-            parse_cell(j, key, row, cells[key], &found->tallies[key]);
     }
+}
+
+/* A thread gets its batches in rising order, so the first row that it notes is its earliest. */
+static void parse_batch(job *j, size_t first, size_t end, wki_findings *found)
+{
+    (j->keys->table->is_table ? parse_table_rows : parse_lines)(j, first, end, found);
 }
 
 static void clear_findings(wki_findings *found, int key_count)

@@ -85,37 +85,15 @@ wki_traits wki_precision_of(const wki_number *number)
 wki_traits wki_read_plain_real(bool vector, const char *text, size_t count, bool comma,
                                wki_number *number)
 {
-    static const uint64_t tens[] = {
-        1,           10,           100,           1000,           10000,
-        100000,      1000000,      10000000,      100000000,      1000000000,
-        10000000000, 100000000000, 1000000000000, 10000000000000, 100000000000000};
     size_t minus = *text == '-';
-    const char *digits = text + minus;
-    size_t before = wki_lowest_bit(wki_match16(vector, digits, ".,"[comma]) | 1 << 16);
-    if (before == 0 || before == 16 || minus + before + 1 >= count)
+    *number = (wki_number){.digits = text + minus, .length = count - minus, .comma = comma};
+    if (number->length <= 16)
+        return wki_read_short_real(vector, text, count, comma, &number->real);
+    size_t before = wki_lowest_bit(wki_match16(vector, number->digits, '.') | 1 << 16);
+    if (comma || before == 16 || !is_digit(*number->digits) ||
+        !wki_real_from_text(text, count, false, &number->real) || has_vast_exponent(text, count))
         return 0;
-    size_t after = count - minus - before - 1;
-    uint64_t whole = 0;
-    uint64_t fraction = 0;
-    wki_traits precision = 0;
-    *number = (wki_number){.digits = digits, .length = count - minus, .comma = comma};
-    if (before + after <= 15) {
-        if (!wki_sixteen_digits(digits, before, &whole) ||
-            !wki_sixteen_digits(digits + before + 1, after, &fraction))
-            return 0;
-        /* Both sides of the division are exact, so it rounds correctly (Clinger, 1990). */
-        double size = (double)(int64_t)(whole * tens[after] + fraction) / (double)tens[after];
-        number->real = copysign(size, 0.5 - (double)minus);
-    } else if (comma || !is_digit(*digits) ||
-               !wki_real_from_text(text, count, false, &number->real) ||
-               has_vast_exponent(text, count)) {
-        return 0;
-    } else {
-        precision = wki_precision_of(number);
-    }
-    if (after == 3 && before <= 3 && *digits != '0')
-        return WKI_NUMBER | WKI_BARE | (comma ? WKI_ONE_COMMA : WKI_ONE_POINT);
-    return WKI_NUMBER | WKI_BARE | WKI_REAL | precision | (comma ? WKI_BY_COMMA : WKI_BY_POINT);
+    return WKI_NUMBER | WKI_BARE | WKI_REAL | WKI_BY_POINT | wki_precision_of(number);
 }
 
 /* ---- Signs and units ---- */

@@ -5,6 +5,8 @@
 #include "formats/table/scan.h"
 #include "formats/table/traits.h"
 
+#include <math.h>
+
 __extension__ typedef __int128 wki_exact_integer;
 
 /* With more digits an integer is read as a real. */
@@ -87,7 +89,35 @@ WKI_INLINE wki_traits wki_read_plain_integer(const char *text, size_t count, int
     return traits;
 }
 
-/* Digits, the given decimal mark and more digits, as in -12.50; else 0. */
+/* Digits, the given decimal mark and more digits, 15 at most, as in -12.50; else 0. */
+WKI_INLINE wki_traits wki_read_short_real(bool vector, const char *text, size_t count, bool comma,
+                                          double *value)
+{
+    static const int64_t tens[] = {
+        1,           10,           100,           1000,           10000,
+        100000,      1000000,      10000000,      100000000,      1000000000,
+        10000000000, 100000000000, 1000000000000, 10000000000000, 100000000000000};
+    size_t minus = *text == '-';
+    const char *digits = text + minus;
+    size_t before = wki_lowest_bit(wki_match16(vector, digits, ".,"[comma]) | 1 << 16);
+    if (before == 0 || count - minus > 16 || minus + before + 1 >= count)
+        return 0;
+    size_t after = count - minus - before - 1;
+    uint64_t whole = 0;
+    uint64_t fraction = 0;
+    if (!wki_sixteen_digits(digits, before, &whole) ||
+        !wki_sixteen_digits(digits + before + 1, after, &fraction))
+        return 0;
+    /* Both sides of the division are exact, so it rounds correctly (Clinger, 1990). */
+    double size = (double)((int64_t)whole * tens[after] + (int64_t)fraction) / (double)tens[after];
+    *value = copysign(size, 0.5 - (double)(int)minus);
+    wki_traits either = comma ? WKI_ONE_COMMA : WKI_ONE_POINT;
+    wki_traits sure = WKI_REAL | (comma ? WKI_BY_COMMA : WKI_BY_POINT);
+    bool ambiguous = (after == 3) & (before <= 3) & (*digits != '0');
+    return WKI_NUMBER | WKI_BARE | (sure ^ ((sure ^ either) & -(wki_traits)ambiguous));
+}
+
+/* The same with any number of digits. */
 wki_traits wki_read_plain_real(bool vector, const char *text, size_t count, bool comma,
                                wki_number *number);
 

@@ -35,7 +35,7 @@ typedef struct {
     size_t row;    /* where the current one starts */
     size_t resume; /* bytes before this have been dealt with */
     size_t rows, longest;
-    bool quoted;
+    bool quoted, has_breaks;
 } progress;
 
 WKI_INLINE void end_row(progress *p, size_t end, uint64_t *spans)
@@ -63,6 +63,8 @@ WKI_INLINE bool meet(const wki_dialect *d, wki_text text, size_t at, progress *p
         if (p->resume == 0)
             return false;
         end_row(p, p->resume, spans);
+    } else {
+        p->has_breaks = true;
     }
     return true;
 }
@@ -97,6 +99,7 @@ WKI_INLINE void split(const wki_dialect *dialect, wki_text text, wki_chunk *chun
     }
     chunk->end = p.row;
     chunk->rows = p.rows;
+    chunk->has_breaks = p.has_breaks;
     chunk->longest = p.longest;
     chunk->stop = WKI_ROWS_WHOLE;
     if (p.row < until && p.row < text.size)

@@ -38,6 +38,7 @@ typedef struct {
     size_t begin, until;
     size_t end; /* of the last whole row; unless stop says otherwise, the start of the next */
     size_t rows, longest;
+    bool has_breaks;   /* within quotes, so that there are more lines than rows */
     size_t first_row;  /* for the caller */
     wki_row_stop stop; /* whether the text, or the limit on length, cut a row short */
 } wki_chunk;

@@ -75,6 +75,13 @@ WKI_INLINE uint64_t wki_low_bits(size_t count)
     return count >= 64 ? UINT64_MAX : ((uint64_t)1 << count) - 1;
 }
 
+/* Without a branch, since the lengths of cells are hard to predict. */
+WKI_INLINE uint64_t wki_low_bytes(size_t count)
+{
+    size_t half = 4 * wki_min(count, 8);
+    return ~(UINT64_MAX << half << half);
+}
+
 WKI_INLINE size_t wki_lowest_bit(uint64_t mask)
 {
     return (size_t)__builtin_ctzll(mask);

@@ -19,7 +19,9 @@ static const char *const nans[] = {"nan", "-nan", "+nan", "-nan(ind)", "1.#qnan"
 static bool among(wki_cell cell, const char *const *words, size_t count, bool any_case)
 {
     for (size_t i = 0; i < count; i++) {
-        if ((words[i][0] | 0x20) != (*cell.at | 0x20) || strlen(words[i]) != cell.length)
+        if (!*words[i] || (words[i][0] | 0x20) != (*cell.at | 0x20) ||
+            (cell.length > 1 && (words[i][1] | 0x20) != (cell.at[1] | 0x20)) ||
+            strlen(words[i]) != cell.length)
             continue;
         if (any_case ? wki_same_letters(cell.at, words[i], cell.length)
                      : memcmp(cell.at, words[i], cell.length) == 0)

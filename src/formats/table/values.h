@@ -44,13 +44,11 @@ WKI_INLINE wki_traits wki_encoding_of(wki_cell cell)
 {
     uint64_t bits = 0;
     size_t at = 0;
-    for (; at + 16 <= cell.length; at += 16)
+    for (; at + 16 < cell.length; at += 16)
         bits |= wki_load8(cell.at + at) | wki_load8(cell.at + at + 8);
-    if (at + 8 <= cell.length) {
-        bits |= wki_load8(cell.at + at);
-        at += 8;
-    }
-    bits |= wki_load8(cell.at + at) & wki_low_bits(8 * (cell.length - at));
+    bits |= (wki_load8(cell.at + at) & wki_low_bytes(cell.length - at)) |
+            (wki_load8(cell.at + at + 8) &
+             wki_low_bytes(cell.length - at - wki_min(cell.length - at, 8)));
     if (!(bits & WKI_EACH_BYTE(0x80)))
         return 0;
     return wki_is_utf8(cell.at, cell.length) ? WKI_IS_UTF8 : WKI_NOT_UTF8;
@@ -60,15 +58,21 @@ WKI_INLINE wki_traits wki_encoding_of(wki_cell cell)
  * gives WKI_WORD | WKI_NO_CODE, and its encoding, if no --missing word is given. */
 WKI_INLINE bool wki_is_plain_word(const wki_reading *reading, wki_cell cell)
 {
-    enum { LONGEST_ABSENCE = 9 };
     if (cell.length < 3 || cell.stray || (signed char)cell.at[cell.length - 1] <= ' ')
         return false;
     unsigned first = (unsigned char)*cell.at | 0x20;
     if (first - 'a' < 26) {
-        bool may_be_time = cell.length >= 8 && !reading->no_times &&
-                           (cell.length >= 16 || (unsigned char)cell.at[cell.length - 3] <= 'Z');
-        return !may_be_time && (cell.length > LONGEST_ABSENCE + 4 ||
-                                (first != 'i' && first != 'n' && first != 'm'));
+        bool may_be_time = (cell.length >= 8) & !reading->no_times &
+                           ((cell.length >= 16) | ((unsigned char)cell.at[cell.length - 3] <= 'Z'));
+        /* How infinity and the missing words begin. */
+        static const char starts[][8] = {"inf", "mis", "n.a", "n/a", "nan",
+                                         "nat", "nil", "non", "nul"};
+        uint64_t start = (wki_load8(cell.at) | WKI_EACH_BYTE(0x20)) & 0xFFFFFF;
+        bool known = false;
+#pragma GCC unroll 9
+        for (size_t i = 0; i < WKI_COUNT_OF(starts); i++)
+            known |= start == wki_load8(starts[i]);
+        return !(may_be_time | known);
     }
     /* Up to seven digits, then one of - / : and another digit. */
     uint64_t bytes = wki_load8(cell.at) ^ WKI_EACH_BYTE('0');

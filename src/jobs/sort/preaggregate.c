@@ -66,12 +66,16 @@ WKI_INLINE void load_key(const wki_row_keys *keys, size_t row, uint64_t epoch, r
         uint64_t value = keys->columns[c].values[row];
         bool has_text = keys->columns[c].is_text && value != WKI_MISSING;
         size_t length = has_text ? wki_span_length(value) : 0;
-        if (count + 2 + length / 8 > MOST_KEY_WORDS)
+        if (count + 3 + length / 8 > MOST_KEY_WORDS)
             return;
         key->words[count++] = has_text ? length : value;
-        for (size_t at = 0; at < length; at += 8)
-            key->words[count++] =
-                wki_load8(wki_span_text(keys, value) + at) & wki_low_bits(8 * (length - at));
+        /* Two words at a time, so that most keys take the same steps. */
+        for (size_t at = 0; at < length; at += 16) {
+            const char *text = wki_span_text(keys, value) + at;
+            size_t left = length - at;
+            key->words[count++] = wki_load8(text) & wki_low_bytes(left);
+            key->words[count++] = wki_load8(text + 8) & wki_low_bytes(left - wki_min(left, 8));
+        }
     }
     uint64_t hash = 0;
     for (size_t i = 1; i < count; i++)
@@ -88,7 +92,7 @@ WKI_INLINE size_t first_slot(const table *t, uint64_t hash)
 
 static bool grow(table *t)
 {
-    table larger = {.slot_count = t->slot_count ? 4 * t->slot_count : FIRST_SLOTS};
+    table larger = {.slot_count = t->slot_count ? 2 * t->slot_count : FIRST_SLOTS};
     larger.slots = calloc(larger.slot_count, sizeof *larger.slots);
     if (!larger.slots)
         return false;
@@ -133,7 +137,7 @@ WKI_INLINE entry *find(table *t, const row_key *key, const wki_piece *piece, siz
            (const char *)piece->data.data + wki_span_offset(span), e->row_bytes);
     t->slots[at] = key->hash << 32 | (t->entries.used + 1);
     t->entries.used += bytes_of(e);
-    return ++t->entry_count < t->slot_count / 2 || grow(t) ? e : NULL;
+    return ++t->entry_count < t->slot_count / 4 || grow(t) ? e : NULL;
 }
 
 static bool add_rows(const tables *all, table *t, const wki_piece *piece, size_t begin, size_t end)
