@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_COLUMNS = 160, MOST_ROWS = 48, MARGIN = 8, COLUMNS_PER_TICK = 7 };
+enum { MOST_COLUMNS = 160, MOST_ROWS = 48, MARGIN = 8, COLUMNS_PER_TICK = 7, LINE_COLUMNS = 100 };
 static const char SYMBOLS[] = "*o+x#%=~";
 static const char MARK = '@';
 
@@ -89,8 +89,11 @@ static void print_plot(FILE *out, const canvas *v)
     print_trimmed(out, labels);
 }
 
-static void print_key(FILE *out, char symbol, const char *name)
+static void print_key(FILE *out, char symbol, const char *name, size_t *column)
 {
+    if (*column + strlen(name) + 5 > LINE_COLUMNS)
+        *column = (size_t)fprintf(out, "\n%*s", MARGIN - 3, "") - 1;
+    *column += strlen(name) + 5;
     fprintf(out, "   %c ", symbol);
     terminal_text(out, name);
 }
@@ -119,10 +122,11 @@ void chart_print(FILE *out, const chart *c, int columns, int rows)
     terminal_text(out, c->y.label);
     fputs(" against ", out);
     terminal_text(out, c->x.label);
+    size_t column = MARGIN + strlen(c->y.label) + strlen(" against ") + strlen(c->x.label);
     for (size_t s = 0; s < c->series_count; s++)
         if (c->series[s].name)
-            print_key(out, SYMBOLS[s % strlen(SYMBOLS)], c->series[s].name);
+            print_key(out, SYMBOLS[s % strlen(SYMBOLS)], c->series[s].name, &column);
     if (c->mark)
-        print_key(out, MARK, c->mark);
+        print_key(out, MARK, c->mark, &column);
     fputc('\n', out);
 }

@@ -138,6 +138,11 @@ int64_t report_typed_value(const report *r, size_t configuration, wk_occupancy_i
 
 void configuration_words(const report *r, char words[WORDS_BYTES])
 {
+    configuration_words_but(r, 0, words);
+}
+
+void configuration_words_but(const report *r, unsigned left_out, char words[WORDS_BYTES])
+{
     size_t used = (size_t)snprintf(words, WORDS_BYTES, "%s", r->target);
     bool has_launches = r->row->kernel && r->row->kernel->launch_count > 1;
     for (wk_occupancy_input input = 0; (int)input < REPORT_INPUTS && used < WORDS_BYTES; input++) {
@@ -145,7 +150,8 @@ void configuration_words(const report *r, char words[WORDS_BYTES])
             input == WK_OCCUPANCY_THREADS ? r->result->threads : wk_occupancy_get(r->query, input);
         bool is_of_launch =
             input == WK_OCCUPANCY_THREADS || (input == WK_OCCUPANCY_DYNAMIC_SHARED && value > 0);
-        if (value >= 0 && (r->typed[input] > 1 || (has_launches && is_of_launch)))
+        if (value >= 0 && !(left_out & 1U << input) &&
+            (r->typed[input] > 1 || (has_launches && is_of_launch)))
             used += (size_t)snprintf(words + used, WORDS_BYTES - used, ", %lld %s", value,
                                      FIGURES[input].unit);
     }

@@ -26,7 +26,7 @@ static void write_table(FILE *out, report *r)
     }
     fputs("</table></div>\n", out);
     html_element(out, "p", "note",
-                 "The worst come first. A * marks a block size that is assumed, and a ? dynamic "
+                 "A * marks a block size that is assumed, and a ? dynamic "
                  "shared memory that is not known.");
     if (r->row_count > MOST_SECTIONS)
         fprintf(out,

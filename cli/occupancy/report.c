@@ -280,19 +280,28 @@ chart report_curve(report *r, int index, chart_series *series)
 
 chart report_curves(report *r, size_t first, size_t end, int index, curve_set *set)
 {
+    static const unsigned VARIED[CURVES] = {
+        1U << WK_OCCUPANCY_THREADS, 1U << WK_OCCUPANCY_REGISTERS,
+        1U << WK_OCCUPANCY_SHARED | 1U << WK_OCCUPANCY_DYNAMIC_SHARED};
     chart all = {0};
     size_t count = 0;
-    for (; first + count < end && count < CHART_MOST_SERIES; count++) {
+    for (; first < end && count < CHART_MOST_SERIES; first++) {
+        report_evaluate(r, &r->rows[first]);
+        configuration_words_but(r, VARIED[index], set->names[count]);
+        size_t same = 0;
+        while (strcmp(set->names[same], set->names[count]) != 0)
+            same++;
+        if (same < count)
+            continue;
         chart_series *series = &set->series[count];
-        report_evaluate(r, &r->rows[first + count]);
         all = report_curve(r, index, series);
-        configuration_words(r, set->names[count]);
         series->name = set->names[count];
         series->count = series->count < MOST_POINTS ? series->count : MOST_POINTS;
         series->x = memcpy(set->x[count], series->x, series->count * sizeof(double));
         series->y = memcpy(set->y[count], series->y, series->count * sizeof(double));
+        count++;
     }
-    snprintf(set->title, sizeof set->title, first + count < end ? "%s, for the first %zu" : "%s",
-             all.title, count);
+    snprintf(set->title, sizeof set->title, first < end ? "%s, for the first %zu" : "%s", all.title,
+             count);
     return (chart){set->title, all.x, all.y, set->series, .series_count = count};
 }

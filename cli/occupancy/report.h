@@ -75,6 +75,8 @@ bool parse_shape(const char *text, uint64_t *product);
 
 /* The evaluated row's capability, and the figures in which it differs from its kernel's others. */
 void configuration_words(const report *r, char words[WORDS_BYTES]);
+/* left_out has a bit for each wk_occupancy_input. */
+void configuration_words_but(const report *r, unsigned left_out, char words[WORDS_BYTES]);
 
 /* ---- order.c ---- */
 
@@ -131,7 +133,8 @@ enum { CURVES = 3 };
 extern const char *const curve_names[CURVES];
 chart report_curve(report *r, int index, chart_series *series);
 
-/* One curve for each of the rows from first to end, or for as many as a chart tells apart. */
+/* The curves of the rows from first to end, or as many as a chart tells apart. Rows that differ
+ * only in what is varied share one. */
 enum { MOST_POINTS = 512 };
 typedef struct {
     chart_series series[CHART_MOST_SERIES];

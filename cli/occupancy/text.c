@@ -95,20 +95,17 @@ static void print_table(FILE *out, report *r)
     fputc('\n', out);
 }
 
-/* A lone kernel gets one chart unasked, of an input that its rows do not differ in. */
+/* A lone kernel gets one chart unasked: against the block size. */
 static void print_comparisons(FILE *out, report *r, bool all_curves)
 {
     static curve_set set;
     if (!all_curves && report_kernel_end(r, 0) < r->row_count)
         return;
-    int unasked = r->typed[WK_OCCUPANCY_THREADS] <= 1     ? 0
-                  : r->typed[WK_OCCUPANCY_REGISTERS] <= 1 ? 1
-                                                          : 2;
     for (size_t first = 0, end; first < r->row_count; first = end) {
         end = report_kernel_end(r, first);
         terminal_text(out, r->rows[first].label);
         fputs(r->rows[first].kernel ? "\n" : "", out);
-        for (int i = all_curves ? 0 : unasked; i < (all_curves ? CURVES : unasked + 1); i++) {
+        for (int i = 0; i < (all_curves ? CURVES : 1); i++) {
             chart curves = report_curves(r, first, end, i, &set);
             chart_print(out, &curves, PLOT_COLUMNS, PLOT_ROWS);
             fputc('\n', out);
