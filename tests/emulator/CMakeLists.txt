@@ -79,7 +79,7 @@ foreach(test reduce segments transform)
 endforeach()
 foreach(test groups moves ranks)
   warpkit_emulated_test(select_${test} ../select/${test}.c
-    emulated_select emulated_primitives emulated_sort select_keys)
+    emulated_select emulated_primitives emulated_further emulated_sort select_keys)
   list(APPEND looking_back select_${test}.emulated)
 endforeach()
 set_property(TEST ${looking_back} APPEND PROPERTY ENVIRONMENT EMULATED_BLOCKS_IN_ORDER=1)

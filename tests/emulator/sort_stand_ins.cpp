@@ -1,5 +1,5 @@
 /* What the further sorts call and the emulator cannot run: Thrust, and the scan whose blocks wait
- * for one another. */
+ * for one another. The real scan takes over in tests whose blocks run in order. */
 #include "primitives/scan.h"
 #include "sort/classic/algorithms.h"
 
@@ -19,13 +19,13 @@ wk_status wki_cuda_thrust(wk_context *, const wki_words *words, wki_layout *layo
     return WK_OK;
 }
 
-size_t wki_cuda_scan_scratch_bytes(const wk_context *, wki_vectors)
+__attribute__((weak)) size_t wki_cuda_scan_scratch_bytes(const wk_context *, wki_vectors)
 {
     return 1;
 }
 
 /* For WK_U64 in place. */
-wk_status wki_cuda_scan(wk_context *, wki_vectors piece, size_t, void *, void *job)
+__attribute__((weak)) wk_status wki_cuda_scan(wk_context *, wki_vectors piece, size_t, void *, void *job)
 {
     auto *counts = static_cast<uint64_t *>(piece.out);
     bool exclusive = static_cast<wki_scan_job *>(job)->exclusive;
