@@ -9,6 +9,12 @@ add_test(NAME example_sort.cpu COMMAND example_sort)
 set_tests_properties(example_sort.cpu PROPERTIES
   PASS_REGULAR_EXPRESSION "^-1 0 2.5 7 on the cpu" LABELS cpu)
 
+add_executable(example_csr csr.c)
+target_link_libraries(example_csr PRIVATE warpkit_shared warpkit_flags)
+add_test(NAME example_csr.cpu COMMAND example_csr)
+set_tests_properties(example_csr.cpu PROPERTIES LABELS cpu PASS_REGULAR_EXPRESSION
+  "^row 0: 6 in column 1. 6 in column 3.\nrow 1:\nrow 2: 3 in column 0. 6 in column 1.\n$")
+
 add_executable(example_graph graph.c)
 target_link_libraries(example_graph PRIVATE warpkit_shared warpkit_flags)
 add_test(NAME example_graph.cpu COMMAND example_graph)

@@ -249,7 +249,7 @@ const cli_command cli_bench = {
         "Times each algorithm on one CPU thread, on all of them, and on the GPU "
         "with and without its transfers. Every answer is checked, and a wrong one fails the "
         "command. It gives a verdict for each size, and the size from which the GPU wins.\n"
-        "A NAME is a subject (sort, merge, vector, integrate, graph, flow), a case such as "
+        "A NAME is a subject (sort, merge, vector, select, integrate, graph, flow), a case such as "
         "sort/quick, or a part of one such as dfs. Without a GPU, the CPU is still measured.",
     .options = {options},
     .examples = examples,

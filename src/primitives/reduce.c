@@ -219,6 +219,20 @@ static wk_status element_at(wk_context *ctx, wk_type type, const void *x, size_t
     return st;
 }
 
+/* False for a float's zero or NaN, whose key does not tell which one it is. */
+static bool element_of_key(wk_type type, const wki_key_order *order, uint64_t key, wk_number *value)
+{
+    if (wki_type_is_float(type)) {
+        value->f64 = wki_value_of_key(type, order, key);
+        return key != order->nan_key && value->f64 != 0;
+    }
+    int spare = 64 - 8 * (int)wki_type_bytes(type);
+    value->u64 = key ^ order->flip;
+    if (wki_type_is_signed_integer(type))
+        value->i64 = (int64_t)(value->u64 << spare) >> spare;
+    return true;
+}
+
 static wk_status extreme(wk_context *ctx, wki_vectors all, unsigned flags, end which, answer wanted,
                          void *result)
 {
@@ -236,7 +250,7 @@ static wk_status extreme(wk_context *ctx, wki_vectors all, unsigned flags, end w
         (wki_type_is_float(all.type) && found.best.key == wki_every_bit(wki_type_bytes(all.type))))
         return no_values(ctx, what, all.count);
     wk_number value = {.u64 = found.best.position};
-    if (wanted == VALUE)
+    if (wanted == VALUE && !element_of_key(all.type, &how.order, found.best.key, &value))
         st = element_at(ctx, all.type, all.x, found.best.position, &value);
     return st == WK_OK ? deliver(ctx, result, kind, value) : st;
 }

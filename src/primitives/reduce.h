@@ -80,7 +80,7 @@ WKI_FOLDED wki_partial wki_merge_partials(wki_reduction_kind kind, wki_partial a
 
 /* ---- One element's part in an exact sum ---- */
 
-/* The exact sum of up to a leaf of integer terms. Terms of up to 64 bits are kept as two halves
+/* The exact sum of fewer than 2^31 integer terms. Terms of up to 64 bits are kept as two halves
  * that cannot carry, which vectorises. So are the products of 64-bit elements, in wider halves. */
 typedef struct {
     int64_t low, high;

@@ -82,6 +82,8 @@ foreach(test groups moves ranks)
     emulated_select emulated_primitives emulated_further emulated_sort select_keys)
   list(APPEND looking_back select_${test}.emulated)
 endforeach()
+warpkit_emulated_kernels(emulated_clamp docs/clamp/cuda/clamp)
+warpkit_emulated_test(docs_clamp "../docs/clamp/clamp.c;../docs/clamp/test.c" emulated_clamp vector_arrays)
 set_property(TEST ${looking_back} APPEND PROPERTY ENVIRONMENT EMULATED_BLOCKS_IN_ORDER=1)
 
 warpkit_emulated_test(guest ../core/guest.c)

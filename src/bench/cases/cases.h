@@ -32,6 +32,7 @@ void wki_offer(wki_suite *suite, const char *subject, const char *variant, wk_ca
 
 void wki_offer_sorts(wki_suite *suite);
 void wki_offer_vectors(wki_suite *suite);
+void wki_offer_selections(wki_suite *suite);
 void wki_offer_integrals(wki_suite *suite);
 void wki_offer_graphs(wki_suite *suite);
 void wki_offer_flows(wki_suite *suite);

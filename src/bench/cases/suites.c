@@ -53,8 +53,10 @@ wk_status wk_bench_add_suite(wk_bench *bench, const char *which, const char *nam
         return wki_fail(bench->ctx, WK_BAD_ARGUMENT,
                         "there is no suite \"%.40s\": use default or classic", which);
     wki_offer_sorts(&suite);
-    if (!suite.classic)
+    if (!suite.classic) {
         wki_offer_vectors(&suite);
+        wki_offer_selections(&suite);
+    }
     wki_offer_integrals(&suite);
     wki_offer_graphs(&suite);
     wki_offer_flows(&suite);
@@ -64,7 +66,7 @@ wk_status wk_bench_add_suite(wk_bench *bench, const char *which, const char *nam
         return wki_fail(bench->ctx, WK_BAD_ARGUMENT,
                         "the %s suite has no case \"%.100s\": its subjects are sort, merge, %s, "
                         "integrate, graph and flow, and --list shows every case",
-                        which, name, suite.classic ? "compute" : "vector");
+                        which, name, suite.classic ? "compute" : "vector, select");
     return suite.status;
 }
 

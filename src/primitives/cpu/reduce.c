@@ -84,14 +84,38 @@ WKI_SIMD_BODY wki_partial real_chunk(wk_type type, bool has_y, bool careful, wki
     return wki_pairwise_total(WKI_REAL_SUM, &pairwise);
 }
 
+/* The products of 64-bit integers vectorise if they are really of 32 bits. False if they are not. */
+WKI_SIMD_BODY bool add_narrow_products(wk_type type, const uint64_t *x, const uint64_t *y,
+                                       size_t count, wki_exact_sum *sum)
+{
+    const uint64_t bias = type == WK_I64 ? (uint64_t)1 << 31 : 0;
+    uint64_t seen = 0;
+    int64_t low = 0;
+    int64_t high = 0;
+    for (size_t i = 0; i < count; i++) {
+        seen |= (x[i] + bias) | (y[i] + bias);
+        uint64_t product = x[i] * y[i];
+        low += (int64_t)(product & UINT32_MAX);
+        high += type == WK_I64 ? (int64_t)product >> 32 : (int64_t)(product >> 32);
+    }
+    if (seen > UINT32_MAX)
+        return false;
+    sum->low = low;
+    sum->high = high;
+    return true;
+}
+
 WKI_SIMD_BODY wki_partial exact_chunk(wk_type type, bool has_y, wki_vectors chunk)
 {
-    const size_t leaf_count = WKI_LEAF_BYTES / wki_type_bytes(type);
+    const size_t leaf_count = 4 * WKI_LEAF_BYTES / wki_type_bytes(type);
     wki_partial total = wki_no_partial(WKI_EXACT_SUM);
+    bool is_narrow = has_y && wki_type_bytes(type) == 8; /* so far */
     for (size_t begin = 0; begin < chunk.count; begin += leaf_count) {
         size_t end = wki_min(begin + leaf_count, chunk.count);
         wki_exact_sum sum = wki_no_exact_sum();
-        for (size_t i = begin; i < end; i++)
+        is_narrow = is_narrow && add_narrow_products(type, (const uint64_t *)chunk.x + begin,
+                                                     (const uint64_t *)chunk.y + begin, end - begin, &sum);
+        for (size_t i = begin; !is_narrow && i < end; i++)
             wki_add_exact_term(type, has_y, chunk.x, chunk.y, i, &sum);
         total = wki_merge_partials(WKI_EXACT_SUM, total, wki_exact_total(sum));
     }

@@ -165,14 +165,23 @@ static __global__ void __launch_bounds__(THREADS)
                              (top + row) * ROW_COUNT + column);
         }
     } else {
+        /* A small array is all on this path, so here too several rows' loads are in flight. */
+        constexpr int ROWS = 16 / COUNT;
 #pragma unroll 1
-        for (int row = 0; row < WKI_LEAF_ROWS; row++) {
+        for (int top = 0; top < WKI_LEAF_ROWS && first + top * ROW_COUNT < chunk.count; top += ROWS) {
+            element<TYPE> x[ROWS * COUNT];
+            element<TYPE> y[ROWS * COUNT];
+            auto offset_of = [&](int i) { return (top + i / COUNT) * ROW_COUNT + i % COUNT; };
 #pragma unroll
-            for (int column = 0; column < COUNT; column++) {
-                int offset = row * ROW_COUNT + column;
-                if (first + offset < chunk.count)
-                    own.take(how, chunk.x, chunk.y, first + offset, column, offset);
+            for (int i = 0; i < ROWS * COUNT; i++) {
+                size_t at = wki_min(first + offset_of(i), chunk.count - 1);
+                x[i] = static_cast<const element<TYPE> *>(chunk.x)[at];
+                y[i] = columns::HAS_Y ? static_cast<const element<TYPE> *>(chunk.y)[at] : x[i];
             }
+#pragma unroll
+            for (int i = 0; i < ROWS * COUNT; i++)
+                if (first + offset_of(i) < chunk.count)
+                    own.take(how, x, y, i, i % COUNT, offset_of(i));
         }
     }
     fold_block<columns::KIND>(own.finish(first), &partials[blockIdx.x]);
