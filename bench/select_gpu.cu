@@ -1,6 +1,6 @@
-/* Top k, grouping, compaction and search on device memory, beside CUB with its scratch memory ready and
- * 32-bit counts. Answers are compared first. The top k needs CUB 3.2 or later, and is otherwise left out.
- * Usage: bench_select_gpu [COUNT] */
+/* Top k, grouping, compaction and search on device memory, beside CUB with its scratch memory ready
+ * and 32-bit counts. Answers are compared first. The top k needs CUB 3.2 or later, and is otherwise
+ * left out. Usage: bench_select_gpu [COUNT] */
 #include "support.cuh"
 
 #include "core/portable.h"
@@ -54,7 +54,8 @@ template <typename T> struct drawing {
         if (kind == NORMAL)
             values[i] = (T)normcdfinv(((double)(bits >> 11) + 0.5) * 0x1p-53);
         else if (kind == IN_RUNS) /* of random lengths, with that mean */
-            values[i] = (T)(i / parameter + (i % parameter > wki_random(i / parameter) % parameter));
+            values[i] =
+                (T)(i / parameter + (i % parameter > wki_random(i / parameter) % parameter));
         else
             values[i] = (T)(kind == BELOW ? bits % parameter : bits % parameter == 0);
     }
@@ -62,7 +63,8 @@ template <typename T> struct drawing {
 
 template <typename T> static T *fill(int index, int size, draw kind, uint64_t parameter = 0)
 {
-    for_each<<<size / 256 + 1, 256>>>(size, drawing<T>{array<T>(index), kind, parameter, uint64_t(index) << 40});
+    for_each<<<size / 256 + 1, 256>>>(
+        size, drawing<T>{array<T>(index), kind, parameter, uint64_t(index) << 40});
     return array<T>(index);
 }
 
@@ -85,10 +87,12 @@ static size_t length(int whose)
     return value;
 }
 
-template <typename A, typename B> static void require_equal(const A *ours, const B *theirs, size_t size)
+template <typename A, typename B>
+static void require_equal(const A *ours, const B *theirs, size_t size)
 {
     must(cudaMemset(d_length + 2, 0, sizeof *d_length));
-    for_each<<<(unsigned)size / 256 + 1, 256>>>((int)size, comparison<A, B>{ours, theirs, d_length + 2});
+    for_each<<<(unsigned)size / 256 + 1, 256>>>((int)size,
+                                                comparison<A, B>{ours, theirs, d_length + 2});
     if (length(2) || size == 0) {
         fprintf(stderr, "the answers differ\n");
         exit(EXIT_FAILURE);
@@ -97,7 +101,8 @@ template <typename A, typename B> static void require_equal(const A *ours, const
 
 /* peer(scratch, bytes) is a call of CUB, or a chain of them. */
 template <typename Ours, typename Peer, typename Check>
-static void compare(const std::string &work, Ours ours, const char *peer_name, Peer peer, Check check)
+static void compare(const std::string &work, Ours ours, const char *peer_name, Peer peer,
+                    Check check)
 {
     auto run_ours = [&] { must(ctx, ours()); };
     auto run_peer = [&] {
@@ -107,9 +112,14 @@ static void compare(const std::string &work, Ours ours, const char *peer_name, P
     run_ours();
     run_peer();
     check();
-    double our_ms = time_on_gpu(REPETITIONS, [] {}, run_ours).median_ms;
-    double peer_ms = time_on_gpu(REPETITIONS, [] {}, run_peer).median_ms;
-    printf("| %s | %.3f | %s | %.3f | %.2f |\n", work.c_str(), our_ms, peer_name, peer_ms, peer_ms / our_ms);
+    double our_ms = time_on_gpu(
+                        REPETITIONS, [] {}, run_ours)
+                        .median_ms;
+    double peer_ms = time_on_gpu(
+                         REPETITIONS, [] {}, run_peer)
+                         .median_ms;
+    printf("| %s | %.3f | %s | %.3f | %.2f |\n", work.c_str(), our_ms, peer_name, peer_ms,
+           peer_ms / our_ms);
     fflush(stdout);
 }
 
@@ -122,10 +132,14 @@ static void top_k()
                                                 cuda::execution::output_ordering::unsorted);
     compare(
         "top 2048, normal f32",
-        [&] { return wk_top_k(ctx, WK_F32, keys, 1, count, k, d_arrays[1], array<int64_t>(2), WK_DESCENDING); },
+        [&] {
+            return wk_top_k(ctx, WK_F32, keys, 1, count, k, d_arrays[1], array<int64_t>(2),
+                            WK_DESCENDING);
+        },
         "`DeviceTopK::MaxKeys`, unsorted",
         [&](void *scratch, size_t &bytes) {
-            return cub::DeviceTopK::MaxKeys(scratch, bytes, keys, array<float>(3), count, k, environment);
+            return cub::DeviceTopK::MaxKeys(scratch, bytes, keys, array<float>(3), count, k,
+                                            environment);
         },
         [&] {
             must(ctx, wk_sort(ctx, WK_F32, d_arrays[3], k, WK_DESCENDING));
@@ -143,7 +157,8 @@ static void compaction(uint64_t rarity)
         [&] { return wk_compact(ctx, items, sizeof *items, mask, count, d_arrays[2], d_length); },
         "`DeviceSelect::Flagged`",
         [&](void *scratch, size_t &bytes) {
-            return cub::DeviceSelect::Flagged(scratch, bytes, items, mask, array<float>(3), d_length + 1, count);
+            return cub::DeviceSelect::Flagged(scratch, bytes, items, mask, array<float>(3),
+                                              d_length + 1, count);
         },
         [&] { require_equal(array<float>(2), array<float>(3), length(1)); });
 }
@@ -157,16 +172,18 @@ static void sums(const std::string &work, const uint32_t *keys, bool is_sorted)
     compare(
         work,
         [&] {
-            return wk_reduce_by_key(ctx, WK_U32, keys, WK_F32, values, count, WK_OP_SUM, d_arrays[2],
-                                    array<wk_number>(3), d_length, is_sorted ? WK_CONSECUTIVE : 0);
+            return wk_reduce_by_key(ctx, WK_U32, keys, WK_F32, values, count, WK_OP_SUM,
+                                    d_arrays[2], array<wk_number>(3), d_length,
+                                    is_sorted ? WK_CONSECUTIVE : 0);
         },
         is_sorted ? "`DeviceReduce::ReduceByKey`" : "`SortPairs`, `ReduceByKey`",
         [&](void *scratch, size_t &bytes) {
             if (!is_sorted)
-                must(cub::DeviceRadixSort::SortPairs(scratch, bytes, keys, array<uint32_t>(6), values,
-                                                     array<float>(6) + count, count));
-            return cub::DeviceReduce::ReduceByKey(scratch, bytes, sorted_keys, array<uint32_t>(4), sorted_values,
-                                                  array<float>(5), d_length + 1, cuda::std::plus<>{}, count);
+                must(cub::DeviceRadixSort::SortPairs(scratch, bytes, keys, array<uint32_t>(6),
+                                                     values, array<float>(6) + count, count));
+            return cub::DeviceReduce::ReduceByKey(scratch, bytes, sorted_keys, array<uint32_t>(4),
+                                                  sorted_values, array<float>(5), d_length + 1,
+                                                  cuda::std::plus<>{}, count);
         },
         [&] {
             require_equal(array<uint32_t>(2), array<uint32_t>(4), length(1));
@@ -179,11 +196,14 @@ static void runs(uint64_t mean)
     uint32_t *keys = fill<uint32_t>(0, count, IN_RUNS, mean);
     compare(
         "run lengths of u32, runs of " + std::to_string(mean),
-        [&] { return wk_run_lengths(ctx, WK_U32, keys, count, d_arrays[2], array<int64_t>(3), nullptr, d_length); },
+        [&] {
+            return wk_run_lengths(ctx, WK_U32, keys, count, d_arrays[2], array<int64_t>(3), nullptr,
+                                  d_length);
+        },
         "`DeviceRunLengthEncode::Encode`",
         [&](void *scratch, size_t &bytes) {
-            return cub::DeviceRunLengthEncode::Encode(scratch, bytes, keys, array<uint32_t>(4), array<int32_t>(5),
-                                                      d_length + 1, count);
+            return cub::DeviceRunLengthEncode::Encode(scratch, bytes, keys, array<uint32_t>(4),
+                                                      array<int32_t>(5), d_length + 1, count);
         },
         [&] {
             require_equal(array<uint32_t>(2), array<uint32_t>(4), length(1));
@@ -201,11 +221,14 @@ template <typename T> static void search(wk_type type, draw kind)
     must(ctx, wk_sort(ctx, type, keys, key_count, 0));
     compare(
         std::string("search in a tenth as many ") + wk_type_name(type),
-        [&] { return wk_search_sorted(ctx, type, keys, key_count, queries, count, array<int64_t>(2), 0); },
+        [&] {
+            return wk_search_sorted(ctx, type, keys, key_count, queries, count, array<int64_t>(2),
+                                    0);
+        },
         "`DeviceFind::LowerBound`",
         [&](void *scratch, size_t &bytes) {
-            return cub::DeviceFind::LowerBound(scratch, bytes, keys, key_count, queries, count, array<int32_t>(3),
-                                               cuda::std::less<>{});
+            return cub::DeviceFind::LowerBound(scratch, bytes, keys, key_count, queries, count,
+                                               array<int32_t>(3), cuda::std::less<>{});
         },
         [&] { require_equal(array<int64_t>(2), array<int32_t>(3), count); });
 #else
@@ -224,8 +247,9 @@ int main(int argc, char **argv)
     must(cudaMalloc(&d_peer_scratch, peer_scratch_bytes));
     must(cudaMalloc(&d_length, 3 * sizeof *d_length));
     print_gpu_name();
-    printf("CUB %d.%d, %d items\n\n| Work | warpkit, ms | CUB | ms | Ratio |\n|---|--:|---|--:|--:|\n",
-           CUB_MAJOR_VERSION, CUB_MINOR_VERSION, count);
+    printf(
+        "CUB %d.%d, %d items\n\n| Work | warpkit, ms | CUB | ms | Ratio |\n|---|--:|---|--:|--:|\n",
+        CUB_MAJOR_VERSION, CUB_MINOR_VERSION, count);
     top_k();
     for (uint64_t rarity : {1, 2, 100})
         compaction(rarity);

@@ -173,7 +173,8 @@ def torch_rows(c: Context, torch: Any) -> Iterator[Row]:
             f"unique with counts, 1e8 int64 {name}",
             bind(c, "wk_unique", kind(keys), keys, n, ints, more, None, None, length, 0),
             lambda keys=keys: torch.unique(keys, return_counts=True),
-            lambda want: torch.equal(want[0], ints[:length]) and torch.equal(want[1], more[:length]),
+            lambda want: torch.equal(want[0], ints[:length])
+            and torch.equal(want[1], more[:length]),
         )
 
 

@@ -84,7 +84,9 @@ class Measuring(CommandTest):
             ["classic/compute/monte-carlo", "classic/compute/primes"],
         )
         subjects = {name.split("/")[0] for name in names()}
-        self.assertEqual(subjects, {"sort", "merge", "vector", "select", "integrate", "graph", "flow"})
+        self.assertEqual(
+            subjects, {"sort", "merge", "vector", "select", "integrate", "graph", "flow"}
+        )
 
     def test_energy_is_measured_or_said_to_be_unavailable(self):
         got = self.json("bench", "sum", "--sizes=100", "--window=0.5")

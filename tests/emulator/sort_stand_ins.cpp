@@ -25,7 +25,8 @@ __attribute__((weak)) size_t wki_cuda_scan_scratch_bytes(const wk_context *, wki
 }
 
 /* For WK_U64 in place. */
-__attribute__((weak)) wk_status wki_cuda_scan(wk_context *, wki_vectors piece, size_t, void *, void *job)
+__attribute__((weak)) wk_status wki_cuda_scan(wk_context *, wki_vectors piece, size_t, void *,
+                                              void *job)
 {
     auto *counts = static_cast<uint64_t *>(piece.out);
     bool exclusive = static_cast<wki_scan_job *>(job)->exclusive;

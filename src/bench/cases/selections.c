@@ -53,7 +53,8 @@ static int check_top_k(wk_trial *t)
 
 static wk_status median(wk_trial *t)
 {
-    return wk_quantiles(t->context, WK_U32, t->arrays[0], 1, t->size, &(double){0.5}, 1, t->arrays[1], 0);
+    return wk_quantiles(t->context, WK_U32, t->arrays[0], 1, t->size, &(double){0.5}, 1,
+                        t->arrays[1], 0);
 }
 
 /* It must halve the keys, and lie midway between the nearest on either side. */
@@ -77,7 +78,8 @@ static int check_median(wk_trial *t)
 
 static wk_status search(wk_trial *t)
 {
-    return wk_search_sorted(t->context, WK_U32, t->arrays[0], t->size, t->arrays[1], t->size, t->arrays[2], 0);
+    return wk_search_sorted(t->context, WK_U32, t->arrays[0], t->size, t->arrays[1], t->size,
+                            t->arrays[2], 0);
 }
 
 static int check_search(wk_trial *t)
@@ -95,7 +97,8 @@ static int check_search(wk_trial *t)
 
 static wk_status compact(wk_trial *t)
 {
-    return wk_compact(t->context, t->arrays[0], sizeof(uint32_t), t->arrays[1], t->size, t->arrays[2], length_of(t));
+    return wk_compact(t->context, t->arrays[0], sizeof(uint32_t), t->arrays[1], t->size,
+                      t->arrays[2], length_of(t));
 }
 
 static int check_compact(wk_trial *t)
@@ -113,7 +116,8 @@ static int check_compact(wk_trial *t)
 
 static wk_status gather(wk_trial *t)
 {
-    return wk_gather(t->context, t->arrays[0], sizeof(uint32_t), t->size, WK_U32, t->arrays[1], t->size, t->arrays[2], 0);
+    return wk_gather(t->context, t->arrays[0], sizeof(uint32_t), t->size, WK_U32, t->arrays[1],
+                     t->size, t->arrays[2], 0);
 }
 
 static int check_gather(wk_trial *t)
@@ -128,18 +132,20 @@ static int check_gather(wk_trial *t)
 
 static wk_status unique(wk_trial *t)
 {
-    return wk_unique(t->context, WK_U32, t->arrays[0], t->size, t->arrays[1], t->arrays[2], NULL, NULL, length_of(t), 0);
+    return wk_unique(t->context, WK_U32, t->arrays[0], t->size, t->arrays[1], t->arrays[2], NULL,
+                     NULL, length_of(t), 0);
 }
 
 static wk_status run_lengths(wk_trial *t)
 {
-    return wk_run_lengths(t->context, WK_U32, t->arrays[0], t->size, t->arrays[1], t->arrays[2], NULL, length_of(t));
+    return wk_run_lengths(t->context, WK_U32, t->arrays[0], t->size, t->arrays[1], t->arrays[2],
+                          NULL, length_of(t));
 }
 
 static wk_status sum_by_key(wk_trial *t)
 {
-    return wk_reduce_by_key(t->context, WK_U32, t->arrays[0], WK_U32, t->arrays[3], t->size, WK_OP_SUM,
-                            t->arrays[1], t->arrays[2], length_of(t), 0);
+    return wk_reduce_by_key(t->context, WK_U32, t->arrays[0], WK_U32, t->arrays[3], t->size,
+                            WK_OP_SUM, t->arrays[1], t->arrays[2], length_of(t), 0);
 }
 
 /* Against a table with a place for every key. Values, where there are any, are above 0. */
@@ -163,7 +169,19 @@ static int check_groups(wk_trial *t)
 }
 
 /* What an array holds. */
-typedef enum { NONE, KEYS, RISING, AMONG_RISING, INDICES, GROUPS, RUNS, MASK, OUT_32, OUT_64, FEW_OUT } content;
+typedef enum {
+    NONE,
+    KEYS,
+    RISING,
+    AMONG_RISING,
+    INDICES,
+    GROUPS,
+    RUNS,
+    MASK,
+    OUT_32,
+    OUT_64,
+    FEW_OUT
+} content;
 
 static const struct {
     const char *name, *about;
@@ -173,12 +191,24 @@ static const struct {
 } TASKS[] = {
     {"top-k", "the least 100 keys, in order", top_k, check_top_k, {KEYS, FEW_OUT}},
     {"median", "the exact median", median, check_median, {KEYS, FEW_OUT}},
-    {"search", "random queries in as many sorted keys", search, check_search, {RISING, AMONG_RISING, OUT_64}},
+    {"search",
+     "random queries in as many sorted keys",
+     search,
+     check_search,
+     {RISING, AMONG_RISING, OUT_64}},
     {"compact", "a random half, by a mask", compact, check_compact, {KEYS, MASK, OUT_32}},
     {"gather", "items at random indices", gather, check_gather, {KEYS, INDICES, OUT_32}},
-    {"unique", "distinct keys and their counts, about 100 of each", unique, check_groups, {GROUPS, OUT_32, OUT_64}},
+    {"unique",
+     "distinct keys and their counts, about 100 of each",
+     unique,
+     check_groups,
+     {GROUPS, OUT_32, OUT_64}},
     {"run-lengths", "the same, of sorted keys", run_lengths, check_groups, {RUNS, OUT_32, OUT_64}},
-    {"sum-by-key", "sums of about 100 values, by unsorted keys", sum_by_key, check_groups, {GROUPS, OUT_32, OUT_64, KEYS}},
+    {"sum-by-key",
+     "sums of about 100 values, by unsorted keys",
+     sum_by_key,
+     check_groups,
+     {GROUPS, OUT_32, OUT_64, KEYS}},
 };
 
 /* Outputs with a length are mostly not written, so only the inputs count as traffic. */
@@ -189,9 +219,12 @@ static wk_status set_up(wk_trial *t)
     for (int i = 0; i < 4 && arrays[i] && st == WK_OK; i++) {
         double traffic_bytes = t->traffic_bytes;
         st = wk_trial_add_array(t, arrays[i] == FEW_OUT ? TOP : t->size,
-                                arrays[i] == MASK ? 1 : arrays[i] >= OUT_64 ? 8 : 4,
+                                arrays[i] == MASK     ? 1
+                                : arrays[i] >= OUT_64 ? 8
+                                                      : 4,
                                 arrays[i] >= OUT_32 ? WK_WRITTEN : WK_READ);
-        if (arrays[i] >= OUT_32 && TASKS[t->variant].work != search && TASKS[t->variant].work != gather)
+        if (arrays[i] >= OUT_32 && TASKS[t->variant].work != search &&
+            TASKS[t->variant].work != gather)
             t->traffic_bytes = traffic_bytes;
     }
     return st;

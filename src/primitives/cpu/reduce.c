@@ -84,7 +84,8 @@ WKI_SIMD_BODY wki_partial real_chunk(wk_type type, bool has_y, bool careful, wki
     return wki_pairwise_total(WKI_REAL_SUM, &pairwise);
 }
 
-/* The products of 64-bit integers vectorise if they are really of 32 bits. False if they are not. */
+/* The products of 64-bit integers vectorise if they are really of 32 bits. False if they are not.
+ */
 WKI_SIMD_BODY bool add_narrow_products(wk_type type, const uint64_t *x, const uint64_t *y,
                                        size_t count, wki_exact_sum *sum)
 {
@@ -113,8 +114,9 @@ WKI_SIMD_BODY wki_partial exact_chunk(wk_type type, bool has_y, wki_vectors chun
     for (size_t begin = 0; begin < chunk.count; begin += leaf_count) {
         size_t end = wki_min(begin + leaf_count, chunk.count);
         wki_exact_sum sum = wki_no_exact_sum();
-        is_narrow = is_narrow && add_narrow_products(type, (const uint64_t *)chunk.x + begin,
-                                                     (const uint64_t *)chunk.y + begin, end - begin, &sum);
+        is_narrow =
+            is_narrow && add_narrow_products(type, (const uint64_t *)chunk.x + begin,
+                                             (const uint64_t *)chunk.y + begin, end - begin, &sum);
         for (size_t i = begin; !is_narrow && i < end; i++)
             wki_add_exact_term(type, has_y, chunk.x, chunk.y, i, &sum);
         total = wki_merge_partials(WKI_EXACT_SUM, total, wki_exact_total(sum));

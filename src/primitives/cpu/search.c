@@ -71,7 +71,8 @@ WKI_SIMD_BODY void search_range(const wki_search_job *given, size_t begin, size_
     WKI_EACH_KEY_CLASS(TRY)
 }
 
-WKI_SIMD_VARIANTS(search_range, (const wki_search_job *job, size_t begin, size_t end), (job, begin, end));
+WKI_SIMD_VARIANTS(search_range, (const wki_search_job *job, size_t begin, size_t end),
+                  (job, begin, end));
 
 typedef struct {
     const wki_search_job *job;

@@ -168,7 +168,8 @@ static __global__ void __launch_bounds__(THREADS)
         /* A small array is all on this path, so here too several rows' loads are in flight. */
         constexpr int ROWS = 16 / COUNT;
 #pragma unroll 1
-        for (int top = 0; top < WKI_LEAF_ROWS && first + top * ROW_COUNT < chunk.count; top += ROWS) {
+        for (int top = 0; top < WKI_LEAF_ROWS && first + top * ROW_COUNT < chunk.count;
+             top += ROWS) {
             element<TYPE> x[ROWS * COUNT];
             element<TYPE> y[ROWS * COUNT];
             auto offset_of = [&](int i) { return (top + i / COUNT) * ROW_COUNT + i % COUNT; };

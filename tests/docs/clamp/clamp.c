@@ -13,7 +13,8 @@ static wk_status on_cpu(wk_context *ctx, wki_frame *frame, wki_layout *scratch)
     return WK_OK;
 }
 
-wk_status wk_clamp(wk_context *ctx, const float *in, float *out, size_t count, float low, float high)
+wk_status wk_clamp(wk_context *ctx, const float *in, float *out, size_t count, float low,
+                   float high)
 {
     wk_status st = wki_usable(ctx);
     if (st == WK_OK && !(low <= high))

@@ -7,7 +7,8 @@
 WKI_BEGIN_C
 
 /* Writes to out[i] the nearest value to in[i] that is from low to high. out may be in. */
-wk_status wk_clamp(wk_context *context, const float *in, float *out, size_t count, float low, float high);
+wk_status wk_clamp(wk_context *context, const float *in, float *out, size_t count, float low,
+                   float high);
 
 typedef struct {
     float low, high;
