@@ -2,7 +2,7 @@
 
 On the CPU the peer is NumPy or SciPy, and both have one thread. With --gpu it is PyTorch, and a
 time runs from the call until the GPU is idle. The results are compared first. A figure is the
-peer's time over ours, each the best of several turns: the geometric mean, and the worst with its case.
+peer's time over ours, each the best of several turns: the geometric mean, and the worst case.
 """
 
 import argparse

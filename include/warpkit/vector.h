@@ -123,7 +123,15 @@ WK_API wk_status wk_scan_segments(wk_context *context, wk_type type, const void 
 WK_API wk_status wk_histogram(wk_context *context, wk_type type, const void *x, size_t count,
                               double low, double high, size_t bins, uint64_t *counts);
 
-/* Writes those bins + 1 edges to host memory. They are those of numpy.linspace. */
+/* The same, with bins + 1 edges of the caller's own, such as those rounded to the elements' type.
+ * The first must be low, the last high, and each less than half a bin from the one that it
+ * replaces. That is not checked; otherwise an element may be counted in another bin. edges may be
+ * NULL. */
+WK_API wk_status wk_histogram_with_edges(wk_context *context, wk_type type, const void *x,
+                                         size_t count, double low, double high, size_t bins,
+                                         const double *edges, uint64_t *counts);
+
+/* Writes the bins + 1 equal edges to host memory. They are those of numpy.linspace. */
 WK_API wk_status wk_histogram_edges(wk_context *context, double low, double high, size_t bins,
                                     double *edges);
 

@@ -137,23 +137,27 @@ ARRAY_CALL(cumsum, 5)
     return done ? result(c, &out) : NULL;
 }
 
-/* x, bins, low, high */
-ARRAY_CALL(histogram, 4)
+/* x, bins, and a function of x's type that gives the edges, as bytes, and whether they are equal */
+ARRAY_CALL(histogram, 3)
 {
     array x, counts, edges;
-    long long bins = 0;
-    double low = 0, high = 0;
-    if (!as_whole("bins", args[1], 1, WK_MAX_BINS, &bins) || !as_real("low", args[2], &low) ||
-        !as_real("high", args[3], &high) || !take(c, "x", args[0], NUMBERS | ANY_ORDER, &x))
+    size_t bins = 0;
+    const char *on_host = NULL;
+    Py_ssize_t bytes = 0;
+    int are_equal = 0;
+    if (!as_size("bins", args[1], WK_MAX_BINS, &bins) ||
+        !take(c, "x", args[0], NUMBERS | BOOLS | ANY_ORDER, &x))
         return NULL;
-    size_t count = (size_t)bins;
-    PyObject *room = hold(c, PyByteArray_FromStringAndSize(NULL, 8 * (bins + 1)));
-    void *on_host = room ? PyByteArray_AsString(room) : NULL;
-    bool done =
-        room && check(c->context, wk_histogram_edges(c->ctx, low, high, count, on_host)) &&
-        new_vector(c, WK_I64, count, &counts) && new_vector(c, WK_F64, count + 1, &edges) &&
-        check(c->context, wk_copy(c->ctx, edges.data, on_host, 8 * (count + 1))) &&
-        RUN(c, wk_histogram(c->ctx, x.type, x.data, x.count, low, high, count, counts.data));
+    PyObject *found = hold(c, PyObject_CallFunction(args[2], "i", (int)x.type));
+    if (!found || !PyArg_ParseTuple(found, "y#p", &on_host, &bytes, &are_equal))
+        return NULL;
+    double low = 0, high = 0;
+    memcpy(&low, on_host, sizeof low);
+    memcpy(&high, on_host + bytes - sizeof high, sizeof high);
+    bool done = new_vector(c, WK_I64, bins, &counts) && new_vector(c, WK_F64, bins + 1, &edges) &&
+                check(c->context, wk_copy(c->ctx, edges.data, on_host, (size_t)bytes)) &&
+                RUN(c, wk_histogram_with_edges(c->ctx, x.type, x.data, x.count, low, high, bins,
+                                               are_equal ? NULL : edges.data, counts.data));
     return done ? results(c, 2, (array *[]){&counts, &edges}) : NULL;
 }
 

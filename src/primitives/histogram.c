@@ -28,12 +28,19 @@ static wk_status plan_bins(wk_context *ctx, double low, double high, size_t coun
                         "doubles cannot tell apart the edges of %zu bins from %.17g to %.17g: use "
                         "fewer bins or a wider range",
                         count, low, high);
-    *bins = (wki_bins){low, high, width, 1 / width, (int32_t)count};
+    *bins = (wki_bins){low, high, width, 1 / width, (int32_t)count, NULL};
     return WK_OK;
 }
 
 wk_status wk_histogram(wk_context *ctx, wk_type type, const void *x, size_t count, double low,
                        double high, size_t bins, uint64_t *counts)
+{
+    return wk_histogram_with_edges(ctx, type, x, count, low, high, bins, NULL, counts);
+}
+
+wk_status wk_histogram_with_edges(wk_context *ctx, wk_type type, const void *x, size_t count,
+                                  double low, double high, size_t bins, const double *edges,
+                                  uint64_t *counts)
 {
     wki_bins plan;
     wk_status st = wki_vector_check(ctx, type, 0, 0);
@@ -41,7 +48,8 @@ wk_status wk_histogram(wk_context *ctx, wk_type type, const void *x, size_t coun
         st = plan_bins(ctx, low, high, bins, &plan);
     if (st != WK_OK)
         return st;
-    wki_vectors all = {.type = type, .count = count, .x = x, .counts = counts, .bins = bins};
+    wki_vectors all = {
+        .type = type, .count = count, .x = x, .counts = counts, .bins = bins, .y = edges};
     /* The counts must be cleared wherever they live, so no elements become one without a bin. */
     static const double no_bin = NAN;
     if (count == 0)

@@ -1,4 +1,5 @@
-/* Equal bins, and which of them a value falls in. The job is a wki_bins. */
+/* Equal bins, and which of them a value falls in. The job is a wki_bins, and the vectors' y is
+ * NULL or the caller's edges. */
 #ifndef WKI_VECTOR_HISTOGRAM_H
 #define WKI_VECTOR_HISTOGRAM_H
 
@@ -10,6 +11,7 @@ typedef struct {
     double low, high;
     double width, per_unit; /* of one bin, and 1 / width */
     int32_t count;
+    const double *edges; /* the caller's, where the processor reaches them; or NULL */
 } wki_bins;
 
 WKI_FOLDED double wki_bin_edge(const wki_bins *bins, double index)
@@ -27,8 +29,11 @@ WKI_FOLDED int32_t wki_bin_of(const wki_bins *bins, double value)
     double rounded = (value - bins->low) * bins->per_unit + rounder;
     uint64_t bits = 0;
     memcpy(&bits, &rounded, sizeof bits);
-    int32_t bin = (int32_t)((uint32_t)bits - (value < wki_bin_edge(bins, rounded - rounder)));
-    bin = bin < bins->count ? bin : bins->count - 1;
+    uint32_t nearest = (uint32_t)bits, last = (uint32_t)bins->count;
+    double edge = bins->edges ? bins->edges[(int32_t)(nearest < last ? nearest : last)]
+                              : wki_bin_edge(bins, rounded - rounder);
+    uint32_t below = nearest - (value < edge);
+    int32_t bin = (int32_t)(below < last ? below : last - 1);
     return ((value >= bins->low) & (value <= bins->high)) ? bin : bins->count;
 }
 

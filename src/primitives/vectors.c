@@ -67,8 +67,11 @@ wk_status wki_vector_run(wk_context *ctx, const wki_vector_operation *operation,
         if (operation->methods[backend].run)
             call.methods[backend] = (wki_method){operation->methods[backend].name, plan, run};
     wki_call_add(&call, operation->x_name, all.x, all.count, bytes, bytes, WKI_READ | WKI_CHUNKED);
-    wki_call_add(&call, operation->y_name, all.y, operation->y_name ? all.count : 0, bytes, bytes,
-                 WKI_READ | WKI_CHUNKED);
+    if (all.bins)
+        wki_call_add(&call, "edges", all.y, all.y ? all.bins + 1 : 0, 8, 8, WKI_READ);
+    else
+        wki_call_add(&call, operation->y_name, all.y, operation->y_name ? all.count : 0, bytes,
+                     bytes, WKI_READ | WKI_CHUNKED);
     wki_call_add(&call, operation->out_name, all.out, operation->out_name ? all.count : 0, bytes,
                  bytes, WKI_WRITTEN | WKI_CHUNKED | WKI_MAY_BE(X) | WKI_MAY_BE(Y));
     wki_call_add(&call, "counts", all.counts, all.bins, 8, 8, WKI_WRITTEN);

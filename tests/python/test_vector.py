@@ -137,6 +137,25 @@ def test_histogram(kind, rng, bins, span):
             same(kind.host(got), wanted)
 
 
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+def test_histogram_has_numpys_edges_for_narrow_floats(kind, rng, dtype):
+    assert wk.histogram(np.float32([0.7]), 10, (0, 1), device=DEVICE)[0].argmax() == 7
+    for _ in range(20):
+        bins, (low, high) = (
+            int(rng.integers(1, 40)),
+            np.sort(rng.integers(-30, 30, 2) / 10) + [0, 1],
+        )
+        near = np.linspace(low, high, bins + 1).astype(dtype)
+        x = np.concatenate([near, np.nextafter(near, near + 1), np.nextafter(near, near - 1)])
+        for values, span in [(near, None), (x, (float(low), float(high)))]:
+            counts, edges = wk.histogram(kind.make(values), bins, span, device=kind.device)
+            wanted = np.histogram_bin_edges(values, bins, span)
+            same(kind.host(edges), wanted.astype(float))
+            same(kind.host(counts), np.histogram(values, wanted)[0])
+    coarse = np.array([1000, 1000.5, 1001], dtype)
+    assert wk.histogram(coarse, 10**5, device=DEVICE)[0][[0, 50_000, -1]].tolist() == [1, 1, 1]
+
+
 @pytest.mark.parametrize(
     "call, error, words",
     [

@@ -210,6 +210,24 @@ static void histograms_match_a_search_of_the_edges(void **state)
     for_types_and_sizes(check_histogram);
 }
 
+static void histograms_take_edges_of_the_callers_own(void **state)
+{
+    (void)state;
+    enum { COUNT = 3000, BINS = 50 };
+    double edges[BINS + 1];
+    float x[COUNT];
+    uint64_t got[BINS], want[BINS] = {0};
+    for (int i = 0; i <= BINS; i++)
+        edges[i] = i + (i % BINS ? ((double)random_below(7) - 3) / 8 : 0);
+    for (int i = 0; i < COUNT; i++) {
+        x[i] = i % 99 ? (float)random_below(8 * BINS + 40) / 8 - 2 : NAN;
+        if (x[i] >= 0 && x[i] <= BINS)
+            want[bin_by_search(edges, BINS, x[i])]++;
+    }
+    assert_ok(wk_histogram_with_edges(ctx, WK_F32, x, COUNT, 0, BINS, BINS, edges, got));
+    assert_memory_equal(got, want, sizeof want);
+}
+
 /* The narrowest bins that are accepted, with every double of the range as an element. */
 static void narrow_bins_keep_to_their_edges(void **state)
 {
@@ -254,6 +272,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_scan_reports_its_first_overflow),
         cmocka_unit_test(histograms_match_a_search_of_the_edges),
         cmocka_unit_test(narrow_bins_keep_to_their_edges),
+        cmocka_unit_test(histograms_take_edges_of_the_callers_own),
         cmocka_unit_test(bad_calls_are_refused),
     };
     return RUN_TESTS(argc, argv, tests);

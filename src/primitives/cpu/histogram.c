@@ -22,6 +22,7 @@ WKI_SIMD_BODY void count_typed(wk_type type, wki_bins bins, const void *x, size_
 WKI_SIMD_BODY void count_range(wki_vectors all, wki_bins bins, size_t begin, size_t end,
                                uint64_t *counts)
 {
+    bins.edges = all.y;
 #define TRY(TYPE)                                                                                  \
     if (all.type == (TYPE))                                                                        \
         count_typed(TYPE, bins, all.x, begin, end, counts);

@@ -15,8 +15,10 @@ constexpr size_t MAX_BLOCK_ELEMENTS = size_t{1} << 31;
 template <wk_type TYPE, bool IN_SHARED>
 static __global__ void __launch_bounds__(THREADS) count_bins(wki_vectors chunk, wki_bins bins)
 {
-    uint32_t *block_counts = &launch_shared<uint32_t>(); /* one more, for the elements without a bin */
+    uint32_t *block_counts =
+        &launch_shared<uint32_t>(); /* one more, for the elements without a bin */
     auto *counts = reinterpret_cast<unsigned long long *>(chunk.counts);
+    bins.edges = static_cast<const double *>(chunk.y);
     auto count_one = [&](const void *array, size_t i) {
         int32_t bin = wki_bin_of(&bins, wki_real_at(TYPE, array, i));
         if (IN_SHARED)
