@@ -1,6 +1,7 @@
 /* The one table of an input's options, from which the command takes its flags and their help. */
 #include "formats/input.h"
 
+#include "core/float_mode.h"
 #include "core/types.h"
 
 #include <stdlib.h>
@@ -272,6 +273,7 @@ const wk_input_option *wki_input_option_named(const char *name)
 
 wk_status wk_input_set(wk_input *in, const char *name, const char *value)
 {
+    WKI_KEEP_SUBNORMALS;
     if (!in)
         return WK_BAD_ARGUMENT;
     if (!name)

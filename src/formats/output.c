@@ -1,5 +1,6 @@
 #include "formats/output.h"
 
+#include "core/float_mode.h"
 #include "core/memory.h"
 
 #include <errno.h>
@@ -94,11 +95,13 @@ static void send(wk_output *out, const void *bytes, size_t count)
     if (!out->error && out->compression != WKI_PLAIN && !out->compressor)
         out->error = wki_compressor_open(out->ctx, out->compression, out->to.fd,
                                          out->compressor_bytes, &out->compressor);
-    if (!out->error && out->callback)
+    if (!out->error && out->callback) {
+        WKI_IN_CALLERS_FLOAT_MODE;
         out->error = count ? out->callback(out->user, bytes, count) : 0;
-    else if (!out->error)
+    } else if (!out->error) {
         out->error = out->compressor ? wki_compressor_write(out->compressor, bytes, count)
                                      : wki_write_all(out->to.fd, bytes, count, -1);
+    }
 }
 
 static void flush(wk_output *out)

@@ -1,4 +1,5 @@
 /* wk_input_read: the whole input as one piece, and then as one array. */
+#include "core/float_mode.h"
 #include "core/types.h"
 #include "formats/reader.h"
 #include "formats/write_array.h"
@@ -61,6 +62,7 @@ static wk_status convert_rows(wk_input *in, const wki_reader *r)
 
 wk_status wk_input_read(wk_input *in, const wk_array **array)
 {
+    WKI_KEEP_SUBNORMALS;
     if (array)
         *array = NULL;
     if (!in)

@@ -1,6 +1,7 @@
 #include "formats/write_array.h"
 
 #include "core/arrays.h"
+#include "core/float_mode.h"
 #include "core/types.h"
 #include "formats/number_text.h"
 #include "formats/output.h"
@@ -75,6 +76,7 @@ wk_status wki_write_elements(const wki_sink *sink, wk_format format, const wki_n
 wk_status wk_output_write_array(wk_output *output, wk_format format, wk_type type,
                                 const void *values, size_t count)
 {
+    WKI_KEEP_SUBNORMALS;
     wk_status st = wki_output_usable(output);
     if (st == WK_OK)
         st = wki_check_type(output->ctx, type, WKI_ALL_TYPES);
@@ -109,6 +111,7 @@ wk_status wk_output_write_array(wk_output *output, wk_format format, wk_type typ
 
 wk_number wk_number_at(wk_type type, const void *values, size_t index, wk_type *widened)
 {
+    WKI_KEEP_SUBNORMALS;
     if (widened)
         *widened = wki_type_is_float(type) ? WK_F64 : wki_type_is_unsigned(type) ? WK_U64 : WK_I64;
     if (!values || !wki_type_bytes(type))
@@ -119,6 +122,7 @@ wk_number wk_number_at(wk_type type, const void *values, size_t index, wk_type *
 
 size_t wk_number_text(wk_type type, const void *value, char text[WK_NUMBER_TEXT_BYTES])
 {
+    WKI_KEEP_SUBNORMALS;
     if (!text)
         return 0;
     size_t length =

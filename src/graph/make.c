@@ -2,6 +2,7 @@
  * on the processor where they are. */
 #include "core/arrays.h"
 #include "core/device.h"
+#include "core/float_mode.h"
 #include "graph/build.h"
 #include "graph/builder.h"
 #include "graph/cpu/methods.h"
@@ -146,6 +147,7 @@ wk_status wk_graph_from_edges(wk_context *ctx, size_t vertex_count, const uint32
                               const uint32_t *to, wk_type weight_type, const void *weights,
                               size_t edge_count, unsigned flags, wk_graph **graph)
 {
+    WKI_KEEP_SUBNORMALS;
     weight_type = weights ? weight_type : WK_U8;
     wk_status st = check_making(ctx, vertex_count, flags, graph);
     if (st == WK_OK)
@@ -193,6 +195,7 @@ wk_status wk_graph_from_csr(wk_context *ctx, size_t vertex_count, const uint64_t
                             const uint32_t *targets, wk_type weight_type, const void *weights,
                             unsigned flags, wk_graph **graph)
 {
+    WKI_KEEP_SUBNORMALS;
     wki_rows rows = {
         offsets, targets, weights, 0, (uint32_t)vertex_count, weights ? weight_type : WK_U8};
     wki_array arrays[3] = {{"offsets", offsets, vertex_count + 1, 8, 8, WK_HOST}};

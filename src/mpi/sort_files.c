@@ -1,5 +1,6 @@
 /* Sorting .npy and raw files. Rank 0 reads the headers; then every rank reads an even share of the
  * elements, and writes its share of the result where that belongs. */
+#include "core/float_mode.h"
 #include "core/memory.h"
 #include "formats/body.h"
 #include "formats/output.h"
@@ -333,6 +334,7 @@ static wk_status run(job *j, wk_output *output, wk_file_report *report)
 wk_status wk_mpi_file_sort_run(wk_file_sort *sort, MPI_Comm communicator, wk_input *input,
                                wk_output *output)
 {
+    WKI_KEEP_SUBNORMALS;
     wki_group group;
     wk_status st = sort ? wki_group_open(sort->ctx, communicator, &group) : WK_BAD_ARGUMENT;
     if (st != WK_OK)

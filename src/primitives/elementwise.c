@@ -1,6 +1,7 @@
 #include "primitives/elementwise.h"
 
 #include "core/call.h"
+#include "core/float_mode.h"
 
 static wk_status run(wk_context *ctx, const char *phase, const char *out_name, double alpha,
                      wki_vectors all)
@@ -38,6 +39,7 @@ wk_status wk_add(wk_context *ctx, wk_type type, const void *x, const void *y, vo
 
 wk_status wk_axpy(wk_context *ctx, wk_type type, double alpha, const void *x, void *y, size_t count)
 {
+    WKI_KEEP_SUBNORMALS;
     return run(ctx, "axpy", "y", alpha,
                (wki_vectors){.type = type, .count = count, .x = x, .y = y, .out = y});
 }

@@ -1,6 +1,7 @@
 #include "primitives/histogram.h"
 
 #include "core/call.h"
+#include "core/float_mode.h"
 
 #include <float.h>
 
@@ -35,6 +36,7 @@ static wk_status plan_bins(wk_context *ctx, double low, double high, size_t coun
 wk_status wk_histogram(wk_context *ctx, wk_type type, const void *x, size_t count, double low,
                        double high, size_t bins, uint64_t *counts)
 {
+    WKI_KEEP_SUBNORMALS;
     return wk_histogram_with_edges(ctx, type, x, count, low, high, bins, NULL, counts);
 }
 
@@ -42,6 +44,7 @@ wk_status wk_histogram_with_edges(wk_context *ctx, wk_type type, const void *x, 
                                   double low, double high, size_t bins, const double *edges,
                                   uint64_t *counts)
 {
+    WKI_KEEP_SUBNORMALS;
     wki_bins plan;
     wk_status st = wki_vector_check(ctx, type, 0, 0);
     if (st == WK_OK)
@@ -59,6 +62,7 @@ wk_status wk_histogram_with_edges(wk_context *ctx, wk_type type, const void *x, 
 
 wk_status wk_histogram_edges(wk_context *ctx, double low, double high, size_t bins, double *edges)
 {
+    WKI_KEEP_SUBNORMALS;
     wki_bins plan;
     wki_array array = {"edges", edges, bins + 1, sizeof *edges, sizeof *edges, WK_HOST};
     wk_status st = wki_usable(ctx);

@@ -2,6 +2,7 @@
 #include "primitives/reduce.h"
 
 #include "core/call.h"
+#include "core/float_mode.h"
 
 static wk_status reduce(wk_context *ctx, const char *phase, wki_vectors all, wki_reduction how,
                         wki_partial *result)
@@ -115,6 +116,7 @@ static wk_status total_of(wk_context *ctx, wki_vectors all, unsigned flags, wk_n
 wk_status wk_sum(wk_context *ctx, wk_type type, const void *x, size_t count, wk_number *total,
                  unsigned flags)
 {
+    WKI_KEEP_SUBNORMALS;
     wk_memory kind = WK_HOST;
     wk_number value = {0};
     wk_status st = check_call(ctx, type, flags, "total", total, &kind);
@@ -126,6 +128,7 @@ wk_status wk_sum(wk_context *ctx, wk_type type, const void *x, size_t count, wk_
 wk_status wk_dot(wk_context *ctx, wk_type type, const void *x, const void *y, size_t count,
                  wk_number *total, unsigned flags)
 {
+    WKI_KEEP_SUBNORMALS;
     wk_memory kind = WK_HOST;
     wk_number value = {0};
     wk_status st = check_call(ctx, type, flags, "total", total, &kind);
@@ -157,6 +160,7 @@ static wk_status mean_of(wk_context *ctx, wki_vectors all, unsigned flags, doubl
 wk_status wk_mean(wk_context *ctx, wk_type type, const void *x, size_t count, double *mean,
                   unsigned flags)
 {
+    WKI_KEEP_SUBNORMALS;
     wk_memory kind = WK_HOST;
     wk_number value = {0};
     wk_status st = check_call(ctx, type, flags, "mean", mean, &kind);
@@ -189,6 +193,7 @@ static wk_status norm_of(wk_context *ctx, wki_vectors all, unsigned flags, doubl
 wk_status wk_norm(wk_context *ctx, wk_type type, const void *x, size_t count, double *norm,
                   unsigned flags)
 {
+    WKI_KEEP_SUBNORMALS;
     wk_memory kind = WK_HOST;
     wk_number value = {0};
     wk_status st = check_call(ctx, type, flags, "norm", norm, &kind);
@@ -272,6 +277,7 @@ wk_status wk_argmax(wk_context *ctx, wk_type type, const void *x, size_t count, 
 wk_status wk_min(wk_context *ctx, wk_type type, const void *x, size_t count, wk_number *least,
                  unsigned flags)
 {
+    WKI_KEEP_SUBNORMALS;
     wki_vectors all = {.type = type, .count = count, .x = x};
     return extreme(ctx, all, flags, LEAST, VALUE, least);
 }
@@ -279,6 +285,7 @@ wk_status wk_min(wk_context *ctx, wk_type type, const void *x, size_t count, wk_
 wk_status wk_max(wk_context *ctx, wk_type type, const void *x, size_t count, wk_number *greatest,
                  unsigned flags)
 {
+    WKI_KEEP_SUBNORMALS;
     wki_vectors all = {.type = type, .count = count, .x = x};
     return extreme(ctx, all, flags, GREATEST, VALUE, greatest);
 }

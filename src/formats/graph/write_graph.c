@@ -1,6 +1,7 @@
 /* A graph as an edge list, as CSV or in Matrix Market's format. */
 #include "formats/graph/file.h"
 
+#include "core/float_mode.h"
 #include "formats/number_text.h"
 #include "formats/output.h"
 #include "formats/stream.h"
@@ -73,6 +74,7 @@ static int format_head(const wk_graph_info *info, const char *format, char *head
 
 wk_status wk_output_write_graph(wk_output *output, const char *format, wk_graph *graph)
 {
+    WKI_KEEP_SUBNORMALS;
     wk_status st = wki_output_usable(output);
     if (st != WK_OK)
         return st;

@@ -1,6 +1,7 @@
 /* Results by vertex, as CSV (RFC 4180) or JSON (RFC 8259). */
 #include "formats/graph/file.h"
 
+#include "core/float_mode.h"
 #include "formats/csv.h"
 #include "formats/output.h"
 #include "formats/stream.h"
@@ -204,6 +205,7 @@ wk_status wk_graph_file_write_table(wk_graph_file *f, wk_output *output, const u
                                     size_t count, const wk_graph_column *columns,
                                     size_t column_count, unsigned flags)
 {
+    WKI_KEEP_SUBNORMALS;
     if (!f)
         return WK_BAD_ARGUMENT;
     if (!output)

@@ -1,6 +1,7 @@
 /* The public handle: its options, and the names of what it has read. */
 #include "jobs/graph/load.h"
 
+#include "core/float_mode.h"
 #include "core/memory.h"
 
 #include <stdio.h>
@@ -150,6 +151,7 @@ static wk_status read_origin(wk_graph_file *f, const wki_origin *origin, wk_grap
 
 wk_status wk_graph_file_read(wk_graph_file *f, const char *path, wk_graph **graph)
 {
+    WKI_KEEP_SUBNORMALS;
     if (graph)
         *graph = NULL;
     bool is_stdin = !path || strcmp(path, "-") == 0;
@@ -160,6 +162,7 @@ wk_status wk_graph_file_read(wk_graph_file *f, const char *path, wk_graph **grap
 wk_status wk_graph_file_read_bytes(wk_graph_file *f, const char *name, const void *bytes,
                                    size_t count, wk_graph **graph)
 {
+    WKI_KEEP_SUBNORMALS;
     if (graph)
         *graph = NULL;
     if (!f)
@@ -195,6 +198,7 @@ static wki_excerpt excerpt_of_name(wk_graph_file *f, size_t vertex)
 
 wk_status wk_graph_file_find(wk_graph_file *f, const char *name, uint32_t *vertex)
 {
+    WKI_KEEP_SUBNORMALS;
     if (!f)
         return WK_BAD_ARGUMENT;
     if (!name || !vertex)

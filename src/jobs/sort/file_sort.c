@@ -1,6 +1,7 @@
 /* The public calls: read the input piece by piece, and sort it in memory or through runs. */
 #include "jobs/sort/file_sort.h"
 
+#include "core/float_mode.h"
 #include "core/free_memory.h"
 #include "core/memory.h"
 #include "formats/output.h"
@@ -331,11 +332,13 @@ static wk_status run(wk_file_sort *sort, wk_input *input, wk_output *output, tas
 
 wk_status wk_file_sort_run(wk_file_sort *sort, wk_input *input, wk_output *output)
 {
+    WKI_KEEP_SUBNORMALS;
     return run(sort, input, output, (task){0});
 }
 
 wk_status wk_file_sort_merge(wk_file_sort *sort, wk_input *input, wk_output *output)
 {
+    WKI_KEEP_SUBNORMALS;
     return run(sort, input, output, (task){.merges = true});
 }
 
@@ -358,6 +361,7 @@ wk_status wk_file_sort_group(wk_file_sort *sort, wk_input *input, wk_op op, cons
 
 wk_status wk_file_sort_check(wk_file_sort *sort, wk_input *input)
 {
+    WKI_KEEP_SUBNORMALS;
     if (!sort)
         return WK_BAD_ARGUMENT;
     if (sort->flags & WK_COUNTS)
