@@ -26,6 +26,8 @@ typedef struct {
     uint64_t items;
 } sorted;
 
+enum { AS_GROUPS = 1 << 30 }; /* among the flags: sums column 2 by the keys */
+
 static inline sorted sort_input(wk_context *ctx, wk_input *input, unsigned flags, uint64_t top,
                                 size_t memory)
 {
@@ -34,10 +36,12 @@ static inline sorted sort_input(wk_context *ctx, wk_input *input, unsigned flags
     require(wk_file_sort_open(ctx, &sort) == WK_OK &&
                 wk_output_open_memory(ctx, &result.output) == WK_OK,
             "handles open", ctx);
-    wk_file_sort_set_flags(sort, flags);
+    wk_file_sort_set_flags(sort, flags & ~(unsigned)AS_GROUPS);
     wk_file_sort_set_top(sort, top);
     wk_file_sort_set_memory(sort, memory);
-    result.status = wk_file_sort_run(sort, input, result.output);
+    result.status = flags & AS_GROUPS
+                        ? wk_file_sort_group(sort, input, WK_OP_SUM, "2", result.output)
+                        : wk_file_sort_run(sort, input, result.output);
     result.bytes = wk_output_bytes(result.output, &result.size);
     result.items = wk_file_sort_report(sort)->items_written;
     wk_file_sort_close(sort);

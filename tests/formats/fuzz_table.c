@@ -12,6 +12,14 @@ static const char *const options[][2] = {
     {"missing", "x"},   {"date-order", "mdy"}, {"delimiter", "space"},
     {"delimiter", ";"}, {"header-rows", "2"},  {"encoding", "windows-1252"}};
 
+static const char *const more_options[][2] = {
+    {"key", "2,2n"},          {"key", "1.2b,3.1Vf"},
+    {"key", "2hr"},           {"general-numeric-sort", NULL},
+    {"version-sort", NULL},   {"zero-terminated", NULL},
+    {"field-separator", ","}, {"dictionary-order", NULL},
+    {"type", "natural"},      {"row-names", NULL},
+    {"clock", "m:ss"}};
+
 /* Sorting may add a last line end, and otherwise only moves bytes. */
 static bool has_same_bytes(const uint8_t *file, size_t size, sorted result)
 {
@@ -31,8 +39,7 @@ static bool has_same_bytes(const uint8_t *file, size_t size, sorted result)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     /* Binary and compressed files are the other target's. */
-    if (size < 5 || data[3] == 0x1F || data[3] == 0x93 || data[4] == 0xB5 || data[4] == 0x2A ||
-        data[0] >> 7)
+    if (size < 5 || data[3] == 0x1F || data[3] == 0x93 || data[4] == 0xB5 || data[4] == 0x2A)
         return 0;
     wk_context *ctx = NULL;
     wk_input *input = NULL;
@@ -42,7 +49,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     wk_input_add_bytes(input, names[data[0] & 3], data + 3, size - 3);
     for (int shift = 0; shift < 8; shift += 4) {
         size_t choice = (size_t)(data[1] >> shift & 15);
-        if (choice > 0)
+        if (data[0] >> 7 && choice < WKI_COUNT_OF(more_options))
+            wk_input_set(input, more_options[choice][0], more_options[choice][1]);
+        else if (choice > 0)
             wk_input_set(input, options[choice - 1][0], options[choice - 1][1]);
     }
     if (columns[data[0] >> 2 & 7])
@@ -53,10 +62,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         wk_input_add_column(input, data[0] & 64 ? "1:desc" : "2");
 
     unsigned flags = (data[2] & 1 ? WK_DESCENDING : 0U) | (data[2] & 2 ? WK_UNIQUE : 0U) |
-                     (data[2] & 4 ? WK_POSITIONS : 0U);
+                     (data[2] & 4 ? WK_POSITIONS : 0U) | (data[2] & 16 ? WK_COUNTS : 0U);
     uint64_t top = data[2] & 8 ? 3 : UINT64_MAX;
-    sorted result = sort_both_ways(ctx, input, flags, top);
-    if (result.status == WK_OK && !(data[2] & 14)) {
+    sorted result = sort_both_ways(ctx, input, flags | (data[2] & 32 ? AS_GROUPS : 0U), top);
+    if (result.status == WK_OK && !(data[2] & 62)) {
         require(has_same_bytes(data + 3, size - 3, result), "no byte is lost or made", ctx);
     }
     wk_output_close(result.output);

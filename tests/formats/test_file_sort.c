@@ -3,6 +3,7 @@
 #include "support/harness.h"
 
 #include <limits.h>
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -109,12 +110,71 @@ static void bad_arguments_are_refused(void **state)
     wk_file_sort_close(sort);
 }
 
+/* Sums v by k, or with a flag of GNU sort's sorts; as far as it can. */
+static wk_status expect(const char *name, const char *text, const char *flag, const char *wanted)
+{
+    wk_input *input = NULL;
+    wk_output *output = NULL;
+    wk_file_sort *sort = NULL;
+    wk_status st = wk_input_open(ctx, &input);
+    st = st ? st : wk_input_add_bytes(input, name, text, strlen(text));
+    st = st ? st : flag ? wk_input_set(input, flag, NULL) : wk_input_add_column(input, "ki");
+    st = st ? st : wk_output_open_memory(ctx, &output);
+    st = st ? st : wk_file_sort_open(ctx, &sort);
+    if (st == WK_OK)
+        st = flag ? wk_file_sort_run(sort, input, output)
+                  : wk_file_sort_group(sort, input, WK_OP_SUM, "v", output);
+    if (st == WK_OK) {
+        size_t count = 0;
+        const void *bytes = wk_output_bytes(output, &count);
+        assert_int_equal(count, strlen(wanted));
+        assert_memory_equal(bytes, wanted, count);
+    }
+    wk_file_sort_close(sort);
+    wk_output_close(output);
+    wk_input_close(input);
+    return st;
+}
+
+static const char dates[] =
+    "KI,v\n4 APRIL 2020,1.5\n10 MARCH 2020,INF\n4 APRIL 2020,0.25\n10 MARCH 2020,NIL\n";
+static const char date_groups[] = "KI,count,sum\n10 MARCH 2020,2,inf\n4 APRIL 2020,2,1.75\n";
+
+static void each_allocation_of_groups_may_fail(void **state)
+{
+    (void)state;
+    unsigned failing = 0;
+    do {
+        ctx->allocations_until_failure = ++failing;
+        wk_status st = expect("t.csv", dates, NULL, date_groups);
+        assert_true(st == WK_OK || st == WK_OUT_OF_MEMORY);
+    } while (ctx->allocations_until_failure == 0);
+    ctx->allocations_until_failure = 0;
+    assert_true(failing > 10);
+}
+
+/* Turkish has a decimal comma, and its I is not the capital of i. */
+static void the_locale_changes_nothing(void **state)
+{
+    (void)state;
+    assert_non_null(setlocale(LC_ALL, "tr_TR.UTF-8"));
+    assert_ok(expect("t.csv", dates, NULL, date_groups));
+    assert_ok(expect("t.csv", "ki,v\n4 APRIL 2020,1\n1 MAY 2019,2\n9 MARCH 2020,3\n", NULL,
+                     "ki,count,sum\n1 MAY 2019,1,2\n9 MARCH 2020,1,3\n4 APRIL 2020,1,1\n"));
+    assert_ok(expect("t", "1.5\nINF\n1.25e0\n", "general-numeric-sort", "1.25e0\n1.5\nINF\n"));
+    assert_ok(expect("t", "J\ni\nH\n", "ignore-case", "H\ni\nJ\n"));
+    assert_int_equal(wk_format_of_path("KEYS.BIN"), WK_FORMAT_RAW);
+    setlocale(LC_ALL, "C");
+}
+
 int main(int argc, char **argv)
 {
     make_tables();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_allocation_may_fail),
         cmocka_unit_test(progress_may_cancel_at_any_call),
+        cmocka_unit_test(each_allocation_of_groups_may_fail),
+        cmocka_unit_test(the_locale_changes_nothing),
         cmocka_unit_test(bad_arguments_are_refused),
     };
     return RUN_TESTS(argc, argv, tests);
