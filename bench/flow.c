@@ -102,6 +102,7 @@ static const row targets[] = {
     {"Bristol", bristol_case, 1024, .steps = 4000},
     {"periodic", cube_case, 256, .steps = 300},
     {"periodic", cube_case, 256, .steps = 300, .precision = WK_FLOW_F16},
+    {"wind tunnel, 2 x", wind_tunnel_case, 256, .steps = 100},
 };
 
 static const row others[] = {
@@ -126,9 +127,9 @@ static const row in_slabs[] = {
 static void measure_all(const row *rows, size_t count)
 {
     double bandwidth = copy_bytes_per_second();
-    printf("Copy bandwidth %.0f GB/s\n"
-           "| Case | Precision | Variant | Steps a trip | Warps an SM | MLUPS | Range | x roofline "
-           "|\n",
+    printf("\nCopy bandwidth %.0f GB/s\n\n"
+           "| Case | Precision | Variant | Steps a pass | Warps an SM | MLUPS | Range | x roofline "
+           "|\n|---|---|---|--:|--:|--:|--:|--:|\n",
            bandwidth * 1e-9);
     for (size_t i = 0; i < count; i++)
         measure(&rows[i], bandwidth);
@@ -139,9 +140,10 @@ static void sweep_block_shapes(void)
     static const unsigned blocks[][2] = {{4, 4},   {8, 8},   {16, 16}, {32, 32},
                                          {1, 512}, {256, 1}, {512, 1}};
     static const size_t sides[] = {128, 512, 2048, 4096};
-    printf("The channel in FP32, fused; MLUPS\n| Block | Warps an SM |");
+    printf("\nThe channel in FP32, fused; MLUPS\n\n| Block | Warps an SM |");
     for (size_t i = 0; i < WKI_COUNT_OF(sides); i++)
         printf(" %zu^2 |", sides[i]);
+    printf("\n|---|--:|--:|--:|--:|--:|");
     for (size_t b = 0; b < WKI_COUNT_OF(blocks); b++) {
         for (size_t i = 0; i < WKI_COUNT_OF(sides); i++) {
             row r = {"channel", channel_case, sides[i], .block = {blocks[b][0], blocks[b][1]}};

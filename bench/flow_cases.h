@@ -2,7 +2,7 @@
 #ifndef BENCH_FLOW_CASES_H
 #define BENCH_FLOW_CASES_H
 
-#include "core/context.h"
+#include "flow/solver.h"
 #include "warpkit.h"
 
 #include <stdio.h>
@@ -104,6 +104,27 @@ static inline wk_flow *open_tunnel(size_t n, size_t nz)
     return flow;
 }
 
+/* 2 n x n x n cells between slip faces, with an absorbing outlet and mean fields. */
+static inline wk_flow *wind_tunnel_case(size_t n)
+{
+    wk_flow *flow = NULL;
+    const double stream[3] = {0.05, 0, 0};
+    must(wk_flow_open(ctx, 2 * n, n, n, &flow));
+    must(wk_flow_set_omega(flow, 1.5));
+    must(wk_flow_set_initial_velocity(flow, stream));
+    must(wk_flow_set_inlet(flow, WK_FLOW_X_LOW, stream, WK_FLOW_UNIFORM));
+    must(wk_flow_set_open(flow, WK_FLOW_X_HIGH, 1, stream, 3.5 * (double)n));
+    for (wk_flow_face face = WK_FLOW_Y_LOW; face <= WK_FLOW_Z_HIGH; face++)
+        must(wk_flow_set_slip(flow, face));
+    must(wk_flow_set_statistics(flow, 1));
+    wk_shape *ball = NULL;
+    double half = (double)n / 2;
+    must(wk_shape_sphere(ctx, (double[3]){half, half, half}, half / 5, &ball));
+    must(wk_flow_add_solid(flow, 0, ball, 0));
+    wk_shape_close(ball);
+    return flow;
+}
+
 static inline wk_flow *cylinder_case(size_t n)
 {
     return open_tunnel(n, 1);
@@ -115,12 +136,14 @@ static inline wk_flow *sphere_case(size_t n)
 }
 
 /* Million cell updates a second over one call of wk_flow_run, which includes its looks for
- * divergence, and the history where the case has one. */
+ * divergence, and the history and one sample for the means where the case has those. */
 static inline double mlups_of(wk_flow *flow, size_t steps)
 {
     const wk_flow_info *info = wk_flow_describe(flow);
     double *history = info->averaged_cells ? malloc(steps * sizeof *history) : NULL;
     double began = wki_now_ms();
+    if (flow->keeps_statistics)
+        must(wk_flow_sample(flow));
     must(wk_flow_run(flow, steps, history));
     double elapsed_ms = wki_now_ms() - began;
     free(history);

@@ -209,9 +209,20 @@ static void print_results(const session *s)
            report->steady ? "Steady at" : "Reached", report->step, report->seconds, report->mlups);
     printf("%-16s %.13g\n%-16s %.2g\n", "reynolds", report->reynolds, "mass_drift",
            report->mass_drift);
-    for (size_t i = 1; i < report->column_count; i++)
-        printf("%-16s %.*g%s%s\n", report->names[i], fabs(report->values[i]) < 1e3 ? 6 : 12,
-               report->values[i] + 0.0, *report->units[i] ? " " : "", report->units[i]);
+    bool averaged = report->column_count > 0 && report->mean_from < report->step;
+    for (size_t i = 1; i < report->column_count; i++) {
+        double value = (i > 1 ? report->means : report->values)[i] + 0.0;
+        printf("%-16s %.*g%s%s\n", report->names[i], fabs(value) < 1e3 ? 6 : 12, value,
+               *report->units[i] ? " " : "", report->units[i]);
+        if (i == 1 && averaged)
+            printf("Means from step %" PRIu64 " on, since the flow is unsteady:\n",
+                   report->mean_from);
+    }
+    if (report->strouhal > 0)
+        printf("%-16s %.4g\n", "strouhal", report->strouhal);
+    if (report->permeability != 0)
+        printf("%-16s %.6g\n%-16s %.6g%s\n", "porosity", report->porosity, "permeability",
+               report->permeability, wk_flow_case_describe(s->flow_case)->si ? " m2" : "");
     printf("The results are in %s\n", s->folder);
 }
 
@@ -242,9 +253,20 @@ static json_t *plan_json(const session *s)
 static json_t *results_json(const session *s)
 {
     const wk_flow_report *report = wk_flow_job_report(s->job);
-    json_t *object = plan_json(s), *last = json_object();
+    json_t *object = plan_json(s), *last = json_object(), *mean = json_object();
     for (size_t i = 0; i < report->column_count; i++)
         json_object_set_new(last, report->names[i], cli_json_real(report->values[i]));
+    for (size_t i = 2; i < report->column_count; i++)
+        json_object_set_new(mean, report->names[i], cli_json_real(report->means[i]));
+    if (report->column_count > 0) {
+        json_object_set_new(mean, "strouhal",
+                            report->strouhal > 0 ? cli_json_real(report->strouhal) : json_null());
+        json_object_set_new(mean, "from_step", json_integer((json_int_t)report->mean_from));
+        json_object_set_new(object, "porosity", cli_json_real(report->porosity));
+    }
+    if (report->permeability != 0)
+        json_object_set_new(object, "permeability", cli_json_real(report->permeability));
+    json_object_set_new(object, "mean", mean);
     json_object_update_new(
         object, json_pack("{sI so so so so sb so so}", "steps", (json_int_t)report->step,
                           "reynolds", cli_json_real(report->reynolds), "mass_drift",
@@ -269,6 +291,9 @@ static void catch_signals(void (*handler)(int))
     struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* as under nohup */
+        sigaction(SIGHUP, &action, NULL);
 }
 
 static int watch(void *job, const char *phase, uint64_t done, uint64_t total)
@@ -296,6 +321,9 @@ static int run_job(session *s)
     catch_signals(SIG_DFL);
     wk_set_progress_callback(run->ctx, NULL, NULL);
     cli_clear_progress();
+    if (report->set_aside)
+        cli_note("the folder held an unfinished run: -o %s --resume goes on with that",
+                 report->set_aside);
     if (st == WK_CANCELLED) {
         cli_note("%s: add --resume to go on", wk_error(run->ctx));
         return cli_end_by_signal(caught);
@@ -321,6 +349,8 @@ static int run_flow(cli_run *run)
     bool dry = cli_given(run, "dry-run");
     choose_folder(&s);
     int code = read_case(&s);
+    if (code == CLI_DONE && cli_given(run, "resume"))
+        code = cli_check(run, wk_flow_case_match_checkpoint(s.flow_case, s.folder));
     if (code == CLI_DONE)
         code = plan_solver(&s);
     if (code == CLI_DONE && !dry)
@@ -389,7 +419,8 @@ const cli_command cli_flow = {
         "or anb's. docs/flow.md describes them, and examples/flow has cases to start from.\n"
         "-o names the folder for the results. Without it, that is CASE-results, or for a classic "
         "case the current folder.\n"
-        "SIGINT and SIGTERM write a checkpoint, from which --resume goes on. The exit code is 1 if "
+        "SIGINT, SIGTERM and SIGHUP write a checkpoint, from which --resume goes on. The exit code "
+        "is 1 if "
         "the flow diverges.",
     .options = {options, cli_split_options},
     .examples = examples,

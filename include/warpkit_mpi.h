@@ -71,9 +71,9 @@ WK_API wk_status wk_mpi_file_sort_run(wk_file_sort *sort, MPI_Comm communicator,
  *     wk_mpi_flow_start(split);
  *     wk_mpi_flow_run(split, steps, NULL);
  *
- * Between runs, wk_flow_read, wk_flow_write and their like reach the rank's own box through flow.
- * Populations, fields, averages and mass have the bits of one solver on the same back end; forces
- * agree to rounding. */
+ * Between runs, wk_flow_read, wk_flow_write, wk_flow_sample and their like reach the rank's own box
+ * through flow. Populations, fields, averages and mass have the bits of one solver on the same back
+ * end; forces agree to rounding. */
 
 typedef struct wk_mpi_flow wk_mpi_flow;
 
@@ -91,7 +91,8 @@ WK_API wk_status wk_mpi_flow_set_ranks(wk_mpi_flow *split, const int ranks[3]);
 WK_API wk_status wk_mpi_flow_set_halo(wk_mpi_flow *split, size_t layers);
 
 enum {
-    /* A GPU's halos pass through pinned memory, even where MPI says that it takes device memory. */
+    /* A GPU's halos pass through pinned memory, even where MPI says that it takes device memory.
+       Without this, the first exchanges time both ways, and the quicker is kept. */
     WK_MPI_STAGED = 1,
     /* Along an axis with one rank, that rank sends halos to itself: for measuring their cost. */
     WK_MPI_SELF_EXCHANGE = 2,
@@ -128,6 +129,8 @@ WK_API wk_status wk_mpi_flow_start(wk_mpi_flow *split);
 WK_API wk_status wk_mpi_flow_run(wk_mpi_flow *split, uint64_t steps, double *averages);
 WK_API wk_status wk_mpi_flow_body_force(wk_mpi_flow *split, int body, double force[3]);
 WK_API wk_status wk_mpi_flow_face_force(wk_mpi_flow *split, wk_flow_face face, double force[3]);
+WK_API wk_status wk_mpi_flow_body_torque(wk_mpi_flow *split, int body, const double about[3],
+                                         double torque[3]);
 
 /* wk_flow_read of any box of the whole grid, into values on rank 0; NULL is the whole grid. */
 WK_API wk_status wk_mpi_flow_gather(wk_mpi_flow *split, wk_flow_field field, const wk_flow_box *box,

@@ -4,13 +4,16 @@ Exits with 1 if one is outside its tolerance. The tests run the same cases on co
 """
 
 import argparse
+import cmath
 import csv
 import json
+import math
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -61,6 +64,19 @@ STROUHAL_BAND = (0.295, 0.305)
 
 # Schiller and Naumann's fit to the standard drag curve, at Re 100.
 SPHERE_CD = 24 / 100 * (1 + 0.15 * 100**0.687)
+
+
+# Its variant 2D-3, whose inflow rises and falls, as refined by John (2004).
+PULSE = {"cd": 2.950921575, "cl": 0.47795}
+
+# A cylinder in open flow at Re 100.
+OPEN_CYLINDER = {"strouhal": 0.164, "cd": 1.33}
+
+# Erturk (2008): where the flow behind a step reattaches, in its heights, by the Reynolds number.
+REATTACHMENT = {100: 2.922, 400: 8.237}
+
+# Zick and Homsy (1982): the drag in a simple cubic array of touching spheres, over Stokes's.
+TOUCHING_SPHERES = 42.1
 
 
 @dataclass
@@ -142,7 +158,7 @@ def cavity(runner: Runner, reynolds: int, cells: int, steady: float = 1e-5) -> l
     return [Finding(f"cavity, Re {reynolds}", grid, quantity, worst, "at most 0.02", worst <= 0.02)]
 
 
-def cylinder_case(peak: float, across: int, lattice_velocity: float) -> str:
+def cylinder_case(peak: float | str, across: int, lattice_velocity: float) -> str:
     return f"""
         [domain]
         units = si
@@ -249,6 +265,209 @@ def sphere(
     ]
 
 
+def pulsed_cylinder(
+    runner: Runner, across: int, speed: float = 0.05, shares: tuple[float, float] = (0.02, 0.05)
+) -> list[Finding]:
+    case = cylinder_case("1.5 * sin(pi * t / 8)", across, speed)
+    _, grid = runner.run(case + "[run]\ntime = 8\n[output]\nhistory_every = 0.008")
+    return [
+        near("cylinder 2D-3", grid, f"peak {name}", max(runner.column("history.csv", name)), PULSE[name], share)
+        for name, share in zip(PULSE, shares, strict=True)
+    ]
+
+
+def open_cylinder(
+    runner: Runner, across: int, size: tuple[int, int] = (60, 60), time: int = 250, share: float = 0.03
+) -> list[Finding]:
+    """The domain's size and the time are in diameters. A slanted first flow starts the shedding."""
+    faces = "".join(
+        f"[{face}]\ntype = far_field\nvelocity = 1 0\n" for face in ("left", "right", "bottom", "top")
+    )
+    report, grid = runner.run(f"""
+        [domain]
+        units = si
+        size = {size[0]} {size[1]}
+        cell_size = 1/{across}
+        [fluid]
+        density = 1
+        reynolds = 100
+        initial_velocity = 1 0.03
+        {faces}
+        [obstacle]
+        shape = circle
+        centre = {size[0] * 0.45} {size[1] / 2}
+        diameter = 1
+        [solver]
+        lattice_velocity = 0.1
+        [run]
+        time = {time}
+        [output]
+        wall_shear = no
+        history_every = 0.25""")
+    return [
+        near("open cylinder, Re 100", grid, f"mean {name}", report["mean"][name], wanted, share)
+        for name, wanted in OPEN_CYLINDER.items()
+    ]
+
+
+def pipe(runner: Runner, across: int, share: float = 0.02) -> list[Finding]:
+    """Water at 0.5 mL/min, in a pipe 1 mm wide."""
+    report, grid = runner.run(f"""
+        [domain]
+        units = si
+        size = 3 1 1 mm
+        cells = {3 * across}
+        [fluid]
+        density = 1000
+        viscosity = 1e-6
+        [left]
+        type = inlet
+        profile = parabolic
+        flow_rate = 0.5 mL/min
+        [right]
+        type = outlet
+        [obstacle]
+        shape = cylinder
+        from = 0 0.5 0.5 mm
+        to = 3 0.5 0.5 mm
+        diameter = 1 mm
+        invert = yes
+        [run]
+        time = 2
+        steady = 1e-4""")
+    rate, last = 0.5e-6 / 60, report["last"]
+    gradient = last["pressure_drop"] / (3e-3 - report["cell_size"])
+    friction = 2 * gradient * 1e-6 / (1e-3 * rate / (math.pi * 0.25e-6))
+    return [
+        near("pipe", grid, "f Re", friction, 64, share),
+        near("pipe", grid, "flow rate", last["flow_rate"], rate, share / 2),
+    ]
+
+
+def step(runner: Runner, reynolds: int, height: int, share: float = 0.03) -> list[Finding]:
+    """The Reynolds number is of the mean inflow and twice the step's height."""
+    _, grid = runner.run(f"""
+        [domain]
+        units = si
+        size = {12 + reynolds // 20} 2
+        cell_size = 1/{height}
+        [fluid]
+        density = 1
+        viscosity = 2/{reynolds}
+        [left]
+        type = inlet
+        profile = parabolic
+        mean_velocity = 1
+        [right]
+        type = outlet
+        [obstacle]
+        shape = box
+        low = 0 0
+        high = 4 1
+        [solver]
+        lattice_velocity = 0.1
+        [run]
+        time = {reynolds}
+        [output]
+        history_every = 5""")
+    x, y, shear = (runner.column("wall_shear.csv", name) for name in ("x", "y", "shear_x"))
+    floor = sorted((x[i] - 4, shear[i]) for i in range(len(x)) if y[i] == 0)
+    (a, low), (b, high) = [pair for pair in pairwise(floor) if pair[0][1] < 0 <= pair[1][1]][-1]
+    length = a + (b - a) * low / (low - high)
+    return [near(f"step, Re {reynolds}", grid, "reattachment", length, REATTACHMENT[reynolds], share)]
+
+
+def sphere_array(runner: Runner, cells: int, share: float = 0.02) -> list[Finding]:
+    """As raw voxels."""
+    centres = [((i + 0.5) / cells - 0.5) ** 2 for i in range(cells)]
+    voxels = bytes(x + y + z < 0.25 for z in centres for y in centres for x in centres)
+    (runner.folder / "sample.raw").write_bytes(voxels)
+    report, grid = runner.run(f"""
+        [domain]
+        units = si
+        size = 100 100 100 um
+        cells = {cells}
+        [fluid]
+        density = 1000
+        viscosity = 1e-6
+        acceleration = 10 0 0
+        [left]
+        type = periodic
+        [bottom]
+        type = periodic
+        [back]
+        type = periodic
+        [obstacle]
+        shape = voxels
+        file = sample.raw
+        [run]
+        steps = {cells * cells}""")
+    drag = 1e-12 / (6 * math.pi * 50e-6 * report["permeability"])
+    return [
+        near("touching spheres", grid, "K", drag, TOUCHING_SPHERES, share),
+        near("touching spheres", grid, "porosity", report["porosity"], 1 - math.pi / 6, share),
+    ]
+
+
+def womersley(runner: Runner, cells: int, share: float = 0.01) -> list[Finding]:
+    """Between plates 2 apart, at a Womersley number of 5, after the start has died away."""
+    _, grid = runner.run(f"""
+        [domain]
+        units = si
+        size = 4/{cells} 2
+        cells = 2
+        [fluid]
+        density = 1
+        viscosity = 0.04
+        acceleration = 0.01*cos(t) 0
+        [left]
+        type = periodic
+        [run]
+        time = 60
+        [profile across]
+        from = 1/{cells} 1/{cells}
+        to = 1/{cells} 2-1/{cells}
+        points = {cells}""")
+    time, root = runner.column("history.csv", "time")[-1], cmath.sqrt(25j)
+    heights, found = (runner.column("profile_across.csv", name) for name in ("y", "ux"))
+    exact = [
+        (-1j * (1 - cmath.cosh(root * (y - 1)) / cmath.cosh(root)) * cmath.exp(1j * time)).real
+        for y in heights
+    ]
+    worst = max(abs(u / 0.01 - wanted) for u, wanted in zip(found, exact, strict=True))
+    quantity = "largest difference / amplitude"
+    return [Finding("Womersley", grid, quantity, worst, f"at most {share}", worst <= share)]
+
+
+def taylor_couette(runner: Runner, cells: int, share: float = 0.02) -> list[Finding]:
+    """A rotor of radius 1 at 1 rad/s, in a casing of radius 2."""
+    report, grid = runner.run(f"""
+        [domain]
+        units = si
+        size = 4 4
+        cells = {cells}
+        [fluid]
+        density = 3
+        viscosity = 0.1
+        [obstacle rotor]
+        shape = circle
+        centre = 2 2
+        radius = 1
+        spin = 1
+        [obstacle casing]
+        shape = circle
+        centre = 2 2
+        radius = 2
+        invert = yes
+        [run]
+        time = 12""")
+    exact = 4 * math.pi * 0.3 * 4 / 3
+    return [
+        near("Taylor-Couette", grid, f"torque on the {name}", report["last"][f"{name}_torque"], sign * exact, share)
+        for name, sign in (("rotor", -1), ("casing", 1))
+    ]
+
+
 FULL: dict[str, Callable[[Runner], list[Finding]]] = {
     "cavity100": lambda runner: cavity(runner, 100, 256),
     "cavity400": lambda runner: cavity(runner, 400, 256),
@@ -256,6 +475,14 @@ FULL: dict[str, Callable[[Runner], list[Finding]]] = {
     "steady": lambda runner: steady_cylinder(runner, 60),
     "shedding": lambda runner: shedding_cylinder(runner, 60),
     "sphere": lambda runner: sphere(runner, 24),
+    "pulse": lambda runner: pulsed_cylinder(runner, 60),
+    "open": lambda runner: open_cylinder(runner, 24),
+    "pipe": lambda runner: pipe(runner, 32),
+    "step100": lambda runner: step(runner, 100, 40),
+    "step400": lambda runner: step(runner, 400, 40),
+    "spheres": lambda runner: sphere_array(runner, 96),
+    "womersley": lambda runner: womersley(runner, 64),
+    "couette": lambda runner: taylor_couette(runner, 128),
 }
 
 

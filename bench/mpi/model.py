@@ -125,8 +125,8 @@ def best_share(grid: list[int], gpus: int, rate: float, costs: Costs) -> float:
         box = tuple(n // r for n, r in zip(grid, split, strict=True))
         if math.prod(split) != gpus or 0 in box:
             continue
-        trip = 4 if grid[2] == 1 else 2
-        for halo, overlap in product(range(trip, 33, trip), [False, True]):
+        steps = 4 if grid[2] == 1 else 2
+        for halo, overlap in product(range(steps, 33, steps), [False, True]):
             halos = tuple(halo * (r > 1) for r in split)
             if all(n > 2 * h for n, h in zip(box, halos, strict=True)):
                 best = max(best, costs.share(Run(box, halos, halo, overlap, rate)))

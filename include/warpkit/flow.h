@@ -51,6 +51,10 @@ WK_API wk_status wk_flow_set_omega(wk_flow *flow, double omega);
  * straight wall exactly halfway between cells, and 1 / 4 is the most stable at low speeds. */
 WK_API wk_status wk_flow_set_trt(wk_flow *flow, double magic);
 
+/* The product that case files take: 3 / 16, lowered towards BGK where a flow of that peak speed
+ * would be unstable with it. */
+WK_API double wk_flow_usual_magic(double omega, double speed);
+
 /* Smagorinsky's eddy viscosity with this constant, usually 0.1 to 0.2; 0 turns it off. */
 WK_API wk_status wk_flow_set_smagorinsky(wk_flow *flow, double constant);
 
@@ -67,11 +71,12 @@ WK_API wk_status wk_flow_set_acceleration(wk_flow *flow, const double accelerati
 
 /* ---- Faces; before wk_flow_start ----
  *
- * Two opposite faces are both periodic or both not. A wall or an inlet makes the grid's outermost
- * layer of cells solid, and lies on that layer's inner side: between two walls, a grid of n cells
- * has n - 2 of fluid. An outlet's layer stays fluid and holds its density. Where layers meet, an
- * inlet comes before a wall at rest, that before a moving wall, and that before an outlet; cells in
- * two outlets are solid. Speeds must be below that of sound. */
+ * Two opposite faces are both periodic or both not. A wall, a slip face or an inlet makes the
+ * grid's outermost layer of cells solid, and lies on that layer's inner side: between two walls, a
+ * grid of n cells has n - 2 of fluid. The layer of an outlet or an open face stays fluid and holds
+ * its density. Where layers meet, the order is: a slip face, an inlet, a wall at rest, a moving
+ * wall, an outlet, an open face; cells in two outlets are solid. Speeds must be below that of
+ * sound. */
 
 typedef enum wk_flow_face {
     WK_FLOW_X_LOW = 0,
@@ -84,7 +89,11 @@ typedef enum wk_flow_face {
 
 typedef enum wk_flow_profile {
     WK_FLOW_UNIFORM = 0,
-    WK_FLOW_PARABOLIC = 1 /* the velocity is the peak; it falls to 0 at each pair of solid faces */
+
+    /* The velocity is the peak, over each open part of the face. On a whole rectangle the profile
+     * is a product of parabolas; else it is that of developed flow in a duct of the part's shape.
+     */
+    WK_FLOW_PARABOLIC = 1
 } wk_flow_profile;
 
 /* velocity is NULL for a wall at rest; a moving one slides in its own plane. */
@@ -92,8 +101,26 @@ WK_API wk_status wk_flow_set_wall(wk_flow *flow, wk_flow_face face, const double
 WK_API wk_status wk_flow_set_inlet(wk_flow *flow, wk_flow_face face, const double velocity[3],
                                    wk_flow_profile profile);
 
-/* The pressure there is density / 3, and the flow crosses the face at right angles. */
+/* Scales an inlet's velocity so that this volume, above 0, enters in each step. */
+WK_API wk_status wk_flow_set_flow_rate(wk_flow *flow, wk_flow_face inlet, double rate);
+
+/* A wall without friction, or a plane of symmetry. */
+WK_API wk_status wk_flow_set_slip(wk_flow *flow, wk_flow_face face);
+
+/* The pressure there is density / 3, and the flow crosses the face at right angles. It reflects
+ * sound. For a face that the flow runs along, use wk_flow_set_open. */
 WK_API wk_status wk_flow_set_outlet(wk_flow *flow, wk_flow_face face, double density);
+
+/* An outlet or a far field, at this density. Along the face the fluid
+ * moves as stream does, or with NULL freely, without shear.
+ *
+ * Sound whose period is shorter than about 10 times absorption, in steps, leaves the grid; the
+ * density is then held in the mean over that time. The time that sound needs to cross the grid,
+ * sqrt(3) steps a cell, suits an open flow. With 0 it is held at every step, and sound is
+ * reflected. An absorbing face opposite an outlet or another open face has a solid layer, as a wall
+ * has, and the next one holds the density. */
+WK_API wk_status wk_flow_set_open(wk_flow *flow, wk_flow_face face, double density,
+                                  const double stream[3], double absorption);
 
 /* Inlets and moving walls rise smoothly to full speed over so many steps, which spares the flow the
  * pressure wave of a sudden start. */
@@ -104,6 +131,22 @@ WK_API wk_status wk_flow_set_ramp(wk_flow *flow, uint64_t steps);
  * east one, and a quarter of that between the diagonals, unless one would not stay above 0. */
 WK_API wk_status wk_flow_set_drive(wk_flow *flow, int axis, size_t index, double accel);
 
+/* ---- Variation in time; before wk_flow_start ----
+ *
+ * A factor that depends on the step multiplies the velocity of a wall or an inlet, the density of
+ * an outlet or an open face less the reference density, or a component of the acceleration. target
+ * is a wk_flow_face or one of these. A factor that is not finite makes the flow diverge. */
+
+enum { WK_FLOW_ACCELERATION_X = 6, WK_FLOW_ACCELERATION_Y = 7, WK_FLOW_ACCELERATION_Z = 8 };
+
+/* A formula as in integrate.h, of t, the step: "sin(2*pi*t/4000)". */
+WK_API wk_status wk_flow_vary_by_formula(wk_flow *flow, int target, const char *formula);
+
+/* count rows of a step and a factor, in rising order of steps. The factor is linear between rows,
+ * and constant beyond the first and the last; with repeats other than 0, the table starts again. */
+WK_API wk_status wk_flow_vary_by_table(wk_flow *flow, int target, const double *rows, size_t count,
+                                       int repeats);
+
 /* ---- What wk_flow_run records after every step; before wk_flow_start ---- */
 
 typedef enum wk_flow_average {
@@ -112,6 +155,9 @@ typedef enum wk_flow_average {
     WK_FLOW_MEAN_VELOCITY = 2 /* of ux over the fluid cells whose x is column; 0 if there is none */
 } wk_flow_average;
 WK_API wk_status wk_flow_set_average(wk_flow *flow, wk_flow_average average, size_t column);
+
+/* With on other than 0, takes 32 bytes more a cell for wk_flow_sample. */
+WK_API wk_status wk_flow_set_statistics(wk_flow *flow, int on);
 
 /* ---- Obstacles; before wk_flow_start ----
  *
@@ -130,19 +176,21 @@ WK_API wk_status wk_flow_add_mask(wk_flow *flow, int body, const wk_flow_box *bo
 /* The cells whose centres are inside, of a shape that lies between low and high. Its surface is
  * found along each link and held by Bouzidi's interpolated bounce-back, unless flags has
  * WK_FLOW_STAIRCASE. A shape may reach past the grid, and is cut off there; one that holds no
- * cell's centre is refused. The test is called on the caller's thread. */
+ * cell's centre is refused. The test is called on the caller's thread. With WK_FLOW_INVERT the
+ * fluid is inside the shape, and all the rest of the grid is solid. */
 typedef int wk_flow_inside(void *user, const double point[3]);
-enum { WK_FLOW_STAIRCASE = 1 };
+enum { WK_FLOW_STAIRCASE = 1, WK_FLOW_INVERT = 2 };
 WK_API wk_status wk_flow_add_shape(wk_flow *flow, int body, wk_flow_inside *inside, void *user,
                                    const double low[3], const double high[3], unsigned flags);
 
-/* The body stays in place, and its surface moves at velocity + spin x (point - centre). */
+/* The body stays in place, and its surface moves at velocity + spin x (point - centre).
+ * wk_flow_start refuses a spin unless the body is round about that axis. */
 WK_API wk_status wk_flow_set_motion(wk_flow *flow, int body, const double velocity[3],
                                     const double spin[3], const double centre[3]);
 
 /* ---- How it runs; before wk_flow_start ---- */
 
-/* The variants, simplest first: "four-kernels", "fused" (one step for each trip through memory) and
+/* The variants, simplest first: "four-kernels", "fused" (one step for each pass through memory) and
  * "multi-step" (several), which is the default; NULL past the last. idea may be NULL. */
 WK_API const char *wk_flow_variant(int index, const char **idea);
 
@@ -154,7 +202,7 @@ WK_API wk_status wk_flow_set_variant(wk_flow *flow, const char *variant);
  * NULL or zeros leave either to the solver. wk_flow_start refuses a shape for "multi-step". */
 WK_API wk_status wk_flow_set_launch(wk_flow *flow, const unsigned block[2], const unsigned grid[2]);
 
-/* With on other than 0, the GPU keeps one copy of the populations and takes one step a trip. It
+/* With on other than 0, the GPU keeps one copy of the populations and takes one step a pass. It
  * does so by itself where two do not fit. The CPU always keeps one. Not for "four-kernels". */
 WK_API wk_status wk_flow_set_in_place(wk_flow *flow, int on);
 
@@ -196,6 +244,8 @@ typedef struct wk_flow_info {
     double mass; /* with the populations that are turning round in solid cells */
     double max_speed;
     double average;
+
+    uint64_t samples; /* calls of wk_flow_sample */
 } wk_flow_info;
 WK_API const wk_flow_info *wk_flow_describe(const wk_flow *flow);
 
@@ -213,12 +263,16 @@ WK_API wk_status wk_flow_start(wk_flow *flow);
 
 /* Takes so many more steps. averages is NULL, or gets the average after each of them.
  *
- * At its end, and at least every 500 steps, it looks for a density that is not above 0 or a speed
+ * At its end, and at least every 500 steps, it checks for a density that is not above 0 or a speed
  * that is not below 1. If it finds one it returns WK_DIVERGED, naming the step and the cell; the
- * fields are then of no use, and averages holds numbers only up to the look before, and 0 after.
- * At each look it calls the progress callback; after WK_CANCELLED the solver is sound, at the step
+ * fields are then of no use, and averages holds numbers only up to the check before, and 0 after.
+ * At each check it calls the progress callback; after WK_CANCELLED the solver is sound, at the step
  * that its record gives, with the averages up to there. */
 WK_API wk_status wk_flow_run(wk_flow *flow, uint64_t steps, double *averages);
+
+/* Adds the present state to the mean and RMS fields, on the solver's device. It costs about as much
+ * as a step on a GPU. */
+WK_API wk_status wk_flow_sample(wk_flow *flow);
 
 /* ---- Fields; after wk_flow_start ---- */
 
@@ -227,7 +281,9 @@ typedef enum wk_flow_field {
     WK_FLOW_DENSITY = 1,  /* 1; the reference density in a solid cell */
     WK_FLOW_VELOCITY = 2, /* 3; 0 in a solid cell */
     WK_FLOW_STATE = 3,    /* 5: density, velocity and solid, at the cost of one */
-    WK_FLOW_STRESS = 4    /* 6: the viscous stress xx, yy, zz, xy, xz, yz; 0 in a solid cell */
+    WK_FLOW_STRESS = 4,   /* 6: the viscous stress xx, yy, zz, xy, xz, yz; 0 in a solid cell */
+    WK_FLOW_MEAN = 5,     /* 5: the state's mean over the samples, in owned cells */
+    WK_FLOW_RMS = 6       /* 5: its root mean square about that mean, and solid */
 } wk_flow_field;
 
 /* Writes the field's numbers for each cell of the box, cell by cell; type is WK_F32 or WK_F64. */
@@ -244,6 +300,10 @@ WK_API wk_status wk_flow_write(wk_flow *flow, const wk_flow_box *box, const doub
 enum { WK_FLOW_ALL_BODIES = -1 };
 WK_API wk_status wk_flow_body_force(wk_flow *flow, int body, double force[3]);
 WK_API wk_status wk_flow_face_force(wk_flow *flow, wk_flow_face face, double force[3]);
+
+/* The moment of the forces on a body, or on all of them, about a point. */
+WK_API wk_status wk_flow_body_torque(wk_flow *flow, int body, const double about[3],
+                                     double torque[3]);
 
 /* ---- The whole state, for checkpoints and halos; after wk_flow_start ----
  *

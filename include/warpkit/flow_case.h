@@ -36,6 +36,14 @@ WK_API wk_status wk_shape_read_png(wk_context *context, const char *path, const 
 WK_API wk_status wk_shape_read_stl(wk_context *context, const char *path,
                                    const double transform[12], wk_shape **shape);
 
+/* A volume stretched from low to high, solid where it is not 0: a .npy array indexed [z, y, x] or
+ * [y, x], or raw bytes with x fastest, whose size must be given. Or PNG slices from low z on, read
+ * as by wk_shape_read_png: a folder of them, or a pattern such as "slice*.png". A volume of more
+ * than two values is refused. With WK_SHAPE_LIGHT_IS_SOLID, solid and open change places. */
+WK_API wk_status wk_shape_read_voxels(wk_context *context, const char *path, const size_t size[3],
+                                      const double low[3], const double high[3], unsigned flags,
+                                      wk_shape **shape);
+
 /* ---- Cases ---- */
 
 typedef struct wk_flow_case wk_flow_case;
@@ -63,7 +71,7 @@ typedef struct wk_flow_case_info {
     int dimensions;
     size_t cells[3];      /* of the domain */
     size_t origin[3];     /* the solver's cell that is the domain's first: 1 past a solid face */
-    const char *faces[6]; /* by wk_flow_face: "wall", "inlet", "outlet" or "periodic" */
+    const char *faces[6]; /* by wk_flow_face: "wall", "inlet", "outlet", "periodic" or "slip" */
     double cell_size, time_step;
     uint64_t steps, ramp_steps;
     double relaxation_time; /* 1 / omega */
@@ -77,6 +85,11 @@ typedef struct wk_flow_case_info {
     const char *const *warnings;
 } wk_flow_case_info;
 WK_API const wk_flow_case_info *wk_flow_case_describe(const wk_flow_case *flow_case);
+
+/* A checkpoint goes on under the defaults of the release that began its run. This gives the case
+ * those of the folder's checkpoint, if there is one; call it before wk_flow_case_open_solver. For
+ * one solver, wk_flow_job_resume otherwise does it, and sets the solver up again. */
+WK_API wk_status wk_flow_case_match_checkpoint(wk_flow_case *flow_case, const char *folder);
 
 /* A new solver with the case's grid, fluid and faces, which the caller closes. */
 WK_API wk_status wk_flow_case_open_solver(const wk_flow_case *flow_case, wk_flow **flow);
@@ -111,7 +124,10 @@ WK_API wk_status wk_flow_job_resume(wk_flow_job *job);
 /* Runs to the last step or a steady state, and writes the results; each file appears whole or not
  * at all. The progress callback is called a few times a second, with the phase "flow" and the step.
  * If it asks to stop, the history and a checkpoint are written and WK_CANCELLED comes back. After
- * WK_DIVERGED, the history has been written as far as it is sound, and no field has. */
+ * WK_DIVERGED, the history has been written as far as it is sound, and no field has.
+ *
+ * Unless it has resumed, it first clears the folder of an earlier run's results. Those of an
+ * unfinished run are moved, with its checkpoint, to a new subfolder. */
 WK_API wk_status wk_flow_job_run(wk_flow_job *job);
 
 /* The library owns this record, keeps it up to date for the progress callback, and may add fields
@@ -132,6 +148,15 @@ typedef struct wk_flow_report {
     size_t column_count;
     const char *const *names, *const *units;
     const double *values;
+
+    /* From the end of a run on. */
+    const double *means; /* of each column, from mean_from to the last step */
+    uint64_t mean_from;  /* the last step itself, where the flow does not oscillate */
+    double strouhal;     /* of the lift; else 0 */
+    double porosity;     /* the share of the domain's cells that are fluid */
+    double permeability; /* for a flow driven by pressure or a force, or through voxels; else 0 */
+
+    const char *set_aside; /* the subfolder to which an unfinished run has been moved, or NULL */
 } wk_flow_report;
 WK_API const wk_flow_report *wk_flow_job_report(const wk_flow_job *job);
 

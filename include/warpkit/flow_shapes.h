@@ -39,9 +39,14 @@ WK_API wk_status wk_shape_bitmap(wk_context *context, const uint8_t *pixels, siz
                                  size_t height, const double low[2], const double high[2],
                                  wk_shape **shape);
 
-/* The inside of a closed surface of at most 2^28 triangles, each three corners of x, y, z. Corners
- * are matched by position, and a surface with a hole is WK_BAD_INPUT. Closed parts that overlap are
- * joined, provided that the triangles of each all turn the same way. */
+/* A byte a voxel, solid where it is not 0, with x fastest, stretched from low to high. One without
+ * a solid voxel is refused. */
+WK_API wk_status wk_shape_voxels(wk_context *context, const uint8_t *voxels, const size_t size[3],
+                                 const double low[3], const double high[3], wk_shape **shape);
+
+/* The inside of a closed surface of at most 2^28 triangles, each three corners of x, y, z. Cracks
+ * and small holes are bridged; a surface too open to have an inside is WK_BAD_INPUT. Closed parts
+ * that overlap are joined, provided that the triangles of each all turn the same way. */
 WK_API wk_status wk_shape_mesh(wk_context *context, const double *corners, size_t triangles,
                                wk_shape **shape);
 
@@ -52,8 +57,13 @@ WK_API int wk_shape_contains(const wk_shape *shape, const double point[3]);
 /* A box around the shape; infinite in z for one that runs through every z. */
 WK_API void wk_shape_bounds(const wk_shape *shape, double low[3], double high[3]);
 
-/* wk_flow_add_shape for one of these. The shape may be closed afterwards. */
+/* wk_flow_add_shape for one of these. The shape may be closed afterwards. A wall that passes
+ * between two cells' centres is kept, however thin: the nearer cell becomes solid, and the surface
+ * stays where it is. That does not hold for circles, spheres and voxels. */
 WK_API wk_status wk_flow_add_solid(wk_flow *flow, int body, const wk_shape *shape, unsigned flags);
+
+/* Makes an inlet a wall at rest, except at the cells beside it whose centres are in the shape. */
+WK_API wk_status wk_flow_confine_inlet(wk_flow *flow, wk_flow_face inlet, const wk_shape *shape);
 
 #ifdef __cplusplus
 }

@@ -2,6 +2,8 @@
  * the types and shapes of the arrays. */
 #include "call.h"
 
+#include <string.h>
+
 static void close_flow(void *flow)
 {
     wk_flow_close(flow);
@@ -21,8 +23,9 @@ static bool own(context *c, wk_flow *flow)
         context *c = NULL;                                                                         \
         struct {                                                                                   \
             int i, j;                                                                              \
-            double d, v[3];                                                                        \
+            double d, e, v[3];                                                                     \
             unsigned long long n;                                                                  \
+            const char *text;                                                                      \
         } a = {0};                                                                                 \
         (void)a;                                                                                   \
         if (!PyArg_ParseTuple(args, "O&" format, to_context, &c, LIST arguments))                  \
@@ -44,7 +47,16 @@ FLOW_CALL(flow_set_wall, "i(ddd)", (&a.i, V), wk_flow_set_wall(flow, (wk_flow_fa
 FLOW_CALL(flow_set_inlet, "i(ddd)p", (&a.i, V, &a.j),
           wk_flow_set_inlet(flow, (wk_flow_face)a.i, a.v,
                             a.j ? WK_FLOW_PARABOLIC : WK_FLOW_UNIFORM))
-FLOW_CALL(flow_set_outlet, "id", (&a.i, &a.d), wk_flow_set_outlet(flow, (wk_flow_face)a.i, a.d))
+FLOW_CALL(flow_set_flow_rate, "id", (&a.i, &a.d),
+          wk_flow_set_flow_rate(flow, (wk_flow_face)a.i, a.d))
+FLOW_CALL(flow_set_slip, "i", (&a.i), wk_flow_set_slip(flow, (wk_flow_face)a.i))
+FLOW_CALL(flow_set_open, "idp(ddd)d", (&a.i, &a.d, &a.j, V, &a.e),
+          wk_flow_set_open(flow, (wk_flow_face)a.i, a.d, a.j ? a.v : NULL, a.e))
+FLOW_CALL(flow_set_usual_trt, "d", (&a.d),
+          wk_flow_set_trt(flow, wk_flow_usual_magic(wk_flow_describe(flow)->omega, a.d)))
+FLOW_CALL(flow_set_statistics, "p", (&a.i), wk_flow_set_statistics(flow, a.i))
+FLOW_CALL(flow_vary_by_formula, "is", (&a.i, &a.text), wk_flow_vary_by_formula(flow, a.i, a.text))
+FLOW_CALL(flow_sample, "", (NULL), wk_flow_sample(flow))
 FLOW_CALL(flow_start, "", (NULL), wk_flow_start(flow))
 
 /* nx, ny, nz, precision */
@@ -119,6 +131,71 @@ static PyObject *flow_body_force(PyObject *Py_UNUSED(module), PyObject *args)
     return done ? Py_BuildValue("ddd", force[0], force[1], force[2]) : NULL;
 }
 
+/* body, about */
+static PyObject *flow_body_torque(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    context *c = NULL;
+    int body = 0;
+    double p[3], torque[3];
+    bool done = PyArg_ParseTuple(args, "O&i(ddd)", to_context, &c, &body, &p[0], &p[1], &p[2]) &&
+                RELEASED(c, wk_flow_body_torque(c->object, body, p, torque));
+    return done ? Py_BuildValue("ddd", torque[0], torque[1], torque[2]) : NULL;
+}
+
+/* Of a kind, a path and 12 numbers: a box's corners; a centre, or two, and a radius; a transform.
+ */
+static wk_status make_shape(wk_context *ctx, const char *kind, const char *path, const double n[12],
+                            wk_shape **solid)
+{
+    return strcmp(kind, "box") == 0        ? wk_shape_box(ctx, n, n + 3, solid)
+           : strcmp(kind, "sphere") == 0   ? wk_shape_sphere(ctx, n, n[3], solid)
+           : strcmp(kind, "cylinder") == 0 ? wk_shape_cylinder(ctx, n, n + 3, n[6], solid)
+                                           : wk_shape_read_stl(ctx, path, n, solid);
+}
+
+static wk_status add_body(wk_flow *flow, int body, const wk_shape *solid, bool inverted,
+                          const double spin[3])
+{
+    double low[3], high[3];
+    wk_shape_bounds(solid, low, high);
+    const double centre[3] = {(low[0] + high[0]) / 2, (low[1] + high[1]) / 2,
+                              (low[2] + high[2]) / 2};
+    wk_status st = wk_flow_add_solid(flow, body, solid, inverted ? WK_FLOW_INVERT : 0);
+    return st == WK_OK ? wk_flow_set_motion(flow, body, (double[3]){0}, spin, centre) : st;
+}
+
+/* body or face, whether it is an inlet's part, kind, path, 12 numbers, inverted, spin */
+static PyObject *flow_add_shape(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    context *c = NULL;
+    int index = 0, confines = 0, inverted = 0;
+    const char *kind = NULL, *path = NULL;
+    double n[12], spin[3];
+    wk_shape *solid = NULL;
+    bool done =
+        PyArg_ParseTuple(args, "O&ipsy(dddddddddddd)p(ddd)", to_context, &c, &index, &confines,
+                         &kind, &path, &n[0], &n[1], &n[2], &n[3], &n[4], &n[5], &n[6], &n[7],
+                         &n[8], &n[9], &n[10], &n[11], &inverted, &spin[0], &spin[1], &spin[2]) &&
+        RELEASED(c, make_shape(c->ctx, kind, path, n, &solid)) &&
+        RELEASED(c, confines ? wk_flow_confine_inlet(c->object, (wk_flow_face)index, solid)
+                             : add_body(c->object, index, solid, inverted, spin));
+    wk_shape_close(solid);
+    return none_if(done);
+}
+
+/* rows, target, count, repeats */
+ARRAY_CALL(flow_vary_by_table, 4)
+{
+    array rows;
+    long long target = 0, count = 0;
+    return none_if(
+        take(c, "factor", args[0], NUMBERS, &rows) &&
+        as_whole("target", args[1], 0, INT_MAX, &target) &&
+        as_whole("count", args[2], 0, LLONG_MAX, &count) &&
+        RELEASED(c->context, wk_flow_vary_by_table(c->context->object, (int)target, rows.data,
+                                                   (size_t)count, args[3] == Py_True)));
+}
+
 /* mask */
 ARRAY_CALL(flow_add_mask, 1)
 {
@@ -160,7 +237,16 @@ PyMethodDef flow_functions[] = {FUNCTION(flow_open),
                                 FUNCTION(flow_set_acceleration),
                                 FUNCTION(flow_set_wall),
                                 FUNCTION(flow_set_inlet),
-                                FUNCTION(flow_set_outlet),
+                                FUNCTION(flow_set_flow_rate),
+                                FUNCTION(flow_set_slip),
+                                FUNCTION(flow_set_open),
+                                FUNCTION(flow_set_usual_trt),
+                                FUNCTION(flow_set_statistics),
+                                FUNCTION(flow_vary_by_formula),
+                                FUNCTION(flow_sample),
+                                FUNCTION(flow_body_torque),
+                                FUNCTION(flow_add_shape),
+                                CALL(flow_vary_by_table),
                                 CALL(flow_add_mask),
                                 FUNCTION(flow_start),
                                 FUNCTION(flow_describe),

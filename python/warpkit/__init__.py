@@ -13,7 +13,8 @@ from . import _native as _c
 from ._context import Run, last_run, release_memory, set_threads
 from ._devices import Gpu, gpus
 from ._errors import ConvergenceError, DeviceError, NoDeviceError
-from ._flow import Case, Face, Flow, Inlet, Outlet, Wall
+from ._flow import Case, Flow
+from ._flow_parts import Box, Cylinder, Face, Inlet, Outlet, Shape, Slip, Sphere, Stl, Table, Wall
 from ._graph import BreadthFirst, Components, DepthFirst, Graph, ShortestPaths
 from ._integrate import Integral, integrate, integrate_samples
 from ._occupancy import Advice, Occupancy, kernel_occupancy, occupancy
@@ -33,6 +34,13 @@ __all__ = [
     "DeviceError",
     "Face",
     "Flow",
+    "Box",
+    "Cylinder",
+    "Shape",
+    "Slip",
+    "Sphere",
+    "Stl",
+    "Table",
     "Gpu",
     "Graph",
     "Inlet",

@@ -2,7 +2,7 @@ set(rows cpu/portable_32.c cpu/portable_64.c)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND rows cpu/avx2_32.c cpu/avx2_64.c cpu/avx512_32.c cpu/avx512_64.c)
 endif()
-set(host fields.c fingerprint.c geometry.c obstacles.c plan.c run.c setup.c
+set(host fields.c fingerprint.c geometry.c inlet.c obstacles.c plan.c run.c setup.c statistics.c trace.c
   cpu/back_end.c ${rows})
 set(kernels cuda/f16.cu cuda/f32.cu cuda/f64.cu)
 warpkit_sources(${host} CUDA ${kernels} cuda/back_end.c cuda/slabs.c cuda/passes.c)
@@ -15,4 +15,4 @@ set_source_files_properties(${kernels} TARGET_DIRECTORY warpkit_objects
 if(WARPKIT_SANITIZE)
   set_property(SOURCE ${host} TARGET_DIRECTORY warpkit_objects APPEND PROPERTY COMPILE_OPTIONS -g1)
 endif()
-warpkit_sources(mesh.c shapes.c slab_plan.c window.c cpu/cells.c)
+warpkit_sources(cuts.c mesh.c shapes.c signal.c slab_plan.c spin.c surface.c window.c cpu/cells.c)

@@ -16,14 +16,25 @@ typedef struct {
     real keep_rest, keep_even, keep_odd;          /* of a population, a pair's sum and difference */
     real even_gain[3], bend_gain[3], odd_gain[3]; /* of the equilibrium's terms, by shell */
     real compressibility;                         /* 1 or 0 */
-    real force[3];
     real tau, eddy, magic;
     bool forced, turbulent;
 
     real drive, ramp_per_step;
     real outlet_excess[FACES], outlet_per_density[FACES], outlet_shear;
+    real stream[FACES][3], impedance[FACES], forgetting[FACES];
+    unsigned free_faces;
+    real slip_share;
     real fixed_scale;
 } flow_constants;
+
+/* What changes from step to step. */
+typedef struct {
+    real strength; /* the share of their speed that walls have */
+    real factors[FACES];
+    real force[3];
+    uint32_t step_hash;
+    uint32_t age; /* the step, up to 2: by then, all that comes from a solid cell was sent there */
+} flow_instant;
 
 /* To a multiple of real's epsilon, among which sums below 1 are exact. */
 static inline double on_common_steps(double value)
@@ -57,10 +68,8 @@ static inline flow_constants make_constants(int dims, const wki_flow_physics *ph
 
     k.compressibility = physics->incompressible ? 0 : 1;
     k.forced = false;
-    for (int a = 0; a < 3; a++) {
-        k.force[a] = (real)physics->acceleration[a];
-        k.forced = k.forced || k.force[a] != 0;
-    }
+    for (int a = 0; a < 3; a++)
+        k.forced = k.forced || (real)physics->acceleration[a] != 0;
     k.tau = (real)(1 / omega);
     k.eddy = (real)(18 * sqrt(2.0) * physics->smagorinsky * physics->smagorinsky);
     k.magic = (real)physics->magic;
@@ -70,12 +79,36 @@ static inline flow_constants make_constants(int dims, const wki_flow_physics *ph
     for (int face = 0; face < FACES; face++) {
         k.outlet_excess[face] = (real)physics->outlet_excess[face];
         k.outlet_per_density[face] = 1 / (1 + k.outlet_excess[face] * k.compressibility);
+        for (int a = 0; a < 3; a++)
+            k.stream[face][a] = (real)physics->stream[face][a];
+        k.impedance[face] = (real)(physics->absorption[face] > 0 ? sqrt(3.0) : 0);
+        k.forgetting[face] = (real)(2 / fmax(physics->absorption[face], 2));
     }
+    k.free_faces = physics->free_faces;
     /* With all of its shear an outlet is unstable below a viscosity of 0.002. So from omega 1.8 to
      * 1.95, where the shear matters ever less, it lets go of a fifth. */
     k.outlet_shear = (real)(1 - 0.2 * fmin(1, fmax(0, (omega - 1.8) / 0.15)));
+    /* A diagonal's weight over that of a direction along an axis. That too needs some viscosity,
+     * and is let go from omega 1.94 to 1.97. */
+    k.slip_share = (real)(shell_weight(dims, 2) / shell_weight(dims, 1) *
+                          fmin(1, fmax(0, (1.97 - omega) / 0.03)));
     k.fixed_scale = (real)physics->fixed_scale;
     return k;
+}
+
+static inline flow_instant make_instant(const flow_constants *k, const double acceleration[3],
+                                        const wki_flow_time *time)
+{
+    flow_instant now;
+    real t = (real)wki_min(time->step, INT32_MAX) * k->ramp_per_step;
+    now.strength = t >= 1 ? 1 : t * t * t * (10 + t * (6 * t - 15));
+    for (int face = 0; face < FACES; face++)
+        now.factors[face] = (real)time->factors[face];
+    for (int a = 0; a < 3; a++)
+        now.force[a] = (real)(acceleration[a] * time->factors[FACES + a]);
+    now.step_hash = (uint32_t)wki_random(time->step);
+    now.age = (uint32_t)wki_min(time->step, 2);
+    return now;
 }
 
 typedef struct {
@@ -101,7 +134,8 @@ LANES_INLINE lanes inner_product(int dims, const lanes a[3], const lanes b[3])
     return dims == 2 ? sum : fused(a[2], b[2], sum);
 }
 
-LANES_INLINE flow_moments moments_of(int dims, const flow_constants *k, bool forced, const lanes *f)
+LANES_INLINE flow_moments moments_of(int dims, const flow_constants *k, const flow_instant *now,
+                                     bool forced, const lanes *f)
 {
     flow_moments m;
     m.excess = f[0];
@@ -121,7 +155,7 @@ LANES_INLINE flow_moments moments_of(int dims, const flow_constants *k, bool for
     FLOW_UNROLL
     for (int a = 0; a < dims; a++)
         if (forced)
-            m.momentum[a] += splat(k->force[a] / 2);
+            m.momentum[a] += splat(now->force[a] / 2);
     m.momentum_squared = inner_product(dims, m.momentum, m.momentum);
     m.per_density = reciprocal(fused(m.excess, splat(k->compressibility), splat(1)));
     return m;
@@ -197,10 +231,10 @@ LANES_INLINE flow_rates rates_of(int dims, const flow_constants *k, bool turbule
     return r;
 }
 
-LANES_INLINE void add_force(int dims, const flow_constants *k, const flow_moments *m,
+LANES_INLINE void add_force(int dims, const flow_instant *now, const flow_moments *m,
                             const flow_rates *r, lanes *g)
 {
-    lanes force[3] = {splat(k->force[0]), splat(k->force[1]), splat(k->force[2])};
+    lanes force[3] = {splat(now->force[0]), splat(now->force[1]), splat(now->force[2])};
     lanes even_share = (splat(1) - r->omega / 2) * m->per_density;
     lanes odd_share = splat(1) - r->odd_omega / 2;
     lanes work = inner_product(dims, m->momentum, force);
@@ -222,10 +256,10 @@ FLOW_INLINE bool has_extras(const flow_constants *k)
 
 /* Collides f into g, which may be f. extras is has_extras(k), given as a constant so that the
  * plain collision is compiled without them. */
-LANES_INLINE flow_moments relax(int dims, const flow_constants *k, bool extras, const lanes *f,
-                                lanes *g)
+LANES_INLINE flow_moments relax(int dims, const flow_constants *k, const flow_instant *now,
+                                bool extras, const lanes *f, lanes *g)
 {
-    flow_moments m = moments_of(dims, k, extras && k->forced, f);
+    flow_moments m = moments_of(dims, k, now, extras && k->forced, f);
     flow_rates r = rates_of(dims, k, extras && k->turbulent, &m, f);
 
     /* The even part of the equilibrium is weight * (isotropic + 4.5 per_density (c . j)^2). */
@@ -243,7 +277,7 @@ LANES_INLINE flow_moments relax(int dims, const flow_constants *k, bool extras, 
         g[q + 1] = even - odd;
     }
     if (extras && k->forced)
-        add_force(dims, k, &m, &r, g);
+        add_force(dims, now, &m, &r, g);
     return m;
 }
 

@@ -27,14 +27,14 @@ static int threads_for(const wk_flow *flow, size_t cells)
     return (int)wki_min((size_t)wki_threads(flow->ctx), wki_divide_up(cells, CELLS_A_THREAD));
 }
 
-void wki_flow_equilibrium(const wk_flow *flow, double density, const double velocity[3],
-                          void *populations)
+static void equilibrium_under(const wk_flow *flow, const double force[3], double density,
+                              const double velocity[3], void *populations)
 {
     double relative = density / flow->info.density;
     double inertia = flow->physics.incompressible ? 1 : relative;
     double momentum[3];
     for (int a = 0; a < 3; a++)
-        momentum[a] = inertia * velocity[a] - flow->physics.acceleration[a] / 2;
+        momentum[a] = inertia * velocity[a] - force[a] / 2;
     for (int q = 0; q < flow->info.directions; q++) {
         double j = 0;
         for (int a = 0; a < 3; a++)
@@ -51,10 +51,25 @@ void wki_flow_equilibrium(const wk_flow *flow, double density, const double velo
     }
 }
 
+static flow_instant present_instant(const wk_flow *flow, const flow_constants *k)
+{
+    wki_flow_time time = wki_flow_time_at(flow, flow->info.step);
+    return make_instant(k, flow->physics.acceleration, &time);
+}
+
+void wki_flow_equilibrium(const wk_flow *flow, double density, const double velocity[3],
+                          void *populations)
+{
+    flow_constants k = make_constants(flow->info.dimensions, &flow->physics);
+    flow_instant now = present_instant(flow, &k);
+    equilibrium_under(flow, now.force, density, velocity, populations);
+}
+
 /* A batch of cells with their populations. */
 typedef struct {
     wk_flow *flow;
     flow_constants k;
+    flow_instant now;
     wki_flow_cells cells;
     size_t total;
     char *stored;
@@ -74,8 +89,7 @@ FLOW_INLINE bool open_cell(int dims, const batch *b, size_t i, int at[3], double
                : flow->info.precision == WK_FLOW_F32
                    ? ((const float *)stored)[q]
                    : wki_half_to_float(((const uint16_t *)stored)[q]) / HALF_SCALE;
-    before_collision(dims, &b->k, &flow->geometry, flow->kinds[cell], cell,
-                     ramp_step(flow->info.step), f);
+    before_collision(dims, &b->k, &b->now, &flow->geometry, flow->kinds[cell], cell, f);
     return true;
 }
 
@@ -83,6 +97,7 @@ static wk_status begin_batches(wk_flow *flow, batch *b)
 {
     b->flow = flow;
     b->k = make_constants(flow->info.dimensions, &flow->physics);
+    b->now = present_instant(flow, &b->k);
     b->cells.from = b->cells.length = 0;
     return wki_scratch(flow->ctx, WKI_CPU,
                        wki_min(b->total, BATCH_CELLS) * wki_flow_cell_bytes(flow),
@@ -148,7 +163,7 @@ FLOW_INLINE void viscous_stress(int dims, const batch *b, const flow_moments *m,
     for (int i = 0; i < MAX_FIELD_NUMBERS; i++) {
         int r = axes[i][0];
         int c = axes[i][1];
-        double by_force = m->momentum[r] * k->force[c] + m->momentum[c] * k->force[r];
+        double by_force = m->momentum[r] * b->now.force[c] + m->momentum[c] * b->now.force[r];
         if (c < dims)
             stress[i] = (omega / 2 - 1) * b->flow->info.density *
                         (flux_off_equilibrium(dims, m, f, r, c) + by_force * m->per_density / 2);
@@ -165,7 +180,7 @@ FLOW_INLINE void measure_cell(int dims, const batch *b, size_t i, bool stress, d
         numbers[4] = !stress;
         return;
     }
-    flow_moments m = moments_of(dims, &b->k, true, f);
+    flow_moments m = moments_of(dims, &b->k, &b->now, true, f);
     if (stress) {
         viscous_stress(dims, b, &m, f, numbers);
         return;
@@ -205,25 +220,27 @@ wk_status wk_flow_read(wk_flow *flow, wk_flow_field field, const wk_flow_box *bo
                        void *values)
 {
     static const size_t first_number[] = {4, 0, 1, 0, 0};
-    static const size_t widths[] = {1, 1, 3, 5, MAX_FIELD_NUMBERS};
+    size_t width = wki_flow_field_numbers(field);
     batch b;
     wk_status st = choose_box(flow, box, &b);
     if (st != WK_OK)
         return st;
-    if ((unsigned)field >= WKI_COUNT_OF(widths))
+    if (width == 0)
         return wki_fail(flow->ctx, WK_BAD_ARGUMENT, "%d is no wk_flow_field", (int)field);
     if (type != WK_F32 && type != WK_F64)
         return wki_fail(flow->ctx, WK_BAD_ARGUMENT, "a field is read as WK_F32 or WK_F64");
     if (b.total == 0)
         return WK_OK;
-    st = check_host_array(flow, "values", values, b.total * widths[field], wk_type_size(type));
+    st = check_host_array(flow, "values", values, b.total * width, wk_type_size(type));
+    if (st == WK_OK && field >= WK_FLOW_MEAN)
+        return wki_flow_read_statistics(flow, field, &b.cells, type, values);
     if (st == WK_OK)
         st = begin_batches(flow, &b);
     while (st == WK_OK && next_batch(&b)) {
         if (field != WK_FLOW_SOLID)
             st = exchange_batch(&b, false);
         if (st == WK_OK)
-            measure_batch(&b, field, type, values, first_number[field], widths[field]);
+            measure_batch(&b, field, type, values, first_number[field], width);
     }
     return st;
 }
@@ -268,9 +285,9 @@ wk_status wk_flow_write(wk_flow *flow, const wk_flow_box *box, const double *den
 #pragma omp parallel for num_threads(threads_for(flow, b.cells.length))
         for (size_t i = 0; i < b.cells.length; i++) {
             size_t cell = b.cells.from + i;
-            wki_flow_equilibrium(flow, density ? density[cell] : flow->info.density,
-                                 velocity ? velocity + 3 * cell : rest,
-                                 b.stored + i * wki_flow_cell_bytes(flow));
+            equilibrium_under(flow, b.now.force, density ? density[cell] : flow->info.density,
+                              velocity ? velocity + 3 * cell : rest,
+                              b.stored + i * wki_flow_cell_bytes(flow));
         }
         st = exchange_batch(&b, true);
     }
@@ -312,32 +329,56 @@ wk_status wk_flow_write_populations(wk_flow *flow, const wk_flow_box *box, const
 
 /* ---- Forces ---- */
 
-/* What the cell sends along its links into solids of these owners, and gets back. */
-FLOW_INLINE void add_exchange(int dims, const batch *b, size_t i, int first_owner, int last_owner,
-                              double force[3])
+/* The solids whose loads are added, and the point that their torque is about. */
+typedef struct {
+    int first_owner, last_owner;
+    const double *about; /* NULL for the force */
+} load_query;
+
+/* What the cell sends along its links into those solids, and gets back. */
+FLOW_INLINE void add_exchange(int dims, const batch *b, size_t i, const load_query *query,
+                              double load[3])
 {
+    const wk_flow *flow = b->flow;
     int at[3];
     double f[MAX_DIRECTIONS];
     double g[MAX_DIRECTIONS];
     if (!open_cell(dims, b, i, at, f))
         return;
-    relax(dims, &b->k, true, f, g);
+    relax(dims, &b->k, &b->now, true, f, g);
+    size_t cell = cell_number(&flow->geometry, at[0], at[1], at[2]);
+    unsigned slip = flow->kinds[cell] >= CELL_AT_FACE
+                        ? faces_of(links_of(dims, &flow->geometry, cell)).slip
+                        : 0;
     for (int q = 1; q < direction_count(dims); q++) {
         size_t next = 0;
-        int kind = wki_flow_neighbour(b->flow, at, q, &next) ? b->flow->kinds[next] : 0;
-        if (kind & CELL_SOLID && kind >> 1 >= first_owner && kind >> 1 <= last_owner)
-            for (int a = 0; a < dims; a++)
-                force[a] += lattice_c(q, a) * (g[q] + f[opposite(q)]);
+        int kind = wki_flow_neighbour(flow, at, q, &next) ? flow->kinds[next] : 0;
+        if (!(kind & CELL_SOLID) || kind >> 1 < query->first_owner || kind >> 1 > query->last_owner)
+            continue;
+        bool carries = shell_of(q) == 1 && !(slip >> 2 * first_axis(q) & 3); /* see carry_along */
+        double exchanged = (g[q] + f[opposite(q)]) *
+                           (1 + (carries ? __builtin_popcount(slip) * b->k.slip_share : 0));
+        double arm[3] = {0, 0, 0}; /* any point of the link gives the same moment */
+        for (int a = 0; a < 3 && query->about; a++)
+            arm[a] =
+                (double)wki_flow_global(flow, a, at[a] + lattice_c(q, a)) + 0.5 - query->about[a];
+        arm[2] = dims == 3 ? arm[2] : 0;
+        for (int a = 0; a < 3; a++) {
+            int u = (a + 1) % 3, v = (a + 2) % 3;
+            double lever = query->about ? arm[u] * lattice_c(q, v) - arm[v] * lattice_c(q, u)
+                                        : lattice_c(q, a);
+            load[a] += lever * exchanged;
+        }
     }
 }
 
-static wk_status force_on(wk_flow *flow, const wki_flow_list *shore, int first_owner,
-                          int last_owner, double force[3])
+static wk_status load_on(wk_flow *flow, const wki_flow_list *boundary, load_query query,
+                         double load[3])
 {
-    if (!force)
-        return wki_fail(flow->ctx, WK_BAD_ARGUMENT, "force is NULL");
+    if (!load)
+        return wki_fail(flow->ctx, WK_BAD_ARGUMENT, "%s is NULL", query.about ? "torque" : "force");
     double total[3] = {0, 0, 0};
-    batch b = {.cells.list = shore->items, .total = shore->count};
+    batch b = {.cells.list = boundary->items, .total = boundary->count};
     wk_status st = b.total ? begin_batches(flow, &b) : WK_OK;
     while (st == WK_OK && next_batch(&b) && (st = exchange_batch(&b, false)) == WK_OK) {
         double of_group[FORCE_GROUPS][3] = {{0}};
@@ -345,28 +386,43 @@ static wk_status force_on(wk_flow *flow, const wki_flow_list *shore, int first_o
     num_threads(threads_for(flow, b.cells.length))
         for (size_t i = 0; i < b.cells.length; i++) {
             if (flow->info.dimensions == 2)
-                add_exchange(2, &b, i, first_owner, last_owner, of_group[i / FORCE_GROUP_CELLS]);
+                add_exchange(2, &b, i, &query, of_group[i / FORCE_GROUP_CELLS]);
             else
-                add_exchange(3, &b, i, first_owner, last_owner, of_group[i / FORCE_GROUP_CELLS]);
+                add_exchange(3, &b, i, &query, of_group[i / FORCE_GROUP_CELLS]);
         }
         for (int group = 0; group < FORCE_GROUPS; group++)
             for (int a = 0; a < 3; a++)
                 total[a] += of_group[group][a];
     }
     for (int a = 0; a < 3 && st == WK_OK; a++)
-        force[a] = total[a] * flow->info.density;
+        load[a] = total[a] * flow->info.density;
     return st;
 }
 
-wk_status wk_flow_body_force(wk_flow *flow, int body, double force[3])
+static wk_status body_load(wk_flow *flow, int body, const double *about, double load[3])
 {
     wk_status st = wki_flow_after_start(flow);
     if (st != WK_OK)
         return st;
     if (body == WK_FLOW_ALL_BODIES)
-        return force_on(flow, &flow->body_shore, FACES, FACES + WK_MAX_BODIES, force);
+        return load_on(flow, &flow->body_boundary,
+                       (load_query){FACES, FACES + WK_MAX_BODIES, about}, load);
     st = wki_flow_check_body(flow, body);
-    return st == WK_OK ? force_on(flow, &flow->body_shore, FACES + body, FACES + body, force) : st;
+    return st == WK_OK ? load_on(flow, &flow->body_boundary,
+                                 (load_query){FACES + body, FACES + body, about}, load)
+                       : st;
+}
+
+wk_status wk_flow_body_force(wk_flow *flow, int body, double force[3])
+{
+    return body_load(flow, body, NULL, force);
+}
+
+wk_status wk_flow_body_torque(wk_flow *flow, int body, const double about[3], double torque[3])
+{
+    if (flow && !about)
+        return wki_fail(flow->ctx, WK_BAD_ARGUMENT, "about is NULL");
+    return body_load(flow, body, about, torque);
 }
 
 wk_status wk_flow_face_force(wk_flow *flow, wk_flow_face face, double force[3])
@@ -374,5 +430,9 @@ wk_status wk_flow_face_force(wk_flow *flow, wk_flow_face face, double force[3])
     wk_status st = wki_flow_after_start(flow);
     if (st == WK_OK)
         st = wki_flow_check_face(flow, face);
-    return st == WK_OK ? force_on(flow, &flow->face_shore, (int)face, (int)face, force) : st;
+    if (st != WK_OK)
+        return st;
+    const wki_flow_list *boundary =
+        flow->faces[face].kind == OPEN ? &(wki_flow_list){0} : &flow->face_boundary;
+    return load_on(flow, boundary, (load_query){(int)face, (int)face, NULL}, force);
 }

@@ -25,6 +25,14 @@ static uint64_t mix_reals(uint64_t hash, const double *values, size_t count)
     return hash;
 }
 
+static uint64_t hash_signal(uint64_t hash, const wki_signal *s)
+{
+    for (const char *at = s->text; at && *at; at++)
+        hash = *at == ' ' ? hash : mix(hash, (uint8_t)*at);
+    hash = mix_reals(hash, s->rows, 2 * s->count);
+    return mix_reals(hash, (double[]){s->repeats, s->time_step, s->offset, s->scale}, 4);
+}
+
 static uint64_t hash_settings(const wk_flow *flow)
 {
     const wki_flow_physics *p = &flow->physics;
@@ -42,7 +50,15 @@ static uint64_t hash_settings(const wk_flow *flow)
         const wki_flow_face *face = &flow->faces[i];
         hash = mix(mix(hash, face->kind), face->profile);
         hash = mix_reals(mix_reals(hash, face->velocity, 3), &face->density, 1);
+        if (face->kind == OPEN || face->flow_rate > 0)
+            hash =
+                mix_reals(hash, (double[]){face->flow_rate, face->absorption, face->has_stream}, 3);
+        for (size_t cell = 0; flow->inlets[i].window && cell < wki_flow_face_cells(flow, i); cell++)
+            hash = mix(hash, flow->inlets[i].window[cell]);
     }
+    for (int target = 0; target < VARIED_TARGETS; target++)
+        if (wki_signal_is_set(&flow->signals[target]))
+            hash = hash_signal(mix(hash, (uint64_t)target), &flow->signals[target]);
     for (int body = 0; body < WK_MAX_BODIES; body++) {
         const wki_flow_motion *motion = &flow->motions[body];
         hash = mix_reals(mix_reals(hash, motion->velocity, 3), motion->spin, 3);

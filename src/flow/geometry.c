@@ -7,11 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_solid_face(const wki_flow_face *face)
-{
-    return face->kind > OUTLET;
-}
-
 bool wki_flow_neighbour(const wk_flow *flow, const int at[3], int q, size_t *cell)
 {
     const wki_flow_grid *grid = &flow->geometry;
@@ -30,7 +25,7 @@ bool wki_flow_neighbour(const wk_flow *flow, const int at[3], int q, size_t *cel
 /* ---- Layers ---- */
 
 /* Gives a cell's new kind. */
-typedef uint8_t painter(uint8_t kind, int argument);
+typedef uint8_t painter(const wk_flow *flow, uint8_t kind, int argument);
 
 static void paint_layer(wk_flow *flow, int axis, size_t index, painter *paint, int argument)
 {
@@ -44,57 +39,63 @@ static void paint_layer(wk_flow *flow, int axis, size_t index, painter *paint, i
         for (at[outer] = 0; at[outer] < grid->size[outer]; at[outer]++)
             for (at[across] = 0; at[across] < grid->size[across]; at[across]++) {
                 uint8_t *kind = flow->kinds + cell_number(grid, at[0], at[1], at[2]);
-                *kind = paint(*kind, argument);
+                *kind = paint(flow, *kind, argument);
             }
     }
 }
 
-static uint8_t paint_solid(uint8_t kind, int face)
+/* A vessel that touches a wall at rest keeps its surface there, and the forces on it. */
+static uint8_t paint_solid(const wk_flow *flow, uint8_t kind, int face)
 {
-    (void)kind;
-    return (uint8_t)(face << 1 | CELL_SOLID);
+    bool vessel = kind & CELL_SOLID && kind >> 1 >= FACES && flow->encloses[(kind >> 1) - FACES];
+    return vessel && flow->faces[face].kind == WALL ? kind : (uint8_t)(face << 1 | CELL_SOLID);
 }
 
-static uint8_t paint_fluid(uint8_t kind, int bits)
+static uint8_t paint_fluid(const wk_flow *flow, uint8_t kind, int bits)
 {
+    (void)flow;
     return kind & CELL_SOLID ? kind : (uint8_t)(kind | bits);
 }
 
-static uint8_t paint_outlet(uint8_t kind, int face)
+static uint8_t paint_outlet(const wk_flow *flow, uint8_t kind, int face)
 {
     bool in_another = !(kind & CELL_SOLID) && kind & CELL_OUTLET;
-    return in_another ? paint_solid(kind, face) : paint_fluid(kind, (1 + face) * CELL_OUTLET_UNIT);
+    return in_another ? paint_solid(flow, kind, face)
+                      : paint_fluid(flow, kind, (1 + face) * CELL_OUTLET_UNIT);
 }
 
+/* Where an open face's cells lie along its axis. */
+static size_t open_layer(const wk_flow *flow, int face)
+{
+    size_t depth = wki_flow_has_layer(flow, face);
+    return face % 2 ? flow->info.size[face / 2] - 1 - depth : depth;
+}
+
+/* In rising order of their claim to a cell that two faces share. A lid that had the corners of its
+ * cavity would pump fluid through them, an error of first order. */
 static void paint_faces(wk_flow *flow)
 {
-    for (wki_flow_face_kind claim = OUTLET; claim <= INLET; claim++)
+    static const wki_flow_face_kind claims[] = {OUTLET, OPEN, MOVING_WALL, WALL, INLET, SLIP};
+    for (size_t i = 0; i < WKI_COUNT_OF(claims); i++)
         for (int face = 0; face < FACES; face++)
-            if (flow->faces[face].kind == claim)
+            if (flow->faces[face].kind == claims[i] &&
+                (claims[i] != OPEN || wki_flow_has_layer(flow, face)))
                 paint_layer(flow, face / 2, face % 2 ? flow->info.size[face / 2] - 1 : 0,
-                            claim == OUTLET ? paint_outlet : paint_solid, face);
+                            claims[i] == OUTLET ? paint_outlet : paint_solid, face);
 }
 
 /* ---- Links ---- */
 
-static void inlet_velocity(const wk_flow *flow, int face, const double point[3], double v[3])
-{
-    double share = 1;
-    for (int a = 0; a < 3 && flow->faces[face].profile == WK_FLOW_PARABOLIC; a++) {
-        if (a != face / 2 && is_solid_face(&flow->faces[2 * a]) &&
-            is_solid_face(&flow->faces[2 * a + 1])) {
-            double s = (point[a] - 1) / ((double)flow->info.size[a] - 2);
-            share *= fmax(4 * s * (1 - s), 0);
-        }
-    }
-    for (int a = 0; a < 3; a++)
-        v[a] = share * flow->faces[face].velocity[a];
-}
-
-static void wall_velocity(const wk_flow *flow, int owner, const double point[3], double v[3])
+/* Where the link from a fluid cell along q meets the wall. */
+static void wall_velocity(const wk_flow *flow, int owner, const int at[3], int q,
+                          const double point[3], double v[3])
 {
     if (owner < FACES) {
-        inlet_velocity(flow, owner, point, v);
+        wki_flow_face_kind kind = flow->faces[owner].kind;
+        double share =
+            kind == INLET ? wki_flow_inlet_share(flow, owner, at, q, point) : kind == MOVING_WALL;
+        for (int a = 0; a < 3; a++)
+            v[a] = share * flow->faces[owner].velocity[a];
         return;
     }
     const wki_flow_motion *m = &flow->motions[owner - FACES];
@@ -104,32 +105,6 @@ static void wall_velocity(const wk_flow *flow, int owner, const double point[3],
         v[a] = m->velocity[a] + m->spin[b] * (point[c] - m->centre[c]) -
                m->spin[c] * (point[b] - m->centre[b]);
     }
-}
-
-static int by_link_then_distance(const void *a, const void *b)
-{
-    const wki_flow_crossing *x = a;
-    const wki_flow_crossing *y = b;
-    if (x->link != y->link)
-        return x->link < y->link ? -1 : 1;
-    return (x->distance > y->distance) - (x->distance < y->distance);
-}
-
-/* To the nearest surface on the link that reaches a solid cell along q; a half if there is none. */
-static double wall_distance(const wk_flow *flow, size_t solid, int q)
-{
-    const wki_flow_crossing *crossings = flow->crossings.items;
-    size_t link = solid * MAX_DIRECTIONS + (size_t)q;
-    size_t low = 0;
-    for (size_t high = flow->crossings.count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (crossings[middle].link < link)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    bool found = low < flow->crossings.count && crossings[low].link == link;
-    return found && fabs(crossings[low].distance - 0.5) > 1e-6 ? crossings[low].distance : 0.5;
 }
 
 static bool has_fluid_neighbour(const wk_flow *flow, const int at[3], int q)
@@ -144,7 +119,14 @@ static void describe_link(const wk_flow *flow, const int at[3], int q, size_t so
 {
     int owner = flow->kinds[solid] >> 1;
     int back = opposite(q);
-    double distance = owner < FACES ? 0.5 : wall_distance(flow, solid, q);
+    double distance = owner < FACES ? 0.5 : wki_flow_wall_distance(flow, solid, q);
+    int solid_at[3];
+    cell_place(&flow->geometry, solid, solid_at);
+    for (int face = 0; face < FACES && distance > 0.5 && !flow->first_rules; face++)
+        if (flow->faces[face].kind == WALL &&
+            (size_t)wki_flow_global(flow, face / 2, solid_at[face / 2]) ==
+                (face % 2 ? flow->info.size[face / 2] - 1 : 0))
+            distance = 0.5; /* the wall comes before the vessel */
     if (distance < 0.5 && !has_fluid_neighbour(flow, at, back))
         distance = 0.5; /* a gap of one cell has nothing to interpolate from */
     if (distance < 0.5)
@@ -153,14 +135,12 @@ static void describe_link(const wk_flow *flow, const int at[3], int q, size_t so
         links[q].departing = (float)(1 - 0.5 / distance);
 
     /* Measured from the solid cell, since the fluid one may be across a periodic face. */
-    int solid_at[3];
-    cell_place(&flow->geometry, solid, solid_at);
     double point[3];
     double v[3];
     for (int a = 0; a < 3; a++)
         point[a] = (double)(wki_flow_global(flow, a, solid_at[a]) - lattice_c(q, a)) + 0.5 +
                    distance * lattice_c(q, a);
-    wall_velocity(flow, owner, point, v);
+    wall_velocity(flow, owner, at, q, point, v);
     double towards = 0;
     for (int a = 0; a < 3; a++)
         towards += v[a] * lattice_c(back, a);
@@ -204,30 +184,55 @@ static wk_status append_cell(wk_flow *flow, wki_flow_list *list, size_t cell)
     return st;
 }
 
+/* For a link along q into a face's layer. */
+static void note_face(const wk_flow *flow, int face, int q, wki_flow_cell_faces *faces)
+{
+    wki_flow_face_kind kind = flow->faces[face].kind;
+    if (kind == SLIP) {
+        faces->slip |= (unsigned)(shell_of(q) == 1) << face;
+    } else if (kind != OPEN && wki_signal_is_set(&flow->signals[face])) {
+        faces->varied |= 1U << opposite(q);
+        faces->varied_face = (uint16_t)face;
+    }
+}
+
 static wk_status link_cell(wk_flow *flow, const int at[3], size_t cell)
 {
     wki_flow_link links[MAX_DIRECTIONS] = {0};
+    wki_flow_cell_faces faces = {0};
     bool by_body = false;
     bool by_face = false;
     for (int q = 1; q < flow->info.directions; q++) {
         size_t next = 0;
         if (wki_flow_neighbour(flow, at, q, &next) && flow->kinds[next] & CELL_SOLID) {
             describe_link(flow, at, q, next, links);
-            *(flow->kinds[next] >> 1 < FACES ? &by_face : &by_body) = true;
+            int owner = flow->kinds[next] >> 1;
+            *(owner < FACES ? &by_face : &by_body) = true;
+            if (owner < FACES)
+                note_face(flow, owner, q, &faces);
         }
     }
+    for (int face = 0; face < FACES; face++)
+        if (flow->faces[face].kind == OPEN &&
+            (size_t)wki_flow_global(flow, face / 2, at[face / 2]) == open_layer(flow, face))
+            faces.open |= 1U << face;
     int bits = 0;
     for (int q = 1; q < flow->info.directions; q++)
         bits |= (links[q].arriving != 0 || links[q].push[0] != 0 ? CELL_ARRIVALS : 0) |
                 (links[q].departing != 0 ? CELL_DEPARTURES : 0);
+    if (faces.slip || faces.open) {
+        faces.outlet = flow->kinds[cell] / CELL_OUTLET_UNIT;
+        bits |= CELL_AT_FACE;
+    }
+    memcpy(links, &faces, sizeof faces);
     flow->kinds[cell] = (uint8_t)((flow->kinds[cell] & ~CELL_ARRIVALS) | bits);
 
     bool owned = owns_cell(&flow->geometry, at);
     wk_status st = bits ? keep_links(flow, cell, links) : WK_OK;
     if (st == WK_OK && owned && by_body)
-        st = append_cell(flow, &flow->body_shore, cell);
+        st = append_cell(flow, &flow->body_boundary, cell);
     if (st == WK_OK && owned && by_face)
-        st = append_cell(flow, &flow->face_shore, cell);
+        st = append_cell(flow, &flow->face_boundary, cell);
     return st;
 }
 
@@ -245,7 +250,7 @@ static int next_with(const uint8_t *row, int x, int length, unsigned bits)
 }
 
 /* Sets CELL_ARRIVALS in the fluid cells beside a row's solid ones, as candidates for link_cell. */
-static void mark_shore(wk_flow *flow, int y, int z)
+static void mark_boundary(wk_flow *flow, int y, int z)
 {
     const wki_flow_grid *grid = &flow->geometry;
     int nx = grid->size[0];
@@ -257,7 +262,7 @@ static void mark_shore(wk_flow *flow, int y, int z)
         uint8_t *beside = flow->kinds + cell_number(grid, 0, beside_y, beside_z);
         for (int x = first; x < nx; x = next_with(row, x + 1, nx, CELL_SOLID)) {
             uint8_t *kind = beside + wrap_once(x + lattice_c(q, 0), nx);
-            *kind = paint_fluid(*kind, CELL_ARRIVALS);
+            *kind = paint_fluid(flow, *kind, CELL_ARRIVALS);
         }
     }
 }
@@ -265,12 +270,12 @@ static void mark_shore(wk_flow *flow, int y, int z)
 static wk_status link_cells(wk_flow *flow)
 {
     const wki_flow_grid *grid = &flow->geometry;
-    if (flow->crossings.count)
-        qsort(flow->crossings.items, flow->crossings.count, sizeof(wki_flow_crossing),
-              by_link_then_distance);
     for (int z = 0; z < grid->size[2]; z++)
         for (int y = 0; y < grid->size[1]; y++)
-            mark_shore(flow, y, z);
+            mark_boundary(flow, y, z);
+    for (int face = 0; face < FACES; face++)
+        if (flow->faces[face].kind == OPEN)
+            paint_layer(flow, face / 2, open_layer(flow, face), paint_fluid, CELL_ARRIVALS);
 
     wk_status st = WK_OK;
     int nx = grid->size[0];
@@ -308,7 +313,7 @@ static void count_cells(wk_flow *flow)
         for (int x = grid->owned_low[0]; x < grid->owned_high[0]; x++)
             fluid += !(kinds[x] & CELL_SOLID);
         if (has_column) {
-            kinds[column] = paint_fluid(kinds[column], CELL_AVERAGED);
+            kinds[column] = paint_fluid(flow, kinds[column], CELL_AVERAGED);
             in_column += !(kinds[column] & CELL_SOLID);
         }
     }
@@ -318,14 +323,20 @@ static void count_cells(wk_flow *flow)
 
 wk_status wki_flow_build_geometry(wk_flow *flow)
 {
-    wk_status st = wki_flow_need_kinds(flow);
+    wk_status st = wki_flow_open_layers(flow);
+    if (st == WK_OK)
+        st = wki_flow_need_kinds(flow);
     if (st != WK_OK)
         return st;
     paint_faces(flow);
     if (flow->driven_axis >= 0)
         paint_layer(flow, flow->driven_axis, flow->driven_index, paint_fluid, CELL_DRIVEN);
     count_cells(flow);
-    return link_cells(flow);
+    wki_flow_sort_crossings(flow);
+    st = flow->first_rules ? WK_OK : wki_flow_check_spins(flow);
+    if (st == WK_OK)
+        st = wki_flow_shape_inlets(flow);
+    return st == WK_OK ? link_cells(flow) : st;
 }
 
 void wki_flow_undo_geometry(wk_flow *flow)
@@ -333,5 +344,5 @@ void wki_flow_undo_geometry(wk_flow *flow)
     for (size_t cell = 0; flow->kinds && cell < wki_flow_cell_count(flow); cell++)
         if (!(flow->kinds[cell] & CELL_SOLID) || flow->kinds[cell] >> 1 < FACES)
             flow->kinds[cell] = 0;
-    flow->links.count = flow->body_shore.count = flow->face_shore.count = 0;
+    flow->links.count = flow->body_boundary.count = flow->face_boundary.count = 0;
 }

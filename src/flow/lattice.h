@@ -95,6 +95,7 @@ enum {
     CELL_DEPARTURES = 16,
     CELL_OUTLET_UNIT = 32, /* times 1 + the face */
     CELL_OUTLET = 7 * CELL_OUTLET_UNIT,
+    CELL_AT_FACE = CELL_OUTLET, /* in place of a face: see its wki_flow_cell_faces */
     BEFORE_COLLISION = CELL_ARRIVALS | CELL_OUTLET
 };
 
@@ -105,13 +106,47 @@ typedef struct __attribute__((aligned(16))) {
     float departing; /* the share to mix in after colliding */
 } wki_flow_link;
 
+/* Takes the place of a cell's link 0, which leads nowhere. */
+typedef struct __attribute__((aligned(16))) {
+    uint32_t slip, open; /* a bit for each such face beside the cell */
+    uint32_t varied;     /* a bit for each direction whose push varies with varied_face's factor */
+    uint16_t varied_face;
+    uint16_t outlet; /* 1 + the face of the outlet that the cell lies in, or 0 */
+} wki_flow_cell_faces;
+
+enum { VARIED_TARGETS = FACES + 3 };
+
+/* What depends on the step: the factors of wk_flow_vary_by_formula's targets. */
+typedef struct {
+    uint64_t step;
+    double factors[VARIED_TARGETS];
+} wki_flow_time;
+
+/* Of a cell: the means of the density's excess and the velocity, then their sums of squared
+ * deviations. */
+typedef struct __attribute__((aligned(16))) {
+    float mean[4], squares[4];
+} wki_flow_statistics;
+
+/* Welford's update; weight is 1 over the number of samples with this one. */
+FLOW_INLINE void add_sample(wki_flow_statistics *s, const float state[4], float weight)
+{
+    for (int i = 0; i < 4; i++) {
+        float deviation = state[i] - s->mean[i];
+        s->mean[i] += deviation * weight;
+        s->squares[i] += deviation * (state[i] - s->mean[i]);
+    }
+}
+
 /* The parts of a step, which "four-kernels" runs one at a time in this order. */
 enum { PROPAGATE = 1, BOUNCE = 2, RELAX = 4, REDISTRIBUTE = 8, WHOLE_STEP = 15 };
 
 typedef struct {
     double omega, magic, smagorinsky, drive;
     double acceleration[3];
-    double outlet_excess[FACES]; /* density over the reference, less 1 */
+    double outlet_excess[FACES];                /* density over the reference, less 1 */
+    double stream[FACES][3], absorption[FACES]; /* of open faces */
+    unsigned free_faces;                        /* a bit for each open one without a stream */
     uint64_t ramp_steps;
     bool incompressible;
     wk_flow_average average;
@@ -230,11 +265,11 @@ static inline size_t cells_copied(const wki_flow_copy *copy)
     return (size_t)copy->count[0] * (size_t)copy->count[1] * (size_t)copy->count[2];
 }
 
-/* A look at all the owned cells. */
+/* A check of all the owned cells. */
 typedef struct {
     uint64_t excess_mass, averaged; /* fixed-point sums, in two's complement */
     uint64_t max_speed;             /* fixed-point too */
-    uint64_t unsound;               /* the complement of the first diverged cell's number, or 0 */
+    uint64_t diverged;              /* the complement of the first diverged cell's number, or 0 */
 } wki_flow_tally;
 
 static inline void add_to_tally(wki_flow_tally *tally, const wki_flow_tally *more)
@@ -242,10 +277,17 @@ static inline void add_to_tally(wki_flow_tally *tally, const wki_flow_tally *mor
     tally->excess_mass += more->excess_mass;
     tally->averaged += more->averaged;
     tally->max_speed = wki_max(tally->max_speed, more->max_speed);
-    tally->unsound = wki_max(tally->unsound, more->unsound);
+    tally->diverged = wki_max(tally->diverged, more->diverged);
 }
 
 /* Binary16 holds a population times this: 2 at most, in steps as fine as 2^-39. */
 #define HALF_SCALE 32768.0F
+
+/* A slow flow changes by less than a binary16 step at a time, and would stall if rounded to
+ * nearest. So a random number is added to the 13 bits that a float loses, which are then cut off:
+ * stochastic rounding. It is the sum of a hash of the step, which makes it unbiased, and of the
+ * last bits of the cell's rest population, which differ from cell to cell. That needs no cell's
+ * coordinates. */
+#define DITHER_OF(step_hash, rest_bits) (((step_hash) + (rest_bits)) & 0x1FFFU)
 
 #endif

@@ -3,7 +3,10 @@
  * Corners and points are snapped to an integer lattice, on which the side of an edge is exact. A
  * point on an edge or a corner counts as moved a little towards +x and far less towards +y, so of
  * two triangles that share an edge the ray crosses exactly one. A square grid over x and y lists
- * the triangles that reach into each of its bins. */
+ * the triangles that reach into each of its bins.
+ *
+ * A surface with cracks or holes has no whole winding number, and a ray through one is wrong. There
+ * six rays vote, both ways along each axis (Nooruddin and Turk, 2003). */
 #include "flow/mesh.h"
 
 #include "core/memory.h"
@@ -30,7 +33,9 @@ struct wki_mesh {
     double low[3], scale[3];
     triangle *triangles;
     size_t count;
-    bool oriented; /* each edge is run as often in one direction as in the other */
+    bool oriented; /* no edge is run twice more in one direction than in the other */
+    size_t open_edges, first_open;
+    wki_mesh *turned; /* with open edges: the same, for rays along the next axis */
     int bin_bits;
     size_t *bin_starts;
     uint32_t *entries;
@@ -74,7 +79,7 @@ static void count_edge(edge *edges, size_t slots, uint64_t from, uint64_t to, si
     edges[slot].balance += from < to ? 1 : -1;
 }
 
-static wk_status check_closed(wk_context *ctx, wki_mesh *mesh)
+static wk_status count_open_edges(wk_context *ctx, wki_mesh *mesh)
 {
     size_t slots = 4 * mesh->count;
     edge *edges = NULL;
@@ -89,24 +94,17 @@ static wk_status check_closed(wk_context *ctx, wki_mesh *mesh)
         for (size_t c = 0; c < 3; c++)
             count_edge(edges, slots, keys[c], keys[(c + 1) % 3], 3 * t + c);
     }
-    size_t open = 0;
-    size_t first = SIZE_MAX;
+    mesh->first_open = SIZE_MAX;
     mesh->oriented = true;
     for (size_t slot = 0; slot < slots; slot++) {
-        mesh->oriented &= edges[slot].balance == 0;
+        mesh->oriented &= abs(edges[slot].balance) < 2;
         if (edges[slot].balance % 2 != 0) {
-            open++;
-            first = wki_min(first, edges[slot].corner / 3);
+            mesh->open_edges++;
+            mesh->first_open = wki_min(mesh->first_open, edges[slot].corner / 3);
         }
     }
     free(edges);
-    if (open == 0)
-        return WK_OK;
-    return wki_fail(ctx, WK_BAD_INPUT,
-                    "the surface is not closed, so it has no inside: %zu edges have a triangle on "
-                    "one side only, the first at triangle %zu. Export it as a solid, or fill its "
-                    "holes in a mesh editor",
-                    open, first + 1);
+    return WK_OK;
 }
 
 /* ---- Bins ---- */
@@ -186,6 +184,96 @@ static wk_status fill_bins(wk_context *ctx, wki_mesh *mesh)
     return WK_OK;
 }
 
+/* ---- Rays ---- */
+
+/* The winding numbers by the rays along +z and along -z. Gives whether either meets the surface. */
+static bool cast_rays(const wki_mesh *mesh, const int32_t point[3], int winding[2])
+{
+    int shift = LATTICE_BITS - mesh->bin_bits;
+    size_t bin = ((size_t)(point[1] >> shift) << mesh->bin_bits) + (size_t)(point[0] >> shift);
+    bool meets = false;
+    winding[0] = winding[1] = 0;
+    for (size_t i = mesh->bin_starts[bin]; i < mesh->bin_starts[bin + 1]; i++) {
+        const triangle *t = &mesh->triangles[mesh->entries[i]];
+        double height = 0; /* of the triangle above the point, times its signed area */
+        int sides = 0;
+        for (int c = 0; c < 3; c++) {
+            const int32_t *a = t->corner[(c + 1) % 3];
+            const int32_t *b = t->corner[(c + 2) % 3];
+            int64_t area = turn(a, b, point);
+            int64_t side = area != 0 ? area : a[1] != b[1] ? a[1] - b[1] : b[0] - a[0];
+            sides += side > 0 ? 1 : -1;
+            height += (double)area * (t->corner[c][2] - point[2]);
+        }
+        winding[!(height * sides > 0)] += sides / 3;
+        meets |= abs(sides) == 3;
+    }
+    return meets;
+}
+
+static bool is_inside(const wki_mesh *mesh, int winding)
+{
+    return mesh->oriented ? winding != 0 : winding % 2 != 0;
+}
+
+bool wki_mesh_contains(const wki_mesh *mesh, const double point[3])
+{
+    int32_t at[5];
+    for (int i = 0; i < 5; i++)
+        at[i] = snapped(mesh, i % 3, point[i % 3]);
+    int votes = 0, winding[2];
+    for (const int32_t *turned = at; mesh; mesh = mesh->turned, turned++) {
+        cast_rays(mesh, turned, winding);
+        if (mesh->open_edges == 0)
+            return is_inside(mesh, winding[0]);
+        votes += is_inside(mesh, winding[0]) + is_inside(mesh, winding[1]);
+    }
+    return votes > 3;
+}
+
+/* ---- Opening ---- */
+
+/* Adds the mesh whose x, y and z are this one's y, z and x. */
+static wk_status add_turned(wk_context *ctx, wki_mesh *mesh)
+{
+    wk_status st = wki_alloc_array(ctx, 1, sizeof *mesh, (void **)&mesh->turned);
+    if (st != WK_OK)
+        return st;
+    wki_mesh *turned = mesh->turned;
+    *turned = (wki_mesh){
+        .count = mesh->count, .oriented = mesh->oriented, .open_edges = mesh->open_edges};
+    st = wki_alloc_array(ctx, mesh->count, sizeof(triangle), (void **)&turned->triangles);
+    for (size_t t = 0; t < mesh->count && st == WK_OK; t++)
+        for (int i = 0; i < 9; i++)
+            turned->triangles[t].corner[i / 3][i % 3] =
+                mesh->triangles[t].corner[i / 3][(i + 1) % 3];
+    return st == WK_OK ? fill_bins(ctx, turned) : st;
+}
+
+/* Refuses a surface that too many lines enter and never leave. With a whole side of a cube missing,
+ * a third do. */
+static wk_status check_nearly_closed(wk_context *ctx, const wki_mesh *mesh)
+{
+    enum { LINES = 1024 };
+    int meeting = 0, leaking = 0;
+    for (const wki_mesh *view = mesh; view; view = view->turned)
+        for (uint64_t line = 0; line < LINES; line++) {
+            int winding[2];
+            const int32_t point[3] = {(int32_t)(wki_random(2 * line) & LATTICE_SPAN),
+                                      (int32_t)(wki_random(2 * line + 1) & LATTICE_SPAN), 0};
+            meeting += cast_rays(view, point, winding);
+            leaking += is_inside(view, winding[0] + winding[1]);
+        }
+    if (10 * leaking < 3 * meeting)
+        return WK_OK;
+    return wki_fail(
+        ctx, WK_BAD_INPUT,
+        "the surface is not closed, and too open to have an inside: %zu edges have a triangle on "
+        "one side only, the first at triangle %zu. Export it as a solid, or fill its "
+        "holes in a mesh editor",
+        mesh->open_edges, mesh->first_open + 1);
+}
+
 wk_status wki_mesh_open(wk_context *ctx, const double *corners, size_t triangles,
                         const double low[3], const double high[3], wki_mesh **opened)
 {
@@ -209,47 +297,37 @@ wk_status wki_mesh_open(wk_context *ctx, const double *corners, size_t triangles
         for (int c = 0; c < 3; c++)
             for (int axis = 0; axis < 3; axis++)
                 mesh->triangles[t].corner[c][axis] = snapped(mesh, axis, *corners++);
-    st = check_closed(ctx, mesh);
-    return st == WK_OK ? fill_bins(ctx, mesh) : st;
+    st = count_open_edges(ctx, mesh);
+    if (st == WK_OK)
+        st = fill_bins(ctx, mesh);
+    if (st != WK_OK || mesh->open_edges == 0)
+        return st;
+    st = add_turned(ctx, mesh);
+    if (st == WK_OK)
+        st = add_turned(ctx, mesh->turned);
+    return st == WK_OK ? check_nearly_closed(ctx, mesh) : st;
 }
 
 void wki_mesh_close(wki_mesh *mesh)
 {
-    if (!mesh)
-        return;
-    free(mesh->triangles);
-    free(mesh->bin_starts);
-    free(mesh->entries);
-    free(mesh);
-}
-
-/* ---- The ray ---- */
-
-/* 1 or -1, by the way it turns, if the ray from the point crosses the triangle; else 0. */
-static int crossing(const triangle *t, const int32_t point[3])
-{
-    double height = 0; /* of the triangle above the point, times its signed area */
-    int sides = 0;
-    for (int c = 0; c < 3; c++) {
-        const int32_t *a = t->corner[(c + 1) % 3];
-        const int32_t *b = t->corner[(c + 2) % 3];
-        int64_t area = turn(a, b, point);
-        int64_t side = area != 0 ? area : a[1] != b[1] ? a[1] - b[1] : b[0] - a[0];
-        sides += side > 0 ? 1 : -1;
-        height += (double)area * (t->corner[c][2] - point[2]);
+    for (wki_mesh *next = NULL; mesh; mesh = next) {
+        next = mesh->turned;
+        free(mesh->triangles);
+        free(mesh->bin_starts);
+        free(mesh->entries);
+        free(mesh);
     }
-    return abs(sides) == 3 && height * sides > 0 ? sides / 3 : 0;
 }
 
-bool wki_mesh_contains(const wki_mesh *mesh, const double point[3])
+bool wki_mesh_is_closed(const wki_mesh *mesh)
 {
-    int32_t at[3];
-    for (int axis = 0; axis < 3; axis++)
-        at[axis] = snapped(mesh, axis, point[axis]);
-    int shift = LATTICE_BITS - mesh->bin_bits;
-    size_t bin = ((size_t)(at[1] >> shift) << mesh->bin_bits) + (size_t)(at[0] >> shift);
-    int winding = 0;
-    for (size_t i = mesh->bin_starts[bin]; i < mesh->bin_starts[bin + 1]; i++)
-        winding += crossing(&mesh->triangles[mesh->entries[i]], at);
-    return mesh->oriented ? winding != 0 : winding % 2 != 0;
+    return mesh->open_edges == 0;
+}
+
+bool wki_mesh_triangle(const wki_mesh *mesh, size_t index, double corners[9])
+{
+    for (int i = 0; i < 9 && index < mesh->count; i++)
+        corners[i] =
+            mesh->low[i % 3] + mesh->triangles[index].corner[i / 3][i % 3] / mesh->scale[i % 3];
+    return index < mesh->count;
 }

@@ -1,4 +1,4 @@
-/* Whether a point is inside a closed surface of triangles. */
+/* Whether a point is inside a surface of triangles that is closed, or nearly. */
 #ifndef WKI_FLOW_MESH_H
 #define WKI_FLOW_MESH_H
 
@@ -13,5 +13,10 @@ void wki_mesh_close(wki_mesh *mesh);
 
 /* The point must lie between low and high. */
 bool wki_mesh_contains(const wki_mesh *mesh, const double point[3]);
+
+bool wki_mesh_is_closed(const wki_mesh *mesh);
+
+/* A triangle's three corners; false past the last. */
+bool wki_mesh_triangle(const wki_mesh *mesh, size_t index, double corners[9]);
 
 #endif

@@ -63,10 +63,10 @@ wk_status wki_flow_need_kinds(wk_flow *flow)
 }
 
 /* For each byte of populations that a step of a large grid updates. */
-static double ns_a_byte(wk_context *ctx, wki_processor side)
+static double ns_a_byte(wk_context *ctx, wki_processor processor)
 {
     wki_cost cost = wki_cost_of(WKI_WORK_FLOW_STEPS, 1e9 / TIMED_CELL_BYTES);
-    return wki_expected_ns(ctx, &cost, side) / (1e9 * WKI_TIMED_FLOW_STEPS);
+    return wki_expected_ns(ctx, &cost, processor) / (1e9 * WKI_TIMED_FLOW_STEPS);
 }
 
 /* For a grid that does not fit even in place. An "auto" context takes slabs only to gain by them.
@@ -81,7 +81,7 @@ static wk_status plan_in_slabs(wk_flow *flow, size_t room)
         !(wki_flow_plan_slabs(flow, room, ns_a_byte(ctx, WKI_GPU)) < limit))
         return too_large(flow, (double)(whole_bytes + flow->reserved_bytes), ctx->gpu_name, room);
     flow->info.memory_bytes = wki_flow_back_end_on(flow->ctx, WKI_GPU, true)->memory_bytes(flow);
-    return fit_on_host(flow, wki_flow_slab_host_bytes(flow));
+    return fit_on_host(flow, wki_flow_slab_host_bytes(flow) + wki_flow_statistics_bytes(flow));
 }
 
 static wk_status plan_for_gpu(wk_flow *flow)

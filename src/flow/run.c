@@ -1,18 +1,21 @@
-/* Starting a solver, and running it between looks for divergence. */
+/* Starting a solver, and running it between stability check. */
 #include "flow/solver.h"
+
+#include "core/memory.h"
 
 #include <inttypes.h>
 #include <limits.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { STEPS_TO_PLAN_FOR = 10000 };
 
-/* Bytes of populations updated between two looks, about a quarter of a second's work. A look costs
- * less than a trip through memory, so a few trips at least come between two. */
-static const double GPU_BYTES_A_LOOK = 1e12;
-static const double CPU_BYTES_A_LOOK_AND_THREAD = 4e9;
-enum { LEAST_TRIPS_A_LOOK = 6 };
+/* Bytes of populations updated between two checks, about a quarter of a second's work. A check
+ * costs less than a pass through memory, so a few passes at least come between two. */
+static const double GPU_BYTES_A_CHECK = 1e12;
+static const double CPU_BYTES_A_CHECK_AND_THREAD = 4e9;
+enum { LEAST_PASSES_A_CHECK = 6 };
 
 static wk_status check_faces(wk_flow *flow)
 {
@@ -27,10 +30,17 @@ static wk_status check_faces(wk_flow *flow)
                             "the %zu cells along %c leave no fluid between its faces",
                             flow->info.size[a], "xyz"[a]);
     }
-    for (int face = 0; face < FACES; face++)
-        flow->physics.outlet_excess[face] = flow->faces[face].kind == OUTLET
-                                                ? flow->faces[face].density / flow->info.density - 1
-                                                : 0;
+    wki_flow_physics *physics = &flow->physics;
+    physics->free_faces = 0;
+    for (int face = 0; face < FACES; face++) {
+        const wki_flow_face *f = &flow->faces[face];
+        double density = f->kind == OUTLET || f->kind == OPEN ? f->density / flow->info.density : 1;
+        physics->outlet_excess[face] = density - 1;
+        physics->absorption[face] = f->absorption;
+        physics->free_faces |= (unsigned)!f->has_stream << face;
+        for (int a = 0; a < 3; a++)
+            physics->stream[face][a] = f->velocity[a] * (physics->incompressible ? 1 : density);
+    }
     return WK_OK;
 }
 
@@ -55,8 +65,8 @@ static double average_of(const wk_flow *flow, uint64_t sum, uint64_t cells)
     return cells ? from_fixed(flow, sum) / (double)cells : 0;
 }
 
-void wki_flow_record_look(const wk_flow *flow, const wki_flow_tally *tally, const uint64_t *sums,
-                          int steps, double cells, wk_flow_info *info, double *averages)
+void wki_flow_record_check(const wk_flow *flow, const wki_flow_tally *tally, const uint64_t *sums,
+                           int steps, double cells, wk_flow_info *info, double *averages)
 {
     info->mass = info->density * (cells + from_fixed(flow, tally->excess_mass));
     info->max_speed = from_fixed(flow, tally->max_speed);
@@ -76,27 +86,27 @@ wk_status wki_flow_diverged(const wk_flow *flow, const int64_t cell[3])
                     flow->physics.smagorinsky > 0 ? "" : ", or turn on Smagorinsky's model");
 }
 
-static wk_status advance_and_look(wk_flow *flow, int steps, double *averages)
+static wk_status advance_and_check(wk_flow *flow, int steps, double *averages)
 {
-    uint64_t sums[STEPS_BETWEEN_LOOKS];
+    uint64_t sums[STEPS_BETWEEN_CHECKS];
     wki_flow_tally tally = {0};
     wk_status st = flow->back_end->step(flow, 0, steps);
     if (st == WK_OK)
-        st = flow->back_end->look(flow, steps, sums, &tally);
+        st = flow->back_end->check(flow, steps, sums, &tally);
     if (st != WK_OK)
         return st;
     flow->info.step += (uint64_t)steps;
-    if (tally.unsound) {
+    if (tally.diverged) {
         int at[3];
         const int64_t *origin = flow->origin;
-        cell_place(&flow->geometry, ~tally.unsound, at);
+        cell_place(&flow->geometry, ~tally.diverged, at);
         return wki_flow_diverged(
             flow, (int64_t[3]){origin[0] + at[0], origin[1] + at[1], origin[2] + at[2]});
     }
     double cells = 1;
     for (int a = 0; a < 3; a++)
         cells *= flow->geometry.owned_high[a] - flow->geometry.owned_low[a];
-    wki_flow_record_look(flow, &tally, sums, steps, cells, &flow->info, averages);
+    wki_flow_record_check(flow, &tally, sums, steps, cells, &flow->info, averages);
     return WK_OK;
 }
 
@@ -113,16 +123,32 @@ wk_status wki_flow_start_back_end(wk_flow *flow, const wki_flow_back_end *back_e
     return back_end->start(flow, populations);
 }
 
-static wk_status start_and_look(wk_flow *flow)
+void wki_flow_stop(wk_flow *flow)
+{
+    if (!flow->back_end)
+        return;
+    if (!flow->back_end->sample)
+        free(flow->statistics);
+    flow->back_end->stop(flow);
+    flow->back_end = NULL;
+    flow->statistics = NULL;
+}
+
+static wk_status start_and_check(wk_flow *flow)
 {
     const wki_flow_back_end *back_end =
         wki_flow_back_end_on(flow->ctx, flow->processor, flow->info.slabs > 0);
     wk_status st = wki_flow_start_back_end(flow, back_end);
+    if (st == WK_OK && flow->keeps_statistics && !back_end->sample) {
+        st = wki_alloc_array(flow->ctx, wki_flow_statistics_bytes(flow), 1,
+                             (void **)&flow->statistics);
+        if (st == WK_OK)
+            memset(flow->statistics, 0, wki_flow_statistics_bytes(flow));
+    }
     if (st == WK_OK)
-        st = advance_and_look(flow, 0, NULL);
+        st = advance_and_check(flow, 0, NULL);
     if (st != WK_OK) {
-        back_end->stop(flow);
-        flow->back_end = NULL;
+        wki_flow_stop(flow);
     }
     return st;
 }
@@ -147,7 +173,7 @@ wk_status wk_flow_start(wk_flow *flow)
         st = wk_flow_plan(flow, flow->planned_steps); /* only now is their memory known */
     if (st == WK_OK) {
         flow->info.fingerprint = wki_flow_fingerprint(flow);
-        st = start_and_look(flow);
+        st = start_and_check(flow);
     }
     if (st == WK_OK)
         wki_phase_end(flow->ctx, began, "set up", flow->processor, "the grid");
@@ -156,15 +182,16 @@ wk_status wk_flow_start(wk_flow *flow)
     return st;
 }
 
-int wki_flow_steps_between_looks(const wk_flow *flow)
+int wki_flow_steps_between_checks(const wk_flow *flow)
 {
     double bytes = (double)wki_flow_cell_count(flow) * flow->info.directions * sizeof(float);
     double budget = flow->processor == WKI_GPU
-                        ? GPU_BYTES_A_LOOK
-                        : CPU_BYTES_A_LOOK_AND_THREAD * wki_threads(flow->ctx);
-    int trip = flow->info.steps_per_trip;
-    return trip *
-           (int)(fmin(fmax(budget / bytes, LEAST_TRIPS_A_LOOK * trip), STEPS_BETWEEN_LOOKS) / trip);
+                        ? GPU_BYTES_A_CHECK
+                        : CPU_BYTES_A_CHECK_AND_THREAD * wki_threads(flow->ctx);
+    int pass = flow->info.steps_per_trip;
+    return pass *
+           (int)(fmin(fmax(budget / bytes, LEAST_PASSES_A_CHECK * pass), STEPS_BETWEEN_CHECKS) /
+                 pass);
 }
 
 wk_status wk_flow_run(wk_flow *flow, uint64_t steps, double *averages)
@@ -181,8 +208,8 @@ wk_status wk_flow_run(wk_flow *flow, uint64_t steps, double *averages)
 
     uint64_t done = 0;
     do {
-        int now = (int)wki_min(steps - done, (size_t)wki_flow_steps_between_looks(flow));
-        st = advance_and_look(flow, now, averages ? averages + done : NULL);
+        int now = (int)wki_min(steps - done, (size_t)wki_flow_steps_between_checks(flow));
+        st = advance_and_check(flow, now, averages ? averages + done : NULL);
         if (st == WK_DIVERGED && averages)
             memset(averages + done, 0, (steps - done) * sizeof *averages);
         done += (uint64_t)now;

@@ -17,8 +17,8 @@ static const struct {
 } variants[] = {
     [FOUR_KERNELS] = {"four-kernels",
                       "propagate, bounce back, relax and redistribute, each a pass"},
-    [FUSED] = {"fused", "all four in one trip through memory"},
-    [MULTI_STEP] = {"multi-step", "several steps in one trip"},
+    [FUSED] = {"fused", "all four in one pass through memory"},
+    [MULTI_STEP] = {"multi-step", "several steps in one pass"},
 };
 
 const char *wk_flow_variant(int index, const char **idea)
@@ -145,15 +145,21 @@ void wk_flow_close(wk_flow *flow)
 {
     if (!flow)
         return;
-    if (flow->back_end)
-        flow->back_end->stop(flow);
+    wki_flow_stop(flow);
+    for (int face = 0; face < FACES; face++) {
+        free(flow->inlets[face].window);
+        free(flow->inlets[face].shares);
+        wk_flow_close(flow->inlets[face].layer);
+    }
+    for (int target = 0; target < VARIED_TARGETS; target++)
+        wki_signal_free(&flow->signals[target]);
     free(flow->kinds);
     free(flow->link_rows);
     free(flow->crossings.items);
     free(flow->missed_shapes.items);
     free(flow->links.items);
-    free(flow->body_shore.items);
-    free(flow->face_shore.items);
+    free(flow->body_boundary.items);
+    free(flow->face_boundary.items);
     free(flow);
 }
 
@@ -194,6 +200,15 @@ wk_status wk_flow_set_trt(wk_flow *flow, double magic)
     if (st == WK_OK)
         flow->physics.magic = magic;
     return st;
+}
+
+/* 3/16 puts walls where they should be, but on a coarse grid it leaves the odd moments too little
+ * damped. With their relaxation time less a half at k over the square of a cell's Reynolds number,
+ * a cylinder's wake in a channel was stable at k = 100 and not at 200. This ends at BGK. */
+double wk_flow_usual_magic(double omega, double speed)
+{
+    double even = 1 / omega - 0.5, reynolds = fmax(speed * 3 / even, 1e-3);
+    return fmin(3.0 / 16, even * fmax(70 / (reynolds * reynolds), even));
 }
 
 wk_status wk_flow_set_smagorinsky(wk_flow *flow, double constant)
@@ -288,6 +303,48 @@ wk_status wk_flow_set_outlet(wk_flow *flow, wk_flow_face face, double density)
         st = check_number(flow, "the outlet's density", density, density > 0, "above 0");
     if (st == WK_OK)
         flow->faces[face] = (wki_flow_face){.kind = OUTLET, .density = density};
+    return st;
+}
+
+wk_status wk_flow_set_flow_rate(wk_flow *flow, wk_flow_face inlet, double rate)
+{
+    wk_status st = may_set_face(flow, inlet);
+    if (st == WK_OK && (flow->faces[inlet].kind != INLET ||
+                        flow->faces[inlet].velocity[inlet / 2] * (inlet % 2 ? -1 : 1) <= 0))
+        return wki_fail(flow->ctx, WK_BAD_ARGUMENT,
+                        "a flow rate needs an inlet whose velocity enters the grid");
+    if (st == WK_OK)
+        st = check_number(flow, "the flow rate", rate, rate > 0, "above 0");
+    if (st == WK_OK)
+        flow->faces[inlet].flow_rate = rate;
+    return st;
+}
+
+wk_status wk_flow_set_slip(wk_flow *flow, wk_flow_face face)
+{
+    wk_status st = may_set_face(flow, face);
+    if (st == WK_OK)
+        flow->faces[face] = (wki_flow_face){.kind = SLIP};
+    return st;
+}
+
+wk_status wk_flow_set_open(wk_flow *flow, wk_flow_face face, double density, const double stream[3],
+                           double absorption)
+{
+    const double *v = stream ? stream : (const double[3]){0};
+    wk_status st = may_set_face(flow, face);
+    if (st == WK_OK)
+        st = check_number(flow, "the open face's density", density, density > 0, "above 0");
+    if (st == WK_OK)
+        st = check_velocity(flow, "stream", v);
+    if (st == WK_OK)
+        st = check_number(flow, "absorption", absorption, absorption >= 0, "0 or more");
+    if (st == WK_OK)
+        flow->faces[face] = (wki_flow_face){.kind = OPEN,
+                                            .velocity = {v[0], v[1], v[2]},
+                                            .density = density,
+                                            .absorption = absorption,
+                                            .has_stream = stream != NULL};
     return st;
 }
 

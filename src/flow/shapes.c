@@ -1,24 +1,11 @@
 /* A shape is a box around it, and a test for the points within that box. */
-#include "warpkit/flow_shapes.h"
+#include "flow/shape.h"
 
 #include "core/memory.h"
-#include "flow/mesh.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-typedef bool inside_test(const wk_shape *shape, const double point[3]);
-
-struct wk_shape {
-    inside_test *inside;
-    double low[3], high[3];
-    double origin[3], extent[3]; /* a centre; or an end and the axis; or a bitmap's rectangle */
-    double radius;
-    size_t width, height; /* of a bitmap; a polygon has width corners */
-    void *data;           /* corners or pixels */
-    wki_mesh *mesh;
-};
 
 /* ---- The tests ---- */
 
@@ -53,15 +40,37 @@ static bool in_cylinder(const wk_shape *s, const double point[3])
     return along >= 0 && along < 1 && dot(d, d) < s->radius * s->radius;
 }
 
+static size_t band_of(const wk_shape *s, double y)
+{
+    double band = (y - s->low[1]) / (s->high[1] - s->low[1]) * (double)s->height;
+    return band > 0 ? wki_min((size_t)band, s->height - 1) : 0;
+}
+
 static bool in_polygon(const wk_shape *s, const double point[3])
 {
     const double *corners = s->data;
-    const double *a = corners + 2 * (s->width - 1);
+    size_t band = band_of(s, point[1]);
     bool inside = false;
-    for (const double *b = corners; b < corners + 2 * s->width; a = b, b += 2)
+    for (uint32_t i = s->bands[band]; i < s->bands[band + 1]; i++) {
+        const double *b = corners + 2 * (size_t)s->bands[i];
+        const double *a = (b == corners ? corners + 2 * s->width : b) - 2;
         if ((a[1] > point[1]) != (b[1] > point[1]))
             inside ^= point[0] < a[0] + (point[1] - a[1]) * (b[0] - a[0]) / (b[1] - a[1]);
+    }
     return inside;
+}
+
+static bool in_voxels(const wk_shape *s, const double point[3])
+{
+    const size_t size[3] = {s->width, s->height, s->depth};
+    size_t index = 0;
+    for (int axis = 2; axis >= 0; axis--) {
+        double at = (point[axis] - s->origin[axis]) * (double)size[axis] / s->extent[axis];
+        if (!(at >= 0 && at < (double)size[axis]))
+            return false;
+        index = index * size[axis] + (size_t)at;
+    }
+    return ((const uint8_t *)s->data)[index];
 }
 
 static bool in_bitmap(const wk_shape *s, const double point[3])
@@ -85,7 +94,11 @@ int wk_shape_contains(const wk_shape *shape, const double point[3])
     for (int axis = 0; axis < 3; axis++)
         if (!(point[axis] >= shape->low[axis] && point[axis] <= shape->high[axis]))
             return 0;
-    return shape->inside(shape, point);
+    static bool (*const tests[])(const wk_shape *, const double *) = {
+        [WKI_BOX] = in_box,           [WKI_CIRCLE] = in_circle,   [WKI_SPHERE] = in_sphere,
+        [WKI_CYLINDER] = in_cylinder, [WKI_POLYGON] = in_polygon, [WKI_BITMAP] = in_bitmap,
+        [WKI_VOXELS] = in_voxels,     [WKI_MESH] = in_mesh};
+    return tests[shape->kind](shape, point);
 }
 
 /* ---- Making them ---- */
@@ -162,7 +175,7 @@ wk_status wk_shape_box(wk_context *ctx, const double low[3], const double high[3
         st = check_corners(ctx, low, high, 3);
     if (st != WK_OK)
         return st;
-    wk_shape s = {.inside = in_box};
+    wk_shape s = {.kind = WKI_BOX};
     memcpy(s.low, low, sizeof s.low);
     memcpy(s.high, high, sizeof s.high);
     return keep(ctx, &s, NULL, 0, shape);
@@ -178,7 +191,7 @@ static wk_status ball(wk_context *ctx, const double *centre, size_t axes, double
         st = check_radius(ctx, radius);
     if (st != WK_OK)
         return st;
-    wk_shape s = {.inside = axes == 2 ? in_circle : in_sphere, .radius = radius};
+    wk_shape s = {.kind = axes == 2 ? WKI_CIRCLE : WKI_SPHERE, .radius = radius};
     memcpy(s.origin, centre, axes * sizeof *centre);
     enclose(&s, centre, 1, axes, radius);
     return keep(ctx, &s, NULL, 0, shape);
@@ -206,7 +219,7 @@ wk_status wk_shape_cylinder(wk_context *ctx, const double from[3], const double 
         st = check_radius(ctx, radius);
     if (st != WK_OK)
         return st;
-    wk_shape s = {.inside = in_cylinder, .radius = radius};
+    wk_shape s = {.kind = WKI_CYLINDER, .radius = radius};
     for (int axis = 0; axis < 3; axis++) {
         s.origin[axis] = from[axis];
         s.extent[axis] = to[axis] - from[axis];
@@ -223,6 +236,42 @@ wk_status wk_shape_cylinder(wk_context *ctx, const double from[3], const double 
     return keep(ctx, &s, NULL, 0, shape);
 }
 
+/* Counts the edges that reach into each band, or with fills lists them. Gives their number. */
+static size_t visit_bands(const wk_shape *s, const double *corners, bool fills)
+{
+    size_t entries = 0;
+    for (size_t i = 0; i < s->width; i++) {
+        size_t one = band_of(s, corners[2 * i + 1]),
+               other = band_of(s, corners[2 * (i ? i : s->width) - 1]);
+        entries += wki_max(one, other) - wki_min(one, other) + 1;
+        for (size_t band = wki_min(one, other); s->bands && band <= wki_max(one, other); band++)
+            if (fills)
+                s->bands[--s->bands[band]] = (uint32_t)i;
+            else
+                s->bands[band]++;
+    }
+    return entries;
+}
+
+static wk_status list_bands(wk_context *ctx, wk_shape *s, const double *corners)
+{
+    enum { ENTRIES_PER_EDGE = 64 };
+    s->height = s->width;
+    while (visit_bands(s, corners, false) > ENTRIES_PER_EDGE * s->width)
+        s->height /= 2;
+    size_t count = s->height + 1 + visit_bands(s, corners, false);
+    wk_status st = wki_alloc_array(ctx, count, sizeof *s->bands, (void **)&s->bands);
+    if (st != WK_OK)
+        return st;
+    memset(s->bands, 0, count * sizeof *s->bands);
+    s->bands[0] = (uint32_t)s->height + 1;
+    visit_bands(s, corners, false);
+    for (size_t band = 1; band <= s->height; band++)
+        s->bands[band] += s->bands[band - 1];
+    visit_bands(s, corners, true);
+    return WK_OK;
+}
+
 wk_status wk_shape_polygon(wk_context *ctx, const double *corners, size_t count, wk_shape **shape)
 {
     wk_status st = begin(ctx, shape);
@@ -233,9 +282,14 @@ wk_status wk_shape_polygon(wk_context *ctx, const double *corners, size_t count,
         st = check_finite(ctx, "corners", corners, 2 * count);
     if (st != WK_OK)
         return st;
-    wk_shape s = {.inside = in_polygon, .width = count};
+    wk_shape s = {.kind = WKI_POLYGON, .width = count};
     enclose(&s, corners, count, 2, 0);
-    return keep(ctx, &s, corners, 2 * count * sizeof *corners, shape);
+    st = list_bands(ctx, &s, corners);
+    if (st == WK_OK)
+        st = keep(ctx, &s, corners, 2 * count * sizeof *corners, shape);
+    if (st != WK_OK)
+        free(s.bands);
+    return st;
 }
 
 wk_status wk_shape_bitmap(wk_context *ctx, const uint8_t *pixels, size_t width, size_t height,
@@ -257,13 +311,38 @@ wk_status wk_shape_bitmap(wk_context *ctx, const uint8_t *pixels, size_t width, 
             }
     if (right == 0)
         return wki_fail(ctx, WK_BAD_INPUT, "no pixel is solid");
-    wk_shape s = {in_bitmap, .origin = {low[0], low[1]},
+    wk_shape s = {WKI_BITMAP, .origin = {low[0], low[1]},
                   .extent = {high[0] - low[0], high[1] - low[1]}, .width = width, .height = height};
     double corners[4] = {(double)left, (double)bottom, (double)right, (double)top};
     for (int i = 0; i < 4; i++)
         corners[i] = low[i % 2] + corners[i] * s.extent[i % 2] / (double)(i % 2 ? height : width);
     enclose(&s, corners, 2, 2, 0);
     return keep(ctx, &s, pixels, width * height, shape);
+}
+
+wk_status wk_shape_voxels(wk_context *ctx, const uint8_t *voxels, const size_t size[3],
+                          const double low[3], const double high[3], wk_shape **shape)
+{
+    wk_status st = begin(ctx, shape);
+    if (st == WK_OK &&
+        (!voxels || !size || (double)size[0] * (double)size[1] * (double)size[2] > 0x1p60))
+        st = wki_fail(ctx, WK_BAD_ARGUMENT, "voxels or size is NULL, or the size is too large");
+    if (st == WK_OK)
+        st = check_corners(ctx, low, high, 3);
+    if (st != WK_OK)
+        return st;
+    size_t count = size[0] * size[1] * size[2], first = 0;
+    while (first < count && !voxels[first])
+        first++;
+    if (first == count)
+        return wki_fail(ctx, WK_BAD_INPUT, "no voxel is solid");
+    wk_shape s = {WKI_VOXELS, .width = size[0], .height = size[1], .depth = size[2]};
+    for (int axis = 0; axis < 3; axis++) {
+        s.origin[axis] = s.low[axis] = low[axis];
+        s.high[axis] = high[axis];
+        s.extent[axis] = high[axis] - low[axis];
+    }
+    return keep(ctx, &s, voxels, count, shape);
 }
 
 wk_status wk_shape_mesh(wk_context *ctx, const double *corners, size_t triangles, wk_shape **shape)
@@ -276,7 +355,7 @@ wk_status wk_shape_mesh(wk_context *ctx, const double *corners, size_t triangles
         st = check_finite(ctx, "corners", corners, 9 * triangles);
     if (st != WK_OK)
         return st;
-    wk_shape s = {.inside = in_mesh};
+    wk_shape s = {.kind = WKI_MESH};
     enclose(&s, corners, 3 * triangles, 3, 0);
     st = wki_mesh_open(ctx, corners, triangles, s.low, s.high, &s.mesh);
     if (st == WK_OK)
@@ -288,12 +367,12 @@ wk_status wk_shape_mesh(wk_context *ctx, const double *corners, size_t triangles
 
 void wk_shape_close(wk_shape *shape)
 {
-    if (shape)
-        wki_mesh_close(shape->mesh);
+    if (!shape)
+        return;
+    wki_mesh_close(shape->mesh);
+    free(shape->bands);
     free(shape);
 }
-
-/* ---- Using them ---- */
 
 void wk_shape_bounds(const wk_shape *shape, double low[3], double high[3])
 {
@@ -301,24 +380,4 @@ void wk_shape_bounds(const wk_shape *shape, double low[3], double high[3])
         return;
     memcpy(low, shape->low, sizeof shape->low);
     memcpy(high, shape->high, sizeof shape->high);
-}
-
-static int test_point(void *shape, const double point[3])
-{
-    return wk_shape_contains(shape, point);
-}
-
-wk_status wk_flow_add_solid(wk_flow *flow, int body, const wk_shape *shape, unsigned flags)
-{
-    if (!flow)
-        return WK_BAD_ARGUMENT;
-    double low[3] = {0}, high[3] = {0};
-    wk_shape_bounds(shape, low, high);
-    for (int axis = 0; axis < 3; axis++) {
-        double past = (double)wk_flow_describe(flow)->size[axis] + 1;
-        low[axis] = fmin(fmax(low[axis], -1), past);
-        high[axis] = fmin(fmax(high[axis], -1), past);
-    }
-    return wk_flow_add_shape(flow, body, shape ? test_point : NULL, (void *)shape, low, high,
-                             flags);
 }

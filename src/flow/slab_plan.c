@@ -1,6 +1,6 @@
 /* How a grid that is too large for the GPU is cut into slabs.
  *
- * More steps for each pass mean fewer trips over the link, but thicker margins, which are sent and
+ * More steps for each pass mean fewer passes over the link, but thicker margins, which are sent and
  * worked on twice. */
 #include "flow/solver.h"
 
@@ -32,7 +32,7 @@ double wki_flow_plan_slabs(wk_flow *flow, size_t room, double gpu_ns_a_byte)
     flow->info.slabs = 1; /* so that a window counts the links as its own */
     size_t lines = (size_t)lines_within(flow, room);
     size_t all = (size_t)flow->geometry.size[last_of_axes(flow)];
-    size_t most_steps = wki_min(flow->planned_steps, STEPS_BETWEEN_LOOKS);
+    size_t most_steps = wki_min(flow->planned_steps, STEPS_BETWEEN_CHECKS);
     double fastest = INFINITY;
     for (size_t steps = 1; steps <= most_steps && 3 * (steps + 1) <= lines; steps++) {
         size_t margin = steps + 1, slabs = wki_divide_up(all, lines - 2 * margin);
@@ -54,6 +54,6 @@ size_t wki_flow_slab_host_bytes(const wk_flow *flow)
     size_t cells = wki_flow_cell_count(flow);
     size_t line = cells / (size_t)flow->geometry.size[last_of_axes(flow)];
     size_t margins = 2 * (size_t)(flow->slabs.steps + 1) * line;
-    return STEPS_BETWEEN_LOOKS * sizeof(uint64_t) + (cells + margins) * wki_flow_cell_bytes(flow) +
+    return STEPS_BETWEEN_CHECKS * sizeof(uint64_t) + (cells + margins) * wki_flow_cell_bytes(flow) +
            cells;
 }

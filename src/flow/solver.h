@@ -4,21 +4,32 @@
 
 #include "core/context.h"
 #include "flow/lattice.h"
+#include "flow/signal.h"
 
 WKI_BEGIN_C
 
 typedef enum { FOUR_KERNELS, FUSED, MULTI_STEP } wki_flow_variant;
 
-/* In rising order of their claim to a cell that two faces share. A lid that had the corners of its
- * cavity would pump fluid through them, an error of first order. */
-typedef enum { PERIODIC, OUTLET, MOVING_WALL, WALL, INLET } wki_flow_face_kind;
+/* Checkpoints hold a hash of these numbers. */
+typedef enum { PERIODIC, OUTLET, MOVING_WALL, WALL, INLET, OPEN, SLIP } wki_flow_face_kind;
 
 typedef struct {
     wki_flow_face_kind kind;
     wk_flow_profile profile;
-    double velocity[3];
+    double velocity[3]; /* or an open face's stream */
     double density;
+    double flow_rate;  /* of an inlet, or 0 */
+    double absorption; /* of an open face */
+    bool has_stream;
 } wki_flow_face;
+
+/* Each array has an item for each cell of the whole grid's layer beside the inlet. */
+typedef struct {
+    uint8_t *window; /* NULL for the whole face */
+    float *shares;   /* of the face's velocity; NULL on a plain face */
+    double scale;    /* of the shares */
+    wk_flow *layer;  /* for a part of a grid: a solver that holds the obstacles of that layer */
+} wki_flow_inlet;
 
 typedef struct {
     double velocity[3], spin[3], centre[3];
@@ -41,15 +52,15 @@ wk_status wki_flow_reserve(wk_context *ctx, wki_flow_list *list, size_t more, si
 /* How a GPU takes several steps of a flat grid. */
 typedef enum { ANY_WALK, IN_STRIPS, IN_PATCHES } wki_flow_walk;
 
-/* The work of a trip. Tests set parts of it before the start; the back end settles those left 0. */
+/* The work of a pass. Tests set parts of it before the start; the back end settles those left 0. */
 typedef struct {
-    int steps_per_trip;
+    int steps_per_pass;
     int lines_per_task; /* rows of a band, a strip or a patch, or planes of a tile */
     wki_flow_walk walk;
     int patch_width;
 } wki_flow_tuning;
 
-enum { STEPS_BETWEEN_LOOKS = 480 };
+enum { STEPS_BETWEEN_CHECKS = 480 };
 
 typedef struct {
     size_t (*memory_bytes)(const wk_flow *flow);
@@ -62,8 +73,8 @@ typedef struct {
      * sum before each to flow->sums, from done on. A GPU only queues them. */
     wk_status (*step)(wk_flow *flow, int done, int steps);
 
-    /* Looks at the cells, so many steps after info.step, and moves those steps' sums out. */
-    wk_status (*look)(wk_flow *flow, int steps, uint64_t *sums, wki_flow_tally *tally);
+    /* Checks the cells, so many steps after info.step, and moves those steps' sums out. */
+    wk_status (*check)(wk_flow *flow, int steps, uint64_t *sums, wki_flow_tally *tally);
 
     /* Between grids in the back end's memory. A GPU only queues it. */
     wk_status (*copy)(wk_flow *flow, const wki_flow_copy *copy);
@@ -71,6 +82,10 @@ typedef struct {
     /* Copies the cells' populations to or from an array that holds them cell by cell. */
     wk_status (*exchange)(wk_flow *flow, const wki_flow_cells *cells, void *array, wk_memory kind,
                           bool to_grid);
+
+    /* add_sample for every owned cell, with flow->statistics in the back end's memory. NULL where
+     * the host keeps and updates them. */
+    wk_status (*sample)(wk_flow *flow, float weight);
 } wki_flow_back_end;
 
 extern const wki_flow_back_end wki_flow_cpu, wki_flow_cuda, wki_flow_cuda_slabs;
@@ -95,9 +110,16 @@ struct wk_flow {
     wki_flow_physics physics;
     double initial_velocity[3];
     wki_flow_face faces[FACES];
+    wki_flow_inlet inlets[FACES];
+    wki_signal signals[VARIED_TARGETS];
     wki_flow_motion motions[WK_MAX_BODIES];
-    int driven_axis; /* -1 for none */
+    bool encloses[WK_MAX_BODIES]; /* the body has an inverted shape */
+    int driven_axis;              /* -1 for none */
     size_t driven_index, averaged_column;
+
+    /* For the checkpoints of the first release: a parabola spans its whole face, whatever blocks
+     * it, any body may spin, and shapes are known by their test alone. */
+    bool first_rules;
 
     wki_flow_variant variant;
     unsigned block[2], blocks[2];
@@ -115,14 +137,17 @@ struct wk_flow {
     uint32_t *link_rows;
     wki_flow_list crossings, links;
     wki_flow_list missed_shapes; /* a byte for each shape: 1 + its body if no held cell is in it */
-    wki_flow_list body_shore, face_shore; /* the owned fluid cells beside those, by number */
+    wki_flow_list body_boundary, face_boundary; /* the owned fluid cells beside those, by number */
 
     wki_processor processor;
     const wki_flow_back_end *back_end; /* NULL until started */
     wki_flow_grid grid;                /* as geometry, with the back end's arrays */
     void *memory;                      /* the back end's */
     void *spare_populations;
-    uint64_t *sums; /* STEPS_BETWEEN_LOOKS, in the back end's memory; windows add to their grid's */
+    bool keeps_statistics;
+    wki_flow_statistics *statistics; /* by cell number */
+    uint64_t
+        *sums; /* STEPS_BETWEEN_CHECKS, in the back end's memory; windows add to their grid's */
 
     /* For the CPU, which leaves out the rows that cannot reach an owned cell. After the next call's
      * steps, so many layers round the owned cells must have taken the last of them. */
@@ -162,6 +187,27 @@ static inline size_t wki_flow_cell_bytes(const wk_flow *flow)
     return (size_t)flow->info.directions * flow->info.population_bytes;
 }
 
+static inline size_t wki_flow_statistics_bytes(const wk_flow *flow)
+{
+    return flow->keeps_statistics ? wki_flow_cell_count(flow) * sizeof(wki_flow_statistics) : 0;
+}
+
+/* For a cell; 0 if it is no wk_flow_field. */
+static inline size_t wki_flow_field_numbers(wk_flow_field field)
+{
+    static const size_t numbers[] = {1, 1, 3, 5, 6, 5, 5};
+    return (unsigned)field < WKI_COUNT_OF(numbers) ? numbers[field] : 0;
+}
+
+/* Whether the face's layer of cells is solid. An absorbing face needs solid cells beyond it, which
+ * are the opposite face's if that has any. */
+static inline bool wki_flow_has_layer(const wk_flow *flow, int face)
+{
+    wki_flow_face_kind kind = flow->faces[face].kind, other = flow->faces[face ^ 1].kind;
+    return kind == OPEN ? flow->faces[face].absorption > 0 && (other == OPEN || other == OUTLET)
+                        : kind > OUTLET;
+}
+
 /* Then it has no halo. A part that owns every cell may have one, as its own neighbour. */
 static inline bool wki_flow_is_whole(const wk_flow *flow)
 {
@@ -183,19 +229,46 @@ wk_status wki_flow_need_kinds(wk_flow *flow);
 wk_status wki_flow_build_geometry(wk_flow *flow);
 void wki_flow_undo_geometry(wk_flow *flow);
 
+/* trace.c: once the crossings are sorted, the distance in links to the nearest surface on the
+ * link that reaches a solid cell along q; a half if there is none. */
+void wki_flow_sort_crossings(wk_flow *flow);
+double wki_flow_wall_distance(const wk_flow *flow, size_t solid, int q);
+
+/* spin.c: refuses a body that spins and is not round. */
+wk_status wki_flow_check_spins(const wk_flow *flow);
+
+/* inlet.c: opens the layers that a part needs; works out the profiles; gives the share of an
+ * inlet's velocity on the link from a held cell along q, which meets the face at point. */
+wk_status wki_flow_open_layers(wk_flow *flow);
+wk_status wki_flow_shape_inlets(wk_flow *flow);
+double wki_flow_inlet_share(const wk_flow *flow, int face, const int at[3], int q,
+                            const double point[3]);
+size_t wki_flow_face_cells(const wk_flow *flow, int face);
+
+/* signal.c */
+wki_flow_time wki_flow_time_at(const wk_flow *flow, uint64_t step);
+wk_status wki_flow_vary(wk_flow *flow, int target, const wki_signal *signal);
+
+/* statistics.c: the owned cells' raw statistics, to or from an array that follows the box. */
+wk_status wki_flow_move_statistics(wk_flow *flow, const wk_flow_box *box,
+                                   wki_flow_statistics *array, bool to_grid);
+wk_status wki_flow_read_statistics(wk_flow *flow, wk_flow_field field, const wki_flow_cells *cells,
+                                   wk_type type, void *values);
+
 /* The cell one step along q; false where that would cross a face that is not periodic. */
 bool wki_flow_neighbour(const wk_flow *flow, const int at[3], int q, size_t *cell);
 
 /* run.c: starts a back end on the geometry, with every cell in the first state. */
 wk_status wki_flow_start_back_end(wk_flow *flow, const wki_flow_back_end *back_end);
+void wki_flow_stop(wk_flow *flow);
 
-/* run.c: the most steps to take before a look. */
-int wki_flow_steps_between_looks(const wk_flow *flow);
+/* run.c: the most steps to take before a check. */
+int wki_flow_steps_between_checks(const wk_flow *flow);
 
-/* run.c: puts what a look has found, over so many cells, into a record and into averages unless
+/* run.c: puts what a check has found, over so many cells, into a record and into averages unless
  * that is NULL. */
-void wki_flow_record_look(const wk_flow *flow, const wki_flow_tally *tally, const uint64_t *sums,
-                          int steps, double cells, wk_flow_info *info, double *averages);
+void wki_flow_record_check(const wk_flow *flow, const wki_flow_tally *tally, const uint64_t *sums,
+                           int steps, double cells, wk_flow_info *info, double *averages);
 
 /* run.c: WK_DIVERGED and its message, for a cell of the whole grid. */
 wk_status wki_flow_diverged(const wk_flow *flow, const int64_t cell[3]);

@@ -25,6 +25,7 @@ static wk_flow window_of(const wk_flow *flow, const int size[3])
     window.info.in_place = flow->processor == WKI_CPU;
     window.back_end = NULL;
     window.memory = NULL;
+    window.keeps_statistics = false;
     if (!flow->info.slabs)
         window.links.count = 0;
     return window;

@@ -32,6 +32,16 @@ wk_status wk_mpi_flow_face_force(wk_mpi_flow *split, wk_flow_face face, double f
                        : st;
 }
 
+wk_status wk_mpi_flow_body_torque(wk_mpi_flow *split, int body, const double about[3],
+                                  double torque[3])
+{
+    double own[3];
+    wk_status st = wki_split_at(split, SPLIT_STARTED);
+    return st == WK_OK
+               ? add_forces(split, wk_flow_body_torque(split->flow, body, about, own), own, torque)
+               : st;
+}
+
 /* ---- Gathering ---- */
 
 static wk_status check_box(const wk_mpi_flow *split, const wk_flow_box *box)
@@ -82,11 +92,6 @@ static void collect(const wk_mpi_flow *split, const wk_flow_box *box, size_t cel
 wk_status wk_mpi_flow_gather(wk_mpi_flow *split, wk_flow_field field, const wk_flow_box *box,
                              wk_type type, void *values)
 {
-    static const size_t numbers[] = {[WK_FLOW_SOLID] = 1,
-                                     [WK_FLOW_DENSITY] = 1,
-                                     [WK_FLOW_VELOCITY] = 3,
-                                     [WK_FLOW_STATE] = 5,
-                                     [WK_FLOW_STRESS] = 6};
     wk_status st = wki_split_at(split, SPLIT_STARTED);
     if (st != WK_OK)
         return st;
@@ -103,7 +108,8 @@ wk_status wk_mpi_flow_gather(wk_mpi_flow *split, wk_flow_field field, const wk_f
         st = check_box(split, &all);
     if (st == WK_OK && group->rank == 0 && !values && wki_box_cells(&all))
         st = wki_fail(group->ctx, WK_BAD_ARGUMENT, "values is NULL");
-    size_t cell_bytes = st == WK_OK ? numbers[field] * wk_type_size(type) : 0, skipped[3];
+    size_t cell_bytes = st == WK_OK ? wki_flow_field_numbers(field) * wk_type_size(type) : 0,
+           skipped[3];
     wk_flow_box own = {0};
     char *piece = NULL;
     if (st == WK_OK) {

@@ -1,6 +1,6 @@
 /* A split solver: planning, starting and running.
  *
- * Ranks meet their neighbours at every exchange, and all of them only at a look for divergence. The
+ * Ranks meet their neighbours at every exchange, and all of them only at a stability check. The
  * solver's sums are of integers, so adding the ranks' gives the bits of one solver's. */
 #include "mpi/flow.h"
 
@@ -82,9 +82,9 @@ wk_status wk_mpi_flow_set_ranks(wk_mpi_flow *split, const int ranks[3])
 wk_status wk_mpi_flow_set_halo(wk_mpi_flow *split, size_t layers)
 {
     wk_status st = wki_split_at(split, SPLIT_OPEN);
-    if (st == WK_OK && layers > STEPS_BETWEEN_LOOKS)
+    if (st == WK_OK && layers > STEPS_BETWEEN_CHECKS)
         st = wki_fail(split->group.ctx, WK_BAD_ARGUMENT, "a halo has at most %d layers, not %zu",
-                      STEPS_BETWEEN_LOOKS, layers);
+                      STEPS_BETWEEN_CHECKS, layers);
     if (st == WK_OK)
         split->asked_layers = layers;
     return st;
@@ -105,9 +105,9 @@ wk_status wk_mpi_flow_set_flags(wk_mpi_flow *split, unsigned flags)
     return st;
 }
 
-/* Has the solver keep to the split's side, whatever an "auto" context would now choose. Gives the
- * policy to restore. */
-static wki_policy hold_to_side(const wk_mpi_flow *split)
+/* Has the solver keep to the split's processor, whatever an "auto" context would now choose. Gives
+ * the policy to restore. */
+static wki_policy hold_to_processor(const wk_mpi_flow *split)
 {
     wk_context *ctx = split->group.ctx;
     wki_policy before = ctx->policy;
@@ -116,14 +116,15 @@ static wki_policy hold_to_side(const wk_mpi_flow *split)
     return before;
 }
 
-static wk_status plan_part(wk_mpi_flow *split, wki_processor side, uint64_t steps)
+static wk_status plan_part(wk_mpi_flow *split, wki_processor processor, uint64_t steps)
 {
-    split->processor = split->flow->processor = side;
+    split->processor = split->flow->processor = processor;
     wk_status st = wki_choose_partition(split);
     const wk_flow_box *owned = &split->layout.owned;
     size_t held[3] = {split->layout.halo[0], split->layout.halo[1], split->layout.halo[2]};
     /* A GPU's rows are fastest in whole fours of cells, so a layer that is never sent pads them. */
-    held[0] += side == WKI_GPU && held[0] > 0 && (owned->count[0] + 2 * (held[0] + 1)) % 4 == 2;
+    held[0] +=
+        processor == WKI_GPU && held[0] > 0 && (owned->count[0] + 2 * (held[0] + 1)) % 4 == 2;
     if (st == WK_OK)
         st = wk_flow_set_part(split->flow, owned, held);
     if (st != WK_OK)
@@ -132,9 +133,9 @@ static wk_status plan_part(wk_mpi_flow *split, wki_processor side, uint64_t step
     return wk_flow_plan(split->flow, steps);
 }
 
-/* The boxes depend on the side, and the side on the boxes. So the GPU's are tried first, and if any
- * rank would not take its GPU for them, all plan again for the CPU. */
-static wk_status plan_on_one_side(wk_mpi_flow *split, uint64_t steps)
+/* The boxes depend on the processor, and the processor on the boxes. So the GPU's are tried first,
+ * and if any rank would not take its GPU for them, all plan again for the CPU. */
+static wk_status plan_on_one_processor(wk_mpi_flow *split, uint64_t steps)
 {
     const wki_group *group = &split->group;
     wk_context *ctx = group->ctx;
@@ -148,7 +149,7 @@ static wk_status plan_on_one_side(wk_mpi_flow *split, uint64_t steps)
     wki_combine(group, &any_on_cpu, 1, MPI_MAX);
     if (any_on_cpu && ctx->policy != WKI_GPU_ONLY) {
         split->processor = WKI_CPU;
-        wki_policy policy = hold_to_side(split);
+        wki_policy policy = hold_to_processor(split);
         st = plan_part(split, WKI_CPU, steps);
         ctx->policy = policy;
     } else if (any_on_cpu && st == WK_OK) {
@@ -183,7 +184,7 @@ wk_status wk_mpi_flow_plan(wk_mpi_flow *split, uint64_t steps)
     if (st != WK_OK)
         return st;
     split->node_ranks = most_ranks_on_a_node(&split->group);
-    st = plan_on_one_side(split, steps);
+    st = plan_on_one_processor(split, steps);
     if (st != WK_OK)
         return st;
     split->whole = *own;
@@ -197,10 +198,10 @@ wk_status wk_mpi_flow_plan(wk_mpi_flow *split, uint64_t steps)
 /* ---- Running ---- */
 
 /* Numbers the whole grid's cells in the order in which one solver would come upon them. */
-static uint64_t first_unsound_cell(const wk_flow *flow, const wki_flow_tally *tally)
+static uint64_t first_diverged_cell(const wk_flow *flow, const wki_flow_tally *tally)
 {
     int at[3];
-    cell_place(&flow->geometry, ~tally->unsound, at);
+    cell_place(&flow->geometry, ~tally->diverged, at);
     uint64_t number = 0;
     for (int a = 2; a >= 0; a--)
         number = number * flow->info.size[a] + (uint64_t)(flow->origin[a] + at[a]);
@@ -208,31 +209,32 @@ static uint64_t first_unsound_cell(const wk_flow *flow, const wki_flow_tally *ta
 }
 
 /* stop says whether this rank wants to, and becomes whether any does. */
-static wk_status step_and_look(wk_mpi_flow *split, int steps, double *averages, bool *stop)
+static wk_status step_and_check(wk_mpi_flow *split, int steps, double *averages, bool *stop)
 {
     enum { MASS, AVERAGED, STEPS };
-    enum { SPEED, UNSOUND, FAILED, STOP, HIGHEST };
+    enum { SPEED, DIVERGED, FAILED, STOP, HIGHEST };
     wk_flow *flow = split->flow;
     const size_t *n = flow->info.size;
-    uint64_t sums[STEPS + STEPS_BETWEEN_LOOKS] = {0};
+    uint64_t sums[STEPS + STEPS_BETWEEN_CHECKS] = {0};
     wki_flow_tally tally = {0};
     wk_status st = wki_take_rounds(split, steps);
     if (st == WK_OK)
-        st = flow->back_end->look(flow, steps, sums + STEPS, &tally);
+        st = flow->back_end->check(flow, steps, sums + STEPS, &tally);
     split->whole.step = flow->info.step += (uint64_t)steps;
     const wk_flow_box *owned = &split->layout.owned;
-    if (st == WK_OK && !tally.unsound)
-        wki_flow_record_look(flow, &tally, sums, 0, (double)wki_box_cells(owned), &flow->info,
-                             NULL);
+    if (st == WK_OK && !tally.diverged)
+        wki_flow_record_check(flow, &tally, sums, 0, (double)wki_box_cells(owned), &flow->info,
+                              NULL);
 
-    uint64_t highest[HIGHEST] = {
-        tally.max_speed, tally.unsound ? ~first_unsound_cell(flow, &tally) : 0, st != WK_OK, *stop};
+    uint64_t highest[HIGHEST] = {tally.max_speed,
+                                 tally.diverged ? ~first_diverged_cell(flow, &tally) : 0,
+                                 st != WK_OK, *stop};
     wki_combine(&split->group, highest, HIGHEST, MPI_MAX);
     *stop = highest[STOP];
     if (highest[FAILED])
         return wki_agree(&split->group, st);
-    if (highest[UNSOUND]) {
-        uint64_t cell = ~highest[UNSOUND];
+    if (highest[DIVERGED]) {
+        uint64_t cell = ~highest[DIVERGED];
         return wki_flow_diverged(flow,
                                  (int64_t[3]){(int64_t)(cell % n[0]), (int64_t)(cell / n[0] % n[1]),
                                               (int64_t)(cell / n[0] / n[1])});
@@ -241,8 +243,8 @@ static wk_status step_and_look(wk_mpi_flow *split, int steps, double *averages, 
     sums[AVERAGED] = tally.averaged;
     wki_combine(&split->group, sums, STEPS + (size_t)steps, MPI_SUM);
     tally = (wki_flow_tally){sums[MASS], sums[AVERAGED], highest[SPEED], 0};
-    wki_flow_record_look(flow, &tally, sums + STEPS, steps,
-                         (double)n[0] * (double)n[1] * (double)n[2], &split->whole, averages);
+    wki_flow_record_check(flow, &tally, sums + STEPS, steps,
+                          (double)n[0] * (double)n[1] * (double)n[2], &split->whole, averages);
     return WK_OK;
 }
 
@@ -262,12 +264,12 @@ wk_status wk_mpi_flow_run(wk_mpi_flow *split, uint64_t steps, double *averages)
     if (st != WK_OK)
         return st;
 
-    /* A wish to stop travels with the next look, and so costs no message of its own. */
+    /* A wish to stop travels with the next check, and so costs no message of its own. */
     uint64_t done = 0;
     bool stop = false;
     do {
-        int now = (int)wki_min(steps - done, (size_t)split->steps_a_look);
-        st = step_and_look(split, now, averages ? averages + done : NULL, &stop);
+        int now = (int)wki_min(steps - done, (size_t)split->steps_a_check);
+        st = step_and_check(split, now, averages ? averages + done : NULL, &stop);
         if (st == WK_DIVERGED && averages)
             memset(averages + done, 0, (steps - done) * sizeof *averages);
         done += (uint64_t)now;
@@ -281,7 +283,8 @@ wk_status wk_mpi_flow_run(wk_mpi_flow *split, uint64_t steps, double *averages)
 
 /* ---- Starting ---- */
 
-/* One solver refuses a shape that holds no cell. A part cannot know that, so all look together. */
+/* One solver refuses a shape that holds no cell. A part cannot know that, so all decide together.
+ */
 static wk_status check_shapes(const wk_mpi_flow *split)
 {
     const wki_flow_list *missed = &split->flow->missed_shapes;
@@ -302,12 +305,15 @@ static wk_status add_up_parts(wk_mpi_flow *split)
 {
     const wk_flow_info *own = &split->flow->info;
     uint64_t sums[] = {own->fluid_cells, own->averaged_cells, own->fingerprint};
-    uint64_t steps = (uint64_t)wki_flow_steps_between_looks(split->flow);
+    uint64_t steps = (uint64_t)wki_flow_steps_between_checks(split->flow);
     wki_combine(&split->group, sums, WKI_COUNT_OF(sums), MPI_SUM);
     wki_combine(&split->group, &steps, 1, MPI_MIN);
-    /* The round before a look takes no more steps than a halo has layers. */
+    uint64_t trials = (uint64_t)split->trials_left;
+    wki_combine(&split->group, &trials, 1, MPI_MIN);
+    split->trials_left = (int)trials;
+    /* The round before a check takes no more steps than a halo has layers. */
     size_t round = wki_max(split->layout.steps_per_exchange, 1);
-    split->steps_a_look =
+    split->steps_a_check =
         (int)(wki_max(steps / round, 1) * round - (split->layers ? round - split->layers : 0));
 
     wk_flow_info *whole = &split->whole;
@@ -318,7 +324,7 @@ static wk_status add_up_parts(wk_mpi_flow *split)
     whole->fingerprint = sums[2];
     if (whole->fluid_cells == 0)
         return wki_fail(split->group.ctx, WK_BAD_INPUT, "every cell is solid, so nothing can flow");
-    return step_and_look(split, 0, NULL, &(bool){false});
+    return step_and_check(split, 0, NULL, &(bool){false});
 }
 
 wk_status wk_mpi_flow_start(wk_mpi_flow *split)
@@ -327,7 +333,7 @@ wk_status wk_mpi_flow_start(wk_mpi_flow *split)
     if (st != WK_OK)
         return st;
     wk_flow *flow = split->flow;
-    wki_policy policy = hold_to_side(split);
+    wki_policy policy = hold_to_processor(split);
     st = wk_flow_start(flow);
     flow->ctx->policy = policy;
     if (st == WK_OK)

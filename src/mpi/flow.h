@@ -38,7 +38,7 @@ typedef struct {
     char *shared_source;
 } wki_halo_message;
 
-enum { MOST_HALO_MESSAGES = 26 };
+enum { MOST_HALO_MESSAGES = 26, TRANSFER_TRIALS = 6 };
 
 typedef struct {
     wk_flow *window;
@@ -61,14 +61,18 @@ struct wk_mpi_flow {
     wki_processor processor;
     int node_ranks;        /* the most on one node */
     size_t layers;         /* of every halo; 0 if there is none */
-    int steps_a_look;      /* a whole number of exchanges, and the same on every rank */
+    int steps_a_check;     /* a whole number of exchanges, and the same on every rank */
     wk_memory buffer_kind; /* of the buffers that MPI is given */
+
+    /* Where MPI takes device memory, the first full rounds try both kinds of buffer. */
+    int trials_left;
+    uint64_t trial_ns[2]; /* the quickest round through pinned and through device memory */
 
     wki_halo_message messages[MOST_HALO_MESSAGES];
     int message_count, request_count;
     size_t buffer_bytes;
     char *buffers; /* to send and to receive, in the back end's memory */
-    char *staging; /* their pinned twins, if any */
+    char *staging; /* their pinned staging buffers, if any */
     wki_relay *relay;
     MPI_Request *requests; /* of the CPU's overlapped exchange */
     MPI_Win shared;        /* holds the piece that is being sent */
@@ -87,7 +91,7 @@ wk_status wki_split_at(const wk_mpi_flow *split, wki_split_stage stage);
 
 /* ---- partition.c ---- */
 
-/* Fills in layers and the layout, but for sent_bytes and transfer, for the split's side. */
+/* Fills in layers and the layout, but for sent_bytes and transfer, for the split's processor. */
 wk_status wki_choose_partition(wk_mpi_flow *split);
 
 wk_flow_box wki_box_of_rank(const wk_mpi_flow *split, int rank);
@@ -119,7 +123,7 @@ wk_status wki_copy_box(wk_flow *flow, const wki_placed_grid *to, const wki_place
 
 /* ---- rounds.c and pieces.c ---- */
 
-/* Collective, but does not agree. Takes steps from a look to the next, with their exchanges. */
+/* Collective, but does not agree. Takes steps from a check to the next, with their exchanges. */
 wk_status wki_take_rounds(wk_mpi_flow *split, int steps);
 
 static inline bool wki_exchanges_in_pieces(const wk_mpi_flow *split)

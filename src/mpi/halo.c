@@ -95,15 +95,16 @@ static void list_messages(wk_mpi_flow *split)
 
 void wki_plan_halos(wk_mpi_flow *split)
 {
-    static const char *const names[] = {
-        [WK_HOST] = "host", [WK_PINNED] = "pinned", [WK_DEVICE] = "device"};
     list_messages(split);
     if (wki_exchanges_in_pieces(split))
         split->buffer_bytes = wki_piece_bytes(split);
-    split->buffer_kind = split->processor == WKI_CPU                                  ? WK_HOST
-                         : split->flags & WK_MPI_STAGED || !mpi_takes_device_memory() ? WK_PINNED
-                                                                                      : WK_DEVICE;
-    split->layout.transfer = names[split->buffer_kind];
+    bool on_gpu = split->processor == WKI_GPU;
+    split->buffer_kind = on_gpu ? WK_PINNED : WK_HOST;
+    split->layout.transfer = on_gpu ? "pinned" : "host";
+    split->trials_left = on_gpu && !(split->flags & WK_MPI_STAGED) && mpi_takes_device_memory()
+                             ? TRANSFER_TRIALS
+                             : 0;
+    split->trial_ns[0] = split->trial_ns[1] = INT64_MAX;
     split->flow->reserved_bytes = 2 * split->buffer_bytes + wki_plan_seams(split);
 }
 

@@ -7,13 +7,27 @@
 
 #include <string.h>
 
-typedef enum { RUN, READ, FORCE, WRITE_FIELDS, SAVE, LOAD, SET_STEP, END } order_kind;
+typedef enum {
+    RUN,
+    READ,
+    SAMPLE,
+    FORCE,
+    TORQUE,
+    WRITE_FIELDS,
+    SAVE,
+    LOAD,
+    SET_STEP,
+    END
+} order_kind;
 
 /* Its pointers hold on rank 0 alone, and the others never follow them. */
 typedef struct {
     order_kind kind;
     uint64_t number; /* of steps or targets; a step; a checksum that comes back */
     int index;       /* a field or a body */
+    uint64_t samples;
+    double about[3];
+    wki_cell_block block;
     wk_flow_box box;
     wki_field_target targets[WKI_MOST_FIELD_TARGETS];
     wk_output *output;
@@ -56,13 +70,18 @@ static wk_status carry_out(wk_flow_job *job, order *o)
         return wk_mpi_flow_gather(split, (wk_flow_field)o->index, &o->box, WK_F64, o->values);
     case FORCE:
         return wk_mpi_flow_body_force(split, o->index, o->values ? o->values : force);
+    case TORQUE:
+        return wk_mpi_flow_body_torque(split, o->index, o->about, o->values ? o->values : force);
+    case SAMPLE:
+        return wki_agree(&split->group, wk_flow_sample(job->flow));
     case WRITE_FIELDS:
         return wki_write_fields_together(job, o->targets, o->number);
     case SAVE:
-        return wki_save_together(job, o->output, &o->number);
+        return wki_save_together(job, o->output, o->block, &o->number);
     case LOAD:
-        return wki_load_together(job, &o->number);
+        return wki_load_together(job, o->block, &o->number);
     case SET_STEP:
+        job->flow->info.samples = o->samples;
         return wk_flow_set_step(job->flow, o->number);
     default:
         return WK_OK;
@@ -81,9 +100,17 @@ static wk_status read_field(const wk_flow_job *job, wk_flow_field field, const w
     return carry_out((wk_flow_job *)job, &o);
 }
 
-static wk_status body_force(wk_flow_job *job, int body, double force[3])
+static wk_status sample(wk_flow_job *job)
 {
-    return carry_out(job, &(order){FORCE, .index = body, .values = force});
+    return carry_out(job, &(order){.kind = SAMPLE});
+}
+
+static wk_status body_load(wk_flow_job *job, int body, const double *about, double load[3])
+{
+    order o = {about ? TORQUE : FORCE, .index = body, .values = load};
+    if (about)
+        memcpy(o.about, about, sizeof o.about);
+    return carry_out(job, &o);
 }
 
 static wk_status write_fields(wk_flow_job *job, const wki_field_target *targets, size_t count)
@@ -93,26 +120,26 @@ static wk_status write_fields(wk_flow_job *job, const wki_field_target *targets,
     return carry_out(job, &o);
 }
 
-static wk_status save(wk_flow_job *job, wk_output *output, uint64_t *sum)
+static wk_status save(wk_flow_job *job, wk_output *output, wki_cell_block block, uint64_t *sum)
 {
-    order o = {SAVE, .output = output};
+    order o = {SAVE, .block = block, .output = output};
     wk_status st = carry_out(job, &o);
-    *sum = o.number;
+    *sum += o.number;
     return st;
 }
 
-static wk_status load(wk_flow_job *job, int fd, uint64_t *sum)
+static wk_status load(wk_flow_job *job, int fd, wki_cell_block block, uint64_t *sum)
 {
     (void)fd;
-    order o = {.kind = LOAD};
+    order o = {LOAD, .block = block};
     wk_status st = carry_out(job, &o);
-    *sum = o.number;
+    *sum += o.number;
     return st;
 }
 
-static wk_status set_step(wk_flow_job *job, uint64_t step)
+static wk_status set_step(wk_flow_job *job, uint64_t step, uint64_t samples)
 {
-    return carry_out(job, &(order){SET_STEP, .number = step});
+    return carry_out(job, &(order){SET_STEP, .number = step, .samples = samples});
 }
 
 /* ---- Leading and following ---- */
@@ -157,6 +184,12 @@ static void share_report(wk_flow_job *job)
     report->names = own.names;
     report->units = own.units;
     report->values = own.values;
+    report->means = own.means;
+    if (report->set_aside) {
+        report->set_aside = job->set_aside;
+        MPI_Bcast(job->set_aside, (int)sizeof job->set_aside, MPI_CHAR, 0, comm);
+    }
+    MPI_Bcast(job->means.data, (int)own.column_count, MPI_DOUBLE, 0, comm);
     MPI_Bcast(job->row.data, (int)own.column_count, MPI_DOUBLE, 0, comm);
 }
 
@@ -173,7 +206,7 @@ static wk_status lead(wk_flow_job *job, wk_status (*work)(wk_flow_job *job))
     return wki_agree(&split->group, st);
 }
 
-static const wki_job_grid over_ranks = {lead,         run,  read_field, body_force,
+static const wki_job_grid over_ranks = {lead,         run,  read_field, sample,  body_load,
                                         write_fields, save, load,       set_step};
 
 wk_status wk_mpi_flow_job_open(const wk_flow_case *flow_case, wk_mpi_flow *split,

@@ -10,7 +10,8 @@ wk_status wki_write_fields_together(wk_flow_job *job, const wki_field_target *ta
                                     size_t count);
 
 /* sum gets the checksum of all the populations. */
-wk_status wki_save_together(wk_flow_job *job, wk_output *output, uint64_t *sum);
-wk_status wki_load_together(wk_flow_job *job, uint64_t *sum);
+wk_status wki_save_together(wk_flow_job *job, wk_output *output, wki_cell_block block,
+                            uint64_t *sum);
+wk_status wki_load_together(wk_flow_job *job, wki_cell_block block, uint64_t *sum);
 
 #endif

@@ -1,6 +1,5 @@
 #include "mpi/job.h"
 
-#include "jobs/flow/checkpoint.h"
 #include "mpi/file.h"
 
 /* A slab as runs of cells that follow each other in a file, which holds all the cells of whole. */
@@ -42,12 +41,16 @@ static wk_status write_slab(wk_flow_job *job, runs r, const wki_field_target *ta
     return st;
 }
 
-static wk_status read_own_states(wk_flow_job *job, const wk_flow_box *slab)
+static wk_status read_own_states(wk_flow_job *job, wk_flow_field field, const wk_flow_box *slab)
 {
     size_t bytes = wki_box_cells(slab) * WKI_STATE_NUMBERS * sizeof(double);
     wk_status st = wki_buffer_fit(job->ctx, &job->slab, bytes);
     job->slab.used = st == WK_OK ? bytes : 0;
-    return st == WK_OK ? wk_flow_read(job->flow, WK_FLOW_STATE, slab, WK_F64, job->slab.data) : st;
+    if (st == WK_OK)
+        st = wk_flow_read(job->flow, field, slab, WK_F64, job->slab.data);
+    if (st == WK_OK)
+        wki_add_hydrostatics(job->c, field, slab, job->slab.data);
+    return st;
 }
 
 wk_status wki_write_fields_together(wk_flow_job *job, const wki_field_target *targets, size_t count)
@@ -63,9 +66,12 @@ wk_status wki_write_fields_together(wk_flow_job *job, const wki_field_target *ta
     wk_flow_box domain = wki_domain_box(job->c), slab;
     wk_flow_box own = wki_box_within(&domain, &split->layout.owned, skipped);
     for (size_t done = 0; st == WK_OK && wki_slab_at(&own, done, &slab);) {
-        st = read_own_states(job, &slab);
-        for (size_t i = 0; st == WK_OK && i < count; i++)
-            st = write_slab(job, runs_of(&domain, &slab), &targets[i], &files[i]);
+        for (size_t i = 0; st == WK_OK && i < count; i++) {
+            if (i == 0 || targets[i].field != targets[i - 1].field)
+                st = read_own_states(job, targets[i].field, &slab);
+            if (st == WK_OK)
+                st = write_slab(job, runs_of(&domain, &slab), &targets[i], &files[i]);
+        }
         done += wki_box_cells(&slab);
     }
     for (size_t i = 0; i < count; i++)
@@ -75,52 +81,54 @@ wk_status wki_write_fields_together(wk_flow_job *job, const wki_field_target *ta
 
 /* ---- Checkpoints ---- */
 
-static wk_status move_slab(wk_flow_job *job, wki_shared_file *file, runs r, uint64_t *sum)
+static wk_status move_slab(wk_flow_job *job, wki_shared_file *file, wki_cell_block block, runs r,
+                           uint64_t *sum)
 {
-    size_t bytes = (size_t)job->solver->directions * job->solver->population_bytes;
+    size_t bytes = wki_block_bytes(job, block);
     wk_status st = wki_buffer_fit(job->ctx, &job->slab, wki_box_cells(r.slab) * bytes);
     if (st == WK_OK && file->writes)
-        st = wk_flow_read_populations(job->flow, r.slab, job->slab.data);
+        st = wki_move_block(job, block, r.slab, false);
     for (size_t run = 0; st == WK_OK && run < r.count; run++) {
-        char *populations = (char *)job->slab.data + run * r.cells * bytes;
+        char *items = (char *)job->slab.data + run * r.cells * bytes;
         uint64_t first = start_of_run(&r, run);
-        uint64_t offset = sizeof(wki_checkpoint_header) + first * bytes;
-        st = file->writes ? wki_file_write(file, offset, populations, r.cells * bytes)
-                          : wki_file_read(file, offset, populations, r.cells * bytes);
-        *sum += st == WK_OK ? wki_checksum(job->ctx, first, populations, r.cells, bytes) : 0;
+        uint64_t offset = block.offset + first * bytes;
+        st = file->writes ? wki_file_write(file, offset, items, r.cells * bytes)
+                          : wki_file_read(file, offset, items, r.cells * bytes);
+        *sum += st == WK_OK ? wki_block_sum(job, block, first, items, r.cells) : 0;
     }
     if (st == WK_OK && !file->writes)
-        st = wk_flow_write_populations(job->flow, r.slab, job->slab.data);
+        st = wki_move_block(job, block, r.slab, true);
     return st;
 }
 
 /* Closes the file, whose opening gave st. */
-static wk_status move_populations(wk_flow_job *job, wki_shared_file *file, wk_status st,
-                                  uint64_t *sum)
+static wk_status move_block(wk_flow_job *job, wki_shared_file *file, wki_cell_block block,
+                            wk_status st, uint64_t *sum)
 {
     const wk_mpi_flow *split = job->split;
     wk_flow_box grid = wki_grid_box(job->c), slab;
     *sum = 0;
     for (size_t done = 0; st == WK_OK && wki_slab_at(&split->layout.owned, done, &slab);) {
-        st = move_slab(job, file, runs_of(&grid, &slab), sum);
+        st = move_slab(job, file, block, runs_of(&grid, &slab), sum);
         done += wki_box_cells(&slab);
     }
     wki_combine(&split->group, sum, 1, MPI_SUM);
     return wki_agree(&split->group, wki_file_close(file, file->writes, st));
 }
 
-wk_status wki_save_together(wk_flow_job *job, wk_output *output, uint64_t *sum)
+wk_status wki_save_together(wk_flow_job *job, wk_output *output, wki_cell_block block,
+                            uint64_t *sum)
 {
     const wk_mpi_flow *split = job->split;
     wki_shared_file file;
     wk_status st = wki_file_join(&split->group, output, &file);
-    return st == WK_OK ? move_populations(job, &file, st, sum) : wki_file_close(&file, false, st);
+    return st == WK_OK ? move_block(job, &file, block, st, sum) : wki_file_close(&file, false, st);
 }
 
-wk_status wki_load_together(wk_flow_job *job, uint64_t *sum)
+wk_status wki_load_together(wk_flow_job *job, wki_cell_block block, uint64_t *sum)
 {
     const wk_mpi_flow *split = job->split;
     wki_shared_file file;
     wk_status st = wki_file_open(&split->group, job->checkpoint, &file);
-    return move_populations(job, &file, st, sum);
+    return move_block(job, &file, block, st, sum);
 }

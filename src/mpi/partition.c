@@ -1,6 +1,6 @@
 /* The boxes of a split, and how they are chosen.
  *
- * A deep halo means fewer exchanges and lets the solver take several steps a trip, but its cells
+ * A deep halo means fewer exchanges and lets the solver take several steps a pass, but its cells
  * are worked on twice. Overlap hides the messages' time, at the cost of the seams. Every way to
  * factor the ranks, with every depth, is priced with and without it. */
 #include "mpi/flow.h"
@@ -9,8 +9,8 @@
 
 /* In updates of one cell, rounded from an H200 and from a Xeon core. */
 typedef struct {
-    int steps_a_trip;
-    double trip;        /* for each cell, to bring it from memory */
+    int steps_a_pass;
+    double pass;        /* for each cell, to bring it from memory */
     double seam;        /* a seam's cell is this much dearer than the interior's */
     double copy;        /* to pack and unpack a halo's cell */
     double across_rows; /* times that, where the cells do not lie in rows */
@@ -20,7 +20,7 @@ typedef struct {
     double launch;  /* for each message, to start its copies */
 } prices;
 
-/* By side, and for two and three dimensions. */
+/* By processor, and for two and three dimensions. */
 static const prices PRICES[][2] = {
     [WKI_CPU] = {{6, 1.5, 1.3, 4, 3, 0.8, 2e3, 0}, {6, 1.5, 1.3, 2, 3, 0.5, 6e2, 0}},
     [WKI_GPU] = {{4, 2, 2, 20, 1, 1000, 4e6, 2e6}, {2, 2, 1.5, 8, 4, 500, 1e6, 5e5}},
@@ -64,7 +64,7 @@ static double price_of_cells(const wk_mpi_flow *split, candidate c, const double
         stepped *= owned[a] + (split->processor == WKI_CPU ? 1 : 2) * halo[a];
     }
     return stepped * (double)c.steps +
-           held * p->trip * (double)wki_divide_up(c.steps, (size_t)p->steps_a_trip);
+           held * p->pass * (double)wki_divide_up(c.steps, (size_t)p->steps_a_pass);
 }
 
 static double price_of_a_step(const wk_mpi_flow *split, candidate c)

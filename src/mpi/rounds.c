@@ -50,7 +50,7 @@ static wk_status take_gpu_round(wk_mpi_flow *split, int done, int steps, wk_stat
         st = wki_relay_of(split)->begin(split);
     if (st == WK_OK && split->layout.overlaps)
         st = wki_step_interior(split, done, steps);
-    char *buffers = split->staging ? split->staging : split->buffers;
+    char *buffers = split->buffer_kind == WK_PINNED ? split->staging : split->buffers;
     for (int i = 0; i < split->message_count; i++) {
         const wki_halo_message *m = &split->messages[i];
         if (st == WK_OK)
@@ -66,6 +66,30 @@ static wk_status take_gpu_round(wk_mpi_flow *split, int done, int steps, wk_stat
         return st;
     return split->layout.overlaps ? wki_step_seams(split, done, steps)
                                   : flow->back_end->step(flow, done, steps);
+}
+
+/* An MPI that takes device memory may be much quicker with it, or many times slower. So real rounds
+ * are timed each way in turn, and the slowest rank decides. The results are the same. */
+static wk_status take_trial_round(wk_mpi_flow *split, int done, int steps, wk_status st)
+{
+    wk_context *ctx = split->group.ctx;
+    uint64_t *ns = split->trial_ns;
+    int direct = split->trials_left-- % 2;
+    split->buffer_kind = direct ? WK_DEVICE : WK_PINNED;
+    if (st == WK_OK)
+        st = wki_gpu_wait(ctx);
+    MPI_Barrier(split->group.comm);
+    double began = wki_now_ms();
+    st = take_gpu_round(split, done, steps, st);
+    if (st == WK_OK)
+        st = wki_gpu_wait(ctx);
+    ns[direct] = wki_min(ns[direct], (uint64_t)((wki_now_ms() - began) * 1e6));
+    if (split->trials_left == 0)
+        wki_combine(&split->group, ns, 2, MPI_MAX);
+    direct = split->trials_left == 0 && ns[1] < ns[0];
+    split->buffer_kind = direct ? WK_DEVICE : WK_PINNED;
+    split->layout.transfer = direct ? "device" : "pinned";
+    return st;
 }
 
 /* ---- On the CPU, with overlap ---- */
@@ -125,7 +149,11 @@ wk_status wki_take_rounds(wk_mpi_flow *split, int steps)
     wk_status entered = on_gpu ? wki_gpu_enter(flow->ctx) : WK_OK, st = entered;
     for (int done = 0, now = 0; done < steps; done += now) {
         now = (int)wki_min((size_t)(steps - done), split->layers);
-        st = on_gpu ? take_gpu_round(split, done, now, st) : take_cpu_round(split, done, now, st);
+        if (split->trials_left > 0 && (size_t)now == split->layers)
+            st = take_trial_round(split, done, now, st);
+        else
+            st = on_gpu ? take_gpu_round(split, done, now, st)
+                        : take_cpu_round(split, done, now, st);
     }
     return on_gpu && entered == WK_OK ? wki_gpu_leave(flow->ctx, st) : st;
 }

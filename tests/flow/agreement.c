@@ -20,8 +20,8 @@ static flow_case case_of_round(int round)
     static const int most[][3] = {{290, 30, 1}, {70, 24, 9}, {20, 60, 1}, {9, 9, 12}, {5, 4, 1}};
     const int *sides = most[round % 5];
     int scale = size_of_tests() == LARGE_TESTS && round % 3 == 0 ? 4 : 1;
-    return random_flow_case(scale * sides[0], scale * sides[1],
-                            sides[2] == 1 ? 1 : scale * sides[2]);
+    return (round % 3 ? random_rich_case : random_flow_case)(scale * sides[0], scale * sides[1],
+                                                             sides[2] == 1 ? 1 : scale * sides[2]);
 }
 
 static void matches_the_reference(void **state)
@@ -39,7 +39,7 @@ static void matches_the_reference(void **state)
         assert_ok(wk_flow_read(flow, WK_FLOW_STATE, NULL, WK_F64, got));
 
         /* A wall's distance is a float. */
-        double bound = c.precision == WK_FLOW_F16   ? 2e-4
+        double bound = c.precision == WK_FLOW_F16   ? 4e-4
                        : c.precision == WK_FLOW_F32 ? 2e-7
                        : c.radius > 0               ? 1e-8
                                                     : 1e-13;
@@ -87,7 +87,7 @@ static void check_way(const flow_case *c, flow_way way, int steps, const outcome
     if (memcmp(got.populations, want->populations, want->bytes) != 0)
         fail_msg("%s differs on %d x %d x %d in precision %d (steps %d, lines %d, walk %d)",
                  way.variant ? way.variant : "the default", c->size[0], c->size[1], c->size[2],
-                 c->precision, way.tuning.steps_per_trip, way.tuning.lines_per_task,
+                 c->precision, way.tuning.steps_per_pass, way.tuning.lines_per_task,
                  way.tuning.walk);
     assert_memory_equal(got.averages, want->averages, sizeof got.averages);
     assert_memory_equal(got.sums, want->sums, sizeof got.sums);
@@ -180,6 +180,39 @@ static void the_state_moves_between_solvers(void **state)
     wk_close(cpu);
 }
 
+static void means_are_those_of_the_states(void **state)
+{
+    (void)state;
+    enum { SAMPLES = 4 };
+    for (int round = 0; round < rounds(2, 6); round++) {
+        flow_case c = case_of_round(round + 1);
+        size_t count = 5 * cells_of(&c);
+        double *got = must_alloc(3 * count * sizeof *got), *sums = got + count,
+               *squares = sums + count;
+        memset(sums, 0, 2 * count * sizeof *sums);
+        wk_flow *flow = start_case(&c, (flow_way){.statistics = true});
+        assert_refused(wk_flow_read(flow, WK_FLOW_MEAN, NULL, WK_F64, got), WK_BAD_ARGUMENT,
+                       "wk_flow_sample");
+        for (int sample = 0; sample < SAMPLES; sample++) {
+            assert_ok(wk_flow_run(flow, 3, NULL));
+            assert_ok(wk_flow_sample(flow));
+            assert_ok(wk_flow_read(flow, WK_FLOW_STATE, NULL, WK_F64, got));
+            for (size_t i = 0; i < count; i++)
+                sums[i] += got[i] / SAMPLES, squares[i] += got[i] * got[i] / SAMPLES;
+        }
+        assert_ok(wk_flow_read(flow, WK_FLOW_MEAN, NULL, WK_F64, got));
+        for (size_t i = 0; i < count; i++)
+            assert_true(fabs(got[i] - sums[i]) < 1e-6);
+        assert_ok(wk_flow_read(flow, WK_FLOW_RMS, NULL, WK_F64, got));
+        for (size_t i = 0; i < count; i++)
+            assert_true(
+                fabs(got[i] - (i % 5 == 4 ? sums[i]
+                                          : sqrt(fmax(squares[i] - sums[i] * sums[i], 0)))) < 1e-6);
+        wk_flow_close(flow);
+        free(got);
+    }
+}
+
 /* ---- Slabs ---- */
 
 static void slabs_give_the_same_bits(void **state)
@@ -191,7 +224,7 @@ static void slabs_give_the_same_bits(void **state)
     for (int round = 0; round < rounds(6, 20); round++) {
         flow_case c;
         do
-            c = round % 2 ? random_flow_case(20, 12, 60) : random_flow_case(140, 120, 1);
+            c = round % 2 ? random_rich_case(20, 12, 60) : random_rich_case(140, 120, 1);
         while (c.size[c.dims - 1] < 40 || cells_of(&c) < 4000);
         int steps = 1 + (int)random_below(MOST_STEPS);
         outcome want = run_case(&c, (flow_way){0}, steps);
@@ -316,7 +349,7 @@ static void parts_add_up_to_the_whole(void **state)
 {
     (void)state;
     for (int round = 0; round < rounds(2, 16); round++) {
-        flow_case c = round % 2 ? random_flow_case(14, 12, 10) : random_flow_case(150, 24, 1);
+        flow_case c = round % 2 ? random_rich_case(14, 12, 10) : random_rich_case(150, 24, 1);
         int depth = 1 + (int)random_below(round % 2 ? 3 : 7);
         wk_flow *whole = start_case(&c, (flow_way){0});
         assert_ok(wk_flow_run(whole, 2 * (uint64_t)depth, NULL));
@@ -363,6 +396,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(every_way_gives_the_same_bits),
         cmocka_unit_test(strips_pass_in_and_out_of_plain_rows),
         cmocka_unit_test(the_state_moves_between_solvers),
+        cmocka_unit_test(means_are_those_of_the_states),
         cmocka_unit_test(slabs_give_the_same_bits),
         cmocka_unit_test(slabs_take_device_memory_and_name_a_diverged_cell),
         cmocka_unit_test(parts_add_up_to_the_whole),

@@ -1,4 +1,5 @@
 #include "flow/cases.h"
+#include "warpkit/flow_shapes.h"
 
 #include <stdlib.h>
 
@@ -75,6 +76,24 @@ flow_case random_flow_case(int nx, int ny, int nz)
     return c;
 }
 
+flow_case random_rich_case(int nx, int ny, int nz)
+{
+    flow_case c = random_flow_case(nx, ny, nz);
+    c.beyond_reference = true;
+    for (int i = 0; i < FACES; i++) {
+        wki_flow_face *face = &c.faces[i];
+        if (face->kind == OUTLET && !one_in(4)) {
+            face->kind = OPEN;
+            face->absorption = one_in(3) ? 0 : between(2, 50);
+            face->has_stream = one_in(2);
+            face->velocity[i < 2] = between(-0.02, 0.02);
+        } else if (face->kind == WALL && one_in(2)) {
+            face->kind = SLIP;
+        }
+    }
+    return c;
+}
+
 size_t cells_of(const flow_case *c)
 {
     return (size_t)c->size[0] * (size_t)c->size[1] * (size_t)c->size[2];
@@ -104,6 +123,18 @@ void first_state(const flow_case *c, const int64_t cell[3], double state[4])
     state[0] = c->density * (1 + state[0]);
 }
 
+static void add_plate(const flow_case *c, wk_flow *flow)
+{
+    double x = c->size[0], y = c->size[1];
+    const double corners[] = {0.2 * x, 0.3 * y,        0.8 * x, 0.6 * y,
+                              0.8 * x, 0.6 * y + 0.05, 0.2 * x, 0.3 * y + 0.05};
+    wk_shape *plate = NULL;
+    assert_ok(wk_shape_polygon(ctx, corners, 4, &plate));
+    if (x >= 7 && y >= 7)
+        assert_ok(wk_flow_add_solid(flow, 2, plate, 0));
+    wk_shape_close(plate);
+}
+
 void describe_case(const flow_case *c, wk_flow *flow)
 {
     assert_ok(wk_flow_set_precision(flow, c->precision));
@@ -119,11 +150,22 @@ void describe_case(const flow_case *c, wk_flow *flow)
         const wki_flow_face *face = &c->faces[i];
         if (face->kind == OUTLET)
             assert_ok(wk_flow_set_outlet(flow, i, face->density));
+        else if (face->kind == OPEN)
+            assert_ok(wk_flow_set_open(flow, i, face->density,
+                                       face->has_stream ? face->velocity : NULL, face->absorption));
+        else if (face->kind == SLIP)
+            assert_ok(wk_flow_set_slip(flow, i));
         else if (face->kind == INLET)
             assert_ok(wk_flow_set_inlet(flow, i, face->velocity, face->profile));
         else if (face->kind != PERIODIC)
             assert_ok(wk_flow_set_wall(flow, i, face->kind == WALL ? NULL : face->velocity));
     }
+    flow->first_rules = !c->beyond_reference;
+    for (int target = 0; c->beyond_reference && target < FACES + c->dims; target++)
+        if ((target < 2 * c->dims || target >= FACES) && c->seed >> target & 1)
+            assert_ok(wk_flow_vary_by_formula(flow, target, target % 2 ? "cos(t/3)" : "t/20"));
+    if (c->beyond_reference)
+        add_plate(c, flow);
     if (c->driven_axis >= 0)
         assert_ok(wk_flow_set_drive(flow, c->driven_axis, (size_t)c->driven_index, c->accel));
     assert_ok(wk_flow_add_cells(flow, 0, &c->specks[0][0], (size_t)c->speck_count));
@@ -177,6 +219,7 @@ wk_flow *start_case(const flow_case *c, flow_way way)
         assert_ok(wk_flow_set_variant(flow, way.variant));
     assert_ok(wk_flow_set_in_place(flow, way.in_place));
     assert_ok(wk_flow_set_launch(flow, way.block, way.grid));
+    assert_ok(wk_flow_set_statistics(flow, way.statistics));
     flow->tuning = way.tuning;
     assert_ok(wk_flow_start(flow));
     write_first_state(c, &way, flow);

@@ -24,10 +24,15 @@ typedef struct {
     int64_t specks[MOST_SPECKS][3];
     double centre[3], radius, spin;
     uint64_t seed; /* of the first state */
+
+    /* What the plain reference lacks: slip and open faces among those above, shaped inlets, a thin
+     * plate as body 2, and factors that vary in time. */
+    bool beyond_reference;
 } flow_case;
 
 /* With sides up to these. */
 flow_case random_flow_case(int nx, int ny, int nz);
+flow_case random_rich_case(int nx, int ny, int nz); /* beyond the reference */
 size_t cells_of(const flow_case *c);
 
 bool in_ball(const flow_case *c, const double point[3]);
@@ -38,7 +43,7 @@ void first_state(const flow_case *c, const int64_t cell[3], double state[4]);
 typedef struct {
     wk_context *context; /* NULL for the tests' own */
     const char *variant;
-    bool in_place;
+    bool in_place, statistics;
     unsigned block[2], grid[2];
     wki_flow_tuning tuning;
     const wk_flow_box *part;

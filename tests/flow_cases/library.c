@@ -1,6 +1,8 @@
 /* Shapes against plain geometry, and a case and its job from C. */
 #include "support/harness.h"
 
+#include <ftw.h>
+#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -76,7 +78,12 @@ static void parts_that_overlap_are_joined(void **state)
     assert_true(wk_shape_contains(shape, (double[]){0.7, 0.7, 0.7}));
     assert_false(wk_shape_contains(shape, (double[]){1.2, 0.2, 0.7}));
     wk_shape_close(shape);
-    assert_refused(wk_shape_mesh(ctx, corners, 23, &shape), WK_BAD_INPUT, "3 edges");
+    assert_ok(wk_shape_mesh(ctx, corners, 23, &shape));
+    assert_true(wk_shape_contains(shape, (double[]){1.3, 1.2, 1.4}) &&
+                wk_shape_contains(shape, (double[]){0.7, 0.7, 0.7}));
+    assert_false(wk_shape_contains(shape, (double[]){1.2, 0.2, 0.7}));
+    wk_shape_close(shape);
+    assert_refused(wk_shape_mesh(ctx, corners, 6, &shape), WK_BAD_INPUT, "not closed");
     assert_null(shape);
 }
 
@@ -207,10 +214,16 @@ static wk_status run_in_two(const char *folder)
     return st;
 }
 
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
 static void every_lack_of_memory_is_reported(void **state)
 {
     (void)state;
-    char folder[] = "/tmp/warpkit-flow-XXXXXX", path[64];
+    char folder[] = "/tmp/warpkit-flow-XXXXXX";
     assert_non_null(mkdtemp(folder));
     unsigned failing = 0;
     wk_status st = WK_OUT_OF_MEMORY;
@@ -221,12 +234,85 @@ static void every_lack_of_memory_is_reported(void **state)
     assert_ok(st);
     assert_true(failing > 50 && ctx->allocations_until_failure > 0);
     ctx->allocations_until_failure = 0;
-    const char *const names[] = {"checkpoint.wkc", "history.csv",    "flow.vti",
-                                 "flow.pvd",       "wall_shear.csv", ""};
-    for (size_t i = 0; i < WKI_COUNT_OF(names); i++) {
-        snprintf(path, sizeof path, "%s/%s", folder, names[i]);
-        assert_int_equal(remove(path), 0);
+    assert_int_equal(nftw(folder, remove_entry, 4, FTW_DEPTH), 0);
+}
+
+static size_t read_file(const char *folder, const char *name, char *bytes, size_t room)
+{
+    char path[256];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    FILE *file = fopen(path, "rb");
+    assert_non_null(file);
+    size_t count = fread(bytes, 1, room, file);
+    assert_true(count > 0 && count < room);
+    fclose(file);
+    return count;
+}
+
+static void run_case(const char *text, const char *folder, bool resumes)
+{
+    wk_flow_case *c = NULL;
+    wk_flow *flow = NULL;
+    wk_flow_job *job = NULL;
+    assert_ok(wk_flow_case_read_bytes(ctx, "case", text, strlen(text), &c));
+    assert_ok(start(c, NULL, &flow));
+    assert_ok(wk_flow_job_open(c, flow, folder, &job));
+    if (resumes)
+        assert_ok(wk_flow_job_resume(job));
+    assert_int_equal(wk_flow_describe(flow)->step, resumes ? 30 : 0);
+    assert_ok(wk_flow_job_run(job));
+    wk_flow_job_close(job);
+    wk_flow_close(flow);
+    wk_flow_case_close(c);
+}
+
+static char contents[2][1 << 18];
+
+static void a_first_release_checkpoint_resumes_by_the_same_calls(void **state)
+{
+    (void)state;
+    char folder[] = "/tmp/warpkit-flow-XXXXXX", path[64];
+    assert_non_null(mkdtemp(folder));
+    snprintf(path, sizeof path, "%s/checkpoint.wkc", folder);
+    FILE *copy = fopen(path, "wb");
+    assert_non_null(copy);
+    size_t count = read_file(STORED_FOLDER, "checkpoint.wkc", contents[0], sizeof contents[0]);
+    assert_true(fwrite(contents[0], 1, count, copy) == count && fclose(copy) == 0);
+    contents[1][read_file(STORED_FOLDER, "case.ini", contents[1], sizeof contents[1])] = 0;
+    run_case(contents[1], folder, true);
+    assert_int_equal(nftw(folder, remove_entry, 4, FTW_DEPTH), 0);
+}
+
+/* In Turkish, I is not the capital of i; both have decimal commas. */
+static void files_are_the_same_in_every_locale(void **state)
+{
+    (void)state;
+    static const char text[] =
+        "[DOMAIN]\nUNITS = SI\nSIZE = 0.024 0.012\ncells = 24\n[FLUID]\nDENSITY = 1.2\nVISCOSITY = "
+        "1.5e-5\n"
+        "[left]\ntype = INLET\nvelocity = 0.02*(1.5+sin(2.5*t))\n[right]\ntype = outlet\n"
+        "[obstacle I]\nshape = CIRCLE\ncentre = 0.008 0.006\nRADIUS = 0.0031\n[run]\nTIME = 0.05\n"
+        "[output]\nmean_from = 0\nhistory_every = 5 steps\n[PROFILE a]\nfrom = 0.0005 0\nto = 0.02 "
+        "0.011\n";
+    static const char *const locales[] = {"C", "de_DE.UTF-8", "tr_TR.UTF-8"};
+    static const char *const names[] = {"speed.png",      "vorticity.png", "pressure.png",
+                                        "history.csv",    "flow.vti",      "flow.pvd",
+                                        "wall_shear.csv", "profile_a.csv", "checkpoint.wkc"};
+    char top[] = "/tmp/warpkit-flow-XXXXXX", folders[WKI_COUNT_OF(locales)][64];
+    assert_non_null(mkdtemp(top));
+    for (size_t i = 0; i < WKI_COUNT_OF(locales); i++) {
+        snprintf(folders[i], sizeof folders[i], "%s/%s", top, locales[i]);
+        assert_non_null(setlocale(LC_ALL, locales[i]));
+        run_case(text, folders[i], false);
+        setlocale(LC_ALL, "C");
+        for (size_t k = 0; k < WKI_COUNT_OF(names); k++) {
+            size_t count = read_file(folders[0], names[k], contents[0], sizeof contents[0]);
+            assert_int_equal(read_file(folders[i], names[k], contents[1], sizeof contents[1]),
+                             count);
+            assert_memory_equal(contents[0], contents[1], count);
+        }
     }
+    assert_int_equal(nftw(top, remove_entry, 4, FTW_DEPTH), 0);
 }
 
 int main(int argc, char **argv)
@@ -239,6 +325,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(bad_arguments_are_refused),
         cmocka_unit_test(a_case_sets_up_parts_that_add_up_to_the_whole),
         cmocka_unit_test(every_lack_of_memory_is_reported),
+        cmocka_unit_test(a_first_release_checkpoint_resumes_by_the_same_calls),
+        cmocka_unit_test(files_are_the_same_in_every_locale),
     };
     return RUN_TESTS(argc, argv, tests);
 }

@@ -264,7 +264,7 @@ class Obstacles(FlowTest):
         turned = self.solid((11, 11), keys + "\nrotate = 45\nscale = 0.5")
         self.assertEqual(turned, {(x, y) for x in (4, 5, 6) for y in (4, 5, 6)})
         for bad, words in (
-            (binary[:80] + struct.pack("<I", 7) + b"".join(rows[1:]), "not closed"),
+            (binary[:80] + struct.pack("<I", 4) + b"".join(rows[::2]), "not closed"),
             (binary[:-10], "cut short"),
             (text[: text.rindex("vertex")], "ends within a facet"),
             (text.replace("4.25", "4.x", 1), "line 4"),

@@ -13,7 +13,7 @@ from flow_support import STREAM, FlowTest
 
 STORED = Path(__file__).with_name("stored")
 CHECKPOINT = "out/checkpoint.wkc"
-RICH = STREAM + "[output]\nformats = vtk npy\nevery = 80\n[run]\nsteady = 1e-9\nsteady_every = 60\n"
+RICH = STREAM + "[output]\nformats = vtk npy\nevery = 80\nmean_from = 40\n[run]\nsteady = 1e-9\nsteady_every = 60\n"
 DEEP = RICH.replace("48 20", "48 20 4").replace("10.1", "10.1 2")
 
 
@@ -93,7 +93,7 @@ class Resuming(FlowTest):
 
     def test_signals(self):
         case = ("flow", self.write("case.ini", STREAM), "--write", "npy", "--device", DEVICE)
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             command = [WARPKIT, *case, "-o", number.name, "--steps", "1e9", "--json"]
             with subprocess.Popen(
                 command, cwd=self.folder, stderr=subprocess.PIPE, text=True
@@ -107,8 +107,8 @@ class Resuming(FlowTest):
             (step,) = struct.unpack_from("<Q", self.read(f"{number.name}/checkpoint.wkc"), 48)
             self.assertRegex(message, f"stopped at step {step} .*--resume")
             self.ok(*case, "-o", number.name, "--steps", step + 7, "--resume")
-            self.ok(*case, "-o", "whole", "--steps", step + 7)
-            self.assert_same_files("whole", number.name)
+            self.ok(*case, "-o", f"whole-{number}", "--steps", step + 7)
+            self.assert_same_files(f"whole-{number}", number.name)
 
     def test_a_failed_write_keeps_the_last_checkpoint(self):
         self.flow(STREAM, "--steps", 101)
@@ -164,14 +164,42 @@ class Format(FlowTest):
         ux = f[1] - f[2] + f[5] - f[6] + f[7] - f[8]
         self.assert_close([ux], [self.npy("out/velocity.npy")[1][2 * (4 * 48 + 29)]], 1e-5)
 
-    def test_one_of_version_1_still_opens(self):
-        shutil.copytree(STORED, self.folder / "out")
-        case = self.read("out/case.ini").decode()
-        self.assertEqual(self.flow(case, "--resume")["steps"], 60)
-        self.flow(case, folder="whole")
-        resumed, whole = self.table("out/history.csv"), self.table("whole/history.csv")
-        for name in ("step", "drag", "flow_rate", "wake_ux"):
-            self.assert_close(resumed[name], whole[name], 1e-4)
+    def test_those_of_the_first_release_go_on_as_they_would_have(self):
+        """Each folder has that release's history of an unbroken run."""
+        for stored in (STORED, *(path for path in STORED.iterdir() if path.is_dir())):
+            shutil.copytree(stored, self.folder / stored.name)
+            wanted = self.table(f"{stored.name}/whole.csv")
+            resume = ("flow", f"{stored.name}/case.ini", "-o", stored.name, "--resume")
+            self.ok(*resume, "--steps", 45)
+            self.ok(*resume)
+            resumed = self.table(f"{stored.name}/history.csv")
+            self.assertEqual(list(resumed), list(wanted))
+            for name in wanted:
+                self.assert_close(resumed[name], wanted[name], 1e-6)
+
+
+class Rerunning(FlowTest):
+    def test_an_unfinished_run_is_set_aside(self):
+        self.flow(RICH, "--steps", 170)
+        before = self.files("out")
+        done = self.warpkit("flow", "-o", "out", "--steps", 90, stdin=RICH.replace("3.4", "3"))
+        self.assertIn("-o out/unfinished-1 --resume", done.stderr)
+        self.assertEqual(self.files("out/unfinished-1"), before)
+        self.assertFalse([name for name in self.files("out/frames") if "160" in name])
+        self.assertEqual(self.flow(RICH, "--resume", folder="out/unfinished-1")["steps"], 201)
+        self.flow(RICH)
+        self.assertIn("checkpoint.wkc", self.files("out/unfinished-2"))
+
+    def test_a_finished_run_is_replaced_whole_and_other_files_stay(self):
+        self.flow(RICH + "[profile old]\nfrom = 1 1\nto = 5 5")
+        own = {"notes.txt": b"a", "profile_mine.csv": b"t,u", "frames/film.mp4": b"b"}
+        for name, content in own.items():
+            self.write(f"out/{name}", content)
+        case = STREAM.replace("shape = circle", "shape = voxels\nfile = out/solid.npy")
+        case = case.replace("centre = 14 9.3", "").replace("radius = 3.4", "")
+        self.flow(case, "--checkpoint-every", 0)
+        results = {"history.csv", "wall_shear.csv", "solid.npy"}
+        self.assertEqual(set(self.files("out")), results | set(own))
 
 
 main()

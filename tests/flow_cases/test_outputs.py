@@ -72,7 +72,7 @@ class Tables(FlowTest):
         )
         last = self.flow(case)["last"]
         self.assert_close([last["pressure_drop"]], [0.0192], 1e-3)
-        self.assert_close([last["middle_ux"]], [-1.5 * MEAN * 32 / 31], 0.02)
+        self.assert_close([last["middle_ux"]], [-1.5 * MEAN], 0.01)
 
     def test_drag_balances_a_body_force(self):
         """In three dimensions, and against z, so that every axis is turned."""

@@ -38,5 +38,28 @@ class Validation(FlowTest):
         """In so narrow and short a channel, the drag is a fifth higher."""
         self.check(validate_flow.sphere, 8, length=8, width=5, time=9, share=0.25, slow=True)
 
+    def test_pulsed_cylinder(self):
+        """The lift's peak needs three times the cells."""
+        self.check(validate_flow.pulsed_cylinder, 20, speed=0.09, shares=(0.04, 0.5), slow=True)
+
+    def test_open_cylinder(self):
+        """In so small a domain, both figures are some percent off."""
+        self.check(validate_flow.open_cylinder, 10, size=(24, 20), time=140, share=0.08, slow=True)
+
+    def test_pipe(self):
+        self.check(validate_flow.pipe, 16, slow=True)
+
+    def test_step(self):
+        self.check(validate_flow.step, 100, 16, slow=True)
+
+    def test_sphere_array(self):
+        self.check(validate_flow.sphere_array, 24, share=0.08, slow=True)
+
+    def test_womersley(self):
+        self.check(validate_flow.womersley, 32)
+
+    def test_taylor_couette(self):
+        self.check(validate_flow.taylor_couette, 64)
+
 
 main()

@@ -61,7 +61,7 @@ static void split_a_random_case(void)
     bool flat = random_below(2);
     flow_case c;
     do
-        c = flat ? random_flow_case(48, 36, 1) : random_flow_case(18, 14, 12);
+        c = flat ? random_rich_case(48, 36, 1) : random_rich_case(18, 14, 12);
     while (c.size[0] < 7 || c.size[1] < 7 || (!flat && c.size[2] < 7));
     uint64_t seed = next_random();
     const char *variant = wk_flow_variant((int)wki_min(seed % 5, 2), NULL);

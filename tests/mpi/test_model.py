@@ -33,6 +33,7 @@ class Model(unittest.TestCase):
         printed = subprocess.check_output([sys.executable, ROOT / "bench/mpi/model.py"], text=True)
         page = (ROOT / "docs/scaling.md").read_text().splitlines()
         rows = [line for line in printed.splitlines() if line.startswith("|")]
+        self.assertGreater(len(rows), 10)
         self.assertEqual(rows, [line for line in page if line in rows])
 
 

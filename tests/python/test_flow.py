@@ -150,3 +150,56 @@ def small(**options):
 def test_refusals(call, error, words):
     with pytest.raises(error, match=words):
         call()
+
+
+def test_permeability_does_not_depend_on_viscosity():
+    sample = np.random.default_rng(5).random((12, 14)) < 0.15
+    found = []
+    for viscosity in (0.02, 0.5):
+        flow = wk.Flow(14, 12, viscosity=viscosity, obstacles=sample, acceleration=(1e-7, 0), device=DEVICE)
+        flow.run(4000)
+        found.append(flow.permeability())
+    assert found[0] == pytest.approx(found[1], rel=1e-3)
+    assert flow.porosity() == pytest.approx(1 - sample.mean())
+
+
+def test_permeability_between_outlets():
+    faces = WALLS | {"left": wk.Outlet(1.001), "right": wk.Outlet()}
+    flow = wk.Flow(20, 14, viscosity=0.2, faces=faces, device=DEVICE)
+    flow.run(2000)
+    assert flow.permeability() == pytest.approx(12, rel=0.01)
+
+
+@pytest.mark.parametrize("side", [wk.Slip(), wk.Outlet()])
+def test_a_stream_stays_uniform(side):
+    faces = {"left": wk.Inlet((0.05, 0)), "right": wk.Outlet(), "bottom": side, "top": side}
+    flow = wk.Flow(24, 10, viscosity=0.05, faces=faces, device=DEVICE)
+    flow.run(4000)
+    np.testing.assert_allclose(flow.velocity()[~flow.solid()] - (0.05, 0), 0, atol=3e-4)
+
+
+def test_torque_between_cylinders():
+    shapes = [wk.Sphere((24, 23), 10, spin=1e-3), wk.Sphere((24, 23), 20, invert=True)]
+    flow = wk.Flow(48, 46, viscosity=0.2, shapes=shapes, device=DEVICE)
+    flow.run(1000)
+    exact = 4 * np.pi * 0.2 * 1e-3 * 400 / 3
+    assert flow.torque((24, 23), 0) + flow.torque((24, 23), 1) == pytest.approx((-exact, exact), rel=0.02)
+
+
+def test_a_flow_rate_through_part_of_a_face():
+    inlet = wk.Inlet((0.01, 0), parabolic=True, flow_rate=0.1, part=wk.Box((0, 3), (5, 9)))
+    flow = wk.Flow(24, 14, viscosity=0.1, faces=WALLS | {"left": inlet, "right": wk.Outlet()}, device=DEVICE)
+    flow.run(3000)
+    assert flow.velocity()[:, 12, 0].sum() == pytest.approx(0.1, rel=1e-3)
+    assert abs(flow.velocity()[11, 1, 0]) < 1e-3
+
+
+@pytest.mark.parametrize("factor", ["t/50", wk.Table([0, 100], [0, 2])])
+def test_means_under_a_force_that_grows(factor):
+    flow = wk.Flow(4, 3, viscosity=0.1, acceleration=(1e-4, 0), acceleration_factor=factor, statistics=True, device=DEVICE)
+    for _ in range(10):
+        flow.run(10)
+        flow.sample()
+    speeds = 1e-6 * np.arange(10, 101, 10) ** 2
+    np.testing.assert_allclose(flow.mean()[1][..., 0], speeds.mean(), rtol=1e-4)
+    np.testing.assert_allclose(flow.rms()[1][..., 0], speeds.std(), rtol=1e-4)

@@ -1,4 +1,4 @@
-/* The solver on the CPU: in place, several steps for each trip through memory.
+/* The solver on the CPU: in place, several steps for each pass through memory.
  *
  * A row's step needs only the step before of the rows around it. So each thread takes a band of
  * rows through several steps, a row narrower on each side every step, as a wave that stays in its
@@ -37,16 +37,16 @@ static const wki_flow_row_kernels *const kernels_by_level[][2] = {
 #define restore_subnormals(before) (void)(before)
 #endif
 
-enum { MAX_STEPS_A_TRIP = 8, PAGE_BYTES = 4096 };
+enum { MAX_STEPS_A_PASS = 8, PAGE_BYTES = 4096 };
 
 /* In three dimensions a band is swept a slice of rows at a time, so that a wave's 48 rows fit a
  * second-level cache. The best on 16 Xeon threads at 256^3; at 4096^2, 4 to 8 steps do alike. */
-enum { STEPS_A_TRIP = 6, SLICE_ROWS = 8 };
+enum { STEPS_A_PASS = 6, SLICE_ROWS = 8 };
 
 /* A few tens of microseconds. */
 enum { CELLS_BETWEEN_CALLS = 16384 };
 
-#define SUMS_BYTES (STEPS_BETWEEN_LOOKS * sizeof(uint64_t))
+#define SUMS_BYTES (STEPS_BETWEEN_CHECKS * sizeof(uint64_t))
 
 static size_t row_pitch(const wk_flow *flow)
 {
@@ -70,7 +70,8 @@ static size_t population_bytes(const wk_flow *flow)
 static size_t memory_bytes(const wk_flow *flow)
 {
     size_t links = flow->links.count * (size_t)flow->info.directions * sizeof(wki_flow_link);
-    return SUMS_BYTES + population_bytes(flow) + wki_flow_cell_count(flow) + links;
+    return SUMS_BYTES + population_bytes(flow) + wki_flow_cell_count(flow) + links +
+           wki_flow_statistics_bytes(flow);
 }
 
 typedef struct {
@@ -81,11 +82,11 @@ static schedule schedule_for(const wk_flow *flow)
 {
     int ny = flow->geometry.size[1];
     int threads = wki_flow_host_threads(flow, wki_flow_cell_count(flow));
-    schedule s = {threads, flow->variant == MULTI_STEP ? STEPS_A_TRIP : 1, threads};
+    schedule s = {threads, flow->variant == MULTI_STEP ? STEPS_A_PASS : 1, threads};
     if (flow->variant != MULTI_STEP)
         return s;
-    if (flow->tuning.steps_per_trip)
-        s.steps = (int)wki_min((size_t)flow->tuning.steps_per_trip, MAX_STEPS_A_TRIP);
+    if (flow->tuning.steps_per_pass)
+        s.steps = (int)wki_min((size_t)flow->tuning.steps_per_pass, MAX_STEPS_A_PASS);
     if (flow->tuning.lines_per_task)
         s.bands = (int)wki_max((size_t)(ny / flow->tuning.lines_per_task), 1);
     s.steps = (int)wki_min((size_t)s.steps, (size_t)ny / (size_t)s.bands / 2 + 1);
@@ -118,19 +119,19 @@ static void stop(wk_flow *flow)
 /* One thread's view of a run. */
 typedef struct {
     const wki_flow_row_kernels *kernels;
-    wki_flow_pass passes[MAX_STEPS_A_TRIP + 1]; /* the steps of this trip, and the next */
+    wki_flow_row_step row_steps[MAX_STEPS_A_PASS + 1]; /* the steps of this pass, and the next */
     int steps;
-    int reach;      /* the layers round the owned cells that this trip's first step must take */
-    uint64_t *sums; /* this trip's */
+    int reach;      /* the layers round the owned cells that this pass's first step must take */
+    uint64_t *sums; /* this pass's */
     const wk_flow *caller; /* set on the thread that calls its meanwhile */
     size_t cells_since_call;
 } worker;
 
-static wki_flow_pass next_pass(wki_flow_pass pass)
+static wki_flow_row_step next_step(const wk_flow *flow, wki_flow_row_step pass)
 {
     for (int a = 1; a < 3; a++)
         pass.grid.shift[a] = wrap_once(pass.grid.shift[a] + 1, pass.grid.size[a]);
-    pass.step++;
+    pass.time = wki_flow_time_at(flow, pass.time.step + 1);
     return pass;
 }
 
@@ -144,7 +145,7 @@ static bool within_reach(const wki_flow_grid *grid, int axis, int i, int reach)
     return grid->owned_low[axis] - i <= reach && i - grid->owned_high[axis] < reach;
 }
 
-static void step_row(worker *w, const wki_flow_pass *pass, int t, int y, int z)
+static void step_row(worker *w, const wki_flow_row_step *pass, int t, int y, int z)
 {
     const wki_flow_grid *grid = &pass->grid;
     if (!within_reach(grid, 1, y, w->reach - t) || !within_reach(grid, 2, z, w->reach - t))
@@ -159,7 +160,7 @@ static void step_row(worker *w, const wki_flow_pass *pass, int t, int y, int z)
 static void take_row(worker *w, band b, int t, int y, int z)
 {
     if (y >= b.low + b.slope * t && y < b.high - b.slope * t)
-        step_row(w, &w->passes[t], t, wrap_any(y, w->passes[t].grid.size[1]), z);
+        step_row(w, &w->row_steps[t], t, wrap_any(y, w->row_steps[t].grid.size[1]), z);
 }
 
 /* A slice leans back by a row each step, so it needs nothing of the slices after it. Step t begins
@@ -167,7 +168,7 @@ static void take_row(worker *w, band b, int t, int y, int z)
  */
 static void sweep_slice(worker *w, band b, int first_row)
 {
-    int nz = w->passes[0].grid.size[2];
+    int nz = w->row_steps[0].grid.size[2];
     for (int wave = 0; wave < nz + 2 * w->steps; wave++)
         for (int t = 0, z = wave; t < w->steps && z >= t; t++, z--)
             for (int y = first_row - t; y < first_row + SLICE_ROWS - t && z < nz + t; y++)
@@ -177,7 +178,7 @@ static void sweep_slice(worker *w, band b, int first_row)
 static void sweep(worker *w, band b)
 {
     int end = b.slope > 0 ? b.high : b.high + 2 * w->steps;
-    if (w->passes[0].dims == 3) {
+    if (w->row_steps[0].dims == 3) {
         for (int first_row = b.low; first_row < end; first_row += SLICE_ROWS)
             sweep_slice(w, b, first_row);
     } else {
@@ -191,7 +192,7 @@ static void sweep(worker *w, band b)
 
 static void take_steps_in_bands(worker *w, int bands)
 {
-    int64_t ny = w->passes[0].grid.size[1];
+    int64_t ny = w->row_steps[0].grid.size[1];
 #pragma omp for schedule(static)
     for (int i = 0; i < bands; i++)
         sweep(w, (band){(int)(ny * i / bands), (int)(ny * (i + 1) / bands), 1});
@@ -202,7 +203,7 @@ static void take_steps_in_bands(worker *w, int bands)
 
 static void pass_over_rows(worker *w, unsigned phases)
 {
-    wki_flow_pass pass = w->passes[0];
+    wki_flow_row_step pass = w->row_steps[0];
     pass.phases = phases;
     size_t ny = (size_t)pass.grid.size[1];
 #pragma omp for schedule(static)
@@ -210,18 +211,18 @@ static void pass_over_rows(worker *w, unsigned phases)
         step_row(w, &pass, 0, (int)(row % ny), (int)(row / ny));
 }
 
-static void take_trip(worker *w, wki_flow_variant variant, int bands)
+static void take_pass(worker *w, const wk_flow *flow, int bands)
 {
     for (int t = 0; t < w->steps; t++)
-        w->passes[t + 1] = next_pass(w->passes[t]);
+        w->row_steps[t + 1] = next_step(flow, w->row_steps[t]);
     if (w->steps > 1)
         take_steps_in_bands(w, bands);
-    else if (variant != FOUR_KERNELS)
+    else if (flow->variant != FOUR_KERNELS)
         pass_over_rows(w, WHOLE_STEP);
     else
         for (unsigned phase = PROPAGATE; phase <= REDISTRIBUTE; phase *= 2)
             pass_over_rows(w, phase);
-    w->passes[0] = w->passes[w->steps];
+    w->row_steps[0] = w->row_steps[w->steps];
 }
 
 static const wki_flow_row_kernels *kernels_for(const wk_flow *flow)
@@ -229,51 +230,52 @@ static const wki_flow_row_kernels *kernels_for(const wk_flow *flow)
     return kernels_by_level[flow->ctx->simd][flow->info.precision == WK_FLOW_F64];
 }
 
-static wki_flow_pass first_pass(const wk_flow *flow, int done, wki_flow_constants *constants)
+static wki_flow_row_step first_step(const wk_flow *flow, int done, wki_flow_constants *constants)
 {
     kernels_for(flow)->prepare(flow->info.dimensions, &flow->physics, constants);
-    return (wki_flow_pass){.grid = flow->grid,
-                           .constants = constants,
-                           .average = flow->physics.average,
-                           .dims = flow->info.dimensions,
-                           .halves = flow->info.precision == WK_FLOW_F16,
-                           .phases = WHOLE_STEP,
-                           .step = flow->info.step + (uint64_t)done};
+    return (wki_flow_row_step){.grid = flow->grid,
+                               .constants = constants,
+                               .average = flow->physics.average,
+                               .dims = flow->info.dimensions,
+                               .halves = flow->info.precision == WK_FLOW_F16,
+                               .phases = WHOLE_STEP,
+                               .acceleration = flow->physics.acceleration,
+                               .time = wki_flow_time_at(flow, flow->info.step + (uint64_t)done)};
 }
 
 static wk_status step(wk_flow *flow, int done, int steps)
 {
     wki_flow_constants constants;
-    const wki_flow_pass first = first_pass(flow, done, &constants);
+    const wki_flow_row_step first = first_step(flow, done, &constants);
     schedule s = schedule_for(flow);
     flow->info.steps_per_trip = s.steps;
 
 #pragma omp parallel num_threads(s.threads)
     {
         unsigned setting = flush_subnormals();
-        uint64_t own_sums[STEPS_BETWEEN_LOOKS] = {0};
-        worker w = {.kernels = kernels_for(flow), .passes[0] = first};
+        uint64_t own_sums[STEPS_BETWEEN_CHECKS] = {0};
+        worker w = {.kernels = kernels_for(flow), .row_steps[0] = first};
         w.caller = flow->meanwhile && omp_get_thread_num() == 0 ? flow : NULL;
         for (int taken = 0; taken < steps; taken += w.steps) {
             w.steps = steps - taken < s.steps ? steps - taken : s.steps;
             w.reach = flow->reach + steps - 1 - taken;
             w.sums = own_sums + taken;
-            take_trip(&w, flow->variant, s.bands);
+            take_pass(&w, flow, s.bands);
         }
         restore_subnormals(setting);
 #pragma omp critical(wki_flow_tally)
         for (int i = 0; i < steps; i++)
             flow->sums[done + i] += own_sums[i];
         if (omp_get_thread_num() == 0)
-            flow->grid = w.passes[0].grid;
+            flow->grid = w.row_steps[0].grid;
     }
     return WK_OK;
 }
 
-static wk_status look(wk_flow *flow, int steps, uint64_t *sums, wki_flow_tally *tally)
+static wk_status check(wk_flow *flow, int steps, uint64_t *sums, wki_flow_tally *tally)
 {
     wki_flow_constants constants;
-    const wki_flow_pass pass = first_pass(flow, steps, &constants);
+    const wki_flow_row_step pass = first_step(flow, steps, &constants);
     const wki_flow_grid *grid = &pass.grid;
 #pragma omp parallel num_threads(schedule_for(flow).threads)
     {
@@ -282,7 +284,7 @@ static wk_status look(wk_flow *flow, int steps, uint64_t *sums, wki_flow_tally *
 #pragma omp for collapse(2) schedule(static) nowait
         for (int z = grid->owned_low[2]; z < grid->owned_high[2]; z++)
             for (int y = grid->owned_low[1]; y < grid->owned_high[1]; y++)
-                kernels_for(flow)->look(&pass, y, z, &own);
+                kernels_for(flow)->check(&pass, y, z, &own);
         restore_subnormals(setting);
 #pragma omp critical(wki_flow_tally)
         add_to_tally(tally, &own);
@@ -293,4 +295,4 @@ static wk_status look(wk_flow *flow, int steps, uint64_t *sums, wki_flow_tally *
 }
 
 const wki_flow_back_end wki_flow_cpu = {
-    memory_bytes, start, stop, step, look, wki_flow_host_copy, wki_flow_host_exchange};
+    memory_bytes, start, stop, step, check, wki_flow_host_copy, wki_flow_host_exchange, NULL};

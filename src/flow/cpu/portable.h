@@ -29,5 +29,5 @@ __attribute__((noinline, unused)) static lanes widen(const void *halves)
 
 __attribute__((noinline, unused)) static void narrow(void *halves, lanes v)
 {
-    EACH_LANE((uint16_t *)halves)[i] = wki_float_to_half((float)v[i]);
+    EACH_LANE((uint16_t *)halves)[i] = wki_truncate_to_half((float)v[i]);
 }

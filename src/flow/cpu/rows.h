@@ -6,7 +6,7 @@
 
 /* flow_constants, whose type depends on the precision. */
 typedef struct {
-    double space[48];
+    double space[80];
 } wki_flow_constants;
 
 typedef struct {
@@ -16,8 +16,9 @@ typedef struct {
     int dims;
     bool halves; /* FP16 storage */
     unsigned phases;
-    uint64_t step;
-} wki_flow_pass;
+    const double *acceleration;
+    wki_flow_time time;
+} wki_flow_row_step;
 
 /* Rows stream along y and z by the grid's shift. Along x its shift stays 1, and the populations
  * move within their row, so that stores are aligned. A row has ROW_ALIGNMENT spare places on each
@@ -26,8 +27,8 @@ typedef struct {
     void (*prepare)(int dims, const wki_flow_physics *physics, wki_flow_constants *constants);
 
     /* Gives the fixed-point sum of the averaged quantity before the step. */
-    uint64_t (*step)(const wki_flow_pass *pass, int y, int z);
-    void (*look)(const wki_flow_pass *pass, int y, int z, wki_flow_tally *tally);
+    uint64_t (*step)(const wki_flow_row_step *now, int y, int z);
+    void (*check)(const wki_flow_row_step *now, int y, int z, wki_flow_tally *tally);
 } wki_flow_row_kernels;
 
 extern const wki_flow_row_kernels wki_flow_portable_32, wki_flow_portable_64, wki_flow_avx2_32,

@@ -8,9 +8,9 @@
 /* What comes back after each run of steps, through the mailbox. */
 typedef struct {
     wki_flow_tally tally;
-    uint64_t sums[STEPS_BETWEEN_LOOKS];
+    uint64_t sums[STEPS_BETWEEN_CHECKS];
 } report;
-_Static_assert(sizeof(report) <= WKI_MAILBOX_BYTES, "look more often");
+_Static_assert(sizeof(report) <= WKI_MAILBOX_BYTES, "check more often");
 
 static const wki_flow_kernels *kernels_for(const wk_flow *flow)
 {
@@ -26,7 +26,7 @@ static bool may_have_links(const wk_flow *flow)
     static const wki_flow_motion still;
     bool may = flow->link_rows || flow->crossings.count;
     for (int face = 0; face < FACES; face++)
-        may = may || flow->faces[face].kind == MOVING_WALL || flow->faces[face].kind == INLET;
+        may = may || flow->faces[face].kind == MOVING_WALL || flow->faces[face].kind >= INLET;
     for (int body = 0; body < WK_MAX_BODIES; body++)
         may = may ||
               memcmp((const char *)&flow->motions[body], (const char *)&still, sizeof still) != 0;
@@ -60,7 +60,7 @@ static size_t memory_bytes(const wk_flow *flow)
 {
     wki_flow_grid grid = flow->geometry;
     void *spare = NULL;
-    return lay_out(flow, NULL, &grid, &spare);
+    return lay_out(flow, NULL, &grid, &spare) + wki_flow_statistics_bytes(flow);
 }
 
 static wk_status upload(wk_flow *flow, const void *to, const void *from, size_t bytes)
@@ -81,9 +81,16 @@ static wk_status set_up(wk_flow *flow, const void *populations)
     wk_status st = wki_gpu_alloc(ctx, WK_DEVICE, memory_bytes(flow), &flow->memory);
     if (st != WK_OK)
         return st;
-    lay_out(flow, flow->memory, grid, &flow->spare_populations);
+    size_t used = lay_out(flow, flow->memory, grid, &flow->spare_populations);
     flow->sums = ((report *)flow->memory)->sums;
     st = wki_cuda_check(ctx, clear_report(flow), "clearing the sums");
+    if (st == WK_OK && flow->keeps_statistics) {
+        flow->statistics = (wki_flow_statistics *)((char *)flow->memory + used);
+        st = wki_cuda_check(ctx,
+                            cudaMemsetAsync(flow->statistics, 0, wki_flow_statistics_bytes(flow),
+                                            wki_cuda_of(ctx)->stream),
+                            "clearing the means");
+    }
     if (st == WK_OK)
         st = upload(flow, grid->kinds, flow->kinds, cells);
     if (st == WK_OK && flow->link_rows)
@@ -112,7 +119,7 @@ static void stop(wk_flow *flow)
     flow->memory = NULL;
 }
 
-static void finish_trip(wk_flow *flow)
+static void finish_pass(wk_flow *flow)
 {
     wki_flow_grid *grid = &flow->grid;
     if (flow->info.in_place) {
@@ -129,12 +136,12 @@ static cudaError_t queue_steps(wk_flow *flow, int done, int end)
 {
     cudaError_t error = cudaSuccess;
     while (done < end && error == cudaSuccess) {
-        wki_flow_trip trip = {flow->spare_populations, flow->info.step + (uint64_t)done,
+        wki_flow_pass pass = {flow->spare_populations, flow->info.step + (uint64_t)done,
                               (int)wki_min((size_t)(end - done), (size_t)flow->info.steps_per_trip),
                               flow->sums + done};
-        error = kernels_for(flow)->take_trip(flow, trip);
-        finish_trip(flow);
-        done += trip.steps;
+        error = kernels_for(flow)->take_pass(flow, pass);
+        finish_pass(flow);
+        done += pass.steps;
     }
     return error;
 }
@@ -149,25 +156,25 @@ static wk_status step(wk_flow *flow, int done, int steps)
         ctx, wki_cuda_check(ctx, queue_steps(flow, done, done + steps), "stepping the flow"));
 }
 
-static cudaError_t queue_look(const wk_flow *flow, int steps)
+static cudaError_t queue_check(const wk_flow *flow, int steps)
 {
     const wki_cuda_device *gpu = wki_cuda_of(flow->ctx);
     report *d_report = flow->memory;
     cudaError_t error =
-        kernels_for(flow)->look(flow, flow->info.step + (uint64_t)steps, &d_report->tally);
+        kernels_for(flow)->check(flow, flow->info.step + (uint64_t)steps, &d_report->tally);
     if (error == cudaSuccess)
         error = cudaMemcpyAsync(gpu->mailbox, d_report, sizeof *d_report, cudaMemcpyDeviceToHost,
                                 gpu->stream);
     return error == cudaSuccess ? clear_report(flow) : error;
 }
 
-static wk_status look(wk_flow *flow, int steps, uint64_t *sums, wki_flow_tally *tally)
+static wk_status check(wk_flow *flow, int steps, uint64_t *sums, wki_flow_tally *tally)
 {
     wk_context *ctx = flow->ctx;
     wk_status st = wki_gpu_enter(ctx);
     if (st != WK_OK)
         return st;
-    st = wki_cuda_check(ctx, queue_look(flow, steps), "looking at the flow");
+    st = wki_cuda_check(ctx, queue_check(flow, steps), "checking the flow");
     if (st == WK_OK)
         st = wki_gpu_wait(ctx);
     if (st == WK_OK) {
@@ -224,4 +231,15 @@ static wk_status exchange(wk_flow *flow, const wki_flow_cells *cells, void *arra
     return wki_gpu_leave(flow->ctx, exchange_through_scratch(flow, *cells, array, kind, to_grid));
 }
 
-const wki_flow_back_end wki_flow_cuda = {memory_bytes, start, stop, step, look, copy, exchange};
+static wk_status sample(wk_flow *flow, float weight)
+{
+    wk_context *ctx = flow->ctx;
+    wk_status st = wki_gpu_enter(ctx);
+    if (st != WK_OK)
+        return st;
+    return wki_gpu_leave(
+        ctx, wki_cuda_check(ctx, kernels_for(flow)->sample(flow, weight), "sampling the flow"));
+}
+
+const wki_flow_back_end wki_flow_cuda = {memory_bytes, start, stop,     step,
+                                         check,        copy,  exchange, sample};

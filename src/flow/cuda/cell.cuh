@@ -3,6 +3,7 @@
 #define WKI_FLOW_GPU_CELL_CUH
 
 #include "backends/cuda/launch.cuh"
+#include "flow/cuda/passes.h"
 
 #include <cmath>
 
@@ -60,22 +61,28 @@ WKI_DEVICE real widen(stored value)
     return HALVES ? (real)value * (1 / HALF_SCALE) : (real)value;
 }
 
-WKI_DEVICE stored narrow(real value)
+/* Direction q of a cell's populations, as stored. */
+template <typename T = stored> WKI_DEVICE T narrow(const real *f, int q, const flow_instant &now)
 {
-    return (stored)(HALVES ? value * HALF_SCALE : value);
+    if constexpr (sizeof(T) < sizeof(real))
+        return truncate_to_half(__uint_as_float(__float_as_uint(f[q] * HALF_SCALE) +
+                                                DITHER_OF(now.step_hash, __float_as_uint(f[0]))),
+                                T());
+    else
+        return f[q];
 }
 
 namespace
 {
 /* What every kernel that steps is given. */
-struct trip {
+struct pass_args {
     wki_flow_grid grid;
     flow_constants k;
     stored *from[MAX_DIRECTIONS], *to[MAX_DIRECTIONS]; /* where each direction begins */
-    fixed_sum *sums;                                   /* by step of the trip */
-    uint32_t step;
+    fixed_sum *sums;                                   /* by step of the pass */
     int steps;
     bool sums_speed, extras, in_place;
+    flow_instant instants[MOST_PATCH_STEPS]; /* by step of the pass */
 };
 } // namespace
 
@@ -97,45 +104,51 @@ WKI_DEVICE void add_from_warp(fixed_sum *total, fixed_sum value)
         atomicAdd(total, value);
 }
 
-WKI_DEVICE void drive_cell(const trip &t, real *f)
+WKI_DEVICE void drive_cell(const pass_args &t, int level, real *f)
 {
     WKI_UNROLL
-    for (int q = 0; q < direction_count(2); q++)
-        f[q] = widen(narrow(f[q]));
+    for (int q = direction_count(2) - 1; q >= 0;
+         q--) /* the rest population decides the others' rounding */
+        f[q] = widen(narrow(f, q, t.instants[level]));
     redistribute(&t.k, f);
 }
 
-/* In these two, the cell is at the trip's level-th step. number() gives its number, and counts()
+/* In these two, the cell is at the pass's level-th step. number() gives its number, and counts()
  * whether this thread, of all that work on it, adds it to the sums; few cells need to ask. */
 
 /* For a fluid cell. */
 template <int DIMS, typename Number, typename Counts>
-WKI_DEVICE void after_collision(const trip &t, unsigned kind, int level, Number number,
-                                Counts counts, const flow_moments &m, real *f)
+WKI_DEVICE void after_collision(const pass_args &t, unsigned kind, int level, Number number,
+                                Counts counts, const flow_moments &m, flow_memory memory, real *f)
 {
     if (kind & CELL_AVERAGED && counts())
         atomicAdd(t.sums + level, to_fixed(t.k, m.momentum[0] * m.per_density));
     if (kind & CELL_DEPARTURES)
         correct_departures(DIMS, links_of(DIMS, &t.grid, number()), f);
+    if (memory.faces)
+        leave_faces(DIMS, &t.k, memory, f);
     if (DIMS == 2 && kind & CELL_DRIVEN)
-        drive_cell(t, f);
+        drive_cell(t, level, f);
 }
 
 /* Everything but the streaming. Gives what the cell adds to the sum of speeds. */
 template <int DIMS, typename Number, typename Counts>
-WKI_DEVICE fixed_sum update_cell(const trip &t, unsigned kind, int level, Number number,
+WKI_DEVICE fixed_sum update_cell(const pass_args &t, unsigned kind, int level, Number number,
                                  Counts counts, real *f)
 {
+    const flow_instant *now = &t.instants[level];
+    flow_memory memory = {0, 0};
     if (kind & (CELL_SOLID | BEFORE_COLLISION)) {
         if (kind & CELL_SOLID) {
             turn_round(DIMS, f);
             return 0;
         }
-        before_collision(DIMS, &t.k, &t.grid, kind, number(), t.step + (uint32_t)level, f);
+        memory = before_collision(DIMS, &t.k, now, &t.grid, kind, number(), f);
     }
-    flow_moments m = t.extras ? relax(DIMS, &t.k, true, f, f) : relax(DIMS, &t.k, false, f, f);
+    flow_moments m =
+        t.extras ? relax(DIMS, &t.k, now, true, f, f) : relax(DIMS, &t.k, now, false, f, f);
     if (kind)
-        after_collision<DIMS>(t, kind, level, number, counts, m, f);
+        after_collision<DIMS>(t, kind, level, number, counts, m, memory, f);
     return t.sums_speed && counts() ? to_fixed(t.k, speed_of(&m)) : 0;
 }
 

@@ -1,5 +1,5 @@
 /* The kernels in which a thread takes one cell at a time: a step as four kernels or as one, the
- * look for divergence, and moving populations in and out. */
+ * stability check, and moving populations in and out. */
 #ifndef WKI_FLOW_GPU_CELLS_CUH
 #define WKI_FLOW_GPU_CELLS_CUH
 
@@ -56,7 +56,7 @@ struct cell_homes {
     }
 };
 
-template <int DIMS> WKI_DEVICE void load_cell(const trip &t, const int at[3], real *f)
+template <int DIMS> WKI_DEVICE void load_cell(const pass_args &t, const int at[3], real *f)
 {
     cell_homes homes(t.grid, at);
     WKI_UNROLL
@@ -65,20 +65,20 @@ template <int DIMS> WKI_DEVICE void load_cell(const trip &t, const int at[3], re
 }
 
 /* Unshifted, or in place back where they were read. */
-template <int DIMS> WKI_DEVICE void store_cell(const trip &t, const int at[3], const real *f)
+template <int DIMS> WKI_DEVICE void store_cell(const pass_args &t, const int at[3], const real *f)
 {
     if (!t.in_place) {
         size_t cell = cell_number(&t.grid, at[0], at[1], at[2]);
         WKI_UNROLL
         for (int q = 0; q < direction_count(DIMS); q++)
-            t.to[q][cell] = narrow(f[q]);
+            t.to[q][cell] = narrow(f, q, t.instants[0]);
     } else {
         /* Working the addresses out again is cheaper than holding them through the collision. */
         int again[3] = {unforeseen(at[0]), unforeseen(at[1]), unforeseen(at[2])};
         cell_homes homes(t.grid, again);
         WKI_UNROLL
         for (int q = 0; q < direction_count(DIMS); q++)
-            t.to[q][homes.of(q)] = narrow(f[q]);
+            t.to[q][homes.of(q)] = narrow(f, q, t.instants[0]);
     }
 }
 
@@ -97,7 +97,7 @@ WKI_DEVICE void add_from_block(fixed_sum *total, fixed_sum value)
 
 template <int DIMS, bool STRIDES, int MOST_THREADS>
 static __global__ void __launch_bounds__(MOST_THREADS)
-    fused_step(const __grid_constant__ trip t, cell_cover cover)
+    fused_step(const __grid_constant__ pass_args t, cell_cover cover)
 {
     await_earlier_work();
     fixed_sum speeds = 0;
@@ -117,7 +117,7 @@ static __global__ void __launch_bounds__(MOST_THREADS)
 /* One of the four kernels. All but the first are given the array that it wrote, to work in. */
 template <int DIMS>
 static __global__ void __launch_bounds__(1024)
-    part_of_step(const __grid_constant__ trip t, cell_cover cover, unsigned phase)
+    part_of_step(const __grid_constant__ pass_args t, cell_cover cover, unsigned phase)
 {
     await_earlier_work();
     fixed_sum speeds = 0;
@@ -141,16 +141,16 @@ static __global__ void __launch_bounds__(1024)
         add_from_block(t.sums, speeds);
 }
 
-constexpr int LOOK_THREADS = 256;
+constexpr int CHECK_THREADS = 256;
 
 template <int DIMS>
-static __global__ void __launch_bounds__(LOOK_THREADS)
-    look_at_cells(const __grid_constant__ trip t, cell_cover cover, wki_flow_tally *tally)
+static __global__ void __launch_bounds__(CHECK_THREADS)
+    check_cells(const __grid_constant__ pass_args t, cell_cover cover, wki_flow_tally *tally)
 {
     await_earlier_work();
     fixed_sum mass = 0;
     fixed_sum averaged = 0;
-    fixed_sum unsound = 0;
+    fixed_sum diverged = 0;
     real fastest = 0;
     for_own_cells<true>(t.grid, cover, [&](const int *at) {
         if (!owns_cell(&t.grid, at))
@@ -160,8 +160,8 @@ static __global__ void __launch_bounds__(LOOK_THREADS)
         unsigned kind = t.grid.kinds[cell];
         load_cell<DIMS>(t, at, f);
         if (!(kind & CELL_SOLID))
-            before_collision(DIMS, &t.k, &t.grid, kind, cell, t.step, f);
-        flow_moments m = moments_of(DIMS, &t.k, t.k.forced, f);
+            before_collision(DIMS, &t.k, t.instants, &t.grid, kind, cell, f);
+        flow_moments m = moments_of(DIMS, &t.k, t.instants, t.k.forced, f);
         mass += to_fixed(t.k, m.excess);
         if (kind & CELL_SOLID)
             return;
@@ -170,16 +170,40 @@ static __global__ void __launch_bounds__(LOOK_THREADS)
             averaged += to_fixed(t.k, t.sums_speed ? speed : m.momentum[0] * m.per_density);
         fastest = speed > fastest ? speed : fastest;
         if (!(m.excess > -1 && speed < 1))
-            unsound = max(unsound, ~(fixed_sum)cell);
+            diverged = max(diverged, ~(fixed_sum)cell);
     });
     add_from_warp(reinterpret_cast<fixed_sum *>(&tally->excess_mass), mass);
     add_from_warp(reinterpret_cast<fixed_sum *>(&tally->averaged), averaged);
     fixed_sum top_speed = ~warp_min(~(uint64_t)to_fixed(t.k, fastest));
-    unsound = ~warp_min(~(uint64_t)unsound);
+    diverged = ~warp_min(~(uint64_t)diverged);
     if (lane_index() == 0) {
         atomicMax(reinterpret_cast<fixed_sum *>(&tally->max_speed), top_speed);
-        atomicMax(reinterpret_cast<fixed_sum *>(&tally->unsound), unsound);
+        atomicMax(reinterpret_cast<fixed_sum *>(&tally->diverged), diverged);
     }
+}
+
+template <int DIMS>
+static __global__ void __launch_bounds__(CHECK_THREADS)
+    sample_cells(const __grid_constant__ pass_args t, cell_cover cover,
+                 wki_flow_statistics *statistics, float weight)
+{
+    await_earlier_work();
+    for_own_cells<true>(t.grid, cover, [&](const int *at) {
+        size_t cell = cell_number(&t.grid, at[0], at[1], at[2]);
+        unsigned kind = t.grid.kinds[cell];
+        if (kind & CELL_SOLID || !owns_cell(&t.grid, at))
+            return;
+        real f[MAX_DIRECTIONS];
+        wki_flow_statistics own = statistics[cell];
+        load_cell<DIMS>(t, at, f);
+        before_collision(DIMS, &t.k, t.instants, &t.grid, kind, cell, f);
+        flow_moments m = moments_of(DIMS, &t.k, t.instants, t.k.forced, f);
+        const float state[4] = {(float)m.excess, (float)(m.momentum[0] * m.per_density),
+                                (float)(m.momentum[1] * m.per_density),
+                                (float)(m.momentum[2] * m.per_density)};
+        add_sample(&own, state, weight);
+        statistics[cell] = own;
+    });
 }
 
 constexpr int COPY_THREADS = 256;

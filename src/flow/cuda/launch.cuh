@@ -14,16 +14,19 @@ static void point_at(stored *(&directions)[MAX_DIRECTIONS], const wk_flow *flow,
         directions[q] = static_cast<stored *>(populations) + q * flow->grid.direction_stride;
 }
 
-static trip describe_trip(const wk_flow *flow, wki_flow_trip given)
+static pass_args describe_pass(const wk_flow *flow, wki_flow_pass given)
 {
-    trip t = {};
+    pass_args t = {};
     t.grid = flow->grid;
     t.k = make_constants(flow->info.dimensions, &flow->physics);
     point_at(t.from, flow, flow->grid.populations);
     t.in_place = !given.to;
     point_at(t.to, flow, t.in_place ? flow->grid.populations : given.to);
     t.sums = reinterpret_cast<fixed_sum *>(given.d_sums);
-    t.step = ramp_step(given.step);
+    for (int i = 0; i == 0 || i < given.steps; i++) {
+        wki_flow_time time = wki_flow_time_at(flow, given.step + (uint64_t)i);
+        t.instants[i] = make_instant(&t.k, flow->physics.acceleration, &time);
+    }
     t.steps = given.steps;
     t.sums_speed = flow->physics.average == WK_FLOW_MEAN_SPEED;
     t.extras = has_extras(&t.k);
@@ -42,7 +45,7 @@ static int resident_blocks(const wki_cuda_device *gpu, Kernel *kernel, launch_sh
     return blocks;
 }
 
-/* ---- One step a trip ---- */
+/* ---- One step a pass ---- */
 
 static cell_cover cover_cells(const wk_flow *flow, const unsigned block[2],
                               const unsigned blocks[2])
@@ -80,7 +83,7 @@ template <int DIMS> static auto fused_kernel(const wk_flow *flow, cell_cover cov
                                                       : fused_step<DIMS, true, 1024>;
 }
 
-template <int DIMS> static cudaError_t take_one_step(const wk_flow *flow, trip t)
+template <int DIMS> static cudaError_t take_one_step(const wk_flow *flow, pass_args t)
 {
     const wki_cuda_device *gpu = wki_cuda_of(flow->ctx);
     cell_cover cover = cover_cells(flow, flow->block, flow->blocks);
@@ -97,7 +100,7 @@ template <int DIMS> static cudaError_t take_one_step(const wk_flow *flow, trip t
     return error;
 }
 
-/* ---- Several steps a trip ---- */
+/* ---- Several steps a pass ---- */
 
 static launch_shape strip_launch(const wk_flow *flow, int steps, size_t tasks)
 {
@@ -105,7 +108,7 @@ static launch_shape strip_launch(const wk_flow *flow, int steps, size_t tasks)
             strip_shared_bytes(steps, flow->physics.average == WK_FLOW_MEAN_SPEED)};
 }
 
-static cudaError_t step_in_strips(const wk_flow *flow, trip t)
+static cudaError_t step_in_strips(const wk_flow *flow, pass_args t)
 {
     int rim = (int)wki_round_up((size_t)t.steps - 1, CELLS);
     size_t strips = wki_divide_up((size_t)flow->grid.size[0], (size_t)(STRIP_CELLS - 2 * rim));
@@ -133,7 +136,7 @@ static launch_shape patch_launch(const wk_flow *flow, int steps)
             PATCH_THREADS, patch_shared_bytes((width + rims) * (height + rims))};
 }
 
-static cudaError_t step_in_patches(const wk_flow *flow, trip t)
+static cudaError_t step_in_patches(const wk_flow *flow, pass_args t)
 {
     int width = flow->tuning.patch_width;
     patch_cover cover = {width, flow->tuning.lines_per_task,
@@ -149,7 +152,7 @@ static launch_shape tile_launch(size_t blocks)
     return {blocks, tile::THREADS, tile::SHARED_BYTES + 2 * tile::OUTER_CELLS};
 }
 
-static cudaError_t step_in_tiles(const wk_flow *flow, trip t)
+static cudaError_t step_in_tiles(const wk_flow *flow, pass_args t)
 {
     const int *size = flow->grid.size;
     tile_cover cover = {{(int)wki_divide_up((size_t)size[0], tile::WIDTH),
@@ -161,7 +164,7 @@ static cudaError_t step_in_tiles(const wk_flow *flow, trip t)
 }
 
 /* Settles flow->tuning, and gives the warps on a multiprocessor; 0 where no such kernel can run. */
-static int plan_trips(wk_flow *flow)
+static int plan_passes(wk_flow *flow)
 {
     const wki_cuda_device *gpu = wki_cuda_of(flow->ctx);
     wki_flow_tuning *plan = &flow->tuning;
@@ -177,8 +180,8 @@ static int plan_trips(wk_flow *flow)
     size_t room = gpu->block_shared_bytes - patch_shared_bytes(0);
     wki_flow_plan_flat(flow, room / (patch_shared_bytes(1) - patch_shared_bytes(0)), PATCH_THREADS);
     if (plan->walk == IN_STRIPS)
-        return resident_blocks(gpu, step_strips, strip_launch(flow, plan->steps_per_trip, 1));
-    return resident_blocks(gpu, step_patches, patch_launch(flow, plan->steps_per_trip)) *
+        return resident_blocks(gpu, step_strips, strip_launch(flow, plan->steps_per_pass, 1));
+    return resident_blocks(gpu, step_patches, patch_launch(flow, plan->steps_per_pass)) *
            PATCH_THREADS / WARP_LANES;
 }
 
@@ -189,8 +192,8 @@ template <int DIMS> static cudaError_t choose_for(wk_flow *flow)
     wk_flow_info *info = &flow->info;
     info->warps_per_multiprocessor = 0;
     if (flow->variant == MULTI_STEP && !info->in_place)
-        info->warps_per_multiprocessor = plan_trips(flow);
-    info->steps_per_trip = flow->tuning.steps_per_trip;
+        info->warps_per_multiprocessor = plan_passes(flow);
+    info->steps_per_trip = flow->tuning.steps_per_pass;
     if (info->warps_per_multiprocessor == 0) {
         const wki_cuda_device *gpu = wki_cuda_of(flow->ctx);
         cell_cover cover = cover_cells(flow, flow->block, flow->blocks);
@@ -225,9 +228,9 @@ static cudaError_t fill(const wk_flow *flow, const void *populations)
     return error;
 }
 
-static cudaError_t take_trip(const wk_flow *flow, wki_flow_trip given)
+static cudaError_t take_pass(const wk_flow *flow, wki_flow_pass given)
 {
-    trip t = describe_trip(flow, given);
+    pass_args t = describe_pass(flow, given);
     if (t.steps == 1)
         return flow->info.dimensions == 2 ? take_one_step<2>(flow, t) : take_one_step<3>(flow, t);
     if (flow->info.dimensions == 3)
@@ -235,7 +238,7 @@ static cudaError_t take_trip(const wk_flow *flow, wki_flow_trip given)
     return flow->tuning.walk == IN_STRIPS ? step_in_strips(flow, t) : step_in_patches(flow, t);
 }
 
-static cudaError_t look(const wk_flow *flow, uint64_t step, wki_flow_tally *d_tally)
+static cudaError_t check(const wk_flow *flow, uint64_t step, wki_flow_tally *d_tally)
 {
     /* Few blocks, since every warp ends with atomics on the same four numbers. */
     const wki_cuda_device *gpu = wki_cuda_of(flow->ctx);
@@ -244,9 +247,19 @@ static cudaError_t look(const wk_flow *flow, uint64_t step, wki_flow_tally *d_ta
     size_t most_blocks = (size_t)gpu->multiprocessors * 16;
     cover.blocks[0] = (unsigned)wki_min(cover.blocks[0], most_blocks);
     cover.blocks[1] = (unsigned)wki_min(cover.blocks[1], most_blocks / cover.blocks[0]);
-    return launch_chained(gpu, flow->info.dimensions == 2 ? look_at_cells<2> : look_at_cells<3>,
-                          shape_of(cover), describe_trip(flow, {nullptr, step, 0, nullptr}), cover,
+    return launch_chained(gpu, flow->info.dimensions == 2 ? check_cells<2> : check_cells<3>,
+                          shape_of(cover), describe_pass(flow, {nullptr, step, 0, nullptr}), cover,
                           d_tally);
+}
+
+static cudaError_t sample(const wk_flow *flow, float weight)
+{
+    const unsigned unset[2] = {0, 0};
+    cell_cover cover = cover_cells(flow, unset, unset);
+    return launch_chained(
+        wki_cuda_of(flow->ctx), flow->info.dimensions == 2 ? sample_cells<2> : sample_cells<3>,
+        shape_of(cover), describe_pass(flow, {nullptr, flow->info.step, 0, nullptr}), cover,
+        flow->statistics, weight);
 }
 
 static cudaError_t copy(const wk_flow *flow, const wki_flow_copy *box)
@@ -264,4 +277,4 @@ static cudaError_t exchange(const wk_flow *flow, const wki_flow_cells *cells, vo
                           flow->info.directions, static_cast<stored *>(d_array), to_grid);
 }
 
-extern "C" const wki_flow_kernels TABLE = {choose, fill, take_trip, look, copy, exchange};
+extern "C" const wki_flow_kernels TABLE = {choose, fill, take_pass, check, copy, exchange, sample};

@@ -35,18 +35,18 @@ static int parts_of(int count, size_t parts)
 static double patch_cycles(wki_flow_tuning p, int threads)
 {
     double cycles = BLOCK_CYCLES;
-    for (int rim = 0; rim < p.steps_per_trip; rim++) {
-        double cells = (double)(p.patch_width + (rim ? 2 * (p.steps_per_trip - 1) : 0)) *
+    for (int rim = 0; rim < p.steps_per_pass; rim++) {
+        double cells = (double)(p.patch_width + (rim ? 2 * (p.steps_per_pass - 1) : 0)) *
                        (p.lines_per_task + 2 * rim);
         cycles += fmax(cells * STEP_CYCLES, ceil(cells / threads) * ROUND_CYCLES);
-        cycles += rim == 0 || rim == p.steps_per_trip - 1 ? cells * MOVE_CYCLES : 0;
+        cycles += rim == 0 || rim == p.steps_per_pass - 1 ? cells * MOVE_CYCLES : 0;
     }
     return cycles;
 }
 
 static bool patch_fits(wki_flow_tuning p, size_t patch_cells)
 {
-    size_t rims = 2 * (size_t)(p.steps_per_trip - 1);
+    size_t rims = 2 * (size_t)(p.steps_per_pass - 1);
     return p.patch_width <= WIDEST_PATCH &&
            ((size_t)p.patch_width + rims) * ((size_t)p.lines_per_task + rims) <= patch_cells;
 }
@@ -69,10 +69,10 @@ static wki_flow_tuning best_patches(const wk_flow *flow, int fewest_steps, int m
                 continue;
             wki_flow_tuning p = {fewest_steps, parts_of(size[1], down), IN_PATCHES,
                                  least(width, size[0])};
-            for (; p.steps_per_trip <= most_steps && patch_fits(p, patch_cells);
-                 p.steps_per_trip++) {
+            for (; p.steps_per_pass <= most_steps && patch_fits(p, patch_cells);
+                 p.steps_per_pass++) {
                 double a_step =
-                    (KERNEL_CYCLES + (double)waves * patch_cycles(p, threads)) / p.steps_per_trip;
+                    (KERNEL_CYCLES + (double)waves * patch_cycles(p, threads)) / p.steps_per_pass;
                 best = a_step < fastest ? p : best;
                 fastest = fmin(a_step, fastest);
             }
@@ -90,26 +90,26 @@ void wki_flow_plan_flat(wk_flow *flow, size_t patch_cells, int patch_threads)
     if (side >= MOST_STRIP_STEPS &&
         (plan->walk == IN_STRIPS || (plan->walk == ANY_WALK && large))) {
         plan->walk = IN_STRIPS;
-        plan->steps_per_trip =
-            plan->steps_per_trip ? least(plan->steps_per_trip, MOST_STRIP_STEPS) : STRIP_STEPS;
+        plan->steps_per_pass =
+            plan->steps_per_pass ? least(plan->steps_per_pass, MOST_STRIP_STEPS) : STRIP_STEPS;
         if (!plan->lines_per_task)
             plan->lines_per_task = STRIP_ROWS;
         return;
     }
     int most_steps =
-        least(plan->steps_per_trip ? plan->steps_per_trip : MOST_PATCH_STEPS, side + 1);
+        least(plan->steps_per_pass ? plan->steps_per_pass : MOST_PATCH_STEPS, side + 1);
     plan->walk = IN_PATCHES;
-    plan->steps_per_trip = plan->steps_per_trip ? most_steps : 0;
-    if (!plan->steps_per_trip || !plan->patch_width || !plan->lines_per_task ||
+    plan->steps_per_pass = plan->steps_per_pass ? most_steps : 0;
+    if (!plan->steps_per_pass || !plan->patch_width || !plan->lines_per_task ||
         !patch_fits(*plan, patch_cells))
-        *plan = best_patches(flow, plan->steps_per_trip ? most_steps : 2, most_steps, patch_cells,
+        *plan = best_patches(flow, plan->steps_per_pass ? most_steps : 2, most_steps, patch_cells,
                              patch_threads);
 }
 
 void wki_flow_plan_tiles(wk_flow *flow, int width, int height, size_t at_once)
 {
     const int *size = flow->grid.size;
-    flow->tuning.steps_per_trip = 2;
+    flow->tuning.steps_per_pass = 2;
     if (flow->tuning.lines_per_task)
         return;
 

@@ -1,7 +1,7 @@
-/* Sizing the tasks of the kernels that take several steps a trip. Both calls settle flow->tuning.
+/* Sizing the tasks of the kernels that take several steps a pass. Both calls settle flow->tuning.
  */
-#ifndef WKI_FLOW_GPU_TRIPS_H
-#define WKI_FLOW_GPU_TRIPS_H
+#ifndef WKI_FLOW_GPU_PASSES_H
+#define WKI_FLOW_GPU_PASSES_H
 
 #include "flow/solver.h"
 

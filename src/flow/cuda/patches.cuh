@@ -1,4 +1,4 @@
-/* Several D2Q9 steps for each trip through memory, on grids too small to give every warp a long
+/* Several D2Q9 steps for each pass through memory, on grids too small to give every warp a long
  * strip.
  *
  * A block reads a patch of the grid and a rim round it, and steps it in shared memory; the rim gets
@@ -68,7 +68,7 @@ template <typename Visit> WKI_DEVICE void for_cells_in(int width, int height, Vi
 
 /* Each of these three gives the thread's sum of speeds. */
 
-WKI_DEVICE fixed_sum take_first_step(const trip &t, const patch &p)
+WKI_DEVICE fixed_sum take_first_step(const pass_args &t, const patch &p)
 {
     const wki_flow_grid &grid = t.grid;
     fixed_sum speeds = 0;
@@ -90,13 +90,13 @@ WKI_DEVICE fixed_sum take_first_step(const trip &t, const patch &p)
         p.kinds[own] = (uint16_t)(kind | (counted ? COUNTED : 0));
         WKI_UNROLL
         for (int q = 0; q < D2Q9; q++)
-            p.populations[p.home(q, 0) + own] = narrow(f[q]);
+            p.populations[p.home(q, 0) + own] = narrow(f, q, t.instants[0]);
     });
     return speeds;
 }
 
 /* The spoilt cells at the rows' ends go along, which costs less than finding them. */
-WKI_DEVICE fixed_sum take_middle_step(const trip &t, const patch &p, int level)
+WKI_DEVICE fixed_sum take_middle_step(const pass_args &t, const patch &p, int level)
 {
     int first = level * (p.width + 1);
     int own = first + (int)threadIdx.x;
@@ -117,14 +117,14 @@ WKI_DEVICE fixed_sum take_middle_step(const trip &t, const patch &p, int level)
             t, kind & ~COUNTED, level, number, [&] { return kind & COUNTED; }, f);
         WKI_UNROLL
         for (int q = 0; q < D2Q9; q++) {
-            *kept[q] = narrow(f[q]);
+            *kept[q] = narrow(f, q, t.instants[level]);
             kept[q] += PATCH_THREADS;
         }
     }
     return speeds;
 }
 
-WKI_DEVICE fixed_sum take_last_step(const trip &t, const patch &p)
+WKI_DEVICE fixed_sum take_last_step(const pass_args &t, const patch &p)
 {
     fixed_sum speeds = 0;
     for_cells_in(p.width - 2 * p.rim, p.height - 2 * p.rim, [&](int x, int y) {
@@ -140,13 +140,13 @@ WKI_DEVICE fixed_sum take_last_step(const trip &t, const patch &p)
             t, kind & ~COUNTED, p.rim, known(cell), [&] { return kind & COUNTED; }, f);
         WKI_UNROLL
         for (int q = 0; q < D2Q9; q++)
-            t.to[q][cell] = narrow(f[q]);
+            t.to[q][cell] = narrow(f, q, t.instants[p.rim]);
     });
     return speeds;
 }
 
 /* Every thread of the block must call this. */
-WKI_DEVICE void end_step(const trip &t, patch_speeds &speeds, int level, fixed_sum speed)
+WKI_DEVICE void end_step(const pass_args &t, patch_speeds &speeds, int level, fixed_sum speed)
 {
     if (t.sums_speed) {
         speed = warp_total(speed);
@@ -156,9 +156,9 @@ WKI_DEVICE void end_step(const trip &t, patch_speeds &speeds, int level, fixed_s
     __syncthreads();
 }
 
-/* The trip has at least two steps, and its rim is no wider than the grid. */
+/* The pass has at least two steps, and its rim is no wider than the grid. */
 static __global__ void __launch_bounds__(PATCH_THREADS, 1)
-    step_patches(const __grid_constant__ trip t, patch_cover cover)
+    step_patches(const __grid_constant__ pass_args t, patch_cover cover)
 {
     int rim = t.steps - 1;
     int left = (int)blockIdx.x % cover.across * cover.width;

@@ -1,7 +1,7 @@
 /* The solver for a grid that is too large for the GPU.
  *
  * The populations stay on the host, laid out as on the GPU. In a pass, one slab after another goes
- * to a window on the GPU with a margin on either side, takes several steps, is looked at, and comes
+ * to a window on the GPU with a margin on either side, takes several steps, is checked, and comes
  * back over its old self. Its neighbours need the old lines for their margins, so those are set
  * aside first. A line is a row in two dimensions, and a plane in three. */
 #include "core/device.h"
@@ -53,8 +53,8 @@ static wk_status start(wk_flow *flow, const void *populations)
     if (st != WK_OK)
         return st;
     ring r = ring_of(flow);
-    flow->sums = memset(flow->memory, 0, STEPS_BETWEEN_LOOKS * sizeof *flow->sums);
-    flow->grid.populations = flow->sums + STEPS_BETWEEN_LOOKS;
+    flow->sums = memset(flow->memory, 0, STEPS_BETWEEN_CHECKS * sizeof *flow->sums);
+    flow->grid.populations = flow->sums + STEPS_BETWEEN_CHECKS;
     flow->grid.pitch = flow->grid.cell_pitch;
     flow->grid.direction_stride = (size_t)(r.lines + 2 * r.margin) * r.line_cells;
     wki_flow_host_fill(flow, populations);
@@ -146,20 +146,20 @@ static wk_status take_slab(const ring *r, int low, int high, int done, int steps
     window->info.step = flow->info.step + (uint64_t)done;
     window->grid.owned_low[r->axis] = r->margin;
     window->grid.owned_high[r->axis] = r->margin + high - low;
-    uint64_t sums[STEPS_BETWEEN_LOOKS];
+    uint64_t sums[STEPS_BETWEEN_CHECKS];
     wki_flow_tally tally = {0};
     wk_status st = send_slab(r, low, high, steps > 0);
     if (st == WK_OK)
         st = window->back_end->step(window, 0, steps);
     if (st == WK_OK)
-        st = window->back_end->look(window, steps, sums, &tally);
+        st = window->back_end->check(window, steps, sums, &tally);
     if (st != WK_OK)
         return st;
     for (int i = 0; i < steps; i++)
         flow->sums[done + i] += sums[i];
-    if (tally.unsound)
-        tally.unsound =
-            ~(~tally.unsound - (size_t)r->margin * r->line_cells + (size_t)low * r->line_cells);
+    if (tally.diverged)
+        tally.diverged =
+            ~(~tally.diverged - (size_t)r->margin * r->line_cells + (size_t)low * r->line_cells);
     add_to_tally(&flow->slabs.tally, &tally);
     return steps > 0 ? fetch_slab(r, low, high) : WK_OK;
 }
@@ -178,7 +178,7 @@ static wk_status take_pass(wk_flow *flow, int done, int steps)
     return wki_gpu_leave(flow->ctx, st);
 }
 
-/* No steps are a pass too, for the look that follows. */
+/* No steps are a pass too, for the check that follows. */
 static wk_status step(wk_flow *flow, int done, int steps)
 {
     wk_status st = WK_OK;
@@ -191,7 +191,7 @@ static wk_status step(wk_flow *flow, int done, int steps)
     return st;
 }
 
-static wk_status look(wk_flow *flow, int steps, uint64_t *sums, wki_flow_tally *tally)
+static wk_status check(wk_flow *flow, int steps, uint64_t *sums, wki_flow_tally *tally)
 {
     *tally = flow->slabs.tally;
     memcpy(sums, flow->sums, (size_t)steps * sizeof *sums);
@@ -220,5 +220,5 @@ static wk_status exchange(wk_flow *flow, const wki_flow_cells *cells, void *arra
     return wki_gpu_leave(ctx, st);
 }
 
-const wki_flow_back_end wki_flow_cuda_slabs = {memory_bytes,       start,   stop, step, look,
-                                               wki_flow_host_copy, exchange};
+const wki_flow_back_end wki_flow_cuda_slabs = {memory_bytes,       start,    stop, step, check,
+                                               wki_flow_host_copy, exchange, NULL};

@@ -1,4 +1,4 @@
-/* Several D2Q9 steps for each trip through memory.
+/* Several D2Q9 steps for each pass through memory.
  *
  * A warp walks up a strip of the grid, each lane holding a few cells of a row. Every row that it
  * reads sets off a cascade: step 1 of that row, step 2 of the row below, and so on; the last is
@@ -59,7 +59,7 @@ struct fetched_row {
     uint32_t kinds;
 };
 
-WKI_DEVICE void fetch_row(const trip &t, const lane_place &lane, int y, fetched_row &row)
+WKI_DEVICE void fetch_row(const pass_args &t, const lane_place &lane, int y, fetched_row &row)
 {
     auto start_of = [&](int q) {
         return (cell_index)stored_at(&t.grid, q, 1, y) * (cell_index)t.grid.pitch;
@@ -133,7 +133,7 @@ struct row_place {
 
 /* These two take f through a step, and give the sum of speeds. */
 
-WKI_DEVICE fixed_sum update_any_row(const trip &t, const lane_place &lane, row_place row,
+WKI_DEVICE fixed_sum update_any_row(const pass_args &t, const lane_place &lane, row_place row,
                                     uint32_t kinds, real (&f)[CELLS][D2Q9])
 {
     fixed_sum speeds = 0;
@@ -149,12 +149,12 @@ WKI_DEVICE fixed_sum update_any_row(const trip &t, const lane_place &lane, row_p
 }
 
 /* Without a branch between them, a lane's collisions overlap. */
-WKI_DEVICE fixed_sum update_plain_row(const trip &t, row_place row, real (&f)[CELLS][D2Q9])
+WKI_DEVICE fixed_sum update_plain_row(const pass_args &t, row_place row, real (&f)[CELLS][D2Q9])
 {
     flow_moments m[CELLS];
     WKI_UNROLL
     for (int i = 0; i < CELLS; i++)
-        m[i] = relax(2, &t.k, false, f[i], f[i]);
+        m[i] = relax(2, &t.k, t.instants, false, f[i], f[i]);
     fixed_sum speeds = 0;
     if (t.sums_speed) {
         WKI_UNROLL
@@ -166,28 +166,29 @@ WKI_DEVICE fixed_sum update_plain_row(const trip &t, row_place row, real (&f)[CE
     return speeds;
 }
 
-/* Every lane must call this. Parks what f sends up or sideways, and replaces it with what arrives
+/* Every lane must call this. Buffers what f sends up or sideways, and replaces it with what arrives
  * in the row below. parity alternates from row to row. */
-WKI_DEVICE void pass_down(waiting_rows &waiting, int parity, real (&f)[CELLS][D2Q9])
+WKI_DEVICE void pass_down(waiting_rows &waiting, int parity, const flow_instant &now,
+                          real (&f)[CELLS][D2Q9])
 {
     int lane = lane_index();
     WKI_UNROLL
-    for (int q = 0; q < D2Q9; q++) {
+    for (int q = D2Q9 - 1; q >= 0; q--) { /* the rest population decides the others' rounding */
         pack<real> sent;
         WKI_UNROLL
         for (int i = 0; i < CELLS; i++)
-            sent.of[i] = widen(narrow(f[i][q]));
+            sent.of[i] = widen(narrow(f[i], q, now));
         int slot = lattice_c(q, 0) + 1;
-        pack<real> &parked =
+        pack<real> &buffered =
             lattice_c(q, 1) == 0 ? waiting.level[slot][lane] : waiting.rising[parity][slot][lane];
-        pack<real> arriving = lattice_c(q, 1) < 0 ? sent : parked;
+        pack<real> arriving = lattice_c(q, 1) < 0 ? sent : buffered;
         if (lattice_c(q, 1) >= 0)
-            parked = sent;
+            buffered = sent;
         stream_sideways(q, arriving, f);
     }
 }
 
-WKI_DEVICE void write_row(const trip &t, int x, int y, const real (&f)[CELLS][D2Q9])
+WKI_DEVICE void write_row(const pass_args &t, int x, int y, const real (&f)[CELLS][D2Q9])
 {
     cell_index cell = (cell_index)x + (cell_index)y * (cell_index)t.grid.pitch;
     WKI_UNROLL
@@ -195,12 +196,12 @@ WKI_DEVICE void write_row(const trip &t, int x, int y, const real (&f)[CELLS][D2
         pack<stored> out;
         WKI_UNROLL
         for (int i = 0; i < CELLS; i++)
-            out.of[i] = narrow(f[i][q]);
+            out.of[i] = narrow(f[i], q, t.instants[t.steps - 1]);
         *reinterpret_cast<pack<stored> *>(t.to[q] + cell) = out;
     }
 }
 
-WKI_DEVICE fixed_sum &lane_speeds(const trip &t, int level)
+WKI_DEVICE fixed_sum &lane_speeds(const pass_args &t, int level)
 {
     auto *all = reinterpret_cast<fixed_sum *>(&launch_shared<waiting_rows>() + (t.steps - 1));
     return all[level * WARP_LANES + lane_index()];
@@ -208,7 +209,7 @@ WKI_DEVICE fixed_sum &lane_speeds(const trip &t, int level)
 
 /* Every lane must call this. Takes f, which follows so many rows, down through the steps; true if
  * it comes out of the last. A step has its first sound row two rows after the one before. */
-WKI_DEVICE bool cascade(const trip &t, const lane_place &lane, row_place row, int taken,
+WKI_DEVICE bool cascade(const pass_args &t, const lane_place &lane, row_place row, int taken,
                         uint32_t kinds, real (&f)[CELLS][D2Q9])
 {
 #pragma unroll 1
@@ -221,7 +222,7 @@ WKI_DEVICE bool cascade(const trip &t, const lane_place &lane, row_place row, in
         if (row.level == t.steps - 1)
             return true;
         waiting_rows &waiting = (&launch_shared<waiting_rows>())[row.level];
-        pass_down(waiting, taken & 1, f);
+        pass_down(waiting, taken & 1, t.instants[row.level], f);
         uint32_t kinds_below = waiting.kinds[lane_index()];
         waiting.kinds[lane_index()] = kinds;
         kinds = kinds_below;
@@ -231,7 +232,7 @@ WKI_DEVICE bool cascade(const trip &t, const lane_place &lane, row_place row, in
 
 /* A block is one warp. The grid is at least MOST_STRIP_STEPS cells each way. */
 static __global__ void __launch_bounds__(WARP_LANES, 12)
-    step_strips(const __grid_constant__ trip t, strip_cover cover)
+    step_strips(const __grid_constant__ pass_args t, strip_cover cover)
 {
     const int nx = t.grid.size[0];
     const int ny = t.grid.size[1];

@@ -1,4 +1,4 @@
-/* Two D3Q19 steps for each trip through memory.
+/* Two D3Q19 steps for each pass through memory.
  *
  * A block walks up a column of the grid, a tile of each plane. It takes the tile and a rim of one
  * cell through the first step, a thread a cell, and leaves the result in shared memory. The plane
@@ -44,7 +44,7 @@ struct fetched_cell {
     unsigned kind;
 };
 
-WKI_DEVICE void fetch_cell(const trip &t, const plane_offsets &at, int z, fetched_cell &cell)
+WKI_DEVICE void fetch_cell(const pass_args &t, const plane_offsets &at, int z, fetched_cell &cell)
 {
     auto plane = (cell_index)t.grid.pitch * (cell_index)t.grid.size[1];
     cell.kind = t.grid.kinds[(cell_index)z * plane + at.x[1] + at.row[1]];
@@ -56,7 +56,7 @@ WKI_DEVICE void fetch_cell(const trip &t, const plane_offsets &at, int z, fetche
 
 template <typename Tile>
 static __global__ void __launch_bounds__(Tile::THREADS, 1)
-    step_tiles(const __grid_constant__ trip t, tile_cover cover)
+    step_tiles(const __grid_constant__ pass_args t, tile_cover cover)
 {
     const wki_flow_grid &grid = t.grid;
     stored *planes = &launch_shared<stored>();
@@ -113,7 +113,7 @@ static __global__ void __launch_bounds__(Tile::THREADS, 1)
             WKI_UNROLL
             for (int q = 0; q < D3Q19; q++)
                 planes[shared_plane(q, turn_of_2, turn_of_3) * Tile::OUTER_CELLS + thread] =
-                    narrow(f[q]);
+                    narrow(f, q, t.instants[0]);
         }
         __syncthreads();
 
@@ -137,7 +137,7 @@ static __global__ void __launch_bounds__(Tile::THREADS, 1)
             speeds[1] += update_cell<3>(t, kind, 1, known(cell), counts, f);
             WKI_UNROLL
             for (int q = 0; q < D3Q19; q++)
-                t.to[q][cell] = narrow(f[q]);
+                t.to[q][cell] = narrow(f, q, t.instants[1]);
         }
     }
     if (t.sums_speed) {

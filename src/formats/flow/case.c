@@ -2,6 +2,7 @@
 #include "formats/flow/case.h"
 
 #include "core/memory.h"
+#include "flow/solver.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -33,7 +34,7 @@ wk_status wki_case_open(wk_context *ctx, const char *name, wk_flow_case **flow_c
         .slice_axis = 2,
     };
     for (int face = 0; face < WKI_FACES; face++)
-        c->faces[face].kind = WKI_PERIODIC;
+        c->faces[face] = (wki_case_face){WKI_PERIODIC, .mean_share = 1, .held_share = 1};
     *flow_case = c;
     return WK_OK;
 }
@@ -41,7 +42,7 @@ wk_status wki_case_open(wk_context *ctx, const char *name, wk_flow_case **flow_c
 wk_status wki_case_finish(wk_status st, wk_flow_case **flow_case)
 {
     static const char *const dialects[] = {"ini", "bristol", "anb"};
-    static const char *const kinds[] = {"wall", "inlet", "outlet", "periodic"};
+    static const char *const kinds[] = {"wall", "inlet", "outlet", "periodic", "slip"};
     wk_flow_case *c = *flow_case;
     if (st == WK_OK) {
         c->info.dialect = dialects[c->dialect];
@@ -67,6 +68,15 @@ void wk_flow_case_close(wk_flow_case *c)
         wk_shape_close(c->obstacles[i].shape);
         wki_buffer_free(&c->obstacles[i].cells);
     }
+    for (int face = 0; face < WKI_FACES; face++) {
+        wk_shape_close(c->faces[face].window);
+        wki_signal_free(&c->faces[face].varying.signal);
+    }
+    for (int axis = 0; axis < 3; axis++)
+        wki_signal_free(&c->varying_acceleration[axis].signal);
+    wki_ini_free(&c->ini);
+    wki_strings_free(&c->refusals);
+    wki_strings_free(&c->inputs);
     free(c->obstacles);
     free(c->probes);
     free(c->profiles);
@@ -106,7 +116,7 @@ const wki_case_obstacle *wki_obstacle_at(const wk_flow_case *c, const double poi
                        (int64_t)floor(point[2])};
     for (size_t i = c->obstacle_count; i-- > 0;) {
         const wki_case_obstacle *o = &c->obstacles[i];
-        if (wk_shape_contains(o->shape, point) ||
+        if (wki_obstacle_holds(o, point) ||
             (o->cells.used &&
              bsearch(cell, o->cells.data, o->cells.used / sizeof cell, sizeof cell, compare_cells)))
             return o;
@@ -128,25 +138,64 @@ static bool is_zero(const double vector[3])
     return vector[0] == 0 && vector[1] == 0 && vector[2] == 0;
 }
 
+/* The solver's factor is the value less offset, over scale. */
+static wk_status vary(const wk_flow_case *c, wk_flow *flow, int target,
+                      const wki_case_signal *value, double offset, double scale)
+{
+    wki_signal signal = value->signal;
+    signal.time_step = c->info.time_step;
+    signal.offset = offset / signal.scale;
+    signal.scale = scale / signal.scale;
+    return wki_varies(value) && scale != 0 ? wki_flow_vary(flow, target, &signal) : WK_OK;
+}
+
+static double greatest(const wki_case_signal *value)
+{
+    return -value->low > value->high ? value->low : value->high;
+}
+
+static wk_status set_outlet(const wk_flow_case *c, wk_flow *flow, wk_flow_face face)
+{
+    const wki_case_face *f = &c->faces[face];
+    double stream[3], above = f->pressure - c->base_pressure;
+    if (wki_varies(&f->varying))
+        above = fmax(f->varying.high - c->base_pressure, c->base_pressure - f->varying.low);
+    double density = c->lattice_density + 3 * above / c->unit.pressure * f->held_share;
+    if (c->first_rules)
+        return wk_flow_set_outlet(flow, face, density);
+    wk_status st = wk_flow_set_open(
+        flow, face, density, f->has_stream ? scaled(f->velocity, c->unit.speed, stream) : NULL,
+        f->absorption);
+    return st == WK_OK ? vary(c, flow, (int)face, &f->varying, c->base_pressure, above) : st;
+}
+
 static wk_status set_face(const wk_flow_case *c, wk_flow *flow, wk_flow_face face)
 {
     const wki_case_face *f = &c->faces[face];
+    if (f->kind == WKI_OUTLET)
+        return set_outlet(c, flow, face);
+    if (f->kind == WKI_SLIP || f->kind == WKI_PERIODIC)
+        return f->kind == WKI_SLIP ? wk_flow_set_slip(flow, face) : WK_OK;
     double velocity[3];
     scaled(f->velocity, c->unit.speed, velocity);
-    if (f->kind == WKI_WALL)
-        return wk_flow_set_wall(flow, face, is_zero(velocity) ? NULL : velocity);
-    if (f->kind == WKI_INLET)
-        return wk_flow_set_inlet(flow, face, velocity,
-                                 f->parabolic ? WK_FLOW_PARABOLIC : WK_FLOW_UNIFORM);
-    double excess = 3 * (f->pressure - c->base_pressure) / c->unit.pressure;
-    return f->kind == WKI_OUTLET ? wk_flow_set_outlet(flow, face, c->lattice_density + excess)
-                                 : WK_OK;
+    wk_status st = f->kind == WKI_WALL
+                       ? wk_flow_set_wall(flow, face, is_zero(velocity) ? NULL : velocity)
+                       : wk_flow_set_inlet(flow, face, velocity,
+                                           f->parabolic ? WK_FLOW_PARABOLIC : WK_FLOW_UNIFORM);
+    if (st == WK_OK && f->window)
+        st = wk_flow_confine_inlet(flow, face, f->window);
+    if (st == WK_OK && f->flow_rate > 0)
+        st = wk_flow_set_flow_rate(flow, face, f->flow_rate / (c->unit.speed * c->unit.area));
+    return st == WK_OK ? vary(c, flow, (int)face, &f->varying, 0, greatest(&f->varying)) : st;
 }
 
 static wk_status set_modern(const wk_flow_case *c, wk_flow *flow)
 {
     double vector[3];
+    flow->first_rules = c->first_rules;
     wk_status st = wk_flow_set_trt(flow, c->magic);
+    if (st == WK_OK)
+        st = wk_flow_set_statistics(flow, c->mean_fields);
     if (st == WK_OK)
         st = wk_flow_set_smagorinsky(flow, c->smagorinsky);
     if (st == WK_OK)
@@ -160,6 +209,9 @@ static wk_status set_modern(const wk_flow_case *c, wk_flow *flow)
         st = wk_flow_set_ramp(flow, c->info.ramp_steps);
     for (int face = 0; st == WK_OK && face < WKI_FACES; face++)
         st = set_face(c, flow, (wk_flow_face)face);
+    for (int axis = 0; st == WK_OK && axis < 3; axis++)
+        st = vary(c, flow, WK_FLOW_ACCELERATION_X + axis, &c->varying_acceleration[axis], 0,
+                  c->acceleration[axis]);
     return st;
 }
 
@@ -188,6 +240,8 @@ wk_status wk_flow_case_open_solver(const wk_flow_case *c, wk_flow **flow)
         *flow = NULL;
     if (!c || !flow)
         return c ? wki_fail(c->ctx, WK_BAD_ARGUMENT, "flow is NULL") : WK_BAD_ARGUMENT;
+    if (c->refusals.count && !c->first_rules)
+        return wki_fail(c->ctx, WK_BAD_INPUT, "%s: %s", c->name, c->refusals.items[0]);
     wk_status st = wk_flow_open(c->ctx, c->grid[0], c->grid[1], c->grid[2], flow);
     if (st == WK_OK)
         st = wk_flow_set_precision(*flow, c->precision);
@@ -209,7 +263,9 @@ static wk_status add_obstacle(const wk_flow_case *c, wk_flow *flow, int body)
     const wki_case_obstacle *o = &c->obstacles[body];
     wk_status st = WK_OK;
     if (o->shape)
-        st = wk_flow_add_solid(flow, body, o->shape, o->staircase ? WK_FLOW_STAIRCASE : 0);
+        st = wk_flow_add_solid(flow, body, o->shape,
+                               (o->staircase ? WK_FLOW_STAIRCASE : 0U) |
+                                   (o->inverted ? WK_FLOW_INVERT : 0U));
     else if (o->cells.used)
         st = wk_flow_add_cells(flow, body, o->cells.data, o->cells.used / sizeof(int64_t[3]));
     double velocity[3], spin[3];

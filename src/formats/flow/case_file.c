@@ -1,19 +1,19 @@
-/* A case file: its sections and keys, the domain, the faces, the run and its outputs. */
+/* A case file: its sections and keys, the domain, the run and its outputs. */
 #include "core/memory.h"
 #include "formats/flow/case.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
-#define FACE_KEYS "type velocity mean_velocity profile pressure"
+#define FACE_KEYS                                                                                  \
+    "type velocity mean_velocity flow_rate profile low high centre radius diameter period "        \
+    "pressure absorption"
 
 static const wki_ini_kind kinds[] = {
     {"domain", .keys = "units size cell_size cells"},
     {"fluid", .keys = "density viscosity dynamic_viscosity reynolds omega acceleration "
-                      "initial_velocity"},
+                      "initial_velocity period"},
     {"left", .keys = FACE_KEYS},
     {"right", .keys = FACE_KEYS},
     {"bottom", .keys = FACE_KEYS},
@@ -22,14 +22,14 @@ static const wki_ini_kind kinds[] = {
     {"front", .keys = FACE_KEYS},
     {"obstacle",
      "shape low high centre radius diameter from to points file invert scale length rotate offset "
-     "staircase velocity spin",
+     "staircase velocity spin size threshold",
      .named = true},
-    {"reference", .keys = "length velocity area"},
+    {"reference", .keys = "length velocity area centre"},
     {"solver", .keys = "collision magic smagorinsky incompressible precision lattice_velocity "
                        "time_step relaxation_time ramp"},
     {"run", .keys = "time steps steady steady_every checkpoint_every"},
     {"output", .keys = "formats every history_every wall_shear slice_x slice_y slice_z speed_range "
-                       "vorticity_range pressure_range"},
+                       "vorticity_range pressure_range mean_from"},
     {"probes", .keys = NULL},
     {"profile", "from to points", .named = true},
     {0},
@@ -64,7 +64,8 @@ void wki_read_name(wki_ini *ini, const wki_ini_section *section, const char *giv
     for (char *at = name; *at; at++) {
         if (*at == ' ')
             *at = '_';
-        if (!(*at & 0x80) && !isalnum((unsigned char)*at) && !strchr("_-.", *at))
+        if (!(*at & 0x80) &&
+            !strchr("abcdefghijklmnopqrstuvwxyz0123456789_-.", wki_ascii_lower(*at)))
             wki_ini_fail(ini, section, section->kind->keys ? NULL : given,
                          "a name has only letters, digits, blanks and _ - . and \"%s\" has more",
                          given);
@@ -73,7 +74,17 @@ void wki_read_name(wki_ini *ini, const wki_ini_section *section, const char *giv
         wki_ini_fail(ini, section, NULL, "a name here is not UTF-8: save the file as that");
 }
 
-/* ---- The domain and its faces ---- */
+bool wki_find_file(wk_flow_case *c, wki_ini *ini, wki_ini_section *section, const char *key,
+                   const char *name, char path[PATH_MAX])
+{
+    const char *slash = strrchr(c->name, '/');
+    int folder = slash && *name != '/' ? (int)(slash + 1 - c->name) : 0;
+    if (snprintf(path, PATH_MAX, "%.*s%s", folder, c->name, name) >= PATH_MAX)
+        return wki_ini_fail(ini, section, key, "the path is too long");
+    return wki_ini_check(ini, section, key, wki_strings_format(c->ctx, &c->inputs, "%s", path));
+}
+
+/* ---- The domain ---- */
 
 static void read_domain(wk_flow_case *c, wki_ini *ini)
 {
@@ -114,94 +125,6 @@ static void read_domain(wk_flow_case *c, wki_ini *ini)
     }
 }
 
-double wki_mean_share(const wk_flow_case *c, int face)
-{
-    double share = 1;
-    for (int axis = 0; c->faces[face].parabolic && axis < 3; axis++)
-        if (axis != face / 2 && wki_face_is_solid(c, 2 * axis) &&
-            wki_face_is_solid(c, 2 * axis + 1))
-            share *= 2.0 / 3;
-    return share;
-}
-
-static void read_inlet(wk_flow_case *c, wki_ini *ini, wki_ini_section *s, int face)
-{
-    wki_case_face *f = &c->faces[face];
-    int profile = 0;
-    wki_ini_choice(ini, s, "profile", "uniform parabolic", &profile);
-    f->parabolic = profile;
-    if (f->parabolic && wki_mean_share(c, face) == 1)
-        wki_ini_fail(ini, s, "profile", "a parabolic profile needs walls on two opposite sides");
-    wki_ini_at_most_one(ini, s, "velocity mean_velocity");
-    bool mean = wki_ini_has(s, "mean_velocity");
-    const char *key = mean ? "mean_velocity" : "velocity";
-    double given[3] = {0};
-    size_t axes = (size_t)c->info.dimensions;
-    wki_ini_require(ini, s, key);
-    size_t count = wki_ini_numbers(ini, s, key, WKI_SPEED, 1, axes, given);
-    if (count > 1 && count < axes)
-        wki_ini_fail(ini, s, key, "%s takes a speed into the domain, or three numbers", key);
-    for (int axis = 0; axis < 3; axis++) {
-        double inward = axis != face / 2 ? 0 : face % 2 ? -given[0] : given[0];
-        f->velocity[axis] =
-            (count == 1 ? inward : given[axis]) / (mean ? wki_mean_share(c, face) : 1);
-    }
-}
-
-static void read_face(wk_flow_case *c, wki_ini *ini, wki_ini_section *s, int face)
-{
-    static const char *const described[] = {"a wall", "an inlet", "an outlet", "a periodic face"};
-    wki_case_face *f = &c->faces[face];
-    size_t axes = (size_t)c->info.dimensions;
-    if (f->kind == WKI_INLET)
-        read_inlet(c, ini, s, face);
-    if (f->kind == WKI_OUTLET)
-        wki_ini_numbers(ini, s, "pressure", WKI_PRESSURE, 1, 1, &f->pressure);
-    if (f->kind == WKI_WALL &&
-        wki_ini_numbers(ini, s, "velocity", WKI_SPEED, axes, axes, f->velocity) &&
-        f->velocity[face / 2] != 0)
-        wki_ini_fail(ini, s, "velocity",
-                     "a wall slides in its own plane, so its velocity along %c is 0; for flow "
-                     "through it, use type = inlet",
-                     "xyz"[face / 2]);
-    wki_ini_refuse_unused(ini, s, described[f->kind]);
-}
-
-/* A face without a section is a wall, unless it lies opposite a periodic one. */
-static void read_kinds(wk_flow_case *c, wki_ini *ini, wki_ini_section *const pair[2], int axis)
-{
-    int kind[2] = {WKI_WALL, WKI_WALL};
-    for (int side = 0; side < 2; side++)
-        if (pair[side] && wki_ini_require(ini, pair[side], "type"))
-            wki_ini_choice(ini, pair[side], "type", "wall inlet outlet periodic", &kind[side]);
-    for (int side = 0; side < 2; side++) {
-        if (kind[!side] == WKI_PERIODIC && pair[side] && kind[side] != WKI_PERIODIC)
-            wki_ini_fail(ini, pair[side], "type", "[%s] is periodic, so this face must be as well",
-                         wki_face_names[2 * axis + !side]);
-        c->faces[2 * axis + side].kind =
-            kind[!side] == WKI_PERIODIC ? WKI_PERIODIC : (wki_face_kind)kind[side];
-    }
-    c->info.origin[axis] = wki_face_is_solid(c, 2 * axis);
-    c->grid[axis] = c->info.origin[axis] + c->info.cells[axis] + wki_face_is_solid(c, 2 * axis + 1);
-}
-
-static void read_faces(wk_flow_case *c, wki_ini *ini)
-{
-    wki_ini_section *sections[WKI_FACES];
-    for (int face = 0; face < WKI_FACES; face++) {
-        sections[face] = wki_ini_section_of(ini, wki_face_names[face]);
-        if (sections[face] && face >= 2 * c->info.dimensions)
-            wki_ini_fail(ini, sections[face], NULL,
-                         "[%s] is a face of three dimensions, and size has two numbers",
-                         wki_face_names[face]);
-    }
-    for (int axis = 0; axis < c->info.dimensions; axis++)
-        read_kinds(c, ini, sections + 2 * axis, axis);
-    for (int face = 0; face < WKI_FACES; face++)
-        if (sections[face])
-            read_face(c, ini, sections[face], face);
-}
-
 /* ---- The run ---- */
 
 static void read_solver(wk_flow_case *c, wki_ini *ini)
@@ -225,10 +148,11 @@ static void read_solver(wk_flow_case *c, wki_ini *ini)
         wki_ini_fail(ini, s, "magic", "magic does not apply to bgk: remove it");
 
     /* Between an inlet and an outlet, the lowest tone lasts 4 sqrt(3), or about 7, steps a cell. A
-     * ramp of that length hardly sounds it. */
+     * ramp of that length hardly sounds it. An inlet that varies is followed as it is given. */
     const double *u = c->initial_velocity;
     for (int face = 0; face < WKI_FACES && u[0] == 0 && u[1] == 0 && u[2] == 0; face++)
-        if (c->faces[face].kind == WKI_INLET && c->faces[face].velocity[face / 2] != 0)
+        if (c->faces[face].kind == WKI_INLET && c->faces[face].velocity[face / 2] != 0 &&
+            !wki_varies(&c->faces[face].varying))
             c->info.ramp_steps = wki_max(c->info.ramp_steps, 7 * c->info.cells[face / 2]);
     wki_ini_steps(ini, s, "ramp", c->info.time_step, &c->info.ramp_steps);
 }
@@ -277,11 +201,11 @@ static void read_point(const wk_flow_case *c, wki_ini *ini, wki_ini_section *s, 
     }
 }
 
-static void refuse_variants(wki_ini *ini, const wki_ini_section *s, const wki_case_line *lines,
-                            size_t last)
+static void refuse_repeated_name(wki_ini *ini, const wki_ini_section *s, const wki_case_line *lines,
+                                 size_t last)
 {
     for (size_t i = 0; i < last; i++)
-        if (strcasecmp(lines[i].name, lines[last].name) == 0)
+        if (wki_same_letters(lines[i].name, lines[last].name, SIZE_MAX))
             wki_ini_fail(ini, s, NULL, "two are called %s: rename one", lines[last].name);
 }
 
@@ -295,7 +219,7 @@ static void read_probes(wk_flow_case *c, wki_ini *ini)
         wki_case_line *probe = &c->probes[c->probe_count++];
         *probe = (wki_case_line){.points = 1};
         wki_read_name(ini, s, s->entries[i].key, i + 1, probe->name);
-        refuse_variants(ini, s, c->probes, i);
+        refuse_repeated_name(ini, s, c->probes, i);
         read_point(c, ini, s, s->entries[i].key, probe->from);
     }
 }
@@ -312,7 +236,7 @@ static void read_profiles(wk_flow_case *c, wki_ini *ini)
         wki_case_line *line = &c->profiles[c->profile_count++];
         *line = (wki_case_line){0};
         wki_read_name(ini, s, s->name, c->profile_count, line->name);
-        refuse_variants(ini, s, c->profiles, c->profile_count - 1);
+        refuse_repeated_name(ini, s, c->profiles, c->profile_count - 1);
         read_point(c, ini, s, "from", line->from);
         read_point(c, ini, s, "to", line->to);
         double length = hypot(hypot(line->to[0] - line->from[0], line->to[1] - line->from[1]),
@@ -352,6 +276,7 @@ static void read_output(wk_flow_case *c, wki_ini *ini)
     wki_ini_steps(ini, s, "every", c->info.time_step, &c->frame_steps);
     c->history_steps = USUAL_HISTORY_STEPS;
     read_interval(c, ini, s, "history_every", &c->history_steps);
+    c->mean_fields = wki_ini_steps(ini, s, "mean_from", c->info.time_step, &c->mean_from);
     c->wall_shear = c->info.dimensions == 2;
     wki_ini_flag(ini, s, "wall_shear", &c->wall_shear);
     for (int i = 0; i < WKI_PICTURES; i++)
@@ -362,17 +287,46 @@ static void read_output(wk_flow_case *c, wki_ini *ini)
     wki_ini_refuse_unused(ini, s, "two dimensions");
 }
 
-static wk_status read_case(wk_context *ctx, const wki_origin *origin, wk_flow_case **flow_case)
+static wk_status derive(wk_flow_case *c, wki_ini *ini)
 {
     static void (*const parts[])(wk_flow_case *, wki_ini *) = {
-        read_domain, read_faces,  wki_read_obstacles, wki_read_scales, read_solver,
-        read_run,    read_output, read_probes,        read_profiles};
-    wki_ini ini;
-    wki_ini_read(ctx, origin, kinds, &ini);
-    for (size_t i = 0; ini.status == WK_OK && i < WKI_COUNT_OF(parts); i++)
-        parts[i](*flow_case, &ini);
-    wki_ini_free(&ini);
-    return wki_case_finish(ini.status, flow_case);
+        read_domain,     wki_read_faces,     wki_read_obstacles, wki_settle_inlets,
+        wki_read_scales, wki_settle_outlets, read_solver,        read_run,
+        read_output,     read_probes,        read_profiles};
+    for (size_t i = 0; ini->status == WK_OK && i < WKI_COUNT_OF(parts); i++)
+        parts[i](c, ini);
+    return ini->status;
+}
+
+static wk_status read_case(wk_context *ctx, const wki_origin *origin, wk_flow_case **flow_case)
+{
+    wk_flow_case *c = *flow_case;
+    wki_ini_read(ctx, origin, kinds, &c->ini);
+    c->ini.name = c->name;
+    return wki_case_finish(derive(c, &c->ini), flow_case);
+}
+
+wk_status wki_case_change_rules(wk_flow_case *c, bool first_rules)
+{
+    if (c->dialect != WKI_INI || c->first_rules == first_rules)
+        return WK_OK;
+    wk_flow_case *other = NULL;
+    wki_ini ini = c->ini;
+    wk_status st = wki_case_open(c->ctx, c->name, &other);
+    if (st != WK_OK)
+        return st;
+    other->first_rules = first_rules;
+    st = wki_case_finish(derive(other, &ini), &other);
+    if (st != WK_OK)
+        return st;
+    wk_flow_case before = *c;
+    *c = *other;
+    *other = before;
+    c->name = before.name;
+    c->ini = before.ini;
+    other->ini = (wki_ini){0};
+    wk_flow_case_close(other);
+    return WK_OK;
 }
 
 wk_status wk_flow_case_read(wk_context *ctx, const char *path, wk_flow_case **flow_case)

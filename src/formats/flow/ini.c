@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 enum { MOST_SECTIONS = 1000, MOST_ENTRIES = 1000 };
 
@@ -17,7 +16,7 @@ enum { MOST_SECTIONS = 1000, MOST_ENTRIES = 1000 };
 static wki_ini_entry *find(const wki_ini_section *section, const char *key)
 {
     for (size_t i = 0; section && key && i < section->count; i++)
-        if (strcasecmp(section->entries[i].key, key) == 0)
+        if (wki_same_letters(section->entries[i].key, key, SIZE_MAX))
             return &section->entries[i];
     return NULL;
 }
@@ -149,7 +148,8 @@ static void add_entry(parser *p, const char *typed)
     char key[WKI_INI_NAME_BYTES];
     wki_ini_section *s = p->section;
     bool any = s && !s->kind->keys;
-    snprintf(key, sizeof key, "%s", !any && strcasecmp(typed, "center") == 0 ? "centre" : typed);
+    snprintf(key, sizeof key, "%s",
+             !any && wki_same_letters(typed, "center", SIZE_MAX) ? "centre" : typed);
     for (char *at = key; !any && *at; at++)
         if (*at == ' ' || *at == '-')
             *at = '_';
@@ -215,7 +215,8 @@ static bool next_line(parser *p)
         }
         bool keyed = memchr(line.begin, '=', wki_span_bytes(line)) ||
                      memchr(line.begin, ':', wki_span_bytes(line));
-        p->continues = !keyed && line.begin > start && p->entry && !isalpha((uint8_t)*line.begin);
+        p->continues = !keyed && line.begin > start && p->entry &&
+                       (uint8_t)(wki_ascii_lower(*line.begin) - 'a') >= 26;
         p->same_word = false;
         p->pending = line;
         return true;

@@ -81,8 +81,13 @@ typedef enum {
     WKI_VISCOSITY,
     WKI_DYNAMIC_VISCOSITY,
     WKI_SPIN,
+    WKI_FLOW_RATE,
+    WKI_FLAT_FLOW_RATE,
     WKI_ANGLE
 } wki_quantity;
+
+/* The factor of a unit, or 0. */
+double wki_unit_factor(wki_span text, wki_quantity quantity);
 
 /* From least to most numbers; gives how many. */
 size_t wki_ini_numbers(wki_ini *ini, wki_ini_section *section, const char *key,

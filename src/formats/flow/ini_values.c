@@ -45,13 +45,21 @@ static const struct {
     {"cP", WKI_DYNAMIC_VISCOSITY, 1e-3},
     {"rad/s", WKI_SPIN, 1},
     {"rpm", WKI_SPIN, M_PI / 30},
+    {"m3/s", WKI_FLOW_RATE, 1},
+    {"m3/h", WKI_FLOW_RATE, 1.0 / 3600},
+    {"L/s", WKI_FLOW_RATE, 1e-3},
+    {"L/min", WKI_FLOW_RATE, 1e-3 / 60},
+    {"mL/s", WKI_FLOW_RATE, 1e-6},
+    {"mL/min", WKI_FLOW_RATE, 1e-6 / 60},
+    {"uL/min", WKI_FLOW_RATE, 1e-9 / 60},
+    {"m2/s", WKI_FLAT_FLOW_RATE, 1},
     {"deg", WKI_ANGLE, 1},
 };
 
 /* ---- Numbers ---- */
 
-/* The factor of a unit, or 0. "m^2/s" is m2/s, and "Pa s" is Pa.s. */
-static double factor_of(wki_span text, wki_quantity quantity)
+/* "m^2/s" is m2/s, and "Pa s" is Pa.s. */
+double wki_unit_factor(wki_span text, wki_quantity quantity)
 {
     char name[16] = "";
     size_t length = 0;
@@ -116,7 +124,7 @@ static size_t numbers_in(wki_ini *ini, wki_ini_section *section, const char *key
             continue;
         }
         bool takes_unit = count > 0 && (ini->si || quantity == WKI_ANGLE);
-        factor = takes_unit ? factor_of((wki_span){word.begin, text.end}, quantity) : 0;
+        factor = takes_unit ? wki_unit_factor((wki_span){word.begin, text.end}, quantity) : 0;
         if (factor == 0)
             not_a_number(ini, section, key, quantity, word);
         break;

@@ -87,12 +87,7 @@ static wk_status read_pixels(png_structp png, png_infop info, reading *r)
         for (int pass = 0; pass < PNG_INTERLACE_ADAM7_PASSES; pass++)
             read_pass(png, r, PNG_PASS_START_COL(pass), PNG_PASS_START_ROW(pass),
                       PNG_PASS_COL_OFFSET(pass), PNG_PASS_ROW_OFFSET(pass));
-    if (memchr(mask->solid, 1, mask->width * mask->height))
-        return WK_OK;
-    return wki_fail(r->ctx, WK_BAD_INPUT,
-                    "%s has no solid pixel: those are the opaque ones %s than mid-grey, and "
-                    "invert takes the others",
-                    r->name, r->light_is_solid ? "lighter" : "darker");
+    return WK_OK;
 }
 
 static wk_status guarded(png_structp png, png_infop info, reading *r)
@@ -102,8 +97,8 @@ static wk_status guarded(png_structp png, png_infop info, reading *r)
     return read_pixels(png, info, r);
 }
 
-wk_status wki_read_mask(wk_context *ctx, const wki_origin *origin, bool light_is_solid,
-                        wki_mask *mask)
+wk_status wki_read_slice(wk_context *ctx, const wki_origin *origin, bool light_is_solid,
+                         wki_mask *mask)
 {
     wki_buffer bytes = {0};
     *mask = (wki_mask){0};
@@ -125,6 +120,18 @@ wk_status wki_read_mask(wk_context *ctx, const wki_origin *origin, bool light_is
     }
     wki_buffer_free(&bytes);
     return st;
+}
+
+wk_status wki_read_mask(wk_context *ctx, const wki_origin *origin, bool light_is_solid,
+                        wki_mask *mask)
+{
+    wk_status st = wki_read_slice(ctx, origin, light_is_solid, mask);
+    if (st != WK_OK || memchr(mask->solid, 1, mask->width * mask->height))
+        return st;
+    return wki_fail(ctx, WK_BAD_INPUT,
+                    "%s has no solid pixel: those are the opaque ones %s than mid-grey, and "
+                    "invert takes the others",
+                    origin->name, light_is_solid ? "lighter" : "darker");
 }
 
 wk_status wk_shape_read_png(wk_context *ctx, const char *path, const double low[2],

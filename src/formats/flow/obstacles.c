@@ -1,5 +1,7 @@
 /* A case file's obstacles, made into shapes in the solver's coordinates. */
 #include "core/memory.h"
+#include "flow/box.h"
+#include "flow/shape.h"
 #include "formats/flow/case.h"
 #include "formats/flow/shape_files.h"
 
@@ -8,7 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 typedef struct {
     wk_flow_case *c;
@@ -36,13 +37,12 @@ static bool find_file(reading *r, wki_origin *origin)
                            : NULL;
     if (!name)
         return false;
-    const char *slash = strrchr(r->c->name, '/');
-    int folder = slash && *name != '/' ? (int)(slash + 1 - r->c->name) : 0;
     *origin = (wki_origin){.name = r->path};
-    if (snprintf(r->path, sizeof r->path, "%.*s%s", folder, r->c->name, name) >= PATH_MAX)
-        return wki_ini_fail(r->ini, r->section, "file", "the path is too long");
-    return true;
+    return wki_find_file(r->c, r->ini, r->section, "file", name, r->path);
 }
+
+#define refuse_later(r, ...)                                                                       \
+    check(r, NULL, wki_strings_format((r)->c->ctx, &(r)->c->refusals, __VA_ARGS__))
 
 /* ---- Plain shapes ---- */
 
@@ -91,7 +91,7 @@ static void read_sphere(reading *r)
     double centre[3], radius = 0;
     if (r->c->info.dimensions == 2)
         wki_ini_fail(r->ini, r->section, "shape", "in two dimensions, a sphere is a circle");
-    r->o->frontal_share = M_PI / 4;
+
     if (place(r, "centre", centre) && read_radius(r, &radius))
         check(r, NULL, wk_shape_sphere(r->c->ctx, centre, radius, &r->o->shape));
 }
@@ -164,6 +164,58 @@ static bool read_transform(const reading *r, const wki_buffer *points, size_t ax
     return ini->status == WK_OK;
 }
 
+/* Lednicer's format for aerofoils counts the points of the upper and of the lower surface, and
+ * gives each from the leading edge on. This puts them in one loop. */
+static void join_surfaces(wki_buffer *points)
+{
+    double(*p)[2] = points->data;
+    size_t count = points->used / sizeof *p;
+    if (count < 5 || p[0][0] < 2 || p[0][1] < 2 || p[0][0] != floor(p[0][0]) ||
+        p[0][0] + p[0][1] != (double)(count - 1))
+        return;
+    size_t upper = (size_t)p[0][0];
+    double chord = p[upper][0] - p[1][0];
+    if (!(hypot(p[upper + 1][0] - p[1][0], p[upper + 1][1] - p[1][1]) < chord / 20 &&
+          fabs(p[count - 1][0] - p[upper][0]) < chord / 20))
+        return;
+    memmove(p, p + 1, points->used -= sizeof *p);
+    for (size_t i = 0; i < upper / 2 * 2; i++) {
+        double *one = &p[i / 2][i % 2], *other = &p[upper - 1 - i / 2][i % 2], kept = *one;
+        *one = *other;
+        *other = kept;
+    }
+}
+
+/* A wing is over three times as long as it is thick, seen along z, and spans half its chord. */
+static void find_chord(const reading *r, const wki_buffer *points, size_t axes)
+{
+    const double *first = points->data, *end = first + points->used / sizeof *first,
+                 *tips[2] = {first, first};
+    double chord = 0, low[2] = {INFINITY, INFINITY}, high[2] = {-INFINITY, -INFINITY};
+    for (int round = 0; round < 3; round++)
+        for (const double *p = first, *from = tips[round % 2]; p < end; p += axes)
+            if (hypot(p[0] - from[0], p[1] - from[1]) > chord) {
+                chord = hypot(p[0] - from[0], p[1] - from[1]);
+                tips[!(round % 2)] = p;
+            }
+    const double normal[3] = {(tips[0][1] - tips[1][1]) / chord, (tips[1][0] - tips[0][0]) / chord,
+                              0};
+    for (const double *p = first; p < end; p += axes)
+        for (int i = 0; i < 2; i++) {
+            double along = i == 0 ? p[0] * normal[0] + p[1] * normal[1] : p[axes - 1];
+            low[i] = fmin(low[i], along);
+            high[i] = fmax(high[i], along);
+        }
+    if (!(chord > 3 * (high[0] - low[0])) ||
+        (axes == 3 && r->c->info.dimensions == 3 && high[1] - low[1] < chord / 2))
+        return;
+    double length = 0;
+    wki_ini_positive(r->ini, r->section, "length", WKI_LENGTH, &length);
+    length /= r->c->info.cell_size;
+    r->o->chord = fabs(length / chord - 1) < 0.01 ? length : chord;
+    memcpy(r->o->chord_normal, normal, sizeof normal);
+}
+
 static wk_status read_outline(wk_context *ctx, const wki_origin *origin, wki_buffer *points)
 {
     wki_flow_text text;
@@ -186,6 +238,8 @@ static void read_polygon(reading *r)
     if (wki_ini_has(r->section, "file")) {
         if (find_file(r, &origin))
             check(r, "file", read_outline(r->c->ctx, &origin, &points));
+        if (!r->c->first_rules)
+            join_surfaces(&points);
     } else if (wki_ini_require(r->ini, r->section, "points") &&
                check(r, NULL,
                      wki_buffer_resize(r->c->ctx, &points, sizeof(double[2]) * WK_MAX_CORNERS))) {
@@ -205,9 +259,28 @@ static void read_polygon(reading *r)
             p[i] = t[0][0] * x + t[0][1] * y + t[0][3];
             p[i + 1] = t[1][0] * x + t[1][1] * y + t[1][3];
         }
-        check(r, NULL, wk_shape_polygon(r->c->ctx, p, count, &r->o->shape));
+        if (check(r, NULL, wk_shape_polygon(r->c->ctx, p, count, &r->o->shape)))
+            find_chord(r, &points, 2);
     }
     wki_buffer_free(&points);
+}
+
+/* An STL file has no unit, and most are in millimetres. */
+static void check_size(const reading *r)
+{
+    const wk_flow_case_info *info = &r->c->info;
+    const wk_shape *shape = r->o->shape;
+    double size = 0, domain = 0;
+    for (int axis = 0; axis < info->dimensions && axis < 3; axis++) {
+        size = fmax(size, (shape->high[axis] - shape->low[axis]) * info->cell_size);
+        domain = fmax(domain, (double)info->cells[axis] * info->cell_size);
+    }
+    if (info->si && size > 10 * domain && !wki_ini_has(r->section, "scale") &&
+        !wki_ini_has(r->section, "length"))
+        refuse_later(r,
+                     "%s is %g m across, and the domain %g m. If the file is in millimetres (mm), "
+                     "add scale = 0.001 to [obstacle %s]; else give its length",
+                     r->path, size, domain, r->o->name);
 }
 
 static void read_stl(reading *r)
@@ -217,10 +290,13 @@ static void read_stl(reading *r)
     double t[3][4], rows[12];
     if (find_file(r, &origin) &&
         check(r, "file", wki_read_triangles(r->c->ctx, &origin, &corners)) &&
-        read_transform(r, &corners, 3, t))
+        read_transform(r, &corners, 3, t) &&
         check(r, "file",
               wki_shape_of_triangles(r->c->ctx, r->path, &corners, memcpy(rows, t, sizeof rows),
-                                     &r->o->shape));
+                                     &r->o->shape))) {
+        find_chord(r, &corners, 3);
+        check_size(r);
+    }
     wki_buffer_free(&corners);
 }
 
@@ -257,6 +333,71 @@ static void read_mask(reading *r)
     free(mask.solid);
 }
 
+static void read_voxels(reading *r)
+{
+    const wk_flow_case_info *info = &r->c->info;
+    size_t axes = (size_t)info->dimensions;
+    double low[3], high[3], size[3] = {1, 1, 1};
+    wki_volume volume = {.threshold = NAN};
+    bool sized = wki_ini_numbers(r->ini, r->section, "size", WKI_PURE, axes, 3, size);
+    for (int axis = 0; axis < 3; axis++) {
+        low[axis] = (double)info->origin[axis];
+        high[axis] = low[axis] + (double)info->cells[axis];
+        if (size[axis] < 1 || size[axis] > 0x1p30 || size[axis] != floor(size[axis]))
+            wki_ini_fail(r->ini, r->section, "size", "size counts the voxels along each axis");
+        else
+            volume.size[axis] = sized ? (size_t)size[axis] : info->cells[axis];
+    }
+    if ((wki_ini_has(r->section, "low") && place(r, "low", low)) && axes == 2)
+        low[2] = 0;
+    if ((wki_ini_has(r->section, "high") && place(r, "high", high)) && axes == 2)
+        high[2] = 1;
+    wki_ini_flag(r->ini, r->section, "invert", &volume.inverted);
+    wki_ini_numbers(r->ini, r->section, "threshold", WKI_PURE, 1, 1, &volume.threshold);
+    wki_origin origin;
+    if (find_file(r, &origin) && check(r, "file", wki_read_volume(r->c->ctx, r->path, &volume)) &&
+        check(
+            r, "file",
+            wk_shape_voxels(r->c->ctx, volume.solid.data, volume.size, low, high, &r->o->shape))) {
+        double least = INFINITY, most = 0;
+        for (size_t axis = 0; axis < axes && axis < 3; axis++) {
+            double width = (high[axis] - low[axis]) / (double)volume.size[axis];
+            least = fmin(least, width);
+            most = volume.size[axis] > 1 ? fmax(most, width) : most;
+        }
+        r->o->voxels = true;
+        r->o->staircase = least > 0.99;
+        if (most > 1.02 * least)
+            check(r, NULL,
+                  wki_strings_format(r->c->ctx, &r->c->warnings,
+                                     "%s has %zu x %zu x %zu voxels along x, y and z, and is "
+                                     "stretched unevenly: low and high can keep its proportions",
+                                     r->path, volume.size[0], volume.size[1], volume.size[2]));
+    }
+    wki_buffer_free(&volume.solid);
+}
+
+/* The domain's cells that are not in the sorted list take its place. */
+static void invert_cells(const reading *r)
+{
+    const size_t *n = r->c->info.cells;
+    wki_buffer listed = r->o->cells;
+    const int64_t *next = listed.data, *end = next + listed.used / sizeof *next;
+    r->o->cells = (wki_buffer){0};
+    if ((double)n[0] * (double)n[1] * (double)n[2] > 0x1p27)
+        wki_ini_fail(r->ini, r->section, "invert",
+                     "a list of cells is inverted in domains of up to 2^27: use voxels");
+    for (size_t i = 0; r->ini->status == WK_OK && i < n[0] * n[1] * n[2]; i++) {
+        const int64_t cell[3] = {(int64_t)(i % n[0]), (int64_t)(i / n[0] % n[1]),
+                                 (int64_t)(i / n[0] / n[1])};
+        if (next < end && memcmp(next, cell, sizeof cell) == 0)
+            next += 3;
+        else
+            check(r, NULL, wki_buffer_append(r->c->ctx, &r->o->cells, cell, sizeof cell));
+    }
+    wki_buffer_free(&listed);
+}
+
 static void read_cells(reading *r)
 {
     const wk_flow_case_info *info = &r->c->info;
@@ -271,6 +412,9 @@ static void read_cells(reading *r)
     if (o->cells.used == 0)
         wki_ini_fail(r->ini, r->section, "file", "%s has no cells", r->path);
     wki_sort_cells(&o->cells);
+    bool invert = false;
+    if (wki_ini_flag(r->ini, r->section, "invert", &invert) && invert)
+        invert_cells(r);
     int64_t *numbers = o->cells.data;
     for (size_t i = 0; i < o->cells.used / sizeof *numbers; i++) {
         size_t axis = i % 3;
@@ -293,13 +437,26 @@ static void fit_to_domain(const reading *r)
         if (o->low[axis] >= last || o->high[axis] <= first)
             wki_ini_fail(r->ini, r->section, NULL,
                          "%s lies outside the domain: its %c is from %g to %g, and the domain's "
-                         "from 0 to %g",
+                         "from 0 to %g%s%s",
                          o->name, "xyz"[axis], wki_from_lattice(c, axis, o->low[axis]),
-                         wki_from_lattice(c, axis, o->high[axis]), wki_from_lattice(c, axis, last));
+                         wki_from_lattice(c, axis, o->high[axis]), wki_from_lattice(c, axis, last),
+                         c -> refusals.count ? ". " : "",
+                         c->refusals.count ? c->refusals.items[c->refusals.count - 1] : "");
         o->centre[axis] = isfinite(o->low[axis]) ? (o->low[axis] + o->high[axis]) / 2 : last / 2;
         o->low[axis] = fmax(o->low[axis], first);
         o->high[axis] = fmin(o->high[axis], last);
     }
+}
+
+/* The solver judges the other shapes by their cells. */
+static bool may_spin(const wki_case_obstacle *o)
+{
+    const double *axis =
+        o->shape->kind == WKI_CIRCLE ? (const double[3]){0, 0, 1} : o->shape->extent;
+    double along = axis[0] * o->spin[0] + axis[1] * o->spin[1] + axis[2] * o->spin[2];
+    if (o->shape->kind == WKI_CIRCLE || o->shape->kind == WKI_CYLINDER)
+        return fabs(along) > 0.9999 * wki_vector_length(axis) * wki_vector_length(o->spin);
+    return o->shape->kind != WKI_BOX;
 }
 
 static void read_obstacle(reading *r)
@@ -314,12 +471,13 @@ static void read_obstacle(reading *r)
                   {"a polygon", read_polygon},
                   {"a mask", read_mask},
                   {"a list of cells", read_cells},
-                  {"an STL file", read_stl}};
+                  {"an STL file", read_stl},
+                  {"voxels", read_voxels}};
     wki_case_obstacle *o = r->o;
     int shape = 0;
     if (!wki_ini_require(r->ini, r->section, "shape") ||
         !wki_ini_choice(r->ini, r->section, "shape",
-                        "box circle sphere cylinder polygon mask cells stl", &shape))
+                        "box circle sphere cylinder polygon mask cells stl voxels", &shape))
         return;
     shapes[shape].read(r);
     fit_to_domain(r);
@@ -327,8 +485,15 @@ static void read_obstacle(reading *r)
     size_t spins = axes == 2 ? 1 : 3;
     if (o->shape)
         wki_ini_flag(r->ini, r->section, "staircase", &o->staircase);
+    if (o->shape && o->shape->kind != WKI_BITMAP && !o->voxels)
+        wki_ini_flag(r->ini, r->section, "invert", &o->inverted);
     wki_ini_numbers(r->ini, r->section, "velocity", WKI_SPEED, axes, axes, o->velocity);
     wki_ini_numbers(r->ini, r->section, "spin", WKI_SPIN, spins, spins, o->spin + 3 - spins);
+    if (o->shape && wki_vector_length(o->spin) > 0 && !may_spin(o))
+        refuse_later(r,
+                     "%s cannot spin: bodies stay in place while their surface moves, so one must "
+                     "be round about that axis",
+                     o->name);
     wki_ini_refuse_unused(r->ini, r->section, shapes[shape].described);
 }
 
@@ -348,10 +513,10 @@ void wki_read_obstacles(wk_flow_case *c, wki_ini *ini)
             return;
         }
         wki_case_obstacle *o = &c->obstacles[c->obstacle_count++];
-        *o = (wki_case_obstacle){.frontal_share = 1};
+        *o = (wki_case_obstacle){0};
         wki_read_name(ini, s, s->name, c->obstacle_count, o->name);
         for (const wki_case_obstacle *other = c->obstacles; other < o; other++)
-            if (strcasecmp(other->name, o->name) == 0)
+            if (wki_same_letters(other->name, o->name, SIZE_MAX))
                 wki_ini_fail(ini, s, NULL, "two obstacles are called %s: rename one", o->name);
         read_obstacle(&(reading){.c = c, .ini = ini, .section = s, .o = o});
     }

@@ -1,8 +1,10 @@
-/* From a case's own units to the lattice's, and what those numbers say of the run to come. */
+/* From a case's own units to the lattice's. */
 #include "flow/box.h"
+#include "flow/shape.h"
 #include "formats/flow/case.h"
 
 #include <math.h>
+#include <string.h>
 
 /* The highest given speed in the lattice's units: Mach 0.087, which leaves room for the flow to
  * speed up past an obstacle. */
@@ -14,18 +16,36 @@ static const double SOUND_SPEED = 0.57735026918962576;
 typedef struct {
     double peak; /* the highest of all given speeds */
     double mean; /* that of the main cause */
-    bool has_direction;
 } drive;
 
-static void take_direction(wk_flow_case *c, drive *d, const double vector[3])
+/* Lift is along y, or along x where the flow is mainly along y, less its part along the flow. */
+static void set_wind_axes(wk_flow_case *c, const double vector[3])
 {
-    if (d->has_direction || wki_vector_length(vector) == 0)
+    const int nearest[3] = {c->axis, c->axis == 1 ? 0 : 1, c->axis == 2 ? 0 : 2};
+    for (int i = 0; i < 3; i++) {
+        double *own = c->wind[i];
+        for (int axis = 0; axis < 3; axis++)
+            own[axis] = i == 0 && !c->first_rules ? vector[axis]
+                                                  : (axis == nearest[i]) * (i ? 1 : c->direction);
+        for (int earlier = 0; earlier < i; earlier++)
+            for (int axis = 0; axis < 3; axis++)
+                own[axis] -= c->wind[earlier][nearest[i]] * c->wind[earlier][axis];
+        double length = wki_vector_length(own);
+        for (int axis = 0; axis < 3; axis++)
+            own[axis] /= length;
+    }
+}
+
+static void take_direction(wk_flow_case *c, const double vector[3])
+{
+    if (c->has_direction || wki_vector_length(vector) == 0)
         return;
-    d->has_direction = true;
+    c->has_direction = true;
     for (int axis = 0; axis < 3; axis++)
         if (fabs(vector[axis]) > fabs(vector[c->axis]))
             c->axis = axis;
     c->direction = vector[c->axis] < 0 ? -1 : 1;
+    set_wind_axes(c, vector);
 }
 
 static void take_speed(drive *d, double peak, double share)
@@ -35,33 +55,56 @@ static void take_speed(drive *d, double peak, double share)
         d->mean = peak * share;
 }
 
-/* The body force, and the like of one from the pressures of opposite outlets. */
-static void push(const wk_flow_case *c, double acceleration[3])
+void wki_driving_acceleration(const wk_flow_case *c, double acceleration[3])
 {
     for (int axis = 0; axis < 3; axis++) {
         const wki_case_face *pair = &c->faces[2 * axis];
         acceleration[axis] = c->acceleration[axis];
-        if (pair[0].kind == WKI_OUTLET && pair[1].kind == WKI_OUTLET)
+        if (wki_between_outlets(c, axis))
             acceleration[axis] += (pair[0].pressure - pair[1].pressure) /
                                   (c->density * (double)c->info.cells[axis] * c->info.cell_size);
+    }
+}
+
+/* Along an axis that is closed at one end at least, a steady body force only builds up a pressure.
+ * That may be vastly more than the flow's own, so the solver is spared it, and it is added to the
+ * results. So it is between outlets that a stream runs along. Its 0 is at an outlet across that
+ * axis, else halfway. */
+static void take_out_gravity(wk_flow_case *c)
+{
+    for (int axis = 0; axis < c->info.dimensions; axis++) {
+        const wki_case_face *pair = &c->faces[2 * axis];
+        bool stream_runs_along = false;
+        for (int face = 0; face < WKI_FACES; face++)
+            stream_runs_along |= face / 2 != axis && c->faces[face].kind == WKI_INLET &&
+                                 pair[0].pressure == pair[1].pressure;
+        if (pair->kind == WKI_PERIODIC || (wki_between_outlets(c, axis) && !stream_runs_along) ||
+            wki_varies(&c->varying_acceleration[axis]))
+            continue;
+        c->gravity[axis] = c->acceleration[axis];
+        c->acceleration[axis] = 0;
+        double share = (1.0 + (pair[1].kind == WKI_OUTLET) - (pair[0].kind == WKI_OUTLET)) / 2;
+        c->datum[axis] = (double)c->info.origin[axis] + share * (double)c->info.cells[axis];
     }
 }
 
 static drive find_drive(wk_flow_case *c)
 {
     drive d = {0};
+    set_wind_axes(c, (double[3]){1, 0, 0});
     double acceleration[3];
-    push(c, acceleration);
+    wki_driving_acceleration(c, acceleration);
     for (int inlets = 1; inlets >= 0; inlets--) {
         for (int face = 0; face < WKI_FACES; face++)
             if ((c->faces[face].kind == WKI_INLET) == inlets) {
-                take_speed(&d, wki_vector_length(c->faces[face].velocity), wki_mean_share(c, face));
-                take_direction(c, &d, c->faces[face].velocity);
+                take_speed(&d, wki_vector_length(c->faces[face].velocity),
+                           c->faces[face].mean_share);
+                take_direction(c, c->faces[face].velocity);
             }
-        take_direction(c, &d, acceleration);
+        take_direction(c, acceleration);
     }
     take_speed(&d, wki_vector_length(c->initial_velocity), 1);
-    take_direction(c, &d, c->initial_velocity);
+    take_direction(c, c->initial_velocity);
     for (size_t i = 0; i < c->obstacle_count; i++) {
         const wki_case_obstacle *o = &c->obstacles[i];
         double reach = 0;
@@ -77,8 +120,7 @@ static drive find_drive(wk_flow_case *c)
     return d;
 }
 
-/* The narrowest width across the flow, in cells: between walls, if there are any. */
-static double channel_width(const wk_flow_case *c)
+double wki_channel_width(const wk_flow_case *c)
 {
     double widths[2] = {INFINITY, INFINITY};
     for (int axis = 0; axis < c->info.dimensions; axis++)
@@ -89,13 +131,28 @@ static double channel_width(const wk_flow_case *c)
     return widths[isfinite(widths[1])];
 }
 
-/* The peak of plane Poiseuille flow under the push. */
+/* The peak of plane Poiseuille flow, in the channel or between its obstacles. */
 static double estimated_speed(const wk_flow_case *c)
 {
     double acceleration[3];
-    push(c, acceleration);
-    double width = channel_width(c) * c->info.cell_size;
-    return wki_vector_length(acceleration) * width * width / (8 * c->viscosity);
+    wki_driving_acceleration(c, acceleration);
+    double width = wki_channel_width(c) * c->info.cell_size;
+    double push = wki_vector_length(acceleration), peak = push * width * width / (8 * c->viscosity);
+    if (c->first_rules)
+        return peak;
+    if (c->obstacle_count && push > 0)
+        peak = push * wki_model_slits(c, c->axis).peak * c->info.cell_size * c->info.cell_size /
+               c->viscosity;
+
+    /* A push that keeps turning round has only so long to act. */
+    const wki_case_face *pair = &c->faces[2 * c->axis];
+    const wki_case_signal *signals[] = {&c->varying_acceleration[c->axis], &pair[0].varying,
+                                        &pair[1].varying};
+    for (size_t i = 0; i < WKI_COUNT_OF(signals); i++)
+        if (wki_varies(signals[i]) &&
+            fabs(signals[i]->low + signals[i]->high) < 1e-3 * signals[i]->high)
+            peak = fmin(peak, push * 2 * signals[i]->quickest);
+    return peak;
 }
 
 /* ---- References ---- */
@@ -105,14 +162,28 @@ static void read_references(wk_flow_case *c, wki_ini *ini, drive *d)
     wk_flow_case_info *info = &c->info;
     wki_ini_section *s = wki_ini_section_of(ini, "reference");
     const wki_case_obstacle *o = c->obstacle_count ? c->obstacles : NULL;
-    double width = o ? INFINITY : channel_width(c);
-    double area = o ? o->frontal_share : 1;
+    double width = o ? INFINITY : wki_channel_width(c);
+    double area = o && o->shape && o->shape->kind == WKI_SPHERE ? M_PI / 4 : 1;
     for (int axis = 0; axis < info->dimensions; axis++)
         if (axis != c->axis) {
             double across = o ? o->high[axis] - o->low[axis] : (double)info->cells[axis];
             width = o ? fmin(width, across) : width;
             area *= across * info->cell_size;
         }
+    if (o && o->shape && !c->first_rules) {
+        width = o->chord > 0 ? o->chord : width;
+        if (info->dimensions == 3)
+            area = wki_projected_area(o->shape, o->low, o->high,
+                                      o->chord > 0 ? o->chord_normal : c->wind[0]) *
+                   info->cell_size * info->cell_size;
+    }
+    for (size_t i = 0; i < c->obstacle_count && !c->first_rules; i++)
+        if (!c->has_torque && wki_vector_length(c->obstacles[i].spin) > 0) {
+            c->has_torque = true;
+            memcpy(c->torque_centre, c->obstacles[i].centre, sizeof c->torque_centre);
+        }
+    if (wki_ini_has(s, "centre"))
+        c->has_torque = wki_read_place(c, ini, s, "centre", c->torque_centre);
     info->reference_length = width * info->cell_size;
     wki_ini_positive(ini, s, "length", WKI_LENGTH, &info->reference_length);
     info->reference_area = info->dimensions == 2 ? info->reference_length : area;
@@ -152,7 +223,39 @@ static void read_viscosity(wk_flow_case *c, wki_ini *ini, wki_ini_section *s)
     }
 }
 
-/* Of the two steps that give the usual speed and a relaxation time of 1, the shorter. */
+static void find_pressures(const wk_flow_case *c, double *lowest, double *highest)
+{
+    *lowest = INFINITY, *highest = -INFINITY;
+    for (const wki_case_face *f = c->faces; f < c->faces + WKI_FACES; f++)
+        if (f->kind == WKI_OUTLET) {
+            *lowest = fmin(*lowest, wki_varies(&f->varying) ? f->varying.low : f->pressure);
+            *highest = fmax(*highest, wki_varies(&f->varying) ? f->varying.high : f->pressure);
+        }
+}
+
+/* The longest step at which the outlets' densities differ by less than a tenth, and at which sound
+ * crosses the domain many times while a face's value changes. */
+static double acoustic_time_step(const wk_flow_case *c)
+{
+    double lowest = 0, highest = 0;
+    find_pressures(c, &lowest, &highest);
+    double step = highest > lowest
+                      ? c->info.cell_size * sqrt(0.03 * c->density / (highest - lowest))
+                      : INFINITY;
+    for (int face = 0; face < WKI_FACES; face++) {
+        const wki_case_signal *v = &c->faces[face].varying;
+        double smooth = v->quickest / (20 * (double)c->info.cells[face / 2]);
+        /* A jump is no smoother for shorter steps. */
+        if (wki_varies(v) && !v->jumps)
+            step = fmin(step, smooth);
+    }
+    for (int axis = 0; axis < 3; axis++)
+        if (wki_varies(&c->varying_acceleration[axis]) && !c->varying_acceleration[axis].jumps)
+            step = fmin(step, c->varying_acceleration[axis].quickest / 100);
+    return step;
+}
+
+/* The shortest of that step, and of those that give the usual speed and a relaxation time of 1. */
 static void read_time_step(wk_flow_case *c, wki_ini *ini, double speed)
 {
     static const char *const keys[] = {"time_step", "lattice_velocity", "relaxation_time"};
@@ -168,6 +271,7 @@ static void read_time_step(wk_flow_case *c, wki_ini *ini, double speed)
     double *step = &c->info.time_step;
     wki_ini_at_most_one(ini, s, "time_step lattice_velocity relaxation_time");
     *step = fmin(speed > 0 ? USUAL_LATTICE_SPEED * cell / speed : INFINITY, diffusion / 2);
+    *step = c->first_rules ? *step : fmin(*step, acoustic_time_step(c));
     wki_ini_positive(ini, s, "time_step", WKI_TIME, step);
     if (wki_ini_positive(ini, s, "lattice_velocity", WKI_PURE, &value) && speed > 0)
         *step = value * cell / speed;
@@ -190,12 +294,8 @@ static void set_units(wk_flow_case *c)
     unit->force = unit->pressure * unit->area;
     if (c->omega == 0)
         c->omega = 1 / (3 * c->viscosity / (unit->speed * unit->length) + 0.5);
-    double lowest = INFINITY, highest = -INFINITY;
-    for (int face = 0; face < WKI_FACES; face++)
-        if (c->faces[face].kind == WKI_OUTLET) {
-            lowest = fmin(lowest, c->faces[face].pressure);
-            highest = fmax(highest, c->faces[face].pressure);
-        }
+    double lowest = 0, highest = 0;
+    find_pressures(c, &lowest, &highest);
     c->base_pressure = isfinite(lowest) ? (lowest + highest) / 2 : 0;
 }
 
@@ -209,16 +309,20 @@ void wki_read_scales(wk_flow_case *c, wki_ini *ini)
     else if (ini->si)
         wki_ini_require(ini, s, "density");
     wki_ini_positive(ini, s, "density", WKI_DENSITY, &c->density);
-    wki_ini_numbers(ini, s, "acceleration", WKI_ACCELERATION, axes, axes, c->acceleration);
+    wki_read_varying(c, ini, s, "acceleration", WKI_ACCELERATION, axes, axes, c->acceleration,
+                     c->varying_acceleration);
     wki_ini_numbers(ini, s, "initial_velocity", WKI_SPEED, axes, axes, c->initial_velocity);
     if (ini->status != WK_OK)
         return;
+    if (!c->first_rules)
+        take_out_gravity(c);
     drive d = find_drive(c);
     read_references(c, ini, &d);
     read_viscosity(c, ini, s);
     if (ini->status != WK_OK)
         return;
     double given = d.peak;
+    c->speed_is_estimated = given == 0;
     if (given == 0)
         d.peak = d.mean = estimated_speed(c);
     read_time_step(c, ini, d.peak);
@@ -240,105 +344,9 @@ void wki_read_scales(wk_flow_case *c, wki_ini *ini)
                      c->omega);
 }
 
-static double cell_reynolds_of(const wk_flow_case *c)
-{
-    return c->info.mach * SOUND_SPEED * 3 / (1 / c->omega - 0.5);
-}
-
-/* 3/16 puts walls where they should be, but on a coarse grid it leaves the odd moments too little
- * damped. With their relaxation time less a half at k over the square of a cell's Reynolds number,
- * a cylinder's wake in a channel was stable at k = 100 and not at 200. This ends at BGK. */
 double wki_usual_magic(const wk_flow_case *c)
 {
-    double even = 1 / c->omega - 0.5, reynolds = fmax(cell_reynolds_of(c), 1e-3);
-    return fmin(3.0 / 16, even * fmax(70 / (reynolds * reynolds), even));
-}
-
-/* ---- Warnings ---- */
-
-#define warn(c, ...) wki_strings_format((c)->ctx, &(c)->warnings, __VA_ARGS__)
-
-static wk_status warn_of_numbers(wk_flow_case *c)
-{
-    const wk_flow_case_info *info = &c->info;
-    double tau = 1 / c->omega;
-    double cell_reynolds = cell_reynolds_of(c);
-    wk_status st = WK_OK;
-    if (info->mach > 0.3)
-        st = warn(c,
-                  "Mach %.2g is above 0.3, so the flow will be inaccurate and may be unstable: %s",
-                  info->mach, info->si ? "shorten the time step" : "lower the speeds");
-    if (st == WK_OK && c->dialect != WKI_INI && c->omega > 1.98)
-        st = warn(c, "omega %g is close to 2, so the run is likely to be unstable", c->omega);
-    /* Where a cylinder's wake in a channel diverged: the faster the flow, the sooner. */
-    double limit = fmin(24, 1.2 / fmax(info->mach * SOUND_SPEED, 1e-3));
-    if (st == WK_OK && c->smagorinsky == 0 && cell_reynolds > limit)
-        st = warn(c,
-                  "the relaxation time %.5g is close to 0.5 (the Reynolds number of one cell is "
-                  "%.3g, above %.2g), so the run is likely to be unstable: use %.3g times as many "
-                  "cells a side, or smagorinsky = 0.17 in [solver]",
-                  tau, cell_reynolds, limit, ceil(15 * cell_reynolds / limit) / 10);
-    /* The eddy viscosity keeps such a run stable, but is no model of a wall. A laminar boundary
-     * layer's scale is the length over the root of the Reynolds number. */
-    double layer = info->reference_length / info->cell_size / sqrt(fmax(info->reynolds, 1));
-    if (st == WK_OK && c->smagorinsky > 0 && cell_reynolds > limit && layer < 1)
-        st = warn(
-            c,
-            "boundary layers are about %.2g of a cell thick, so forces and wall shear will be "
-            "rough in spite of smagorinsky: resolving them takes %.3g times as many cells a side",
-            layer, ceil(10 / layer) / 10);
-    if (st == WK_OK && c->dialect == WKI_INI && tau > 2 && c->magic == 0)
-        st = warn(c, "with bgk, the relaxation time %.3g makes walls slip: use trt, or %s", tau,
-                  info->si ? "a shorter time step" : "a lower viscosity");
-    return st;
-}
-
-static wk_status warn_of_faces(wk_flow_case *c)
-{
-    double inflow = 0, turnover = 0, excess = 0;
-    bool has_outlet = false;
-    for (int face = 0; face < WKI_FACES; face++) {
-        const wki_case_face *f = &c->faces[face];
-        int axis = face / 2;
-        double flow = f->velocity[axis] * wki_mean_share(c, face) / (double)c->info.cells[axis];
-        inflow += face % 2 ? -flow : flow;
-        turnover += fabs(flow);
-        has_outlet |= f->kind == WKI_OUTLET;
-        if (f->kind == WKI_OUTLET)
-            excess = fmax(excess, 6 * (f->pressure - c->base_pressure) / c->unit.pressure);
-    }
-    if (!has_outlet && fabs(inflow) > 1e-9 * turnover)
-        return warn(c, "there is an inlet and no outlet, so the density will not settle: give a "
-                       "face type = outlet");
-    if (excess > 0.1 * c->lattice_density)
-        return warn(c,
-                    "the outlets' pressures make the density differ by %.2g%%, so the flow will "
-                    "be inaccurate and may be unstable: %s",
-                    100 * excess / c->lattice_density,
-                    c->info.si ? "shorten the time step" : "bring them closer");
-    return WK_OK;
-}
-
-static wk_status warn_of_obstacles(wk_flow_case *c)
-{
-    wk_status st = WK_OK;
-    for (size_t i = 0; st == WK_OK && i < c->obstacle_count; i++) {
-        const wki_case_obstacle *o = &c->obstacles[i];
-        double longest = 0;
-        for (int axis = 0; axis < 3; axis++)
-            longest = fmax(longest, o->high[axis] - o->low[axis]);
-        if (o->shape && longest < 5.999)
-            st = warn(
-                c, "%s is only %.2g cells across, so its forces will be rough: use smaller cells",
-                o->name, longest);
-    }
-    return st;
-}
-
-wk_status wki_find_warnings(wk_flow_case *c)
-{
-    wk_status st = warn_of_numbers(c);
-    if (st == WK_OK)
-        st = warn_of_faces(c);
-    return st == WK_OK ? warn_of_obstacles(c) : st;
+    /* Winding pores carry several times less than the slits of the estimate. */
+    bool porous = c->speed_is_estimated && c->obstacle_count && !c->first_rules;
+    return wk_flow_usual_magic(c->omega, c->info.mach * SOUND_SPEED / (porous ? 4 : 1));
 }

@@ -1,4 +1,4 @@
-/* Pictures and STL files as the stuff of shapes. Free each result after a failure too. */
+/* Pictures, volumes and STL files as the stuff of shapes. Free each result after a failure too. */
 #ifndef WKI_FORMATS_FLOW_SHAPE_FILES_H
 #define WKI_FORMATS_FLOW_SHAPE_FILES_H
 
@@ -10,9 +10,22 @@ typedef struct {
     size_t width, height;
 } wki_mask;
 
+wk_status wki_read_slice(wk_context *ctx, const wki_origin *origin, bool light_is_solid,
+                         wki_mask *mask);
+
 /* Refuses a picture without a solid pixel. */
 wk_status wki_read_mask(wk_context *ctx, const wki_origin *origin, bool light_is_solid,
                         wki_mask *mask);
+
+typedef struct {
+    size_t size[3];   /* given for a raw file; then as found */
+    double threshold; /* voxels from this value on are solid; NaN for a volume of two values */
+    bool inverted;
+    wki_buffer solid; /* a byte a voxel, with x fastest */
+} wki_volume;
+
+/* As wk_shape_read_voxels says. */
+wk_status wki_read_volume(wk_context *ctx, char *path, wki_volume *volume);
 
 /* Nine doubles for each triangle, of which there is at least one. */
 wk_status wki_read_triangles(wk_context *ctx, const wki_origin *origin, wki_buffer *corners);

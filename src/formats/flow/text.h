@@ -2,6 +2,7 @@
 #ifndef WKI_FORMATS_FLOW_TEXT_H
 #define WKI_FORMATS_FLOW_TEXT_H
 
+#include "formats/encoding.h"
 #include "formats/source.h"
 
 static inline wki_origin wki_origin_of_path(const char *path)

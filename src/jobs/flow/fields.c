@@ -12,6 +12,17 @@
 enum { VELOCITY, PRESSURE, SOLID, ARRAYS };
 static const char *const array_names[ARRAYS] = {"velocity", "pressure", "solid"};
 
+/* The arrays of a file, in order: the state's, and in the final one any mean and RMS. */
+enum { MOST_ARRAYS = 7 };
+static const struct {
+    const char *prefix;
+    wk_flow_field field;
+    int array;
+} arrays[MOST_ARRAYS] = {{"", WK_FLOW_STATE, VELOCITY},     {"", WK_FLOW_STATE, PRESSURE},
+                         {"", WK_FLOW_STATE, SOLID},        {"mean_", WK_FLOW_MEAN, VELOCITY},
+                         {"mean_", WK_FLOW_MEAN, PRESSURE}, {"rms_", WK_FLOW_RMS, VELOCITY},
+                         {"rms_", WK_FLOW_RMS, PRESSURE}};
+
 typedef wki_field_target target;
 
 typedef struct {
@@ -30,12 +41,19 @@ static const char *byte_order(void)
     return *(const char *)&(uint16_t){1} ? "LittleEndian" : "BigEndian";
 }
 
-static target target_of(const wk_flow_job *job, wk_output *output, int array, size_t axes)
+static target target_of(const wk_flow_job *job, wk_output *output, int index, size_t axes)
 {
+    int array = arrays[index].array;
     /* On top of an atmosphere, a float would lose the flow's own pressures. */
-    bool offset = array == PRESSURE && job->c->base_pressure != 0;
+    bool offset =
+        array == PRESSURE && (job->c->base_pressure != 0 || wki_vector_length(job->c->gravity) > 0);
     wk_type real = job->solver->precision == WK_FLOW_F64 || offset ? WK_F64 : WK_F32;
-    return (target){output, 0, array, array == SOLID ? WK_U8 : real, array == VELOCITY ? axes : 1};
+    return (target){output,
+                    0,
+                    arrays[index].field,
+                    array,
+                    array == SOLID ? WK_U8 : real,
+                    array == VELOCITY ? axes : 1};
 }
 
 static size_t cell_bytes(const target *t)
@@ -84,23 +102,25 @@ static void add_grid(char *xml, const wk_flow_job *job)
         extent);
 }
 
-static wk_status begin_vti(const wk_flow_job *job, wk_output *output, size_t cells, target *targets)
+static wk_status begin_vti(const wk_flow_job *job, wk_output *output, size_t cells, int count,
+                           target *targets)
 {
     static const char *const si_units[ARRAYS] = {"m/s", "Pa", ""};
     static const char ending[] = "\n  </AppendedData>\n</VTKFile>\n";
     char xml[XML_BYTES] = "";
     add_grid(xml, job);
     uint64_t end = 0;
-    for (int array = 0; array < ARRAYS; array++) {
-        target *t = &targets[array];
-        *t = target_of(job, output, array, 3);
+    for (int index = 0; index < count; index++) {
+        target *t = &targets[index];
+        *t = target_of(job, output, index, 3);
+        int array = t->array;
         add(xml,
-            "        <DataArray type=\"%s\" Name=\"%s\" NumberOfComponents=\"%zu\" "
+            "        <DataArray type=\"%s\" Name=\"%s%s\" NumberOfComponents=\"%zu\" "
             "format=\"appended\" offset=\"%llu\">\n",
             t->type == WK_U8    ? "UInt8"
             : t->type == WK_F32 ? "Float32"
                                 : "Float64",
-            array_names[array], t->components, (unsigned long long)end);
+            arrays[index].prefix, array_names[array], t->components, (unsigned long long)end);
         if (array != SOLID)
             add(xml,
                 "          <InformationKey name=\"UNITS_LABEL\" location=\"vtkDataArray\">%s"
@@ -114,7 +134,7 @@ static wk_status begin_vti(const wk_flow_job *job, wk_output *output, size_t cel
              "  <AppendedData encoding=\"raw\">\n_");
     size_t start = strlen(xml);
     wki_write_at(output, 0, xml, start);
-    for (target *t = targets; t < targets + ARRAYS; t++) {
+    for (target *t = targets; t < targets + count; t++) {
         uint64_t bytes = cells * cell_bytes(t);
         t->offset += start;
         wki_write_at(output, t->offset - sizeof bytes, &bytes, sizeof bytes);
@@ -123,10 +143,11 @@ static wk_status begin_vti(const wk_flow_job *job, wk_output *output, size_t cel
 }
 
 /* Indexed [y][x] or [z][y][x], and for the velocity then by axis. */
-static wk_status begin_npy(const wk_flow_job *job, wk_output *output, int array, target *t)
+static wk_status begin_npy(const wk_flow_job *job, wk_output *output, int index, target *t)
 {
     const wk_flow_case_info *info = &job->c->info;
-    *t = target_of(job, output, array, (size_t)info->dimensions);
+    *t = target_of(job, output, index, (size_t)info->dimensions);
+    int array = t->array;
     wki_npy npy = {.type = t->type, .boolean = array == SOLID};
     for (int axis = info->dimensions - 1; axis >= 0; axis--)
         npy.shape[npy.dimensions++] = info->cells[axis];
@@ -151,8 +172,9 @@ wk_status wki_convert_states(wk_flow_job *job, const target *t, size_t cells)
     for (size_t i = 0; i < cells; i++) {
         const double *cell = state + i * WKI_STATE_NUMBERS;
         for (size_t k = 0; k < t->components; k++) {
-            double value =
-                t->array == VELOCITY ? cell[1 + k] * c->unit.speed : wki_case_pressure(c, cell[0]);
+            double value = t->array == VELOCITY      ? cell[1 + k] * c->unit.speed
+                           : t->field == WK_FLOW_RMS ? cell[0] / 3 * c->unit.pressure
+                                                     : wki_case_pressure(c, cell[0]);
             if (t->type == WK_U8)
                 ((uint8_t *)to)[i] = cell[WKI_STATE_SOLID] != 0;
             else if (t->type == WK_F32)
@@ -170,9 +192,11 @@ wk_status wki_write_field_values(wk_flow_job *job, const target *targets, size_t
     wk_status st = WK_OK;
     for (size_t done = 0; st == WK_OK && wki_slab_at(&domain, done, &slab);) {
         size_t cells = wki_box_cells(&slab);
-        st = wki_read_field(job, WK_FLOW_STATE, &slab, &job->slab);
         for (const target *t = targets; st == WK_OK && t < targets + count; t++) {
-            st = wki_convert_states(job, t, cells);
+            if (t == targets || t->field != t[-1].field)
+                st = wki_read_field(job, t->field, &slab, &job->slab);
+            if (st == WK_OK)
+                st = wki_convert_states(job, t, cells);
             if (st == WK_OK)
                 st = wki_write_at(t->output, t->offset + done * cell_bytes(t),
                                   job->second_slab.data, cells * cell_bytes(t));
@@ -184,26 +208,30 @@ wk_status wki_write_field_values(wk_flow_job *job, const target *targets, size_t
 
 wk_status wki_write_fields(wk_flow_job *job, const char *prefix, const char *suffix)
 {
-    wk_output *outputs[ARRAYS + 1] = {0};
-    target targets[WKI_MOST_FIELD_TARGETS];
+    wk_output *outputs[MOST_ARRAYS + 1] = {0};
+    target in_vti[MOST_ARRAYS], targets[WKI_MOST_FIELD_TARGETS];
     size_t count = 0;
     char name[WKI_FILE_NAME_BYTES];
     wk_flow_box domain = wki_domain_box(job->c);
+    int kept = !*suffix && wk_flow_describe(job->flow)->samples > 0 ? MOST_ARRAYS : ARRAYS;
     wk_status st = WK_OK;
     if (job->formats & WK_FLOW_VTK) {
         snprintf(name, sizeof name, "%sflow%s.vti", prefix, suffix);
-        st = wki_job_output(job, name, &outputs[ARRAYS]);
+        st = wki_job_output(job, name, &outputs[MOST_ARRAYS]);
         if (st == WK_OK)
-            st = begin_vti(job, outputs[ARRAYS], wki_box_cells(&domain), targets);
-        count = ARRAYS;
+            st = begin_vti(job, outputs[MOST_ARRAYS], wki_box_cells(&domain), kept, in_vti);
     }
-    /* What is solid stays so, and frames leave it out. */
-    int arrays = !(job->formats & WK_FLOW_NPY) ? 0 : *suffix ? SOLID : ARRAYS;
-    for (int array = 0; st == WK_OK && array < arrays; array++) {
-        snprintf(name, sizeof name, "%s%s%s.npy", prefix, array_names[array], suffix);
-        st = wki_job_output(job, name, &outputs[array]);
+    for (int i = 0; st == WK_OK && i < kept; i++) {
+        if (job->formats & WK_FLOW_VTK)
+            targets[count++] = in_vti[i];
+        /* What is solid stays so, and frames leave it out. */
+        if (!(job->formats & WK_FLOW_NPY) || (*suffix && arrays[i].array == SOLID))
+            continue;
+        snprintf(name, sizeof name, "%s%s%s%s.npy", prefix, arrays[i].prefix,
+                 array_names[arrays[i].array], suffix);
+        st = wki_job_output(job, name, &outputs[i]);
         if (st == WK_OK)
-            st = begin_npy(job, outputs[array], array, &targets[count++]);
+            st = begin_npy(job, outputs[i], i, &targets[count++]);
     }
     if (st == WK_OK && count > 0)
         st = job->grid->write_fields(job, targets, count);

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-/* The check for a steady state looks at no more cells than this, evenly spread. */
+/* The check for a steady state reads no more cells than this, evenly spread. */
 enum { STEADY_CELLS = 1 << 14 };
 
 /* One pass over the columns names them, and every later one measures them. */
@@ -31,16 +31,16 @@ static bool measures(const pass *p)
     return p->status == WK_OK && !p->naming;
 }
 
-/* Drag is along the flow. Lift is along y, or along x where the flow is along y. */
 static void force_columns(pass *p, const char *owner, int body)
 {
     static const char *const names[2][3] = {{"drag", "lift", "side"}, {"cd", "cl", "cs"}};
     const wk_flow_case *c = p->job->c;
     double force[3] = {0};
     if (measures(p))
-        p->status = p->job->grid->body_force(p->job, body, force);
-    int lift = c->axis == 1 ? 0 : 1;
-    double turned[3] = {c->direction * force[c->axis], force[lift], force[3 - c->axis - lift]};
+        p->status = p->job->grid->body_load(p->job, body, NULL, force);
+    double turned[3];
+    for (int i = 0; i < 3; i++)
+        turned[i] = force[0] * c->wind[i][0] + force[1] * c->wind[i][1] + force[2] * c->wind[i][2];
     int axes = c->info.dimensions == 3 ? 3 : 2;
     for (int i = 0; i < axes; i++)
         column(p, owner, names[0][i], axes == 2 ? "N/m" : "N", turned[i] * c->unit.force);
@@ -48,6 +48,18 @@ static void force_columns(pass *p, const char *owner, int body)
     double dynamic = c->density * speed * speed / 2 * c->info.reference_area;
     for (int i = 0; body == WK_FLOW_ALL_BODIES && speed > 0 && i < axes; i++)
         column(p, owner, names[1][i], "", turned[i] * c->unit.force / dynamic);
+    if (!c->has_torque)
+        return;
+    /* A spinning body's own is about its axis. */
+    static const char *const torques[] = {"torque_x", "torque_y", "torque_z"};
+    bool spins = body != WK_FLOW_ALL_BODIES && wki_vector_length(c->obstacles[body].spin) > 0;
+    double torque[3] = {0};
+    if (measures(p))
+        p->status = p->job->grid->body_load(
+            p->job, body, spins ? c->obstacles[body].centre : c->torque_centre, torque);
+    for (int i = axes == 2 ? 2 : 0; i < 3; i++)
+        column(p, owner, axes == 2 ? "torque" : torques[i], axes == 2 ? "N" : "N.m",
+               torque[i] * c->unit.force * c->unit.length);
 }
 
 typedef struct {
@@ -95,7 +107,7 @@ static wk_status go_through_columns(wk_flow_job *job, bool naming)
     double drop = measure_section(&p, 0).pressure;
     drop -= measure_section(&p, layers - 1).pressure;
     column(&p, "", "flow_rate", c->info.dimensions == 2 ? "m2/s" : "m3/s", c->direction * rate);
-    column(&p, "", "pressure_drop", "Pa", c->direction * drop);
+    column(&p, "", "pressure_drop", "Pa", c->direction * drop / c->faces[2 * c->axis].held_share);
     column(&p, "", "max_speed", "m/s", job->solver->max_speed * c->unit.speed);
     for (size_t i = 0; c->obstacle_count > 1 && i < c->obstacle_count; i++)
         force_columns(&p, c->obstacles[i].name, (int)i);
@@ -117,6 +129,10 @@ wk_status wki_name_columns(wk_flow_job *job)
     job->report.column_count = job->names.count;
     job->report.names = (const char *const *)job->names.items;
     job->report.units = (const char *const *)job->units.items;
+    job->means.used = 0;
+    if (st == WK_OK)
+        st = wki_buffer_append(job->ctx, &job->means, job->row.data, job->row.used);
+    job->report.means = job->means.data;
     return st;
 }
 

@@ -14,9 +14,9 @@
 static const size_t SMALL_CHECKPOINT_BYTES = 256 * WKI_MIB;
 
 /* Populations to update in one stretch: about a quarter of a second's worth, so that a signal is
- * soon heard. Each stretch ends in a pass over the grid, and so has at least a few trips. */
+ * soon heard. Each stretch ends in a pass over the grid, and so has at least a few passes. */
 static const double STRETCH_ON_THREAD = 4e8, STRETCH_ON_GPU = 1e11;
-enum { LEAST_TRIPS = 4, MOST_STRETCH_STEPS = 10000 };
+enum { LEAST_PASSES = 4, MOST_STRETCH_STEPS = 10000 };
 
 /* The history is written out this often for those who watch it, unless that takes too long. */
 static const double HISTORY_MS = 5000, HISTORY_SHARE = 0.02;
@@ -81,6 +81,7 @@ void wk_flow_job_close(wk_flow_job *job)
     wki_strings_free(&job->names);
     wki_strings_free(&job->units);
     wki_buffer_free(&job->row);
+    wki_buffer_free(&job->means);
     wki_buffer_free(&job->slab);
     wki_buffer_free(&job->second_slab);
     free(job);
@@ -184,6 +185,7 @@ static wk_status resume(wk_flow_job *job)
     st = timed(&r.checkpoint_ms, wki_load_checkpoint, job);
     restore_callbacks(&r);
     job->broken = st != WK_OK;
+    job->owns_folder = true;
     job->report.step = job->report.first_step = job->solver->step;
     job->report.checkpoint = st == WK_OK ? job->checkpoint : NULL;
     return st;
@@ -201,9 +203,9 @@ static uint64_t stretch_steps(const wk_flow_job *job)
     bool on_cpu = strcmp(job->solver->device, "cpu") == 0;
     double steps = (on_cpu ? STRETCH_ON_THREAD * wki_threads(job->ctx) : STRETCH_ON_GPU) *
                    job->parts / ((double)wki_box_cells(&grid) * job->solver->directions);
-    uint64_t trip =
+    uint64_t pass =
         wki_max(wki_max((size_t)job->solver->steps_per_trip, job->steps_an_exchange), 1);
-    uint64_t count = trip * wki_max((uint64_t)fmin(steps, MOST_STRETCH_STEPS) / trip, LEAST_TRIPS);
+    uint64_t count = pass * wki_max((uint64_t)fmin(steps, MOST_STRETCH_STEPS) / pass, LEAST_PASSES);
     uint64_t step = job->solver->step;
     const uint64_t intervals[] = {c->history_steps, c->frame_steps, c->steady_steps,
                                   job->checkpoint_steps};
@@ -297,6 +299,8 @@ static wk_status do_what_is_due(running *r)
     wk_status st = WK_OK;
     if (is_due(step, c->history_steps))
         st = timed(&r->measure_ms, keep_row, job);
+    if (st == WK_OK && is_due(step, c->history_steps) && c->mean_fields && step >= c->mean_from)
+        st = timed(&r->measure_ms, job->grid->sample, job);
     if (st == WK_OK && is_due(step, c->steady_steps))
         st = timed(&r->measure_ms, wki_check_steady, job);
     if (st == WK_OK && is_due(step, c->frame_steps) && job->formats)
@@ -316,6 +320,8 @@ static wk_status write_results(wk_flow_job *job)
 {
     bool classic = job->c->dialect != WKI_INI;
     wk_status st = classic ? wki_write_classic_history(job) : wki_measure(job);
+    if (st == WK_OK && !classic)
+        wki_summarise_run(job);
     if (st == WK_OK)
         st = classic ? wki_write_classic_state(job) : wki_write_history(job, true);
     if (st == WK_OK)
@@ -365,7 +371,7 @@ static wk_status conclude(running *r, wk_status st)
 }
 
 /* Learns before the run whether its results can be written. */
-static wk_status prepare_folder(const wk_flow_job *job)
+static wk_status prepare_folder(wk_flow_job *job)
 {
     static const char *const histories[] = {"history.csv", "av_vels.dat", "anb_qxm.out"};
     wk_output *output = NULL;
@@ -373,7 +379,7 @@ static wk_status prepare_folder(const wk_flow_job *job)
     if (st == WK_OK)
         st = wki_job_output(job, histories[job->c->dialect], &output);
     wk_output_close(output);
-    return st;
+    return st == WK_OK ? wki_clear_folder(job) : st;
 }
 
 static wk_status run(wk_flow_job *job)

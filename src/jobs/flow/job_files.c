@@ -1,6 +1,7 @@
 /* What a job's writers share: files in its folder, CSV cells, and the grid in slabs. */
+#include "flow/solver.h"
+#include "formats/csv.h"
 #include "jobs/flow/job.h"
-#include "warpkit/files.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -56,22 +57,15 @@ void wki_put_text(wk_output *output, const char *text)
 
 void wki_put_number(wk_output *output, double value, char after)
 {
-    char text[WK_NUMBER_TEXT_BYTES + 1];
     value += 0.0; /* no -0 */
-    size_t length = wk_number_text(WK_F64, &value, text);
-    text[length] = after;
-    wk_output_write(output, text, length + 1);
+    wki_csv_number(output, WK_F64, &value, after);
 }
 
 void wki_put_heading(wk_output *output, const char *name, const char *unit, char after)
 {
-    wki_put_text(output, name);
-    if (*unit) {
-        wki_put_text(output, " [");
-        wki_put_text(output, unit);
-        wki_put_text(output, "]");
-    }
-    wk_output_write(output, &after, 1);
+    char text[2 * WKI_INI_NAME_BYTES];
+    snprintf(text, sizeof text, *unit ? "%s [%s]" : "%s%s", name, unit);
+    wki_csv_text(output, text, WKI_CSV_KEEP_TEXT, after);
 }
 
 wk_flow_box wki_domain_box(const wk_flow_case *c)
@@ -108,13 +102,26 @@ bool wki_slab_at(const wk_flow_box *whole, size_t done, wk_flow_box *slab)
 wk_status wki_read_field(const wk_flow_job *job, wk_flow_field field, const wk_flow_box *box,
                          wki_buffer *values)
 {
-    static const size_t numbers[] = {[WK_FLOW_SOLID] = 1,
-                                     [WK_FLOW_DENSITY] = 1,
-                                     [WK_FLOW_VELOCITY] = 3,
-                                     [WK_FLOW_STATE] = WKI_STATE_NUMBERS,
-                                     [WK_FLOW_STRESS] = WKI_STRESS_NUMBERS};
-    size_t bytes = wki_box_cells(box) * numbers[field] * sizeof(double);
+    size_t bytes = wki_box_cells(box) * wki_flow_field_numbers(field) * sizeof(double);
     wk_status st = bytes > values->capacity ? wki_buffer_fit(job->ctx, values, bytes) : WK_OK;
     values->used = st == WK_OK ? bytes : 0;
-    return st == WK_OK ? job->grid->read(job, field, box, values->data) : st;
+    if (st == WK_OK)
+        st = job->grid->read(job, field, box, values->data);
+    if (st == WK_OK)
+        wki_add_hydrostatics(job->c, field, box, values->data);
+    return st;
+}
+
+void wki_add_hydrostatics(const wk_flow_case *c, wk_flow_field field, const wk_flow_box *box,
+                          double *values)
+{
+    if ((field != WK_FLOW_STATE && field != WK_FLOW_MEAN) || wki_vector_length(c->gravity) == 0)
+        return;
+    for (size_t i = 0; i < wki_box_cells(box); i++, values += WKI_STATE_NUMBERS)
+        for (size_t axis = 0, rest = i; axis < 3; rest /= box->count[axis++]) {
+            double place = (double)box->first[axis] +
+                           (double)(rest % box->count[axis] * wki_max(box->stride[axis], 1)) + 0.5;
+            values[0] += 3 * c->density * c->gravity[axis] * (place - c->datum[axis]) *
+                         c->unit.length / c->unit.pressure;
+        }
 }

@@ -3,6 +3,7 @@
 #include "formats/flow/canvas.h"
 #include "jobs/flow/job.h"
 
+#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -256,10 +257,8 @@ static wk_status read_plane(wk_flow_job *job, plane *p)
     return st;
 }
 
-wk_status wki_write_pictures(wk_flow_job *job, const char *prefix, const char *suffix)
+static wk_status write_pictures(wk_flow_job *job, const char *prefix, const char *suffix)
 {
-    if (!(job->formats & WK_FLOW_PNG))
-        return WK_OK;
     plane p;
     wk_status st = read_plane(job, &p);
     for (int quantity = 0; st == WK_OK && quantity < WKI_PICTURES; quantity++) {
@@ -275,5 +274,20 @@ wk_status wki_write_pictures(wk_flow_job *job, const char *prefix, const char *s
             st = write_picture(&p, quantity, range, output);
         st = wki_finish_output(output, st);
     }
+    return st;
+}
+
+wk_status wki_write_pictures(wk_flow_job *job, const char *prefix, const char *suffix)
+{
+    if (!(job->formats & WK_FLOW_PNG))
+        return WK_OK;
+    /* Their labels have decimal points, whatever the caller's locale. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!plain)
+        return wki_fail(job->ctx, WK_OUT_OF_MEMORY, "out of memory");
+    locale_t callers = uselocale(plain);
+    wk_status st = write_pictures(job, prefix, suffix);
+    uselocale(callers);
+    freelocale(plain);
     return st;
 }

@@ -109,14 +109,15 @@ static double crossing(const wki_case_obstacle *o, const double centre[3], int f
     for (int i = 0; o->shape && !o->staircase && i < BISECTIONS; i++) {
         double middle = (outside + inside) / 2, point[3] = {centre[0], centre[1], centre[2]};
         point[face / 2] += face % 2 ? middle : -middle;
-        *(wk_shape_contains(o->shape, point) ? &inside : &outside) = middle;
+        *(wki_obstacle_holds(o, point) ? &inside : &outside) = middle;
     }
     return round((outside + inside) / 2 * 1e4) / 1e4;
 }
 
 /* Away from the directions in which a small step leads into the shape. They are spread evenly
  * round a circle, or over a sphere along Fibonacci's spiral. */
-static void find_normal(const wk_shape *shape, bool flat, const double point[3], double normal[3])
+static void find_normal(const wki_case_obstacle *o, bool flat, const double point[3],
+                        double normal[3])
 {
     int count = flat ? 96 : 400;
     double angle = flat ? 2 * M_PI / count : M_PI * (3 - sqrt(5));
@@ -125,8 +126,8 @@ static void find_normal(const wk_shape *shape, bool flat, const double point[3],
     for (int i = 0; i < count; i++) {
         double z = flat ? 0 : (2.0 * i + 1) / count - 1, ring = sqrt(1 - z * z);
         double step[3] = {x * ring / 2, y * ring / 2, z / 2};
-        bool inside = wk_shape_contains(
-            shape, (double[]){point[0] + step[0], point[1] + step[1], point[2] + step[2]});
+        bool inside = wki_obstacle_holds(
+            o, (double[]){point[0] + step[0], point[1] + step[1], point[2] + step[2]});
         for (int axis = 0; axis < 3; axis++)
             sum[axis] += inside ? -step[axis] : step[axis];
         double turned = cosine * x - sine * y;
@@ -159,7 +160,7 @@ static void put_link(const wki_window *window, const int64_t cell[3], int face, 
     for (int a = 0; on_face && a < 3; a++)
         normal[a] = a == axis ? -sign : 0;
     if (o && o->shape && !o->staircase)
-        find_normal(o->shape, c->info.dimensions == 2, point, normal);
+        find_normal(o, c->info.dimensions == 2, point, normal);
     for (int k = 0; k < 9; k++) {
         shear[k / 3] += sample.stress[stress_index[k / 3][k % 3]] * normal[k % 3];
         pull += sample.stress[stress_index[k / 3][k % 3]] * normal[k % 3] * normal[k / 3];
@@ -197,7 +198,7 @@ static bool may_touch_wall(const wk_flow_case *c, const wk_flow_box *box)
                     c->faces[2 * axis + 1].kind == WKI_WALL);
     for (size_t i = 0; !touches && i < c->obstacle_count; i++) {
         touches = true;
-        for (int axis = 0; axis < 3; axis++)
+        for (int axis = 0; axis < 3 && !c->obstacles[i].inverted; axis++)
             touches &=
                 c->obstacles[i].high[axis] >= (double)box->first[axis] &&
                 c->obstacles[i].low[axis] <= (double)box->first[axis] + (double)box->count[axis];

@@ -26,7 +26,7 @@ static cudaError_t set_up(wk_mpi_flow *split)
     cudaError_t error = cudaMalloc((void **)&split->buffers, 2 * split->buffer_bytes);
     if (error == cudaSuccess)
         error = make_event(&relay->packed);
-    if (error != cudaSuccess || split->buffer_kind == WK_DEVICE)
+    if (error != cudaSuccess)
         return error;
     error = cudaMallocHost((void **)&split->staging, 2 * split->buffer_bytes);
     if (error == cudaSuccess)
@@ -80,9 +80,10 @@ static wk_status begin_relay(wk_mpi_flow *split)
 {
     const wki_relay *relay = split->relay;
     cudaError_t error = cudaEventRecord(relay->packed, wki_cuda_of(split->group.ctx)->stream);
-    if (split->staging && error == cudaSuccess)
+    if (split->buffer_kind == WK_PINNED && error == cudaSuccess)
         error = cudaStreamWaitEvent(relay->stream, relay->packed, 0);
-    for (int i = 0; split->staging && i < split->message_count && error == cudaSuccess; i++) {
+    for (int i = 0;
+         split->buffer_kind == WK_PINNED && i < split->message_count && error == cudaSuccess; i++) {
         const wki_halo_message *m = &split->messages[i];
         error = cudaMemcpyAsync(split->staging + m->offset, split->buffers + m->offset, m->bytes,
                                 cudaMemcpyDeviceToHost, relay->stream);
@@ -95,13 +96,13 @@ static wk_status begin_relay(wk_mpi_flow *split)
 static wk_status await_relay(wk_mpi_flow *split, int message)
 {
     const wki_relay *relay = split->relay;
-    cudaEvent_t event = split->staging ? relay->staged[message] : relay->packed;
+    cudaEvent_t event = split->buffer_kind == WK_PINNED ? relay->staged[message] : relay->packed;
     return wki_cuda_check(split->group.ctx, cudaEventSynchronize(event), "sending a halo");
 }
 
 static wk_status deliver_relay(wk_mpi_flow *split, int message)
 {
-    if (!split->staging)
+    if (split->buffer_kind != WK_PINNED)
         return WK_OK;
     const wki_relay *relay = split->relay;
     size_t at = split->buffer_bytes + split->messages[message].offset;
