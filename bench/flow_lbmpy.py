@@ -154,6 +154,7 @@ def main() -> None:
         pool.map(check_same_flow, lattices)
     for pipe in pipes.values():
         pipe.recv()
+    print("| Grid | Threads | warpkit, MLUPS | lbmpy | Ratio |\n|---|--:|--:|---|--:|")
     for dims in lattices:
         shape = SHAPES[dims]
         for threads in map(int, options.threads.split(",")):
@@ -163,7 +164,7 @@ def main() -> None:
                 ours = mlups(solver.run, shape)
             each = ", ".join(f"{p}{' non-temporal' * n} {v:.0f}" for (p, n), v in peers.items())
             ratio = ours / max(peers.values())
-            print(f"{shape}, {threads} threads: {ours:.0f} MLUPS; lbmpy {each}; {ratio:.2f} x")
+            print(f"| {shape} | {threads} | {ours:.0f} | {each} | {ratio:.2f} |")
 
 
 if __name__ == "__main__":

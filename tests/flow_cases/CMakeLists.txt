@@ -1,12 +1,5 @@
 warpkit_test(flow_cases SOURCES library.c)
 target_compile_definitions(test_flow_cases PRIVATE STORED_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/stored")
-# A machine may have no locale but C.
-foreach(locale de_DE tr_TR)
-  add_custom_command(TARGET test_flow_cases POST_BUILD VERBATIM
-    COMMAND sh -c "test -d ${locale}.UTF-8 || localedef -i ${locale} -f UTF-8 ./${locale}.UTF-8"
-    WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-endforeach()
-set_property(TEST flow_cases.cpu APPEND PROPERTY ENVIRONMENT LOCPATH=${CMAKE_CURRENT_BINARY_DIR})
 warpkit_fuzzer(flow SOURCES fuzz_flow.c SEEDS seeds)
 warpkit_command_test(flow_case_files SCRIPT test_case_files.py)
 foreach(name classic outputs checkpoints validation everyday)

@@ -302,6 +302,10 @@ static void files_are_the_same_in_every_locale(void **state)
     assert_non_null(mkdtemp(top));
     for (size_t i = 0; i < WKI_COUNT_OF(locales); i++) {
         snprintf(folders[i], sizeof folders[i], "%s/%s", top, locales[i]);
+        char command[128]; /* a machine may have no locale but C */
+        snprintf(command, sizeof command, "localedef -i %.5s -f UTF-8 %s", locales[i], folders[i]);
+        assert_true(i == 0 || system(command) == 0); // NOLINT(cert-env33-c)
+        assert_int_equal(setenv("LOCPATH", top, 1), 0);
         assert_non_null(setlocale(LC_ALL, locales[i]));
         run_case(text, folders[i], false);
         setlocale(LC_ALL, "C");

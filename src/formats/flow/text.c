@@ -114,7 +114,7 @@ wki_span wki_span_of(const char *text)
 bool wki_span_is(wki_span span, const char *word)
 {
     return wki_span_bytes(span) == strlen(word) &&
-           strncasecmp(span.begin, word, wki_span_bytes(span)) == 0;
+           wki_same_letters(span.begin, word, wki_span_bytes(span));
 }
 
 wki_span wki_span_trim(wki_span span)
