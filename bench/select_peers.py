@@ -37,7 +37,7 @@ def bind(context: Context, name: str, *arguments: Any) -> Call:
         return ctypes.c_void_p(value.data_ptr()) if hasattr(value, "data_ptr") else value
 
     function, converted = getattr(library, name), (context.pointer, *map(convert, arguments))
-    return lambda alive=arguments: function(*converted)
+    return lambda: arguments and function(*converted)  # which keeps the arrays alive
 
 
 def numpy_top(x: Any, k: int) -> Any:
@@ -56,21 +56,27 @@ def numpy_rows(c: Context, n: int) -> Iterator[Row]:
     in_order, mask, indices = np.sort(keys), rng.random(n) < 0.5, rng.integers(0, n, n)
     out, numbers, ints, more = np.empty_like(x), np.empty(n), *np.empty((2, n), np.int64)
     length, same = np.zeros(1, np.uint64), np.array_equal
-    for rows, k in (1, 10), (1, n // 10), (n // 250, 8):
+
+    def top_k(rows: int, k: int) -> Row:
         grid = x.reshape(rows, -1)
-        yield (
+        return (
             f"top {k} of {rows} x {n // rows} f32",
             bind(c, "wk_top_k", kind(x), x, rows, n // rows, k, out, ints, DESCENDING),
-            lambda grid=grid, k=k: numpy_top(grid, k),
-            lambda top, grid=grid: same(np.take_along_axis(grid, top, -1).ravel(), out[: top.size]),
+            lambda: numpy_top(grid, k),
+            lambda top: same(np.take_along_axis(grid, top, -1).ravel(), out[: top.size]),
         )
-    for a, q in (x, [0.5]), (wide, [0.5]), (wide, [0.25, 0.5, 0.75]):
-        yield (
+
+    yield from (top_k(1, 10), top_k(1, n // 10), top_k(n // 250, 8))
+
+    def quantiles(a: Any, *q: float) -> Row:
+        return (
             f"{'median' if len(q) == 1 else 'quartiles'} of {a.dtype}",
             bind(c, "wk_quantiles", kind(a), a, 1, n, np.array(q), len(q), numbers, 0),
-            lambda a=a, q=q: np.median(a) if len(q) == 1 else np.quantile(a, q),
+            lambda: np.median(a) if len(q) == 1 else np.quantile(a, q),
             lambda want: np.allclose(want, numbers[: want.size], rtol=1e-6, atol=0),
         )
+
+    yield from (quantiles(x, 0.5), quantiles(wide, 0.5), quantiles(wide, 0.25, 0.5, 0.75))
     yield (
         "unique with counts, i64",
         bind(c, "wk_unique", kind(keys), keys, n, ints, more, None, None, length, 0),
@@ -132,23 +138,31 @@ def torch_rows(c: Context, torch: Any) -> Iterator[Row]:
     n = 10**8
     ints, more, length = (torch.empty(size, dtype=torch.int64) for size in (n, n, 1))
     shapes = (32, 128256, 50), (16384, 256, 8), (64, 131072, 2048), (1000, 10**6, 100)
+
+    def top_k(dtype: Any, rows: int, width: int, k: int) -> Row:
+        x, top = torch.randn(rows, width, dtype=dtype), torch.empty(rows, k, dtype=dtype)
+        return (
+            f"top {k} of {rows} x {width} {str(dtype)[6:]}",
+            bind(c, "wk_top_k", kind(x), x, rows, width, k, top, ints, DESCENDING),
+            lambda: torch.topk(x, k),
+            lambda want: torch.equal(want.values, top),
+        )
+
     for dtype in torch.float32, torch.bfloat16:
-        for rows, width, k in (*shapes, (4096, 4096, 64), (1, n, 2048), (1, n, 10**6)):
-            x, top = torch.randn(rows, width, dtype=dtype), torch.empty(rows, k, dtype=dtype)
-            yield (
-                f"top {k} of {rows} x {width} {str(dtype)[6:]}",
-                bind(c, "wk_top_k", kind(x), x, rows, width, k, top, ints, DESCENDING),
-                lambda x=x, k=k: torch.topk(x, k),
-                lambda want, top=top: torch.equal(want.values, top),
-            )
-    for rows, width in (1, n + 1), (64, 10**6 + 1), (4096, 4097):
+        for shape in (*shapes, (4096, 4096, 64), (1, n, 2048), (1, n, 10**6)):
+            yield top_k(dtype, *shape)
+
+    def median(rows: int, width: int) -> Row:
         x, results = torch.randn(rows, width), torch.empty(rows, dtype=torch.float64)
-        yield (
+        return (
             f"median of {rows} x {width} float32",
             bind(c, "wk_quantiles", kind(x), x, rows, width, np.array([0.5]), 1, results, 0),
-            lambda x=x: torch.median(x) if len(x) == 1 else torch.median(x, 1).values,
-            lambda want, results=results: torch.equal(want.double().reshape(-1), results),
+            lambda: torch.median(x) if len(x) == 1 else torch.median(x, 1).values,
+            lambda want: torch.equal(want.double().reshape(-1), results),
         )
+
+    for rows, width in (1, n + 1), (64, 10**6 + 1), (4096, 4097):
+        yield median(rows, width)
     x = torch.rand(32, 128256)
     sums = torch.empty_like(x)
     yield (
@@ -164,18 +178,20 @@ def torch_rows(c: Context, torch: Any) -> Iterator[Row]:
         lambda: torch.searchsorted(in_order, queries),
         lambda want: torch.equal(want, ints),
     )
-    for name, keys in (
-        ("below 1e6", torch.randint(10**6, (n,))),
-        ("of 1e6 scattered values", torch.randint(2**62, (10**6,))[torch.randint(10**6, (n,))]),
-        ("all distinct", torch.randint(2**62, (n,))),
-    ):
-        yield (
+
+    def unique(name: str, keys: Any) -> Row:
+        return (
             f"unique with counts, 1e8 int64 {name}",
             bind(c, "wk_unique", kind(keys), keys, n, ints, more, None, None, length, 0),
-            lambda keys=keys: torch.unique(keys, return_counts=True),
+            lambda: torch.unique(keys, return_counts=True),
             lambda want: torch.equal(want[0], ints[:length])
             and torch.equal(want[1], more[:length]),
         )
+
+    yield unique("below 1e6", torch.randint(10**6, (n,)))
+    scattered = torch.randint(2**62, (10**6,))
+    yield unique("of 1e6 scattered values", scattered[torch.randint(10**6, (n,))])
+    yield unique("all distinct", torch.randint(2**62, (n,)))
 
 
 def median_ms(call: Call, wait: Call) -> float:

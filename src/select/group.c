@@ -1,7 +1,9 @@
 /* Unique and reduction by key: a sort, unless groups are consecutive; then the runs of equal keys;
- * then, for a reduction, those runs as segments. */
+ * then, for a reduction, those runs as segments. Many keys that are only counted may be hashed
+ * instead. */
 #include "primitives/runs.h"
 #include "primitives/segments.h"
+#include "select/hashing.h"
 #include "select/sorting.h"
 
 enum { KEYS, VALUES, DISTINCT, PER_GROUP, FIRST, INVERSE, GROUP_COUNT };
@@ -42,7 +44,7 @@ static wk_status sort_keys(wk_context *ctx, const wki_frame *frame, wki_run_job 
     return wki_sort_step(ctx, frame->backend, &shape, &arrays, scratch);
 }
 
-static wk_status step(wk_context *ctx, wki_frame *frame, wki_layout *scratch)
+static wk_status by_runs(wk_context *ctx, const wki_frame *frame, wki_layout *scratch)
 {
     static wki_runs_step *const find_runs[WKI_BACKENDS] = {WKI_ON_CPU(wki_cpu_find_runs),
                                                            WKI_ON_CUDA(wki_cuda_find_runs)};
@@ -83,6 +85,62 @@ static wk_status step(wk_context *ctx, wki_frame *frame, wki_layout *scratch)
                                  (g->flags & WK_SKIP_NAN) | (is_checked ? 0 : WK_NO_WAIT), "group",
                                  &own);
     }
+    wki_layout_cover(scratch, &own);
+    return st;
+}
+
+/* The distinct keys are sorted where the table was. *is_done stays false if there are too many. */
+static wk_status by_hashing(wk_context *ctx, const wki_frame *frame, wki_hash_step *count_keys,
+                            wki_layout *scratch, bool *is_done)
+{
+    const grouping *g = frame->job;
+    const size_t room = WKI_MOST_HASH_SLOTS + 1;
+    wki_hash_job job = {.type = g->key_type,
+                        .count = frame->count,
+                        .keys = frame->data[KEYS],
+                        .found = frame->data[GROUP_COUNT]};
+    job.distinct = wki_layout_take(scratch, room, wki_type_bytes(job.type));
+    job.counts = wki_layout_take(scratch, room, sizeof *job.counts);
+    wki_sort_shape shape = {.type = job.type,
+                            .descending = g->flags & WK_DESCENDING,
+                            .count = room,
+                            .writes_keys = true,
+                            .value_size = sizeof *job.counts};
+    size_t sort_bytes = wki_sort_backends[frame->backend].scratch_bytes(ctx, &shape);
+    wki_layout table = *scratch;
+    wki_layout sorting = *scratch;
+    wki_layout_take(scratch, sort_bytes, 1);
+    wk_status st = count_keys(ctx, &job, &table, &shape.count);
+    wki_layout_cover(scratch, &table);
+    *is_done = shape.count > 0 &&
+               wki_sort_backends[frame->backend].scratch_bytes(ctx, &shape) <= sort_bytes;
+    if (st != WK_OK || !*is_done)
+        return st;
+    wki_sort_arrays arrays = {
+        .keys = job.distinct,
+        .sorted_keys = has(frame, DISTINCT) ? frame->data[DISTINCT] : job.distinct,
+        .values = job.counts,
+        .sorted_values = has(frame, PER_GROUP) ? frame->data[PER_GROUP] : job.counts};
+    return wki_sort_step(ctx, frame->backend, &shape, &arrays, &sorting);
+}
+
+static wk_status step(wk_context *ctx, wki_frame *frame, wki_layout *scratch)
+{
+    static wki_hash_step *const hashes[WKI_BACKENDS] = {WKI_ON_CPU(NULL),
+                                                        WKI_ON_CUDA(wki_cuda_count_by_hashing)};
+    const grouping *g = frame->job;
+    bool only_counts = !g->reduces && !has(frame, FIRST) && !has(frame, INVERSE);
+    wki_layout own = *scratch;
+    bool is_done = false;
+    wk_status st = WK_OK;
+    if (hashes[frame->backend] && only_counts && !(g->flags & (WK_CONSECUTIVE | WK_NO_WAIT)) &&
+        wki_type_bytes(g->key_type) >= 4 && frame->count >= WKI_LEAST_HASHED_KEYS &&
+        frame->count <= UINT32_MAX)
+        st = by_hashing(ctx, frame, hashes[frame->backend], &own, &is_done);
+    if (is_done)
+        frame->method = "hash table";
+    else if (st == WK_OK)
+        st = by_runs(ctx, frame, scratch);
     wki_layout_cover(scratch, &own);
     return st;
 }

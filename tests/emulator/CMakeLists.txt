@@ -70,7 +70,8 @@ warpkit_emulated_test(sort_further ../sort/further/main.c
 set(primitives compact elementwise histogram reduce runs scan search segment_reduce segment_scan)
 list(TRANSFORM primitives PREPEND primitives/cuda/)
 warpkit_emulated_kernels(emulated_primitives ${primitives})
-warpkit_emulated_kernels(emulated_select select/cuda/quantiles select/cuda/radix_select select/cuda/top_k)
+warpkit_emulated_kernels(emulated_select
+  select/cuda/hashing select/cuda/quantiles select/cuda/radix_select select/cuda/top_k)
 target_compile_options(emulated_primitives PRIVATE -ffp-contract=off)
 target_compile_options(emulated_select PRIVATE -ffp-contract=off)
 foreach(test reduce segments transform)

@@ -131,6 +131,56 @@ static void groups_match_the_reference(void **state)
     for_cases(72, check_sorted);
 }
 
+/* The keys are drawn from a pool, so the reference groups the pool and weighs it. With a long tail,
+ * the sample suggests few distinct keys, and the table overflows. */
+static void count_many(wk_type type, size_t pool_size, bool has_long_tail, bool in_runs)
+{
+    const size_t count = ((size_t)1 << 23) + 77;
+    unsigned flags = random_below(2) ? WK_DESCENDING : 0;
+    char *pool = make_keys(type, pool_size, has_long_tail ? SPREAD : SPECIAL);
+    memset(pool, 0xFF, wk_type_size(type));
+    void *keys = must_alloc(count * wk_type_size(type));
+    int64_t *weights = memset(must_alloc(pool_size * 8), 0, pool_size * 8);
+    for (size_t i = 0; i < count; i++) {
+        size_t pick = in_runs         ? i / 50 % pool_size
+                      : i < pool_size ? i
+                                      : random_below(has_long_tail ? 20000 : pool_size);
+        copy_item(type, keys, i, pool, pick);
+        weights[pick]++;
+    }
+    groups g = group(type, pool, pool_size, flags);
+    void *distinct = must_alloc(count * wk_type_size(type)),
+         *want = must_alloc(g.count * wk_type_size(type));
+    int64_t *counts = must_alloc(count * sizeof *counts);
+    size_t found = 0;
+    assert_ok(wk_unique(ctx, type, keys, count, distinct, counts, NULL, NULL, &found, flags));
+    assert_string_equal(wk_last_method(ctx), has_long_tail ? "sort, then runs" : "hash table");
+    assert_int_equal(found, g.count);
+    write_distinct(type, pool, g, want);
+    assert_true(memcmp(distinct, want, found * wk_type_size(type)) == 0);
+    for (size_t i = 0; i < found; i++) {
+        for (size_t j = g.offsets[i]; j < g.offsets[i + 1]; j++)
+            counts[i] -= weights[g.order[j]];
+        assert_int_equal(counts[i], 0);
+    }
+    free(pool), free(keys), free(weights), free(g.order), free(g.offsets);
+    free(distinct), free(want), free(counts);
+}
+
+static void many_keys_are_counted_by_hashing(void **state)
+{
+    (void)state;
+    if (!on_gpu() || under_racecheck())
+        skip();
+    count_many(WK_I64, 9000, false, true);
+    count_many(WK_F32, 30000, false, false);
+    if (size_of_tests() == SMALL_TESTS)
+        return;
+    count_many(WK_F64, 3, false, false);
+    count_many(WK_I32, 500000, false, false);
+    count_many(WK_U64, 2500000, true, false);
+}
+
 static void bad_requests_are_refused(void **state)
 {
     (void)state;
@@ -158,6 +208,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(runs_match_the_reference),
         cmocka_unit_test(groups_match_the_reference),
+        cmocka_unit_test(many_keys_are_counted_by_hashing),
         cmocka_unit_test(bad_requests_are_refused),
     };
     return RUN_TESTS(argc, argv, tests);

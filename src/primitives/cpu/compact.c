@@ -6,6 +6,7 @@
 
 typedef struct {
     const wki_compaction *job;
+    wki_simd simd;
     size_t *ranks; /* by part: where its next item goes */
 } compaction;
 
@@ -37,9 +38,40 @@ WKI_SIMD_BODY size_t keep(size_t size, wki_compaction job, size_t begin, size_t 
     return rank;
 }
 
+#if defined(__x86_64__)
+#include <immintrin.h>
+
+/* Items of 4 or 8 bytes, a register at a time. Gives where the last whole 64 ended. */
+WKI_FOR_AVX512 static size_t keep_avx512(wki_compaction job, size_t begin, size_t end, size_t *rank)
+{
+    const size_t size = job.item_size;
+    char *kept = (char *)job.kept + *rank * size;
+    for (; end - begin >= 64; begin += 64) {
+        __m512i mask = _mm512_loadu_si512(job.mask + begin);
+        uint64_t bits = _mm512_test_epi8_mask(mask, mask);
+        for (const char *items = (const char *)job.items + begin * size; bits; items += 64) {
+            /* An 8-byte item is two words with one flag. */
+            unsigned words = size == 4 ? (uint16_t)bits : 3 * _pdep_u32((uint8_t)bits, 0x5555);
+            unsigned count = (unsigned)__builtin_popcount(words);
+            __m512i loaded = _mm512_maskz_loadu_epi32((__mmask16)words, items);
+            _mm512_mask_storeu_epi32(kept, (__mmask16)((1U << count) - 1),
+                                     _mm512_mask_compress_epi32(loaded, (__mmask16)words, loaded));
+            kept += 4 * (size_t)count;
+            bits >>= size == 4 ? 16 : 8;
+        }
+    }
+    *rank = (size_t)(kept - (char *)job.kept) / size;
+    return begin;
+}
+#else
+#define keep_avx512(job, begin, end, rank) (begin)
+#endif
+
 static void keep_part(void *context, int part, size_t begin, size_t end)
 {
     const compaction *c = context;
+    if (c->simd == WKI_AVX512 && end > begin && (c->job->item_size == 4 || c->job->item_size == 8))
+        begin = keep_avx512(*c->job, begin, end, &c->ranks[part]);
     c->ranks[part] =
         WKI_WITH_ITEM_SIZE(c->job->item_size, keep, *c->job, begin, end, c->ranks[part]);
 }
@@ -47,7 +79,7 @@ static void keep_part(void *context, int part, size_t begin, size_t end)
 wk_status wki_cpu_compact(wk_context *ctx, const wki_compaction *job, wki_layout *scratch)
 {
     int parts = wki_vector_threads(ctx, job->count * (job->item_size + 8));
-    compaction c = {job, wki_layout_take(scratch, (size_t)parts, sizeof(size_t))};
+    compaction c = {job, ctx->simd, wki_layout_take(scratch, (size_t)parts, sizeof(size_t))};
     if (wki_planning(scratch))
         return WK_OK;
     c.ranks[0] = 0;
