@@ -46,10 +46,11 @@ static const cli_example examples[] = {
 
 const cli_command cli_scan = {
     .name = "scan",
-    .summary = "running sums",
+    .summary = "prefix sums",
     .operands = "[FILE]",
     .most_operands = 1,
-    .description = "Writes the running sums of the numbers in FILE, in its format. Integers become "
+    .description = "Writes the prefix sums (running totals) of the numbers in FILE, in its format. "
+                   "Integers become "
                    "64-bit, and a sum that does not fit is an error. Reals keep their type, and "
                    "are summed in double precision. A missing cell adds nothing.",
     .options = {options, cli_column_option, cli_number_options, cli_input_options,

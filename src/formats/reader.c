@@ -186,7 +186,7 @@ static bool is_blank_row(const wki_reader *r, size_t row)
     return wki_is_blank_row(&r->body.table.dialect, content.at, content.length);
 }
 
-/* A table copied from Markdown has a fence among its titles, and its twin for a last row. */
+/* A table copied from Markdown has a fence among its titles, and another for a last row. */
 static bool ends_in_fence(const wki_reader *r)
 {
     const wki_buffer *head = &r->body.table.head;
@@ -417,7 +417,7 @@ static wk_status check_encodings(wki_reader *r)
         return WK_OK;
     const wki_segment *segments = b->segments.data;
     size_t count = b->segments.used / sizeof *segments;
-    if (r->offset == 0)
+    if (r->offset == 0 && b->table.head.used > 0)
         note_encoding(r, segments->file, b->table.head.data, b->table.head.used);
     if (segments->was_utf16 && !r->in_utf8.file)
         r->in_utf8 = (wki_example){segments->file, 0, {""}};

@@ -50,14 +50,13 @@ enum {
 };
 
 /* An enum stops at 31 bits. */
-#define WKI_LONG ((wki_traits)1 << 31)        /* over 19 digits, or past a double's range */
-#define WKI_INEXACT ((wki_traits)1 << 32)     /* an integer that a double would round */
-#define WKI_OVERFLOW ((wki_traits)1 << 33)    /* finite, but a double would be infinite */
-#define WKI_SIZE ((wki_traits)1 << 34)        /* 4.0K */
-#define WKI_SHORT_CLOCK ((wki_traits)1 << 35) /* 48:30, alone */
-#define WKI_LONG_CLOCK ((wki_traits)1 << 36)  /* 1:02:03, alone */
-#define WKI_NO_CODE                                                                                \
-    ((wki_traits)1 << 37) /* a word, but not two capitals as a country's code is                   \
-                           */
+#define WKI_TRAIT(bit) ((wki_traits)1 << (bit))
+#define WKI_LONG WKI_TRAIT(31)        /* over 19 digits, or past a double's range */
+#define WKI_INEXACT WKI_TRAIT(32)     /* an integer that a double would round */
+#define WKI_OVERFLOW WKI_TRAIT(33)    /* finite, but a double would be infinite */
+#define WKI_SIZE WKI_TRAIT(34)        /* 4.0K */
+#define WKI_SHORT_CLOCK WKI_TRAIT(35) /* 48:30, alone */
+#define WKI_LONG_CLOCK WKI_TRAIT(36)  /* 1:02:03, alone */
+#define WKI_NO_CODE WKI_TRAIT(37)     /* a word, but not two capitals as a country's code is */
 
 #endif

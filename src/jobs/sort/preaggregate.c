@@ -156,7 +156,7 @@ static bool add_rows(const tables *all, table *t, const wki_piece *piece, size_t
             __builtin_prefetch(&t->slots[first_slot(t, batch[i].hash)]);
         }
         for (size_t i = 0; i < count; i++) {
-            const entry *e = entry_at(t, (uint32_t)t->slots[first_slot(t, batch[i].hash)]);
+            const entry *e = entry_at(t, (uint32_t)t->slots[first_slot(t, batch[i].hash)] & ~1U);
             __builtin_prefetch(e);
             __builtin_prefetch(e->key);
         }
