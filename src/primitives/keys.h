@@ -19,7 +19,7 @@ typedef struct {
 
 WKI_CONSTANT uint64_t wki_every_bit(size_t bytes)
 {
-    return UINT64_MAX >> (64 - 8 * bytes);
+    return bytes >= 8 ? UINT64_MAX : ((uint64_t)1 << 8 * bytes) - 1;
 }
 
 /* NaNs come last. */

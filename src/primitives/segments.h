@@ -112,6 +112,29 @@ WKI_FOLDED wki_partial wki_accumulated(wki_reduction_kind kind, const wki_accumu
     return kind == WKI_EXACT_SUM ? wki_exact_total(all->exact) : all->partial;
 }
 
+WKI_FOLDED wk_number wki_extreme_result(const wki_segment_reduction *job, wki_extent extent,
+                                        wki_partial found)
+{
+    bool is_float = job->how.order.sign_bit != 0;
+    bool is_none = !job->x || found.best.position >= extent.count ||
+                   (is_float && job->how.skip_nan && found.best.key == job->how.order.nan_key);
+    wk_number result;
+    if (job->op == WK_OP_ARGMIN || job->op == WK_OP_ARGMAX) {
+        result.i64 = is_none ? -1 : (int64_t)found.best.position;
+    } else if (!is_none) {
+        result = wki_number_at(job->type, job->x, extent.first + found.best.position);
+        if (is_float)
+            result.f64 = wki_plain_double(result.f64);
+    } else if (is_float) {
+        result.f64 = (double)NAN;
+    } else {
+        bool is_signed = wki_type_is_signed_integer(job->type);
+        uint64_t greatest = job->how.order.size_bits >> is_signed;
+        result.u64 = job->op == WK_OP_MIN ? greatest : is_signed ? ~greatest : 0;
+    }
+    return result;
+}
+
 /* What the op makes of segment s, given its total. */
 WKI_FOLDED wk_number wki_segment_result(wki_reduction_kind kind, const wki_segment_reduction *job,
                                         size_t s, wki_extent extent, wki_partial total)
@@ -133,22 +156,7 @@ WKI_FOLDED wk_number wki_segment_result(wki_reduction_kind kind, const wki_segme
         double high = (double)((int64_t)total.exact[1] + (low < 0));
         result.f64 = wki_plain_double((high * 0x1p64 + (double)low) / (double)extent.count);
     } else {
-        bool is_float = job->how.order.sign_bit != 0;
-        bool is_none = total.best.position >= extent.count ||
-                       (is_float && job->how.skip_nan && total.best.key == job->how.order.nan_key);
-        if (job->op == WK_OP_ARGMIN || job->op == WK_OP_ARGMAX) {
-            result.i64 = is_none ? -1 : (int64_t)total.best.position;
-        } else if (!is_none) {
-            result = wki_number_at(job->type, job->x, extent.first + total.best.position);
-            if (is_float)
-                result.f64 = wki_plain_double(result.f64);
-        } else if (is_float) {
-            result.f64 = (double)NAN;
-        } else {
-            bool is_signed = wki_type_is_signed_integer(job->type);
-            uint64_t greatest = job->how.order.size_bits >> is_signed;
-            result.u64 = job->op == WK_OP_MIN ? greatest : is_signed ? ~greatest : 0;
-        }
+        result = wki_extreme_result(job, extent, total);
     }
     return result;
 }

@@ -53,7 +53,7 @@ WKI_SIMD_BODY wki_partial real_leaf(wk_type type, bool has_y, bool careful,
             memset(padded, 0, sizeof padded);
             for (size_t i = 0; i < bytes - at; i++) {
                 padded[0][i] = x[at + i];
-                padded[1][i] = has_y ? y[at + i] : 0;
+                padded[1][i] = (has_y ? y : x)[at + i];
             }
             x_row = padded[0];
             y_row = padded[1];
@@ -62,7 +62,7 @@ WKI_SIMD_BODY wki_partial real_leaf(wk_type type, bool has_y, bool careful,
         for (size_t k = 0; k < quads; k++)
             add_quad(type, has_y, careful, how, x_row, y_row, 4 * k, &sums[k], &skipped);
     }
-    double s[MAX_QUADS];
+    double s[MAX_QUADS] = {0};
 #pragma GCC unroll 16
     for (size_t k = 0; k < quads; k++)
         s[k] = (sums[k][0] + sums[k][1]) + (sums[k][2] + sums[k][3]);
@@ -124,12 +124,12 @@ WKI_SIMD_BODY wki_partial exact_chunk(wk_type type, bool has_y, wki_vectors chun
     return total;
 }
 
-/* Tracking positions would keep the loop from vectorising, so only the best leaf is searched: for
- * the first row, and then the first element, that has its key. No key is below 0. */
+/* Tracking positions would keep the loop from vectorising, so only the best stretch is searched for
+ * its key. No key is below 0. */
 WKI_SIMD_BODY wki_partial best_of_chunk(wk_type type, wki_key_order order, wki_vectors chunk)
 {
     const size_t leaf_count = 4 * WKI_LEAF_BYTES / wki_type_bytes(type);
-    const size_t row_count = WKI_ROW_BYTES / wki_type_bytes(type);
+    enum { STEP = 128 };
     uint64_t best = UINT64_MAX;
     size_t position = 0;
     for (size_t begin = 0; begin < chunk.count && best; begin += leaf_count) {
@@ -140,11 +140,9 @@ WKI_SIMD_BODY wki_partial best_of_chunk(wk_type type, wki_key_order order, wki_v
             position = begin;
         }
     }
-    while (position + row_count < chunk.count &&
-           wki_least_key(type, &order, chunk.x, position, row_count) != best)
-        position += row_count;
-    while (position + 1 < chunk.count && wki_key_at(type, &order, chunk.x, position) != best)
-        position++;
+    for (size_t passed = STEP; passed == STEP && position < chunk.count; position += passed)
+        passed = wki_find_key(type, &order, chunk.x, position,
+                              wki_min(STEP, chunk.count - position), best);
     return (wki_partial){.best = {best, position}};
 }
 
@@ -228,7 +226,7 @@ wk_status wki_cpu_reduce(wk_context *ctx, wki_vectors all, size_t position, void
                           reduce_range(ctx->simd, how, all, 0, all.count));
         return WK_OK;
     }
-    size_t chunk_count = LEAST_CHUNK_BYTES / item_bytes;
+    size_t chunk_count = LEAST_CHUNK_BYTES >> __builtin_ctzll(item_bytes);
     while (chunk_count * MAX_CHUNKS < all.count)
         chunk_count *= 2;
     size_t chunks = wki_divide_up(all.count, chunk_count);

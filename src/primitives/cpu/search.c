@@ -38,7 +38,7 @@ WKI_SIMD_BODY void search_typed(wk_type type, const wki_search_job *job, size_t 
     size_t window = (size_t)4 * BATCH * (count / job->query_count + 1);
     uint64_t limits[BATCH];
     bool takes_all[BATCH];
-    size_t at[BATCH];
+    size_t at[BATCH] = {0};
     for (size_t first = begin, low = 0; first < end; first += BATCH) {
         size_t queries = wki_min(BATCH, end - first);
         uint64_t least = UINT64_MAX;

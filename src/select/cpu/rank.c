@@ -7,6 +7,8 @@
 #include "primitives/cpu/parts.h"
 #include "primitives/vectors.h"
 
+#include <stdatomic.h>
+
 /* Up to here, quickselect on all the keys is as fast. */
 enum { MOST_UNSAMPLED = 4096 };
 
@@ -112,7 +114,7 @@ static void sift_part(void *context, int part, size_t begin, size_t end)
                              : wki_keep_between(simd, keys, held, b->low + 1, b->high - 1, keys);
         b->at_high += at_high;
         b->at_low += held - at_high - between;
-        size_t through = b->between += between;
+        size_t through = atomic_fetch_add(&b->between, between) + between;
         if (through <= b->room)
             memcpy(b->kept + through - between, keys, between * sizeof *keys);
         held = 0;
