@@ -1,9 +1,10 @@
 /* Numerical integration of a formula, a C function or an array of samples.
  *
- * A formula has numbers, its variables, pi, e and inf; + - * / and ^ (or **); the comparisons < <=
- * > >=, which give 1 or 0; brackets; and the functions that docs/integration.md lists. All of its
- * arithmetic is real: 1/2 is 0.5, -2^2 is -4 and 2^3^2 is 512. A mistake in it is WK_BAD_INPUT,
- * with the column in the message.
+ * A formula has numbers, its variables and parameters, pi, e and inf; + - * / and ^ (or **); the
+ * comparisons < <= > >=, which give 1 or 0; brackets; and the functions that docs/integration.md
+ * lists. All of its arithmetic is real: 1/2 is 0.5, -2^2 is -4 and 2^3^2 is 512. A product with a
+ * false comparison among its factors is 0, even if another factor has no value. A mistake in it is
+ * WK_BAD_INPUT, with the column in the message.
  *
  * An integral gives the same bits in every run and with any number of threads, except by the five
  * trapezoid variants that use atomics. The CPU and the GPU agree to the bit wherever their maths
@@ -19,12 +20,14 @@ extern "C" {
 
 enum {
     WK_MAX_DIMENSIONS = 32,
+    WK_MAX_ADAPTIVE_DIMENSIONS = 5,
+    WK_MAX_PARAMETERS = 32,
     WK_MAX_FORMULA_NESTING = 100, /* of brackets, signs and powers */
     WK_MAX_FORMULA_STEPS = 4096   /* numbers, variables and operations */
 };
 
 typedef enum wk_rule {
-    WK_RULE_AUTO = 0,      /* adaptive for one variable, quasi-Monte Carlo for several */
+    WK_RULE_AUTO = 0,      /* adaptive, or quasi-Monte Carlo where that would take too long */
     WK_RULE_ADAPTIVE = 1,  /* takes singular points and infinite ranges */
     WK_RULE_TRAPEZOID = 2, /* equal intervals */
     WK_RULE_SIMPSON = 3,   /* an even number of equal intervals */
@@ -44,6 +47,13 @@ WK_API wk_status wk_integrate_samples(wk_context *context, wk_rule rule, wk_type
                                       const void *samples, size_t count, double spacing,
                                       double *value);
 
+/* The same for samples at the given positions, on the CPU. Simpson's rule needs positions that
+ * strictly rise or fall, and ends an odd number of intervals with the last three samples' parabola.
+ */
+WK_API wk_status wk_integrate_uneven_samples(wk_context *context, wk_rule rule, wk_type type,
+                                             const void *samples, const double *positions,
+                                             size_t count, double *value);
+
 /* The value of a formula without variables, such as "pi/2". */
 WK_API wk_status wk_evaluate_constant(wk_context *context, const char *formula, double *value);
 
@@ -61,15 +71,32 @@ WK_API void wk_integral_close(wk_integral *integral); /* takes NULL */
 WK_API wk_status wk_integral_over(wk_integral *integral, const char *variable, double from,
                                   double to);
 
-/* The integrand is the one set last. A formula's variables must have been added before it. */
+/* The same, with bounds that are formulas in the parameters and in the variables added before this
+ * one: "0" and "x" for a triangle. */
+WK_API wk_status wk_integral_over_formulas(wk_integral *integral, const char *variable,
+                                           const char *from, const char *to);
+
+/* Adds a named number that formulas may use, or gives one a new value. It is named as a variable
+ * is. */
+WK_API wk_status wk_integral_set_parameter(wk_integral *integral, const char *name, double value);
+
+/* The integrand is the one set last. A formula's variables and parameters must have been added
+ * before it. */
 WK_API wk_status wk_integral_set_formula(wk_integral *integral, const char *formula);
 
-/* x holds the variables in the order in which they were added. The function runs on the caller's
- * thread, so a "gpu" context refuses it. It is also called at the bounds, where the adaptive rule
- * takes NaN or an infinity to mean a singular point. */
+/* x holds the variables and then the parameters, each in the order in which they were added. The
+ * function runs on the caller's thread, so a "gpu" context refuses it. Only the trapezoid and
+ * Simpson's rule call it at the bounds. The adaptive rule takes a lone NaN or infinity to mean a
+ * singular point. */
 typedef double wk_integrand(void *user, const double *x);
 WK_API wk_status wk_integral_set_callback(wk_integral *integral, wk_integrand *callback,
                                           void *user);
+
+/* The same for many points a call: x[v][i] is variable v of point i, and its value goes to y[i].
+ * The entries of x after the variables point to one number each, the parameters. */
+typedef void wk_batch_integrand(void *user, const double *const *x, size_t count, double *y);
+WK_API wk_status wk_integral_set_batch_callback(wk_integral *integral, wk_batch_integrand *callback,
+                                                void *user);
 
 WK_API wk_status wk_integral_set_rule(wk_integral *integral, wk_rule rule);
 
@@ -80,11 +107,12 @@ WK_API wk_status wk_integral_set_count(wk_integral *integral, uint64_t count);
 
 /* The error must be at most relative times the value, or at most absolute; for quasi-Monte Carlo,
  * three standard errors must be. Until this is set the adaptive rule works to a relative 1e-10, and
- * the other rules accept any error. */
+ * the other rules accept any error that is smaller than the value. */
 WK_API wk_status wk_integral_set_tolerance(wk_integral *integral, double relative, double absolute);
 
-/* When to stop working towards a tolerance. 0 restores the defaults: 10^7 evaluations for the
- * adaptive rule, which may finish the step that it is on, and 2^30 for quasi-Monte Carlo. */
+/* When a rule stops working towards a tolerance; the adaptive rule may finish the step that it is
+ * on. 0 restores the defaults: 10^7 evaluations for the adaptive rule on one variable or a
+ * callback, and else 2^30. */
 WK_API wk_status wk_integral_set_max_evaluations(wk_integral *integral, uint64_t evaluations);
 
 /* WK_F64, or for the trapezoid and Simpson's rule WK_F32: the type of the points and the formula.
@@ -113,7 +141,7 @@ typedef enum wk_integral_outcome {
 /* The library owns this record and may add fields at its end. What is unknown is NaN. */
 typedef struct wk_integral_result {
     wk_integral_outcome outcome;
-    wk_rule rule;
+    wk_rule rule; /* the one that gave the value */
     double value;
     double error; /* an estimate; for quasi-Monte Carlo, the standard error */
     uint64_t evaluations;
@@ -121,9 +149,25 @@ typedef struct wk_integral_result {
 } wk_integral_result;
 
 /* Writes the value to host memory. Every outcome but WK_INTEGRAL_CONVERGED gives WK_BAD_INPUT,
- * with the cause and the place in the message. The adaptive rule also counts a value that is zero
- * within rounding as converged. */
+ * with the cause and the place in the message. A value that is zero within rounding counts as
+ * converged; samples that are all 0 do only if the formula is shown to be 0 between them. */
 WK_API wk_status wk_integrate(wk_integral *integral, double *value);
+
+typedef struct wk_parameter_values {
+    const char *name; /* of a parameter that has been added */
+    const double *values;
+} wk_parameter_values;
+
+/* A sweep: count integrals by the adaptive rule, the i-th with values[i] of each of the swept
+ * parameters. These, values and errors may be in any kind of memory; outcomes, which gets a
+ * wk_integral_outcome each, is host memory or NULL. count may be 0.
+ *
+ * If any does not converge the rest are still worked out, and the call gives WK_BAD_INPUT with the
+ * first such integral's message and report. Otherwise the report has only the outcome and the
+ * evaluations. A value meets the tolerance, but need not have wk_integrate's bits. */
+WK_API wk_status wk_integrate_sweep(wk_integral *integral, const wk_parameter_values *swept,
+                                    int swept_count, size_t count, double *values, double *errors,
+                                    uint8_t *outcomes);
 
 /* What the last wk_integrate found. Valid until the integral is closed. */
 WK_API const wk_integral_result *wk_integral_report(const wk_integral *integral);

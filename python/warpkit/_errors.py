@@ -1,5 +1,7 @@
 """The exceptions for which Python has no class of its own."""
 
+from typing import Any
+
 
 class DeviceError(RuntimeError):
     """The GPU failed while working. What the call was writing is undefined."""
@@ -12,8 +14,10 @@ class NoDeviceError(DeviceError):
 class ConvergenceError(ArithmeticError):
     """An integral missed its tolerance or diverges, or a flow has become unstable.
 
-    For an integral, `value` and `error` are the best that were reached, or NaN.
+    For an integral, `value` and `error` are the best that were reached, or NaN. For a sweep they are
+    arrays, and `converged` says which of their elements can be trusted.
     """
 
-    value: float = float("nan")
-    error: float = float("nan")
+    value: Any = float("nan")
+    error: Any = float("nan")
+    converged: Any = False

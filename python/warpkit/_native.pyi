@@ -80,14 +80,15 @@ WK_RULE_TRAPEZOID: int
 WK_RULE_SIMPSON: int
 WK_RULE_QMC: int
 
+WK_INTEGRAL_CONVERGED: int
+
 def integrate(
-    device: str,
-    f: bytes | Callable[..., float],
-    ranges: list[tuple[bytes, tuple[float, float]]],
-    options: tuple[int, int, int, int, tuple[float, float] | None],
-    /,
-) -> tuple[float, float, int, str | None]: ...
-def integrate_samples(device: str, y: Any, rule: int, dx: float, /) -> float: ...
+    device: str, problem: tuple[Any, ...], /
+) -> tuple[float, float, tuple[int, str | None]]: ...
+def integrate_sweep(
+    device: str, problem: tuple[Any, ...], swept: list[tuple[bytes, Any]], /
+) -> tuple[Any, Any, tuple[int, str | None], bytes]: ...
+def integrate_samples(device: str, y: Any, x: Any, rule: int, dx: float, /) -> float: ...
 
 # graph.c
 

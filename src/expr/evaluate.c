@@ -11,12 +11,39 @@
 /* glibc's libmvec has these for whole vectors, but declares them only under -ffast-math. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
 #define VECTORISED __attribute__((simd("notinbranch")))
-VECTORISED double(exp)(double);
 VECTORISED double(log)(double);
 VECTORISED double(sin)(double);
 VECTORISED double(cos)(double);
 VECTORISED double(pow)(double, double);
 #endif
+
+/* libmvec's exp leaves a whole vector to scalar code if one result underflows, as most do in a
+ * Gaussian's tail. This one never branches: e^x = 2^k e^r for |r| <= log(2) / 2, with the Taylor
+ * series of degree 13, whose error is below a tenth of the last place. */
+WKI_SIMD_BODY double exp_for_vectors(double x)
+{
+    const double ROUNDER = 0x1.8p52;
+    x = x < -746 ? -746 : x > 710 ? 710 : x;
+    union {
+        double value;
+        uint64_t bits;
+    } k = {x * M_LOG2E + ROUNDER}, first, second;
+    double whole = k.value - ROUNDER;
+    double r = x - whole * 0x1.62e42fee00000p-1 - whole * 0x1.a39ef35793c76p-33;
+    double r2 = r * r;
+    double r4 = r2 * r2;
+    double low = (1. / 2 + r * (1. / 6)) + r2 * (1. / 24 + r * (1. / 120));
+    double middle = (1. / 720 + r * (1. / 5040)) + r2 * (1. / 40320 + r * (1. / 362880));
+    double high =
+        (1. / 3628800 + r * (1. / 39916800)) + r2 * (1. / 479001600 + r * (1. / 6227020800));
+    double series = 1 + (r + r2 * (low + r4 * (middle + r4 * high)));
+    /* Two factors, since 2^k itself may not be a normal double. A product that underflows is slow.
+     */
+    uint64_t biased = (k.bits + 2046) & 0xFFF;
+    first.bits = biased >> 1 << 52;
+    second.bits = (biased - (biased >> 1)) << 52;
+    return series * first.value * (x == -746 ? 0 : second.value);
+}
 
 #define APPLY(code, name, operands, expression)                                                    \
     case WKI_OP_##code:                                                                            \
@@ -55,6 +82,9 @@ uint64_t wki_formula_variables(wki_formula formula)
             variables |= (uint64_t)1 << formula.steps[i].variable;
     return variables;
 }
+
+#undef exp
+#define exp(a) _Generic(a, double : exp_for_vectors, float : expf)(a)
 
 #define APPLY_TO_BLOCK(code, name, operands, expression)                                           \
     case WKI_OP_##code:                                                                            \

@@ -102,8 +102,8 @@ enum { WKI_FORMULA_NESTING = 100, WKI_FORMULA_STEPS = 4096, WKI_FORMULA_VARIABLE
 /* The length of the name that text starts with; 0 if it starts with none. */
 size_t wki_name_length(const char *text);
 
-/* Variable i is names[i]. A mistake is WK_BAD_INPUT, with its column. The caller frees
- * formula->steps, which is NULL after a failure. */
+/* Variable i is names[i], unless that is NULL. A mistake is WK_BAD_INPUT, with its column. The
+ * caller frees formula->steps, which is NULL after a failure. */
 wk_status wki_parse_formula(wk_context *ctx, const char *text, const char *const *names,
                             int name_count, wki_formula *formula);
 

@@ -115,6 +115,7 @@ static wki_interval gamma_range(wki_operation operation, wki_interval a)
     static const double BOTTOM = 1.4616321449683623;
     if (a.low < 0 && meets(a, 0, 1))
         return EVERYTHING;
+    a.low += 0.0; /* not -0 */
     wki_interval ends = monotonic(operation, a);
     if (a.low >= 0)
         return wki_hull(ends,

@@ -75,10 +75,15 @@ typedef struct {
     int axis;       /* the variable that is sampled, at about 20 points of its interval */
     uint64_t inner; /* the variables that are integrated out at each of those points */
 
-    /* May be NULL: for each step, what wki_add_witness has gathered. Inner variables and a singular
-     * end keep some operations from ever being smooth; these count as resolved if the witnesses
-     * cover their range. */
+    /* May be NULL: for each step, what wki_add_witness has gathered. Inner variables, and a
+     * singular end of the axis, keep some operations from ever being smooth; these count as
+     * resolved if the witnesses cover their range. */
     const wki_interval *witnessed;
+    bool singular_end;
+
+    /* To leave out the operations in whose argument the axis occurs twice. Only there can a range
+     * be wider than the truth. */
+    bool exact_only;
 } wki_sampling;
 
 typedef struct {
@@ -88,6 +93,11 @@ typedef struct {
 } wki_roughness;
 
 wki_roughness wki_bound_roughness(wki_formula formula, wki_sampling sampling);
+
+/* Finds up to most arguments of operations in which the axis occurs, and an inner variable twice.
+ * They point into formula. */
+int wki_coupled_arguments(wki_formula formula, int axis, uint64_t inner, wki_formula *arguments,
+                          int most);
 
 /* Adds the samples in box to witnessed, which has an interval for each step; first starts it. */
 void wki_add_witness(wki_formula formula, const wki_interval *box, bool first,

@@ -156,6 +156,8 @@ static wki_node_id unknown_name(parser *p, const char *name, int length)
     char known[WKI_MISTAKE_BYTES / 2] = "";
     for (size_t i = 0; i < p->name_count + p->number_count; i++) {
         size_t used = strlen(known);
+        if (p->name_count && !p->names[i])
+            continue;
         snprintf(known + used, sizeof known - used, "%.*s, ",
                  (int)(p->name_count ? strlen(p->names[i]) : p->numbers[i].length),
                  p->name_count ? p->names[i] : p->numbers[i].name);

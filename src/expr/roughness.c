@@ -20,7 +20,8 @@ typedef struct {
     double change; /* along the axis, with the other variables held; at most the range's width */
     double unresolved;
     uint64_t variables;
-    bool vague; /* the range may be far too wide, however short the axis is made */
+    bool repeats; /* the axis occurs twice */
+    bool vague;   /* the range may be far too wide, however short the axis is made */
 } term;
 
 static behaviour behaviour_of(wki_operation operation)
@@ -262,7 +263,7 @@ static double propagate(wki_operation operation, const term *a, const term *b, d
 static void apply(const wki_step *step, const wki_sampling *sampling, const wki_interval *seen,
                   term *operands, bool *vague)
 {
-    static const term NONE = {{0, 0}, 0, 0, 0, false};
+    static const term NONE = {{0, 0}, 0, 0, 0, false, false};
     wki_operation operation = step->operation;
     const term *a = &operands[step->swapped];
     const term *b = step->operands == 2 ? &operands[!step->swapped] : &NONE;
@@ -274,19 +275,24 @@ static void apply(const wki_step *step, const wki_sampling *sampling, const wki_
     result.vague = seen && (a->vague || b->vague || (shared & sampling->inner) ||
                             (shared && is_indeterminate(operation, a->range, b->range)));
 
+    result.repeats = a->repeats || b->repeats || (shared >> sampling->axis & 1);
+
     behaviour kind = behaviour_of(operation);
-    double own = kind == POLYNOMIAL || (a->change == 0 && b->change == 0)
-                     ? 0
-                     : own_roughness(operation, kind, a, b, result.range);
-    /* Two steps can hide a peak between them, although each has been seen. */
-    bool is_step = (kind == SWITCH || kind == SIGMOID) && !(result.variables & sampling->inner);
-    if (own > 0 && seen && (b->vague || (a->vague && operation != WKI_OP_DIVIDE))) {
-        *vague = true;
-        own = 0;
-    } else if (own > 0 && seen && !is_step &&
-               covers(*seen, watched(operation, kind, a->range, b->range, result.range),
-                      kind == POLE)) {
-        own = 0;
+    const term *argument = operation == WKI_OP_DIVIDE ? b : a;
+    bool exempt = kind == POLYNOMIAL || (argument->change == 0 && b->change == 0) ||
+                  (sampling->exact_only && (kind == SWITCH ? result.repeats : argument->repeats));
+    double own = exempt ? 0 : own_roughness(operation, kind, a, b, result.range);
+    bool has_inner = (argument->variables | b->variables) & sampling->inner;
+    if (own > 0 && seen && (has_inner || sampling->singular_end)) {
+        /* Two steps can hide a peak between them, although each has been seen. */
+        bool is_step = kind == SWITCH || kind == SIGMOID ||
+                       (kind == GROWTH && wki_lesser(-a->range.low, a->range.high) > 6);
+        bool is_vague = argument->vague || b->vague;
+        *vague |= is_vague;
+        if (is_vague || ((has_inner || !is_step) &&
+                         covers(*seen, watched(operation, kind, a->range, b->range, result.range),
+                                kind == POLE)))
+            own = 0;
     }
     result.unresolved = wki_greater(result.unresolved, own);
     operands[0] = result;
@@ -320,6 +326,37 @@ wki_roughness wki_bound_roughness(wki_formula formula, wki_sampling sampling)
         }
     }
     return (wki_roughness){stack[0].range, stack[0].unresolved, vague};
+}
+
+int wki_coupled_arguments(wki_formula formula, int axis, uint64_t inner, wki_formula *arguments,
+                          int most)
+{
+    struct {
+        int first;
+        uint64_t variables, repeated;
+    } stack[WKI_STACK_DEPTH] = {{0}}, *top = stack;
+    int count = 0;
+    for (int i = 0; i < formula.count; i++, top++) {
+        const wki_step *step = &formula.steps[i];
+        top -= step->operands;
+        for (int k = 0; k < step->operands && behaviour_of(step->operation) != POLYNOMIAL; k++) {
+            bool is_numerator = step->operation == WKI_OP_DIVIDE && k == step->swapped;
+            int end = k + 1 < step->operands ? top[k + 1].first : i;
+            if (count < most && !is_numerator && (top[k].variables >> axis & 1) &&
+                (top[k].repeated & inner))
+                arguments[count++] =
+                    (wki_formula){formula.steps + top[k].first, end - top[k].first};
+        }
+        if (step->operands == 2) {
+            top->repeated |= top[1].repeated | (top->variables & top[1].variables);
+            top->variables |= top[1].variables;
+        } else if (step->operands == 0) {
+            top->first = i;
+            top->variables = (uint64_t)(step->operation == WKI_OP_VARIABLE) << step->variable;
+            top->repeated = 0;
+        }
+    }
+    return count;
 }
 
 void wki_add_witness(wki_formula formula, const wki_interval *box, bool first,

@@ -139,6 +139,8 @@ static wki_node_id rewrite(wki_tree *tree, wki_operation operation, wki_node_id 
                    ? multiply_out(tree, a, exponent)
                    : 0;
     case WKI_OP_MULTIPLY:
+        if (is_one(right) && !right.is_condition)
+            return a;
         return !left.is_condition && are_same(tree, a, b) ? wki_tree_unary(tree, WKI_OP_SQUARE, a)
                                                           : mask(tree, operation, a, b);
     case WKI_OP_DIVIDE:
@@ -171,7 +173,7 @@ wki_node_id wki_tree_binary(wki_tree *tree, wki_operation operation, wki_node_id
                         (operation == WKI_OP_SUBTRACT && is_one(left) && right.is_condition);
     if (is(left, WKI_OP_NUMBER) && is(right, WKI_OP_NUMBER))
         return number(tree, wki_apply_operation(operation, left.step.number, right.step.number),
-                      is_condition);
+                      is_condition || (operation == WKI_OP_WHEN && left.step.number == 0));
     bool swapped = right.depth > left.depth;
     wki_step step = {.operation = (uint8_t)operation, .operands = 2, .swapped = swapped};
     int depth = swapped ? right.depth : left.depth + (left.depth == right.depth);

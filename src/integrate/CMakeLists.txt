@@ -1,5 +1,6 @@
-set(host adaptive.c grid.c integral.c launch.c panels.c parts.c qmc.c samples.c
-         singular.c sobol.c cuda/compile.c)
+set(host bind.c grid.c integral.c launch.c missed_peak.c parts.c qmc.c run.c samples.c sobol.c cuda/compile.c
+         adaptive/first_mesh.c adaptive/hidden.c adaptive/panels.c adaptive/refine.c
+         adaptive/sampling.c adaptive/singular.c sweep/leftovers.c sweep/shared_mesh.c sweep/sweep.c)
 warpkit_sources(${host} CUDA cuda/interpreter.cu)
 
 # A fused multiply-add rounds once where the other back end rounds twice.

@@ -185,6 +185,23 @@ static wk_status add_ends(wk_integral *integral, wki_grid grid, uint64_t interva
     return WK_OK;
 }
 
+/* The integral of the absolute value, roughly, from up to a block of the rule's points. */
+static double magnitude_of(wk_integral *integral, wki_grid grid, uint64_t intervals)
+{
+    uint64_t stride = wki_divide_up(intervals + 1, WKI_BLOCK_POINTS) | 1;
+    size_t count = intervals / stride + 1;
+    double x[WKI_BLOCK_POINTS] = {0};
+    double y[WKI_BLOCK_POINTS];
+    for (size_t i = 0; i < count; i++)
+        x[i] = fmin(grid.low + (double)(i * stride) * grid.step, grid.high);
+    wki_block_f64(integral, x, count, y);
+    integral->report.evaluations += count;
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += fabs(y[i]) * (double)stride * grid.step;
+    return sum;
+}
+
 wk_status wki_integrate_grid(wk_integral *integral)
 {
     wk_context *ctx = integral->ctx;
@@ -195,7 +212,8 @@ wk_status wki_integrate_grid(wk_integral *integral)
     wki_processor processor = wki_place_integral(integral, kernel, (double)intervals);
 
     uint64_t coarse = intervals - intervals % rule->coarse_span;
-    wki_grid grid = {.low = wki_low(integral->variables), .high = wki_high(integral->variables)};
+    wki_interval range = wki_constant_range(integral->variables);
+    wki_grid grid = {.low = range.low, .high = range.high};
     grid.step = (grid.high - grid.low) / (double)intervals;
     grid.last = coarse ? coarse - 1 : 0;
     memcpy(grid.weight, rule->weight, sizeof grid.weight);
@@ -220,5 +238,8 @@ wk_status wki_integrate_grid(wk_integral *integral)
         report->error =
             fabs(excess) * ((double)intervals / (double)coarse) + 4 * epsilon * fabs(report->value);
     }
-    return wki_judge_integral(integral, 1, "use more intervals, or the adaptive rule");
+    double magnitude = fabs(report->value);
+    if (magnitude == 0 || report->error >= magnitude)
+        magnitude = fmax(magnitude, magnitude_of(integral, grid, intervals));
+    return wki_judge_fixed_rule(integral, 1, magnitude, "use more intervals, or the adaptive rule");
 }

@@ -1,4 +1,4 @@
-/* The public handle: its settings, their checks, and the words in which a run ends. */
+/* The public handle and its settings. */
 #include "integrate/integral.h"
 
 #include "core/device.h"
@@ -8,6 +8,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+_Static_assert((int)WK_MAX_FORMULA_NESTING == WKI_FORMULA_NESTING &&
+                   (int)WK_MAX_FORMULA_STEPS == WKI_FORMULA_STEPS &&
+                   WK_MAX_DIMENSIONS + WK_MAX_PARAMETERS <= WKI_FORMULA_VARIABLES,
+               "the header states the parser's limits");
 
 static const wki_variant VARIANTS[] = {
     {"atomic", "every thread adds its point to the total", WKI_KERNEL_grid_atomic},
@@ -27,13 +32,6 @@ const char *wk_integral_variant(int index, const char **idea)
     return VARIANTS[index].name;
 }
 
-static void clear_report(wk_integral *integral)
-{
-    integral->report = (wk_integral_result){.value = NAN, .error = NAN};
-    for (int i = 0; i < WK_MAX_DIMENSIONS; i++)
-        integral->report.place[i] = NAN;
-}
-
 wk_status wk_integral_open(wk_context *ctx, wk_integral **integral)
 {
     if (integral)
@@ -46,67 +44,169 @@ wk_status wk_integral_open(wk_context *ctx, wk_integral **integral)
     st = wki_alloc_array(ctx, 1, sizeof **integral, (void **)integral);
     if (st == WK_OK) {
         **integral = (wk_integral){.ctx = ctx, .precision = WK_F64, .relative = 1e-10};
-        clear_report(*integral);
+        wki_clear_report(*integral);
     }
     return st;
 }
 
-static void drop_code(wk_integral *integral)
+void wki_drop_code(wk_integral *integral, wki_kernel_id kernel)
 {
-    integral->forgone_ns = 0;
-    for (int i = 0; i < WKI_KERNEL_COUNT; i++) {
-        if (integral->code[i].module && wki_gpu_enter(integral->ctx) == WK_OK) {
-            wki_module_close(integral->ctx, integral->code[i].module);
-            wki_gpu_leave(integral->ctx, WK_OK);
-        }
-        integral->code[i] = (wki_formula_code){0};
+    wki_formula_code *code = &integral->code[kernel];
+    if (code->module && wki_gpu_enter(integral->ctx) == WK_OK) {
+        wki_module_close(integral->ctx, code->module);
+        wki_gpu_leave(integral->ctx, WK_OK);
     }
+    *code = (wki_formula_code){0};
 }
 
-static void set_integrand(wk_integral *integral, wki_formula formula, wk_integrand *callback,
-                          void *user)
+static void drop_all_code(wk_integral *integral)
 {
-    drop_code(integral);
-    free(integral->formula.steps);
-    integral->formula = formula;
-    integral->callback = callback;
-    integral->user = user;
+    integral->forgone_ns = 0;
+    for (wki_kernel_id kernel = 0; kernel < WKI_KERNEL_COUNT; kernel++)
+        wki_drop_code(integral, kernel);
+}
+
+static void formulas_change(wk_integral *integral)
+{
+    drop_all_code(integral);
+    wki_unbind(integral);
+}
+
+static void set_integrand(wk_integral *integral, wki_formula source)
+{
+    formulas_change(integral);
+    free(integral->source.steps);
+    integral->source = source;
+    integral->callback = NULL;
+    integral->batch_callback = NULL;
 }
 
 void wk_integral_close(wk_integral *integral)
 {
-    if (integral)
-        set_integrand(integral, (wki_formula){0}, NULL, NULL);
+    if (!integral)
+        return;
+    set_integrand(integral, (wki_formula){0});
+    for (int i = 0; i < integral->variable_count; i++) {
+        free(integral->variables[i].from.source.steps);
+        free(integral->variables[i].to.source.steps);
+    }
     free(integral);
+}
+
+/* ---- Names ---- */
+
+#define refuse(integral, ...) wki_fail((integral)->ctx, WK_BAD_ARGUMENT, __VA_ARGS__)
+
+/* Each gives the count if there is none of that name. */
+static int variable_named(const wk_integral *integral, const char *name)
+{
+    int i = 0;
+    while (i < integral->variable_count && strcmp(integral->variables[i].name, name) != 0)
+        i++;
+    return i;
+}
+
+int wki_parameter_named(const wk_integral *integral, const char *name)
+{
+    int i = 0;
+    while (i < integral->parameter_count && strcmp(integral->parameter_names[i], name) != 0)
+        i++;
+    return i;
+}
+
+static wk_status check_name(const wk_integral *integral, const char *name, bool is_variable)
+{
+    size_t length = name ? wki_name_length(name) : 0;
+    if (length == 0 || length >= WKI_NAME_BYTES || name[length] != '\0')
+        return refuse(integral,
+                      "\"%.40s\" is no name for a %s: use a letter, then up to 30 letters, "
+                      "digits and underscores",
+                      name ? name : "", is_variable ? "variable" : "parameter");
+    int variable = variable_named(integral, name);
+    int parameter = wki_parameter_named(integral, name);
+    if (is_variable ? parameter < integral->parameter_count : variable < integral->variable_count)
+        return refuse(integral, "%s cannot be both a variable and a parameter", name);
+    if (is_variable && variable == WK_MAX_DIMENSIONS)
+        return refuse(integral, "an integral has at most %d variables", WK_MAX_DIMENSIONS);
+    if (!is_variable && parameter == WK_MAX_PARAMETERS)
+        return refuse(integral, "an integral has at most %d parameters", WK_MAX_PARAMETERS);
+    return WK_OK;
+}
+
+/* A formula in the parameters and the first so many variables. */
+static wk_status parse(const wk_integral *integral, const char *text, int variables,
+                       wki_formula *source)
+{
+    const char *names[WKI_FORMULA_VARIABLES] = {0};
+    for (int i = 0; i < variables; i++)
+        names[i] = integral->variables[i].name;
+    for (int i = 0; i < integral->parameter_count; i++)
+        names[WKI_FIRST_PARAMETER + i] = integral->parameter_names[i];
+    int count =
+        integral->parameter_count ? WKI_FIRST_PARAMETER + integral->parameter_count : variables;
+    return wki_parse_formula(integral->ctx, text, names, count, source);
 }
 
 /* ---- Settings ---- */
 
-#define refuse(integral, ...) wki_fail((integral)->ctx, WK_BAD_ARGUMENT, __VA_ARGS__)
+/* Takes over the limits' sources. */
+static void set_range(wk_integral *integral, const char *name, wki_limit from, wki_limit to)
+{
+    int index = variable_named(integral, name);
+    wki_variable *variable = &integral->variables[index];
+    bool is_plain = index < integral->variable_count && !from.source.steps && !to.source.steps &&
+                    !variable->from.source.steps && !variable->to.source.steps;
+    if (!is_plain)
+        formulas_change(integral);
+    integral->variable_count += index == integral->variable_count;
+    free(variable->from.source.steps);
+    free(variable->to.source.steps);
+    *variable = (wki_variable){.from = from, .to = to};
+    memcpy(variable->name, name, strlen(name));
+}
 
 wk_status wk_integral_over(wk_integral *integral, const char *variable, double from, double to)
 {
-    if (!integral)
-        return WK_BAD_ARGUMENT;
-    size_t length = variable ? wki_name_length(variable) : 0;
-    if (length == 0 || length >= WKI_NAME_BYTES || variable[length] != '\0')
-        return refuse(integral,
-                      "\"%.40s\" is no name for a variable: use a letter, then up to 30 letters, "
-                      "digits and underscores",
-                      variable ? variable : "");
-    if (isnan(from) || isnan(to))
+    wk_status st = integral ? check_name(integral, variable, true) : WK_BAD_ARGUMENT;
+    if (st == WK_OK && (isnan(from) || isnan(to)))
         return refuse(integral, "a bound of %s is NaN", variable);
-    int i = 0;
-    while (i < integral->variable_count && strcmp(integral->variables[i].name, variable) != 0)
-        i++;
-    if (i == WK_MAX_DIMENSIONS)
-        return refuse(integral, "an integral has at most %d variables", WK_MAX_DIMENSIONS);
-    if (i == integral->variable_count) {
-        drop_code(integral);
-        integral->variable_count++;
+    if (st == WK_OK)
+        set_range(integral, variable, (wki_limit){.number = from}, (wki_limit){.number = to});
+    return st;
+}
+
+wk_status wk_integral_over_formulas(wk_integral *integral, const char *variable, const char *from,
+                                    const char *to)
+{
+    wk_status st = integral ? check_name(integral, variable, true) : WK_BAD_ARGUMENT;
+    wki_limit low = {0};
+    wki_limit high = {0};
+    if (st == WK_OK)
+        st = parse(integral, from, variable_named(integral, variable), &low.source);
+    if (st == WK_OK)
+        st = parse(integral, to, variable_named(integral, variable), &high.source);
+    if (st == WK_OK && !(wki_formula_is_number(low.source) && wki_formula_is_number(high.source))) {
+        set_range(integral, variable, low, high);
+        return WK_OK;
     }
-    integral->variables[i] = (wki_variable){.from = from, .to = to};
-    memcpy(integral->variables[i].name, variable, length);
+    if (st == WK_OK)
+        st = wk_integral_over(integral, variable, low.source.steps->number,
+                              high.source.steps->number);
+    free(low.source.steps);
+    free(high.source.steps);
+    return st;
+}
+
+wk_status wk_integral_set_parameter(wk_integral *integral, const char *name, double value)
+{
+    wk_status st = integral ? check_name(integral, name, false) : WK_BAD_ARGUMENT;
+    if (st != WK_OK)
+        return st;
+    int index = wki_parameter_named(integral, name);
+    formulas_change(integral);
+    integral->parameter_count += index == integral->parameter_count;
+    memcpy(integral->parameter_names[index], name, strlen(name) + 1);
+    integral->parameters[index] = value;
     return WK_OK;
 }
 
@@ -114,28 +214,39 @@ wk_status wk_integral_set_formula(wk_integral *integral, const char *formula)
 {
     if (!integral)
         return WK_BAD_ARGUMENT;
-    wki_formula parsed;
-    const char *names[WK_MAX_DIMENSIONS];
-    for (int i = 0; i < integral->variable_count; i++)
-        names[i] = integral->variables[i].name;
-    wk_status st =
-        wki_parse_formula(integral->ctx, formula, names, integral->variable_count, &parsed);
+    wki_formula source;
+    wk_status st = parse(integral, formula, integral->variable_count, &source);
     if (st == WK_OK)
-        set_integrand(integral, parsed, NULL, NULL);
+        set_integrand(integral, source);
     return st;
 }
 
-wk_status wk_integral_set_callback(wk_integral *integral, wk_integrand *callback, void *user)
+static wk_status set_callback(wk_integral *integral, wk_integrand *callback,
+                              wk_batch_integrand *batch_callback, void *user)
 {
     if (!integral)
         return WK_BAD_ARGUMENT;
-    if (!callback)
+    if (!callback && !batch_callback)
         return refuse(integral, "callback is NULL");
     if (integral->ctx->policy == WKI_GPU_ONLY)
         return refuse(integral, "a callback runs on the CPU, but the context was opened on "
                                 "\"gpu\": give a formula, or open it on \"cpu\" or \"auto\"");
-    set_integrand(integral, (wki_formula){0}, callback, user);
+    set_integrand(integral, (wki_formula){0});
+    integral->callback = callback;
+    integral->batch_callback = batch_callback;
+    integral->user = user;
     return WK_OK;
+}
+
+wk_status wk_integral_set_callback(wk_integral *integral, wk_integrand *callback, void *user)
+{
+    return set_callback(integral, callback, NULL, user);
+}
+
+wk_status wk_integral_set_batch_callback(wk_integral *integral, wk_batch_integrand *callback,
+                                         void *user)
+{
+    return set_callback(integral, NULL, callback, user);
 }
 
 wk_status wk_integral_set_rule(wk_integral *integral, wk_rule rule)
@@ -188,7 +299,7 @@ wk_status wk_integral_set_precision(wk_integral *integral, wk_type precision)
     if (precision != WK_F32 && precision != WK_F64)
         return refuse(integral, "the precision must be f32 or f64");
     if (precision != integral->precision)
-        drop_code(integral);
+        drop_all_code(integral);
     integral->precision = precision;
     return WK_OK;
 }
@@ -216,174 +327,4 @@ wk_status wk_integral_set_variant(wk_integral *integral, const char *variant)
         snprintf(names + used, sizeof names - used, "%s%s", i ? ", " : "", VARIANTS[i].name);
     }
     return refuse(integral, "there is no variant \"%.40s\": use one of %s", variant, names);
-}
-
-/* ---- Running ---- */
-
-static wk_status check_grid(const wk_integral *integral, wk_rule rule)
-{
-    const wki_variable *x = &integral->variables[0];
-    double widest = integral->precision == WK_F32 ? (float)fmax(fabs(x->from), fabs(x->to)) * 2.0F
-                                                  : x->to - x->from;
-    if (!isfinite(widest))
-        return refuse(integral, "equal intervals need a finite range: use the adaptive rule");
-    if (rule == WK_RULE_SIMPSON && integral->count % 2)
-        return refuse(integral, "Simpson's rule needs an even number of intervals");
-    if (integral->variant && integral->count > WKI_MAX_VARIANT_INTERVALS)
-        return refuse(integral, "the variant %s takes at most 2^35 intervals",
-                      integral->variant->name);
-    if (integral->variant && integral->has_tolerance)
-        return refuse(integral, "the variant %s has no error estimate to hold to a tolerance",
-                      integral->variant->name);
-    return WK_OK;
-}
-
-static wk_status check_settings(const wk_integral *integral, wk_rule rule)
-{
-    if (integral->variable_count == 0)
-        return refuse(integral, "the integral has no variable: call wk_integral_over");
-    if (!integral->formula.steps && !integral->callback)
-        return refuse(integral, "the integral has no formula or callback");
-    if (integral->variable_count > 1 && rule != WK_RULE_QMC)
-        return refuse(integral, "only quasi-Monte Carlo (qmc) takes several variables");
-    if (integral->variant && rule != WK_RULE_TRAPEZOID)
-        return refuse(integral, "only the trapezoid rule has variants");
-    if (rule == WK_RULE_TRAPEZOID || rule == WK_RULE_SIMPSON)
-        return check_grid(integral, rule);
-    if (integral->precision != WK_F64)
-        return refuse(integral, "only the trapezoid and Simpson's rule work in f32");
-    if (rule == WK_RULE_ADAPTIVE && integral->count)
-        return refuse(integral, "the adaptive rule chooses its own intervals: give it a tolerance, "
-                                "or use the trapezoid or Simpson's rule");
-    if (integral->count > WKI_MAX_QMC_POINTS)
-        return refuse(integral, "quasi-Monte Carlo takes at most 2^36 points");
-    return WK_OK;
-}
-
-wk_status wk_integrate(wk_integral *integral, double *value)
-{
-    if (!integral)
-        return WK_BAD_ARGUMENT;
-    clear_report(integral);
-    if (!value)
-        return refuse(integral, "value is NULL");
-    *value = NAN;
-    wk_integral_result *report = &integral->report;
-    report->rule = integral->rule;
-    if (report->rule == WK_RULE_AUTO)
-        report->rule = integral->variable_count > 1 ? WK_RULE_QMC : WK_RULE_ADAPTIVE;
-    wk_status st = check_settings(integral, report->rule);
-    if (st != WK_OK)
-        return st;
-
-    bool empty = false;
-    bool negate = false;
-    for (int i = 0; i < integral->variable_count; i++) {
-        empty |= integral->variables[i].from == integral->variables[i].to;
-        negate ^= integral->variables[i].from > integral->variables[i].to;
-    }
-    if (empty) {
-        report->value = report->error = 0;
-        report->outcome = WK_INTEGRAL_CONVERGED;
-    } else if (report->rule == WK_RULE_ADAPTIVE) {
-        st = wki_integrate_adaptive(integral);
-    } else {
-        st = report->rule == WK_RULE_QMC ? wki_integrate_qmc(integral)
-                                         : wki_integrate_grid(integral);
-    }
-    if (report->outcome != WK_INTEGRAL_CONVERGED && report->outcome != WK_INTEGRAL_INACCURATE)
-        report->value = report->error = NAN;
-    else if (negate)
-        report->value = 0 - report->value;
-    *value = report->value;
-    return st;
-}
-
-const wk_integral_result *wk_integral_report(const wk_integral *integral)
-{
-    return integral ? &integral->report : NULL;
-}
-
-wk_status wk_integrate_formula(wk_context *ctx, const char *formula, double from, double to,
-                               double *value, double *error)
-{
-    wk_integral *integral = NULL;
-    wk_status st = wk_integral_open(ctx, &integral);
-    if (st == WK_OK)
-        st = wk_integral_over(integral, "x", from, to);
-    if (st == WK_OK)
-        st = wk_integral_set_formula(integral, formula);
-    if (st == WK_OK)
-        st = wk_integrate(integral, value);
-    if (error)
-        *error = integral ? integral->report.error : NAN;
-    wk_integral_close(integral);
-    return st;
-}
-
-wk_status wk_evaluate_constant(wk_context *ctx, const char *formula, double *value)
-{
-    wk_status st = wki_usable(ctx);
-    if (st != WK_OK)
-        return st;
-    if (!value)
-        return wki_fail(ctx, WK_BAD_ARGUMENT, "value is NULL");
-    wki_formula parsed;
-    st = wki_parse_formula(ctx, formula, NULL, 0, &parsed);
-    if (st == WK_OK)
-        *value = parsed.steps[0].number;
-    free(parsed.steps);
-    return st;
-}
-
-/* ---- Ending ---- */
-
-double wki_allowed_error(const wk_integral *integral, double value)
-{
-    return fmax(integral->absolute, integral->relative * fabs(value));
-}
-
-wk_status wki_judge_integral(wk_integral *integral, double errors, const char *advice)
-{
-    wk_integral_result *report = &integral->report;
-    if (!isfinite(report->value))
-        return wki_sum_not_finite(integral);
-    double allowed = wki_allowed_error(integral, report->value) / errors;
-    bool any_will_do = !integral->has_tolerance && report->rule != WK_RULE_ADAPTIVE;
-    if (any_will_do || report->error <= allowed) {
-        report->outcome = WK_INTEGRAL_CONVERGED;
-        return WK_OK;
-    }
-    report->outcome = WK_INTEGRAL_INACCURATE;
-    return wki_fail(integral->ctx, WK_BAD_INPUT,
-                    "the integral did not converge: its error is about %.2g, where the tolerance "
-                    "allows %.2g; %s",
-                    report->error, allowed, advice);
-}
-
-const char *wki_place_text(const wk_integral *integral, char text[WKI_PLACE_BYTES])
-{
-    text[0] = '\0';
-    for (int i = 0; i < integral->variable_count; i++) {
-        size_t used = strlen(text);
-        snprintf(text + used, WKI_PLACE_BYTES - used, "%s%s = %.*g", i ? ", " : "",
-                 integral->variables[i].name, integral->variable_count > 4 ? 6 : 15,
-                 integral->report.place[i]);
-    }
-    return text;
-}
-
-wk_status wki_not_finite(wk_integral *integral, double value, const char *advice)
-{
-    char place[WKI_PLACE_BYTES];
-    integral->report.outcome = WK_INTEGRAL_NOT_FINITE;
-    return wki_fail(integral->ctx, WK_BAD_INPUT, "the integrand is %s at %s%s",
-                    isnan(value) ? "NaN" : "infinite", wki_place_text(integral, place), advice);
-}
-
-wk_status wki_sum_not_finite(wk_integral *integral)
-{
-    integral->report.outcome = WK_INTEGRAL_NOT_FINITE;
-    return wki_fail(integral->ctx, WK_BAD_INPUT,
-                    "the sum of the integrand's values overflows: scale the integrand down");
 }

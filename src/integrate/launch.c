@@ -4,8 +4,14 @@
 
 _Static_assert(WKI_MAX_PARTS * sizeof(wki_partial_sum) <= WKI_MAILBOX_BYTES, "the parts must fit");
 
+size_t wki_launch_bytes(wki_formula formula, size_t data_bytes)
+{
+    return wki_round_up(data_bytes, WKI_SCRATCH_ALIGNMENT) +
+           (size_t)formula.count * sizeof(wki_step);
+}
+
 wk_status wki_prepare_launch(wk_context *ctx, wki_code_request request, wki_formula_code *code,
-                             size_t data_bytes, wki_launcher *launcher)
+                             void *d_memory, size_t data_bytes, wki_launcher *launcher)
 {
     if (!code->tried)
         wki_load_formula(ctx, request, code);
@@ -13,7 +19,9 @@ wk_status wki_prepare_launch(wk_context *ctx, wki_code_request request, wki_form
     size_t steps_bytes = code->module ? 0 : (size_t)request.formula.count * sizeof(wki_step);
     *launcher =
         (wki_launcher){.ctx = ctx, .request = request, .code = code, .parts = wki_gpu_mailbox(ctx)};
-    wk_status st = wki_scratch(ctx, WKI_GPU, steps_at + steps_bytes, &launcher->d_data);
+    launcher->d_data = d_memory;
+    wk_status st =
+        d_memory ? WK_OK : wki_scratch(ctx, WKI_GPU, steps_at + steps_bytes, &launcher->d_data);
     if (st != WK_OK || code->module)
         return st;
     launcher->d_formula =

@@ -19,7 +19,8 @@ WKI_BEGIN_C
     X(grid_tuned, wki_grid, WKI_LANES)
 #define WKI_EACH_F64_KERNEL(X) \
     X(cloud_points, wki_cloud, WKI_LANES) \
-    X(listed_points, wki_list, 128)
+    X(listed_points, wki_list, 128) \
+    X(sweep_rows, wki_sweep_job, 128)
 #define WKI_EACH_KERNEL(X) WKI_EACH_GRID_KERNEL(X) WKI_EACH_F64_KERNEL(X)
 /* clang-format on */
 
@@ -69,11 +70,13 @@ typedef struct {
     const wki_formula_code *code;
     wki_formula d_formula;
     void *d_data;           /* scratch memory */
-    wki_partial_sum *parts; /* WKI_MAX_PARTS of them, which both sides reach */
+    wki_partial_sum *parts; /* WKI_MAX_PARTS of them, which host and GPU reach */
 } wki_launcher;
 
+/* d_memory is NULL for the context's scratch memory, or else has wki_launch_bytes. */
+size_t wki_launch_bytes(wki_formula formula, size_t data_bytes);
 wk_status wki_prepare_launch(wk_context *ctx, wki_code_request request, wki_formula_code *code,
-                             size_t data_bytes, wki_launcher *launcher);
+                             void *d_memory, size_t data_bytes, wki_launcher *launcher);
 wk_status wki_launch_formula(wki_launcher *launcher, size_t blocks, void *job);
 
 WKI_END_C

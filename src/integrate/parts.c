@@ -1,7 +1,7 @@
 /* What the rules share: evaluating blocks, choosing a processor, and summing parts on the CPU. */
 #include "integrate/integral.h"
 
-#include "core/placement/choice.h"
+#include "core/float_mode.h"
 
 #include <math.h>
 #include <omp.h>
@@ -11,32 +11,58 @@
 _Static_assert((int)WKI_LANES == WKI_BLOCK_POINTS, "a row is a block of the evaluator");
 _Static_assert((int)WKI_MAX_AXES == WK_MAX_DIMENSIONS, "every variable needs an axis");
 
-void wki_block_f64(const wk_integral *integral, const double *x, size_t count, double *y)
+static void call_for_each(const wk_integral *integral, const double *x, size_t count, double *y)
 {
-    if (!integral->callback) {
-        wki_evaluate_f64(integral->ctx->simd, integral->formula, x, count, y);
-        return;
-    }
+    size_t axes = (size_t)integral->variable_count;
+    double point[WK_MAX_DIMENSIONS + WK_MAX_PARAMETERS];
+    memcpy(point + axes, integral->parameters, (size_t)integral->parameter_count * sizeof *point);
+    WKI_IN_CALLERS_FLOAT_MODE;
     for (size_t i = 0; i < count; i++) {
-        double point[WK_MAX_DIMENSIONS];
-        for (size_t axis = 0; axis < (size_t)integral->variable_count; axis++)
+        for (size_t axis = 0; axis < axes; axis++)
             point[axis] = x[axis * WKI_BLOCK_POINTS + i];
         y[i] = integral->callback(integral->user, point);
     }
 }
 
+static void call_for_all(const wk_integral *integral, const double *x, size_t count, double *y)
+{
+    const double *columns[WK_MAX_DIMENSIONS + WK_MAX_PARAMETERS];
+    for (int axis = 0; axis < integral->variable_count; axis++)
+        columns[axis] = x + (size_t)axis * WKI_BLOCK_POINTS;
+    for (int i = 0; i < integral->parameter_count; i++)
+        columns[integral->variable_count + i] = &integral->parameters[i];
+    WKI_IN_CALLERS_FLOAT_MODE;
+    integral->batch_callback(integral->user, columns, count, y);
+}
+
+void wki_block_f64(const wk_integral *integral, const double *x, size_t count, double *y)
+{
+    if (integral->callback)
+        call_for_each(integral, x, count, y);
+    else if (integral->batch_callback)
+        call_for_all(integral, x, count, y);
+    else
+        wki_evaluate_f64(integral->ctx->simd, integral->formula, x, count, y);
+}
+
 void wki_block_f32(const wk_integral *integral, const float *x, size_t count, float *y)
 {
-    if (!integral->callback)
+    if (!wki_has_callback(integral)) {
         wki_evaluate_f32(integral->ctx->simd, integral->formula, x, count, y);
-    else
-        for (size_t i = 0; i < count; i++)
-            y[i] = (float)integral->callback(integral->user, &(double){x[i]});
+        return;
+    }
+    double points[WKI_BLOCK_POINTS] = {0};
+    double values[WKI_BLOCK_POINTS];
+    for (size_t i = 0; i < count; i++)
+        points[i] = x[i];
+    wki_block_f64(integral, points, count, values);
+    for (size_t i = 0; i < count; i++)
+        y[i] = (float)values[i];
 }
 
 /* Rough costs on one thread, by which formulas are weighed against those of the model. */
 static const double ARITHMETIC_NS = 0.15;
-static const double FUNCTION_NS = 6;
+static const double FUNCTION_NS = 3;
 
 /* Less work than this is done before sleeping threads have woken. */
 static const double LEAST_SHARED_NS = 80e3;
@@ -50,8 +76,9 @@ static double point_ns(int variables, int steps, int calls)
     return ARITHMETIC_NS * (2 * variables + steps - calls) + FUNCTION_NS * calls;
 }
 
-static wki_cost estimate(wk_integral *integral, bool is_cloud, double points)
+wki_cost wki_cost_of_integral(wk_integral *integral, wki_kernel_id kernel, double points)
 {
+    bool is_cloud = kernel == WKI_KERNEL_cloud_points;
     int calls = 0;
     for (int i = 0; i < integral->formula.count; i++) {
         int operation = integral->formula.steps[i].operation;
@@ -69,18 +96,24 @@ static wki_cost estimate(wk_integral *integral, bool is_cloud, double points)
     cost.size *= ns / (is_cloud ? point_ns(4, 9, 1)
                        : calls  ? point_ns(1, 2, 1)
                                 : point_ns(1, 4, 0));
+    cost.setup_ns = integral->code[kernel].tried ? 0 : COMPILE_NS;
     return cost;
+}
+
+wki_code_request wki_request_for(const wk_integral *integral, wki_kernel_id kernel)
+{
+    return (wki_code_request){integral->formula, integral->variable_count, integral->precision,
+                              kernel};
 }
 
 wki_processor wki_place_integral(wk_integral *integral, wki_kernel_id kernel, double points)
 {
     wk_context *ctx = integral->ctx;
-    if (integral->callback) {
+    if (wki_has_callback(integral)) {
         wki_keep_on_cpu(ctx, "a callback cannot run on the GPU");
         return WKI_CPU;
     }
-    wki_cost cost = estimate(integral, kernel == WKI_KERNEL_cloud_points, points);
-    cost.setup_ns = integral->code[kernel].tried ? 0 : COMPILE_NS;
+    wki_cost cost = wki_cost_of_integral(integral, kernel, points);
     if (integral->variant)
         cost.insisted = "a variant for the GPU was named";
     wki_processor processor = wki_place(ctx, NULL, 0, &cost);
@@ -88,8 +121,7 @@ wki_processor wki_place_integral(wk_integral *integral, wki_kernel_id kernel, do
     /* Looking into the cache takes time too, so it is done once, when loading would have paid. */
     bool has_looked = integral->forgone_ns >= LOAD_NS;
     integral->forgone_ns += ctx->device ? wki_last_forgone_ns(ctx) : 0;
-    wki_code_request request = {integral->formula, integral->variable_count, integral->precision,
-                                kernel};
+    wki_code_request request = wki_request_for(integral, kernel);
     if (has_looked || integral->forgone_ns < LOAD_NS || !wki_formula_is_cached(ctx, request))
         return processor;
     cost.insisted = "the GPU is faster, and its code is in the cache";
@@ -99,10 +131,9 @@ wki_processor wki_place_integral(wk_integral *integral, wki_kernel_id kernel, do
 wk_status wki_launcher_for(wk_integral *integral, wki_kernel_id kernel, size_t data_bytes,
                            wki_launcher *launcher)
 {
-    wki_code_request request = {integral->formula, integral->variable_count, integral->precision,
-                                kernel};
+    wki_code_request request = wki_request_for(integral, kernel);
     wki_formula_code *code = &integral->code[kernel];
-    wk_status st = wki_prepare_launch(integral->ctx, request, code, data_bytes, launcher);
+    wk_status st = wki_prepare_launch(integral->ctx, request, code, NULL, data_bytes, launcher);
     wki_ran(integral->ctx, WKI_GPU, code->module ? "compiled formula" : "interpreted formula");
     return st;
 }
@@ -111,7 +142,7 @@ wk_status wki_sum_parts_on_cpu(wk_integral *integral, wki_part_summer *summer, c
                                size_t count, wki_partial_sum *parts)
 {
     wk_context *ctx = integral->ctx;
-    int threads = integral->callback || integral->is_short
+    int threads = wki_has_callback(integral) || integral->is_short
                       ? 1
                       : (int)wki_min((size_t)wki_threads(ctx), count);
     atomic_size_t next = 0;
@@ -124,7 +155,7 @@ wk_status wki_sum_parts_on_cpu(wk_integral *integral, wki_part_summer *summer, c
             next = count;
         }
     }
-    wki_ran(ctx, WKI_CPU, integral->callback ? "callback" : "formula in blocks");
+    wki_ran(ctx, WKI_CPU, wki_has_callback(integral) ? "callback" : "formula in blocks");
     return st;
 }
 

@@ -9,6 +9,8 @@
 #ifndef WKI_INTEGRATE_POINTS_H
 #define WKI_INTEGRATE_POINTS_H
 
+#include <math.h>
+
 #ifdef __CUDACC__
 #define WKI_POINT static __forceinline__ __host__ __device__
 #else
@@ -21,7 +23,8 @@ enum { WKI_LANES = 512, WKI_MAX_PARTS = 256 };
 
 typedef struct {
     double value;
-    double excess; /* over the rule with half the intervals */
+    double
+        excess; /* over the rule with half the intervals; for a cloud, the absolute values' sum */
 } wki_partial_sum;
 
 /* ---- Equal intervals ---- */
@@ -86,7 +89,7 @@ WKI_POINT unsigned wki_sobol_bits(const unsigned *directions, int axis_count, in
     return bits;
 }
 
-/* bits + 1/2, by way of the double 2^52 + bits, since converting is slow on both sides. */
+/* bits + 1/2, by way of the double 2^52 + bits, since converting is slow on CPU and GPU. */
 WKI_POINT double wki_cell_middle(unsigned bits)
 {
     union {
@@ -117,5 +120,75 @@ typedef struct {
     double *points;
     wki_index count;
 } wki_list;
+
+/* ---- Gauss-Kronrod panels ---- */
+
+enum { WKI_NODES = 21, WKI_PANEL_POINTS = WKI_NODES + 2 };
+
+/* A misfit is multiplied by the first where no polynomial fits yet, and by at most the second
+ * beside a singular end. */
+enum { WKI_ROUGH_CAUTION = 16, WKI_MOST_CAUTION = 1000 };
+
+/* The difference from the Gauss rule, and the distances of the values at the ends from the
+ * polynomial through the nodes, as an area for a half width of 1. */
+WKI_POINT double wki_misfit(double over_gauss, double at_low, double at_high)
+{
+    return fabs(over_gauss) + 0.2 * (fabs(at_low) + fabs(at_high));
+}
+
+/* ---- A sweep: the same panels for every row of parameters ---- */
+
+enum { WKI_MOST_SWEPT = 6 };
+
+/* The weights include the panel's half width and the derivative of x. A panel is its nodes, then
+ * its low and its high end, whose own weight is in kronrod. */
+typedef struct {
+    double x, kronrod, over_gauss, at_low, at_high;
+} wki_sweep_point;
+
+typedef struct {
+    const wki_sweep_point *points;
+    int panel_count, swept_count;
+    const double *swept[WKI_MOST_SWEPT];
+    double *values, *errors;
+    wki_index rows;
+    double relative, absolute;
+    double hidden; /* what no point would see, for any row */
+} wki_sweep_job;
+
+typedef struct {
+    double value, magnitude, over_gauss, at_low, at_high;
+} wki_panel_sums;
+
+WKI_POINT wki_panel_sums wki_add_node(wki_panel_sums sums, const wki_sweep_point *node, double y)
+{
+    double part = node->kronrod * y;
+    sums.value += part;
+    sums.magnitude += fabs(part);
+    sums.over_gauss += node->over_gauss * y;
+    sums.at_low += node->at_low * y;
+    sums.at_high += node->at_high * y;
+    return sums;
+}
+
+/* low and high are the weighted values at the ends. */
+WKI_POINT double wki_panel_error(wki_panel_sums sums, double low, double high)
+{
+    const double largest = 0x1.fffffffffffffp1023;
+    double at_low = fabs(low) <= largest ? sums.at_low - low : 0;
+    double at_high = fabs(high) <= largest ? sums.at_high - high : 0;
+    double caution = fabs(low) + fabs(high) <= largest ? WKI_ROUGH_CAUTION : WKI_MOST_CAUTION;
+    return caution * wki_misfit(sums.over_gauss, at_low, at_high);
+}
+
+/* The row's error; not finite if the adaptive rule must work it out by itself. */
+WKI_POINT double wki_row_error(const wki_sweep_job *job, double value, double magnitude,
+                               double error)
+{
+    error += job->hidden + 0x1p-49 * magnitude;
+    double allowed = job->relative * fabs(value);
+    allowed = allowed > job->absolute ? allowed : job->absolute;
+    return error <= allowed && error < 1e-6 * magnitude ? error : 0x1p1023 * (2 + magnitude);
+}
 
 #endif

@@ -63,7 +63,7 @@ WKI_SIMD_BODY void sum_part(const wk_integral *integral, const void *job, size_t
                     of_lane[axis][lane] ^ directions[bit * axes + axis];
     }
     _Alignas(64) double x[WKI_MAX_AXES * WKI_LANES], y[WKI_LANES], stretch[WKI_LANES];
-    _Alignas(64) double sums[WKI_LANES] = {0};
+    _Alignas(64) double sums[WKI_LANES] = {0}, magnitudes[WKI_LANES] = {0};
     for (; row < end; row++) {
         const unsigned *change = directions + (WKI_LANE_BITS + __builtin_ctzll(row + 1)) * axes;
         for (size_t lane = 0; lane < WKI_LANES; lane++)
@@ -75,12 +75,14 @@ WKI_SIMD_BODY void sum_part(const wk_integral *integral, const void *job, size_t
         }
         size_t lanes = wki_min(WKI_LANES, cloud->points - row * WKI_LANES);
         wki_block_f64(integral, x, lanes, y);
-        for (size_t lane = 0; lane < lanes; lane++)
+        for (size_t lane = 0; lane < lanes; lane++) {
             sums[lane] += y[lane] * stretch[lane];
+            magnitudes[lane] += fabs(y[lane] * stretch[lane]);
+        }
         if (culprit && find_culprit(axes, x, y, lanes, culprit))
             break;
     }
-    *sum = (wki_partial_sum){wki_add_lanes(sums), 0};
+    *sum = (wki_partial_sum){wki_add_lanes(sums), wki_add_lanes(magnitudes)};
 }
 
 WKI_SIMD_VARIANTS(sum_part,
@@ -117,12 +119,16 @@ static wk_status sum_on_gpu(wk_integral *integral, wki_cloud cloud, wki_partial_
     return wki_gpu_leave(ctx, st);
 }
 
-static void summarise(const wki_partial_sum *parts, long double scale, wk_integral_result *report)
+/* Gives the integral of the absolute value. */
+static double summarise(const wki_partial_sum *parts, long double scale, wk_integral_result *report)
 {
     long double estimates[WKI_REPLICATES] = {0};
     long double mean = 0;
-    for (int part = 0; part < WKI_MAX_PARTS; part++)
+    long double magnitude = 0;
+    for (int part = 0; part < WKI_MAX_PARTS; part++) {
         estimates[part / WKI_REPLICATE_PARTS] += parts[part].value;
+        magnitude += parts[part].excess;
+    }
     for (int i = 0; i < WKI_REPLICATES; i++)
         mean += estimates[i] / WKI_REPLICATES;
     long double squares = 0;
@@ -131,10 +137,11 @@ static void summarise(const wki_partial_sum *parts, long double scale, wk_integr
     long double spread = sqrtl(squares / (WKI_REPLICATES * (WKI_REPLICATES - 1)));
     report->value = (double)(mean * scale);
     report->error = (double)(spread * scale) + 4 * DBL_EPSILON * fabs(report->value);
+    return (double)(magnitude * scale / WKI_REPLICATES);
 }
 
 static wk_status estimate(wk_integral *integral, wki_cloud cloud, long double volume,
-                          uint64_t points)
+                          uint64_t points, double *magnitude)
 {
     wk_context *ctx = integral->ctx;
     cloud.points = wki_divide_up(points, WKI_REPLICATES);
@@ -150,18 +157,17 @@ static wk_status estimate(wk_integral *integral, wki_cloud cloud, long double vo
         return st;
     wki_phase_end(ctx, began, "integrate", processor, ctx->last_method);
     integral->report.evaluations += cloud.points * WKI_REPLICATES;
-    summarise(parts, volume / (long double)cloud.points, &integral->report);
+    *magnitude = summarise(parts, volume / (long double)cloud.points, &integral->report);
     return wki_check_parts(integral, summer, &cloud, WKI_MAX_PARTS, parts);
 }
 
 /* Gives the volume of the finite axes. */
-static long double lay_axes(const wk_integral *integral, wki_cloud *cloud)
+static long double lay_axes(const wki_interval *box, wki_cloud *cloud)
 {
     long double volume = 1;
-    cloud->axis_count = integral->variable_count;
-    for (int i = 0; i < integral->variable_count; i++) {
-        double low = wki_low(&integral->variables[i]);
-        double high = wki_high(&integral->variables[i]);
+    for (int i = 0; i < cloud->axis_count; i++) {
+        double low = box[i].low;
+        double high = box[i].high;
         long double width = (long double)high - low;
         wki_axis *axis = &cloud->axes[i];
         if (isinf(low) && isinf(high)) {
@@ -179,7 +185,26 @@ static long double lay_axes(const wk_integral *integral, wki_cloud *cloud)
     return volume;
 }
 
-wk_status wki_integrate_qmc(wk_integral *integral)
+static wk_status conclude(wk_integral *integral, const wki_cloud *cloud, const wki_interval *box,
+                          double points, double magnitude)
+{
+    wk_integral_result *report = &integral->report;
+    bool is_formula = !wki_has_callback(integral);
+    bool bounded = is_formula && !cloud->unbounded &&
+                   isfinite(wki_magnitude(wki_enclose(integral->formula, box)));
+    if (is_formula && wki_finds_missed_peak(integral, cloud, points, magnitude)) {
+        report->error = INFINITY;
+        return wki_not_converged(integral,
+                                 "the points missed a narrow peak: use ranges that fit it");
+    }
+    if (!bounded && report->error > magnitude / 100)
+        return wki_not_converged(integral, "a few points outweigh the rest, so it may diverge: use "
+                                           "more points, or ranges that fit the integrand");
+    return wki_judge_fixed_rule(integral, STANDARD_ERRORS, magnitude,
+                                "use more points or a looser tolerance");
+}
+
+static wk_status integrate_box(wk_integral *integral, const wki_interval *box)
 {
     const wk_integral_result *report = &integral->report;
     unsigned *directions = NULL;
@@ -188,24 +213,41 @@ wk_status wki_integrate_qmc(wk_integral *integral)
     if (st != WK_OK)
         return st;
     wki_scrambled_sobol(integral->seed, integral->variable_count, directions);
-    wki_cloud cloud = {.directions = directions};
-    long double volume = lay_axes(integral, &cloud);
+    wki_cloud cloud = {.directions = directions, .axis_count = integral->variable_count};
+    long double volume = lay_axes(box, &cloud);
 
     bool grows = integral->has_tolerance && !integral->count;
     uint64_t most = integral->max_evaluations ? integral->max_evaluations : DEFAULT_MAX_POINTS;
     uint64_t points = integral->count;
     if (!points)
         points = wki_min(grows ? FIRST_POINTS : DEFAULT_POINTS, most);
-    st = estimate(integral, cloud, volume, points);
-    while (st == WK_OK && grows &&
-           STANDARD_ERRORS * report->error > wki_allowed_error(integral, report->value)) {
+    double magnitude = 0;
+    st = estimate(integral, cloud, volume, points, &magnitude);
+    while (st == WK_OK && grows && points * GROWTH <= WKI_MAX_QMC_POINTS &&
+           report->evaluations + points * GROWTH <= most &&
+           (STANDARD_ERRORS * report->error > wki_allowed_error(integral, report->value) ||
+            (points < DEFAULT_POINTS && report->error >= magnitude / 100))) {
         points *= GROWTH;
-        if (points > WKI_MAX_QMC_POINTS || report->evaluations + points > most)
-            break;
-        st = estimate(integral, cloud, volume, points);
+        st = estimate(integral, cloud, volume, points, &magnitude);
     }
     free(directions);
-    if (st != WK_OK)
-        return st;
-    return wki_judge_integral(integral, STANDARD_ERRORS, "use more points or a looser tolerance");
+    return st == WK_OK ? conclude(integral, &cloud, box, (double)points, magnitude) : st;
+}
+
+wk_status wki_integrate_qmc(wk_integral *integral)
+{
+    wki_formula original = integral->formula;
+    wki_formula mapped = {0};
+    wki_interval box[WK_MAX_DIMENSIONS];
+    wk_status st = wki_map_to_box(integral, &mapped, box);
+    if (st != WK_OK || !mapped.steps)
+        return st == WK_OK ? integrate_box(integral, box) : st;
+    integral->formula = mapped;
+    st = integrate_box(integral, box);
+    integral->formula = original;
+    free(mapped.steps);
+    wki_map_from_box(integral, integral->report.place);
+    if (integral->report.outcome == WK_INTEGRAL_NOT_FINITE && !isnan(integral->report.place[0]))
+        return wki_not_finite(integral, wki_evaluate(original, integral->report.place), "");
+    return st;
 }

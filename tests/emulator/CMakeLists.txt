@@ -87,6 +87,14 @@ warpkit_emulated_kernels(emulated_clamp docs/clamp/cuda/clamp)
 warpkit_emulated_test(docs_clamp "../docs/clamp/clamp.c;../docs/clamp/test.c" emulated_clamp vector_arrays)
 set_property(TEST ${looking_back} APPEND PROPERTY ENVIRONMENT EMULATED_BLOCKS_IN_ORDER=1)
 
+warpkit_emulated_kernels(emulated_integrate integrate/cuda/interpreter)
+target_compile_options(emulated_integrate PRIVATE -ffp-contract=off)
+foreach(test adaptive rules sweep)
+  warpkit_emulated_test(integrate_${test} "../integrate/${test}.c;../integrate/integrals.c"
+    emulated_integrate emulated_primitives)
+  target_compile_definitions(emulated_integrate_${test} PRIVATE EMULATED)
+endforeach()
+
 warpkit_emulated_test(guest ../core/guest.c)
 warpkit_emulated_test(bench_harness ../bench/harness.c)
 warpkit_emulated_test(bench_power ../bench/power.c)

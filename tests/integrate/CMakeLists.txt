@@ -1,4 +1,4 @@
-foreach(name formula rules adaptive)
+foreach(name formula rules adaptive several sweep)
   warpkit_test(integrate_${name} SOURCES ${name}.c integrals.c DEVICES cpu gpu)
 endforeach()
 warpkit_fuzzer(formula SOURCES fuzz_formula.c SEEDS formulas)

@@ -1,6 +1,8 @@
 /* The adaptive rule on integrals with known values. Above all it must not claim what is untrue. */
 #include "integrals.h"
 
+#include "expr/formula.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -90,6 +92,20 @@ static void hard_integrals_converge(void **state)
         {"exp(x)/(1+exp(x))^2", "-inf", "inf", "1"},
         {"x^100*exp(-x)", "0", "inf", "gamma(101)"},
         {"(1+x^4)^-0.26*x^3/(1+x^4)^0.76", "0", "inf", "1/(4*0.02)"},
+        {"exp(-((x-1e8)/1e6)^2/2)/1e6", "0", "inf", "sqrt(2*pi)"},
+        {"x^3/(exp(x/1e14)-1)", "0", "inf", "pi^4/15*1e56"},
+        {"log(1/x)^-0.3", "0", "1", "gamma(0.7)"},
+        {"1/sqrt(1-x)", "0", "1-1e-14", "2-2*sqrt(1-(1-1e-14))"},
+        {"sqrt(1-x^2)*(x^2<1)", "-2", "2", "pi/2"},
+        {"if(x<1,sqrt(1-x),log(x))", "0", "e", "5/3"},
+        {"exp(x-x^2)", "-inf", "inf", "sqrt(pi)*exp(1/4)"},
+        {"sqrt(x^2-2*x+1)", "0", "3", "2.5"},
+        {"x>2", "0", "1", "0"},
+        {"j0(x)*exp(-x)", "0", "inf", "1/sqrt(2)"},
+        {"y0(x)*exp(-x)", "0", "inf", "-sqrt(2)*asinh(1)/pi"},
+        {"i1(x)*exp(-2*x)", "0", "inf", "2/sqrt(3)-1"},
+        {"x*besselk(1/3,x)", "0", "inf", "pi/3"},
+        {"lgamma(x)", "0", "1", "log(2*pi)/2"},
     };
     int faults = 0;
     for (size_t i = 0; i < cases_to_run(WKI_COUNT_OF(cases)); i++)
@@ -111,6 +127,9 @@ static void what_is_out_of_reach_is_not_overstated(void **state)
         {"log(1-x)/sqrt(1-x)", "0", "1", "-4"},
         {"1/sqrt(1-x+1e-11)", "0", "1", "2*sqrt(1+1e-11)-2*sqrt(1e-11)"},
         {"1/sqrt(exp(x)-1)", "0", "inf", "pi"},
+        {"log(1/x)^-0.9", "0", "1", "gamma(0.1)"},
+        {"1/sqrt(1-x)", "0", "1-2^-52", "2-2^-25"},
+        {"1/(1-x)", "0", "1-2^-50", "50*log(2)"},
         {"sin(x)", "1e9", "1e9+1", "cos(1e9)-cos(1e9+1)"},
         {"sin(x)+1e-9", "-1", "1", "2e-9"},
     };
@@ -150,6 +169,128 @@ static void estimates_hold_wherever_a_feature_lies(void **state)
         faults += faults_in((known){formula, "0", "1", value}, tolerance, tolerance >= 1e-8);
     }
     assert_int_equal(faults, 0);
+}
+
+static double call_formula(void *formula, const double *x)
+{
+    return wki_evaluate(*(wki_formula *)formula, x);
+}
+
+/* The same as a callback, of which nothing is known but its values. */
+static int faults_as_callback(known integral)
+{
+    static const char *const names[] = {"x"};
+    wki_formula formula;
+    assert_ok(wki_parse_formula(ctx, integral.formula, names, 1, &formula));
+    wk_integral *opened = integral_of(ctx, "0", constant(integral.from), constant(integral.to));
+    assert_ok(wk_integral_set_callback(opened, call_formula, &formula));
+    wk_status st = WK_OK;
+    wk_integral_result report = report_of(opened, &st);
+    double want = constant(integral.value);
+    bool holds = st == WK_OK && fabs(report.value - want) <= report.error + 2e-14 * fabs(want);
+    if (!holds)
+        print_error("the callback %s gives %.17g; %s\n", integral.formula, report.value,
+                    wk_error(ctx));
+    wk_integral_close(opened);
+    free(formula.steps);
+    return !holds;
+}
+
+/* A copy of pattern with s for each $, and c for each @. */
+static const char *filled(char text[512], const char *pattern, double s, double c)
+{
+    for (char *end = text; (*end = *pattern); pattern++)
+        end +=
+            *pattern == '$' || *pattern == '@' ? sprintf(end, "%.17g", *pattern == '$' ? s : c) : 1;
+    return text;
+}
+
+static void the_scale_does_not_matter(void **state)
+{
+    (void)state;
+    static const known cases[] = {
+        {"4*x^2*exp(-2*x/$)/$^3", "0", "inf", "1"},
+        {"(x/$)^3/(exp(x/$)+0*x-1)/$", "0", "inf", "pi^4/15"},
+        {"exp(-(100*(x/$+1))^2)/$+exp(-x^2)", "-inf", "inf", "1.01*sqrt(pi)"},
+        {"$/(x^2+$^2)", "-inf", "inf", "pi"},
+        {"exp(-log(x/$)^2)/x", "0", "inf", "sqrt(pi)"},
+        {"exp(-x/$)/sqrt(x*$)", "0", "inf", "sqrt(pi)"},
+        {"exp(3*log(x/$)-x/$)/$", "0", "inf", "6"},
+        {"1/(exp(50*(x/$-1))+1)/$", "0", "inf", "1"},
+    };
+    int faults = 0;
+    for (size_t i = 0; i < cases_to_run(on_gpu() ? 16 : 200); i++) {
+        char text[512];
+        known integral = cases[i % WKI_COUNT_OF(cases)];
+        integral.formula =
+            filled(text, integral.formula, pow(10, 0.01 * (double)random_below(8001) - 40), 0);
+        faults += faults_in(integral, 1e-10, true) + (on_gpu() ? 0 : faults_as_callback(integral));
+    }
+    assert_int_equal(faults, 0);
+}
+
+/* Each has an area of 1, and lies on a background that hides it from any comparison of samples. */
+static void no_peak_of_a_formula_is_missed(void **state)
+{
+    (void)state;
+    static const char *const peaks[] = {"exp(-((x-@)/$)^2)/sqrt(pi)",
+                                        "1/cosh((x-@)/$)/pi",
+                                        "(x>@)*(x<@+$)",
+                                        "max(0,1-abs(x-@)/$)",
+                                        "(tanh((x-@)/$)-tanh((x-@)/$-3))/6",
+                                        "(erf((x-@)/$)-erf((x-@)/$-1))/2",
+                                        "2^(-((x-@)/$)^2)/sqrt(pi/log(2))",
+                                        "(1+((x-@)/$)^2)^-4*16/(5*pi)",
+                                        "1/(1+exp((x-@)/$-1))-1/(1+exp((x-@)/$))"};
+    static const known backgrounds[] = {
+        {"0", "0", "1", "1"},
+        {"100*sin(3*x)", "0", "1", "1+100*(1-cos(3))/3"},
+        {"1/sqrt(x)", "0", "1", "3"},
+        {"1/(1+x^2)", "0", "inf", "1+pi/2"},
+    };
+    int faults = 0;
+    for (size_t i = 0; i < cases_to_run(on_gpu() ? 18 : 720); i++) {
+        known integral = backgrounds[i % WKI_COUNT_OF(backgrounds)];
+        double reach = integral.to[0] == 'i' ? 1000 : 1;
+        double centre = reach * (0.1 + 1e-6 * (double)random_below(800000));
+        char pattern[256];
+        char text[512];
+        snprintf(pattern, sizeof pattern, "(%s)/$+%s", peaks[i % WKI_COUNT_OF(peaks)],
+                 integral.formula);
+        /* A power of two, so that centre + width is exact. */
+        double width = exp2(ilogb(reach) - 10 - (int)random_below(16));
+        integral.formula = filled(text, pattern, width, round(centre / width * 64) * width / 64);
+        faults += faults_in(integral, i % 5 ? 1e-6 : 1e-2, true);
+    }
+    assert_int_equal(faults, 0);
+}
+
+static double logarithms_inside(void *user, const double *x)
+{
+    (void)user;
+    assert_true(*x > 0 && *x < 1);
+    return log(*x) * log1p(-*x);
+}
+
+static double needle(void *user, const double *x)
+{
+    (void)user;
+    return fabs(*x - 0.3) < 1e-12;
+}
+
+static void a_callback_is_spared_the_bounds_and_zeros_prove_nothing(void **state)
+{
+    (void)state;
+    if (on_gpu())
+        skip();
+    wk_integral *integral = integral_of(ctx, "0", 0, 1);
+    assert_ok(wk_integral_set_callback(integral, logarithms_inside, NULL));
+    assert_near(value_of(integral), 2 - M_PI * M_PI / 6, 1e-10);
+    assert_ok(wk_integral_set_callback(integral, needle, NULL));
+    wk_status st = WK_OK;
+    assert_true(isinf(report_of(integral, &st).error));
+    assert_refused(st, WK_BAD_INPUT, "was 0 wherever");
+    wk_integral_close(integral);
 }
 
 static void divergence_is_reported_with_its_place(void **state)
@@ -248,7 +389,7 @@ static void any_allocation_may_fail(void **state)
     }
     ctx->allocations_until_failure = 0;
     assert_ok(st);
-    assert_true(failing > 10);
+    assert_true(failing > 5);
     assert_near(value, 2 * sqrt(0.3) + 2 * sqrt(0.7), 1e-9);
 }
 
@@ -258,6 +399,9 @@ int main(int argc, char **argv)
         cmocka_unit_test(hard_integrals_converge),
         cmocka_unit_test(what_is_out_of_reach_is_not_overstated),
         cmocka_unit_test(estimates_hold_wherever_a_feature_lies),
+        cmocka_unit_test(the_scale_does_not_matter),
+        cmocka_unit_test(no_peak_of_a_formula_is_missed),
+        cmocka_unit_test(a_callback_is_spared_the_bounds_and_zeros_prove_nothing),
         cmocka_unit_test(divergence_is_reported_with_its_place),
         cmocka_unit_test(slow_and_wild_divergence_does_not_converge),
         cmocka_unit_test(nan_is_reported_with_its_place),

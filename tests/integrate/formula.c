@@ -3,6 +3,7 @@
 
 #include "backends/cuda/nvrtc.h"
 #include "core/cpu.h"
+#include "expr/interval.h"
 #include "integrate/launch.h"
 
 #include <math.h>
@@ -17,11 +18,30 @@ static void the_grammar_is_that_of_mathematics(void **state)
         const char *text;
         double value;
     } cases[] = {
-        {"-2^2", -4},       {"2^3^2", 512},   {"1/2", 0.5},         {"2**-1", 0.5},
-        {"8-3-2", 3},       {"8/4/2", 1},     {"2+3*4", 14},        {"-2^-2", -0.25},
-        {"2*-3", -6},       {"--+2", 2},      {" ( 1+\t2 )*3 ", 9}, {"1e3+.5+2.", 1002.5},
-        {"pi/2", M_PI / 2}, {"ln(e)", 1},     {"-inf", -INFINITY},  {"1+1<3", 1},
-        {"2>=3", 0},        {"mod(-1,3)", 2}, {"2^3*2", 16},        {"max(1,min(5,3))", 3},
+        {"-2^2", -4},
+        {"2^3^2", 512},
+        {"1/2", 0.5},
+        {"2**-1", 0.5},
+        {"8-3-2", 3},
+        {"8/4/2", 1},
+        {"2+3*4", 14},
+        {"-2^-2", -0.25},
+        {"2*-3", -6},
+        {"--+2", 2},
+        {" ( 1+\t2 )*3 ", 9},
+        {"1e3+.5+2.", 1002.5},
+        {"pi/2", M_PI / 2},
+        {"ln(e)", 1},
+        {"-inf", -INFINITY},
+        {"1+1<3", 1},
+        {"2>=3", 0},
+        {"mod(-1,3)", 2},
+        {"2^3*2", 16},
+        {"max(1,min(5,3))", 3},
+        {"if(2,3,4)", 3},
+        {"if(1>2,sqrt(-1),4)", 4},
+        {"2*sqrt(-1)*(1>2)/3", 0},
+        {"-(1>2)*log(0)", 0},
     };
     for (size_t i = 0; i < WKI_COUNT_OF(cases); i++) {
         double value = NAN;
@@ -123,6 +143,10 @@ static double value_at(const char *formula, double x, wk_type precision)
     ROW("sinh(x)+2*cosh(x)+3*tanh(x)", sinh(X) + 2 * cosh(X) + 3 * tanh(X))                        \
     ROW("asinh(x)+2*acosh(x+1)+3*atanh(x)", asinh(X) + 2 * acosh(X + 1) + 3 * atanh(X))            \
     ROW("erf(x)+2*erfc(x)+gamma(x)", erf(X) + 2 * erfc(X) + tgamma(X))                             \
+    ROW("lgamma(x)+2*sinc(x)+if(x<1,4,log(-x))", log(tgamma(X)) + 2 * sin(X) / X + 4)              \
+    ROW("j0(x)+2*besselj(-3,x)+y1(x)", j0(X) - 2 * jn(3, X) + y1(X))                               \
+    ROW("besseli(0.5,x)+2*besselk(1.5,x)",                                                         \
+        sinh(X) / sqrt(M_PI_2 * X) + 2 * sqrt(M_PI_2 / X) * exp(-X) * (1 + 1 / X))                 \
     ROW("abs(-x)+sign(-x)+2*floor(-x)+4*ceil(x)+8*round(x)", X + 9)                                \
     ROW("mod(-x,2)+2*min(x,0.5)+4*max(x,0.5)", 2 - X + 1 + 4 * X)
 
@@ -180,6 +204,69 @@ static void operands_keep_their_order(void **state)
     }
 }
 
+static double random_real(void)
+{
+    double size = random_below(4) ? 0.01 * (double)random_below(400)
+                                  : exp(0.1 * (double)random_below(100) - 5);
+    return random_below(3) ? size : -size;
+}
+
+static wki_interval random_interval(bool whole)
+{
+    double low = whole ? round(random_real()) : random_real();
+    return wki_between(low, whole ? low : low + random_real());
+}
+
+static void intervals_hold_every_value(void **state)
+{
+    (void)state;
+    for (int i = 0; i < (size_of_tests() == SMALL_TESTS ? 1000 : 100000); i++) {
+        wki_operation operation = (wki_operation)(WKI_OP_ADD + i % (WKI_OP_MAX - WKI_OP_VARIABLE));
+        wki_interval a = random_interval(random_below(3) == 0);
+        wki_interval b = random_interval(a.low != a.high && random_below(3) == 0);
+        if (operation == WKI_OP_WHEN)
+            continue;
+        wki_interval range = wki_enclose_operation(operation, a, b);
+        for (int k = 1; k < 8; k++) {
+            double x = a.low + wki_width(a) * (k - 0.31416) / 7;
+            double y = b.low + wki_width(b) * (3 * k % 7 + 0.27183) / 7;
+            double value = wki_apply_operation(operation, x, y);
+            double slack = 1e-12 * (1 + fabs(value));
+            if (isfinite(value) && (value < range.low - slack || value > range.high + slack))
+                fail_msg("operation %d of %g and %g is %g, outside %g to %g", operation, x, y,
+                         value, range.low, range.high);
+        }
+    }
+}
+
+/* The Wronskian ties I to K, which are worked out in unrelated ways. */
+static void exp_and_bessel_functions_are_accurate(void **state)
+{
+    (void)state;
+    static const char *const names[] = {"x"};
+    wki_formula formula;
+    assert_ok(wki_parse_formula(ctx, "exp(x)", names, 1, &formula));
+    double x[WKI_BLOCK_POINTS] = {0, -INFINITY, INFINITY, NAN, 709.78, 709.79, -745.1, -745.2};
+    double y[WKI_BLOCK_POINTS];
+    for (size_t i = 8; i < WKI_BLOCK_POINTS; i++)
+        x[i] = i % 2 ? random_real() : 1e-3 * (double)random_below(1500000) - 760;
+    wki_evaluate_f64(ctx->simd, formula, x, WKI_BLOCK_POINTS, y);
+    for (size_t i = 0; i < WKI_BLOCK_POINTS; i++) {
+        double want = exp(x[i]);
+        assert_true(isnan(want) ? isnan(y[i]) : y[i] == want || y[i] == nextafter(want, y[i]));
+    }
+    free(formula.steps);
+    for (int i = 0; i < 200; i++) {
+        double order = 0.25 * (double)random_below(80);
+        double at = exp(0.1 * (double)random_below(120) - 6);
+        double wronskian = 0;
+        for (int k = 0; k < 2; k++)
+            wronskian += wki_apply_operation(WKI_OP_BESSEL_I, order + k, at) *
+                         wki_apply_operation(WKI_OP_BESSEL_K, order + 1 - k, at);
+        assert_near(wronskian * at, 1, 2e-13);
+    }
+}
+
 /* This needs no GPU. */
 static void generated_code_compiles_and_is_cached(void **state)
 {
@@ -190,9 +277,11 @@ static void generated_code_compiles_and_is_cached(void **state)
     const char *const variables[] = {"x", "typed_by_a_user"};
     for (int kernel = 0; available && kernel < WKI_KERNEL_COUNT; kernel++) {
         bool listed = kernel == WKI_KERNEL_listed_points;
-        wki_code_request request = {.axis_count = kernel == WKI_KERNEL_cloud_points ? 2 : 1,
-                                    .precision = kernel <= WKI_KERNEL_grid_tuned ? WK_F32 : WK_F64,
-                                    .kernel = (wki_kernel_id)kernel};
+        wki_code_request request = {
+            .axis_count =
+                kernel == WKI_KERNEL_cloud_points || kernel == WKI_KERNEL_sweep_rows ? 2 : 1,
+            .precision = kernel <= WKI_KERNEL_grid_tuned ? WK_F32 : WK_F64,
+            .kernel = (wki_kernel_id)kernel};
         const char *text = request.axis_count == 2 ? "x*typed_by_a_user" : "x^2+inf";
         assert_ok(wki_parse_formula(ctx, listed || kernel == 0 ? ALL_OPERATIONS : text, variables,
                                     2, &request.formula));
@@ -223,6 +312,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(the_limits_are_the_stated_ones),
         cmocka_unit_test(every_operation_is_what_it_says),
         cmocka_unit_test(operands_keep_their_order),
+        cmocka_unit_test(intervals_hold_every_value),
+        cmocka_unit_test(exp_and_bessel_functions_are_accurate),
         cmocka_unit_test(generated_code_compiles_and_is_cached),
     };
     return run_with_interpreter(argc, argv, tests, WKI_COUNT_OF(tests));

@@ -1,5 +1,5 @@
 /* Any text either gets a column, or gives steps that a stack of the promised depth can run. */
-#include "expr/formula.h"
+#include "expr/interval.h"
 #include "support/fuzz.h"
 
 #include <stdlib.h>
@@ -16,7 +16,14 @@ static bool is_sound(wki_formula formula)
     static const double points[2 * WKI_BLOCK_POINTS] = {0.5, -2};
     double values[2];
     wki_evaluate_f64(WKI_PORTABLE, formula, points, 2, values);
-    return depth == 1;
+    const wki_interval box[] = {{0, INFINITY}, {-2, 1}};
+    static wki_interval witnessed[WKI_FORMULA_STEPS];
+    wki_add_witness(formula, box, true, witnessed);
+    wki_roughness roughness =
+        wki_bound_roughness(formula, (wki_sampling){box, 0, 2, witnessed, true, false});
+    wki_formula arguments[2];
+    wki_coupled_arguments(formula, 0, 2, arguments, 2);
+    return depth == 1 && roughness.range.low <= roughness.range.high && roughness.unresolved >= 0;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -4,6 +4,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#ifdef EMULATED
+enum { CAN_LOAD_CODE = 0 };
+#else
+enum { CAN_LOAD_CODE = 1 };
+#endif
+
 int run_with_interpreter(int argc, char **argv, const struct CMUnitTest *tests, size_t count)
 {
     use_nvrtc(false);
@@ -12,7 +18,7 @@ int run_with_interpreter(int argc, char **argv, const struct CMUnitTest *tests, 
 
 void use_nvrtc(bool wanted)
 {
-    setenv("WARPKIT_NVRTC", wanted ? "" : "off", 1);
+    setenv("WARPKIT_NVRTC", wanted && CAN_LOAD_CODE ? "" : "off", 1);
 }
 
 wk_integral *integral_of(wk_context *context, const char *formula, double from, double to)

@@ -182,6 +182,71 @@ static void samples_follow_the_same_rules(void **state)
     }
 }
 
+/* Both rules are exact for the polynomials that they are built from. */
+static void uneven_samples_follow_their_positions(void **state)
+{
+    (void)state;
+    enum { MOST = 40 };
+    double x[MOST], squares[MOST];
+    float line[MOST];
+    for (size_t count = 3; count <= MOST; count++) {
+        for (size_t i = 0; i < count; i++) {
+            x[i] = i ? x[i - 1] + (count % 3 ? 0.25 : -0.25) * (double)(1 + random_below(9)) : 1;
+            squares[i] = 3 * x[i] * x[i] - 1;
+            line[i] = (float)(2 * x[i]);
+        }
+        double end = x[count - 1];
+        double value = NAN;
+        assert_ok(
+            wk_integrate_uneven_samples(ctx, WK_RULE_TRAPEZOID, WK_F32, line, x, count, &value));
+        assert_near(value, end * end - 1, 0);
+        assert_ok(
+            wk_integrate_uneven_samples(ctx, WK_RULE_SIMPSON, WK_F64, squares, x, count, &value));
+        assert_near(value, end * end * end - end, 1e-9);
+    }
+    x[7] = x[6];
+    assert_refused(
+        wk_integrate_uneven_samples(ctx, WK_RULE_SIMPSON, WK_F64, squares, x, MOST, x + 7),
+        WK_BAD_INPUT, "position 7");
+}
+
+static void points_that_miss_the_mass_do_not_converge(void **state)
+{
+    (void)state;
+    const struct {
+        const char *formula, *words;
+        wk_rule rule;
+        double reach;
+    } cases[] = {
+        {"exp(-1e12*(x-0.3)^2)", "was 0 wherever", WK_RULE_TRAPEZOID, 1000},
+        {"exp(-1e4*(x-0.3)^2)", "as large as the value", WK_RULE_TRAPEZOID, 1000},
+        {"exp(-x^2-y^2-z^2)", "missed a narrow peak", WK_RULE_QMC, 1000},
+        {"exp(-x^2-y^2-z^2)+1e-9", "missed a narrow peak", WK_RULE_QMC, 1000},
+        {"exp(-(x-50)^2-(y-50)^2-z^2)+exp(-x^2-y^2-z^2)", "missed", WK_RULE_QMC, INFINITY},
+        {"abs(x-y*z)^-1.2", "may diverge", WK_RULE_QMC, 1},
+        {"x*y*z", "absolute tolerance", WK_RULE_QMC, 1},
+    };
+    for (size_t i = 0; i < WKI_COUNT_OF(cases); i++) {
+        wk_integral *integral = by_rule(ctx, "0", cases[i].rule, 1 << 13);
+        for (int axis = 0; axis < (cases[i].rule == WK_RULE_QMC ? 3 : 1); axis++)
+            assert_ok(wk_integral_over(integral, (char[]){(char)('x' + axis), '\0'},
+                                       -cases[i].reach, cases[i].reach));
+        assert_near(value_of(integral), 0, 0);
+        assert_ok(wk_integral_set_formula(integral, cases[i].formula));
+        wk_status st = WK_OK;
+        assert_int_equal(report_of(integral, &st).outcome, WK_INTEGRAL_INACCURATE);
+        assert_refused(st, WK_BAD_INPUT, cases[i].words);
+        if (i + 1 == WKI_COUNT_OF(cases)) {
+            assert_ok(wk_integral_set_tolerance(integral, 0, 0.05));
+            assert_near(value_of(integral), 0, 0.05);
+        }
+        wk_integral_close(integral);
+    }
+    wk_integral *odd = by_rule(ctx, "sin(x)", WK_RULE_SIMPSON, 1000);
+    assert_near(value_of(odd), 0, 1e-14);
+    wk_integral_close(odd);
+}
+
 /* ---- Quasi-Monte Carlo ---- */
 
 /* The product of cos(x_i) over the unit cube, which is sin(1)^dimensions. */
@@ -197,6 +262,7 @@ static wk_integral *cosines(int dimensions)
         snprintf(formula + strlen(formula), 24, "*cos(%s)", name);
     }
     assert_ok(wk_integral_set_formula(integral, formula));
+    assert_ok(wk_integral_set_rule(integral, WK_RULE_QMC));
     return integral;
 }
 
@@ -260,6 +326,7 @@ static void points_grow_to_meet_a_tolerance(void **state)
     assert_ok(wk_integral_over(integral, "e", INFINITY, 1));
     assert_ok(wk_integral_over(integral, "z", -INFINITY, 0));
     assert_ok(wk_integral_set_formula(integral, "exp(z-x^2-e)"));
+    assert_ok(wk_integral_set_rule(integral, WK_RULE_QMC));
     assert_ok(wk_integral_set_tolerance(integral, 2e-5, 0));
     assert_near(value_of(integral), -sqrt(M_PI) / M_E, 2e-5);
     assert_true(integral->report.evaluations > 1 << 16);
@@ -323,6 +390,7 @@ static void settings_that_disagree_are_refused(void **state)
     assert_ok(wk_integral_set_variant(integral, "atomic"));
     assert_refused(wk_integrate(integral, &value), WK_BAD_ARGUMENT, "has variants");
     assert_ok(wk_integral_over(integral, "y", 0, 1));
+    assert_ok(wk_integral_set_rule(integral, WK_RULE_SIMPSON));
     assert_refused(wk_integrate(integral, &value), WK_BAD_ARGUMENT, "several variables");
     assert_refused(wk_integral_set_variant(integral, "fast"), WK_BAD_ARGUMENT, "shared-block");
     assert_refused(wk_integral_over(integral, "a b", 0, 1), WK_BAD_ARGUMENT, "no name");
@@ -343,6 +411,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(bits_do_not_depend_on_threads_or_back_end),
         cmocka_unit_test(a_value_that_is_not_finite_has_its_place),
         cmocka_unit_test(samples_follow_the_same_rules),
+        cmocka_unit_test(uneven_samples_follow_their_positions),
+        cmocka_unit_test(points_that_miss_the_mass_do_not_converge),
         cmocka_unit_test(the_standard_error_is_honest),
         cmocka_unit_test(the_points_are_a_net),
         cmocka_unit_test(points_grow_to_meet_a_tolerance),

@@ -43,6 +43,24 @@ class Integrate(command.CommandTest):
         self.assertEqual(self.json(*arguments), report)
         self.assertNotEqual(self.json(*arguments, "--seed", 1)["value"], report["value"])
 
+    def test_dependent_limits_and_parameters(self):
+        report = self.json("a*x*y", "--over", "x=0:a", "y=0:x", "--param", "a=max(1,2)")
+        self.assertAlmostEqual(report["value"], 4, delta=1e-12)
+        self.assertEqual(report["rule"], "adaptive")
+
+    def test_a_sweep_has_a_row_for_each_combination(self):
+        arguments = ["x^(a-1)*exp(-b*x)", "--over", "x=0:inf", "--param", "b=1,sqrt(4)"]
+        header, *rows = self.ok(*arguments, "--param", "a=1:4:31").decode().split()
+        self.assertEqual((header, len(rows)), ("b,a,value,error,converged", 62))
+        for row in rows:
+            b, a, value, error = map(float, row.split(",")[:4])
+            self.assertAlmostEqual(value, math.gamma(a) / b**a, delta=error + 1e-15)
+        done = self.warpkit(*arguments, "--param", "a=0,1", "--json")
+        report = json.loads(done.stdout)
+        self.assertEqual((done.returncode, report["converged"]), (1, [False, True] * 2))
+        self.assertEqual((report["params"]["b"], report["value"][0]), ([1, 1, 2, 2], None))
+        self.assertIn("2 of 4 failed", report["problem"])
+
     def test_failures_give_a_report_and_exit_1(self):
         report = self.failed("1/x", "--over", "x=0:1")
         self.assertEqual((report["value"], report["place"]), (None, [0]))
@@ -56,7 +74,12 @@ class Integrate(command.CommandTest):
         for words, *arguments in [
             ("--over",),
             ("x=0:pi", "--over", "x=0"),
-            ("no constant", "--over", "y=0:1", "--over", "x=0:y"),
+            ("earlier variables", "--over", "x=0:y", "--over", "y=0:1"),
+            ("two values", "--over", "x=0:1", "--param", "a=1", "--param", "a=2"),
+            ("both a variable", "--over", "x=0:1", "--param", "x=1"),
+            ("a=0:1:11", "--over", "x=0:1", "--param", "a=0:1"),
+            ("no constant", "--over", "x=0:1", "--param", "a=1,,2"),
+            ("2^30 integrals", "--over", "x=0:1", "--param", "a=0:1:1e5", "--param", "b=0:1:1e5"),
             ("two ranges", "--over", "x=0:1", "--over", "x=1:2"),
             ("even", "--over", "x=0:1", "--rule", "simpson", "-n", 3),
             ("at least 1", "--over", "x=0:1", "-n", 0),

@@ -1,6 +1,6 @@
 /* Formulas on a GPU without NVRTC. The threads of a block go through the steps together, each with
  * its own point, so they never diverge. */
-#include "backends/cuda/device.h"
+#include "backends/cuda/launch.cuh"
 #include "expr/special.h"
 #include "integrate/cuda/kernels.cuh"
 #include "integrate/launch.h"
@@ -68,22 +68,34 @@ template <typename REAL> struct interpreted {
     }
 WKI_EACH_KERNEL(DEFINE)
 
-static const void *kernel_for(wki_kernel_id kernel, wk_type precision)
+template <typename Job>
+static cudaError_t launch(wk_context *ctx, void (*kernel)(Job, wki_formula), launch_shape shape,
+                          void **arguments)
 {
-#define IN_F64(name, job_type, threads) reinterpret_cast<const void *>(interpreted_##name<double>),
-#define IN_F32(name, job_type, threads) reinterpret_cast<const void *>(interpreted_##name<float>),
-    static const void *const in_f64[] = {WKI_EACH_KERNEL(IN_F64)};
-    static const void *const in_f32[] = {WKI_EACH_GRID_KERNEL(IN_F32)};
-    return precision == WK_F32 ? in_f32[kernel] : in_f64[kernel];
+    return launch_kernel(wki_cuda_of(ctx), kernel, shape, *static_cast<Job *>(arguments[0]),
+                         *static_cast<wki_formula *>(arguments[1]));
 }
 
 wk_status wki_cuda_interpret(wk_context *ctx, wki_code_request request, size_t blocks,
                              void **arguments)
 {
-    return wki_cuda_check(ctx,
-                          cudaLaunchKernel(kernel_for(request.kernel, request.precision),
-                                           dim3((unsigned)blocks),
-                                           dim3(wki_kernel_threads(request.kernel)), arguments, 0,
-                                           wki_cuda_of(ctx)->stream),
-                          "integrating");
+    cudaError_t error = cudaSuccess;
+#define LAUNCH(name, real, threads)                                                                \
+    launch(ctx, interpreted_##name<real>, {blocks, threads, 0}, arguments)
+#define IN_F64(name, job_type, threads)                                                            \
+    case WKI_KERNEL_##name:                                                                        \
+        error = LAUNCH(name, double, threads);                                                     \
+        break;
+#define IN_EITHER(name, job_type, threads)                                                         \
+    case WKI_KERNEL_##name:                                                                        \
+        error = request.precision == WK_F32 ? LAUNCH(name, float, threads)                         \
+                                            : LAUNCH(name, double, threads);                       \
+        break;
+    switch (request.kernel) {
+        WKI_EACH_GRID_KERNEL(IN_EITHER)
+        WKI_EACH_F64_KERNEL(IN_F64)
+    default:
+        break;
+    }
+    return wki_cuda_check(ctx, error, "integrating");
 }

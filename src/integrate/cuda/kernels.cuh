@@ -122,7 +122,7 @@ __device__ inline void finish_part(wki_partial_sum own, wki_partial_sum *parts)
         return;
     own = add_in_pairs(of_warp[threadIdx.x % WARPS], WARPS);
     if (threadIdx.x == 0)
-        reinterpret_cast<double2 *>(parts)[blockIdx.x] = make_double2(own.value, own.excess);
+        reinterpret_cast<double2 *>(parts)[blockIdx.x] = double2{own.value, own.excess};
 }
 
 /* Indexing a kernel's parameter by a variable would copy it to local memory. */
@@ -162,7 +162,7 @@ template <typename F> __device__ void grid_tuned(const wki_grid &grid, F f)
 }
 
 template <bool UNBOUNDED, typename F>
-__device__ double sum_cloud_lane(const wki_cloud &cloud, const unsigned *directions, F f)
+__device__ wki_partial_sum sum_cloud_lane(const wki_cloud &cloud, const unsigned *directions, F f)
 {
     const int axes = f.axes(cloud.axis_count);
     auto own_rows = static_cast<unsigned>((cloud.points + WKI_LANES - 1 - threadIdx.x) / WKI_LANES);
@@ -172,7 +172,7 @@ __device__ double sum_cloud_lane(const wki_cloud &cloud, const unsigned *directi
 #pragma unroll
     for (int axis = 0; axis < axes; axis++)
         bits[axis] = wki_sobol_bits(directions, axes, axis, wki_sobol_index(row, threadIdx.x));
-    double sum = 0;
+    wki_partial_sum sum = {0, 0};
     while (row < end) {
         row++;
         const unsigned *change =
@@ -186,7 +186,9 @@ __device__ double sum_cloud_lane(const wki_cloud &cloud, const unsigned *directi
                           : wki_finite_point(cloud.axes[axis], bits[axis]);
             bits[axis] ^= change[axis];
         }
-        sum += f(x) * stretch;
+        double y = f(x) * stretch;
+        sum.value += y;
+        sum.excess += fabs(y);
     }
     return sum;
 }
@@ -198,9 +200,9 @@ template <typename F> __device__ void cloud_points(const wki_cloud &cloud, F f)
     for (unsigned i = threadIdx.x; i < count; i += WKI_LANES)
         directions[i] = cloud.directions[blockIdx.x / WKI_REPLICATE_PARTS * count + i];
     __syncthreads();
-    double sum = cloud.unbounded ? sum_cloud_lane<true>(cloud, directions, f)
-                                 : sum_cloud_lane<false>(cloud, directions, f);
-    finish_part({sum, 0}, cloud.parts);
+    wki_partial_sum sum = cloud.unbounded ? sum_cloud_lane<true>(cloud, directions, f)
+                                          : sum_cloud_lane<false>(cloud, directions, f);
+    finish_part(sum, cloud.parts);
 }
 
 template <typename F> __device__ void listed_points(const wki_list &list, F f)
@@ -208,6 +210,39 @@ template <typename F> __device__ void listed_points(const wki_list &list, F f)
     wki_index i = wki_index{blockIdx.x} * blockDim.x + threadIdx.x;
     if (i < list.count)
         list.points[i] = f(&list.points[i]);
+}
+
+/* A thread for each row of parameters. All take the same points, so none diverges. */
+template <typename F> __device__ void sweep_rows(const wki_sweep_job &job, F f)
+{
+    wki_index row = wki_index{blockIdx.x} * blockDim.x + threadIdx.x;
+    if (row >= job.rows)
+        return;
+    double x[1 + WKI_MOST_SWEPT] = {};
+#pragma unroll
+    for (int i = 0; i < WKI_MOST_SWEPT; i++)
+        if (i + 1 < f.axes(1 + job.swept_count))
+            x[1 + i] = job.swept[i][row];
+    double value = 0;
+    double magnitude = 0;
+    double error = 0;
+    const wki_sweep_point *points = job.points;
+    for (int panel = 0; panel < job.panel_count; panel++, points += WKI_PANEL_POINTS) {
+        wki_panel_sums sums = {};
+#pragma unroll 3
+        for (int i = 0; i < WKI_NODES; i++) {
+            x[0] = points[i].x;
+            sums = wki_add_node(sums, &points[i], f(x));
+        }
+        x[0] = points[WKI_NODES].x;
+        double low = points[WKI_NODES].kronrod * f(x);
+        x[0] = points[WKI_NODES + 1].x;
+        error += wki_panel_error(sums, low, points[WKI_NODES + 1].kronrod * f(x));
+        value += sums.value;
+        magnitude += sums.magnitude;
+    }
+    job.values[row] = value;
+    job.errors[row] = wki_row_error(&job, value, magnitude, error);
 }
 
 #endif
