@@ -4,21 +4,26 @@ Times `warpkit occupancy` as a whole command: a typed query, then each binary, b
 `cuobjdump -res-usage` if that is in PATH. The two must first agree on every kernel's figures."""
 
 import json
+import resource
 import shutil
 import statistics
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 
+def cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def timed(command: list[str], runs: int) -> str:
-    """The median, after a warm-up."""
+    """The median CPU time, after a warm-up."""
     seconds = []
     for _ in range(runs + 1):
-        began = time.perf_counter()
+        began = cpu_seconds()
         subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
-        seconds.append(time.perf_counter() - began)
+        seconds.append(cpu_seconds() - began)
     median = statistics.median(seconds[1:])
     return f"{1000 * median:.1f} ms" if median < 0.1 else f"{median:.2f} s"
 

@@ -18,7 +18,7 @@ void terminal_text(FILE *out, const char *text)
     for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
         bool is_c1 = at[0] == 0xC2 && at[1] >= 0x80 && at[1] < 0xA0;
         at += is_c1;
-        fputc(is_c1 || *at < ' ' || *at == 0x7F ? '?' : *at, out);
+        fputc_unlocked(is_c1 || *at < ' ' || *at == 0x7F ? '?' : *at, out);
     }
 }
 

@@ -135,8 +135,9 @@ static int add_row(job *j, report_row row)
     }
     if (!report_add(r, row))
         return cli_fail("out of memory");
-    int code = cli_check(j->run, report_evaluate(r, &r->rows[r->row_count - 1]));
     const char *wanted = cli_text(j->run, "kernel");
+    int code = cli_check(
+        j->run, (wanted ? report_evaluate : report_compute)(r, &r->rows[r->row_count - 1]));
     if (code != CLI_DONE)
         return code;
     int spills = !row.kernel                         ? 0

@@ -81,8 +81,13 @@ bool report_repeats_launch(const report *r, const wk_kernel *kernel, size_t inde
 
 wk_status report_evaluate(report *r, const report_row *row)
 {
-    r->row = row;
     wk_kernel_readable_name(row->kernel ? row->kernel->name : "", r->name, sizeof r->name);
+    return report_compute(r, row);
+}
+
+wk_status report_compute(report *r, const report_row *row)
+{
+    r->row = row;
     wk_status st = r->query ? WK_OK : wk_occupancy_open(r->ctx, &r->query);
     char capability[32];
     snprintf(capability, sizeof capability, "%d.%d", row->capability / 10, row->capability % 10);

@@ -53,6 +53,7 @@ typedef struct {
 bool report_add(report *r, report_row row); /* false without memory */
 void report_free(report *r);
 wk_status report_evaluate(report *r, const report_row *row);
+wk_status report_compute(report *r, const report_row *row); /* the same, but for the name */
 
 /* Whether a typed value takes the place of the launch's own. */
 bool report_overrides(const report *r, const wk_kernel_launch *launch, wk_occupancy_input input);

@@ -76,7 +76,7 @@ static void print_table(FILE *out, report *r)
     fputs(r->rows[0].kernel ? "kernel\n" : "\n", out);
     for (size_t i = 0; i < r->row_count; i++) {
         char cells[TABLE_COLUMNS][WORDS_BYTES];
-        report_evaluate(r, &r->rows[i]);
+        report_compute(r, &r->rows[i]);
         table_cells(r, cells);
         for (int c = 0; c < TABLE_COLUMNS; c++)
             fprintf(out, "%*s  ", widths[c], cells[c]);
@@ -170,7 +170,7 @@ static void count_advice(FILE *out, report *r)
 {
     json_t *counts = json_object();
     for (size_t row = 0; row < r->row_count; row++) {
-        report_evaluate(r, &r->rows[row]);
+        report_compute(r, &r->rows[row]);
         const wk_advice *advice = NULL;
         for (size_t i = 0; (advice = wk_occupancy_advice(r->query, i)); i++)
             if (advice->level != WK_ADVICE_NOTE)

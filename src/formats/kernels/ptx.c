@@ -38,6 +38,7 @@ static bool is(token t, const char *text)
 typedef struct {
     json_t *users;   /* as keys: the arrays, and the functions and tables that lead to one */
     json_t *kernels; /* each kernel's name, and whether it uses one */
+    bool has_grown;  /* by a function or a table, which something earlier may name */
     bool failed;
 } module;
 
@@ -50,8 +51,12 @@ static void set(module *m, json_t *object, token name, bool value)
 static bool read_body(const module *m, const char **at)
 {
     bool uses = false;
-    token t;
-    for (size_t depth = 1; depth && (t = next_token(at)).length;) {
+    for (size_t depth = 1; depth;) {
+        if (uses || json_object_size(m->users) == 0)
+            *at += strcspn(*at, "{}\"/");
+        token t = next_token(at);
+        if (t.length == 0)
+            break;
         if (*t.text == '{' || *t.text == '}')
             depth = *t.text == '{' ? depth + 1 : depth - 1;
         else if (!uses && in_name(*t.text) && !memchr(t.text, '.', t.length))
@@ -82,6 +87,8 @@ static void read_module(module *m, const char *at)
                 set(m, m->users, name, true);
         } else if (*t.text == '{') {
             bool uses = read_body(m, &at);
+            m->has_grown |= name.length && uses && !is_kernel &&
+                            !json_object_getn(m->users, name.text, name.length);
             if (name.length && (is_kernel || uses))
                 set(m, is_kernel ? m->kernels : m->users, name, uses);
             name = (token){0};
@@ -94,13 +101,12 @@ wk_status wki_read_ptx(wki_kernel_reader *reader, const char *text, size_t first
     /* A function may be defined after its callers. Past this depth of that, nothing is concluded.
      */
     enum { MOST_PASSES = 16 };
-    module m = {json_object(), json_object(), false};
-    size_t known = 0;
+    module m = {json_object(), json_object(), false, false};
     bool settled = false;
     for (int pass = 0; m.users && m.kernels && !settled && pass < MOST_PASSES; pass++) {
+        m.has_grown = false;
         read_module(&m, text);
-        settled = json_object_size(m.users) == known;
-        known = json_object_size(m.users);
+        settled = !m.has_grown;
     }
     for (size_t i = first_entry; settled && !m.failed && i < reader->kernels->count; i++) {
         wk_kernel *kernel = &reader->kernels->entries[i].kernel;
