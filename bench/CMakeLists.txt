@@ -1,6 +1,3 @@
-add_executable(bench_sort_cpu_qsort sort_cpu_qsort.c)
-target_link_libraries(bench_sort_cpu_qsort PRIVATE warpkit_static warpkit_flags)
-
 add_executable(bench_graph graph.c)
 target_link_libraries(bench_graph PRIVATE warpkit_static warpkit_flags)
 

@@ -100,7 +100,7 @@ static void time_decisions(const char *when)
             wki_cost_copy(&cost, &keys, WKI_COPY_BOTH);
         wki_place(contexts[AUTO], &keys, 1, &cost);
     }
-    printf("a decision with four copies, %s: %.0f ns (must: under 1000)\n", when,
+    printf("a decision with four copies, %s: %.0f ns\n", when,
            1e6 * (wki_now_ms() - began) / DECISIONS);
 }
 
@@ -166,7 +166,7 @@ static void time_choices(wki_workload *jobs, const wki_workload_arrays *arrays, 
 }
 
 typedef struct {
-    int cases, within[4], faster_side;
+    int cases, within[4], right_choice;
     double worst;
 } tally;
 static const double LIMITS[] = {1.05, 1.15, 1.3, 2};
@@ -180,11 +180,11 @@ static void run_case(const char *name, wki_workload *jobs, const wki_workload_ar
     double best_ns = fmin(ns[CPU], ns[GPU]);
     double ratio = fmax(ns[AUTO] - ALLOWANCE_NS, 0) / best_ns;
     t->cases++;
-    t->faster_side += ns[p->on_gpu ? GPU : CPU] == best_ns;
+    t->right_choice += ns[p->on_gpu ? GPU : CPU] == best_ns;
     t->worst = fmax(t->worst, ratio);
     for (size_t i = 0; i < WKI_COUNT_OF(LIMITS); i++)
         t->within[i] += ratio <= LIMITS[i];
-    printf("%-20s %-6s %9zu %9.1f %9.1f %9.1f %s %9.1f %9.1f %5.2f%s\n", name,
+    printf("| %s | %s | %zu | %.1f | %.1f | %.1f | %s | %.1f | %.1f | %.2f%s |\n", name,
            KIND_NAMES[arrays->kind], jobs->size, ns[CPU] / 1e3, ns[GPU] / 1e3, ns[AUTO] / 1e3,
            CHOICE_NAMES[p->on_gpu ? GPU : CPU], 1e3 * p->cpu_ms, 1e3 * p->gpu_ms, ratio,
            ratio > LIMITS[1] ? " *" : "");
@@ -219,15 +219,15 @@ static void run_subject(const subject *s, size_t max_size, void *source,
 
 static void print_tallies(const tally *tallies)
 {
-    printf("\n%-7s %6s %12s %10s %10s %9s %8s %6s\n", "memory", "cases", "faster side", "<= 1.05 x",
-           "<= 1.15 x", "<= 1.3 x", "<= 2 x", "worst");
+    printf("\n| Arrays in | Cases | Right choice | Within 1.05 | 1.15 | 1.3 | 2 | Worst |\n"
+           "|---|--:|--:|--:|--:|--:|--:|--:|\n");
     for (wk_memory kind = WK_HOST; kind <= WK_DEVICE; kind++) {
         const tally *t = &tallies[kind];
         double each = 100.0 / t->cases;
         if (t->cases)
-            printf("%-7s %6d %11.1f%% %9.1f%% %9.1f%% %8.1f%% %7.1f%% %6.2f\n", KIND_NAMES[kind],
-                   t->cases, each * t->faster_side, each * t->within[0], each * t->within[1],
-                   each * t->within[2], each * t->within[3], t->worst);
+            printf("| %s | %d | %.1f%% | %.1f%% | %.1f%% | %.1f%% | %.1f%% | %.2f |\n",
+                   KIND_NAMES[kind], t->cases, each * t->right_choice, each * t->within[0],
+                   each * t->within[1], each * t->within[2], each * t->within[3], t->worst);
     }
 }
 
@@ -265,14 +265,13 @@ int main(int argc, char **argv)
     memories[WK_DEVICE] = take_arrays(WK_DEVICE, bytes);
 
     printf("\ntimes in microseconds; the ratio is (auto - 2) / the better of cpu and gpu\n");
-    printf("%-20s %-6s %9s %9s %9s %9s %s %19s %5s\n", "work", "memory", "size", "cpu", "gpu",
-           "auto", "on ", "predicted: cpu, gpu", "ratio");
+    printf("\n| Work | Memory | Size | cpu | gpu | auto | On | Predicted: cpu | gpu | Ratio |\n"
+           "|---|---|--:|--:|--:|--:|---|--:|--:|--:|\n");
     tally tallies[WK_DEVICE + 1] = {{0}};
     for (size_t i = 0; i < WKI_COUNT_OF(SUBJECTS); i++)
         if (argc < 3 || strstr(SUBJECTS[i].name, argv[2]))
             run_subject(&SUBJECTS[i], max_size, source, memories, tallies);
     print_tallies(tallies);
-    printf("must: 90%% within 1.15 x and all within 2 x, each plus 2 us; aim: 1.05 and 1.3\n");
-    printf("in %.0f s\n", 1e-3 * (wki_now_ms() - began));
+    printf("\nin %.0f s\n", 1e-3 * (wki_now_ms() - began));
     return 0;
 }

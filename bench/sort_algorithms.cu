@@ -63,8 +63,8 @@ static void report(const std::string &row, timing theirs, const std::function<wk
         fprintf(stderr, "%s: the results differ\n", row.c_str());
         exit(EXIT_FAILURE);
     }
-    printf("%-58s %8.3f ms (%2.0f%%)  warpkit %8.3f ms (%2.0f%%)  ratio %5.2f\n", row.c_str(),
-           theirs.median_ms, 100 * theirs.spread, ours.median_ms, 100 * ours.spread,
+    printf("| %s | %.3f (%.0f%%) | %.3f (%.0f%%) | %.2f |\n", row.c_str(), theirs.median_ms,
+           100 * theirs.spread, ours.median_ms, 100 * ours.spread,
            theirs.median_ms / ours.median_ms);
     fflush(stdout);
 }
@@ -87,7 +87,7 @@ static void merges()
     timing copy = time_on(d_ours, [] {
         must(cudaMemcpyAsync(d_merged, d_ours, count * sizeof *d_ours, cudaMemcpyDefault));
     });
-    printf("%-58s %8.3f ms\n", "a copy of the keys", copy.median_ms);
+    printf("| %s | %.3f | | |\n", "a copy of the keys", copy.median_ms);
 }
 
 static void report_sort(const char *name, const std::string &about, timing theirs)
@@ -174,6 +174,7 @@ int main(int argc, char **argv)
     wk_status st = wk_open(&ctx, "gpu");
     must(ctx, st);
     print_gpu_name();
+    printf("\n| Work | Peer, ms (spread) | warpkit, ms (spread) | Ratio |\n|---|--:|--:|--:|\n");
     for (uint32_t **d_keys : {&d_input, &d_ours, &d_merged, &peer.d_keys, &peer.d_spare})
         must(cudaMalloc(d_keys, count * sizeof(uint32_t)));
     peer.temporary_bytes = 8 * count + WKI_MIB;

@@ -1,136 +1,266 @@
 #!/usr/bin/env python3
-"""Times the CPU sort beside numpy 2, which sorts with AVX-512 or AVX2 on one thread.
+"""Times the CPU sort beside NumPy 2 and Highway's vqsort; each figure is the faster peer's time over ours.
 
-Both sides get a fresh copy of the keys for each repetition, and their results are compared.
-Our context keeps its scratch memory; "first" is the call that has to allocate and touch it.
+The peers sort on one thread and need not be stable. Short arrays are timed many at a time, all
+different, and called from C. vqsort gets its pairs already packed. Results are compared first.
+WARPKIT_SIMD=avx2 holds all three to AVX2. It needs a C++ compiler for sort_cpu_loops.cpp.
 """
 
 import argparse
 import ctypes
-import itertools
 import os
 import statistics
+import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from checkout import Context, library, warpkit
-from numpy.typing import NDArray
+HELD_TO_AVX2 = os.environ.get("WARPKIT_SIMD") == "avx2"
+if HELD_TO_AVX2:
+    os.environ["NPY_DISABLE_CPU_FEATURES"] = (
+        "X86_V4 AVX512F AVX512CD AVX512_SKX AVX512_ICL AVX512_SPR"
+    )
+
+import numpy as np  # noqa: E402
+from numpy.typing import NDArray  # noqa: E402
 
 Array = NDArray[Any]
-TYPES = ["u8", "u16", "u32", "u64", "i8", "i16", "i32", "i64", "f32", "f64"]
+ROOT = Path(__file__).resolve().parents[1]
+WORKS = ["keys", "argsort", "pairs"]
+TYPES = {"uint32": 2, "uint64": 3, "float32": 8, "float64": 9}  # wk_type
+LEAST_ITEMS = 200_000  # in one timing
+rng = np.random.default_rng(1)
 
 
-def distributions() -> list[str]:
-    library.wk_distribution.restype = ctypes.c_char_p
-    names = (library.wk_distribution(i, None) for i in itertools.count())
-    return [name.decode() for name in itertools.takewhile(bool, names)]
+def bits(count: int, dtype: Any) -> Array:
+    return rng.integers(0, np.iinfo(dtype).max, count, dtype, endpoint=True)
 
 
-@dataclass
-class Row:
-    work: str  # "sort" or "argsort"
-    type: str
-    shape: str
-    count: int
-    threads: list[int]
+def few_bits(count: int) -> Array:
+    keys = bits(count, np.uint64)
+    for _ in range(3):
+        keys &= bits(count, np.uint64)
+    return keys
 
 
-def time_ms(
-    work: Callable[[Array], Array], keys: Array, repetitions: int
-) -> tuple[list[float], Array]:
-    """The time of each repetition, and the last one's result."""
-    times = []
-    copy = np.empty_like(keys)
-    for _ in range(repetitions):
-        np.copyto(copy, keys)
-        began = time.perf_counter()
-        result = work(copy)
-        times.append((time.perf_counter() - began) * 1e3)
-    return times, result
+# Each makes count keys, for arrays of a length.
+SHAPES: dict[str, Callable[[int, int], Array]] = {
+    "u32 uniform": lambda count, _: bits(count, np.uint32),
+    "u64 uniform": lambda count, _: bits(count, np.uint64),
+    "f32 normal": lambda count, _: rng.standard_normal(count, np.float32),
+    "u32 Zipf": lambda count, length: ((length + 1.0) ** rng.random(count)).astype(np.uint32),
+    "u32 16 values": lambda count, _: bits(16, np.uint32)[rng.integers(0, 16, count)],
+    "u64 few bits": lambda count, _: few_bits(count),
+    "f64 lognormal": lambda count, _: np.exp(2 * rng.standard_normal(count)),
+    "u64 timestamps": lambda count, _: rng.integers(1767225600, 1798761600, count, np.uint64),
+    "f32 0 or 1": lambda count, _: (rng.random(count) < 0.5).astype(np.float32),
+}
 
 
-def summary(times: list[float]) -> str:
-    """The median, and the range of the times as a share of it."""
-    median = statistics.median(times)
-    return f"{median:9.2f} {(max(times) - min(times)) / median:6.0%}"
+def presorted(length: int) -> Iterator[tuple[str, Array]]:
+    def rising(count: int) -> Array:
+        return np.sort(rng.standard_normal(count))
+
+    def disturbed(count: int) -> Array:
+        keys = rising(length)
+        keys[rng.integers(0, length, count)] = rng.standard_normal(count)
+        return keys
+
+    yield "sorted", rising(length)
+    yield "reversed", rising(length)[::-1]
+    yield "10 appended", np.append(rising(length - 10), rng.standard_normal(10))
+    yield "a sorted tenth appended", np.append(rising(length - length // 10), rising(length // 10))
+    yield "0.1% replaced", disturbed(length // 1000)
+    yield "1% replaced", disturbed(length // 100)
+    yield "jittered", np.arange(length) + 5 * rng.random(length)
 
 
-def measure(row: Row, repetitions: int) -> None:
-    keys = np.empty(row.count, f"{row.type[0]}{int(row.type[1:]) // 8}")
-    array = ctypes.c_void_p(keys.ctypes.data), ctypes.c_size_t(row.count)
-    recipe = TYPES.index(row.type), row.shape.encode(), ctypes.c_uint64(1)
-    Context("cpu").call(library.wk_generate, *recipe, *array)
+def address(array: Array) -> ctypes.c_void_p:
+    return ctypes.c_void_p(array.ctypes.data)
 
-    def theirs(copy: Array) -> Array:
-        if row.work == "argsort":
-            return copy.argsort(kind="stable")
-        copy.sort()
-        return copy
 
-    def ours(copy: Array) -> Any:
-        if row.work == "argsort":
-            return warpkit.argsort(copy, device="cpu")
-        return warpkit.sort(copy, out=copy, device="cpu")
+def packed(keys: Array, values: Array) -> Array:
+    unsigned = keys.view(values.dtype)
+    if keys.dtype.kind == "f":
+        sign = values.dtype.type(1 << 8 * keys.itemsize - 1)
+        unsigned = np.where(unsigned & sign, ~unsigned, unsigned | sign)
+    return np.stack([values, unsigned], axis=-1)
 
-    their_times, wanted = time_ms(theirs, keys, repetitions)
-    for threads in row.threads:
-        warpkit.set_threads(threads)
-        warpkit.release_memory()
-        (first, *our_times), result = time_ms(ours, keys, repetitions + 1)
-        if not np.array_equal(result, wanted, equal_nan=row.type[0] == "f"):
-            sys.exit(f"the results differ: {row}")
-        run = warpkit.last_run()
-        ratio = statistics.median(their_times) / statistics.median(our_times)
-        print(
-            f"{row.work:8}{row.type:4}{row.shape:15}{row.count:6.0e}{threads:8} "
-            f"{summary(their_times)} {summary(our_times)} {ratio:6.2f} {first:9.2f}  "
-            f"{run and run.method}",
-            flush=True,
+
+class Contest:
+    def __init__(self, loops: ctypes.CDLL, repetitions: int) -> None:
+        self.loops = loops
+        self.repetitions = repetitions
+        self.library = ctypes.CDLL(os.environ.get("WARPKIT_LIBRARY", ROOT / "build/libwarpkit.so"))
+        self.context = ctypes.c_void_p()
+        self.library.wk_open(ctypes.byref(self.context), b"cpu")
+
+    def seconds(
+        self, run: Callable[..., Any], *inputs: Array, clock: Callable[[], float] = time.thread_time
+    ) -> tuple[float, list[Array]]:
+        """The least time of run on fresh copies of the inputs, and what it left in them."""
+        copies = [np.empty_like(array) for array in inputs]
+        times = []
+        for _ in range(self.repetitions):
+            for copy, array in zip(copies, inputs):
+                np.copyto(copy, array)
+            began = clock()
+            run(*copies)
+            times.append(clock() - began)
+        return min(times), copies
+
+    def ours(self, work: str, keys: Array, threads: int = 1, as_rows: bool = False) -> float:
+        """keys has a row for each array."""
+        arrays, length = keys.shape
+        sizes = (keys.size, length, 1) if as_rows else (length, 0, arrays)
+        self.library.wk_set_threads(self.context, threads)
+
+        def run(mine: Array, other: Array) -> None:
+            job = WORKS.index(work), TYPES[keys.dtype.name], address(mine)
+            counts = map(ctypes.c_size_t, (keys.itemsize, *sizes))
+            if self.loops.warpkit_each(
+                self.library.wk_sort_with, self.context, *job, *counts, address(other)
+            ):
+                sys.exit("the sort failed")
+
+        width = 8 if work == "argsort" else keys.itemsize
+        positions = np.tile(
+            np.arange(0 if work == "keys" else length, dtype=f"u{width}"), (arrays, 1)
         )
+        clock = time.thread_time if threads == 1 else time.perf_counter
+        taken, (mine, order) = self.seconds(run, keys, positions, clock=clock)
+        found = mine if work == "keys" else np.take_along_axis(keys, order.astype(np.intp), axis=1)
+        is_right = (
+            np.all(found[:, :-1] <= found[:, 1:])
+            and found.view(f"u{keys.itemsize}").sum() == keys.view(f"u{keys.itemsize}").sum()
+        )
+        if work != "keys":
+            is_right &= np.all((found[:, :-1] < found[:, 1:]) | (order[:, :-1] < order[:, 1:]))
+        if not is_right or not np.array_equal(mine, keys if work == "argsort" else found):
+            sys.exit(f"wrong result: {work} of {keys.shape} {keys.dtype}")
+        return taken
+
+    def numpy(self, work: str, keys: Array, kind: Any = None) -> float:
+        if work == "keys":
+            return self.seconds(lambda copy: copy.sort(kind=kind), keys)[0]
+        return self.seconds(lambda: keys.argsort(kind=kind))[0]
+
+    def vqsort(self, work: str, keys: Array) -> float:
+        arrays, length = keys.shape
+        order = np.zeros(keys.size if work == "argsort" else 0, np.int64)
+        spare = np.zeros(2 * length if work == "argsort" else 0, np.uint64)
+        sizes = ctypes.c_size_t(length), ctypes.c_size_t(arrays)
+        job = WORKS.index(work), TYPES[keys.dtype.name]
+        given = packed(keys, np.zeros(keys.shape, f"u{keys.itemsize}")) if work == "pairs" else keys
+        return self.seconds(
+            lambda copy: self.loops.vqsort_each(
+                *job, address(copy), *sizes, address(order), address(spare)
+            ),
+            given,
+        )[0]
+
+    def best_peer(self, work: str, keys: Array) -> float:
+        """NumPy has no pairs, and past the cache its argsort takes several times vqsort's."""
+        if work == "pairs" or (work == "argsort" and keys.shape[1] > 10**6):
+            return self.vqsort(work, keys)
+        return min(self.vqsort(work, keys), self.numpy(work, keys))
 
 
-def processor_name() -> str:
-    lines = Path("/proc/cpuinfo").read_text().splitlines()
-    return next((s.partition(": ")[2] for s in lines if s.startswith("model name")), "unknown")
+Rows = Iterator[tuple[str, list[tuple[float, float, int]]]]  # the peer's time, ours, and the keys
+
+
+def whole_arrays(c: Contest, options: argparse.Namespace) -> Rows:
+    for name in options.shapes:
+        inputs = [
+            SHAPES[name](n * max(1, LEAST_ITEMS // n), n).reshape(-1, n) for n in options.sizes
+        ]
+        for work in options.works:
+            yield (
+                f"{name}, {work}",
+                [(c.best_peer(work, k), c.ours(work, k, options.threads), k.size) for k in inputs],
+            )
+
+
+def rows(c: Contest, options: argparse.Namespace) -> Rows:
+    for dtype in ("float32", "float64"):
+        inputs = [
+            rng.standard_normal((max(1, LEAST_ITEMS // n), n)).astype(dtype) for n in options.sizes
+        ]
+        for work in WORKS[:2]:
+            yield (
+                f"{dtype} normal, {work}",
+                [
+                    (c.numpy(work, k), c.ours(work, k, options.threads, True), k.size)
+                    for k in inputs
+                ],
+            )
+
+
+def nearly_sorted(c: Contest, options: argparse.Namespace) -> Rows:
+    for cases in zip(*map(presorted, options.sizes)):
+        inputs = [np.tile(keys, (max(1, LEAST_ITEMS // keys.size), 1)) for _, keys in cases]
+        for work in WORKS[:2]:
+            yield (
+                f"f64 {cases[0][0]}, {work}",
+                [
+                    (c.numpy(work, k, "stable"), c.ours(work, k, options.threads), k.size)
+                    for k in inputs
+                ],
+            )
+
+
+TABLES = {
+    "arrays": (whole_arrays, [10**2, 10**3, 10**5, 10**6, 10**7]),
+    "rows": (rows, [8, 20, 32, 100, 256, 1000, 4096]),
+    "nearly-sorted": (nearly_sorted, [10**3, 10**5, 10**7]),
+}
+
+
+def build_loops(highway: Path, folder: Path) -> Path:
+    library = folder / "loops.so"
+    subprocess.run(
+        [os.environ.get("CXX", "c++"), "-O3", "-march=native", "-shared", "-fPIC", f"-I{ROOT}/include", f"-I{highway}/include",
+         ROOT / "bench/sort_cpu_loops.cpp", f"-L{highway}/lib", f"-Wl,-rpath,{highway}/lib", "-lhwy_contrib", "-lhwy", "-o", library],
+        check=True,
+    )  # fmt: skip
+    return library
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("table", choices=TABLES, nargs="?", default="arrays")
     parser.add_argument(
-        "--shapes",
-        nargs="+",
-        choices=TYPES,
-        metavar="TYPE",
-        help="every shape of these types, in place of the headline rows",
+        "--highway", type=Path, default=Path("/usr"), help="the prefix of Highway 1.1 or later"
     )
-    parser.add_argument("--argsort", action="store_true", help="with --shapes: the stable argsort")
-    parser.add_argument("--count", type=float, help="keys in every row")
-    parser.add_argument("--threads", type=int, nargs="+", help="default: 1 and every core")
-    parser.add_argument("--repetitions", type=int, default=5)
+    parser.add_argument("--loops", type=Path, help="sort_cpu_loops.cpp, already built")
+    parser.add_argument("--sizes", type=lambda text: int(float(text)), nargs="+")
+    parser.add_argument("--shapes", choices=SHAPES, nargs="+", default=list(SHAPES))
+    parser.add_argument("--works", choices=WORKS, nargs="+", default=WORKS)
+    parser.add_argument("--threads", type=int, default=1, help="ours; 0 for every core")
+    parser.add_argument("--repetitions", type=int, default=4)
     options = parser.parse_args()
     if int(np.__version__.partition(".")[0]) < 2:
-        sys.exit(f"numpy {np.__version__} is not the peer at its best: install numpy 2")
+        sys.exit(f"NumPy {np.__version__} is not the peer at its best: install NumPy 2")
+    with tempfile.TemporaryDirectory() as folder:
+        loops = ctypes.CDLL(str(options.loops or build_loops(options.highway, Path(folder))))
+    if HELD_TO_AVX2:
+        loops.vqsort_hold_to_avx2()
+    table, sizes = TABLES[options.table]
+    options.sizes = options.sizes or sizes
 
-    threads = options.threads or sorted({1, len(os.sched_getaffinity(0))})
-    if options.shapes:
-        work = "argsort" if options.argsort else "sort"
-        rows = [Row(work, t, s, 10**7, threads) for t in options.shapes for s in distributions()]
-    else:
-        rows = [Row("sort", t, "uniform", 10**8, threads) for t in ("u32", "u64")]
-        rows.append(Row("argsort", "f64", "normal", 10**7, threads))
-    print(f"{processor_name()}, numpy {np.__version__}")
+    print("| Ratio (our ns a key) | " + " | ".join(f"{n:g}" for n in options.sizes) + " |")
+    print("|---" + "|--:" * len(options.sizes) + "|")
+    ratios = []
+    for label, cells in table(Contest(loops, options.repetitions), options):
+        ratios += [theirs / ours for theirs, ours, _ in cells]
+        texts = (f"{theirs / ours:.2f} ({1e9 * ours / keys:.2f})" for theirs, ours, keys in cells)
+        print(f"| {label} | {' | '.join(texts)} |", flush=True)
     print(
-        f"{'':27}{'keys':>6}{'threads':>8} {'numpy ms':>9} spread {'ours ms':>9} spread  ratio "
-        f"{'first ms':>9}"
+        f"\nGeometric mean {statistics.geometric_mean(ratios):.2f}, worst {min(ratios):.2f}; NumPy {np.__version__}"
     )
-    for row in rows:
-        row.count = int(options.count or row.count)
-        measure(row, options.repetitions)
 
 
 if __name__ == "__main__":

@@ -1,17 +1,16 @@
-/* wk_sort_records beside qsort: malloc'd structs of 32 bytes, by an f64 field.
+/* wk_sort_records beside qsort: structs of 32 bytes, by an f64 field.
  *
- *   bench_sort_records [COUNT]
+ *   bench_sort_records [MOST_COUNT]
  *
- * The GPU's time includes the copies in and out. Contexts are warm, and the results must agree. */
+ * Short arrays are timed many at a time, all different. The GPU's time includes the copies in and
+ * out. Contexts are warm, a time is the least of three, and the results must agree. */
 #include "core/context.h"
 #include "sort/shapes.h"
 #include "support.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum { REPETITIONS = 3 };
+enum { REPETITIONS = 3, LEAST_STRUCTS = 20000 };
 
 typedef struct {
     int64_t id;
@@ -26,66 +25,65 @@ static int compare_particles(const void *a, const void *b)
     return (one > other) - (one < other);
 }
 
-typedef struct {
-    size_t count;
-    particle *input, *want, *work;
-    double qsort_ms;
-} contest;
-
-/* qsort need not be stable, so only the keys are held against it. */
-static bool is_right(const contest *c)
+/* Of one array; by qsort without a context. */
+static double time_ns(wk_context *ctx, const particle *input, particle *work, size_t count,
+                      size_t total)
 {
-    for (size_t i = 0; i < c->count; i++)
-        if (c->work[i].key != c->want[i].key || c->work[i].key != c->input[c->work[i].id].key)
+    static const wk_field by_key = {offsetof(particle, key), WK_F64, 0};
+    double least_ms = INFINITY;
+    for (int run = 0; run < (ctx || count < 1000000 ? REPETITIONS : 1); run++) {
+        memcpy(work, input, total * sizeof *work);
+        double began = wki_now_ms();
+        for (particle *array = work; array < work + total; array += count) {
+            if (ctx)
+                must(ctx, wk_sort_records(ctx, array, count, sizeof *array, &by_key, 1, 0));
+            else
+                qsort(array, count, sizeof *array, compare_particles);
+        }
+        least_ms = fmin(least_ms, wki_now_ms() - began);
+    }
+    return 1e6 * least_ms * (double)count / (double)total;
+}
+
+static bool agree(const particle *input, const particle *want, const particle *got, size_t total)
+{
+    for (size_t i = 0; i < total; i++)
+        if (got[i].key != want[i].key || got[i].key != input[got[i].id].key)
             return false;
     return true;
 }
 
-static bool run(const contest *c, const char *device, int threads, const char *label)
-{
-    wk_context *ctx = NULL;
-    wk_status st = wk_open(&ctx, device);
-    if (st == WK_OK)
-        st = wk_set_threads(ctx, threads);
-    double times[1 + REPETITIONS];
-    for (int i = 0; i <= REPETITIONS && st == WK_OK; i++) {
-        memcpy(c->work, c->input, c->count * sizeof(particle));
-        double began = wki_now_ms();
-        st = wk_sort_records(ctx, c->work, c->count, sizeof(particle),
-                             &(wk_field){offsetof(particle, key), WK_F64, 0}, 1, 0);
-        times[i] = wki_now_ms() - began;
-    }
-    bool right = st == WK_OK && is_right(c);
-    if (right) {
-        double ms = summarise(times + 1, REPETITIONS).median_ms;
-        printf("%-18s %8.1f ms  ratio %6.1f  (the context's first call: %.1f ms)\n", label, ms,
-               c->qsort_ms / ms, times[0]);
-    } else {
-        printf("%-18s %s\n", label, st == WK_OK ? "WRONG RESULT" : wk_error(ctx));
-    }
-    fflush(stdout);
-    wk_close(ctx);
-    return right || st == WK_NO_DEVICE;
-}
-
 int main(int argc, char **argv)
 {
-    double asked = argc > 1 ? strtod(argv[1], NULL) : 1e7;
-    size_t count = asked >= 1 && asked <= 1e10 ? (size_t)asked : 0;
-    particle *all = count ? malloc(3 * count * sizeof *all) : NULL;
-    if (!all) {
-        fprintf(stderr, "COUNT must be at least 1, and fit the memory\n");
-        return EXIT_FAILURE;
+    static const size_t counts[] = {4, 10, 30, 100, 1000, 10000, 1000000, 10000000};
+    double most = argc > 1 ? strtod(argv[1], NULL) : 1e7;
+    wk_context *contexts[3] = {NULL};
+    for (int i = 0; i < 2; i++) {
+        wk_status st = wk_open(&contexts[i], "cpu");
+        must(contexts[i], st);
     }
-    contest c = {count, all, all + count, all + 2 * count, 0};
-    for (size_t i = 0; i < count; i++)
-        c.want[i] = c.input[i] = (particle){(int64_t)i, wki_unit_real(wki_random(i)), {0}};
-    double began = wki_now_ms();
-    qsort(c.want, count, sizeof(particle), compare_particles);
-    c.qsort_ms = wki_now_ms() - began;
-    printf("%-18s %8.1f ms  for %zu structs\n", "qsort", c.qsort_ms, count);
-    bool right = run(&c, "gpu", 0, "GPU") && run(&c, "cpu", 1, "one CPU thread") &&
-                 run(&c, "cpu", 0, "all CPU threads");
-    free(all);
+    must(contexts[0], wk_set_threads(contexts[0], 1));
+    bool has_gpu = wk_open(&contexts[2], "gpu") == WK_OK;
+    printf("| Structs | `qsort`, us | Ratio: one thread | all threads | GPU "
+           "|\n|--:|--:|--:|--:|--:|\n");
+    bool right = true;
+    for (size_t c = 0; c < WKI_COUNT_OF(counts) && (double)counts[c] <= most && right; c++) {
+        size_t total = wki_round_up(LEAST_STRUCTS, counts[c]);
+        void *memory = NULL;
+        must(contexts[0], wk_alloc(contexts[0], WK_HOST, 3 * total * sizeof(particle), &memory));
+        particle *input = memory, *want = input + total, *got = want + total;
+        for (size_t i = 0; i < total; i++)
+            input[i] = (particle){(int64_t)i, wki_unit_real(wki_random(i)), {0}};
+        double qsort_ns = time_ns(NULL, input, want, counts[c], total);
+        printf("| %zu | %.2f |", counts[c], qsort_ns / 1e3);
+        for (int i = 0; i < 2 + has_gpu; i++) {
+            printf(" %.2f |", qsort_ns / time_ns(contexts[i], input, got, counts[c], total));
+            right &= agree(input, want, got, total);
+        }
+        printf("%s\n", !right ? " WRONG RESULT" : has_gpu ? "" : " |");
+        must(contexts[0], wk_free(contexts[0], memory));
+    }
+    for (int i = 0; i < 3; i++)
+        wk_close(contexts[i]);
     return right ? EXIT_SUCCESS : EXIT_FAILURE;
 }

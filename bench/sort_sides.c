@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SIDES = 3, RUNS = 3, LONG_MS = 300, RANGE = 1000000, QUADRATIC_KEYS = 100000 };
+enum { COLUMNS = 3, RUNS = 3, LONG_MS = 300, RANGE = 1000000, QUADRATIC_KEYS = 100000 };
 
 typedef struct {
     const char *algorithm;
@@ -48,9 +48,9 @@ static double time_ms(wk_context *ctx, wk_memory kind, const job *j)
     return best;
 }
 
-static void report(wk_context *sides[SIDES], const job *j)
+static void report(wk_context *contexts[COLUMNS], const job *j)
 {
-    wk_context *cpu = sides[SIDES - 1];
+    wk_context *cpu = contexts[COLUMNS - 1];
     for (size_t i = 0; i < j->count; i++)
         j->input[i] = j->want[i] = (uint32_t)(wki_random(i) % RANGE);
     must(cpu, wk_sort(cpu, WK_U32, j->want, j->count, 0));
@@ -59,12 +59,12 @@ static void report(wk_context *sides[SIDES], const job *j)
         must(cpu, wk_sort(cpu, WK_U32, j->input, half, 0));
         must(cpu, wk_sort(cpu, WK_U32, j->input + half, j->count - half, 0));
     }
-    printf("%-5s %-16s %10zu", j->merges ? "merge" : "sort", j->algorithm, j->count);
-    for (int side = 0; side < SIDES; side++) {
-        if (sides[side])
-            printf(" %11.3f", time_ms(sides[side], side ? WK_HOST : WK_DEVICE, j));
+    printf("| %s`%s` | %zu |", j->merges ? "merge by " : "", j->algorithm, j->count);
+    for (int column = 0; column < COLUMNS; column++) {
+        if (contexts[column])
+            printf(" %.3f |", time_ms(contexts[column], column ? WK_HOST : WK_DEVICE, j));
         else
-            printf(" %11s", "-");
+            printf(" |");
     }
     printf("\n");
     fflush(stdout);
@@ -79,28 +79,28 @@ int main(int argc, char **argv)
         fprintf(stderr, "COUNT must be at least 2, and fit the memory\n");
         return EXIT_FAILURE;
     }
-    wk_context *sides[SIDES] = {NULL};
-    if (wk_open(&sides[0], "gpu") != WK_OK) {
-        wk_close(sides[0]);
-        sides[0] = NULL;
+    wk_context *contexts[COLUMNS] = {NULL};
+    if (wk_open(&contexts[0], "gpu") != WK_OK) {
+        wk_close(contexts[0]);
+        contexts[0] = NULL;
     }
-    for (int side = 1; side < SIDES; side++) {
-        wk_status st = wk_open(&sides[side], "cpu");
-        must(sides[side], st == WK_OK ? wk_set_threads(sides[side], side == 1) : st);
+    for (int column = 1; column < COLUMNS; column++) {
+        wk_status st = wk_open(&contexts[column], "cpu");
+        must(contexts[column], st == WK_OK ? wk_set_threads(contexts[column], column == 1) : st);
     }
-    printf("%22s %10s %11s %11s %11s\n", "ms", "keys", "GPU", "one thread", "all threads");
+    printf("| ms | Keys | GPU | One thread | All threads |\n|---|--:|--:|--:|--:|\n");
     job j = {NULL, false, count, all, all + count, all + 2 * count};
     for (int i = 0; wk_sort_algorithm(i); i++) {
         j.algorithm = wk_sort_algorithm(i)->name;
         j.count = wk_sort_algorithm(i)->max_keys ? wki_min(count, QUADRATIC_KEYS) : count;
-        report(sides, &j);
+        report(contexts, &j);
     }
     for (int i = 0; wk_merge_algorithm(i); i++) {
         j = (job){wk_merge_algorithm(i)->name, true, count, j.input, j.want, j.got};
-        report(sides, &j);
+        report(contexts, &j);
     }
-    for (int side = 0; side < SIDES; side++)
-        wk_close(sides[side]);
+    for (int column = 0; column < COLUMNS; column++)
+        wk_close(contexts[column]);
     free(all);
     return EXIT_SUCCESS;
 }

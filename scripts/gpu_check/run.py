@@ -16,7 +16,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 PARTS = ["tests", "memcheck", "racecheck", "bench"]
-NUMPY_BENCHMARKS = ["sort_cpu.py", "vector_cpu.py"]  # the other scripts need more peers
+NUMPY_BENCHMARKS = ["vector_cpu.py"]  # the other scripts need more peers
 
 
 @dataclass

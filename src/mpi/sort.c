@@ -124,7 +124,6 @@ static wk_status sort_on(wk_context *ctx, MPI_Comm communicator, wki_spread_sort
         st = wki_fail(ctx, WK_BAD_ARGUMENT, "value_size must be at least 1");
     else
         st = wki_check_flags(ctx, sort.flags, WK_DESCENDING);
-    sort.limits = &wki_usual_cpu_limits;
     sort.sorted.count = sorted_count ? *sorted_count : 0;
     st = wki_sort_across(&group, st, &sort);
     if (st == WK_OK && sorted_count)

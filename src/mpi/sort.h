@@ -3,12 +3,7 @@
 #define WKI_MPI_SORT_H
 
 #include "mpi/group.h"
-#include "sort/cpu/thresholds.h"
-
-typedef struct {
-    void *keys, *values;
-    size_t count;
-} wki_pairs;
+#include "sort/partition.h"
 
 typedef struct {
     wk_type type;

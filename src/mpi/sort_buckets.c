@@ -7,52 +7,49 @@
 
 #include "sort/job.h"
 
-#include <string.h>
-
 /* Each share's edge may spoil one bucket. */
 enum { LEAST_BUCKETS_PER_RANK = 32 };
-enum { MOST_SAMPLES = WKI_MAX_BUCKETS * WKI_SAMPLES_PER_BUCKET };
+enum { MOST_SAMPLES = WKI_MOST_PARTITION_BUCKETS * WKI_PARTITION_SAMPLES };
 
 typedef struct {
     const wki_sorting *s;
     const wki_buckets *b;
     size_t bucket_count, sample_count;
-    wki_partition partition;
+    const size_t *own_starts;
+    wki_span_list sent, received;
 } dealing;
 
 void wki_buckets_lay_out(wki_layout *layout, int ranks, wki_buckets *b)
 {
     b->sample = wki_layout_take(layout, MOST_SAMPLES, sizeof *b->sample);
-    b->map_ranks = wki_layout_take(layout, WKI_CELLS + 1, sizeof *b->map_ranks);
-    b->starts = wki_layout_take(layout, WKI_MAX_BUCKETS + 1, sizeof *b->starts);
-    b->earlier = wki_layout_take(layout, WKI_MAX_BUCKETS, sizeof *b->earlier);
-    b->told = wki_layout_take(layout, WKI_MAX_BUCKETS, 2 * sizeof *b->told);
-    b->heard = wki_layout_take(layout, WKI_MAX_BUCKETS, 2 * sizeof *b->heard);
+    b->partition = wki_partition_lay_out(layout);
+    b->starts = wki_layout_take(layout, WKI_MOST_PARTITION_BUCKETS + 1, sizeof *b->starts);
+    b->earlier = wki_layout_take(layout, WKI_MOST_PARTITION_BUCKETS, sizeof *b->earlier);
+    b->told = wki_layout_take(layout, WKI_MOST_PARTITION_BUCKETS, 2 * sizeof *b->told);
+    b->heard = wki_layout_take(layout, WKI_MOST_PARTITION_BUCKETS, 2 * sizeof *b->heard);
     b->whole = wki_layout_take(layout, (size_t)ranks, sizeof *b->whole);
 }
 
 /* ---- Choosing the buckets ---- */
 
-/* A GPU sorts faster than the CPU can partition, and narrow keys alone are sorted by counting. */
+static wki_sort_shape shape_of(const wki_sorting *s, size_t count)
+{
+    return (wki_sort_shape){.type = s->sort->type,
+                            .descending = s->sort->flags & WK_DESCENDING,
+                            .count = count,
+                            .writes_keys = true,
+                            .value_size = s->sort->value_size};
+}
+
+/* A GPU sorts faster than the CPU can partition. */
 static bool suits_this_rank(const wki_sorting *s)
 {
     const wki_spread_sort *sort = s->sort;
-    wki_sort_job job = wki_job_for(s, s->sorted);
-    wki_sort_shape shape = wki_shape_of_job(&job);
+    wki_sort_shape share = shape_of(s, s->sorted.count);
     bool on_host = s->given.keys == sort->given.keys && s->given.values == sort->given.values &&
                    s->sorted.keys == sort->sorted.keys && s->sorted.values == sort->sorted.values;
-    return on_host && !sort->algorithm && (sort->value_size || s->key_bytes >= 4) &&
-           job.count > sort->limits->direct_keys &&
-           wki_place_host_sort(s->group->ctx, &shape) == WKI_CPU;
-}
-
-/* Keys alone get the buckets of the CPU sort, which each fit the cache. Pairs are written to two
- * places a bucket without gathering them in lines first, which is quick only for a few. */
-static int bucket_bits_for(const wki_sorting *s)
-{
-    size_t for_edges = (size_t)wki_bit_length((size_t)s->group->ranks * LEAST_BUCKETS_PER_RANK - 1);
-    int for_cache = s->sort->value_size ? WKI_MIN_BUCKET_BITS : wki_bucket_bits_for(s->total);
-    return (int)wki_min(wki_max(for_edges, (size_t)for_cache), WKI_MAX_BUCKET_BITS);
+    return on_host && !sort->algorithm && wki_partition_pays(&share, sort->limits) &&
+           wki_place_host_sort(s->group->ctx, &share) == WKI_CPU;
 }
 
 /* Where part number index begins, of so many nearly equal parts of the keys. */
@@ -97,22 +94,12 @@ static size_t find_whole_buckets(const dealing *d)
 
 /* False where the sample shows that buckets would not pay: the keys seem to be in order or in
  * reverse, which a rank's sort finds at once, or most would be in buckets that are not whole. */
-static bool map_buckets(dealing *d, int bucket_bits)
+static bool map_buckets(const dealing *d)
 {
-    const uint64_t *sample = d->b->sample;
-    const wki_sort_kernels *kernels = wki_sort_kernels_for(d->s->group->ctx->simd, sizeof *sample);
-    wki_key_summary found = kernels->survey(sample, d->sample_count, WKI_PLAIN_ORDER);
-    if (!found.rises || !found.falls)
-        return false;
-    wki_bucket_map *map = &d->partition.map;
-    *map = wki_map_buckets(sample, d->sample_count, found.range, bucket_bits, d->b->map_ranks);
     uint64_t *starts = d->b->starts;
-    memset(starts, 0, (d->bucket_count + 1) * sizeof *starts);
-    for (size_t i = 0; i < d->sample_count; i++) {
-        uint32_t bucket = 0;
-        kernels->classify(sample + i, 1, map, &bucket);
-        starts[bucket + 1]++;
-    }
+    starts[0] = 0;
+    if (!wki_partition_map(d->b->partition, d->b->sample, d->sample_count, starts + 1))
+        return false;
     for (size_t bucket = 1, samples = 0; bucket <= d->bucket_count; bucket++) {
         samples += starts[bucket];
         starts[bucket] = start_of_part(d, samples);
@@ -120,18 +107,45 @@ static bool map_buckets(dealing *d, int bucket_bits)
     return find_whole_buckets(d) >= d->s->total / 4;
 }
 
+static size_t lay_out_scratch(dealing *d, void *base)
+{
+    const wki_sorting *s = d->s;
+    wki_layout layout = {base, 0};
+    size_t most_keys = wki_max(s->given.count, s->sorted.count);
+    size_t bytes = most_keys * wki_max(s->key_bytes, s->sort->value_size);
+    size_t finish_bytes = 0;
+    size_t spans = wki_partition_take_memory(d->b->partition, &layout, most_keys, &finish_bytes);
+    d->sent = wki_span_list_lay_out(&layout, s->group, spans, bytes);
+    d->received = wki_span_list_lay_out(&layout, s->group, d->bucket_count, bytes);
+    return wki_max(layout.bytes, finish_bytes);
+}
+
+static wk_status reserve(dealing *d)
+{
+    void *scratch = NULL;
+    wk_status st = wki_scratch(d->s->group->ctx, WKI_CPU, lay_out_scratch(d, NULL), &scratch);
+    if (st == WK_OK)
+        lay_out_scratch(d, scratch);
+    return st;
+}
+
 /* ---- Sending them ---- */
+
+static void add_span(void *list, const void *start, size_t bytes)
+{
+    wki_span_add(list, start, bytes);
+}
 
 static size_t own_keys_in(const dealing *d, size_t bucket)
 {
-    return d->partition.starts[bucket + 1] - d->partition.starts[bucket];
+    return d->own_starts[bucket + 1] - d->own_starts[bucket];
 }
 
 static void sum_counts(const dealing *d)
 {
     d->b->starts[0] = 0;
     for (size_t bucket = 0; bucket < d->bucket_count; bucket++) {
-        d->b->starts[bucket + 1] = d->partition.starts[bucket + 1];
+        d->b->starts[bucket + 1] = d->own_starts[bucket + 1];
         d->b->earlier[bucket] = own_keys_in(d, bucket);
     }
     wki_combine(d->s->group, d->b->starts, d->bucket_count + 1, MPI_SUM);
@@ -147,7 +161,6 @@ static void swap_buckets(dealing *d, int to, int from)
 {
     const wki_sorting *s = d->s;
     const wki_buckets *b = d->b;
-    wki_partition *p = &d->partition;
     wki_bucket_span out = b->whole[to], in = b->whole[s->group->rank];
     for (size_t bucket = out.first; bucket < out.end; bucket++) {
         b->told[2 * bucket] = b->starts[bucket] + b->earlier[bucket];
@@ -156,17 +169,16 @@ static void swap_buckets(dealing *d, int to, int from)
     wki_swap(s->group, to, b->told + 2 * out.first, 2 * (out.end - out.first) * sizeof *b->told,
              from, b->heard + 2 * in.first, 2 * (in.end - in.first) * sizeof *b->heard);
 
-    wki_column last = s->sort->value_size ? WKI_VALUES : WKI_KEYS;
-    for (wki_column column = WKI_KEYS; column <= last; column++) {
-        char *items = column == WKI_KEYS ? s->sorted.keys : s->sorted.values;
-        size_t item_bytes = column == WKI_KEYS ? s->key_bytes : s->sort->value_size;
+    for (int values = 0; values <= (s->sort->value_size > 0); values++) {
+        char *items = values ? s->sorted.values : s->sorted.keys;
+        size_t item_bytes = values ? s->sort->value_size : s->key_bytes;
         for (size_t bucket = out.first; bucket < out.end; bucket++)
-            wki_partition_list(p, bucket, column);
+            wki_partition_list(b->partition, bucket, values, add_span, &d->sent);
         for (size_t bucket = in.first; bucket < in.end; bucket++)
-            wki_span_add(&p->received,
+            wki_span_add(&d->received,
                          items + (b->heard[2 * bucket] - own_share_start(s)) * item_bytes,
                          b->heard[2 * bucket + 1] * item_bytes);
-        wki_swap_spans(s->group, to, &p->sent, from, &p->received);
+        wki_swap_spans(s->group, to, &d->sent, from, &d->received);
     }
 }
 
@@ -180,7 +192,7 @@ static void leave_the_rest(const dealing *d, wki_rank_runs *runs)
     for (size_t r = 0; r < (size_t)ranks; r++) {
         wki_bucket_span whole = d->b->whole[r];
         for (; bucket < whole.first; bucket++) {
-            wki_partition_put_back(&d->partition, bucket, runs->count);
+            wki_partition_put_back(d->b->partition, bucket, runs->count);
             runs->count += own_keys_in(d, bucket);
         }
         bucket = whole.end;
@@ -200,21 +212,24 @@ wk_status wki_deal_buckets(const wki_sorting *s, const wki_buckets *buckets, wki
     if (!suits_all)
         return WK_OK;
 
-    int bucket_bits = bucket_bits_for(s);
-    dealing d = {s, buckets, .bucket_count = (size_t)1 << bucket_bits};
-    d.sample_count = wki_min(d.bucket_count * WKI_SAMPLES_PER_BUCKET, s->total);
+    wki_sort_shape all = shape_of(s, s->total);
+    dealing d = {s, buckets,
+                 .bucket_count =
+                     wki_partition_begin(buckets->partition, ctx, &all, s->sort->limits, s->given,
+                                         (size_t)group->ranks * LEAST_BUCKETS_PER_RANK)};
+    d.sample_count = wki_min(d.bucket_count * WKI_PARTITION_SAMPLES, s->total);
     double began = wki_phase_begin(ctx);
     draw_sample(&d);
-    bool pays = map_buckets(&d, bucket_bits);
+    bool pays = map_buckets(&d);
     wki_phase_end(ctx, began, "sample", WKI_CPU, pays ? "for buckets" : "against buckets");
     if (!pays)
         return WK_OK;
 
     began = wki_phase_begin(ctx);
-    wk_status st = wki_agree(group, wki_partition_reserve(s, bucket_bits, &d.partition));
+    wk_status st = wki_agree(group, reserve(&d));
     if (st != WK_OK)
         return st;
-    wki_partition_fill(&d.partition);
+    d.own_starts = wki_partition_fill(buckets->partition);
     wki_phase_end(ctx, began, "partition", WKI_CPU, "buckets");
 
     began = wki_phase_begin(ctx);
@@ -230,8 +245,8 @@ wk_status wki_deal_buckets(const wki_sorting *s, const wki_buckets *buckets, wki
 
     began = wki_phase_begin(ctx);
     wki_bucket_span own = buckets->whole[group->rank];
-    st =
-        wki_partition_finish(&d.partition, own.first, own.end, buckets->starts, own_share_start(s));
+    st = wki_partition_finish(buckets->partition, s->sorted, own.first, own.end, buckets->starts,
+                              own_share_start(s));
     wki_ran(ctx, WKI_CPU, "radix");
     wki_phase_end(ctx, began, "sort", WKI_CPU, "buckets");
     return st;

@@ -8,8 +8,8 @@
 #include "jobs/sort/file_sort.h"
 #include "mpi/file.h"
 #include "mpi/sort.h"
-#include "sort/cpu/codes.h"
 #include "sort/job.h"
+#include "sort/keys.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -301,8 +301,7 @@ static wk_status share_findings(job *j, wk_output *output)
     j->sort = (wki_spread_sort){.type = j->found.array.type,
                                 .flags = settings->flags & (WK_DESCENDING | WK_FORCE),
                                 .value_size = settings->flags & WK_POSITIONS ? sizeof(uint64_t) : 0,
-                                .algorithm = name_unless_default(ctx, settings->algorithm),
-                                .limits = &wki_usual_cpu_limits};
+                                .algorithm = name_unless_default(ctx, settings->algorithm)};
     return WK_OK;
 }
 

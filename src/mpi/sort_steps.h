@@ -3,15 +3,14 @@
 #define WKI_MPI_SORT_STEPS_H
 
 #include "mpi/sort.h"
-#include "sort/cpu/team.h"
-#include "sort/job.h"
+#include "sort/keys.h"
 
 typedef struct {
     const wki_group *group;
     const wki_spread_sort *sort;
     size_t key_bytes, total;
     wki_order order;
-    wki_pairs given, sorted; /* the caller's, or their stand-ins on the host */
+    wki_pairs given, sorted; /* the caller's, or their copies on the host */
 } wki_sorting;
 
 /* items may be NULL where the offset is 0. */
@@ -25,18 +24,6 @@ static inline wki_pairs wki_pairs_within(const wki_sorting *s, wki_pairs all, si
 {
     return (wki_pairs){wki_past(all.keys, first * s->key_bytes),
                        wki_past(all.values, first * s->sort->value_size), count};
-}
-
-/* The same pairs as a job for a back end. */
-static inline wki_sort_job wki_job_for(const wki_sorting *s, wki_pairs pairs)
-{
-    return (wki_sort_job){.kind = s->sort->value_size ? WKI_SORT_PAIRS : WKI_SORT_KEYS,
-                          .type = s->sort->type,
-                          .descending = s->sort->flags & WK_DESCENDING,
-                          .count = pairs.count,
-                          .keys = pairs.keys,
-                          .values = pairs.values,
-                          .value_size = s->sort->value_size};
 }
 
 static inline uint64_t wki_given_code(const wki_sorting *s, size_t index)
@@ -60,43 +47,6 @@ void wki_runs_lay_out(wki_layout *layout, int ranks, wki_rank_runs *runs);
 /* so_far is this rank's own status. */
 wk_status wki_deal_runs(const wki_sorting *s, wk_status so_far, const wki_rank_runs *runs);
 
-/* ---- sort_partition.c, none of it collective ---- */
-
-/* A rank's keys in buckets, in the context's scratch memory. Keys alone lie there as codes, in the
- * chains of the CPU sort's first trip. Pairs lie in two arrays, a bucket after another. */
-typedef struct {
-    const wki_sorting *s;
-    wki_bucket_map map;
-    size_t bucket_count;
-    size_t *starts; /* the rank's keys before each bucket, and before the end */
-    wki_span_list sent, received;
-
-    int stripes;
-    wki_cpu_limits limits;
-    wki_team team;
-    wki_pairs pairs;
-    size_t *next; /* for each stripe and bucket, the place of its next pair */
-} wki_partition;
-
-typedef enum { WKI_KEYS, WKI_VALUES } wki_column;
-
-/* Takes enough scratch memory for the sorts that follow, too. */
-wk_status wki_partition_reserve(const wki_sorting *s, int bucket_bits, wki_partition *p);
-
-/* Once the map is set. Each bucket keeps the order of the given keys. */
-void wki_partition_fill(wki_partition *p);
-
-/* Adds a bucket's keys or values to p->sent. */
-void wki_partition_list(wki_partition *p, size_t bucket, wki_column column);
-
-/* Copies a bucket to the given arrays, from that place on. */
-void wki_partition_put_back(const wki_partition *p, size_t bucket, size_t place);
-
-/* Sorts the buckets from first up to end as they have arrived, and uses up the partition. Bucket b
- * begins at place starts[b] - share_start of the sorted arrays. */
-wk_status wki_partition_finish(const wki_partition *p, size_t first, size_t end,
-                               const uint64_t *starts, size_t share_start);
-
 /* ---- sort_buckets.c ---- */
 
 typedef struct {
@@ -105,7 +55,7 @@ typedef struct {
 
 typedef struct {
     uint64_t *sample;
-    uint32_t *map_ranks;
+    wki_partition *partition;
     uint64_t *starts;       /* all ranks' keys before each bucket, and before the end */
     uint64_t *earlier;      /* the lower ranks' keys in each bucket */
     uint64_t *told, *heard; /* where a rank's keys go within each bucket, and how many they are */

@@ -12,6 +12,14 @@ enum { MOST_ARGS_BYTES = 4096 };
 
 #define REFUSE(...) wki_fail(ctx, WK_BAD_ARGUMENT, __VA_ARGS__)
 
+/* In parts, since GCC would clear the whole by a string instruction that is slow to start. */
+static void clear(wki_sort_request *request)
+{
+    request->shape = (wki_sort_shape){0};
+    request->arrays = (wki_sort_arrays){0};
+    request->limit = 0;
+}
+
 static wk_status begin(wk_context *ctx, wk_type type, unsigned flags, wki_sort_shape *shape)
 {
     shape->type = type;
@@ -24,22 +32,20 @@ static wk_status begin(wk_context *ctx, wk_type type, unsigned flags, wki_sort_s
 /* ---- wk_sort_with ---- */
 
 /* A program linked to 0.1.0 passes a name or NULL as args, and a type as args_size. */
-static wk_status copy_args(wk_context *ctx, const wk_sort_args *given, size_t size,
-                           wk_sort_args *args)
+static wk_status check_args_size(wk_context *ctx, const wk_sort_args *given, size_t size)
 {
     if ((uint32_t)size < offsetof(wk_sort_args, values) || size > MOST_ARGS_BYTES ||
         size % sizeof(void *) != 0)
         return REFUSE("args_size is %zu: give sizeof(wk_sort_args), which is %zu. If this program "
                       "was built for warpkit 0.1.0 and names an algorithm here, recompile it",
-                      size, sizeof *args);
+                      size, sizeof *given);
     if (!given)
         return REFUSE("args is NULL");
-    for (size_t at = sizeof *args; at < size; at++)
+    for (size_t at = sizeof *given; at < size; at++)
         if (((const char *)given)[at])
             return REFUSE("args_size is %zu, and a field past the %zu bytes that warpkit %s knows "
                           "is set: the program needs a later warpkit",
-                          size, sizeof *args, wk_version());
-    memcpy(args, given, wki_min(size, sizeof *args));
+                          size, sizeof *given, wk_version());
     return WK_OK;
 }
 
@@ -56,7 +62,7 @@ static wk_status take_key_bits(wk_context *ctx, const wk_sort_args *args, wki_so
     if (args->key_bits > type_bits)
         return REFUSE("key_bits is %u, and %s has only %u", args->key_bits, name_of(args->type),
                       type_bits);
-    shape->key_bits = args->key_bits % type_bits;
+    shape->key_bits = args->key_bits < type_bits ? args->key_bits : 0;
     return WK_OK;
 }
 
@@ -109,25 +115,30 @@ static wk_status take_outputs(wk_context *ctx, const wk_sort_args *args, wki_sor
     return WK_OK;
 }
 
-static wk_status request_of_args(wk_context *ctx, const wk_sort_args *given, size_t args_size,
+static wk_status request_of_args(wk_context *ctx, const wk_sort_args *args, size_t args_size,
                                  wki_sort_request *request)
 {
-    wk_sort_args args = {0};
     wk_status st = wki_usable(ctx);
     if (st == WK_OK)
-        st = copy_args(ctx, given, args_size, &args);
-    *request = (wki_sort_request){.shape.count = args.count,
-                                  .arrays = {args.keys, args.values, args.offsets, args.sorted_keys,
-                                             args.sorted_values, args.order, args.live_count}};
+        st = check_args_size(ctx, args, args_size);
+    if (st != WK_OK)
+        return st;
+    wk_sort_args whole;
+    if (args_size < sizeof whole)
+        args = memcpy(memset(&whole, 0, sizeof whole), args, args_size);
+    clear(request);
+    request->shape.count = args->count;
+    request->arrays =
+        (wki_sort_arrays){args->keys,          args->values, args->offsets,   args->sorted_keys,
+                          args->sorted_values, args->order,  args->live_count};
+    st = begin(ctx, args->type, args->flags, &request->shape);
     if (st == WK_OK)
-        st = begin(ctx, args.type, args.flags, &request->shape);
+        st = take_key_bits(ctx, args, &request->shape);
     if (st == WK_OK)
-        st = take_key_bits(ctx, &args, &request->shape);
+        st = take_extent(ctx, args, &request->shape);
     if (st == WK_OK)
-        st = take_extent(ctx, &args, &request->shape);
-    if (st == WK_OK)
-        st = take_outputs(ctx, &args, &request->shape);
-    request->limit = args.limit < wki_longest_sort(&request->shape) ? args.limit : 0;
+        st = take_outputs(ctx, args, &request->shape);
+    request->limit = args->limit < wki_longest_sort(&request->shape) ? args->limit : 0;
     return st;
 }
 
@@ -148,24 +159,35 @@ wk_status wk_sort_with_scratch_bytes(wk_context *ctx, const wk_sort_args *args, 
 
 /* ---- The calls for the common cases ---- */
 
-static wki_sort_request of_keys(void *keys, size_t count)
+/* Requests are filled in where they lie: the copies of one would double the time of a short sort.
+ */
+static wki_sort_request *of_keys(wki_sort_request *r, void *keys, size_t count)
 {
-    return (wki_sort_request){.shape = {.count = count, .writes_keys = true},
-                              .arrays = {.keys = keys, .sorted_keys = keys}};
+    clear(r);
+    r->shape.count = count;
+    r->shape.writes_keys = true;
+    r->arrays.keys = r->arrays.sorted_keys = keys;
+    return r;
 }
 
-static wki_sort_request of_order(const void *keys, size_t count, int64_t *order)
+static wki_sort_request *of_order(wki_sort_request *r, const void *keys, size_t count,
+                                  int64_t *order)
 {
-    return (wki_sort_request){.shape = {.count = count, .order_bytes = sizeof *order},
-                              .arrays = {.keys = keys, .order = order}};
+    clear(r);
+    r->shape.count = count;
+    r->shape.order_bytes = sizeof *order;
+    r->arrays.keys = keys;
+    r->arrays.order = order;
+    return r;
 }
 
-static wki_sort_request of_pairs(void *keys, void *values, size_t value_size, size_t count)
+static wki_sort_request *of_pairs(wki_sort_request *r, void *keys, void *values, size_t value_size,
+                                  size_t count)
 {
-    wki_sort_request request = of_keys(keys, count);
-    request.shape.value_size = value_size;
-    request.arrays.values = request.arrays.sorted_values = values;
-    return request;
+    of_keys(r, keys, count);
+    r->shape.value_size = value_size;
+    r->arrays.values = r->arrays.sorted_values = values;
+    return r;
 }
 
 static wk_status check_value_size(wk_context *ctx, size_t value_size)
@@ -175,89 +197,101 @@ static wk_status check_value_size(wk_context *ctx, size_t value_size)
     return REFUSE("value_size is 0: use wk_sort for keys alone");
 }
 
-static wk_status sort(wk_context *ctx, wk_type type, wki_sort_request request, unsigned flags)
+static wk_status sort(wk_context *ctx, wk_type type, wki_sort_request *request, unsigned flags)
 {
-    wk_status st = begin(ctx, type, flags, &request.shape);
-    if (st == WK_OK && request.shape.segment_count)
-        st = wki_check_size(ctx, "offsets", request.shape.segment_count, sizeof(size_t));
-    return st == WK_OK ? wki_sort_run(ctx, &request) : st;
+    wk_status st = begin(ctx, type, flags, &request->shape);
+    if (st == WK_OK && request->shape.segment_count)
+        st = wki_check_size(ctx, "offsets", request->shape.segment_count, sizeof(size_t));
+    return st == WK_OK ? wki_sort_run(ctx, request) : st;
 }
 
-static wk_status sort_segments(wk_context *ctx, wk_type type, wki_sort_request request,
+static wk_status sort_segments(wk_context *ctx, wk_type type, wki_sort_request *request,
                                const size_t *offsets, size_t segment_count, unsigned flags)
 {
-    request.arrays.offsets = offsets;
-    request.shape.offset_bytes = sizeof *offsets;
-    request.shape.segment_count = segment_count;
-    request.shape.order_from_zero = true;
+    request->arrays.offsets = offsets;
+    request->shape.offset_bytes = sizeof *offsets;
+    request->shape.segment_count = segment_count;
+    request->shape.order_from_zero = true;
     return sort(ctx, type, request, flags);
 }
 
-static wk_status scratch_bytes(wk_context *ctx, wk_type type, wki_sort_request request,
+static wk_status scratch_bytes(wk_context *ctx, wk_type type, wki_sort_request *request,
                                wk_memory kind, size_t *bytes)
 {
-    wk_status st = begin(ctx, type, 0, &request.shape);
-    return st == WK_OK ? wki_sort_scratch_bytes(ctx, &request, kind, bytes) : st;
+    wk_status st = begin(ctx, type, 0, &request->shape);
+    return st == WK_OK ? wki_sort_scratch_bytes(ctx, request, kind, bytes) : st;
 }
 
 wk_status wk_sort(wk_context *ctx, wk_type type, void *keys, size_t count, unsigned flags)
 {
-    return sort(ctx, type, of_keys(keys, count), flags);
+    wki_sort_request request;
+    return sort(ctx, type, of_keys(&request, keys, count), flags);
 }
 
 wk_status wk_argsort(wk_context *ctx, wk_type type, const void *keys, size_t count, int64_t *order,
                      unsigned flags)
 {
-    return sort(ctx, type, of_order(keys, count, order), flags);
+    wki_sort_request request;
+    return sort(ctx, type, of_order(&request, keys, count, order), flags);
 }
 
 wk_status wk_sort_pairs(wk_context *ctx, wk_type type, void *keys, void *values, size_t value_size,
                         size_t count, unsigned flags)
 {
+    wki_sort_request request;
     wk_status st = check_value_size(ctx, value_size);
-    return st == WK_OK ? sort(ctx, type, of_pairs(keys, values, value_size, count), flags) : st;
+    return st == WK_OK ? sort(ctx, type, of_pairs(&request, keys, values, value_size, count), flags)
+                       : st;
 }
 
 wk_status wk_sort_segments(wk_context *ctx, wk_type type, void *keys, size_t count,
                            const size_t *offsets, size_t segment_count, unsigned flags)
 {
-    return sort_segments(ctx, type, of_keys(keys, count), offsets, segment_count, flags);
+    wki_sort_request request;
+    return sort_segments(ctx, type, of_keys(&request, keys, count), offsets, segment_count, flags);
 }
 
 wk_status wk_argsort_segments(wk_context *ctx, wk_type type, const void *keys, size_t count,
                               const size_t *offsets, size_t segment_count, int64_t *order,
                               unsigned flags)
 {
-    return sort_segments(ctx, type, of_order(keys, count, order), offsets, segment_count, flags);
+    wki_sort_request request;
+    return sort_segments(ctx, type, of_order(&request, keys, count, order), offsets, segment_count,
+                         flags);
 }
 
 wk_status wk_sort_pairs_segments(wk_context *ctx, wk_type type, void *keys, void *values,
                                  size_t value_size, size_t count, const size_t *offsets,
                                  size_t segment_count, unsigned flags)
 {
+    wki_sort_request request;
     wk_status st = check_value_size(ctx, value_size);
-    return st == WK_OK ? sort_segments(ctx, type, of_pairs(keys, values, value_size, count),
-                                       offsets, segment_count, flags)
-                       : st;
+    return st == WK_OK
+               ? sort_segments(ctx, type, of_pairs(&request, keys, values, value_size, count),
+                               offsets, segment_count, flags)
+               : st;
 }
 
 wk_status wk_sort_scratch_bytes(wk_context *ctx, wk_type type, size_t count, wk_memory kind,
                                 size_t *bytes)
 {
-    return scratch_bytes(ctx, type, of_keys(NULL, count), kind, bytes);
+    wki_sort_request request;
+    return scratch_bytes(ctx, type, of_keys(&request, NULL, count), kind, bytes);
 }
 
 wk_status wk_argsort_scratch_bytes(wk_context *ctx, wk_type type, size_t count, wk_memory kind,
                                    size_t *bytes)
 {
-    return scratch_bytes(ctx, type, of_order(NULL, count, NULL), kind, bytes);
+    wki_sort_request request;
+    return scratch_bytes(ctx, type, of_order(&request, NULL, count, NULL), kind, bytes);
 }
 
 wk_status wk_sort_pairs_scratch_bytes(wk_context *ctx, wk_type type, size_t value_size,
                                       size_t count, wk_memory kind, size_t *bytes)
 {
+    wki_sort_request request;
     wk_status st = check_value_size(ctx, value_size);
-    return st == WK_OK
-               ? scratch_bytes(ctx, type, of_pairs(NULL, NULL, value_size, count), kind, bytes)
-               : st;
+    return st == WK_OK ? scratch_bytes(ctx, type, of_pairs(&request, NULL, NULL, value_size, count),
+                                       kind, bytes)
+                       : st;
 }

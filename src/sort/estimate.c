@@ -63,12 +63,10 @@ static wki_cost cost_of_segments(const wk_context *ctx, const wki_sort_shape *sh
     return cost;
 }
 
-/* The model has pairs whose values are as wide as their keys. Fetching a value from anywhere takes
- * about as long for each 48 bytes as all the rest does. */
-wki_cost wki_sort_cost(const wk_context *ctx, const wki_sort_shape *shape, wki_key_hints hints)
+wki_work_kind wki_sort_work(const wki_sort_shape *shape)
 {
     if (shape->row_length || shape->offset_bytes)
-        return cost_of_segments(ctx, shape);
+        return WKI_WORK_SEGMENTS;
     enum { ALONE, POSITIONS, PAIRS };
     static const wki_work_kind WORKS[][6] = {
         [ALONE] = {WKI_WORK_SORT_8, WKI_WORK_SORT_16, WKI_WORK_SORT_32, WKI_WORK_SORT_64,
@@ -82,12 +80,22 @@ wki_cost wki_sort_cost(const wk_context *ctx, const wki_sort_shape *shape, wki_k
     int column =
         __builtin_ctzll(key_bytes) + (wki_type_is_float(shape->type) && key_bytes >= 4 ? 2 : 0);
     int kind = shape->value_size ? PAIRS : wki_sort_is_stable(shape) ? POSITIONS : ALONE;
-    wki_cost cost = wki_cost_of(WORKS[kind][column], (double)shape->count);
+    return WORKS[kind][column];
+}
+
+/* The model has pairs whose values are as wide as their keys. Fetching a value from anywhere takes
+ * about as long for each 48 bytes as all the rest does. */
+wki_cost wki_sort_cost(const wk_context *ctx, const wki_sort_shape *shape, wki_key_hints hints)
+{
+    if (shape->row_length || shape->offset_bytes)
+        return cost_of_segments(ctx, shape);
+    size_t key_bytes = wki_type_bytes(shape->type);
+    wki_cost cost = wki_cost_of(wki_sort_work(shape), (double)shape->count);
     if (hints.countable) {
         cost.work = WKI_WORK_SORT_CLOSE;
         cost.weight[WKI_CPU] = cost.weight[WKI_GPU] = key_bytes == 8 ? 1.5 : 1;
     }
-    if (kind == PAIRS)
+    if (shape->value_size)
         cost.weight[WKI_CPU] = cost.weight[WKI_GPU] =
             (48 + (double)shape->value_size) / (48 + (double)wki_max(key_bytes, 4));
     return cost;

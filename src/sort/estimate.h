@@ -14,6 +14,7 @@ typedef struct {
 /* Suggests nothing but for 4- and 8-byte keys in host or pinned memory that are sorted whole. */
 wki_key_hints wki_sample_keys(const wki_sort_shape *shape, const void *keys, wk_memory kind);
 
+wki_work_kind wki_sort_work(const wki_sort_shape *shape);
 wki_cost wki_sort_cost(const wk_context *ctx, const wki_sort_shape *shape, wki_key_hints hints);
 
 #endif

@@ -1,9 +1,10 @@
 /* A sort as a call of the runner. */
-#include "sort/cpu/thresholds.h"
 #include "sort/estimate.h"
+#include "sort/job.h"
 #include "sort/out_of_core.h"
 #include "sort/request.h"
 #include "sort/segments.h"
+#include "sort/short.h"
 
 /* An output that is its input is left empty. */
 enum { KEYS, SORTED_KEYS, VALUES, SORTED_VALUES, ORDER, OFFSETS, LIVE_COUNT };
@@ -62,21 +63,8 @@ static wk_status sort(wk_context *ctx, wki_frame *frame, wki_layout *scratch)
 static wk_status sort_out_of_core(wk_context *ctx, const wki_call *call)
 {
     const wki_sort_request *r = call->job;
-    const wki_sort_shape *shape = &r->shape;
-    bool argsort = shape->order_bytes == 8 && !shape->writes_keys && !shape->value_size;
-    if (!wki_sort_is_whole(shape) || shape->key_bits ||
-        !(argsort || (!shape->order_bytes && r->arrays.sorted_keys == r->arrays.keys &&
-                      r->arrays.sorted_values == r->arrays.values)))
-        return WK_OUT_OF_MEMORY;
-    wki_sort_job job =
-        wki_job_of(argsort             ? WKI_SORT_ORDER
-                   : shape->value_size ? WKI_SORT_PAIRS
-                                       : WKI_SORT_KEYS,
-                   shape->type, r->arrays.keys, argsort ? r->arrays.order : r->arrays.sorted_values,
-                   argsort ? 8 : shape->value_size, shape->count);
-    job.descending = shape->descending;
-    return wki_sort_out_of_core(ctx, &job, call->arrays[KEYS].kind,
-                                call->arrays[argsort ? ORDER : VALUES].kind);
+    return wki_sort_out_of_core(ctx, &r->shape, &r->arrays, call->arrays[KEYS].kind,
+                                call->arrays[VALUES].kind);
 }
 
 /* Adds an input and its output; without output_bytes, nothing is written. */
@@ -147,9 +135,46 @@ static bool has_device_memory(const wki_call *call)
     return false;
 }
 
+static bool finish_short(wk_context *ctx, const wki_sort_request *request)
+{
+    const wki_sort_shape *shape = &request->shape;
+    const wki_sort_arrays *a = &request->arrays;
+    if (shape->count > WKI_SHORT_SORT_KEYS || shape->offset_bytes || shape->has_live_count ||
+        shape->value_size > 64 || !wki_may_skip_runner(ctx))
+        return false;
+    size_t key_bytes = wki_type_bytes(shape->type);
+    const void *const starts[] = {a->keys, a->sorted_keys, a->values, a->sorted_values, a->order};
+    const size_t item_bytes[] = {
+        key_bytes, shape->writes_keys && a->sorted_keys != a->keys ? key_bytes : 0,
+        shape->value_size, a->sorted_values != a->values ? shape->value_size : 0,
+        shape->order_bytes};
+#pragma GCC unroll 5
+    for (int i = KEYS; i <= ORDER; i++) {
+        if (!item_bytes[i])
+            continue;
+        if (!wki_is_plain_host_array(starts[i],
+                                     i == VALUES || i == SORTED_VALUES ? 1 : item_bytes[i]))
+            return false;
+#pragma GCC unroll 5
+        for (int j = KEYS; j < i; j++)
+            if (item_bytes[j] &&
+                ((uintptr_t)starts[i] - (uintptr_t)starts[j] < shape->count * item_bytes[j] ||
+                 (uintptr_t)starts[j] - (uintptr_t)starts[i] < shape->count * item_bytes[i]))
+                return false;
+    }
+    const char *method = wki_cpu_sort_if_short(ctx, shape, a);
+    if (method) {
+        wki_keep_short_call(ctx, wki_sort_work(shape), shape->count);
+        wki_ran(ctx, WKI_CPU, method);
+    }
+    return method != NULL;
+}
+
 wk_status wki_sort_run(wk_context *ctx, const wki_sort_request *request)
 {
     if (request->shape.count == 0)
+        return WK_OK;
+    if (!request->limit && finish_short(ctx, request))
         return WK_OK;
     wki_call call;
     if (request->limit) {

@@ -67,6 +67,18 @@ size_t wki_cpu_sort_scratch_bytes(const wk_context *ctx, const wki_sort_shape *s
 wk_status wki_cpu_sort(wk_context *ctx, const wki_sort_shape *shape, const wki_sort_arrays *arrays,
                        void *scratch, const char **method);
 
+/* A sort of up to so many keys takes the CPU less time than a launch and the wait for it. */
+enum { WKI_SHORT_SORT_KEYS = 1024 };
+
+/* Without offsets: names its method; or NULL, with nothing changed, if it needs scratch memory. */
+const char *wki_cpu_sort_if_short(wk_context *ctx, const wki_sort_shape *shape,
+                                  const wki_sort_arrays *arrays);
+
+/* For a whole sort: names its method if the keys are in order or in reverse, and it has sorted
+ * them. Otherwise NULL, with nothing changed. It needs no scratch memory. */
+const char *wki_cpu_sort_if_monotone(const wk_context *ctx, const wki_sort_shape *shape,
+                                     const wki_sort_arrays *arrays);
+
 size_t wki_cuda_sort_scratch_bytes(const wk_context *ctx, const wki_sort_shape *shape);
 wk_status wki_cuda_sort(wk_context *ctx, const wki_sort_shape *shape, const wki_sort_arrays *arrays,
                         void *d_scratch, const char **method);

@@ -2,6 +2,7 @@
 #include "mpi/sort.h"
 #include "core/cpu.h"
 #include "groups.h"
+#include "sort/cpu/thresholds.h"
 #include "sort/reference.h"
 #include "sort/shapes.h"
 

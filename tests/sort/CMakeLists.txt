@@ -10,7 +10,6 @@ endfunction()
 sort_test(sort_answers SOURCES answers.c DEVICES cpu gpu)
 sort_test(sort_contract SOURCES contract.c DEVICES cpu gpu)
 sort_test(sort_cpu_paths SOURCES cpu_paths.c)
-sort_test(sort_merge SOURCES merge.c)
 sort_test(sort_options SOURCES options.c DEVICES cpu gpu)
 sort_test(sort_pieces SOURCES pieces.c DEVICES gpu)
 

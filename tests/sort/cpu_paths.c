@@ -23,9 +23,11 @@ static wk_status sort_under_limits(wk_context *context, const wki_sort_job *job)
         return WK_OUT_OF_MEMORY;
     if (scratch)
         memset(scratch, 0xEE, bytes);
-    wki_ran(context, WKI_CPU, wki_cpu_sort_under(context, &shape, &arrays, &limits, scratch));
+    const char *method = "";
+    wk_status st = wki_cpu_sort_under(context, &shape, &arrays, &limits, scratch, &method);
+    wki_ran(context, WKI_CPU, method);
     free(scratch);
-    return WK_OK;
+    return st;
 }
 
 static int restore(void **state)
@@ -52,7 +54,7 @@ static void choose_low_limits(void)
     limits.bucket_keys = limits.direct_keys + random_count(3000);
     limits.cached_bytes = random_below(2) ? 0 : SIZE_MAX;
     limits.hints = random_below(2) ? WKI_HINT_ALWAYS : WKI_HINT_NEVER;
-    limits.position_bits = random_below(2) ? 0 : (int)random_below(61);
+    limits.narrow_positions = random_below(4) ? UINT32_MAX : 0;
     assert_ok(wk_set_threads(ctx, threads[random_below(WKI_COUNT_OF(threads))]));
 }
 
@@ -137,10 +139,11 @@ static void both_sides_of_the_direct_sort(void **state)
 {
     (void)state;
     sort_case c = {.shape = "uniform"};
+    assert_ok(wk_set_threads(ctx, 2));
     for (c.type = WK_U32; c.type <= WK_U64; c.type++) {
         for (limits.hints = WKI_HINT_ALWAYS; limits.hints <= WKI_HINT_NEVER; limits.hints++) {
             c.count = limits.direct_keys;
-            expect_method(c, "radix in cache");
+            expect_method(c, "in the cache");
             c.count++;
             expect_method(c, "radix");
         }
@@ -154,10 +157,10 @@ static void both_sides_of_the_direct_sort(void **state)
 static void both_sides_of_counting_narrow_keys(void **state)
 {
     (void)state;
-    expect_method((sort_case){.type = WK_I8, .count = 511, .shape = "uniform"}, "radix in cache");
+    expect_method((sort_case){.type = WK_I8, .count = 511, .shape = "uniform"}, "in the cache");
     expect_method((sort_case){.type = WK_I8, .count = 512, .shape = "uniform"}, "counting");
     sort_case c = {.type = WK_I16, .flags = WK_DESCENDING, .count = 131071, .shape = "uniform"};
-    expect_method(c, "radix");
+    expect_method(c, "in the cache");
     c.count++;
     expect_method(c, "counting");
 }
@@ -180,7 +183,7 @@ static void both_sides_of_a_full_bucket(void **state)
 static void ranges_around_those_that_are_counted(void **state)
 {
     (void)state;
-    const size_t spans[] = {1,
+    const size_t spans[] = {60,
                             820,
                             1024,
                             16383,
@@ -189,11 +192,13 @@ static void ranges_around_those_that_are_counted(void **state)
                             WKI_MAX_COUNTED_CODES * 3 / 4 - 1,
                             WKI_MAX_COUNTED_CODES * 3 / 4};
     assert_ok(wk_set_threads(ctx, 1));
+    limits.bucket_keys = limits.direct_keys;
     for (size_t s = 0; s < WKI_COUNT_OF(spans); s++) {
         size_t count = spans[s] > 20000 ? 130000 : spans[s] > 2000 ? 20000 : 70000;
         int64_t *keys = must_alloc(count * sizeof *keys);
         for (size_t i = 0; i < count; i++)
-            keys[i] = (int64_t)(i < 3 ? i % 2 * spans[s] : random_below(spans[s] + 1)) - 500;
+            keys[i] =
+                (int64_t)(i % 16 == 0 ? i / 16 % 2 * spans[s] : random_below(spans[s] + 1)) - 500;
         check_at_every_level((sort_case){.type = WK_I64, .count = count, .keys = keys});
         bool counted = count > limits.direct_keys && s + 1 < WKI_COUNT_OF(spans);
         assert_int_equal(strcmp(wk_last_method(ctx), "counting") == 0, counted);
@@ -201,29 +206,33 @@ static void ranges_around_those_that_are_counted(void **state)
     }
 }
 
-static void ranges_around_those_that_are_counted_stably(void **state)
+/* Keys in order, of which a few are replaced, moved or appended, up to more than are set aside. */
+static void outliers_among_keys_in_order(void **state)
 {
-    (void)state;
-    enum { COUNT = 9000 };
-    static const wk_type types[] = {WK_I16, WK_U32, WK_I64};
-    uint64_t *keys = must_alloc(COUNT * sizeof *keys);
-    limits.direct_keys = limits.thread_keys = 1000;
-    assert_ok(wk_set_threads(ctx, 3));
-    for (int round = 0; round < 12; round++) {
-        sort_case c = {.kind = round < 6 ? SORT_ORDER : SORT_PAIRS,
-                       .type = types[round % 3],
-                       .flags = (unsigned)random_below(2),
-                       .value_size = 3,
-                       .count = COUNT,
-                       .keys = keys};
-        size_t span = round % 2 ? 2048 : 2047;
-        for (size_t i = 0; i < COUNT; i++)
-            wki_store_key(keys, wk_type_size(c.type), i,
-                          77 + (i < COUNT - 2 ? random_below(span) : i % 2 * span));
+    size_t recognised = 0;
+    for (size_t round = 0; round < rounds(120); round++) {
+        restore(state);
+        if (round % 2)
+            choose_low_limits();
+        sort_case c = random_sort_case(4000 + random_count(60000));
+        size_t bytes = wk_type_size(c.type);
+        char *keys = generate_keys(c), *ordered = generate_keys(c);
+        int64_t *order = reference_order(c.type, keys, c.count, c.flags & WK_DESCENDING, false);
+        for (size_t i = 0; i < c.count; i++)
+            memcpy(ordered + i * bytes, keys + (size_t)order[i] * bytes, bytes);
+        for (size_t left = random_count(c.count / 100); left > 0; left--) {
+            const size_t places[] = {random_below(c.count), c.count - left, left - 1};
+            memcpy(ordered + places[round / 2 % 3] * bytes, keys + random_below(c.count) * bytes,
+                   bytes);
+        }
+        c.keys = ordered;
         check_at_every_level(c);
-        assert_int_equal(strcmp(wk_last_method(ctx), "counting") == 0, span == 2047);
+        recognised += strcmp(wk_last_method(ctx), "nearly in order") == 0;
+        free(order);
+        free(ordered);
+        free(keys);
     }
-    free(keys);
+    assert_in_range(recognised, rounds(15), rounds(100));
 }
 
 /* From one value to more than the table takes, and from a minority of the keys to all. */
@@ -375,7 +384,7 @@ int main(int argc, char **argv)
         TEST(both_sides_of_counting_narrow_keys),
         TEST(both_sides_of_a_full_bucket),
         TEST(ranges_around_those_that_are_counted),
-        TEST(ranges_around_those_that_are_counted_stably),
+        TEST(outliers_among_keys_in_order),
         TEST(repeated_keys),
         TEST(one_key_out_of_line),
         TEST(stable_sorts_of_keys_in_order),

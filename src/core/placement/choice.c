@@ -199,6 +199,7 @@ wki_processor wki_place(wk_context *ctx, const wki_array *arrays, int array_coun
     wki_placer *placer = ctx->placer;
     double began = wki_phase_begin(ctx);
     placer->cost = *cost;
+    placer->short_work = WKI_NO_WORK;
     placer->threads = wki_threads(ctx);
     placer->processor = find_processor(ctx, arrays, array_count, cost, &placer->reason);
     double elapsed_ms = wki_phase_begin(ctx) - began;
@@ -218,10 +219,20 @@ wki_processor wki_place(wk_context *ctx, const wki_array *arrays, int array_coun
 void wki_keep_on_cpu(wk_context *ctx, const char *why)
 {
     ctx->placer->cost = (wki_cost){.insisted = why};
+    ctx->placer->short_work = WKI_NO_WORK;
     ctx->placer->processor = WKI_CPU;
     ctx->placer->reason = WKI_SUBJECT_INSISTS;
     if (ctx->on_phase && ctx->policy == WKI_AUTO)
         wki_tell_choice(ctx, 0);
+}
+
+void wki_keep_short_call(wk_context *ctx, wki_work_kind work, size_t size)
+{
+    wki_placer *placer = ctx->placer;
+    placer->short_work = work;
+    placer->short_size = size;
+    placer->processor = WKI_CPU;
+    placer->reason = ctx->policy == WKI_AUTO ? WKI_TOO_SHORT : WKI_DEVICE_NAMED;
 }
 
 double wki_last_forgone_ns(const wk_context *ctx)

@@ -62,6 +62,9 @@ double wki_expected_ns(wk_context *ctx, const wki_cost *cost, wki_processor proc
 /* Records that a call takes the CPU without a choice; why is a literal. */
 void wki_keep_on_cpu(wk_context *ctx, const char *why);
 
+/* Records a call on host memory that is too short for a GPU, without weighing it. */
+void wki_keep_short_call(wk_context *ctx, wki_work_kind work, size_t size);
+
 /* What the last choice gave up by waiting with a setup; 0 if it did not wait. */
 double wki_last_forgone_ns(const wk_context *ctx);
 

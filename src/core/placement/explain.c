@@ -60,6 +60,16 @@ static const wk_placement *hand_out(wki_stored *stored, wki_processor processor,
     return &stored->placement;
 }
 
+static wki_prediction predict_short_call(const wki_placer *placer)
+{
+    wki_cost cost = wki_cost_of(placer->short_work, (double)placer->short_size);
+    for (wki_work_kind way = WKI_COPY_IN; way <= WKI_COPY_BOTH; way++) {
+        size_t item_bytes = wki_works[cost.work].copied_bytes[way - WKI_COPY_IN];
+        wki_cost_copy(&cost, &(wki_array){.count = placer->short_size, item_bytes}, way);
+    }
+    return wki_predict(wki_model_for(placer, 1), &cost, 1);
+}
+
 const wk_placement *wk_last_placement(wk_context *ctx)
 {
     if (wki_usable(ctx) != WK_OK || ctx->placer->reason == WKI_NO_CHOICE_YET)
@@ -71,6 +81,8 @@ const wk_placement *wk_last_placement(wk_context *ctx)
     wki_prediction f = {NAN, NAN, NAN, NAN, NAN, false};
     if (placer->reason >= WKI_CPU_IS_FASTER)
         f = placer->forecast;
+    else if (placer->short_work)
+        f = predict_short_call(placer);
     else if (placer->cost.work)
         f = wki_predict(wki_model_for(placer, placer->threads), &placer->cost, placer->threads);
     return hand_out(stored, placer->processor, &f,
@@ -140,7 +152,7 @@ wk_status wk_predict(wk_context *ctx, const char *name, size_t size, wk_memory k
         return wki_fail(ctx, WK_OUT_OF_MEMORY, "out of host memory");
 
     wki_cost cost = wki_cost_of(work, (double)size);
-    bool stays = kind == WK_MANAGED && work >= WKI_WORK_SUM && work <= WKI_WORK_HISTOGRAM;
+    bool stays = kind == WK_MANAGED && (wki_works[work].traits & WKI_STREAMS);
     for (wki_work_kind way = WKI_COPY_IN; way <= WKI_COPY_BOTH && !stays; way++) {
         size_t item_bytes = wki_works[work].copied_bytes[way - WKI_COPY_IN];
         wki_cost_copy(&cost, &(wki_array){.count = size, item_bytes, .kind = kind}, way);

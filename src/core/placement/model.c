@@ -1,12 +1,13 @@
 #include "core/placement/model.h"
 
 const wki_work_facts wki_works[WKI_WORK_END] = {
-#define X(code, name, unit, in, out, both) [WKI_WORK_##code] = {name, unit, {in, out, both}},
+#define X(code, name, unit, in, out, both, traits)                                                 \
+    [WKI_WORK_##code] = {name, unit, {in, out, both}, traits},
     WKI_EACH_WORK(X)
 #undef X
-        [WKI_COPY_IN] = {"copy/in", "words", {0}},
-    [WKI_COPY_OUT] = {"copy/out", "words", {0}},
-    [WKI_COPY_BOTH] = {"copy/both", "words", {0}},
+        [WKI_COPY_IN] = {"copy/in", "words", {0}, 0},
+    [WKI_COPY_OUT] = {"copy/out", "words", {0}, 0},
+    [WKI_COPY_BOTH] = {"copy/both", "words", {0}, 0},
 };
 
 double wki_curve_ns(const float curve[WKI_POINTS], double size)
@@ -25,8 +26,9 @@ double wki_curve_ns(const float curve[WKI_POINTS], double size)
 static double all_threads_ns(const wki_model *model, wki_work_kind work, double size)
 {
     const float *curve = model->ns[work][WKI_ALL_THREADS];
-    const double next_size = 2.0 * WKI_MOST_SERIAL_KEYS;
-    if (work <= WKI_WORK_RECORDS && size > WKI_MOST_SERIAL_KEYS && size < next_size)
+    const double next_size = 2.0 * WKI_MOST_SERIAL_ITEMS;
+    if ((wki_works[work].traits & WKI_LATE_THREADS) && size > WKI_MOST_SERIAL_ITEMS &&
+        size < next_size)
         return wki_curve_ns(curve, next_size) * (size / next_size);
     return wki_curve_ns(curve, size);
 }

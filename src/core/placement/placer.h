@@ -51,6 +51,8 @@ struct wki_placer {
     int threads;
     wki_cost cost;
     wki_prediction forecast;
+    wki_work_kind short_work; /* if any, it and the size stand for the cost */
+    size_t short_size;
 };
 
 /* ---- choice.c ---- */

@@ -8,7 +8,11 @@
 #define INLINE TARGET WKI_INLINE
 
 typedef word vec __attribute__((vector_size(32)));
-enum { LANES = 256 / BITS, HALVES = BITS / 32 };
+typedef int32_t lane_numbers __attribute__((vector_size(32)));
+enum { LANES = 256 / BITS, HALVES = BITS / 32, MASK_BITS = HALVES };
+#define NARROW_TABLE wki_sort_avx2_32
+
+#define EVERY_LANE ((lane_numbers){0, 1, 2, 3, 4, 5, 6, 7})
 
 INLINE vec partners(vec v, int mask)
 {
@@ -51,20 +55,104 @@ INLINE void zip(vec a, vec b, vec *out)
     out[1] = (vec)_mm256_permute2x128_si256(even, odd, 0x31);
 }
 
-/* There is no minimum of 64-bit integers, but positive normal doubles order as their bits do. */
-#define LANE_BITS (BITS == 32 ? 32 : 62)
-#define LANE_FLOOR ((word)(BITS == 32 ? 0 : UINT64_C(1) << 52))
+/* There is no minimum of 64-bit integers, but normal doubles order as their sign and magnitude do.
+ * That serves for all but a thousandth of the 64-bit numbers, from any lowest one. */
+enum { LANE_BITS = BITS == 32 ? 32 : 63 };
+#define LEAST_NORMAL (UINT64_C(1) << 52)
+#define HALF_LANE_SPAN ((UINT64_C(1) << 63) - 2 * LEAST_NORMAL)
+#define LANE_SPAN ((word)(BITS == 32 ? UINT32_MAX : 2 * HALF_LANE_SPAN - 1))
+#define LAST_IN_LANES ((word)(BITS == 32 ? UINT32_MAX : HALF_LANE_SPAN + LEAST_NORMAL))
 
-INLINE vec lower(vec a, vec b)
+INLINE vec flip_negative(vec v)
 {
-    return BITS == 32 ? (vec)_mm256_min_epu32((__m256i)a, (__m256i)b)
-                      : (vec)_mm256_min_pd((__m256d)a, (__m256d)b);
+    return v ^ (vec)_mm256_cmpgt_epi64(_mm256_setzero_si256(), (__m256i)v) >> 1;
 }
 
-INLINE vec upper(vec a, vec b)
+INLINE vec to_lanes(vec v, word low)
 {
-    return BITS == 32 ? (vec)_mm256_max_epu32((__m256i)a, (__m256i)b)
-                      : (vec)_mm256_max_pd((__m256d)a, (__m256d)b);
+    return BITS == 32 ? v : flip_negative(v - (word)(low + HALF_LANE_SPAN)) + (word)LEAST_NORMAL;
+}
+
+INLINE vec from_lanes(vec v, word low)
+{
+    return BITS == 32 ? v : flip_negative(v - (word)LEAST_NORMAL) + (word)(low + HALF_LANE_SPAN);
+}
+
+INLINE void order_rows(vec *a, vec *b)
+{
+    vec x = *a;
+    *a = BITS == 32 ? (vec)_mm256_min_epu32((__m256i)x, (__m256i)*b)
+                    : (vec)_mm256_min_pd((__m256d)x, (__m256d)*b);
+    *b = BITS == 32 ? (vec)_mm256_max_epu32((__m256i)x, (__m256i)*b)
+                    : (vec)_mm256_max_pd((__m256d)x, (__m256d)*b);
+}
+
+INLINE vec order_lanes(vec v, int bit)
+{
+    vec other = partners(v, bit);
+    order_rows(&v, &other);
+    return pick(v, other, bit);
+}
+
+typedef __m256i lane_mask;
+
+INLINE lane_mask first_lanes(ptrdiff_t count)
+{
+    return (lane_mask)(EVERY_LANE < (int32_t)count * HALVES);
+}
+
+INLINE vec load_lanes(const word *from, lane_mask lanes)
+{
+    return (vec)_mm256_maskload_epi32((const int *)from, lanes);
+}
+
+INLINE void store_lanes(word *to, vec v, lane_mask lanes)
+{
+    if (BITS == 32)
+        _mm256_maskstore_epi32((int *)to, lanes, (__m256i)v);
+    else
+        _mm256_maskstore_epi64((long long *)to, lanes, (__m256i)v);
+}
+
+INLINE vec keep_lanes(vec v, lane_mask lanes, vec others)
+{
+    return (vec)_mm256_blendv_epi8((__m256i)others, (__m256i)v, lanes);
+}
+
+INLINE unsigned at_most(vec v, vec limit)
+{
+    word sign = (word)1 << (BITS - 1);
+    __m256i x = (__m256i)(v ^ sign);
+    __m256i y = (__m256i)(limit ^ sign);
+    __m256i above = BITS == 32 ? _mm256_cmpgt_epi32(x, y) : _mm256_cmpgt_epi64(x, y);
+    return (unsigned)_mm256_movemask_ps((__m256)above) ^ 0xFF;
+}
+
+INLINE unsigned equal(vec a, vec b)
+{
+    return (unsigned)_mm256_movemask_ps((__m256)(a == b));
+}
+
+INLINE vec tally_equal(vec tally, vec a, vec b)
+{
+    return tally - (vec)(a == b);
+}
+
+/* For each set of 32-bit lanes, their numbers in order, four bits each. */
+/* clang-format off */
+#define LANE_AT(set, i) (((set) >> (i) & 1U) * (i) << 4 * __builtin_popcount((set) & ((1U << (i)) - 1)))
+#define SET_1(s) (LANE_AT(s, 1) | LANE_AT(s, 2) | LANE_AT(s, 3) | LANE_AT(s, 4) | LANE_AT(s, 5) | LANE_AT(s, 6) | LANE_AT(s, 7))
+#define SETS_4(s) SET_1(s), SET_1((s) + 1), SET_1((s) + 2), SET_1((s) + 3)
+#define SETS_16(s) SETS_4(s), SETS_4((s) + 4), SETS_4((s) + 8), SETS_4((s) + 12)
+#define SETS_64(s) SETS_16(s), SETS_16((s) + 16), SETS_16((s) + 32), SETS_16((s) + 48)
+/* clang-format on */
+static const uint32_t lanes_of_set[256] = {SETS_64(0U), SETS_64(64U), SETS_64(128U), SETS_64(192U)};
+
+INLINE vec compress(vec v, unsigned bits)
+{
+    __m256i numbers = _mm256_set1_epi32((int)lanes_of_set[bits]);
+    return (vec)_mm256_permutevar8x32_epi32((__m256i)v,
+                                            _mm256_srlv_epi32(numbers, (__m256i)(EVERY_LANE * 4)));
 }
 
 INLINE void stream(word *to, vec v)

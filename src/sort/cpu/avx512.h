@@ -9,7 +9,8 @@
 
 typedef word vec __attribute__((vector_size(64)));
 typedef int32_t lane_numbers __attribute__((vector_size(64)));
-enum { LANES = 512 / BITS, HALVES = BITS / 32 };
+enum { LANES = 512 / BITS, HALVES = BITS / 32, LANE_BITS = BITS, MASK_BITS = 1 };
+#define NARROW_TABLE wki_sort_avx512_32
 
 #define EVERY_LANE ((lane_numbers){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15})
 
@@ -28,9 +29,14 @@ INLINE vec partners(vec v, int mask)
     }
 }
 
+INLINE __mmask16 lanes_with(int bit)
+{
+    return bit == 1 ? 0xAAAA : bit == 2 ? 0xCCCC : bit == 4 ? 0xF0F0 : 0xFF00;
+}
+
 INLINE vec pick(vec a, vec b, int bit)
 {
-    __mmask16 from_b = bit == 1 ? 0xAAAA : bit == 2 ? 0xCCCC : bit == 4 ? 0xF0F0 : 0xFF00;
+    __mmask16 from_b = lanes_with(bit);
     return BITS == 32 ? (vec)_mm512_mask_blend_epi32(from_b, (__m512i)a, (__m512i)b)
                       : (vec)_mm512_mask_blend_pd((__mmask8)from_b, (__m512d)a, (__m512d)b);
 }
@@ -43,21 +49,101 @@ INLINE void zip(vec a, vec b, vec *out)
     out[1] = (vec)_mm512_permutex2var_epi32((__m512i)a, (__m512i)(from + 8), (__m512i)b);
 }
 
-/* Positive normal doubles order as their bits do, and on Intel's cores their minimum does not wait
- * for the port that shuffles, as that of 64-bit integers does. */
-#define LANE_BITS (BITS == 32 ? 32 : 62)
-#define LANE_FLOOR ((word)(BITS == 32 ? 0 : UINT64_C(1) << 52))
+#define LANE_SPAN ((word)-1)
+#define LAST_IN_LANES ((word)-1)
 
-INLINE vec lower(vec a, vec b)
+INLINE vec to_lanes(vec v, word low)
 {
-    return BITS == 32 ? (vec)_mm512_min_epu32((__m512i)a, (__m512i)b)
-                      : (vec)_mm512_min_pd((__m512d)a, (__m512d)b);
+    (void)low;
+    return v;
 }
 
-INLINE vec upper(vec a, vec b)
+INLINE vec from_lanes(vec v, word low)
 {
-    return BITS == 32 ? (vec)_mm512_max_epu32((__m512i)a, (__m512i)b)
-                      : (vec)_mm512_max_pd((__m512d)a, (__m512d)b);
+    (void)low;
+    return v;
+}
+
+INLINE __m512i lower(vec a, vec b)
+{
+    return BITS == 32 ? _mm512_min_epu32((__m512i)a, (__m512i)b)
+                      : _mm512_min_epu64((__m512i)a, (__m512i)b);
+}
+
+/* The greater of two is their exclusive or with the lesser. On Intel's cores that can use two
+ * ports, and a maximum only the one of the minimum. */
+enum { XOR_OF_THREE = 0x96 };
+
+INLINE void order_rows(vec *a, vec *b)
+{
+    __m512i least = lower(*a, *b);
+    *b = (vec)_mm512_ternarylogic_epi32((__m512i)*b, (__m512i)*a, least, XOR_OF_THREE);
+    *a = (vec)least;
+}
+
+INLINE vec order_lanes(vec v, int bit)
+{
+    __m512i x = (__m512i)v;
+    __m512i other = (__m512i)partners(v, bit);
+    __m512i least = lower(v, (vec)other);
+    return BITS == 32
+               ? (vec)_mm512_mask_ternarylogic_epi32(least, lanes_with(bit), x, other, XOR_OF_THREE)
+               : (vec)_mm512_mask_ternarylogic_epi64(least, (__mmask8)lanes_with(bit), x, other,
+                                                     XOR_OF_THREE);
+}
+
+typedef unsigned lane_mask;
+
+INLINE lane_mask first_lanes(ptrdiff_t count)
+{
+    return _bzhi_u32((1U << LANES) - 1, count < 0 ? 0 : count > LANES ? LANES : (unsigned)count);
+}
+
+INLINE vec load_lanes(const word *from, lane_mask lanes)
+{
+    return BITS == 32 ? (vec)_mm512_maskz_loadu_epi32((__mmask16)lanes, from)
+                      : (vec)_mm512_maskz_loadu_epi64((__mmask8)lanes, from);
+}
+
+INLINE void store_lanes(word *to, vec v, lane_mask lanes)
+{
+    if (BITS == 32)
+        _mm512_mask_storeu_epi32(to, (__mmask16)lanes, (__m512i)v);
+    else
+        _mm512_mask_storeu_epi64(to, (__mmask8)lanes, (__m512i)v);
+}
+
+INLINE vec keep_lanes(vec v, lane_mask lanes, vec others)
+{
+    return BITS == 32 ? (vec)_mm512_mask_mov_epi32((__m512i)others, (__mmask16)lanes, (__m512i)v)
+                      : (vec)_mm512_mask_mov_epi64((__m512i)others, (__mmask8)lanes, (__m512i)v);
+}
+
+INLINE unsigned at_most(vec v, vec limit)
+{
+    return BITS == 32 ? _mm512_cmple_epu32_mask((__m512i)v, (__m512i)limit)
+                      : _mm512_cmple_epu64_mask((__m512i)v, (__m512i)limit);
+}
+
+INLINE unsigned equal(vec a, vec b)
+{
+    return BITS == 32 ? _mm512_cmpeq_epi32_mask((__m512i)a, (__m512i)b)
+                      : _mm512_cmpeq_epi64_mask((__m512i)a, (__m512i)b);
+}
+
+INLINE vec tally_equal(vec tally, vec a, vec b)
+{
+    __m512i t = (__m512i)tally;
+    return BITS == 32
+               ? (vec)_mm512_mask_add_epi32(t, (__mmask16)equal(a, b), t, (__m512i)((vec){0} + 1))
+               : (vec)_mm512_mask_add_epi64(t, (__mmask8)equal(a, b), t, (__m512i)((vec){0} + 1));
+}
+
+/* Merging into v, since the zeroing form waits for its register's last value on some cores. */
+INLINE vec compress(vec v, unsigned bits)
+{
+    return BITS == 32 ? (vec)_mm512_mask_compress_epi32((__m512i)v, (__mmask16)bits, (__m512i)v)
+                      : (vec)_mm512_mask_compress_epi64((__m512i)v, (__mmask8)bits, (__m512i)v);
 }
 
 INLINE void stream(word *to, vec v)

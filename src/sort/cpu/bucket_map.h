@@ -3,6 +3,7 @@
  * A code is clamped to the range, and its distance from the low end is scaled to a 32-bit place.
  * Where the sample is spread evenly, the top bits of the place are the bucket. Otherwise they pick
  * a cell, and the bucket is interpolated between the ranks at which that cell and the next begin.
+ * Where the sample crowds the low end, as counts and sizes do, the place is a logarithm instead.
  * An eighth of the ranks is dealt evenly whatever the sample says, so that no bucket spans much of
  * the range and the depth of recursion is bounded on any input. */
 #ifndef WKI_SORT_CPU_BUCKET_MAP_H
@@ -17,31 +18,37 @@ enum {
     WKI_SAMPLES_PER_BUCKET = 12,
     WKI_CELL_BITS = 12, /* a cell for each sign and exponent of a double */
     WKI_CELLS = 1 << WKI_CELL_BITS,
-    WKI_RANK_BITS = 8, /* ranks count 256ths of a bucket */
+    WKI_RANK_BITS = 5, /* ranks count 32nds of a bucket */
     WKI_STEP_BITS = 12 /* of the place within its cell */
 };
-_Static_assert(WKI_MAX_BUCKET_BITS + WKI_RANK_BITS + WKI_STEP_BITS <= 32, "a rank would wrap");
+_Static_assert(WKI_MAX_BUCKET_BITS + WKI_RANK_BITS <= 16, "a rank would wrap");
 
 typedef struct {
     wki_range range;
     int lead; /* leading zeros of high - low, as a 64-bit number */
     int bucket_bits;
-    const uint32_t *ranks; /* NULL for an even spread */
+    const uint16_t *ranks; /* NULL for an even spread */
+    bool logarithmic;
 } wki_bucket_map;
 
-/* range holds the sample and more than one code. ranks has room for WKI_CELLS + 1. */
-wki_bucket_map wki_map_buckets(const uint64_t *sample, size_t sample_count, wki_range range,
-                               int bucket_bits, uint32_t *ranks);
+/* range holds the sample and more than one code. ranks has room for WKI_CELLS + 1. The map is for
+ * kernels whose words have so many bytes. */
+wki_bucket_map wki_map_buckets(size_t word_bytes, const uint64_t *sample, size_t sample_count,
+                               wki_range range, int bucket_bits, uint16_t *ranks);
 
-static inline uint32_t wki_bucket_by_rank(const uint32_t *ranks, uint32_t place)
+static inline uint32_t wki_cell_of_place(uint32_t place)
 {
-    uint32_t cell = place >> (32 - WKI_CELL_BITS);
-    uint32_t step = place << WKI_CELL_BITS >> (32 - WKI_STEP_BITS);
-    uint32_t rank = (ranks[cell] << WKI_STEP_BITS) + (ranks[cell + 1] - ranks[cell]) * step;
-    return rank >> (WKI_RANK_BITS + WKI_STEP_BITS);
+    return place >> (32 - WKI_CELL_BITS);
 }
 
-/* Bounds on a bucket's codes; false where the map does not readily give them. */
-bool wki_bucket_bounds(const wki_bucket_map *map, size_t bucket, wki_range *bounds);
+/* From the ranks at which the place's cell begins and ends. */
+static inline uint32_t wki_bucket_by_rank(uint32_t begin, uint32_t end, uint32_t place)
+{
+    uint32_t step = place << WKI_CELL_BITS >> (32 - WKI_STEP_BITS);
+    return ((begin << WKI_STEP_BITS) + (end - begin) * step) >> (WKI_RANK_BITS + WKI_STEP_BITS);
+}
+
+/* Bounds on a bucket's codes, loose where the map does not readily give them. */
+wki_range wki_bucket_bounds(const wki_bucket_map *map, size_t word_bytes, size_t bucket);
 
 #endif

@@ -6,8 +6,8 @@
 #include "sort/cpu/team.h"
 
 /* Leaves in starts the keys before each bucket, and before the end. count may be 0. */
-void wki_fill_chains(const wki_team *team, int stripes, const void *keys, size_t count,
-                     wki_order order, const wki_bucket_map *map, size_t *starts);
+void wki_fill_chains(const wki_team *team, int stripes, const wki_items *items, size_t count,
+                     const wki_bucket_map *map, size_t *starts);
 
 typedef struct {
     const wki_store *store;
@@ -17,7 +17,7 @@ typedef struct {
 static inline wki_chain_reader wki_read_chain(const wki_team *team, size_t stripe, size_t bucket)
 {
     const wki_store *store = &team->workers[stripe].store;
-    return (wki_chain_reader){store, bucket, store->block_bytes / team->kernels->word_bytes,
+    return (wki_chain_reader){store, bucket, store->block_bytes / team->item_bytes,
                               store->chains[bucket].count};
 }
 
@@ -31,13 +31,9 @@ static inline wki_key_block wki_next_piece(wki_chain_reader *r)
     return piece;
 }
 
-/* Writes a chain's keys in the order in which they came, and gives the end of them. */
-void *wki_decode_chain(const wki_team *team, size_t stripe, size_t bucket, wki_order order,
-                       void *keys);
-
-/* Sorts the count codes of a bucket, from 1 to the limits' bucket_keys, into keys, which may be the
- * only piece. A piece of 0 codes ends the list. */
-void wki_sort_bucket(const wki_team *team, int worker, const wki_bucket_map *map, size_t bucket,
-                     const wki_key_block *pieces, size_t count, wki_order order, void *keys);
+/* Writes a chain's items from place first on, in the order in which they came; gives their range.
+ */
+wki_range wki_store_chain(const wki_team *team, size_t stripe, size_t bucket,
+                          const wki_items *items, size_t first);
 
 #endif

@@ -94,7 +94,7 @@ static void write_stripe(void *argument, size_t index, int worker)
     (void)worker;
     const wki_counting job = *(const wki_counting *)argument;
     wki_stripe stripe = wki_stripe_of(job.count, job.threads, (int)index);
-    char *keys = job.keys;
+    char *keys = job.sorted_keys;
     size_t at = stripe.first;
     size_t end = at + stripe.count;
     size_t total = 0;

@@ -9,7 +9,8 @@ enum { WKI_MAX_COUNTED_CODES = 1 << 17 };
 
 typedef struct {
     const wki_sort_kernels *kernels; /* for 64-bit words */
-    void *keys;
+    const void *keys;
+    void *sorted_keys; /* may be keys */
     size_t key_bytes, count;
     wki_order order;
     wki_range range; /* of at most WKI_MAX_COUNTED_CODES */

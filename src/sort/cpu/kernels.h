@@ -7,21 +7,23 @@
 
 #include "core/context.h"
 #include "sort/cpu/bucket_map.h"
-#include "sort/cpu/codes.h"
+#include "sort/cpu/items.h"
 
 enum {
     /* A bucket's keys are collected into a line before they go to memory. */
     WKI_LINE_BYTES = 256,
     /* Keys that pass through the first-level cache between a vector loop and a scalar one. */
     WKI_BATCH_KEYS = 256,
+    WKI_MAX_BLOCK_BYTES = 4096,
     WKI_MAX_BIN_BITS = 13,
 };
 
+/* From each code to the next. */
 typedef struct {
-    wki_range range;
-    bool rises, falls; /* somewhere from one code to the next */
-} wki_key_summary;
+    size_t rises, falls;
+} wki_steps;
 
+/* Codes, each followed by its payload if it has one. */
 typedef struct {
     const void *codes;
     size_t count;
@@ -46,10 +48,16 @@ typedef struct {
 
 /* The working memory of a sort within the cache. */
 typedef struct {
-    void *spare; /* a word for each key */
-    uint32_t *counters;
+    void *spare;        /* wki_spare_words for each item */
+    uint32_t *counters; /* wki_counters_for; with NULL, only quicksort is used */
     bool hint_stores;
 } wki_workbench;
+
+/* Keys alone that are as wide as a word are sorted in their own array. */
+static inline size_t wki_spare_words(bool has_payloads, bool is_narrow)
+{
+    return has_payloads ? 4 : is_narrow ? 2 : 1;
+}
 
 /* Each level of bins keeps its counters while the next runs. One that resolves b bits has 2^b, so
  * the most are needed by the few levels of the widest kind that 64 bits allow. */
@@ -61,26 +69,51 @@ static inline size_t wki_counters_for(size_t count)
 
 typedef struct {
     size_t word_bytes;
+    size_t lanes; /* words in a vector */
 
-    /* Of at least one key. */
-    wki_key_summary (*survey)(const void *keys, size_t count, wki_order order);
+    /* Both of at least one code. */
+    wki_steps (*count_steps)(const void *codes, size_t count);
     wki_range (*range_of)(const void *codes, size_t count);
 
-    /* Appends the code of each key to its bucket in an empty store, keeping their order. lines has
+    /* Between items from place first on, and an array of words each for codes and payloads.
+     * load leaves out one that is NULL. */
+    void (*load)(const wki_items *items, size_t first, size_t count, void *codes, void *payloads);
+    void (*store)(const wki_items *items, size_t first, size_t count, const void *codes,
+                  const void *payloads);
+
+    void (*reverse)(const void *words, size_t count, void *reversed);
+
+    /* Whether every key follows from its code in a stable sort. */
+    bool (*codes_keep_keys)(const wki_items *items, size_t first, size_t count);
+
+    /* Sets how often each of the values is among the codes, and gives the sum. */
+    size_t (*count_values)(const void *codes, size_t count, const uint64_t *values,
+                           size_t value_count, size_t *counts);
+
+    /* Packs the payloads whose code is the value, and gives their number. picked has room for all.
+     */
+    size_t (*pick_payloads)(const void *codes, const void *payloads, size_t count, uint64_t value,
+                            void *picked);
+
+    /* Appends each item to its bucket in an empty store, keeping their order. lines has
      * WKI_LINE_BYTES for each bucket. */
-    void (*distribute)(const void *keys, size_t count, wki_order order, const wki_bucket_map *map,
-                       const wki_store *store, void *lines);
+    void (*distribute)(const wki_items *items, size_t first, size_t count,
+                       const wki_bucket_map *map, const wki_store *store, void *lines);
 
     /* The buckets to which distribute would send up to WKI_BATCH_KEYS codes. */
     void (*classify)(const void *codes, size_t count, const wki_bucket_map *map, uint32_t *buckets);
 
-    /* Sorts fewer than 2^32 keys in place. */
-    void (*sort_keys)(void *keys, size_t count, wki_order order, wki_workbench bench);
+    /* Writes a block of a bucket as it is, and gives its range. */
+    wki_range (*store_block)(wki_key_block block, const wki_items *items, size_t first);
 
-    /* Writes the keys of count codes, all within range, in order. A piece of 0 codes ends the
-     * list. */
-    void (*sort_pieces)(const wki_key_block *pieces, size_t count, wki_range range, void *keys,
-                        wki_order order, wki_workbench bench);
+    /* Both sort from 1 to 2^31 items in the cache. A block of 0 codes ends the list. bounds holds
+     * all the codes, and may be loose. */
+    void (*sort)(const wki_items *items, size_t count, const wki_workbench *bench);
+    void (*sort_blocks)(const wki_key_block *blocks, size_t count, wki_range bounds,
+                        const wki_items *items, size_t first, const wki_workbench *bench);
+
+    /* Up to 16 vectors of words in place; only for 32 bits. */
+    void (*sort_few)(void *words, size_t count);
 
     /* keys may equal codes. */
     void (*decode)(const void *codes, size_t count, wki_order order, void *keys);
@@ -94,7 +127,12 @@ extern const wki_sort_kernels wki_sort_portable_32, wki_sort_portable_64;
 extern const wki_sort_kernels wki_sort_avx2_32, wki_sort_avx2_64;
 extern const wki_sort_kernels wki_sort_avx512_32, wki_sort_avx512_64;
 
-const wki_sort_kernels *wki_sort_kernels_for(wki_simd simd, size_t word_bytes);
+extern const wki_sort_kernels *const wki_sort_kernels_by_level[][2];
+
+static inline const wki_sort_kernels *wki_sort_kernels_for(wki_simd simd, size_t word_bytes)
+{
+    return wki_sort_kernels_by_level[simd][word_bytes == 8];
+}
 
 bool wki_processor_needs_store_hints(void);
 

@@ -3,19 +3,79 @@
 
 #define TARGET
 #define INLINE WKI_INLINE
-#define LANE_FLOOR 0
+#define NARROW_TABLE wki_sort_portable_32
+#define LANE_SPAN ((word)-1)
+#define LAST_IN_LANES ((word)-1)
 
 typedef word vec;
-enum { LANES = 1, WINDOW_VECTORS = 16, LANE_BITS = BITS };
+typedef bool lane_mask;
+enum { LANES = 1, WINDOW_VECTORS = 16, LANE_BITS = BITS, MASK_BITS = 1 };
 
-INLINE vec lower(vec a, vec b)
+INLINE vec to_lanes(vec v, word low)
 {
-    return a < b ? a : b;
+    (void)low;
+    return v;
 }
 
-INLINE vec upper(vec a, vec b)
+INLINE vec from_lanes(vec v, word low)
 {
-    return a < b ? b : a;
+    (void)low;
+    return v;
+}
+
+INLINE void order_rows(vec *a, vec *b)
+{
+    vec least = *a < *b ? *a : *b;
+    *b ^= *a ^ least;
+    *a = least;
+}
+
+INLINE vec order_lanes(vec v, int bit)
+{
+    (void)bit;
+    return v;
+}
+
+INLINE lane_mask first_lanes(ptrdiff_t count)
+{
+    return count > 0;
+}
+
+INLINE vec load_lanes(const word *from, lane_mask lanes)
+{
+    return lanes ? *from : 0;
+}
+
+INLINE void store_lanes(word *to, vec v, lane_mask lanes)
+{
+    if (lanes)
+        *to = v;
+}
+
+INLINE vec keep_lanes(vec v, lane_mask lanes, vec others)
+{
+    return lanes ? v : others;
+}
+
+INLINE unsigned at_most(vec v, vec limit)
+{
+    return v <= limit;
+}
+
+INLINE unsigned equal(vec a, vec b)
+{
+    return a == b;
+}
+
+INLINE vec tally_equal(vec tally, vec a, vec b)
+{
+    return tally + (a == b);
+}
+
+INLINE vec compress(vec v, unsigned bits)
+{
+    (void)bits;
+    return v;
 }
 
 INLINE vec partners(vec v, int mask)

@@ -51,9 +51,10 @@ static bool list_repeats(wki_repeats *r, const uint64_t *sample, size_t sample_c
 bool wki_find_repeats(wki_repeats *r, uint64_t *sample, size_t sample_count)
 {
     const wki_worker *first = &r->team->workers[0];
-    r->team->wide_kernels->sort_keys(
-        sample, sample_count, WKI_PLAIN_ORDER,
-        (wki_workbench){first->store.blocks, first->bench.counters, false});
+    wki_items samples = wki_keys_in_place(sample, sizeof *sample, WKI_PLAIN_ORDER);
+    r->team->wide_kernels->sort(
+        &samples, sample_count,
+        &(wki_workbench){first->store.blocks, first->bench.counters, false});
     size_t least = 2;
     while (!list_repeats(r, sample, sample_count, least))
         least++;
@@ -136,7 +137,7 @@ static void sift_stripe(void *argument, size_t index, int worker)
     const wki_repeats *r = argument;
     const wki_store *store = &r->team->workers[index].store;
     wki_stripe stripe = wki_stripe_of(r->count, r->stripes, (int)index);
-    const char *keys = r->keys + stripe.first * word_bytes_of(r);
+    const char *keys = r->given + stripe.first * word_bytes_of(r);
     table t = table_of(r, index);
     fill_table(r, t);
     store->chains->count = word_bytes_of(r) == 8 ? sift(t, keys, stripe.count, 8, store->blocks)

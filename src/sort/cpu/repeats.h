@@ -6,7 +6,8 @@
 
 typedef struct {
     const wki_team *team;
-    char *keys;
+    const char *given;
+    char *keys; /* where they are sorted; may be given */
     size_t count;
     wki_order order;
     int stripes;

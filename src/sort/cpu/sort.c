@@ -1,165 +1,233 @@
-/* The CPU sort: chooses a method for the job and lays out its memory.
+/* The CPU sort's entry: plans a call and lays out its memory.
  *
- * Keys of 32 or 64 bits go to words.c. Narrower ones are counted, unless they are too few to pay
- * for the table; then they are widened. Argsort and pairs go to stable.c. */
+ * Keys alone of one or two bytes are counted, unless they are too few to pay for the table. All
+ * else goes to radix.c as 32-bit or 64-bit words. */
 #include "core/placement/model.h"
 #include "sort/cpu/counting.h"
-#include "sort/cpu/stable.h"
-#include "sort/cpu/words.h"
-#include "sort/shapes.h"
-
-#include <string.h>
+#include "sort/cpu/plan.h"
+#include "sort/cpu/presorted.h"
+#include "sort/cpu/radix.h"
 
 /* A full bucket of 64-bit words is 2 MiB, the second-level cache of a large core. */
 const wki_cpu_limits wki_usual_cpu_limits = {
     .thread_keys = 16384,
-    .direct_keys = WKI_MOST_SERIAL_KEYS,
+    .direct_keys = WKI_MOST_SERIAL_ITEMS,
     .bucket_keys = 262144,
     .cached_bytes = WKI_MIB,
-    .position_bits = 0,
+    .narrow_positions = UINT32_MAX,
     .hints = WKI_HINT_AS_SUITS,
 };
 
-/* A job that needs no more than this works on the stack, so that a small sort allocates nothing. */
-enum { STACK_BYTES = 16384 };
+/* Short sorts work on the stack, so that they allocate nothing and lay nothing out. */
+enum { STACK_BYTES = 32768 };
 
-/* From so many keys on, a stable sort does not feel the look at whether they are in order. */
-enum { LEAST_SURVEYED_KEYS = 1024 };
-
-typedef enum { BY_WORDS, BY_WIDENING, BY_COUNTING, BY_PACKING } route;
-
-typedef struct {
-    route route;
-    wki_team team;
-    void *words;
-    wki_counting counting;
-    size_t bytes;
-} plan;
-
-static route route_for(const wki_sort_shape *shape)
+static wki_range all_codes(size_t key_bytes)
 {
-    size_t key_bytes = wki_type_bytes(shape->type);
-    if (wki_sort_is_stable(shape))
-        return BY_PACKING;
-    if (key_bytes >= 4)
-        return BY_WORDS;
-    return shape->count >> (8 * key_bytes + 1) ? BY_COUNTING : BY_WIDENING;
+    return (wki_range){0, ((uint64_t)1 << 8 * key_bytes) - 1};
 }
 
-static wki_counting plan_counting(wki_layout *layout, const wk_context *ctx,
-                                  const wki_sort_shape *shape, int threads)
+static size_t least_counted_keys(size_t key_bytes)
 {
-    size_t key_bytes = wki_type_bytes(shape->type);
-    wki_range range = {0, ((uint64_t)1 << 8 * key_bytes) - 1};
-    size_t table_bytes = wki_count_table_bytes(range);
-    /* A thread's table should be small beside its keys. */
-    size_t tables = wki_max(1, wki_min((size_t)threads, shape->count * key_bytes / table_bytes));
-    return (wki_counting){wki_sort_kernels_for(ctx->simd, 8),
-                          NULL,
-                          key_bytes,
-                          shape->count,
-                          wki_order_for(shape->type, shape->descending),
-                          range,
-                          (int)tables,
-                          wki_layout_take(layout, tables, table_bytes)};
+    return key_bytes == 1 ? 512 : 131072;
 }
 
-static plan make_plan(const wk_context *ctx, const wki_sort_shape *shape,
-                      const wki_cpu_limits *limits, void *scratch)
+/* All of the plan but its team, whose needs it gives. */
+WKI_INLINE wki_team_needs plan_items(wki_cpu_plan *p, const wki_sort_shape *shape,
+                                     const wki_cpu_limits *limits)
 {
-    wki_layout layout = {scratch, 0};
-    plan p = {.route = route_for(shape)};
-    int threads = shape->count > limits->direct_keys ? wki_threads(ctx) : 1;
-    if (p.route == BY_COUNTING) {
-        p.counting =
-            plan_counting(&layout, ctx, shape, wki_team_size(limits, threads, shape->count));
-    } else {
-        size_t word_bytes = p.route == BY_PACKING ? 8 : wki_max(wki_type_bytes(shape->type), 4);
-        if (p.route == BY_WIDENING || (p.route == BY_PACKING && shape->order_bytes != 8))
-            p.words = wki_layout_take(&layout, shape->count, word_bytes);
-        p.team = wki_team_lay_out(&layout, ctx->simd, word_bytes, limits, threads, shape->count,
-                                  wki_max(word_bytes, shape->value_size));
+    size_t key_bytes = wki_type_bytes(shape->type);
+    size_t longest = wki_longest_sort(shape);
+    p->shape = shape;
+    p->position_bytes = 0;
+    wki_set_keys(&p->items, NULL, NULL, key_bytes, wki_order_for(shape->type, shape->descending));
+    p->values_travel = p->may_lose_keys = false;
+    wki_team_needs needs = {.count = longest, .threads = 1, .word_bytes = wki_max(key_bytes, 4)};
+    if (!wki_sort_is_stable(shape)) {
+        needs.is_narrow = key_bytes < 4;
+        if (needs.is_narrow && longest >= least_counted_keys(key_bytes)) {
+            needs.count = least_counted_keys(key_bytes);
+            needs.least_bytes = wki_count_table_bytes(all_codes(key_bytes));
+        }
+        return needs;
     }
-    p.bytes = layout.bytes;
-    return p;
+    if (shape->key_bits) {
+        p->items.key_mask = ((uint64_t)1 << shape->key_bits) - 1;
+        p->items.order.flip &= p->items.key_mask;
+    }
+    size_t position_bytes = longest > limits->narrow_positions ? 8 : 4;
+    p->position_bytes = p->items.payload_bytes =
+        shape->order_bytes ? shape->order_bytes : position_bytes;
+    p->may_lose_keys = shape->key_bits || wki_type_is_float(shape->type);
+    /* While they fit the cache, gathering values costs less than widening their keys would. */
+    bool is_long =
+        longest > limits->bucket_keys && longest / limits->bucket_keys >= shape->segment_count;
+    p->values_travel =
+        shape->writes_keys && !shape->order_bytes &&
+        (shape->value_size == 4 || (shape->value_size == 8 && (key_bytes == 8 || is_long)));
+    needs.has_payloads = true;
+    if (position_bytes == 8 || (p->values_travel && shape->value_size == 8))
+        needs.word_bytes = 8;
+    bool may_gather_keys = shape->writes_keys && p->may_lose_keys;
+    if (may_gather_keys || !p->values_travel) {
+        needs.spare_bytes = wki_max(may_gather_keys ? key_bytes : 0, shape->value_size);
+        needs.position_bytes = shape->order_bytes ? 0 : position_bytes;
+    }
+    return needs;
 }
 
-static const char *sort_widened(const plan *p, const wki_sort_shape *shape, void *keys)
+static bool has_segments(const wki_sort_shape *shape)
 {
-    size_t key_bytes = wki_type_bytes(shape->type);
-    wki_order order = wki_order_for(shape->type, shape->descending);
-    uint32_t *codes = p->words;
-    p->team.kernels->widen(keys, key_bytes, shape->count, order, false, codes);
-    const char *method = wki_sort_words(&p->team, codes, shape->count, WKI_PLAIN_ORDER);
-    for (size_t i = 0, count = shape->count; i < count; i++)
-        wki_store_key(keys, key_bytes, i, wki_key_of_code(key_bytes, order, codes[i]));
-    return method;
+    return shape->row_length || shape->offset_bytes;
 }
 
-typedef struct {
-    int64_t *positions;
-    size_t count;
-    int stripes;
-} numbering;
-
-static void number_stripe(void *argument, size_t index, int worker)
+static bool is_serial(const wki_sort_shape *shape, const wki_cpu_limits *limits)
 {
-    (void)worker;
-    const numbering *n = argument;
-    wki_stripe stripe = wki_stripe_of(n->count, n->stripes, (int)index);
-    int64_t *positions = n->positions;
-    for (size_t i = stripe.first; i < stripe.first + stripe.count; i++)
-        positions[i] = (int64_t)i;
+    return shape->count <= (has_segments(shape) ? limits->thread_keys : limits->direct_keys);
 }
 
-/* A stable sort only ties codes that are neighbours, so keys in order are in its order too. */
-const char *wki_cpu_sort_if_monotone(const wk_context *ctx, const wki_sort_shape *shape,
-                                     const wki_sort_arrays *arrays)
+/* The gathers' spare memory is that of the sort before them. */
+static size_t spare_bytes_each(const wki_team_needs *needs)
 {
-    if (wki_type_bytes(shape->type) < 4 || shape->key_bits || shape->order_bytes == 4 ||
-        (shape->writes_keys && arrays->sorted_keys != arrays->keys) ||
-        arrays->sorted_values != arrays->values)
-        return NULL;
-    int threads = wki_team_size(&wki_usual_cpu_limits, wki_threads(ctx), shape->count);
-    const char *method = wki_sort_monotone_words(
-        wki_sort_kernels_for(ctx->simd, wki_type_bytes(shape->type)), threads, (void *)arrays->keys,
-        shape->count, wki_order_for(shape->type, shape->descending), !wki_sort_is_stable(shape));
-    if (method && shape->order_bytes)
-        wki_share_out(threads, (size_t)threads, number_stripe,
-                      &(numbering){arrays->order, shape->count, threads});
-    return method;
+    return wki_max(needs->word_bytes * wki_spare_words(needs->has_payloads, needs->is_narrow),
+                   needs->spare_bytes);
+}
+
+static bool fits_the_stack(const wki_sort_shape *shape, const wki_team_needs *needs,
+                           const wki_cpu_limits *limits)
+{
+    return is_serial(shape, limits) &&
+           needs->count <= wki_min(WKI_SHORT_SORT_KEYS, limits->direct_keys) &&
+           !needs->least_bytes &&
+           needs->count * (spare_bytes_each(needs) + needs->position_bytes) <= STACK_BYTES;
+}
+
+static wki_team lay_out(const wk_context *ctx, const wki_sort_shape *shape, wki_team_needs needs,
+                        const wki_cpu_limits *limits, wki_layout *layout)
+{
+    if (!is_serial(shape, limits))
+        needs.threads = wki_team_size(limits, wki_threads(ctx), shape->count);
+    /* Rows that one thread sorts fastest, or enough to keep all busy, are shared out. */
+    needs.each_alone =
+        needs.is_narrow || needs.count <= limits->direct_keys ||
+        (shape->row_length && shape->count / shape->row_length >= 4 * (size_t)needs.threads);
+    return wki_team_lay_out(layout, ctx->simd, limits, &needs);
+}
+
+const char *wki_sort_span(wki_cpu_plan *plan, size_t first, size_t count)
+{
+    if (plan->position_bytes)
+        return wki_sort_span_stably(plan, first, count);
+    const wki_team *team = &plan->team;
+    wki_items *items = &plan->items;
+    size_t key_bytes = items->key_bytes;
+    items->keys = (const char *)plan->arrays->keys + first * key_bytes;
+    items->sorted_keys = (char *)plan->arrays->sorted_keys + first * key_bytes;
+    if (key_bytes >= 4 || count < least_counted_keys(key_bytes))
+        return wki_sort_items(team, items, count);
+    /* A thread's table should be small beside its keys. */
+    wki_range range = all_codes(key_bytes);
+    size_t tables = wki_max(1, wki_min((size_t)wki_team_size(team->limits, team->size, count),
+                                       count * key_bytes / wki_count_table_bytes(range)));
+    wki_sort_by_counting((wki_counting){team->wide_kernels, items->keys, items->sorted_keys,
+                                        key_bytes, count, items->order, range, (int)tables,
+                                        (size_t *)team->workers[0].store.blocks});
+    return "counting";
 }
 
 size_t wki_cpu_sort_scratch_bytes_under(const wk_context *ctx, const wki_sort_shape *shape,
                                         const wki_cpu_limits *limits)
 {
-    size_t bytes = make_plan(ctx, shape, limits, NULL).bytes;
-    return bytes > STACK_BYTES ? bytes : 0;
+    wki_cpu_plan plan;
+    wki_team_needs needs = plan_items(&plan, shape, limits);
+    wki_layout layout = {NULL, 0};
+    if (!fits_the_stack(shape, &needs, limits))
+        lay_out(ctx, shape, needs, limits, &layout);
+    return layout.bytes;
 }
 
-const char *wki_cpu_sort_under(const wk_context *ctx, const wki_sort_shape *shape,
-                               const wki_sort_arrays *arrays, const wki_cpu_limits *limits,
-                               void *scratch)
+static wk_status run_plan(wk_context *ctx, wki_cpu_plan *plan, const char **method)
 {
-    _Alignas(WKI_SCRATCH_ALIGNMENT) char stack[STACK_BYTES];
-    plan p = make_plan(ctx, shape, limits, scratch ? scratch : stack);
-    if (p.route == BY_PACKING) {
-        const char *method = shape->count >= LEAST_SURVEYED_KEYS
-                                 ? wki_cpu_sort_if_monotone(ctx, shape, arrays)
-                                 : NULL;
-        return method ? method
-                      : wki_sort_stably(&p.team, shape, arrays,
-                                        shape->order_bytes == 8 ? arrays->order : p.words);
+    const wki_sort_shape *shape = plan->shape;
+    if (has_segments(shape)) {
+        *method = "segments shared among threads";
+        return wki_sort_each_segment(ctx, plan);
     }
-    void *keys = arrays->sorted_keys;
-    if (keys != arrays->keys)
-        memcpy(keys, arrays->keys, shape->count * wki_type_bytes(shape->type));
-    if (p.route == BY_WORDS)
-        return wki_sort_words(&p.team, keys, shape->count,
-                              wki_order_for(shape->type, shape->descending));
-    if (p.route == BY_WIDENING)
-        return sort_widened(&p, shape, keys);
-    p.counting.keys = keys;
-    wki_sort_by_counting(p.counting);
-    return "counting";
+    size_t count =
+        shape->has_live_count ? wki_min(*plan->arrays->live_count, shape->count) : shape->count;
+    *method = count ? wki_sort_span(plan, 0, count) : "already in order";
+    return WK_OK;
+}
+
+static __attribute__((noinline)) wk_status run_on_stack(wk_context *ctx, wki_cpu_plan *plan,
+                                                        const wki_team_needs *needs,
+                                                        const wki_cpu_limits *limits,
+                                                        const char **method)
+{
+    _Alignas(64) char stack[STACK_BYTES];
+    wki_worker worker;
+    worker.bench = (wki_workbench){stack, NULL, false};
+    worker.store.blocks = stack;
+    worker.positions = stack + STACK_BYTES - needs->count * needs->position_bytes;
+    wki_set_up_team(&plan->team, ctx->simd, limits, needs);
+    plan->team.workers = &worker;
+    wk_status st = run_plan(ctx, plan, method);
+    plan->team.workers = NULL;
+    return st;
+}
+
+wk_status wki_cpu_sort_under(wk_context *ctx, const wki_sort_shape *shape,
+                             const wki_sort_arrays *arrays, const wki_cpu_limits *limits,
+                             void *scratch, const char **method)
+{
+    wki_cpu_plan plan;
+    wki_team_needs needs = plan_items(&plan, shape, limits);
+    plan.arrays = arrays;
+    if (fits_the_stack(shape, &needs, limits))
+        return run_on_stack(ctx, &plan, &needs, limits, method);
+    plan.team = lay_out(ctx, shape, needs, limits, &(wki_layout){scratch, 0});
+    return run_plan(ctx, &plan, method);
+}
+
+const char *wki_cpu_sort_if_short(wk_context *ctx, const wki_sort_shape *shape,
+                                  const wki_sort_arrays *arrays)
+{
+    wki_cpu_plan plan;
+    wki_team_needs needs = plan_items(&plan, shape, &wki_usual_cpu_limits);
+    plan.arrays = arrays;
+    const char *method = NULL;
+    if (fits_the_stack(shape, &needs, &wki_usual_cpu_limits))
+        run_on_stack(ctx, &plan, &needs, &wki_usual_cpu_limits, &method);
+    return method;
+}
+
+size_t wki_cpu_sort_scratch_bytes(const wk_context *ctx, const wki_sort_shape *shape)
+{
+    return wki_cpu_sort_scratch_bytes_under(ctx, shape, &wki_usual_cpu_limits);
+}
+
+wk_status wki_cpu_sort(wk_context *ctx, const wki_sort_shape *shape, const wki_sort_arrays *arrays,
+                       void *scratch, const char **method)
+{
+    return wki_cpu_sort_under(ctx, shape, arrays, &wki_usual_cpu_limits, scratch, method);
+}
+
+/* Without scratch memory nothing can be gathered. */
+const char *wki_cpu_sort_if_monotone(const wk_context *ctx, const wki_sort_shape *shape,
+                                     const wki_sort_arrays *arrays)
+{
+    wki_cpu_plan plan;
+    wki_team_needs needs = plan_items(&plan, shape, &wki_usual_cpu_limits);
+    wki_items items = plan.items;
+    items.keys = arrays->keys;
+    items.sorted_keys = arrays->sorted_keys;
+    items.sorted_payloads = arrays->order;
+    wki_team team = {.kernels = wki_sort_kernels_for(ctx->simd, needs.word_bytes)};
+    int threads = wki_team_size(&wki_usual_cpu_limits, wki_threads(ctx), shape->count);
+    if (!needs.spare_bytes && !shape->value_size)
+        return wki_sort_if_presorted(&team, threads, &items, shape->count, NULL, 0);
+    bool moves_nothing = !shape->order_bytes && arrays->sorted_keys == arrays->keys &&
+                         arrays->sorted_values == arrays->values;
+    return moves_nothing && wki_is_in_order(&team, threads, &items, shape->count)
+               ? "already in order"
+               : NULL;
 }

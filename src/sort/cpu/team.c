@@ -2,7 +2,6 @@
 
 #include <omp.h>
 
-enum { MAX_BLOCK_BYTES = 4096 };
 _Static_assert(WKI_SAMPLES_PER_BUCKET * sizeof(uint64_t) <= WKI_LINE_BYTES,
                "the sample takes the place of the lines");
 
@@ -22,7 +21,7 @@ int wki_bucket_bits_for(size_t count)
 /* Long blocks are quicker to read back, but each bucket leaves one partly empty. */
 static size_t block_bytes_for(size_t stripe_bytes, size_t buckets)
 {
-    size_t bytes = MAX_BLOCK_BYTES;
+    size_t bytes = WKI_MAX_BLOCK_BYTES;
     while (bytes > WKI_LINE_BYTES && bytes * buckets > stripe_bytes / 8)
         bytes /= 2;
     return bytes;
@@ -40,78 +39,78 @@ static wki_workbench take_workbench(wki_layout *layout, const wki_team *team, si
     return bench;
 }
 
-static void lay_out_direct(wki_layout *layout, wki_team *team, size_t count, size_t item_bytes)
+static void lay_out(wki_layout *layout, wki_team *team, const wki_team_needs *needs)
 {
-    wki_workbench bench = take_workbench(layout, team, count, count * item_bytes);
-    if (team->workers)
-        team->workers[0] = (wki_worker){.store.blocks = bench.spare, .bench = bench};
-}
-
-static void lay_out_workers(wki_layout *layout, wki_team *team, size_t count, size_t item_bytes)
-{
-    size_t word_bytes = team->kernels->word_bytes;
-    size_t stripe_bytes = team->stripe_keys * word_bytes;
-    size_t buckets = wki_max((size_t)1 << wki_bucket_bits_for(count),
-                             (size_t)1 << team->limits->least_bucket_bits);
-    size_t block_bytes = block_bytes_for(stripe_bytes, buckets);
-    size_t block_count = buckets + stripe_bytes / block_bytes;
-    size_t bucket_keys = wki_min(count, team->limits->bucket_keys);
-    size_t piece_count = bucket_keys * word_bytes / block_bytes + (size_t)team->size + 1;
-    size_t sample_count = buckets * WKI_SAMPLES_PER_BUCKET;
-    size_t spare_bytes = wki_max(bucket_keys * word_bytes, buckets * WKI_LINE_BYTES);
-
-    team->store_blocks = block_count;
-    team->store_bytes = wki_max(block_count * block_bytes,
-                                wki_round_up(team->stripe_keys * item_bytes, WKI_LINE_BYTES));
-    char *blocks = wki_layout_take(layout, (size_t)team->size, team->store_bytes);
-    for (int i = 0; i < team->size; i++) {
+    size_t count = needs->count;
+    size_t size = (size_t)team->size;
+    size_t stripe_keys = team->stripe_keys = needs->each_alone ? count : wki_divide_up(count, size);
+    size_t stripe_bytes = stripe_keys * team->item_bytes;
+    size_t cached_keys = needs->is_narrow ? count : wki_min(count, team->bucket_keys);
+    size_t spare_bytes =
+        cached_keys * needs->word_bytes * wki_spare_words(needs->has_payloads, needs->is_narrow);
+    size_t buckets = 0;
+    size_t block_bytes = WKI_LINE_BYTES;
+    bool is_long =
+        count > (size == 1 || needs->each_alone ? team->bucket_keys : team->limits->direct_keys);
+    if ((is_long && !needs->is_narrow) || team->limits->least_bucket_bits) {
+        buckets = (size_t)1 << wki_max((size_t)wki_bucket_bits_for(count),
+                                       (size_t)team->limits->least_bucket_bits);
+        block_bytes = block_bytes_for(stripe_bytes, buckets);
+    }
+    team->store_blocks = buckets ? buckets + stripe_bytes / block_bytes : 0;
+    team->store_bytes =
+        wki_round_up(wki_max(wki_max(team->store_blocks * block_bytes, needs->least_bytes),
+                             stripe_keys * needs->spare_bytes),
+                     WKI_LINE_BYTES);
+    team->workers = wki_layout_take(layout, size, sizeof(wki_worker));
+    char *blocks = wki_layout_take(layout, size, team->store_bytes);
+    char *positions = wki_layout_take(layout, size * stripe_keys, needs->position_bytes);
+    for (size_t i = 0; i < size; i++) {
         wki_worker worker = {.store.block_bytes = block_bytes};
-        worker.store.next_block = wki_layout_take(layout, block_count, sizeof(uint32_t));
-        worker.store.chains = wki_layout_take(layout, buckets, sizeof(wki_chain));
         worker.bench =
-            take_workbench(layout, team, wki_max(bucket_keys, sample_count), spare_bytes);
-        worker.repeats =
-            wki_layout_take(layout, buckets * WKI_REPEATS_PER_BUCKET, sizeof(wki_repeat));
-        worker.store.hint_stores = worker.bench.hint_stores;
-        worker.pieces = wki_layout_take(layout, piece_count, sizeof(wki_key_block));
-        worker.ranks = wki_layout_take(layout, WKI_CELLS + 1, sizeof(uint32_t));
+            take_workbench(layout, team, wki_max(cached_keys, buckets * WKI_SAMPLES_PER_BUCKET),
+                           wki_max(spare_bytes, buckets * WKI_LINE_BYTES));
+        if (buckets) {
+            worker.store.next_block = wki_layout_take(layout, team->store_blocks, sizeof(uint32_t));
+            worker.store.chains = wki_layout_take(layout, buckets, sizeof(wki_chain));
+            worker.store.hint_stores = worker.bench.hint_stores;
+            worker.repeats =
+                wki_layout_take(layout, buckets * WKI_REPEATS_PER_BUCKET, sizeof(wki_repeat));
+            worker.pieces =
+                wki_layout_take(layout, cached_keys * team->item_bytes / block_bytes + size + 1,
+                                sizeof(wki_key_block));
+            worker.ranks = wki_layout_take(layout, WKI_CELLS + 1, sizeof(uint16_t));
+        }
         if (team->workers) {
-            worker.store.blocks = blocks + (size_t)i * team->store_bytes;
+            worker.store.blocks = blocks + i * team->store_bytes;
+            worker.positions = positions + i * stripe_keys * needs->position_bytes;
             team->workers[i] = worker;
         }
     }
 }
 
-static void lay_out(wki_layout *layout, wki_team *team, size_t count, size_t item_bytes)
-{
-    team->stripe_keys = wki_divide_up(count, (size_t)team->size);
-    team->workers = wki_layout_take(layout, (size_t)team->size, sizeof(wki_worker));
-    if (count <= team->limits->direct_keys)
-        lay_out_direct(layout, team, count, item_bytes);
-    else
-        lay_out_workers(layout, team, count, item_bytes);
-}
-
-static bool within_bound(wki_team team, size_t count, size_t item_bytes)
+static bool within_bound(wki_team team, const wki_team_needs *needs)
 {
     wki_layout measured = {NULL, 0};
-    lay_out(&measured, &team, count, item_bytes);
-    return measured.bytes <= count * item_bytes + count * item_bytes / 10 + 63 * WKI_MIB;
+    lay_out(&measured, &team, needs);
+    size_t items = needs->count * (needs->each_alone && !needs->is_narrow ? (size_t)team.size : 1);
+    size_t bytes = items * (wki_max(team.item_bytes, needs->spare_bytes) + needs->position_bytes);
+    return measured.bytes <=
+           (needs->is_narrow ? 0 : bytes + bytes / (needs->has_payloads ? 2 : 10)) + 63 * WKI_MIB;
 }
 
-wki_team wki_team_lay_out(wki_layout *layout, wki_simd simd, size_t word_bytes,
-                          const wki_cpu_limits *limits, int threads, size_t count,
-                          size_t item_bytes)
+wki_team wki_team_lay_out(wki_layout *layout, wki_simd simd, const wki_cpu_limits *limits,
+                          const wki_team_needs *needs)
 {
-    wki_team team = {.kernels = wki_sort_kernels_for(simd, word_bytes),
-                     .wide_kernels = wki_sort_kernels_for(simd, 8),
-                     .limits = limits,
-                     .size = 1};
-    if (count > limits->direct_keys)
-        team.size = wki_team_size(limits, threads, count);
-    while (team.size > 1 && !within_bound(team, count, item_bytes))
+    wki_team team = {0};
+    wki_set_up_team(&team, simd, limits, needs);
+    /* With 16 keys in a vector, one thread's quicksort keeps ahead of buckets into the last cache.
+     */
+    if (needs->threads == 1 && team.kernels->lanes == 16 && !needs->has_payloads)
+        team.bucket_keys *= 8;
+    while (team.size > 1 && !within_bound(team, needs))
         team.size -= 1 + team.size / 16;
-    lay_out(layout, &team, count, item_bytes);
+    lay_out(layout, &team, needs);
     return team;
 }
 

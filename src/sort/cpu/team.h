@@ -23,8 +23,9 @@ typedef struct {
     wki_store store;
     wki_workbench bench; /* its spare words also hold the sample, and then the lines */
     wki_key_block *pieces;
-    uint32_t *ranks;
+    uint16_t *ranks;
     wki_repeat *repeats;
+    void *positions;
 } wki_worker;
 
 typedef struct {
@@ -33,6 +34,8 @@ typedef struct {
     const wki_cpu_limits *limits;
     int size;
     wki_worker *workers; /* NULL while the memory is only being measured */
+    size_t item_bytes;   /* a word, or two with a payload */
+    size_t bucket_keys;  /* the most that a worker sorts in the cache */
     size_t stripe_keys;  /* the most that one worker can take */
     size_t store_bytes;  /* of each worker's blocks, which follow one another */
     size_t store_blocks; /* the most that a worker's chains can have */
@@ -41,11 +44,41 @@ typedef struct {
 /* The threads worth starting for count keys. */
 int wki_team_size(const wki_cpu_limits *limits, int threads, size_t count);
 
-/* A team for count words, whose blocks have room for at least item_bytes a word. It is smaller than
- * threads where there are few keys, or where its memory would pass the bound of warpkit/sort.h. */
-wki_team wki_team_lay_out(wki_layout *layout, wki_simd simd, size_t word_bytes,
-                          const wki_cpu_limits *limits, int threads, size_t count,
-                          size_t item_bytes);
+typedef struct {
+    size_t count; /* the most items of one sort */
+    int threads;
+    bool each_alone; /* every worker must be able to sort that many by itself */
+    size_t word_bytes;
+    bool has_payloads;
+    bool is_narrow;        /* keys alone, narrower than a word: never more than the cache takes */
+    size_t spare_bytes;    /* the blocks have at least so many for each item, */
+    size_t least_bytes;    /* and so many for each worker */
+    size_t position_bytes; /* for each item; the workers' positions follow one another */
+} wki_team_needs;
+
+/* All but its memory. */
+static inline void wki_set_up_team(wki_team *team, wki_simd simd, const wki_cpu_limits *limits,
+                                   const wki_team_needs *needs)
+{
+    team->kernels = wki_sort_kernels_for(simd, needs->word_bytes);
+    team->wide_kernels = wki_sort_kernels_for(simd, 8);
+    team->limits = limits;
+    team->size = needs->threads;
+    team->item_bytes = needs->word_bytes << needs->has_payloads;
+    team->bucket_keys = wki_max(limits->bucket_keys >> needs->has_payloads, limits->direct_keys);
+    team->stripe_keys = needs->count;
+    team->store_bytes = team->store_blocks = 0;
+}
+
+/* The team is smaller than threads where its memory would pass the bound of warpkit/sort.h. */
+wki_team wki_team_lay_out(wki_layout *layout, wki_simd simd, const wki_cpu_limits *limits,
+                          const wki_team_needs *needs);
+
+/* The most items that the team sorts in the cache, without buckets. */
+static inline size_t wki_direct_keys(const wki_team *team)
+{
+    return team->size == 1 ? team->bucket_keys : team->limits->direct_keys;
+}
 
 static inline wki_team wki_team_of_one(const wki_team *team, int worker)
 {

@@ -5,15 +5,25 @@
  *   TABLE            the name of the wki_sort_kernels to define
  *   vec, LANES       a vector of words that takes + and -, and their number
  *   WINDOW_VECTORS   the size of the usual sorting network
- *   LANE_BITS, LANE_FLOOR
- *                    lower and upper order the 2^LANE_BITS words from LANE_FLOOR up
- *   lower, upper     the lesser and the greater word in each lane
+ *   NARROW_TABLE     the same level's kernels for 32 bits
+ *   to_lanes(v, low), from_lanes(v, low), LANE_SPAN, LANE_BITS, LAST_IN_LANES
+ *                    the words from low to low + LANE_SPAN, which are 2^LANE_BITS or more, in a
+ * form that the lanes can compare; and a word in that form that none exceeds order_rows(a, b)
+ * leaves in a the lesser word of each lane, and in b the greater order_lanes(v, bit) the same for
+ * each lane i without that bit, and lane i ^ bit lane_mask, first_lanes(n), load_lanes,
+ * store_lanes, keep_lanes the first n lanes, for any small n; no other lane's memory is touched
+ *   at_most(v, limit), MASK_BITS
+ *                    so many bits for each lane whose word is at most the limit
+ *   equal(a, b)      the same for each lane in which they agree
+ *   tally_equal(t, a, b) adds 1 to those lanes of t
+ *   compress(v, bits) moves the lanes of such bits to the front, in their order
  *   partners(v, m)   lane i takes lane i ^ m; m is 2^k or 2^k - 1
  *   pick(a, b, bit)  lane i comes from b if i & bit, else from a
  *   zip(a, b, out)   a0 b0 a1 b1 ... as two vectors
  *   stream(to, v), end_streaming()
  *                    an aligned store that passes the caches, and the fence after such stores */
 #include "sort/cpu/kernels.h"
+#include "sort/shapes.h"
 
 #include <string.h>
 
@@ -21,20 +31,52 @@
 #define JOIN(a, b) JOIN_NOW(a, b)
 #define FOR_WORD(name) JOIN(name, BITS)
 
+/* clang-format off */
 #include "sort/cpu/template_codes.h"
+#include "sort/cpu/template_items.h"
 #include "sort/cpu/template_network.h"
-
+#include "sort/cpu/template_quicksort.h"
 #include "sort/cpu/template_bins.h"
+#include "sort/cpu/template_pairs.h"
+#include "sort/cpu/template_short_pairs.h"
 #include "sort/cpu/template_distribute.h"
+/* clang-format on */
+
+TARGET static void sort(const wki_items *items, size_t count, const wki_workbench *bench)
+{
+    if (items->payload_bytes)
+        sort_pairs(items, count, bench);
+    else
+        sort_keys(items, count, bench);
+}
+
+TARGET static void sort_blocks(const wki_key_block *blocks, size_t count, wki_range bounds,
+                               const wki_items *items, size_t first, const wki_workbench *bench)
+{
+    if (items->payload_bytes)
+        sort_pair_blocks(blocks, count, items, first, bench);
+    else
+        sort_key_blocks(blocks, count, bounds, (word *)items->sorted_keys + first, &items->order,
+                        *bench);
+}
 
 const wki_sort_kernels TABLE = {
     .word_bytes = sizeof(word),
-    .survey = survey,
+    .lanes = LANES,
+    .count_steps = count_steps,
     .range_of = range_of,
+    .load = load_items,
+    .store = store_items,
+    .reverse = reverse,
+    .codes_keep_keys = codes_keep_keys,
+    .count_values = count_values,
+    .pick_payloads = pick_payloads,
     .distribute = distribute,
     .classify = classify,
-    .sort_keys = sort_keys,
-    .sort_pieces = sort_pieces,
+    .store_block = store_block,
+    .sort = sort,
+    .sort_blocks = sort_blocks,
+    .sort_few = sort_few,
     .decode = decode,
     .widen = widen,
 };

@@ -1,15 +1,21 @@
-/* Part of template.h: the sort of codes that fit the cache.
+/* Part of template.h: keys alone that fit the cache, by MSD radix sort where that beats quicksort:
+ * when they are evenly spread, and a vector holds few of them.
  *
  * One counted pass spreads the codes over bins of a few each. A sorting network then slides along
  * them: it sorts a full window, whatever bins that cuts, and moves on to the start of the first bin
  * that it did not hold whole. So it needs no padding and no branch on a bin's size. A bin larger
- * than the window is sorted in the same way, within its own range. */
+ * than the window is sorted anew, within its own range. */
 
 enum {
     WINDOW_KEYS = WINDOW_VECTORS * LANES,
     /* Bins hold between half of this and all of it, on average. */
     BIN_KEYS = WINDOW_KEYS / 4,
     FIRST_CACHE_BYTES = 32768,
+    /* From here on bins beat quicksort, on a Xeon and on an EPYC; with 16 lanes, never. */
+    LEAST_BINNED_KEYS = LANES == 16  ? INT32_MAX
+                        : LANES == 8 ? 2048
+                        : LANES == 4 ? 768
+                                     : 64,
 };
 
 typedef struct {
@@ -19,8 +25,8 @@ typedef struct {
     uint32_t *edges; /* count + 1 of them; bin b lies between edges b and b + 1 */
 } bins;
 
-TARGET static void sort_codes(const wki_key_block *pieces, size_t count, wki_range range, word *to,
-                              wki_workbench bench);
+TARGET static void sort_by_bins(const wki_key_block *pieces, size_t count, wki_range range,
+                                word *to, wki_workbench bench);
 
 INLINE size_t bin_of(bins b, word code)
 {
@@ -82,7 +88,8 @@ INLINE void scatter(wki_key_block piece, bins b, word *spare, bool hint)
     }
 }
 
-INLINE void fill_bins(const wki_key_block *pieces, bins b, wki_workbench bench)
+/* Leaves the start of bin b in edge b + 1, for the scatter to move to its end. Gives the total. */
+INLINE uint32_t scan_bins(bins b)
 {
     uint32_t *next = b.edges + 1;
     uint32_t total = 0;
@@ -91,7 +98,12 @@ INLINE void fill_bins(const wki_key_block *pieces, bins b, wki_workbench bench)
         next[bin] = total;
         total += size;
     }
-    bool hint = bench.hint_stores && total * sizeof(word) > FIRST_CACHE_BYTES;
+    return total;
+}
+
+INLINE void fill_bins(const wki_key_block *pieces, bins b, wki_workbench bench)
+{
+    bool hint = scan_bins(b) * sizeof(word) > FIRST_CACHE_BYTES && bench.hint_stores;
     for (; pieces->count; pieces++) {
         if (hint)
             scatter(*pieces, b, bench.spare, true);
@@ -120,24 +132,38 @@ INLINE void write_counted(bins b, word *to, size_t count)
     }
 }
 
-TARGET static void sort_in_place(word *codes, size_t count, wki_workbench bench)
+/* Whether 32 of the codes fall in many of up to 64 equal parts of their range. Evenly spread ones
+ * fall in 20 to 25. */
+INLINE bool is_evenly_spread(const word *codes, size_t count, wki_range range)
 {
-    wki_key_summary found = survey_as(codes, count, WKI_PLAIN_ORDER);
-    if (!found.falls)
-        return;
-    if (count <= LEAF_KEYS && lanes_can_compare((word)(found.range.high - found.range.low))) {
-        sort_leaf(codes, codes, count, bias_for((word)found.range.low));
-        return;
+    int shift = wki_shift_to_fit(range.high - range.low, 6);
+    uint64_t parts = 0;
+    for (size_t i = 0; i < 32; i++)
+        parts |= (uint64_t)1 << ((word)(codes[i * count / 32] - (word)range.low) >> shift);
+    return __builtin_popcountll(parts) >= 15;
+}
+
+/* Codes in place, with a spare word for each. */
+TARGET static void sort_codes(word *codes, size_t count, const wki_order *order,
+                              wki_workbench bench)
+{
+    wki_range range = {0, WORD_MAX};
+    if (count >= LEAST_BINNED_KEYS && bench.counters) {
+        range = range_of(codes, count);
+        if (is_evenly_spread(codes, count, range)) {
+            sort_by_bins((wki_key_block[]){{codes, count}, {NULL, 0}}, count, range, codes, bench);
+            decode(codes, count, *order, codes);
+            return;
+        }
     }
-    wki_key_block whole[] = {{codes, count}, {NULL, 0}};
-    sort_codes(whole, count, found.range, codes, bench);
+    quicksort_keys(codes, bench.spare, count, range, order);
 }
 
 /* Sorts the bins from first up to end, whose codes the lanes can compare, from spare into to. */
 TARGET static void slide_window(bins b, size_t first, size_t end, wki_workbench bench, word *to)
 {
     word *spare = bench.spare;
-    word bias = bias_for(b.low + ((word)first << b.shift));
+    word low = b.low + ((word)first << b.shift);
     size_t at = b.edges[first];
     size_t stop = b.edges[end];
     while (stop - at > WINDOW_KEYS) {
@@ -145,27 +171,27 @@ TARGET static void slide_window(bins b, size_t first, size_t end, wki_workbench 
         if (b.edges[cut] > at) {
             for (size_t k = 0; k < WINDOW_KEYS; k += CACHE_LINE_KEYS)
                 __builtin_prefetch(to + wki_min(at + AHEAD_KEYS + k, stop), 1);
-            run_network(spare + at, to + at, __builtin_ctz(WINDOW_VECTORS), bias);
+            run_network(spare + at, to + at, __builtin_ctz(WINDOW_VECTORS), low);
             at = b.edges[cut];
             continue;
         }
         size_t size = b.edges[cut + 1] - at;
         if (size <= LEAF_KEYS) {
-            sort_leaf(spare + at, to + at, size, bias);
+            sort_leaf(spare + at, to + at, size, low, NULL, NULL);
         } else {
             memcpy(to + at, spare + at, size * sizeof(word));
-            sort_in_place(to + at, size,
-                          (wki_workbench){spare + at, b.edges + b.count + 1, bench.hint_stores});
+            sort_codes(to + at, size, &WKI_PLAIN_ORDER,
+                       (wki_workbench){spare + at, b.edges + b.count + 1, bench.hint_stores});
         }
         at += size;
     }
     if (at < stop)
-        sort_leaf(spare + at, to + at, stop - at, bias);
+        sort_leaf(spare + at, to + at, stop - at, low, NULL, NULL);
 }
 
 /* to may be the only piece. */
-TARGET static void sort_codes(const wki_key_block *pieces, size_t count, wki_range range, word *to,
-                              wki_workbench bench)
+TARGET static void sort_by_bins(const wki_key_block *pieces, size_t count, wki_range range,
+                                word *to, wki_workbench bench)
 {
     bins b = plan_bins(count, range, bench.counters);
     count_bins(pieces, b);
@@ -179,17 +205,44 @@ TARGET static void sort_codes(const wki_key_block *pieces, size_t count, wki_ran
         slide_window(b, first, wki_min(first + together, b.count), bench, to);
 }
 
-TARGET static void sort_pieces(const wki_key_block *pieces, size_t count, wki_range range,
-                               void *keys, wki_order order, wki_workbench bench)
+/* The processor cannot guess where the next block lies. */
+INLINE void prefetch_block(wki_key_block block, size_t item_bytes)
 {
-    sort_codes(pieces, count, range, keys, bench);
-    decode(keys, count, order, keys);
+    for (size_t at = 0; at < block.count * item_bytes; at += 64)
+        __builtin_prefetch((const char *)block.codes + at, 0, 2);
 }
 
-TARGET static void sort_keys(void *keys, size_t count, wki_order order, wki_workbench bench)
+TARGET static void sort_key_blocks(const wki_key_block *blocks, size_t count, wki_range bounds,
+                                   word *keys, const wki_order *order, wki_workbench bench)
 {
-    if (order.flip)
-        widen(keys, sizeof(word), count, order, false, keys);
-    sort_in_place(keys, count, bench);
-    decode(keys, count, order, keys);
+    /* The bounds spare a pass, where the first block shows that they are not loose. */
+    if (count >= LEAST_BINNED_KEYS && is_evenly_spread(blocks->codes, blocks->count, bounds)) {
+        sort_by_bins(blocks, count, bounds, keys, bench);
+        decode(keys, count, *order, keys);
+        return;
+    }
+    for (word *to = keys; blocks->count; to += blocks++->count) {
+        prefetch_block(blocks[1], sizeof(word));
+        copy_words(to, blocks->codes, blocks->count);
+    }
+    sort_codes(keys, count, order, bench);
+}
+
+TARGET static void sort_keys(const wki_items *items, size_t count, const wki_workbench *bench)
+{
+    const wki_order *order = &items->order;
+    word *keys = (word *)items->sorted_keys;
+    if (items->key_bytes < sizeof(word)) {
+        word *codes = (word *)bench->spare + count;
+        load_items(items, 0, count, codes, NULL);
+        sort_codes(codes, count, &WKI_PLAIN_ORDER, *bench);
+        store_items(items, 0, count, codes, NULL);
+    } else if (count <= LEAF_KEYS && LANE_SPAN == WORD_MAX && !order->mirror) {
+        order = order->flip ? order : NULL;
+        sort_leaf((const word *)items->keys, keys, count, 0, order, order);
+    } else {
+        if (order->flip || items->keys != items->sorted_keys)
+            load_items(items, 0, count, keys, NULL);
+        sort_codes(keys, count, order, *bench);
+    }
 }

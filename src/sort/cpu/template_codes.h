@@ -1,4 +1,4 @@
-/* Part of template.h: plain loops between keys and codes, for the compiler to vectorise. */
+/* Part of template.h: between keys and codes, and the range and order of codes. */
 
 #define WORD_MAX ((word)-1)
 
@@ -7,6 +7,8 @@ enum {
     AHEAD_KEYS = 32 * CACHE_LINE_KEYS, /* how far a prefetch runs ahead of a stream */
     HINT_KEYS = 16,                    /* and ahead of a scattered store */
 };
+
+static const word lane_number[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
 INLINE vec load(const word *from)
 {
@@ -36,57 +38,87 @@ INLINE word encode_one(wki_order order, word key)
     return order.infinity ? FOR_WORD(wki_encode)(order, key) : key ^ (word)order.flip;
 }
 
-INLINE wki_key_summary survey_as(const word *keys, size_t count, wki_order order)
+/* wki_encode and wki_decode for a vector, in an order that mirrors nothing. */
+INLINE vec flip_if_negative(const wki_order *order, vec v)
 {
-    word low = encode_one(order, keys[0]);
-    word high = low;
-    word rises = 0;
-    word falls = 0;
-    for (size_t i = 1; i < count; i++) {
-        word before = encode_one(order, keys[i - 1]);
-        word code = encode_one(order, keys[i]);
-        low = code < low ? code : low;
-        high = code > high ? code : high;
-        rises |= code > before ? WORD_MAX : 0;
-        falls |= code < before ? WORD_MAX : 0;
+    return v ^ (-(v >> (BITS - 1)) & (word)order->flip_if_negative);
+}
+
+INLINE vec encode_vector(const wki_order *order, vec v)
+{
+    return (flip_if_negative(order, v) ^ (word)order->flip) - (word)order->wrap;
+}
+
+INLINE vec decode_vector(const wki_order *order, vec v)
+{
+    return flip_if_negative(order, (v + (word)order->wrap) ^ (word)order->flip);
+}
+
+INLINE unsigned count_lanes(unsigned bits)
+{
+    return LANES == 1 ? bits : (unsigned)__builtin_popcount(bits) / MASK_BITS;
+}
+
+INLINE unsigned bits_of_first(size_t lanes)
+{
+    return (1U << lanes * MASK_BITS) - 1;
+}
+
+TARGET static wki_steps count_steps(const void *codes, size_t count)
+{
+    const word *from = codes;
+    wki_steps steps = {0, 0};
+    size_t i = 0;
+    for (; i + LANES < count; i += LANES) {
+        steps.rises += LANES - count_lanes(at_most(load(from + i + 1), load(from + i)));
+        steps.falls += LANES - count_lanes(at_most(load(from + i), load(from + i + 1)));
     }
-    return (wki_key_summary){{low, high}, rises != 0, falls != 0};
+    lane_mask rest = first_lanes((ptrdiff_t)(count - 1 - i));
+    vec before = load_lanes(from + i, rest);
+    vec after = load_lanes(from + i + 1, rest);
+    steps.rises += LANES - count_lanes(at_most(after, before));
+    steps.falls += LANES - count_lanes(at_most(before, after));
+    return steps;
 }
 
-TARGET static wki_key_summary survey(const void *keys, size_t count, wki_order order)
+INLINE void widen_range(word *lows, word *highs, const word *codes)
 {
-    if (order.infinity)
-        return survey_as(keys, count, order);
-    return survey_as(keys, count, as_integer(order));
+#pragma omp simd
+    for (size_t k = 0; k < LANES; k++) {
+        lows[k] = codes[k] < lows[k] ? codes[k] : lows[k];
+        highs[k] = codes[k] > highs[k] ? codes[k] : highs[k];
+    }
 }
 
-/* Several vectors at a time, since a minimum of 64-bit words may take many cycles. */
+/* Two vectors at a time, since a minimum of 64-bit words may take many cycles. */
 TARGET static wki_range range_of(const void *codes, size_t count)
 {
-    enum { STEP = 4 * LANES };
     const word *from = codes;
-    word lows[STEP];
-    word highs[STEP];
-    for (size_t k = 0; k < STEP; k++)
-        lows[k] = highs[k] = from[0];
+    word lows[2][LANES];
+    word highs[2][LANES];
+    vec first = splat(from[0]);
+    vec start = count < LANES ? keep_lanes(load_lanes(from, first_lanes((ptrdiff_t)count)),
+                                           first_lanes((ptrdiff_t)count), first)
+                              : load(from + count - LANES);
+    for (int k = 0; k < 2; k++) {
+        store(lows[k], start);
+        store(highs[k], start);
+    }
     size_t done = 0;
-    for (; done + STEP <= count; done += STEP) {
-#pragma omp simd
-        for (size_t k = 0; k < STEP; k++) {
-            word code = from[done + k];
-            lows[k] = code < lows[k] ? code : lows[k];
-            highs[k] = code > highs[k] ? code : highs[k];
-        }
+    for (; done + 2 * LANES <= count; done += 2 * LANES) {
+        widen_range(lows[0], highs[0], from + done);
+        widen_range(lows[1], highs[1], from + done + LANES);
     }
-    word low = from[0];
-    word high = low;
-    for (size_t k = 0; k < STEP; k++) {
-        low = lows[k] < low ? lows[k] : low;
-        high = highs[k] > high ? highs[k] : high;
-    }
-    for (; done < count; done++) {
-        low = from[done] < low ? from[done] : low;
-        high = from[done] > high ? from[done] : high;
+    if (done + LANES <= count)
+        widen_range(lows[0], highs[0], from + done);
+    widen_range(lows[0], highs[0], lows[1]);
+    widen_range(lows[0], highs[0], highs[1]);
+    word low = WORD_MAX;
+    word high = 0;
+#pragma omp simd reduction(min : low) reduction(max : high)
+    for (size_t k = 0; k < LANES; k++) {
+        low = lows[0][k] < low ? lows[0][k] : low;
+        high = highs[0][k] > high ? highs[0][k] : high;
     }
     return (wki_range){low, high};
 }
@@ -95,12 +127,15 @@ TARGET static void decode(const void *codes, size_t count, wki_order order, void
 {
     const word *from = codes;
     word *to = keys;
-    if (order.infinity) {
+    if (order.mirror) {
         for (size_t i = 0; i < count; i++)
             to[i] = FOR_WORD(wki_decode)(order, from[i]);
     } else if (order.flip || from != to) {
-        for (size_t i = 0; i < count; i++)
-            to[i] = from[i] ^ (word)order.flip;
+        size_t i = 0;
+        for (; i + LANES <= count; i += LANES)
+            store(to + i, decode_vector(&order, load(from + i)));
+        lane_mask rest = first_lanes((ptrdiff_t)(count - i));
+        store_lanes(to + i, decode_vector(&order, load_lanes(from + i, rest)), rest);
     }
 }
 
@@ -122,10 +157,33 @@ INLINE void widen_any_order(const void *keys, size_t key_bytes, size_t count, wk
         widen_as(keys, key_bytes, count, order, false, codes);
 }
 
+/* A float's zeros and NaNs become those that wki_tie encodes. */
+INLINE vec tie_vector(const wki_order *order, vec v)
+{
+    word infinity = (word)order->infinity;
+    vec size = v & (word)order->flip_if_negative;
+    vec is_nan = -((infinity - size) >> (BITS - 1));
+    vec is_zero = -((size - 1) >> (BITS - 1));
+    return (v & ~(is_nan | is_zero)) | (is_nan & (infinity + 1));
+}
+
+INLINE void encode(const word *keys, size_t count, wki_order order, bool ties, word *codes)
+{
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        store(codes + i,
+              encode_vector(&order, ties ? tie_vector(&order, load(keys + i)) : load(keys + i)));
+    lane_mask rest = first_lanes((ptrdiff_t)(count - i));
+    vec last = load_lanes(keys + i, rest);
+    store_lanes(codes + i, encode_vector(&order, ties ? tie_vector(&order, last) : last), rest);
+}
+
 TARGET static void widen(const void *keys, size_t key_bytes, size_t count, wki_order order,
                          bool stable, void *codes)
 {
-    if (key_bytes == 1)
+    if (key_bytes == sizeof(word) && !order.mirror)
+        encode(keys, count, order, stable && order.infinity, codes);
+    else if (key_bytes == 1)
         widen_as(keys, 1, count, as_integer(order), false, codes);
     else if (key_bytes == 2)
         widen_any_order(keys, 2, count, order, stable, codes);

@@ -12,42 +12,58 @@ typedef struct {
     uint32_t blocks_used;
 } distribution;
 
-INLINE void place_batch(const word *restrict keys, size_t count, wki_order order,
-                        const wki_bucket_map *map, int shift, word *restrict codes,
-                        uint32_t *restrict places)
+/* The bits of 1 + distance as a float, less those of 1: a logarithm, linear between powers of 2. */
+INLINE uint32_t logarithm(word distance)
+{
+    if (BITS == 32) {
+        float real = (float)(int32_t)(distance + 1);
+        uint32_t bits = 0;
+        memcpy(&bits, &real, sizeof bits);
+        return (bits - (127U << 23)) << 4;
+    }
+    /* 2^52 with the distance as its fraction, since AVX2 converts no 64-bit integers. */
+    uint64_t bits = distance | UINT64_C(1075) << 52;
+    double real = 0;
+    memcpy(&real, &bits, sizeof real);
+    real -= 0x1p52 - 1;
+    memcpy(&bits, &real, sizeof bits);
+    return (uint32_t)((bits - (UINT64_C(1023) << 52)) >> 26);
+}
+
+INLINE void place_batch(const word *restrict codes, size_t count, const wki_bucket_map *map,
+                        bool logarithmic, int shift, uint32_t *restrict places)
 {
     word low = (word)map->range.low;
     word high = (word)map->range.high;
     int lead = map->lead - (64 - BITS);
+    int excess = wki_shift_to_fit(high - low, BITS == 32 ? 30 : 52);
     for (size_t i = 0; i < count; i++) {
-        word code = encode_one(order, keys[i]);
-        word clamped = code < low ? low : code;
-        clamped = clamped > high ? high : clamped;
-        codes[i] = code;
-        places[i] = (uint32_t)((word)(clamped - low) << lead >> (BITS - 32 + shift));
+        word clamped = codes[i] < low ? low : codes[i];
+        word distance = (clamped > high ? high : clamped) - low;
+        places[i] = logarithmic ? logarithm(distance >> excess)
+                                : (uint32_t)((word)(distance << lead) >> (BITS - 32 + shift));
     }
 }
 
-INLINE void classify_batch(const word *restrict keys, size_t count, wki_order order,
-                           const wki_bucket_map *map, word *restrict codes,
-                           uint32_t *restrict buckets)
-{
-    const uint32_t *restrict ranks = map->ranks;
-    int shift = ranks ? 0 : 32 - map->bucket_bits;
-    if (order.infinity)
-        place_batch(keys, count, order, map, shift, codes, buckets);
-    else
-        place_batch(keys, count, as_integer(order), map, shift, codes, buckets);
-    if (ranks)
-        for (size_t i = 0; i < count; i++)
-            buckets[i] = wki_bucket_by_rank(ranks, buckets[i]);
-}
-
 TARGET static void classify(const void *codes, size_t count, const wki_bucket_map *map,
-                            uint32_t *buckets)
+                            uint32_t *restrict buckets)
 {
-    word same_codes[WKI_BATCH_KEYS];
-    classify_batch(codes, count, WKI_PLAIN_ORDER, map, same_codes, buckets);
+    const uint16_t *ranks = map->ranks;
+    if (map->logarithmic)
+        place_batch(codes, count, map, true, 0, buckets);
+    else
+        place_batch(codes, count, map, false, ranks ? 0 : 32 - map->bucket_bits, buckets);
+    if (!ranks)
+        return;
+    _Alignas(64) uint32_t ends[WKI_BATCH_KEYS]; /* of each cell, as two ranks in one load */
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++) {
+        size_t cell = wki_cell_of_place(buckets[i]);
+        __asm__("" : "+r"(cell)); /* keeps the loop scalar: the compiler's gathers are slower */
+        ends[i] = ranks[cell] | (uint32_t)ranks[cell + 1] << 16;
+    }
+    for (size_t i = 0; i < count; i++)
+        buckets[i] = wki_bucket_by_rank(ends[i] & UINT16_MAX, ends[i] >> 16, buckets[i]);
 }
 
 INLINE word *end_of_chain(const wki_store *s, const wki_chain *chain)
@@ -77,10 +93,12 @@ INLINE void flush_line(distribution *d, size_t bucket)
     }
 }
 
-INLINE void append(distribution *d, uint32_t *next, size_t bucket, word code)
+/* An item is width words. */
+INLINE void append(distribution *d, uint32_t *next, size_t bucket, const word *item, uint32_t width)
 {
     uint32_t at = next[bucket];
-    d->lines[at++] = code;
+    memcpy(d->lines + at, item, width * sizeof(word));
+    at += width;
     next[bucket] = at;
     if (__builtin_expect(at % LINE_KEYS == 0, 0)) {
         next[bucket] = at - LINE_KEYS;
@@ -88,25 +106,58 @@ INLINE void append(distribution *d, uint32_t *next, size_t bucket, word code)
     }
 }
 
-/* Meanwhile fetches as many keys from ahead. */
+/* What the next batches will be read from. */
+typedef struct {
+    const char *keys, *payloads;
+} ahead;
+
 INLINE void append_batch(distribution *d, uint32_t *next, const uint32_t *buckets,
-                         const word *codes, size_t size, const word *ahead, bool hint)
+                         const word *batch, size_t size, ahead fetch, uint32_t width, bool hint)
 {
     size_t i = 0;
     for (; i + CACHE_LINE_KEYS <= size; i += CACHE_LINE_KEYS) {
-        __builtin_prefetch(ahead + i);
+        __builtin_prefetch(fetch.keys + i * sizeof(word));
+        if (width == 2)
+            __builtin_prefetch(fetch.payloads + i * sizeof(word));
         UNROLLED
         for (size_t k = 0; k < CACHE_LINE_KEYS; k++) {
             if (hint)
                 __builtin_prefetch(d->lines + next[buckets[i + k + HINT_KEYS]], 1);
-            append(d, next, buckets[i + k], codes[i + k]);
+            append(d, next, buckets[i + k], batch + (i + k) * width, width);
         }
     }
     for (; i < size; i++)
-        append(d, next, buckets[i], codes[i]);
+        append(d, next, buckets[i], batch + i * width, width);
 }
 
-TARGET static void distribute(const void *keys, size_t count, wki_order order,
+INLINE void distribute_batches(distribution *d, uint32_t *next, const wki_items *items,
+                               size_t first, size_t end, const wki_bucket_map *map, uint32_t width)
+{
+    for (; first < end; first += WKI_BATCH_KEYS) {
+        _Alignas(64) word codes[WKI_BATCH_KEYS];
+        _Alignas(64) word payloads[WKI_BATCH_KEYS];
+        _Alignas(64) word pairs[2 * WKI_BATCH_KEYS];
+        _Alignas(64) uint32_t buckets[WKI_BATCH_KEYS + HINT_KEYS];
+        size_t size = wki_min(WKI_BATCH_KEYS, end - first);
+        load_items(items, first, size, codes, payloads);
+        classify(codes, size, map, buckets);
+        memset(buckets + size, 0, HINT_KEYS * sizeof *buckets);
+        for (size_t i = 0; i < size && width == 2; i++) {
+            pairs[2 * i] = codes[i];
+            pairs[2 * i + 1] = payloads[i];
+        }
+        size_t later = wki_min(first + AHEAD_KEYS, end - size);
+        ahead fetch = {items->keys + later * items->key_bytes, (const char *)codes};
+        if (items->payloads)
+            fetch.payloads = items->payloads + later * items->payload_bytes;
+        if (d->store.hint_stores)
+            append_batch(d, next, buckets, width == 2 ? pairs : codes, size, fetch, width, true);
+        else
+            append_batch(d, next, buckets, width == 2 ? pairs : codes, size, fetch, width, false);
+    }
+}
+
+TARGET static void distribute(const wki_items *items, size_t first, size_t count,
                               const wki_bucket_map *map, const wki_store *to, void *lines)
 {
     uint32_t bucket_count = 1U << map->bucket_bits;
@@ -116,24 +167,26 @@ TARGET static void distribute(const void *keys, size_t count, wki_order order,
         next[bucket] = bucket * LINE_KEYS;
         to->chains[bucket] = (wki_chain){0, bucket};
     }
-    for (size_t first = 0; first < count; first += WKI_BATCH_KEYS) {
-        _Alignas(64) word codes[WKI_BATCH_KEYS];
-        _Alignas(64) uint32_t buckets[WKI_BATCH_KEYS + HINT_KEYS];
-        const word *batch = (const word *)keys + first;
-        size_t size = wki_min(WKI_BATCH_KEYS, count - first);
-        const word *ahead = count - first >= AHEAD_KEYS + size ? batch + AHEAD_KEYS : batch;
-        classify_batch(batch, size, order, map, codes, buckets);
-        memset(buckets + size, 0, HINT_KEYS * sizeof *buckets);
-        if (to->hint_stores)
-            append_batch(&d, next, buckets, codes, size, ahead, true);
-        else
-            append_batch(&d, next, buckets, codes, size, ahead, false);
-    }
+    if (items->payload_bytes)
+        distribute_batches(&d, next, items, first, first + count, map, 2);
+    else
+        distribute_batches(&d, next, items, first, first + count, map, 1);
     for (uint32_t bucket = 0; bucket < bucket_count; bucket++) {
         wki_chain *chain = &to->chains[bucket];
         size_t rest = next[bucket] % LINE_KEYS;
         memcpy(end_of_chain(to, chain), d.lines + bucket * LINE_KEYS, rest * sizeof(word));
-        chain->count += rest;
+        chain->count = (chain->count + rest) / (items->payload_bytes ? 2 : 1);
     }
     end_streaming();
+}
+
+TARGET static wki_range store_block(wki_key_block block, const wki_items *items, size_t first)
+{
+    word codes[WKI_MAX_BLOCK_BYTES / sizeof(word) / 2];
+    word payloads[WKI_COUNT_OF(codes)];
+    if (items->payload_bytes)
+        unzip(block, (columns){codes, payloads});
+    const word *from = items->payload_bytes ? codes : block.codes;
+    store_items(items, first, block.count, from, payloads);
+    return range_of(from, block.count);
 }

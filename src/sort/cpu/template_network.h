@@ -23,13 +23,6 @@ static const unsigned char column_steps[63][2] = {
     {6, 8},   {10, 12}, {1, 9},   {5, 13},  {5, 9},   {3, 11}, {7, 15},  {7, 11},  {3, 5},
     {7, 9},   {11, 13}, {1, 2},   {3, 4},   {5, 6},   {7, 8},  {9, 10},  {11, 12}, {13, 14}};
 
-INLINE void order_rows(vec *a, vec *b)
-{
-    vec least = lower(*a, *b);
-    *b = upper(*a, *b);
-    *a = least;
-}
-
 INLINE void sort_columns(vec *rows, int row_bits)
 {
     static const int step_counts[] = {0, 1, 5, 19, 63};
@@ -37,6 +30,20 @@ INLINE void sort_columns(vec *rows, int row_bits)
     UNROLLED
     for (int i = 0; i < steps; i++)
         order_rows(&rows[column_steps[i][0]], &rows[column_steps[i][1]]);
+}
+
+/* Sorts each column, which must be bitonic. */
+INLINE void order_bitonic_rows(vec *rows, int row_bits)
+{
+    int count = 1 << row_bits;
+    UNROLLED
+    for (int bit = row_bits - 1; bit >= 0; bit--) {
+        UNROLLED
+        for (int r = 0; r < count; r++) {
+            if (!(r >> bit & 1))
+                order_rows(&rows[r], &rows[r + (1 << bit)]);
+        }
+    }
 }
 
 /* Makes one sorted sequence of each two, which take 2^half_bits columns each. */
@@ -55,19 +62,10 @@ INLINE void merge_columns(vec *rows, int row_bits, int half_bits)
     UNROLLED
     for (int bit = half_bits - 1; bit >= 0; bit--) {
         UNROLLED
-        for (int r = 0; r < count; r++) {
-            vec other = partners(rows[r], 1 << bit);
-            rows[r] = pick(lower(rows[r], other), upper(rows[r], other), 1 << bit);
-        }
+        for (int r = 0; r < count; r++)
+            rows[r] = order_lanes(rows[r], 1 << bit);
     }
-    UNROLLED
-    for (int bit = row_bits - 1; bit >= 0; bit--) {
-        UNROLLED
-        for (int r = 0; r < count; r++) {
-            if (!(r >> bit & 1))
-                order_rows(&rows[r], &rows[r + (1 << bit)]);
-        }
-    }
+    order_bitonic_rows(rows, row_bits);
 }
 
 INLINE void transpose(vec *rows, int row_bits)
@@ -85,61 +83,125 @@ INLINE void transpose(vec *rows, int row_bits)
     }
 }
 
-/* What moves the codes from low upwards to where the lanes can compare them. */
-INLINE word bias_for(word low)
+INLINE void sort_rows(vec *rows, int row_bits)
 {
-    return LANE_BITS == BITS ? 0 : LANE_FLOOR - low;
-}
-
-INLINE bool lanes_can_compare(word span)
-{
-    return wki_bit_length(span) <= LANE_BITS;
-}
-
-/* Sorts LANES << row_bits codes. to may equal from. */
-INLINE void run_network(const word *from, word *to, int row_bits, word bias)
-{
-    vec rows[MAX_ROWS];
-    int count = 1 << row_bits;
     int column_bits = __builtin_ctz(LANES);
-    UNROLLED
-    for (int r = 0; r < count; r++)
-        rows[r] = load(from + r * LANES) + bias;
     sort_columns(rows, row_bits);
     UNROLLED
     for (int half_bits = 0; half_bits < column_bits; half_bits++)
         merge_columns(rows, row_bits, half_bits);
     if (LANES > 1)
         transpose(rows, row_bits);
+}
+
+/* Sorts LANES << row_bits codes within LANE_SPAN of low. */
+INLINE void run_network(const word *from, word *to, int row_bits, word low)
+{
+    vec rows[MAX_ROWS];
+    int count = 1 << row_bits;
     UNROLLED
     for (int r = 0; r < count; r++)
-        store(to + r * LANES, rows[r] - bias);
-}
-
-INLINE void run_padded(const word *from, word *to, size_t count, int row_bits, word bias)
-{
-    word padded[LEAF_KEYS];
-    vec last = splat(LANE_FLOOR + (WORD_MAX >> (BITS - LANE_BITS)) - bias);
-    int rows = 1 << row_bits;
+        rows[r] = to_lanes(load(from + r * LANES), low);
+    sort_rows(rows, row_bits);
     UNROLLED
-    for (int r = rows / 2; r < rows; r++)
-        store(padded + r * LANES, last);
-    memcpy(padded, from, count * sizeof(word));
-    run_network(padded, padded, row_bits, bias);
-    memcpy(to, padded, count * sizeof(word));
+    for (int r = 0; r < count; r++)
+        store(to + r * LANES, from_lanes(rows[r], low));
 }
 
-/* Sorts up to LEAF_KEYS codes. to may equal from. */
-TARGET static void sort_leaf(const word *from, word *to, size_t count, word bias)
+/* The first half of the rows is full. */
+INLINE void run_padded(const word *from, word *to, size_t size, int row_bits, word low,
+                       const wki_order *encoding, const wki_order *decoding)
 {
-    if (count <= LANES)
-        run_padded(from, to, count, 0, bias);
-    else if (count <= 2 * LANES)
-        run_padded(from, to, count, 1, bias);
-    else if (count <= 4 * LANES)
-        run_padded(from, to, count, 2, bias);
-    else if (count <= 8 * LANES)
-        run_padded(from, to, count, 3, bias);
+    vec rows[MAX_ROWS];
+    int count = 1 << row_bits;
+    ptrdiff_t left = (ptrdiff_t)size;
+    UNROLLED
+    for (int r = 0; r < count; r++)
+        rows[r] = r < count / 2 ? load(from + r * LANES)
+                                : load_lanes(from + r * LANES, first_lanes(left - r * LANES));
+    if (encoding) {
+        UNROLLED
+        for (int r = 0; r < count; r++)
+            rows[r] = encode_vector(encoding, rows[r]);
+    }
+    UNROLLED
+    for (int r = 0; r < count; r++) {
+        rows[r] = to_lanes(rows[r], low);
+        if (r >= count / 2)
+            rows[r] = keep_lanes(rows[r], first_lanes(left - r * LANES), splat(LAST_IN_LANES));
+    }
+    sort_rows(rows, row_bits);
+    UNROLLED
+    for (int r = 0; r < count; r++)
+        rows[r] = from_lanes(rows[r], low);
+    if (decoding) {
+        UNROLLED
+        for (int r = 0; r < count; r++)
+            rows[r] = decode_vector(decoding, rows[r]);
+    }
+    UNROLLED
+    for (int r = 0; r < count; r++) {
+        if (r < count / 2)
+            store(to + r * LANES, rows[r]);
+        else
+            store_lanes(to + r * LANES, rows[r], first_lanes(left - r * LANES));
+    }
+}
+
+/* Sorts up to LEAF_KEYS codes within LANE_SPAN of low. from and to may overlap. With an encoding it
+ * reads keys, and with a decoding it writes them; neither may mirror. */
+TARGET static void sort_leaf(const word *from, word *to, size_t count, word low,
+                             const wki_order *encoding, const wki_order *decoding)
+{
+    if (count > 8 * LANES)
+        run_padded(from, to, count, 4, low, encoding, decoding);
+    else if (count > 4 * LANES)
+        run_padded(from, to, count, 3, low, encoding, decoding);
+    else if (count > 2 * LANES)
+        run_padded(from, to, count, 2, low, encoding, decoding);
+    else if (count > LANES)
+        run_padded(from, to, count, 1, low, encoding, decoding);
     else
-        run_padded(from, to, count, 4, bias);
+        run_padded(from, to, count, 0, low, encoding, decoding);
+}
+
+/* Sorts more than LEAF_KEYS codes, up to twice as many, as two leaves and a bitonic merge. */
+TARGET static void sort_two_leaves(const word *from, word *to, size_t count, word low,
+                                   const wki_order *decoding)
+{
+    _Alignas(64) word halves[2 * LEAF_KEYS];
+    ptrdiff_t rest = (ptrdiff_t)count - LEAF_KEYS;
+    sort_leaf(from, halves, LEAF_KEYS, low, NULL, NULL);
+    sort_leaf(from + LEAF_KEYS, halves + LEAF_KEYS, (size_t)rest, low, NULL, NULL);
+    vec rows[MAX_ROWS];
+    vec upper[MAX_ROWS];
+    UNROLLED
+    for (int r = 0; r < MAX_ROWS; r++) {
+        int mirror = MAX_ROWS - 1 - r;
+        vec other = to_lanes(load(halves + LEAF_KEYS + mirror * LANES), low);
+        rows[r] = to_lanes(load(halves + r * LANES), low);
+        upper[r] = partners(
+            keep_lanes(other, first_lanes(rest - mirror * LANES), splat(LAST_IN_LANES)), LANES - 1);
+        order_rows(&rows[r], &upper[r]);
+    }
+#pragma GCC unroll 1
+    for (ptrdiff_t left = (ptrdiff_t)count; left > 0; left -= LEAF_KEYS, to += LEAF_KEYS) {
+        order_bitonic_rows(rows, 4);
+        UNROLLED
+        for (int r = 0; r < MAX_ROWS; r++) {
+            UNROLLED
+            for (int bit = LANES / 2; bit > 0; bit /= 2)
+                rows[r] = order_lanes(rows[r], bit);
+            vec codes = from_lanes(rows[r], low);
+            store_lanes(to + r * LANES, decoding ? decode_vector(decoding, codes) : codes,
+                        first_lanes(left - r * LANES));
+            rows[r] = upper[r];
+        }
+    }
+}
+
+/* For 32-bit words, all of which the lanes can compare. */
+TARGET static void sort_few(void *words, size_t count)
+{
+    sort_leaf(words, words, count, 0, NULL, NULL);
 }

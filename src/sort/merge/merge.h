@@ -1,4 +1,4 @@
-/* One merge of two sorted arrays, checked, as merging.c hands it to a side. */
+/* One merge of two sorted arrays, checked, as merge.c hands it to a back end. */
 #ifndef WKI_SORT_MERGING_H
 #define WKI_SORT_MERGING_H
 
@@ -19,7 +19,13 @@ typedef struct {
     size_t value_size; /* 0 for keys alone */
     wki_merge_input a, b;
     void *keys, *values;
+    uint64_t ignored_bits; /* of the codes; only wki_cpu_merge takes any */
 } wki_merging;
+
+/* The CPU's one merge, by merge path: all of it, or the items of the result from first up to end.
+ * It also takes unsigned keys of 16 bytes. */
+void wki_cpu_merge(int threads, const wki_merging *job);
+void wki_cpu_merge_part(const wki_merging *job, size_t first, size_t end);
 
 /* On unsorted inputs these stay within the arrays. */
 typedef wk_status wki_merger(wk_context *ctx, const wki_merging *job, wki_layout *layout);

@@ -4,12 +4,19 @@
 #include "warpkit/sort_records.h"
 
 #include "core/placement/choice.h"
-#include "sort/cpu/codes.h"
+#include "sort/gather.h"
+#include "sort/keys.h"
 #include "sort/records/records.h"
+#include "sort/short.h"
 
 #include <string.h>
 
 enum { BATCH_RECORDS = 256 };
+
+/* So few records are sorted on the stack, and the fewest by comparing each with every other. */
+enum { SHORT_RECORDS = 256, SHORT_BYTES = 16384, RANKED_RECORDS = 16 };
+
+static const char METHOD[] = "records by the order of their fields";
 
 typedef struct {
     size_t count, record_bytes;
@@ -19,24 +26,25 @@ typedef struct {
 } records_job;
 
 /* The group that ends with the field before *end, which then moves to the group's first. */
-static wki_field_group take_group(const records_job *job, const void *records, size_t *end)
+static void take_group(const records_job *job, const void *records, size_t *end,
+                       wki_field_group *group)
 {
-    wki_field_group group = {
-        .records = records, .count = job->count, .record_bytes = job->record_bytes};
     size_t bytes = 0;
-    while (*end > 0 && bytes + wki_type_bytes(job->fields[*end - 1].type) <= sizeof(uint64_t)) {
+    size_t last = *end;
+    while (*end > 0 && bytes + wki_type_bytes(job->fields[*end - 1].type) <= sizeof(uint64_t))
         bytes += wki_type_bytes(job->fields[--*end].type);
-        group.field_count++;
-    }
-    group.code_bytes = bytes <= 4 ? 4 : 8;
-    for (int i = 0; i < group.field_count; i++) {
+    group->records = records;
+    group->count = job->count;
+    group->record_bytes = job->record_bytes;
+    group->code_bytes = bytes <= 4 ? 4 : 8;
+    group->field_count = (int)(last - *end);
+    for (int i = 0; i < group->field_count; i++) {
         const wk_field *field = &job->fields[*end + (size_t)i];
-        group.fields[i].offset = field->offset;
-        group.fields[i].bytes = wki_type_bytes(field->type);
-        group.fields[i].order =
+        group->fields[i].offset = field->offset;
+        group->fields[i].bytes = wki_type_bytes(field->type);
+        group->fields[i].order =
             wki_order_for(field->type, (field->flags ^ job->flags) & WK_DESCENDING);
     }
-    return group;
 }
 
 WKI_INLINE uint64_t load_field(const char *at, size_t bytes)
@@ -59,8 +67,23 @@ WKI_INLINE void append_field(const wki_field_group *group, int field, size_t byt
     size_t stride = group->record_bytes;
     for (size_t i = 0; i < count; i++) {
         const char *at = fields + (order ? (size_t)order[first + i] : first + i) * stride;
-        codes[i] =
-            codes[i] << 8 * bytes % 64 | wki_field_code(field_order, bytes, load_field(at, bytes));
+        codes[i] = (field ? codes[i] << 8 * bytes % 64 : 0) |
+                   wki_field_code(field_order, bytes, load_field(at, bytes));
+    }
+}
+
+static void code_records(const wki_field_group *group, const int64_t *order, size_t first,
+                         size_t count, uint64_t *codes)
+{
+    for (int f = 0; f < group->field_count; f++) {
+        if (group->fields[f].bytes == 8)
+            append_field(group, f, 8, order, first, count, codes);
+        else if (group->fields[f].bytes == 4)
+            append_field(group, f, 4, order, first, count, codes);
+        else if (group->fields[f].bytes == 2)
+            append_field(group, f, 2, order, first, count, codes);
+        else
+            append_field(group, f, 1, order, first, count, codes);
     }
 }
 
@@ -71,21 +94,10 @@ static wk_status code_on_cpu(wk_context *ctx, const wki_field_group *group, cons
     for (size_t first = 0; first < group->count; first += BATCH_RECORDS) {
         uint64_t codes[BATCH_RECORDS] = {0};
         size_t count = wki_min(BATCH_RECORDS, group->count - first);
-        for (int f = 0; f < group->field_count; f++) {
-            if (group->fields[f].bytes == 8)
-                append_field(group, f, 8, order, first, count, codes);
-            else if (group->fields[f].bytes == 4)
-                append_field(group, f, 4, order, first, count, codes);
-            else if (group->fields[f].bytes == 2)
-                append_field(group, f, 2, order, first, count, codes);
-            else
-                append_field(group, f, 1, order, first, count, codes);
-        }
-        if (group->code_bytes == 8)
-            memcpy((uint64_t *)to + first, codes, count * sizeof *codes);
-        else
-            for (size_t i = 0; i < count; i++)
-                ((uint32_t *)to)[first + i] = (uint32_t)codes[i];
+        code_records(group, order, first, count,
+                     group->code_bytes == 8 ? (uint64_t *)to + first : codes);
+        for (size_t i = 0; i < count && group->code_bytes == 4; i++)
+            ((uint32_t *)to)[first + i] = (uint32_t)codes[i];
     }
     return WK_OK;
 }
@@ -123,7 +135,8 @@ static wk_status work(wk_context *ctx, wki_frame *frame, wki_layout *layout)
     wk_status st = WK_OK;
     for (size_t end = job->field_count; end > 0 && st == WK_OK;) {
         bool is_first = end == job->field_count;
-        wki_field_group group = take_group(job, frame->data[0], &end);
+        wki_field_group group = {0};
+        take_group(job, frame->data[0], &end, &group);
         wki_layout own = after_order;
         st = sort_by_group(ctx, frame->backend, &group, is_first, order, &own);
         layout->bytes = wki_max(layout->bytes, own.bytes);
@@ -133,6 +146,63 @@ static wk_status work(wk_context *ctx, wki_frame *frame, wki_layout *layout)
     const wki_word_passes *passes = wki_word_passes_of[frame->backend];
     return passes->permute(ctx, frame->data[0], job->record_bytes, job->count, order, spare);
 }
+
+/* ---- A few records ---- */
+
+/* An item's place is the number that go before it. No step branches on a code. */
+static void sort_by_ranks(const uint64_t *codes, int64_t *order, size_t count)
+{
+    size_t ranks[RANKED_RECORDS];
+    int64_t given[RANKED_RECORDS];
+    for (size_t i = 0; i < count; i++) {
+        size_t rank = i;
+        for (size_t earlier = 0; earlier < i; earlier++) {
+            ranks[earlier] += codes[i] < codes[earlier];
+            rank -= codes[i] < codes[earlier];
+        }
+        ranks[i] = rank;
+        given[i] = order[i];
+    }
+    for (size_t i = 0; i < count; i++)
+        order[ranks[i]] = given[i];
+}
+
+/* The runner would take several times as long as such a sort does. */
+static bool finish_short(wk_context *ctx, const records_job *job, void *records)
+{
+    size_t count = job->count;
+    if (count > SHORT_RECORDS || job->record_bytes > SHORT_BYTES ||
+        count * job->record_bytes > SHORT_BYTES || !wki_may_skip_runner(ctx) ||
+        !wki_is_plain_host_array(records, 1))
+        return false;
+    uint64_t codes[SHORT_RECORDS];
+    int64_t order[SHORT_RECORDS];
+    for (size_t i = 0; i < count; i++)
+        order[i] = (int64_t)i;
+    for (size_t end = job->field_count; end > 0;) {
+        wki_field_group group;
+        take_group(job, records, &end, &group);
+        code_records(&group, order, 0, count, codes);
+        if (count <= RANKED_RECORDS) {
+            sort_by_ranks(codes, order, count);
+            continue;
+        }
+        wki_sort_shape shape = {
+            .type = WK_U64, .count = count, .writes_keys = true, .value_size = sizeof *order};
+        wki_cpu_sort_if_short(
+            ctx, &shape,
+            &(wki_sort_arrays){
+                .keys = codes, .values = order, .sorted_keys = codes, .sorted_values = order});
+    }
+    _Alignas(64) char spare[SHORT_BYTES];
+    wki_cpu_permute(1, &(wki_permutation){order, sizeof *order, 0, count}, records, records,
+                    job->record_bytes, spare);
+    wki_keep_short_call(ctx, WKI_WORK_RECORDS, count);
+    wki_ran(ctx, WKI_CPU, METHOD);
+    return true;
+}
+
+/* ---- The public call ---- */
 
 /* Also adds up the fields' sizes. */
 static wk_status check_fields(wk_context *ctx, const records_job *job, size_t *key_bytes)
@@ -145,7 +215,7 @@ static wk_status check_fields(wk_context *ctx, const records_job *job, size_t *k
         return wki_fail(ctx, WK_BAD_ARGUMENT, "fields is device memory, and the host must read it");
     for (size_t i = 0; i < job->field_count && st == WK_OK; i++) {
         const wk_field *field = &job->fields[i];
-        size_t bytes = wk_type_size(field->type);
+        size_t bytes = wki_type_bytes(field->type);
         if (bytes == 0)
             return wki_fail(ctx, WK_BAD_ARGUMENT, "fields[%zu].type is %d, which is no wk_type", i,
                             (int)field->type);
@@ -170,13 +240,13 @@ wk_status wk_sort_records(wk_context *ctx, void *records, size_t count, size_t r
     wk_status st = wki_check_flags(ctx, flags, WK_DESCENDING);
     if (st == WK_OK)
         st = check_fields(ctx, &job, &key_bytes);
-    if (st != WK_OK || count == 0)
+    if (st != WK_OK || count == 0 || finish_short(ctx, &job, records))
         return st;
     double sorts = (double)wki_divide_up(key_bytes, sizeof(uint64_t));
     /* The model has one sort, and records of 16 bytes. */
     wki_cost cost = wki_cost_of(WKI_WORK_RECORDS, (double)count);
     cost.weight[WKI_CPU] = cost.weight[WKI_GPU] = (40 * sorts + (double)record_size) / 56;
-    const wki_method method = {"records by the order of their fields", work, work};
+    const wki_method method = {METHOD, work, work};
     wki_call call = {
         .phase = "sort", .methods = {WKI_ON_CPU(method), WKI_ON_CUDA(method)}, .job = &job};
     wki_call_add(&call, "records", records, count, record_size, 0, WKI_READ | WKI_WRITTEN);

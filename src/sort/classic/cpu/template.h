@@ -1,6 +1,7 @@
 /* The including file defines the type word, and the name ALGORITHMS for their table. */
 #include "core/simd.h"
 #include "sort/cpu/team.h"
+#include "sort/merge/merge.h"
 
 #include <string.h>
 

@@ -92,48 +92,16 @@ static wk_status quick(wk_context *ctx, const wki_words *words, wki_layout *layo
 
 /* ---- Merge sort ---- */
 
-/* From both ends at once, since each step waits for the one before. Neither end can exhaust an
- * input in as many steps as the shorter has words. */
-static void merge_two(const word *a, const word *a_end, const word *b, const word *b_end, word *to)
+static void merge_in_parallel(const wki_merging *m, size_t first, size_t end)
 {
-    word *to_end = to + (a_end - a) + (b_end - b);
-    while (a < a_end && b < b_end) {
-        for (size_t steps = wki_min((size_t)(a_end - a), (size_t)(b_end - b)); steps > 0; steps--) {
-            size_t b_first = *b < *a;
-            size_t a_last = b_end[-1] < a_end[-1];
-            word last = a_end[-1] ^ b_end[-1] ^ lesser(a_end[-1], b_end[-1]);
-            *to++ = lesser(*a, *b);
-            *--to_end = last;
-            a += 1 - b_first;
-            b += b_first;
-            a_end -= a_last;
-            b_end -= 1 - a_last;
-        }
-    }
-    memcpy(to, a < a_end ? a : b, (size_t)(to_end - to) * sizeof(word));
-}
-
-/* Cuts a long merge in two by merge path. */
-static void merge_in_parallel(const word *a, size_t a_count, const word *b, size_t b_count,
-                              word *to)
-{
-    size_t half = (a_count + b_count) / 2;
+    size_t half = (end - first) / 2;
     if (half < 4 * LEAST_TASK_WORDS) {
-        merge_two(a, a + a_count, b, b + b_count, to);
+        wki_cpu_merge_part(m, first, end);
         return;
     }
-    size_t split = half - wki_min(half, b_count);
-    for (size_t high = wki_min(half, a_count); split < high;) {
-        size_t probe = (split + high) / 2;
-        if (b[half - probe - 1] < a[probe])
-            high = probe;
-        else
-            split = probe + 1;
-    }
 #pragma omp task
-    merge_in_parallel(a, split, b, half - split, to);
-    merge_in_parallel(a + split, a_count - split, b + (half - split), b_count - (half - split),
-                      to + half);
+    merge_in_parallel(m, first, first + half);
+    merge_in_parallel(m, first + half, end);
 #pragma omp taskwait
 }
 
@@ -154,7 +122,11 @@ static void merge_sort(const word *data, word *to, word *other, size_t count)
         merge_sort(data + half, other + half, to + half, count - half);
 #pragma omp taskwait
     }
-    merge_in_parallel(other, half, other + half, count - half, to);
+    wki_merging halves = {.key_bytes = sizeof(word),
+                          .a = {other, NULL, half},
+                          .b = {other + half, NULL, count - half},
+                          .keys = to};
+    merge_in_parallel(&halves, 0, count);
 }
 
 static wk_status merge(wk_context *ctx, const wki_words *words, wki_layout *layout)

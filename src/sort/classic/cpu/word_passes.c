@@ -1,11 +1,10 @@
 /* The passes around a sort of words, on the CPU. */
 #include "sort/classic/words.h"
 #include "sort/cpu/kernels.h"
+#include "sort/gather.h"
 #include "sort/shapes.h"
 
 #include <string.h>
-
-enum { LOOK_AHEAD = 24 };
 
 static wk_status pack(wk_context *ctx, const wki_sort_job *job, const wki_words *words)
 {
@@ -57,48 +56,12 @@ static wk_status unpack(wk_context *ctx, const wki_sort_job *job, const wki_word
     return WK_OK;
 }
 
-WKI_INLINE void gather(char *to, const char *from, size_t bytes, const int64_t *order, size_t begin,
-                       size_t end)
-{
-    for (size_t i = begin; i < end; i++) {
-        const char *ahead = from + (size_t)order[wki_min(i + LOOK_AHEAD, end - 1)] * bytes;
-        __builtin_prefetch(ahead, 0, 2);
-        if (bytes > 8)
-            __builtin_prefetch(ahead + bytes - 1, 0, 2);
-        memcpy(to + i * bytes, from + (size_t)order[i] * bytes, bytes);
-    }
-}
-
-static void gather_any(char *to, const char *from, size_t bytes, const int64_t *order, size_t begin,
-                       size_t end)
-{
-    if (bytes == 4)
-        gather(to, from, 4, order, begin, end);
-    else if (bytes == 8)
-        gather(to, from, 8, order, begin, end);
-    else if (bytes == 16)
-        gather(to, from, 16, order, begin, end);
-    else if (bytes == 32)
-        gather(to, from, 32, order, begin, end);
-    else
-        gather(to, from, bytes, order, begin, end);
-}
-
 static wk_status permute(wk_context *ctx, void *items, size_t item_bytes, size_t count,
                          const int64_t *order, void *spare)
 {
-    int threads = wki_pass_threads(ctx, count);
-    size_t step = wki_divide_up(count, (size_t)threads);
-#pragma omp parallel num_threads(threads)
-    {
-#pragma omp for
-        for (size_t first = 0; first < count; first += step)
-            gather_any(spare, items, item_bytes, order, first, wki_min(first + step, count));
-#pragma omp for nowait
-        for (size_t first = 0; first < count; first += step)
-            memcpy((char *)items + first * item_bytes, (char *)spare + first * item_bytes,
-                   wki_min(step, count - first) * item_bytes);
-    }
+    wki_cpu_permute(wki_pass_threads(ctx, count),
+                    &(wki_permutation){order, sizeof *order, 0, count}, items, items, item_bytes,
+                    spare);
     return WK_OK;
 }
 

@@ -1,18 +1,23 @@
-/* wk_merge on the CPU. By merge path, each thread finds where its stripe of the result begins and
- * ends in the inputs, and merges those parts alone. */
+/* Merging on the CPU. By merge path (Odeh and others, 2012), each thread finds where its stripe of
+ * the result begins and ends in the inputs, and merges those parts alone. */
 #include "sort/merge/merge.h"
 #include "sort/classic/words.h"
-#include "sort/cpu/codes.h"
+#include "sort/keys.h"
 
 #include <string.h>
 
-static uint64_t code_at(const wki_merging *m, const void *keys, size_t i)
+/* Whether key i of one array belongs before key j of another. */
+WKI_INLINE bool is_below(const wki_merging *m, const void *one, size_t i, const void *other,
+                         size_t j)
 {
-    return wki_sort_code_at(keys, m->key_bytes, m->order, i, m->value_size > 0);
+    if (m->key_bytes == 16)
+        return ((const wki_uint128 *)one)[i] < ((const wki_uint128 *)other)[j];
+    return (wki_sort_code_at(one, m->key_bytes, m->order, i, m->value_size) | m->ignored_bits) <
+           (wki_sort_code_at(other, m->key_bytes, m->order, j, m->value_size) | m->ignored_bits);
 }
 
-static void move_items(const wki_merging *m, size_t place, const wki_merge_input *from,
-                       size_t index, size_t count)
+WKI_INLINE void move_items(const wki_merging *m, size_t place, const wki_merge_input *from,
+                           size_t index, size_t count)
 {
     if (count == 0)
         return;
@@ -32,12 +37,11 @@ wk_status wki_cpu_merge_by_rank(wk_context *ctx, const wki_merging *m, wki_layou
         const wki_merge_input *own = of_b ? &m->b : &m->a;
         const wki_merge_input *other = of_b ? &m->a : &m->b;
         size_t index = of_b ? item - m->a.count : item;
-        uint64_t code = code_at(m, own->keys, index);
         size_t rank = 0;
         for (size_t end = other->count; rank < end;) {
             size_t probe = (rank + end) / 2;
-            uint64_t rival = code_at(m, other->keys, probe);
-            if (rival < code || (of_b && rival == code))
+            if (of_b ? !is_below(m, own->keys, index, other->keys, probe)
+                     : is_below(m, other->keys, probe, own->keys, index))
                 rank = probe + 1;
             else
                 end = probe;
@@ -50,12 +54,12 @@ wk_status wki_cpu_merge_by_rank(wk_context *ctx, const wki_merging *m, wki_layou
 /* ---- By path ---- */
 
 /* The number of a's items among the first taken of the result. */
-static size_t split_at(const wki_merging *m, size_t taken)
+WKI_INLINE size_t split_at(const wki_merging *m, size_t taken)
 {
     size_t low = taken - wki_min(taken, m->b.count);
     for (size_t high = wki_min(taken, m->a.count); low < high;) {
         size_t probe = (low + high) / 2;
-        if (code_at(m, m->b.keys, taken - probe - 1) < code_at(m, m->a.keys, probe))
+        if (is_below(m, m->b.keys, taken - probe - 1, m->a.keys, probe))
             high = probe;
         else
             low = probe + 1;
@@ -68,7 +72,7 @@ typedef struct {
     size_t a, a_end, b, b_end;
 } cursor;
 
-static cursor cursor_over(const wki_merging *m, size_t first, size_t end)
+WKI_INLINE cursor cursor_over(const wki_merging *m, size_t first, size_t end)
 {
     size_t a = split_at(m, first);
     /* Unsorted inputs can give splits that fall. */
@@ -91,10 +95,7 @@ static const void *either(const void *first, const void *second, uintptr_t mask)
 WKI_INLINE void step(const wki_merging *m, cursor *c)
 {
     size_t bytes = m->key_bytes;
-    bool of_b = m->value_size ? wki_tie_at(m->b.keys, bytes, m->order, c->b) <
-                                    wki_tie_at(m->a.keys, bytes, m->order, c->a)
-                              : wki_code_at(m->b.keys, bytes, m->order, c->b) <
-                                    wki_code_at(m->a.keys, bytes, m->order, c->a);
+    bool of_b = is_below(m, m->b.keys, c->b, m->a.keys, c->a);
     uintptr_t mask = -(uintptr_t)of_b;
     memcpy((char *)m->keys + (c->a + c->b) * bytes,
            either((const char *)m->a.keys + c->a * bytes, (const char *)m->b.keys + c->b * bytes,
@@ -116,70 +117,116 @@ WKI_INLINE void step(const wki_merging *m, cursor *c)
     c->b += of_b;
 }
 
-/* Each step waits for the one before, so two halves of the stripe go side by side. */
-WKI_INLINE void merge_halves(const wki_merging *m, cursor halves[2])
+/* Steps between two looks for a run of one input, and the least such run that is copied. */
+enum { STEPS = 64, RUN_KEYS = 8 };
+
+/* Whether so many of the next items all come from b, or from a. */
+WKI_INLINE bool has_run(const wki_merging *m, const cursor *c, bool of_b, size_t count)
 {
-    cursor one = halves[0];
-    cursor other = halves[1];
-    for (size_t steps; (steps = wki_min(safe_steps(one), safe_steps(other))) > 0;) {
+    if (of_b)
+        return count <= c->b_end - c->b &&
+               is_below(m, m->b.keys, c->b + count - 1, m->a.keys, c->a);
+    return count <= c->a_end - c->a && !is_below(m, m->b.keys, c->b, m->a.keys, c->a + count - 1);
+}
+
+/* Galloping: while the inputs take turns in long runs, as keys with few values do, copies those. */
+WKI_INLINE void copy_runs(const wki_merging *m, cursor *c)
+{
+    while (safe_steps(*c) > 0) {
+        bool of_b = has_run(m, c, true, 1);
+        size_t count = RUN_KEYS;
+        if (!has_run(m, c, of_b, count))
+            return;
+        while (has_run(m, c, of_b, 2 * count))
+            count *= 2;
+        for (size_t more = count / 2; more > 0; more /= 2)
+            count += has_run(m, c, of_b, count + more) ? more : 0;
+        move_items(m, c->a + c->b, of_b ? &m->b : &m->a, of_b ? c->b : c->a, count);
+        c->a += of_b ? 0 : count;
+        c->b += of_b ? count : 0;
+    }
+}
+
+WKI_INLINE void finish(const wki_merging *m, cursor c)
+{
+    for (size_t steps; (steps = wki_min(safe_steps(c), STEPS)) > 0; copy_runs(m, &c))
+        for (; steps > 0; steps--)
+            step(m, &c);
+    move_items(m, c.a + c.b, &m->a, c.a, c.a_end - c.a);
+    move_items(m, c.a + c.b, &m->b, c.b, c.b_end - c.b);
+}
+
+/* Each step waits for the one before, so two halves of the part go side by side. */
+WKI_INLINE void merge_halves(const wki_merging *m, size_t first, size_t end)
+{
+    size_t middle = first + (end - first) / 2;
+    cursor one = cursor_over(m, first, middle);
+    cursor other = cursor_over(m, middle, end);
+    for (size_t steps; (steps = wki_min(wki_min(safe_steps(one), safe_steps(other)), STEPS)) > 0;) {
         for (; steps > 0; steps--) {
             step(m, &one);
             step(m, &other);
         }
+        copy_runs(m, &one);
+        copy_runs(m, &other);
     }
-    halves[0] = one;
-    halves[1] = other;
-    for (int half = 0; half < 2; half++) {
-        for (one = halves[half]; safe_steps(one) > 0;)
-            step(m, &one);
-        halves[half] = one;
-    }
+    for (int half = 0; half < 2; half++)
+        finish(m, half ? other : one);
 }
 
-WKI_INLINE void merge_sized(wki_merging m, size_t key_bytes, cursor halves[2])
+WKI_INLINE void merge_sized(wki_merging m, size_t key_bytes, size_t first, size_t end)
 {
     m.key_bytes = key_bytes;
-    if (key_bytes >= 2 && m.order.infinity) {
-        merge_halves(&m, halves);
+    if (key_bytes >= 2 && key_bytes <= 8 && m.order.infinity) {
+        m.ignored_bits = 0;
+        if (key_bytes >= 4 && !m.order.mirror) {
+            m.order = wki_order_for(key_bytes == 4 ? WK_F32 : WK_F64, false);
+            merge_halves(&m, first, end);
+            return;
+        }
+        merge_halves(&m, first, end);
         return;
     }
     m.order = (wki_order){.flip = m.order.flip};
-    if (m.value_size) {
-        merge_halves(&m, halves);
+    if (m.value_size || m.ignored_bits) {
+        merge_halves(&m, first, end);
         return;
     }
-    m.value_size = 0;
-    merge_halves(&m, halves);
+    m.value_size = m.ignored_bits = 0;
+    merge_halves(&m, first, end);
 }
 
-static void merge_stripe(const wki_merging *m, size_t first, size_t end)
+void wki_cpu_merge_part(const wki_merging *m, size_t first, size_t end)
 {
-    size_t middle = first + (end - first) / 2;
-    cursor halves[] = {cursor_over(m, first, middle), cursor_over(m, middle, end)};
-    if (m->key_bytes == 8)
-        merge_sized(*m, 8, halves);
+    if (m->key_bytes == 16)
+        merge_sized(*m, 16, first, end);
+    else if (m->key_bytes == 8)
+        merge_sized(*m, 8, first, end);
     else if (m->key_bytes == 4)
-        merge_sized(*m, 4, halves);
+        merge_sized(*m, 4, first, end);
     else if (m->key_bytes == 2)
-        merge_sized(*m, 2, halves);
+        merge_sized(*m, 2, first, end);
     else
-        merge_sized(*m, 1, halves);
-    for (const cursor *c = halves; c < halves + 2; c++) {
-        move_items(m, c->a + c->b, &m->a, c->a, c->a_end - c->a);
-        move_items(m, c->a + c->b, &m->b, c->b, c->b_end - c->b);
+        merge_sized(*m, 1, first, end);
+}
+
+void wki_cpu_merge(int threads, const wki_merging *m)
+{
+    size_t count = m->a.count + m->b.count;
+    size_t stripe = wki_divide_up(count, (size_t)threads);
+    if (threads == 1) {
+        wki_cpu_merge_part(m, 0, count);
+        return;
     }
+#pragma omp parallel for num_threads(threads)
+    for (size_t first = 0; first < count; first += stripe)
+        wki_cpu_merge_part(m, first, wki_min(first + stripe, count));
 }
 
 wk_status wki_cpu_merge_by_path(wk_context *ctx, const wki_merging *m, wki_layout *layout)
 {
-    if (wki_planning(layout))
-        return WK_OK;
-    size_t count = m->a.count + m->b.count;
-    int threads = wki_pass_threads(ctx, count);
-    size_t stripe = wki_divide_up(count, (size_t)threads);
-#pragma omp parallel for num_threads(threads)
-    for (size_t first = 0; first < count; first += stripe)
-        merge_stripe(m, first, wki_min(first + stripe, count));
+    if (!wki_planning(layout))
+        wki_cpu_merge(wki_pass_threads(ctx, m->a.count + m->b.count), m);
     return WK_OK;
 }
 
@@ -190,7 +237,7 @@ wk_status wki_cpu_find_disorder(wk_context *ctx, const wki_merging *m, const wki
     size_t found = SIZE_MAX;
 #pragma omp parallel for reduction(min : found) num_threads(wki_pass_threads(ctx, count))
     for (size_t i = 1; i < count; i++)
-        if (i < found && code_at(m, input->keys, i) < code_at(m, input->keys, i - 1))
+        if (i < found && is_below(m, input->keys, i, input->keys, i - 1))
             found = i;
     *first = found;
     return WK_OK;

@@ -1,0 +1,187 @@
+/* Part of template.h: reading and writing items, and counting those with few values. */
+
+/* For any alignment. */
+INLINE void copy_words(void *to, const void *from, size_t count)
+{
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        memcpy((char *)to + i * sizeof(word), (const char *)from + i * sizeof(word), sizeof(vec));
+    if (LANES > 1) {
+        lane_mask rest = first_lanes((ptrdiff_t)(count - i));
+        store_lanes((word *)to + i, load_lanes((const word *)from + i, rest), rest);
+    }
+}
+
+INLINE void load_payloads(const wki_items *items, size_t first, size_t count, word *payloads)
+{
+    const char *from = items->payloads;
+    if (!from) {
+        vec positions = load(lane_number) + (word)(items->first_position + first);
+        size_t i = 0;
+        for (; i + LANES <= count; i += LANES, positions += (word)LANES)
+            store(payloads + i, positions);
+        store_lanes(payloads + i, positions, first_lanes((ptrdiff_t)(count - i)));
+    } else if (items->payload_bytes == sizeof(word)) {
+        copy_words(payloads, from + first * sizeof(word), count);
+    } else {
+        for (size_t i = 0; i < count; i++)
+            payloads[i] = (word)wki_payload_at(from, 12 - sizeof(word), first + i);
+    }
+}
+
+TARGET static void load_items(const wki_items *items, size_t first, size_t count, void *codes,
+                              void *payloads)
+{
+    word *to = codes;
+    if (items->payload_bytes && payloads)
+        load_payloads(items, first, count, payloads);
+    if (!codes)
+        return;
+    if (items->keys_by_position) {
+        const wki_items own = *items;
+        for (size_t i = 0; i < count; i++)
+            to[i] = (word)wki_item_code(&own, first + i);
+        return;
+    }
+    widen(items->keys + first * items->key_bytes, items->key_bytes, count, items->order,
+          items->payload_bytes, to);
+    word mask = (word)items->key_mask;
+    if (mask != WORD_MAX)
+        for (size_t i = 0; i < count; i++)
+            to[i] &= mask;
+}
+
+INLINE void store_narrow_keys(void *keys, size_t key_bytes, const word *codes, size_t count,
+                              wki_order order)
+{
+    for (size_t i = 0; i < count; i++)
+        wki_store_key(keys, key_bytes, i, wki_key_of_code(key_bytes, order, codes[i]));
+}
+
+INLINE void store_keys(const wki_items *items, size_t first, size_t count, const word *codes)
+{
+    char *keys = items->sorted_keys + first * items->key_bytes;
+    if (items->key_bytes == sizeof(word))
+        decode(codes, count, items->order, keys);
+    else if (items->key_bytes == 4)
+        store_narrow_keys(keys, 4, codes, count, items->order);
+    else if (items->key_bytes == 2)
+        store_narrow_keys(keys, 2, codes, count, items->order);
+    else
+        store_narrow_keys(keys, 1, codes, count, as_integer(items->order));
+}
+
+TARGET static void store_items(const wki_items *items, size_t first, size_t count,
+                               const void *codes, const void *payloads)
+{
+    if (items->sorted_keys)
+        store_keys(items, first, count, codes);
+    if (!items->payload_bytes)
+        return;
+    char *to = items->sorted_payloads + first * items->payload_bytes;
+    if (items->payload_bytes == sizeof(word)) {
+        copy_words(to, payloads, count);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint64_t wide = ((const word *)payloads)[i];
+        uint32_t narrow = (uint32_t)wide;
+        memcpy(to + i * (12 - sizeof(word)), BITS == 32 ? (void *)&wide : (void *)&narrow,
+               12 - sizeof(word));
+    }
+}
+
+TARGET static void reverse(const void *restrict words, size_t count, void *restrict reversed)
+{
+    for (size_t i = 0; i < count; i++)
+        ((word *)reversed)[i] = ((const word *)words)[count - 1 - i];
+}
+
+/* What a stable sort's code forgets: the bits outside the mask, a zero's sign, a NaN's payload. */
+INLINE bool keys_are_kept(const void *keys, size_t key_bytes, size_t count, wki_order order,
+                          word mask)
+{
+    word lost = 0;
+    for (size_t i = 0; i < count; i++) {
+        word key = (word)wki_code_at(keys, key_bytes, WKI_PLAIN_ORDER, i);
+        word size = key & (word)order.flip_if_negative;
+        bool is_tied = order.infinity && (key == (word)order.flip || size > (word)order.infinity);
+        lost |= (key & ~mask) | is_tied;
+    }
+    return !lost;
+}
+
+TARGET static bool codes_keep_keys(const wki_items *items, size_t first, size_t count)
+{
+    const char *keys = items->keys + first * items->key_bytes;
+    word mask = (word)items->key_mask;
+    if (items->key_bytes == sizeof(word))
+        return keys_are_kept(keys, sizeof(word), count, items->order, mask);
+    if (items->key_bytes == 4)
+        return keys_are_kept(keys, 4, count, items->order, mask);
+    return items->key_bytes == 2 ? keys_are_kept(keys, 2, count, items->order, mask)
+                                 : keys_are_kept(keys, 1, count, items->order, mask);
+}
+
+/* ---- Few values ---- */
+
+/* Of up to so many values. */
+INLINE size_t count_group(const word *codes, size_t count, const uint64_t *values, size_t group,
+                          size_t most, size_t *counts)
+{
+    vec wanted[4];
+    vec tallies[4];
+    for (size_t k = 0; k < most; k++) {
+        wanted[k] = splat((word)values[wki_min(k, group - 1)]);
+        tallies[k] = splat(0);
+    }
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        for (size_t k = 0; k < most; k++)
+            tallies[k] = tally_equal(tallies[k], load(codes + i), wanted[k]);
+    size_t total = 0;
+    for (size_t k = 0; k < most; k++) {
+        word lanes[LANES];
+        word sum = 0;
+        store(lanes, tallies[k]);
+        for (size_t lane = 0; lane < LANES; lane++)
+            sum += lanes[lane];
+        if (k >= group)
+            break;
+        for (size_t rest = i; rest < count; rest++)
+            sum += codes[rest] == values[k];
+        total += counts[k] = sum;
+    }
+    return total;
+}
+
+TARGET static size_t count_values(const void *codes, size_t count, const uint64_t *values,
+                                  size_t value_count, size_t *counts)
+{
+    size_t total = 0;
+    for (size_t v = 0; v < value_count; v += 4) {
+        size_t group = wki_min(4, value_count - v);
+        total += group <= 2 ? count_group(codes, count, values + v, group, 2, counts + v)
+                            : count_group(codes, count, values + v, group, 4, counts + v);
+    }
+    return total;
+}
+
+TARGET static size_t pick_payloads(const void *codes, const void *payloads, size_t count,
+                                   uint64_t value, void *picked)
+{
+    word *to = picked;
+    vec wanted = splat((word)value);
+    size_t i = 0;
+#pragma GCC unroll 4
+    for (; i + LANES <= count; i += LANES) {
+        unsigned found = equal(load((const word *)codes + i), wanted);
+        store(to, compress(load((const word *)payloads + i), found));
+        to += count_lanes(found);
+    }
+    for (; i < count; i++) {
+        *to = ((const word *)payloads)[i];
+        to += ((const word *)codes)[i] == (word)value;
+    }
+    return (size_t)(to - (word *)picked);
+}

@@ -1,0 +1,185 @@
+/* Part of template.h: a vectorised quicksort, after Bramas, "A novel hybrid quicksort algorithm
+ * vectorized using AVX-512 on Intel Skylake", 2017, but stable and out of place.
+ *
+ * The parts that wait to be sorted lie on two stacks. A partition takes the top part of one stack,
+ * packs the codes up to the pivot where they are, and pushes the others on the second stack. Both
+ * are written forwards, so equal codes keep their order and no branch depends on a code.
+ *
+ * Each part has bounds from the pivots above it. A run of equal codes is finished once its bounds
+ * meet, and past a depth that fair pivots never reach, the pivot halves the bounds. */
+
+/* Of pairs, or without payloads of keys alone. */
+typedef struct {
+    word *codes, *payloads;
+} columns;
+
+/* All are loaded before any is stored, so that no load waits to learn where a store goes. */
+INLINE size_t partition_vectors(columns data, columns above, size_t first, size_t kept, vec limit,
+                                int vectors, bool has_payloads)
+{
+    vec codes[4];
+    vec payloads[4];
+    UNROLLED
+    for (int v = 0; v < vectors; v++) {
+        codes[v] = load(data.codes + first + v * LANES);
+        payloads[v] = has_payloads ? load(data.payloads + first + v * LANES) : codes[v];
+    }
+    UNROLLED
+    for (int v = 0; v < vectors; v++) {
+        unsigned stay = at_most(codes[v], limit);
+        unsigned go = stay ^ bits_of_first(LANES);
+        size_t gone = first + (size_t)v * LANES - kept;
+        store(data.codes + kept, compress(codes[v], stay));
+        store(above.codes + gone, compress(codes[v], go));
+        if (has_payloads) {
+            store(data.payloads + kept, compress(payloads[v], stay));
+            store(above.payloads + gone, compress(payloads[v], go));
+        }
+        kept += count_lanes(stay);
+    }
+    return kept;
+}
+
+/* Gives the number that stay. It writes no further than count on either stack. */
+INLINE size_t partition(columns data, columns above, size_t count, word pivot, bool has_payloads)
+{
+    vec limit = splat(pivot);
+    size_t kept = 0;
+    size_t i = 0;
+    for (; i + 4 * LANES <= count; i += 4 * LANES)
+        kept = partition_vectors(data, above, i, kept, limit, 4, has_payloads);
+    for (; i + LANES <= count; i += LANES)
+        kept = partition_vectors(data, above, i, kept, limit, 1, has_payloads);
+    lane_mask rest = first_lanes((ptrdiff_t)(count - i));
+    vec codes = load_lanes(data.codes + i, rest);
+    vec payloads = has_payloads ? load_lanes(data.payloads + i, rest) : codes;
+    unsigned stay = at_most(codes, limit) & bits_of_first(count - i);
+    unsigned go = stay ^ bits_of_first(count - i);
+    store_lanes(data.codes + kept, compress(codes, stay), rest);
+    store_lanes(above.codes + (i - kept), compress(codes, go), rest);
+    if (has_payloads) {
+        store_lanes(data.payloads + kept, compress(payloads, stay), rest);
+        store_lanes(above.payloads + (i - kept), compress(payloads, go), rest);
+    }
+    return kept + count_lanes(stay);
+}
+
+typedef struct {
+    word least, median, most;
+} pivot_sample;
+
+INLINE pivot_sample order_three(word a, word b, word c)
+{
+    word least = a < b ? a : b;
+    word most = a < b ? b : a;
+    word median = c < least ? least : c;
+    return (pivot_sample){c < least ? c : least, median < most ? median : most,
+                          c > most ? c : most};
+}
+
+INLINE vec median_of_three(vec a, vec b, vec c)
+{
+    order_rows(&a, &b);
+    order_rows(&b, &c);
+    order_rows(&a, &b);
+    return b;
+}
+
+INLINE vec median_of_vectors(const word *codes, size_t step)
+{
+    return median_of_three(load(codes), load(codes + step), load(codes + 2 * step));
+}
+
+/* Medians of three or nine codes each, from more than LEAF_KEYS. */
+INLINE pivot_sample sample_pivots(const word *codes, size_t count)
+{
+    size_t step = (count - LANES) / 9;
+    codes += step / 2;
+    if (LANES < 8) {
+        word medians[3];
+        for (size_t k = 0; k < 3; k++)
+            medians[k] =
+                order_three(codes[k * step], codes[(k + 3) * step], codes[(k + 6) * step]).median;
+        return order_three(medians[0], medians[1], medians[2]);
+    }
+    vec medians = median_of_vectors(codes + step, 3 * step);
+    if (count > 8 * LEAF_KEYS)
+        medians = median_of_three(median_of_vectors(codes, 3 * step), medians,
+                                  median_of_vectors(codes + 2 * step, 3 * step));
+    sort_rows(&medians, 0);
+    word sorted[LANES];
+    store(sorted, medians);
+    return (pivot_sample){sorted[0], sorted[(LANES - 1) / 2], sorted[LANES - 1]};
+}
+
+INLINE int depth_for(size_t count)
+{
+    return 2 * wki_bit_length(count);
+}
+
+/* A pivot within the bounds and below their top, unless this finds that the bounds meet. */
+INLINE word choose_pivot(const word *codes, size_t count, wki_range *bounds, int depth_left)
+{
+    if (depth_left <= 0 || count <= LEAF_KEYS) {
+        *bounds = range_of(codes, count);
+        return (word)(bounds->low + (bounds->high - bounds->low) / 2);
+    }
+    pivot_sample sample = sample_pivots(codes, count);
+    if (sample.least == sample.most)
+        *bounds = range_of(codes, count);
+    bool is_top = sample.median == bounds->high ||
+                  (sample.median == sample.most && sample.least < sample.most);
+    return sample.median - is_top;
+}
+
+INLINE void fill(word *to, size_t count, vec v)
+{
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        store(to + i, v);
+    store_lanes(to + i, v, first_lanes((ptrdiff_t)(count - i)));
+}
+
+/* One of the stacks lies in the array of the result, which fills from its end: the upper part is
+ * finished first. */
+TARGET static void quicksort_part(word *codes, word *above, word *keys, size_t count,
+                                  wki_range bounds, const wki_order *decoding, int depth_left)
+{
+    while (count > 0) {
+        if (count <= LEAF_KEYS && bounds.high - bounds.low > LANE_SPAN)
+            bounds = range_of(codes, count);
+        if (count <= LEAF_KEYS && bounds.high - bounds.low <= LANE_SPAN) {
+            sort_leaf(codes, keys, count, (word)bounds.low, NULL, decoding);
+            return;
+        }
+        /* A partition would leave one part too long for a leaf, or two that fill theirs badly. */
+        if (LANES >= 8 && count > 3 * LEAF_KEYS / 2 && count <= 2 * LEAF_KEYS &&
+            bounds.high - bounds.low <= LANE_SPAN && codes[0] != codes[count - 1]) {
+            sort_two_leaves(codes, keys, count, (word)bounds.low, decoding);
+            return;
+        }
+        word pivot =
+            bounds.low < bounds.high ? choose_pivot(codes, count, &bounds, depth_left--) : 0;
+        if (bounds.low == bounds.high) {
+            vec code = splat((word)bounds.low);
+            fill(keys, count, decoding ? decode_vector(decoding, code) : code);
+            return;
+        }
+        size_t kept =
+            partition((columns){codes, NULL}, (columns){above, NULL}, count, pivot, false);
+        quicksort_part(above, codes + kept, keys + kept, count - kept,
+                       (wki_range){(uint64_t)pivot + 1, bounds.high}, decoding, depth_left);
+        count = kept;
+        bounds.high = pivot;
+    }
+}
+
+/* Turns codes into sorted keys, with a spare word for each. */
+INLINE void quicksort_keys(word *codes, word *spare, size_t count, wki_range bounds,
+                           const wki_order *order)
+{
+    quicksort_part(codes, spare, codes, count, bounds, order->flip && !order->mirror ? order : NULL,
+                   depth_for(count));
+    if (order->mirror)
+        decode(codes, count, *order, codes);
+}
