@@ -1,7 +1,7 @@
 #include "sort/estimate.h"
 
 #include "core/types.h"
-#include "sort/cpu/codes.h"
+#include "sort/cpu/range.h"
 #include "sort/cpu/team.h"
 
 #include <math.h>
@@ -9,7 +9,7 @@
 /* Of 16 keys with 16 values among them, under 1% of samples have fewer repeats. */
 enum { SAMPLES = 16, LEAST_REPEATS = 3, LEAST_KEYS = 4096, MOST_DISTANCE = 2048 };
 
-/* A look at managed memory would move its pages. Pinned memory may still be waiting for its keys,
+/* Sampling managed memory would move its pages. Pinned memory may still be waiting for its keys,
  * which can only mislead the estimate. */
 wki_key_hints wki_sample_keys(const wki_sort_shape *shape, const void *keys, wk_memory kind)
 {
@@ -18,19 +18,20 @@ wki_key_hints wki_sample_keys(const wki_sort_shape *shape, const void *keys, wk_
         key_bytes < 4 || (kind != WK_HOST && kind != WK_PINNED))
         return (wki_key_hints){0};
     wki_order order = wki_order_for(shape->type, false);
-    uint64_t codes[SAMPLES];
+    uint64_t radix_keys[SAMPLES];
     for (size_t i = 0; i < SAMPLES; i++)
-        codes[i] = wki_code_at(keys, key_bytes, order, i * ((shape->count - 1) / (SAMPLES - 1)));
+        radix_keys[i] =
+            wki_code_at(keys, key_bytes, order, i * ((shape->count - 1) / (SAMPLES - 1)));
     bool rises = false, falls = false, close = true;
     int repeats = 0;
     for (size_t i = 1; i < SAMPLES; i++) {
         bool seen = false;
         for (size_t j = 0; j < i; j++)
-            seen |= codes[j] == codes[i];
+            seen |= radix_keys[j] == radix_keys[i];
         repeats += seen;
-        rises |= codes[i] > codes[i - 1];
-        falls |= codes[i] < codes[i - 1];
-        close &= codes[i] - codes[0] + MOST_DISTANCE <= 2 * MOST_DISTANCE;
+        rises |= radix_keys[i] > radix_keys[i - 1];
+        falls |= radix_keys[i] < radix_keys[i - 1];
+        close &= radix_keys[i] - radix_keys[0] + MOST_DISTANCE <= 2 * MOST_DISTANCE;
     }
     if (wki_sort_is_stable(shape))
         return (wki_key_hints){.monotone = shape->descending ? !rises : !falls};

@@ -1,11 +1,12 @@
-/* What a sort should cost, for choosing its side. */
+/* What a sort should cost, for choosing its processor. */
 #ifndef WKI_SORT_ESTIMATE_H
 #define WKI_SORT_ESTIMATE_H
 
 #include "core/placement/choice.h"
 #include "sort/sort.h"
 
-/* What a few of the keys suggest. The CPU has short cuts for each, which beat a trip to the GPU. */
+/* What a few of the keys suggest. The CPU has short cuts for each, which beat the copy to the GPU.
+ */
 typedef struct {
     bool monotone;  /* they are in order, or alone and in reverse */
     bool countable; /* they are alone, and lie close together or repeat */

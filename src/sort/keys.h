@@ -1,4 +1,4 @@
-/* The maps of sort/order.h for single keys of any width, in host code. */
+/* The maps of sort/order.h for single keys of any width, in host radix key. */
 #ifndef WKI_SORT_KEYS_H
 #define WKI_SORT_KEYS_H
 
@@ -29,22 +29,22 @@ WKI_INLINE uint64_t wki_tie_at(const void *keys, size_t key_bytes, wki_order ord
     return wki_code_at(keys, key_bytes, order, i);
 }
 
-/* A stable sort goes by the tie codes, and any other by the codes. */
+/* A stable sort goes by the stable radix keys, and any other by the radix keys. */
 WKI_INLINE uint64_t wki_sort_code_at(const void *keys, size_t key_bytes, wki_order order, size_t i,
                                      bool stable)
 {
     return stable ? wki_tie_at(keys, key_bytes, order, i) : wki_code_at(keys, key_bytes, order, i);
 }
 
-WKI_INLINE uint64_t wki_key_of_code(size_t key_bytes, wki_order order, uint64_t code)
+WKI_INLINE uint64_t wki_key_of_code(size_t key_bytes, wki_order order, uint64_t radix_key)
 {
     if (key_bytes == 8)
-        return wki_decode64(order, code);
+        return wki_decode64(order, radix_key);
     if (key_bytes == 4)
-        return wki_decode32(order, (uint32_t)code);
+        return wki_decode32(order, (uint32_t)radix_key);
     if (key_bytes == 2)
-        return wki_decode16(order, (uint16_t)code);
-    return wki_decode8(order, (uint8_t)code);
+        return wki_decode16(order, (uint16_t)radix_key);
+    return wki_decode8(order, (uint8_t)radix_key);
 }
 
 #endif

@@ -189,8 +189,8 @@ static void ranges_around_those_that_are_counted(void **state)
                             16383,
                             16384,
                             16385,
-                            WKI_MAX_COUNTED_CODES * 3 / 4 - 1,
-                            WKI_MAX_COUNTED_CODES * 3 / 4};
+                            WKI_MAX_COUNTED_KEYS * 3 / 4 - 1,
+                            WKI_MAX_COUNTED_KEYS * 3 / 4};
     assert_ok(wk_set_threads(ctx, 1));
     limits.bucket_keys = limits.direct_keys;
     for (size_t s = 0; s < WKI_COUNT_OF(spans); s++) {

@@ -1,6 +1,6 @@
 /* The first sort of a piece, which is the one that a chosen algorithm or a merge does. */
 #include "jobs/sort/job.h"
-#include "sort/cpu/codes.h"
+#include "sort/keys.h"
 #include "warpkit/merge.h"
 
 /* The keys are two sorted stretches; this gives where the second begins, or their count. */

@@ -1,6 +1,6 @@
 /* Sorting a piece of an array. */
 #include "jobs/sort/job.h"
-#include "sort/cpu/codes.h"
+#include "sort/keys.h"
 
 #include <math.h>
 

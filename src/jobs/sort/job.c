@@ -1,6 +1,6 @@
 #include "jobs/sort/job.h"
 
-#include "sort/cpu/codes.h"
+#include "sort/keys.h"
 
 /* Of the 64 MiB that the bound on memory allows for what does not grow with the input. */
 enum { SORT_SLACK_BYTES = 20 << 20 };

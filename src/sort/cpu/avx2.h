@@ -1,6 +1,6 @@
 /* What template.h needs, for AVX2. The shuffles are written for 32-bit lanes; a 64-bit word is two
  * of them. */
-#include "sort/cpu/codes.h"
+#include "sort/cpu/range.h"
 
 #include <immintrin.h>
 

@@ -7,9 +7,9 @@ enum { MOST_EVEN_SAMPLES = 5 * WKI_SAMPLES_PER_BUCKET };
 
 /* As classify finds it, but for rounding. A 32-bit word's logarithm has 5 whole bits, and a 64-bit
  * word's 6. */
-static size_t cell_of(const wki_bucket_map *map, size_t word_bytes, uint64_t code)
+static size_t cell_of(const wki_bucket_map *map, size_t word_bytes, uint64_t radix_key)
 {
-    uint64_t distance = code - map->range.low;
+    uint64_t distance = radix_key - map->range.low;
     if (!map->logarithmic)
         return distance << map->lead >> (64 - WKI_CELL_BITS);
     distance >>= wki_shift_to_fit(map->range.high - map->range.low, word_bytes == 4 ? 30 : 52);

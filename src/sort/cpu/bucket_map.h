@@ -1,15 +1,15 @@
-/* A rising map from codes to buckets of about equal size, drawn from a sample.
+/* A rising map from radix keys to buckets of about equal size, drawn from a sample.
  *
- * A code is clamped to the range, and its distance from the low end is scaled to a 32-bit place.
- * Where the sample is spread evenly, the top bits of the place are the bucket. Otherwise they pick
- * a cell, and the bucket is interpolated between the ranks at which that cell and the next begin.
- * Where the sample crowds the low end, as counts and sizes do, the place is a logarithm instead.
- * An eighth of the ranks is dealt evenly whatever the sample says, so that no bucket spans much of
- * the range and the depth of recursion is bounded on any input. */
+ * A radix key is clamped to the range, and its distance from the low end is scaled to a 32-bit
+ * place. Where the sample is spread evenly, the top bits of the place are the bucket. Otherwise
+ * they pick a cell, and the bucket is interpolated between the ranks at which that cell and the
+ * next begin. Where the sample crowds the low end, as counts and sizes do, the place is a logarithm
+ * instead. An eighth of the ranks is dealt evenly whatever the sample says, so that no bucket spans
+ * much of the range and the depth of recursion is bounded on any input. */
 #ifndef WKI_SORT_CPU_BUCKET_MAP_H
 #define WKI_SORT_CPU_BUCKET_MAP_H
 
-#include "sort/cpu/codes.h"
+#include "sort/cpu/range.h"
 
 enum {
     WKI_MIN_BUCKET_BITS = 6,
@@ -31,8 +31,8 @@ typedef struct {
     bool logarithmic;
 } wki_bucket_map;
 
-/* range holds the sample and more than one code. ranks has room for WKI_CELLS + 1. The map is for
- * kernels whose words have so many bytes. */
+/* range holds the sample and more than one radix key. ranks has room for WKI_CELLS + 1. The map is
+ * for kernels whose words have so many bytes. */
 wki_bucket_map wki_map_buckets(size_t word_bytes, const uint64_t *sample, size_t sample_count,
                                wki_range range, int bucket_bits, uint16_t *ranks);
 
@@ -48,7 +48,7 @@ static inline uint32_t wki_bucket_by_rank(uint32_t begin, uint32_t end, uint32_t
     return ((begin << WKI_STEP_BITS) + (end - begin) * step) >> (WKI_RANK_BITS + WKI_STEP_BITS);
 }
 
-/* Bounds on a bucket's codes, loose where the map does not readily give them. */
+/* Bounds on a bucket's radix keys, loose where the map does not readily give them. */
 wki_range wki_bucket_bounds(const wki_bucket_map *map, size_t word_bytes, size_t bucket);
 
 #endif

@@ -19,7 +19,7 @@ static void distribute_stripe(void *argument, size_t index, int worker)
     wki_store store = owner->store;
     store.streaming = stripe.count * f->team->item_bytes > f->team->limits->cached_bytes;
     f->team->kernels->distribute(f->items, stripe.first, stripe.count, f->map, &store,
-                                 owner->bench.spare);
+                                 owner->workspace.spare);
 }
 
 void wki_fill_chains(const wki_team *team, int stripes, const wki_items *items, size_t count,

@@ -1,4 +1,4 @@
-/* Keys in buckets: the first trip of words.c, which leaves a chain of blocks for each stripe and
+/* Keys in buckets: the first pass of radix.c, which leaves a chain of blocks for each stripe and
  * bucket, and the reading and sorting of what it has left. */
 #ifndef WKI_SORT_CPU_CHAINS_H
 #define WKI_SORT_CPU_CHAINS_H

@@ -5,7 +5,7 @@
 #include "sort/cpu/kernels.h"
 
 /* Wider tables leave the second-level cache. */
-enum { WKI_MAX_COUNTED_CODES = 1 << 17 };
+enum { WKI_MAX_COUNTED_KEYS = 1 << 17 };
 
 typedef struct {
     const wki_sort_kernels *kernels; /* for 64-bit words */
@@ -13,14 +13,14 @@ typedef struct {
     void *sorted_keys; /* may be keys */
     size_t key_bytes, count;
     wki_order order;
-    wki_range range; /* of at most WKI_MAX_COUNTED_CODES */
+    wki_range range; /* of at most WKI_MAX_COUNTED_KEYS */
     int threads;
     size_t *tables; /* wki_count_table_bytes for each thread */
 } wki_counting;
 
 size_t wki_count_table_bytes(wki_range range);
 
-/* False, with the keys as they were, if a code lies outside the range. */
+/* False, with the keys as they were, if a radix key lies outside the range. */
 bool wki_sort_by_counting(wki_counting job);
 
 /* Writes the key from to up to stop, and may go on as far as end. */

@@ -1,5 +1,6 @@
-/* A counting sort whose counters are vector registers: each vector of codes is compared with every
- * value. The keys are then written anew, and payloads are picked out for one value after another.
+/* A counting sort whose counters are vector registers: each vector of radix keys is compared with
+ * every value. The keys are then written anew, and payloads are picked out for one value after
+ * another.
  */
 #include "sort/cpu/few_values.h"
 
@@ -10,10 +11,10 @@
 
 enum { MOST_VALUES = 24, MOST_STRIPES = 64, SAMPLES = 64, BATCH_KEYS = 1024 };
 
-/* The codes are in ascending order. */
+/* The radix keys are in ascending order. */
 typedef struct {
     size_t size;
-    uint64_t codes[MOST_VALUES];
+    uint64_t radix_keys[MOST_VALUES];
     size_t counts[MOST_VALUES];
 } histogram;
 
@@ -28,30 +29,30 @@ typedef struct {
     histogram *of_stripe; /* its counts become the places of the stripe's first items */
 } counting;
 
-/* False if there is no room for the code. */
-static bool add(histogram *h, size_t most, uint64_t code, size_t count)
+/* False if there is no room for the radix key. */
+static bool add(histogram *h, size_t most, uint64_t radix_key, size_t count)
 {
     size_t at = 0;
     for (size_t i = 0; i < h->size; i++)
-        at += h->codes[i] < code;
-    if (at == h->size || h->codes[at] != code) {
+        at += h->radix_keys[i] < radix_key;
+    if (at == h->size || h->radix_keys[at] != radix_key) {
         if (h->size == most)
             return false;
         for (size_t i = h->size++; i > at; i--) {
-            h->codes[i] = h->codes[i - 1];
+            h->radix_keys[i] = h->radix_keys[i - 1];
             h->counts[i] = h->counts[i - 1];
         }
-        h->codes[at] = code;
+        h->radix_keys[at] = radix_key;
         h->counts[at] = 0;
     }
     h->counts[at] += count;
     return true;
 }
 
-static size_t count_of(const histogram *h, uint64_t code)
+static size_t count_of(const histogram *h, uint64_t radix_key)
 {
     for (size_t i = 0; i < h->size; i++)
-        if (h->codes[i] == code)
+        if (h->radix_keys[i] == radix_key)
             return h->counts[i];
     return 0;
 }
@@ -63,18 +64,18 @@ static void count_stripe(void *argument, size_t index, int worker)
     wki_stripe stripe = wki_stripe_of(c->count, c->stripes, (int)index);
     histogram h = c->all;
     for (size_t done = 0; done < stripe.count && !c->too_many; done += BATCH_KEYS) {
-        _Alignas(64) uint64_t codes[BATCH_KEYS];
+        _Alignas(64) uint64_t radix_keys[BATCH_KEYS];
         size_t counts[MOST_VALUES];
         size_t size = wki_min(BATCH_KEYS, stripe.count - done);
-        c->kernels->load(c->items, stripe.first + done, size, codes, NULL);
-        if (c->kernels->count_values(codes, size, h.codes, h.size, counts) == size) {
+        c->kernels->load(c->items, stripe.first + done, size, radix_keys, NULL);
+        if (c->kernels->count_values(radix_keys, size, h.radix_keys, h.size, counts) == size) {
             for (size_t i = 0; i < h.size; i++)
                 h.counts[i] += counts[i];
             continue;
         }
         for (size_t i = 0; i < size && !c->too_many; i++)
-            if (!add(&h, c->most_values, wki_payload_at((char *)codes, c->kernels->word_bytes, i),
-                     1))
+            if (!add(&h, c->most_values,
+                     wki_payload_at((char *)radix_keys, c->kernels->word_bytes, i), 1))
                 c->too_many = true;
     }
     c->of_stripe[index] = h;
@@ -90,14 +91,14 @@ static void move_stripe(void *argument, size_t index, int worker)
     to.sorted_keys = NULL;
     to.sorted_payloads = c->payloads;
     for (size_t done = 0; done < stripe.count; done += BATCH_KEYS) {
-        _Alignas(64) uint64_t codes[BATCH_KEYS];
+        _Alignas(64) uint64_t radix_keys[BATCH_KEYS];
         _Alignas(64) uint64_t payloads[BATCH_KEYS];
         _Alignas(64) uint64_t picked[BATCH_KEYS];
         size_t size = wki_min(BATCH_KEYS, stripe.count - done);
-        c->kernels->load(c->items, stripe.first + done, size, codes, payloads);
+        c->kernels->load(c->items, stripe.first + done, size, radix_keys, payloads);
         for (size_t i = 0; i < places.size; i++) {
             size_t found =
-                c->kernels->pick_payloads(codes, payloads, size, places.codes[i], picked);
+                c->kernels->pick_payloads(radix_keys, payloads, size, places.radix_keys[i], picked);
             c->kernels->store(&to, places.counts[i], found, NULL, picked);
             places.counts[i] += found;
         }
@@ -122,7 +123,7 @@ static void write_stripe(void *argument, size_t index, int worker)
         if (first < end)
             wki_repeat_key(items->sorted_keys + first * items->key_bytes, stop, stop,
                            items->key_bytes,
-                           wki_key_of_code(items->key_bytes, items->order, c->all.codes[i]));
+                           wki_key_of_code(items->key_bytes, items->order, c->all.radix_keys[i]));
     }
 }
 
@@ -136,7 +137,7 @@ static void find_places(counting *c)
         *h = c->all;
         for (size_t i = 0; i < h->size; i++) {
             h->counts[i] = places[i];
-            places[i] += count_of(&counted, h->codes[i]);
+            places[i] += count_of(&counted, h->radix_keys[i]);
         }
     }
 }
@@ -147,7 +148,7 @@ static bool sample_has_few(counting *c)
     uint64_t sample[SAMPLES];
     uint64_t hashes = 0;
     for (size_t i = 0; i < SAMPLES; i++) {
-        sample[i] = wki_item_code(c->items, i * c->count / SAMPLES);
+        sample[i] = wki_item_radix_key(c->items, i * c->count / SAMPLES);
         hashes |= (uint64_t)1 << (sample[i] * 0x9E3779B97F4A7C15 >> 58);
     }
     bool has_few = (size_t)__builtin_popcountll(hashes) <= c->most_values;
@@ -180,7 +181,7 @@ bool wki_sort_if_few_values(const wki_team *team, int threads, const wki_items *
     wki_share_out(c.stripes, stripes, count_stripe, &c);
     for (const histogram *h = of_stripe; h < of_stripe + stripes; h++)
         for (size_t i = 0; i < h->size; i++)
-            if (c.too_many || !add(&c.all, c.most_values, h->codes[i], h->counts[i]))
+            if (c.too_many || !add(&c.all, c.most_values, h->radix_keys[i], h->counts[i]))
                 return false;
     if (items->payload_bytes) {
         find_places(&c);

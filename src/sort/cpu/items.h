@@ -3,7 +3,7 @@
 #ifndef WKI_SORT_CPU_ITEMS_H
 #define WKI_SORT_CPU_ITEMS_H
 
-#include "sort/cpu/codes.h"
+#include "sort/cpu/range.h"
 
 typedef struct {
     const char *keys;
@@ -73,7 +73,7 @@ WKI_INLINE uint64_t wki_payload_at(const char *payloads, size_t bytes, size_t i)
     return bytes == 4 ? narrow : wide;
 }
 
-static inline uint64_t wki_item_code(const wki_items *items, size_t i)
+static inline uint64_t wki_item_radix_key(const wki_items *items, size_t i)
 {
     if (items->keys_by_position)
         i = wki_payload_at(items->payloads, items->payload_bytes, i) - items->first_position;

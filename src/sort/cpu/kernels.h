@@ -1,7 +1,7 @@
 /* The inner loops of the CPU sort. template.h builds them once for each SIMD level and each width
  * of word, 32 or 64 bits; the rest of the sort reaches them through this table.
  *
- * Keys are the caller's bit patterns and codes their images under sort/order.h. */
+ * Keys are the caller's bit patterns and radix keys their images under sort/order.h. */
 #ifndef WKI_SORT_CPU_KERNELS_H
 #define WKI_SORT_CPU_KERNELS_H
 
@@ -18,18 +18,19 @@ enum {
     WKI_MAX_BIN_BITS = 13,
 };
 
-/* From each code to the next. */
+/* From each radix key to the next. */
 typedef struct {
     size_t rises, falls;
 } wki_steps;
 
-/* Codes, each followed by its payload if it has one. */
+/* Radix keys, each followed by its payload if it has one. */
 typedef struct {
-    const void *codes;
+    const void *radix_keys;
     size_t count;
 } wki_key_block;
 
-/* The codes that one thread has sent to one bucket. The first block has the bucket's number. */
+/* The radix keys that one thread has sent to one bucket. The first block has the bucket's number.
+ */
 typedef struct {
     size_t count;
     uint32_t last_block;
@@ -51,7 +52,7 @@ typedef struct {
     void *spare;        /* wki_spare_words for each item */
     uint32_t *counters; /* wki_counters_for; with NULL, only quicksort is used */
     bool hint_stores;
-} wki_workbench;
+} wki_workspace;
 
 /* Keys alone that are as wide as a word are sorted in their own array. */
 static inline size_t wki_spare_words(bool has_payloads, bool is_narrow)
@@ -71,56 +72,59 @@ typedef struct {
     size_t word_bytes;
     size_t lanes; /* words in a vector */
 
-    /* Both of at least one code. */
-    wki_steps (*count_steps)(const void *codes, size_t count);
-    wki_range (*range_of)(const void *codes, size_t count);
+    /* Both of at least one radix key. */
+    wki_steps (*count_steps)(const void *radix_keys, size_t count);
+    wki_range (*range_of)(const void *radix_keys, size_t count);
 
-    /* Between items from place first on, and an array of words each for codes and payloads.
+    /* Between items from place first on, and an array of words each for radix keys and payloads.
      * load leaves out one that is NULL. */
-    void (*load)(const wki_items *items, size_t first, size_t count, void *codes, void *payloads);
-    void (*store)(const wki_items *items, size_t first, size_t count, const void *codes,
+    void (*load)(const wki_items *items, size_t first, size_t count, void *radix_keys,
+                 void *payloads);
+    void (*store)(const wki_items *items, size_t first, size_t count, const void *radix_keys,
                   const void *payloads);
 
     void (*reverse)(const void *words, size_t count, void *reversed);
 
-    /* Whether every key follows from its code in a stable sort. */
-    bool (*codes_keep_keys)(const wki_items *items, size_t first, size_t count);
+    /* Whether every key follows from its radix key in a stable sort. */
+    bool (*radix_keys_keep_keys)(const wki_items *items, size_t first, size_t count);
 
-    /* Sets how often each of the values is among the codes, and gives the sum. */
-    size_t (*count_values)(const void *codes, size_t count, const uint64_t *values,
+    /* Sets how often each of the values is among the radix keys, and gives the sum. */
+    size_t (*count_values)(const void *radix_keys, size_t count, const uint64_t *values,
                            size_t value_count, size_t *counts);
 
-    /* Packs the payloads whose code is the value, and gives their number. picked has room for all.
+    /* Packs the payloads whose radix key is the value, and gives their number. picked has room for
+     * all.
      */
-    size_t (*pick_payloads)(const void *codes, const void *payloads, size_t count, uint64_t value,
-                            void *picked);
+    size_t (*pick_payloads)(const void *radix_keys, const void *payloads, size_t count,
+                            uint64_t value, void *picked);
 
     /* Appends each item to its bucket in an empty store, keeping their order. lines has
      * WKI_LINE_BYTES for each bucket. */
     void (*distribute)(const wki_items *items, size_t first, size_t count,
                        const wki_bucket_map *map, const wki_store *store, void *lines);
 
-    /* The buckets to which distribute would send up to WKI_BATCH_KEYS codes. */
-    void (*classify)(const void *codes, size_t count, const wki_bucket_map *map, uint32_t *buckets);
+    /* The buckets to which distribute would send up to WKI_BATCH_KEYS radix keys. */
+    void (*classify)(const void *radix_keys, size_t count, const wki_bucket_map *map,
+                     uint32_t *buckets);
 
     /* Writes a block of a bucket as it is, and gives its range. */
     wki_range (*store_block)(wki_key_block block, const wki_items *items, size_t first);
 
-    /* Both sort from 1 to 2^31 items in the cache. A block of 0 codes ends the list. bounds holds
-     * all the codes, and may be loose. */
-    void (*sort)(const wki_items *items, size_t count, const wki_workbench *bench);
+    /* Both sort from 1 to 2^31 items in the cache. A block of 0 radix keys ends the list. bounds
+     * holds all the radix keys, and may be loose. */
+    void (*sort)(const wki_items *items, size_t count, const wki_workspace *workspace);
     void (*sort_blocks)(const wki_key_block *blocks, size_t count, wki_range bounds,
-                        const wki_items *items, size_t first, const wki_workbench *bench);
+                        const wki_items *items, size_t first, const wki_workspace *workspace);
 
     /* Up to 16 vectors of words in place; only for 32 bits. */
     void (*sort_few)(void *words, size_t count);
 
-    /* keys may equal codes. */
-    void (*decode)(const void *codes, size_t count, wki_order order, void *keys);
+    /* keys may equal radix keys. */
+    void (*decode)(const void *radix_keys, size_t count, wki_order order, void *keys);
 
-    /* Writes as words the codes of keys that are no wider; with stable, those of wki_tie. */
+    /* Writes as words the radix keys of keys that are no wider; with stable, those of wki_tie. */
     void (*widen)(const void *keys, size_t key_bytes, size_t count, wki_order order, bool stable,
-                  void *codes);
+                  void *radix_keys);
 } wki_sort_kernels;
 
 extern const wki_sort_kernels wki_sort_portable_32, wki_sort_portable_64;

@@ -124,10 +124,10 @@ size_t wki_partition_take_memory(wki_partition *p, wki_layout *layout, size_t mo
 
 static void classify(const wki_partition *p, size_t first, size_t count, uint32_t *buckets)
 {
-    uint64_t codes[WKI_BATCH_KEYS];
+    uint64_t radix_keys[WKI_BATCH_KEYS];
     p->kernels->widen((char *)p->given.keys + first * p->key_bytes, p->key_bytes, count, p->order,
-                      true, codes);
-    p->kernels->classify(codes, count, &p->map, buckets);
+                      true, radix_keys);
+    p->kernels->classify(radix_keys, count, &p->map, buckets);
 }
 
 static void count_pairs(void *argument, size_t index, int worker)
@@ -232,7 +232,7 @@ void wki_partition_list(const wki_partition *p, size_t bucket, bool values, wki_
     for (size_t stripe = 0; stripe < (size_t)p->stripes; stripe++) {
         for (wki_chain_reader r = wki_read_chain(&p->team, stripe, bucket); r.keys_left;) {
             wki_key_block piece = wki_next_piece(&r);
-            visit(argument, piece.codes, piece.count * p->key_bytes);
+            visit(argument, piece.radix_keys, piece.count * p->key_bytes);
         }
     }
 }
@@ -270,7 +270,7 @@ static wki_pairs arrived_in(const arrival *a, size_t first, size_t end)
                         a->starts[end] - a->starts[first]);
 }
 
-/* One that is too large for the cache is only turned from codes into keys. */
+/* One that is too large for the cache is only turned from radix keys into keys. */
 static void sort_small_bucket(void *argument, size_t index, int worker)
 {
     const arrival *a = argument;
@@ -283,7 +283,7 @@ static void sort_small_bucket(void *argument, size_t index, int worker)
     else if (found.count > 0)
         p->kernels->sort_blocks((wki_key_block[]){{found.keys, found.count}, {NULL, 0}},
                                 found.count, wki_bucket_bounds(&p->map, p->key_bytes, bucket),
-                                &keys, 0, &p->team.workers[worker].bench);
+                                &keys, 0, &p->team.workers[worker].workspace);
 }
 
 static void sort_keys(arrival *a, size_t end)

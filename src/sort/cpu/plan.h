@@ -11,7 +11,7 @@ typedef struct {
     size_t position_bytes; /* 0 for keys alone */
     bool
         values_travel; /* as payloads, where no key would be lost; others are gathered afterwards */
-    bool may_lose_keys; /* not every key follows from its code */
+    bool may_lose_keys; /* not every key follows from its radix key */
     wki_team team;
 } wki_cpu_plan;
 

@@ -1,5 +1,5 @@
 /* What template.h needs, in plain C: a vector has one lane. */
-#include "sort/cpu/codes.h"
+#include "sort/cpu/range.h"
 
 #define TARGET
 #define INLINE WKI_INLINE

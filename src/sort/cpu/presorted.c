@@ -9,8 +9,8 @@
 #include <stdatomic.h>
 #include <string.h>
 
-/* The memory for an item that is set aside: its code, payload and index as read and as sorted, the
- * sort's spare words and counters, a kept run, and two blocks. */
+/* The memory for an item that is set aside: its radix key, payload and index as read and as sorted,
+ * the sort's spare words and counters, a kept run, and two blocks. */
 enum { OUTLIER_BYTES = 192, FIXED_BYTES = 6144 };
 enum { FIRST_KEYS = 32, MOST_FIRST_FALLS = 3 };
 
@@ -18,7 +18,7 @@ typedef struct {
     const wki_team *team;
     const wki_sort_kernels *kernels;
     const wki_items *items;
-    wki_items moved; /* the same, with keys that are their own codes */
+    wki_items moved; /* the same, with keys that are their own radix keys */
     size_t count;
     int stripes;
     size_t most_falls;
@@ -28,17 +28,17 @@ typedef struct {
 /* Of up to WKI_BATCH_KEYS steps, from the item at first. */
 static wki_steps steps_from(const inspection *s, size_t first, size_t steps)
 {
-    _Alignas(64) uint64_t codes[WKI_BATCH_KEYS + 1];
-    s->kernels->load(s->items, first, steps + 1, codes, NULL);
-    return s->kernels->count_steps(codes, steps + 1);
+    _Alignas(64) uint64_t radix_keys[WKI_BATCH_KEYS + 1];
+    s->kernels->load(s->items, first, steps + 1, radix_keys, NULL);
+    return s->kernels->count_steps(radix_keys, steps + 1);
 }
 
 static bool starts_in_disorder(const wki_sort_kernels *kernels, const wki_items *items,
                                size_t count)
 {
-    _Alignas(64) uint64_t codes[FIRST_KEYS];
-    kernels->load(items, 0, wki_min(count, FIRST_KEYS), codes, NULL);
-    wki_steps start = kernels->count_steps(codes, wki_min(count, FIRST_KEYS));
+    _Alignas(64) uint64_t radix_keys[FIRST_KEYS];
+    kernels->load(items, 0, wki_min(count, FIRST_KEYS), radix_keys, NULL);
+    wki_steps start = kernels->count_steps(radix_keys, wki_min(count, FIRST_KEYS));
     return start.rises && start.falls > MOST_FIRST_FALLS;
 }
 
@@ -74,7 +74,7 @@ typedef struct {
 } block;
 
 typedef struct {
-    _Alignas(64) uint64_t codes[WKI_BATCH_KEYS];
+    _Alignas(64) uint64_t radix_keys[WKI_BATCH_KEYS];
     _Alignas(64) uint64_t payloads[WKI_BATCH_KEYS];
 } batch;
 
@@ -86,9 +86,9 @@ static void move_block(const inspection *s, block b)
         batch held;
         size_t size = wki_min(WKI_BATCH_KEYS, b.count - done);
         size_t at = b.to > b.from ? b.count - done - size : done;
-        s->kernels->load(&s->moved, b.from + at, size, s->moved.sorted_keys ? held.codes : NULL,
-                         held.payloads);
-        s->kernels->store(&s->moved, b.to + at, size, held.codes, held.payloads);
+        s->kernels->load(&s->moved, b.from + at, size,
+                         s->moved.sorted_keys ? held.radix_keys : NULL, held.payloads);
+        s->kernels->store(&s->moved, b.to + at, size, held.radix_keys, held.payloads);
     }
 }
 
@@ -113,13 +113,15 @@ static void reverse_stripe(void *argument, size_t index, int worker)
         size_t places[] = {stripe.first + done, s->count - stripe.first - done - size};
         for (int end = 0; end < 2; end++)
             s->kernels->load(&s->moved, places[end], size,
-                             s->moved.sorted_keys ? ends[end].codes : NULL, ends[end].payloads);
+                             s->moved.sorted_keys ? ends[end].radix_keys : NULL,
+                             ends[end].payloads);
         for (int end = 0; end < 2; end++) {
             if (s->moved.sorted_keys)
-                s->kernels->reverse(ends[end].codes, size, reversed.codes);
+                s->kernels->reverse(ends[end].radix_keys, size, reversed.radix_keys);
             if (s->items->payload_bytes)
                 s->kernels->reverse(ends[end].payloads, size, reversed.payloads);
-            s->kernels->store(&s->moved, places[!end], size, reversed.codes, reversed.payloads);
+            s->kernels->store(&s->moved, places[!end], size, reversed.radix_keys,
+                              reversed.payloads);
         }
     }
 }
@@ -134,7 +136,7 @@ typedef struct {
     run *kept; /* together they are in order */
     size_t kept_count;
     size_t count;
-    uint64_t *codes, *indices, *payloads;
+    uint64_t *radix_keys, *indices, *payloads;
 } outliers;
 
 /* The first item after this one that is below the one before it, or the count. */
@@ -147,7 +149,7 @@ static size_t end_of_run(const inspection *s, size_t first)
         first += steps;
     }
     while (first + 1 < s->count &&
-           wki_item_code(s->items, first) <= wki_item_code(s->items, first + 1))
+           wki_item_radix_key(s->items, first) <= wki_item_radix_key(s->items, first + 1))
         first++;
     return first + 1;
 }
@@ -159,7 +161,8 @@ static bool find_kept_runs(const inspection *s, outliers *o, size_t most)
     o->kept[o->kept_count++] = (run){0, at};
     for (size_t left_out = 0; at < s->count;) {
         run *last = o->kept_count ? &o->kept[o->kept_count - 1] : NULL;
-        if (!last || wki_item_code(s->items, last->end - 1) <= wki_item_code(s->items, at)) {
+        if (!last ||
+            wki_item_radix_key(s->items, last->end - 1) <= wki_item_radix_key(s->items, at)) {
             o->kept[o->kept_count] = (run){at, end_of_run(s, at)};
             at = o->kept[o->kept_count++].end;
             continue;
@@ -177,26 +180,27 @@ static void sort_outliers(const inspection *s, outliers *o, wki_layout layout)
 {
     for (size_t r = 0, at = 0; r <= o->kept_count; r++) {
         for (; at < (r < o->kept_count ? o->kept[r].first : s->count); at++) {
-            o->codes[o->count] = wki_item_code(s->items, at);
+            o->radix_keys[o->count] = wki_item_radix_key(s->items, at);
             o->indices[o->count++] = at;
         }
         at = r < o->kept_count ? o->kept[r].end : at;
     }
-    wki_items pairs = wki_keys_in_place(o->codes, sizeof *o->codes, WKI_PLAIN_ORDER);
+    wki_items pairs = wki_keys_in_place(o->radix_keys, sizeof *o->radix_keys, WKI_PLAIN_ORDER);
     pairs.payload_bytes = sizeof *o->indices;
     pairs.payloads = pairs.sorted_payloads = (char *)o->indices;
-    wki_workbench bench = {
+    wki_workspace workspace = {
         wki_layout_take(&layout, o->count, wki_spare_words(true, false) * sizeof(uint64_t)),
         wki_layout_take(&layout, wki_counters_for(o->count), sizeof(uint32_t)), false};
-    s->team->wide_kernels->sort(&pairs, o->count, &bench);
+    s->team->wide_kernels->sort(&pairs, o->count, &workspace);
     for (size_t i = 0; i < o->count; i++)
-        s->team->wide_kernels->load(s->items, o->indices[i], 1, &o->codes[i], &o->payloads[i]);
+        s->team->wide_kernels->load(s->items, o->indices[i], 1, &o->radix_keys[i], &o->payloads[i]);
 }
 
 static bool goes_before(const inspection *s, size_t index, const outliers *o, size_t outlier)
 {
-    uint64_t code = wki_item_code(s->items, index);
-    return code < o->codes[outlier] || (code == o->codes[outlier] && index < o->indices[outlier]);
+    uint64_t radix_key = wki_item_radix_key(s->items, index);
+    return radix_key < o->radix_keys[outlier] ||
+           (radix_key == o->radix_keys[outlier] && index < o->indices[outlier]);
 }
 
 /* Cuts the kept runs into blocks where outliers come between, and turns each outlier's index into
@@ -235,7 +239,7 @@ static bool sort_around_outliers(const inspection *s, size_t most, void *spare)
 {
     wki_layout layout = {spare, 0};
     outliers o = {.kept = wki_layout_take(&layout, most / 2 + 1, sizeof(run)),
-                  .codes = wki_layout_take(&layout, most, sizeof(uint64_t))};
+                  .radix_keys = wki_layout_take(&layout, most, sizeof(uint64_t))};
     o.indices = wki_layout_take(&layout, most, sizeof(uint64_t));
     o.payloads = wki_layout_take(&layout, most, sizeof(uint64_t));
     block *blocks = wki_layout_take(&layout, 2 * most, sizeof(block));
@@ -252,7 +256,7 @@ static bool sort_around_outliers(const inspection *s, size_t most, void *spare)
         if (blocks[i].to > blocks[i].from)
             move_block(s, blocks[i]);
     for (size_t i = 0; i < o.count; i++)
-        s->team->wide_kernels->store(s->items, o.indices[i], 1, &o.codes[i], &o.payloads[i]);
+        s->team->wide_kernels->store(s->items, o.indices[i], 1, &o.radix_keys[i], &o.payloads[i]);
     return true;
 }
 

@@ -33,7 +33,7 @@ typedef struct {
     wki_bucket_map map;
     size_t bucket_count;
     size_t *starts;       /* of each bucket among the sorted items, and of the end */
-    atomic_bool *unequal; /* for each bucket that is too large: it has different codes */
+    atomic_bool *unequal; /* for each bucket that is too large: it has different radix keys */
 } radix_sort;
 
 static const char *sort_items(const wki_team *team, const wki_items *items, size_t count,
@@ -49,10 +49,10 @@ static void measure_stripe(void *argument, size_t index, int worker)
     wki_stripe stripe = wki_stripe_of(s->count, s->stripes, (int)index);
     wki_range range = WKI_EMPTY_RANGE;
     for (size_t done = 0; done < stripe.count; done += 4 * WKI_BATCH_KEYS) {
-        _Alignas(64) uint64_t codes[4 * WKI_BATCH_KEYS];
-        size_t size = wki_min(WKI_COUNT_OF(codes), stripe.count - done);
-        kernels->load(s->items, stripe.first + done, size, codes, NULL);
-        range = wki_range_union(range, kernels->range_of(codes, size));
+        _Alignas(64) uint64_t radix_keys[4 * WKI_BATCH_KEYS];
+        size_t size = wki_min(WKI_COUNT_OF(radix_keys), stripe.count - done);
+        kernels->load(s->items, stripe.first + done, size, radix_keys, NULL);
+        range = wki_range_union(range, kernels->range_of(radix_keys, size));
     }
     uint64_t seen = s->low;
     while (range.low < seen && !atomic_compare_exchange_weak(&s->low, &seen, range.low))
@@ -63,7 +63,7 @@ static void measure_stripe(void *argument, size_t index, int worker)
 }
 
 /* One key from anywhere in each of as many equal parts, so that no period in the keys misleads.
- * Gives a range that holds the sample, and more than one code unless all are equal. */
+ * Gives a range that holds the sample, and more than one radix key unless all are equal. */
 static wki_range take_sample(radix_sort *s, uint64_t *sample, size_t sample_count)
 {
     size_t part = wki_max(s->count / sample_count, 1);
@@ -75,7 +75,7 @@ static wki_range take_sample(radix_sort *s, uint64_t *sample, size_t sample_coun
     for (size_t i = 0; i < sample_count; i++) {
         __builtin_prefetch(items.keys +
                            sample[wki_min(i + 32, sample_count - 1)] * items.key_bytes);
-        sample[i] = wki_item_code(&items, sample[i]);
+        sample[i] = wki_item_radix_key(&items, sample[i]);
         range = wki_range_union(range, (wki_range){sample[i], sample[i]});
     }
     if (s->origin != ONE_BUCKET && range.low < range.high)
@@ -91,7 +91,7 @@ static wki_range take_sample(radix_sort *s, uint64_t *sample, size_t sample_coun
 static bool try_counting(const radix_sort *s, wki_range range)
 {
     const wki_items *items = s->items;
-    if (range.high - range.low >= WKI_MAX_COUNTED_CODES * 3 / 4)
+    if (range.high - range.low >= WKI_MAX_COUNTED_KEYS * 3 / 4)
         return false;
     if (s->origin != ONE_BUCKET) {
         /* Room for the tails that the sample missed. */
@@ -154,18 +154,18 @@ static void sort_bucket(void *argument, size_t bucket, int worker)
     *piece = (wki_key_block){NULL, 0};
     kernels->sort_blocks(own->pieces, size_of(s, bucket),
                          wki_bucket_bounds(&s->map, kernels->word_bytes, bucket), s->items,
-                         s->starts[bucket], &own->bench);
+                         s->starts[bucket], &own->workspace);
 }
 
 /* ---- Buckets that came out too large ---- */
 
-static uint64_t first_code_of(const radix_sort *s, size_t bucket)
+static uint64_t first_radix_key_of(const radix_sort *s, size_t bucket)
 {
     size_t stripe = 0;
     while (s->team->workers[stripe].store.chains[bucket].count == 0)
         stripe++;
     wki_chain_reader reader = wki_read_chain(s->team, stripe, bucket);
-    return wki_payload_at(wki_next_piece(&reader).codes, s->team->kernels->word_bytes, 0);
+    return wki_payload_at(wki_next_piece(&reader).radix_keys, s->team->kernels->word_bytes, 0);
 }
 
 static void return_large_buckets(void *argument, size_t stripe, int worker)
@@ -179,7 +179,7 @@ static void return_large_buckets(void *argument, size_t stripe, int worker)
         for (size_t earlier = 0; earlier < stripe; earlier++)
             at += s->team->workers[earlier].store.chains[bucket].count;
         wki_range range = wki_store_chain(s->team, stripe, bucket, s->items, at);
-        if (range.low < first_code_of(s, bucket) || range.high > first_code_of(s, bucket))
+        if (range.low < first_radix_key_of(s, bucket) || range.high > first_radix_key_of(s, bucket))
             s->unequal[bucket] = true;
     }
 }
@@ -246,12 +246,12 @@ static const char *try_short_cuts(const wki_team *team, int threads, const wki_i
 
 static const char *sort_in_cache(const wki_team *team, const wki_items *items, size_t count)
 {
-    const wki_workbench *bench = &team->workers[0].bench;
+    const wki_workspace *workspace = &team->workers[0].workspace;
     size_t spare_bytes = count * team->item_bytes * (items->payload_bytes ? 2 : 1);
-    const char *method = try_short_cuts(team, 1, items, count, bench->spare, spare_bytes);
+    const char *method = try_short_cuts(team, 1, items, count, workspace->spare, spare_bytes);
     if (method)
         return method;
-    team->kernels->sort(items, count, bench);
+    team->kernels->sort(items, count, workspace);
     return "in the cache";
 }
 
@@ -276,12 +276,12 @@ static const char *sort_items(const wki_team *team, const wki_items *items, size
     int bucket_bits = wki_bucket_bits_for(count);
     s.bucket_count = (size_t)1 << bucket_bits;
     size_t sample_count = s.bucket_count * WKI_SAMPLES_PER_BUCKET;
-    wki_range range = take_sample(&s, first->bench.spare, sample_count);
+    wki_range range = take_sample(&s, first->workspace.spare, sample_count);
     if (!items->payload_bytes && try_counting(&s, range))
         return "counting";
-    if (!items->payload_bytes && try_repeats(&s, first->bench.spare, sample_count))
+    if (!items->payload_bytes && try_repeats(&s, first->workspace.spare, sample_count))
         return "counting repeats";
-    s.map = wki_map_buckets(team->kernels->word_bytes, first->bench.spare, sample_count, range,
+    s.map = wki_map_buckets(team->kernels->word_bytes, first->workspace.spare, sample_count, range,
                             bucket_bits, first->ranks);
     sort_through_buckets(&s);
     return s.map.ranks ? "radix, sampled buckets" : "radix";

@@ -27,12 +27,12 @@ static wki_repeat *repeats_of(const wki_repeats *r)
 
 static uint64_t key_of(const wki_repeats *r, const wki_repeat *repeat)
 {
-    return wki_key_of_code(word_bytes_of(r), r->order, repeat->code);
+    return wki_key_of_code(word_bytes_of(r), r->order, repeat->radix_key);
 }
 
 /* ---- Choosing ---- */
 
-/* Lists the codes seen at least least times; false if they are too many. */
+/* Lists the radix keys seen at least least times; false if they are too many. */
 static bool list_repeats(wki_repeats *r, const uint64_t *sample, size_t sample_count, size_t least)
 {
     r->repeat_count = 0;
@@ -54,11 +54,11 @@ bool wki_find_repeats(wki_repeats *r, uint64_t *sample, size_t sample_count)
     wki_items samples = wki_keys_in_place(sample, sizeof *sample, WKI_PLAIN_ORDER);
     r->team->wide_kernels->sort(
         &samples, sample_count,
-        &(wki_workbench){first->store.blocks, first->bench.counters, false});
+        &(wki_workspace){first->store.blocks, first->workspace.counters, false});
     size_t least = 2;
     while (!list_repeats(r, sample, sample_count, least))
         least++;
-    /* The sightings that put a code on the list say nothing of the keys outside the sample. */
+    /* The sightings that put a radix key on the list say nothing of the keys outside the sample. */
     size_t covered = 0;
     for (size_t i = 0; i < r->repeat_count; i++)
         covered += repeats_of(r)[i].count - (least - 1);
@@ -78,7 +78,7 @@ static table table_of(const wki_repeats *r, size_t stripe)
 {
     size_t most_slots = r->bucket_count * SLOTS_PER_BUCKET;
     int bits = wki_bit_length(wki_min(64 * r->repeat_count, most_slots) - 1);
-    uint64_t *keys = r->team->workers[stripe].bench.spare;
+    uint64_t *keys = r->team->workers[stripe].workspace.spare;
     return (table){bits, (size_t)COPIES << bits <= most_slots ? COPIES : 1, keys,
                    (size_t *)(keys + ((size_t)1 << bits))};
 }
@@ -192,12 +192,12 @@ static void set_others_aside(void *argument, size_t index, int worker)
     memcpy(r->team->workers[0].store.blocks + stripe.first, r->keys + stripe.first, stripe.count);
 }
 
-static size_t others_below(const wki_repeats *r, uint64_t code)
+static size_t others_below(const wki_repeats *r, uint64_t radix_key)
 {
     size_t low = 0;
     for (size_t high = r->other_count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (wki_code_at(r->keys, word_bytes_of(r), r->order, middle) < code)
+        if (wki_code_at(r->keys, word_bytes_of(r), r->order, middle) < radix_key)
             low = middle + 1;
         else
             high = middle;
@@ -237,7 +237,7 @@ static void write_stripe(void *argument, size_t index, int worker)
 void wki_put_back_repeats(wki_repeats *r)
 {
     for (wki_repeat *repeat = repeats_of(r); repeat < repeats_of(r) + r->repeat_count; repeat++)
-        repeat->others_below = others_below(r, repeat->code);
+        repeat->others_below = others_below(r, repeat->radix_key);
     wki_share_out(r->stripes, (size_t)r->stripes, set_others_aside, r);
     wki_share_out(r->stripes, (size_t)r->stripes, write_stripe, r);
 }

@@ -21,7 +21,7 @@ const wki_cpu_limits wki_usual_cpu_limits = {
 /* Short sorts work on the stack, so that they allocate nothing and lay nothing out. */
 enum { STACK_BYTES = 32768 };
 
-static wki_range all_codes(size_t key_bytes)
+static wki_range all_radix_keys(size_t key_bytes)
 {
     return (wki_range){0, ((uint64_t)1 << 8 * key_bytes) - 1};
 }
@@ -46,7 +46,7 @@ WKI_INLINE wki_team_needs plan_items(wki_cpu_plan *p, const wki_sort_shape *shap
         needs.is_narrow = key_bytes < 4;
         if (needs.is_narrow && longest >= least_counted_keys(key_bytes)) {
             needs.count = least_counted_keys(key_bytes);
-            needs.least_bytes = wki_count_table_bytes(all_codes(key_bytes));
+            needs.least_bytes = wki_count_table_bytes(all_radix_keys(key_bytes));
         }
         return needs;
     }
@@ -125,7 +125,7 @@ const char *wki_sort_span(wki_cpu_plan *plan, size_t first, size_t count)
     if (key_bytes >= 4 || count < least_counted_keys(key_bytes))
         return wki_sort_items(team, items, count);
     /* A thread's table should be small beside its keys. */
-    wki_range range = all_codes(key_bytes);
+    wki_range range = all_radix_keys(key_bytes);
     size_t tables = wki_max(1, wki_min((size_t)wki_team_size(team->limits, team->size, count),
                                        count * key_bytes / wki_count_table_bytes(range)));
     wki_sort_by_counting((wki_counting){team->wide_kernels, items->keys, items->sorted_keys,
@@ -165,7 +165,7 @@ static __attribute__((noinline)) wk_status run_on_stack(wk_context *ctx, wki_cpu
 {
     _Alignas(64) char stack[STACK_BYTES];
     wki_worker worker;
-    worker.bench = (wki_workbench){stack, NULL, false};
+    worker.workspace = (wki_workspace){stack, NULL, false};
     worker.store.blocks = stack;
     worker.positions = stack + STACK_BYTES - needs->count * needs->position_bytes;
     wki_set_up_team(&plan->team, ctx->simd, limits, needs);

@@ -1,6 +1,6 @@
 /* What travels in a stable sort. A value of 4 or 8 bytes is its key's payload. Otherwise the
  * payload is the key's position, and values are gathered by those at the end. So are keys whose
- * codes would lose something: the sign of a zero, a NaN's bits, or the bits above key_bits. */
+ * radix keys would lose something: the sign of a zero, a NaN's bits, or the bits above key_bits. */
 #include "sort/cpu/plan.h"
 #include "sort/cpu/radix.h"
 #include "sort/gather.h"
@@ -20,14 +20,14 @@ static void check_stripe(void *argument, size_t index, int worker)
     (void)worker;
     key_check *c = argument;
     wki_stripe stripe = wki_stripe_of(c->count, c->stripes, (int)index);
-    if (!c->kernels->codes_keep_keys(c->items, stripe.first, stripe.count))
+    if (!c->kernels->radix_keys_keep_keys(c->items, stripe.first, stripe.count))
         c->loses_keys = true;
 }
 
 static bool loses_keys(const wki_team *team, int threads, const wki_items *items, size_t count)
 {
     if (threads == 1)
-        return !team->kernels->codes_keep_keys(items, 0, count);
+        return !team->kernels->radix_keys_keep_keys(items, 0, count);
     key_check check = {team->kernels, items, count, threads, false};
     wki_share_out(threads, (size_t)threads, check_stripe, &check);
     return check.loses_keys;

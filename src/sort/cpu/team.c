@@ -27,16 +27,16 @@ static size_t block_bytes_for(size_t stripe_bytes, size_t buckets)
     return bytes;
 }
 
-static wki_workbench take_workbench(wki_layout *layout, const wki_team *team, size_t keys,
+static wki_workspace take_workspace(wki_layout *layout, const wki_team *team, size_t keys,
                                     size_t spare_bytes)
 {
     wki_store_hints hints = team->limits->hints;
-    wki_workbench bench = {.hint_stores = hints == WKI_HINT_AS_SUITS
-                                              ? wki_processor_needs_store_hints()
-                                              : hints == WKI_HINT_ALWAYS};
-    bench.spare = wki_layout_take(layout, spare_bytes, 1);
-    bench.counters = wki_layout_take(layout, wki_counters_for(keys), sizeof(uint32_t));
-    return bench;
+    wki_workspace workspace = {.hint_stores = hints == WKI_HINT_AS_SUITS
+                                                  ? wki_processor_needs_store_hints()
+                                                  : hints == WKI_HINT_ALWAYS};
+    workspace.spare = wki_layout_take(layout, spare_bytes, 1);
+    workspace.counters = wki_layout_take(layout, wki_counters_for(keys), sizeof(uint32_t));
+    return workspace;
 }
 
 static void lay_out(wki_layout *layout, wki_team *team, const wki_team_needs *needs)
@@ -67,13 +67,13 @@ static void lay_out(wki_layout *layout, wki_team *team, const wki_team_needs *ne
     char *positions = wki_layout_take(layout, size * stripe_keys, needs->position_bytes);
     for (size_t i = 0; i < size; i++) {
         wki_worker worker = {.store.block_bytes = block_bytes};
-        worker.bench =
-            take_workbench(layout, team, wki_max(cached_keys, buckets * WKI_SAMPLES_PER_BUCKET),
+        worker.workspace =
+            take_workspace(layout, team, wki_max(cached_keys, buckets * WKI_SAMPLES_PER_BUCKET),
                            wki_max(spare_bytes, buckets * WKI_LINE_BYTES));
         if (buckets) {
             worker.store.next_block = wki_layout_take(layout, team->store_blocks, sizeof(uint32_t));
             worker.store.chains = wki_layout_take(layout, buckets, sizeof(wki_chain));
-            worker.store.hint_stores = worker.bench.hint_stores;
+            worker.store.hint_stores = worker.workspace.hint_stores;
             worker.repeats =
                 wki_layout_take(layout, buckets * WKI_REPEATS_PER_BUCKET, sizeof(wki_repeat));
             worker.pieces =

@@ -10,9 +10,9 @@
 #include "sort/cpu/kernels.h"
 #include "sort/cpu/thresholds.h"
 
-/* A code that many keys share; see repeats.h. */
+/* A radix key that many keys share; see repeats.h. */
 typedef struct {
-    uint64_t code;
+    uint64_t radix_key;
     size_t count; /* at first in the sample, then among all the keys */
     size_t others_below;
 } wki_repeat;
@@ -21,7 +21,7 @@ enum { WKI_REPEATS_PER_BUCKET = 2 };
 
 typedef struct {
     wki_store store;
-    wki_workbench bench; /* its spare words also hold the sample, and then the lines */
+    wki_workspace workspace; /* its spare words also hold the sample, and then the lines */
     wki_key_block *pieces;
     uint16_t *ranks;
     wki_repeat *repeats;

@@ -32,7 +32,7 @@
 #define FOR_WORD(name) JOIN(name, BITS)
 
 /* clang-format off */
-#include "sort/cpu/template_codes.h"
+#include "sort/cpu/template_radix_keys.h"
 #include "sort/cpu/template_items.h"
 #include "sort/cpu/template_network.h"
 #include "sort/cpu/template_quicksort.h"
@@ -42,22 +42,22 @@
 #include "sort/cpu/template_distribute.h"
 /* clang-format on */
 
-TARGET static void sort(const wki_items *items, size_t count, const wki_workbench *bench)
+TARGET static void sort(const wki_items *items, size_t count, const wki_workspace *workspace)
 {
     if (items->payload_bytes)
-        sort_pairs(items, count, bench);
+        sort_pairs(items, count, workspace);
     else
-        sort_keys(items, count, bench);
+        sort_keys(items, count, workspace);
 }
 
 TARGET static void sort_blocks(const wki_key_block *blocks, size_t count, wki_range bounds,
-                               const wki_items *items, size_t first, const wki_workbench *bench)
+                               const wki_items *items, size_t first, const wki_workspace *workspace)
 {
     if (items->payload_bytes)
-        sort_pair_blocks(blocks, count, items, first, bench);
+        sort_pair_blocks(blocks, count, items, first, workspace);
     else
         sort_key_blocks(blocks, count, bounds, (word *)items->sorted_keys + first, &items->order,
-                        *bench);
+                        *workspace);
 }
 
 const wki_sort_kernels TABLE = {
@@ -68,7 +68,7 @@ const wki_sort_kernels TABLE = {
     .load = load_items,
     .store = store_items,
     .reverse = reverse,
-    .codes_keep_keys = codes_keep_keys,
+    .radix_keys_keep_keys = radix_keys_keep_keys,
     .count_values = count_values,
     .pick_payloads = pick_payloads,
     .distribute = distribute,

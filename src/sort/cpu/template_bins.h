@@ -1,10 +1,10 @@
 /* Part of template.h: keys alone that fit the cache, by MSD radix sort where that beats quicksort:
  * when they are evenly spread, and a vector holds few of them.
  *
- * One counted pass spreads the codes over bins of a few each. A sorting network then slides along
- * them: it sorts a full window, whatever bins that cuts, and moves on to the start of the first bin
- * that it did not hold whole. So it needs no padding and no branch on a bin's size. A bin larger
- * than the window is sorted anew, within its own range. */
+ * One counted pass spreads the radix keys over bins of a few each. A sorting network then slides
+ * along them: it sorts a full window, whatever bins that cuts, and moves on to the start of the
+ * first bin that it did not hold whole. So it needs no padding and no branch on a bin's size. A bin
+ * larger than the window is sorted anew, within its own range. */
 
 enum {
     WINDOW_KEYS = WINDOW_VECTORS * LANES,
@@ -26,11 +26,11 @@ typedef struct {
 } bins;
 
 TARGET static void sort_by_bins(const wki_key_block *pieces, size_t count, wki_range range,
-                                word *to, wki_workbench bench);
+                                word *to, wki_workspace workspace);
 
-INLINE size_t bin_of(bins b, word code)
+INLINE size_t bin_of(bins b, word radix_key)
 {
-    return (word)(code - b.low) >> b.shift;
+    return (word)(radix_key - b.low) >> b.shift;
 }
 
 INLINE bins plan_bins(size_t count, wki_range range, uint32_t *counters)
@@ -40,7 +40,7 @@ INLINE bins plan_bins(size_t count, wki_range range, uint32_t *counters)
     if (bits > WKI_MAX_BIN_BITS + 1)
         bits -= 8; /* two quick levels beat one whose bins overflow the window */
     bits = bits < 3 ? 3 : bits > WKI_MAX_BIN_BITS ? WKI_MAX_BIN_BITS : bits;
-    /* Where there are no more possible codes than codes, each gets a bin. */
+    /* Where there are no more possible radix keys than radix keys, each gets a bin. */
     int shift = span < wki_min(count, 2 << WKI_MAX_BIN_BITS) ? 0 : wki_shift_to_fit(span, bits);
     return (bins){(word)range.low, shift, (span >> shift) + 1, counters};
 }
@@ -51,40 +51,40 @@ INLINE void count_bins(const wki_key_block *pieces, bins b)
     uint32_t *sizes = b.edges + 1;
     memset(b.edges, 0, (b.count + 1) * sizeof *b.edges);
     for (; pieces->count; pieces++) {
-        const word *codes = pieces->codes;
+        const word *radix_keys = pieces->radix_keys;
         size_t count = pieces->count;
         /* The processor cannot guess where the next piece lies. */
-        const word *next = pieces[1].count >= count ? pieces[1].codes : codes;
+        const word *next = pieces[1].count >= count ? pieces[1].radix_keys : radix_keys;
         size_t i = 0;
         for (; i + CACHE_LINE_KEYS <= count; i += CACHE_LINE_KEYS) {
             __builtin_prefetch(next + i, 0, 2);
             UNROLLED
             for (size_t k = 0; k < CACHE_LINE_KEYS; k++)
-                sizes[bin_of(b, codes[i + k])]++;
+                sizes[bin_of(b, radix_keys[i + k])]++;
         }
         for (; i < count; i++)
-            sizes[bin_of(b, codes[i])]++;
+            sizes[bin_of(b, radix_keys[i])]++;
     }
 }
 
 INLINE void scatter(wki_key_block piece, bins b, word *spare, bool hint)
 {
-    const word *codes = piece.codes;
+    const word *radix_keys = piece.radix_keys;
     uint32_t *next = b.edges + 1;
     size_t hinted = hint && piece.count > HINT_KEYS ? piece.count - HINT_KEYS : 0;
 #pragma GCC unroll 4
     for (size_t i = 0; i < hinted; i++) {
-        word code = codes[i];
-        __builtin_prefetch(spare + next[bin_of(b, codes[i + HINT_KEYS])], 1);
-        spare[next[bin_of(b, code)]++] = code;
+        word radix_key = radix_keys[i];
+        __builtin_prefetch(spare + next[bin_of(b, radix_keys[i + HINT_KEYS])], 1);
+        spare[next[bin_of(b, radix_key)]++] = radix_key;
     }
 #pragma GCC unroll 4
     for (size_t i = hinted; i < piece.count; i++) {
-        word code = codes[i];
-        word *to = spare + next[bin_of(b, code)]++;
+        word radix_key = radix_keys[i];
+        word *to = spare + next[bin_of(b, radix_key)]++;
         if (hint)
             __builtin_prefetch(to, 1);
-        *to = code;
+        *to = radix_key;
     }
 }
 
@@ -101,68 +101,70 @@ INLINE uint32_t scan_bins(bins b)
     return total;
 }
 
-INLINE void fill_bins(const wki_key_block *pieces, bins b, wki_workbench bench)
+INLINE void fill_bins(const wki_key_block *pieces, bins b, wki_workspace workspace)
 {
-    bool hint = scan_bins(b) * sizeof(word) > FIRST_CACHE_BYTES && bench.hint_stores;
+    bool hint = scan_bins(b) * sizeof(word) > FIRST_CACHE_BYTES && workspace.hint_stores;
     for (; pieces->count; pieces++) {
         if (hint)
-            scatter(*pieces, b, bench.spare, true);
+            scatter(*pieces, b, workspace.spare, true);
         else
-            scatter(*pieces, b, bench.spare, false);
+            scatter(*pieces, b, workspace.spare, false);
     }
 }
 
-/* For bins of one code each, whose sizes say everything. */
+/* For bins of one radix key each, whose sizes say everything. */
 INLINE void write_counted(bins b, word *to, size_t count)
 {
     const word *end = to + count;
     for (size_t bin = 0; bin < b.count; bin++) {
-        word code = b.low + (word)bin;
+        word radix_key = b.low + (word)bin;
         word *stop = to + b.edges[bin + 1];
         if (end - stop >= LANES) {
             do {
-                store(to, splat(code));
+                store(to, splat(radix_key));
                 to += LANES;
             } while (to < stop);
         } else {
             while (to < stop)
-                *to++ = code;
+                *to++ = radix_key;
         }
         to = stop;
     }
 }
 
-/* Whether 32 of the codes fall in many of up to 64 equal parts of their range. Evenly spread ones
- * fall in 20 to 25. */
-INLINE bool is_evenly_spread(const word *codes, size_t count, wki_range range)
+/* Whether 32 of the radix keys fall in many of up to 64 equal parts of their range. Evenly spread
+ * ones fall in 20 to 25. */
+INLINE bool is_evenly_spread(const word *radix_keys, size_t count, wki_range range)
 {
     int shift = wki_shift_to_fit(range.high - range.low, 6);
     uint64_t parts = 0;
     for (size_t i = 0; i < 32; i++)
-        parts |= (uint64_t)1 << ((word)(codes[i * count / 32] - (word)range.low) >> shift);
+        parts |= (uint64_t)1 << ((word)(radix_keys[i * count / 32] - (word)range.low) >> shift);
     return __builtin_popcountll(parts) >= 15;
 }
 
-/* Codes in place, with a spare word for each. */
-TARGET static void sort_codes(word *codes, size_t count, const wki_order *order,
-                              wki_workbench bench)
+/* Radix keys in place, with a spare word for each. */
+TARGET static void sort_radix_keys(word *radix_keys, size_t count, const wki_order *order,
+                                   wki_workspace workspace)
 {
     wki_range range = {0, WORD_MAX};
-    if (count >= LEAST_BINNED_KEYS && bench.counters) {
-        range = range_of(codes, count);
-        if (is_evenly_spread(codes, count, range)) {
-            sort_by_bins((wki_key_block[]){{codes, count}, {NULL, 0}}, count, range, codes, bench);
-            decode(codes, count, *order, codes);
+    if (count >= LEAST_BINNED_KEYS && workspace.counters) {
+        range = range_of(radix_keys, count);
+        if (is_evenly_spread(radix_keys, count, range)) {
+            sort_by_bins((wki_key_block[]){{radix_keys, count}, {NULL, 0}}, count, range,
+                         radix_keys, workspace);
+            decode(radix_keys, count, *order, radix_keys);
             return;
         }
     }
-    quicksort_keys(codes, bench.spare, count, range, order);
+    quicksort_keys(radix_keys, workspace.spare, count, range, order);
 }
 
-/* Sorts the bins from first up to end, whose codes the lanes can compare, from spare into to. */
-TARGET static void slide_window(bins b, size_t first, size_t end, wki_workbench bench, word *to)
+/* Sorts the bins from first up to end, whose radix keys the lanes can compare, from spare into to.
+ */
+TARGET static void slide_window(bins b, size_t first, size_t end, wki_workspace workspace, word *to)
 {
-    word *spare = bench.spare;
+    word *spare = workspace.spare;
     word low = b.low + ((word)first << b.shift);
     size_t at = b.edges[first];
     size_t stop = b.edges[end];
@@ -180,8 +182,9 @@ TARGET static void slide_window(bins b, size_t first, size_t end, wki_workbench 
             sort_leaf(spare + at, to + at, size, low, NULL, NULL);
         } else {
             memcpy(to + at, spare + at, size * sizeof(word));
-            sort_codes(to + at, size, &WKI_PLAIN_ORDER,
-                       (wki_workbench){spare + at, b.edges + b.count + 1, bench.hint_stores});
+            sort_radix_keys(
+                to + at, size, &WKI_PLAIN_ORDER,
+                (wki_workspace){spare + at, b.edges + b.count + 1, workspace.hint_stores});
         }
         at += size;
     }
@@ -191,58 +194,58 @@ TARGET static void slide_window(bins b, size_t first, size_t end, wki_workbench 
 
 /* to may be the only piece. */
 TARGET static void sort_by_bins(const wki_key_block *pieces, size_t count, wki_range range,
-                                word *to, wki_workbench bench)
+                                word *to, wki_workspace workspace)
 {
-    bins b = plan_bins(count, range, bench.counters);
+    bins b = plan_bins(count, range, workspace.counters);
     count_bins(pieces, b);
     if (b.shift == 0) {
         write_counted(b, to, count);
         return;
     }
-    fill_bins(pieces, b, bench);
+    fill_bins(pieces, b, workspace);
     size_t together = (size_t)1 << wki_min((size_t)(LANE_BITS - b.shift), WKI_MAX_BIN_BITS);
     for (size_t first = 0; first < b.count; first += together)
-        slide_window(b, first, wki_min(first + together, b.count), bench, to);
+        slide_window(b, first, wki_min(first + together, b.count), workspace, to);
 }
 
 /* The processor cannot guess where the next block lies. */
 INLINE void prefetch_block(wki_key_block block, size_t item_bytes)
 {
     for (size_t at = 0; at < block.count * item_bytes; at += 64)
-        __builtin_prefetch((const char *)block.codes + at, 0, 2);
+        __builtin_prefetch((const char *)block.radix_keys + at, 0, 2);
 }
 
 TARGET static void sort_key_blocks(const wki_key_block *blocks, size_t count, wki_range bounds,
-                                   word *keys, const wki_order *order, wki_workbench bench)
+                                   word *keys, const wki_order *order, wki_workspace workspace)
 {
     /* The bounds spare a pass, where the first block shows that they are not loose. */
-    if (count >= LEAST_BINNED_KEYS && is_evenly_spread(blocks->codes, blocks->count, bounds)) {
-        sort_by_bins(blocks, count, bounds, keys, bench);
+    if (count >= LEAST_BINNED_KEYS && is_evenly_spread(blocks->radix_keys, blocks->count, bounds)) {
+        sort_by_bins(blocks, count, bounds, keys, workspace);
         decode(keys, count, *order, keys);
         return;
     }
     for (word *to = keys; blocks->count; to += blocks++->count) {
         prefetch_block(blocks[1], sizeof(word));
-        copy_words(to, blocks->codes, blocks->count);
+        copy_words(to, blocks->radix_keys, blocks->count);
     }
-    sort_codes(keys, count, order, bench);
+    sort_radix_keys(keys, count, order, workspace);
 }
 
-TARGET static void sort_keys(const wki_items *items, size_t count, const wki_workbench *bench)
+TARGET static void sort_keys(const wki_items *items, size_t count, const wki_workspace *workspace)
 {
     const wki_order *order = &items->order;
     word *keys = (word *)items->sorted_keys;
     if (items->key_bytes < sizeof(word)) {
-        word *codes = (word *)bench->spare + count;
-        load_items(items, 0, count, codes, NULL);
-        sort_codes(codes, count, &WKI_PLAIN_ORDER, *bench);
-        store_items(items, 0, count, codes, NULL);
+        word *radix_keys = (word *)workspace->spare + count;
+        load_items(items, 0, count, radix_keys, NULL);
+        sort_radix_keys(radix_keys, count, &WKI_PLAIN_ORDER, *workspace);
+        store_items(items, 0, count, radix_keys, NULL);
     } else if (count <= LEAF_KEYS && LANE_SPAN == WORD_MAX && !order->mirror) {
         order = order->flip ? order : NULL;
         sort_leaf((const word *)items->keys, keys, count, 0, order, order);
     } else {
         if (order->flip || items->keys != items->sorted_keys)
             load_items(items, 0, count, keys, NULL);
-        sort_codes(keys, count, order, *bench);
+        sort_radix_keys(keys, count, order, *workspace);
     }
 }

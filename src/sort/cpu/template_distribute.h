@@ -1,7 +1,7 @@
 /* Part of template.h: the pass that sends keys from memory to buckets.
  *
  * Thousands of streams of single words would miss the cache and the TLB at every store. So a
- * bucket's codes gather in a line that stays in the cache, and go to memory a line at a time
+ * bucket's radix keys gather in a line that stays in the cache, and go to memory a line at a time
  * (Wassenberg and Sanders, "Engineering a multi-core radix sort", 2011). */
 
 enum { LINE_KEYS = WKI_LINE_BYTES / sizeof(word) };
@@ -30,7 +30,7 @@ INLINE uint32_t logarithm(word distance)
     return (uint32_t)((bits - (UINT64_C(1023) << 52)) >> 26);
 }
 
-INLINE void place_batch(const word *restrict codes, size_t count, const wki_bucket_map *map,
+INLINE void place_batch(const word *restrict radix_keys, size_t count, const wki_bucket_map *map,
                         bool logarithmic, int shift, uint32_t *restrict places)
 {
     word low = (word)map->range.low;
@@ -38,21 +38,21 @@ INLINE void place_batch(const word *restrict codes, size_t count, const wki_buck
     int lead = map->lead - (64 - BITS);
     int excess = wki_shift_to_fit(high - low, BITS == 32 ? 30 : 52);
     for (size_t i = 0; i < count; i++) {
-        word clamped = codes[i] < low ? low : codes[i];
+        word clamped = radix_keys[i] < low ? low : radix_keys[i];
         word distance = (clamped > high ? high : clamped) - low;
         places[i] = logarithmic ? logarithm(distance >> excess)
                                 : (uint32_t)((word)(distance << lead) >> (BITS - 32 + shift));
     }
 }
 
-TARGET static void classify(const void *codes, size_t count, const wki_bucket_map *map,
+TARGET static void classify(const void *radix_keys, size_t count, const wki_bucket_map *map,
                             uint32_t *restrict buckets)
 {
     const uint16_t *ranks = map->ranks;
     if (map->logarithmic)
-        place_batch(codes, count, map, true, 0, buckets);
+        place_batch(radix_keys, count, map, true, 0, buckets);
     else
-        place_batch(codes, count, map, false, ranks ? 0 : 32 - map->bucket_bits, buckets);
+        place_batch(radix_keys, count, map, false, ranks ? 0 : 32 - map->bucket_bits, buckets);
     if (!ranks)
         return;
     _Alignas(64) uint32_t ends[WKI_BATCH_KEYS]; /* of each cell, as two ranks in one load */
@@ -134,26 +134,28 @@ INLINE void distribute_batches(distribution *d, uint32_t *next, const wki_items 
                                size_t first, size_t end, const wki_bucket_map *map, uint32_t width)
 {
     for (; first < end; first += WKI_BATCH_KEYS) {
-        _Alignas(64) word codes[WKI_BATCH_KEYS];
+        _Alignas(64) word radix_keys[WKI_BATCH_KEYS];
         _Alignas(64) word payloads[WKI_BATCH_KEYS];
         _Alignas(64) word pairs[2 * WKI_BATCH_KEYS];
         _Alignas(64) uint32_t buckets[WKI_BATCH_KEYS + HINT_KEYS];
         size_t size = wki_min(WKI_BATCH_KEYS, end - first);
-        load_items(items, first, size, codes, payloads);
-        classify(codes, size, map, buckets);
+        load_items(items, first, size, radix_keys, payloads);
+        classify(radix_keys, size, map, buckets);
         memset(buckets + size, 0, HINT_KEYS * sizeof *buckets);
         for (size_t i = 0; i < size && width == 2; i++) {
-            pairs[2 * i] = codes[i];
+            pairs[2 * i] = radix_keys[i];
             pairs[2 * i + 1] = payloads[i];
         }
         size_t later = wki_min(first + AHEAD_KEYS, end - size);
-        ahead fetch = {items->keys + later * items->key_bytes, (const char *)codes};
+        ahead fetch = {items->keys + later * items->key_bytes, (const char *)radix_keys};
         if (items->payloads)
             fetch.payloads = items->payloads + later * items->payload_bytes;
         if (d->store.hint_stores)
-            append_batch(d, next, buckets, width == 2 ? pairs : codes, size, fetch, width, true);
+            append_batch(d, next, buckets, width == 2 ? pairs : radix_keys, size, fetch, width,
+                         true);
         else
-            append_batch(d, next, buckets, width == 2 ? pairs : codes, size, fetch, width, false);
+            append_batch(d, next, buckets, width == 2 ? pairs : radix_keys, size, fetch, width,
+                         false);
     }
 }
 
@@ -182,11 +184,11 @@ TARGET static void distribute(const wki_items *items, size_t first, size_t count
 
 TARGET static wki_range store_block(wki_key_block block, const wki_items *items, size_t first)
 {
-    word codes[WKI_MAX_BLOCK_BYTES / sizeof(word) / 2];
-    word payloads[WKI_COUNT_OF(codes)];
+    word radix_keys[WKI_MAX_BLOCK_BYTES / sizeof(word) / 2];
+    word payloads[WKI_COUNT_OF(radix_keys)];
     if (items->payload_bytes)
-        unzip(block, (columns){codes, payloads});
-    const word *from = items->payload_bytes ? codes : block.codes;
+        unzip(block, (columns){radix_keys, payloads});
+    const word *from = items->payload_bytes ? radix_keys : block.radix_keys;
     store_items(items, first, block.count, from, payloads);
     return range_of(from, block.count);
 }

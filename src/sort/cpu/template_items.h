@@ -29,18 +29,18 @@ INLINE void load_payloads(const wki_items *items, size_t first, size_t count, wo
     }
 }
 
-TARGET static void load_items(const wki_items *items, size_t first, size_t count, void *codes,
+TARGET static void load_items(const wki_items *items, size_t first, size_t count, void *radix_keys,
                               void *payloads)
 {
-    word *to = codes;
+    word *to = radix_keys;
     if (items->payload_bytes && payloads)
         load_payloads(items, first, count, payloads);
-    if (!codes)
+    if (!radix_keys)
         return;
     if (items->keys_by_position) {
         const wki_items own = *items;
         for (size_t i = 0; i < count; i++)
-            to[i] = (word)wki_item_code(&own, first + i);
+            to[i] = (word)wki_item_radix_key(&own, first + i);
         return;
     }
     widen(items->keys + first * items->key_bytes, items->key_bytes, count, items->order,
@@ -51,31 +51,31 @@ TARGET static void load_items(const wki_items *items, size_t first, size_t count
             to[i] &= mask;
 }
 
-INLINE void store_narrow_keys(void *keys, size_t key_bytes, const word *codes, size_t count,
+INLINE void store_narrow_keys(void *keys, size_t key_bytes, const word *radix_keys, size_t count,
                               wki_order order)
 {
     for (size_t i = 0; i < count; i++)
-        wki_store_key(keys, key_bytes, i, wki_key_of_code(key_bytes, order, codes[i]));
+        wki_store_key(keys, key_bytes, i, wki_key_of_code(key_bytes, order, radix_keys[i]));
 }
 
-INLINE void store_keys(const wki_items *items, size_t first, size_t count, const word *codes)
+INLINE void store_keys(const wki_items *items, size_t first, size_t count, const word *radix_keys)
 {
     char *keys = items->sorted_keys + first * items->key_bytes;
     if (items->key_bytes == sizeof(word))
-        decode(codes, count, items->order, keys);
+        decode(radix_keys, count, items->order, keys);
     else if (items->key_bytes == 4)
-        store_narrow_keys(keys, 4, codes, count, items->order);
+        store_narrow_keys(keys, 4, radix_keys, count, items->order);
     else if (items->key_bytes == 2)
-        store_narrow_keys(keys, 2, codes, count, items->order);
+        store_narrow_keys(keys, 2, radix_keys, count, items->order);
     else
-        store_narrow_keys(keys, 1, codes, count, as_integer(items->order));
+        store_narrow_keys(keys, 1, radix_keys, count, as_integer(items->order));
 }
 
 TARGET static void store_items(const wki_items *items, size_t first, size_t count,
-                               const void *codes, const void *payloads)
+                               const void *radix_keys, const void *payloads)
 {
     if (items->sorted_keys)
-        store_keys(items, first, count, codes);
+        store_keys(items, first, count, radix_keys);
     if (!items->payload_bytes)
         return;
     char *to = items->sorted_payloads + first * items->payload_bytes;
@@ -97,7 +97,8 @@ TARGET static void reverse(const void *restrict words, size_t count, void *restr
         ((word *)reversed)[i] = ((const word *)words)[count - 1 - i];
 }
 
-/* What a stable sort's code forgets: the bits outside the mask, a zero's sign, a NaN's payload. */
+/* What a stable sort's radix key forgets: the bits outside the mask, a zero's sign, a NaN's
+ * payload. */
 INLINE bool keys_are_kept(const void *keys, size_t key_bytes, size_t count, wki_order order,
                           word mask)
 {
@@ -111,7 +112,7 @@ INLINE bool keys_are_kept(const void *keys, size_t key_bytes, size_t count, wki_
     return !lost;
 }
 
-TARGET static bool codes_keep_keys(const wki_items *items, size_t first, size_t count)
+TARGET static bool radix_keys_keep_keys(const wki_items *items, size_t first, size_t count)
 {
     const char *keys = items->keys + first * items->key_bytes;
     word mask = (word)items->key_mask;
@@ -126,8 +127,8 @@ TARGET static bool codes_keep_keys(const wki_items *items, size_t first, size_t 
 /* ---- Few values ---- */
 
 /* Of up to so many values. */
-INLINE size_t count_group(const word *codes, size_t count, const uint64_t *values, size_t group,
-                          size_t most, size_t *counts)
+INLINE size_t count_group(const word *radix_keys, size_t count, const uint64_t *values,
+                          size_t group, size_t most, size_t *counts)
 {
     vec wanted[4];
     vec tallies[4];
@@ -138,7 +139,7 @@ INLINE size_t count_group(const word *codes, size_t count, const uint64_t *value
     size_t i = 0;
     for (; i + LANES <= count; i += LANES)
         for (size_t k = 0; k < most; k++)
-            tallies[k] = tally_equal(tallies[k], load(codes + i), wanted[k]);
+            tallies[k] = tally_equal(tallies[k], load(radix_keys + i), wanted[k]);
     size_t total = 0;
     for (size_t k = 0; k < most; k++) {
         word lanes[LANES];
@@ -149,25 +150,25 @@ INLINE size_t count_group(const word *codes, size_t count, const uint64_t *value
         if (k >= group)
             break;
         for (size_t rest = i; rest < count; rest++)
-            sum += codes[rest] == values[k];
+            sum += radix_keys[rest] == values[k];
         total += counts[k] = sum;
     }
     return total;
 }
 
-TARGET static size_t count_values(const void *codes, size_t count, const uint64_t *values,
+TARGET static size_t count_values(const void *radix_keys, size_t count, const uint64_t *values,
                                   size_t value_count, size_t *counts)
 {
     size_t total = 0;
     for (size_t v = 0; v < value_count; v += 4) {
         size_t group = wki_min(4, value_count - v);
-        total += group <= 2 ? count_group(codes, count, values + v, group, 2, counts + v)
-                            : count_group(codes, count, values + v, group, 4, counts + v);
+        total += group <= 2 ? count_group(radix_keys, count, values + v, group, 2, counts + v)
+                            : count_group(radix_keys, count, values + v, group, 4, counts + v);
     }
     return total;
 }
 
-TARGET static size_t pick_payloads(const void *codes, const void *payloads, size_t count,
+TARGET static size_t pick_payloads(const void *radix_keys, const void *payloads, size_t count,
                                    uint64_t value, void *picked)
 {
     word *to = picked;
@@ -175,13 +176,13 @@ TARGET static size_t pick_payloads(const void *codes, const void *payloads, size
     size_t i = 0;
 #pragma GCC unroll 4
     for (; i + LANES <= count; i += LANES) {
-        unsigned found = equal(load((const word *)codes + i), wanted);
+        unsigned found = equal(load((const word *)radix_keys + i), wanted);
         store(to, compress(load((const word *)payloads + i), found));
         to += count_lanes(found);
     }
     for (; i < count; i++) {
         *to = ((const word *)payloads)[i];
-        to += ((const word *)codes)[i] == (word)value;
+        to += ((const word *)radix_keys)[i] == (word)value;
     }
     return (size_t)(to - (word *)picked);
 }

@@ -94,7 +94,7 @@ INLINE void sort_rows(vec *rows, int row_bits)
         transpose(rows, row_bits);
 }
 
-/* Sorts LANES << row_bits codes within LANE_SPAN of low. */
+/* Sorts LANES << row_bits radix keys within LANE_SPAN of low. */
 INLINE void run_network(const word *from, word *to, int row_bits, word low)
 {
     vec rows[MAX_ROWS];
@@ -148,8 +148,8 @@ INLINE void run_padded(const word *from, word *to, size_t size, int row_bits, wo
     }
 }
 
-/* Sorts up to LEAF_KEYS codes within LANE_SPAN of low. from and to may overlap. With an encoding it
- * reads keys, and with a decoding it writes them; neither may mirror. */
+/* Sorts up to LEAF_KEYS radix keys within LANE_SPAN of low. from and to may overlap. With an
+ * encoding it reads keys, and with a decoding it writes them; neither may mirror. */
 TARGET static void sort_leaf(const word *from, word *to, size_t count, word low,
                              const wki_order *encoding, const wki_order *decoding)
 {
@@ -165,7 +165,7 @@ TARGET static void sort_leaf(const word *from, word *to, size_t count, word low,
         run_padded(from, to, count, 0, low, encoding, decoding);
 }
 
-/* Sorts more than LEAF_KEYS codes, up to twice as many, as two leaves and a bitonic merge. */
+/* Sorts more than LEAF_KEYS radix keys, up to twice as many, as two leaves and a bitonic merge. */
 TARGET static void sort_two_leaves(const word *from, word *to, size_t count, word low,
                                    const wki_order *decoding)
 {
@@ -192,8 +192,8 @@ TARGET static void sort_two_leaves(const word *from, word *to, size_t count, wor
             UNROLLED
             for (int bit = LANES / 2; bit > 0; bit /= 2)
                 rows[r] = order_lanes(rows[r], bit);
-            vec codes = from_lanes(rows[r], low);
-            store_lanes(to + r * LANES, decoding ? decode_vector(decoding, codes) : codes,
+            vec radix_keys = from_lanes(rows[r], low);
+            store_lanes(to + r * LANES, decoding ? decode_vector(decoding, radix_keys) : radix_keys,
                         first_lanes(left - r * LANES));
             rows[r] = upper[r];
         }

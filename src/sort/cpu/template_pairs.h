@@ -1,10 +1,10 @@
 /* Part of template.h: the stable sort of pairs that fit the cache.
  *
- * Codes and payloads stand in two columns. Stable partitions, by quicksort's pivot or where the
- * codes are evenly spread by a radix digit, cut them into leaves. A leaf is sorted as 32-bit tags,
- * which a vector holds twice as many of as it does of the narrowest pairs: 24 bits of the code's
- * distance from the least, above 8 bits of its index. Where those often tie, 64-bit tags take 56
- * bits. */
+ * Radix keys and payloads stand in two columns. Stable partitions, by quicksort's pivot or where
+ * the radix keys are evenly spread by a radix digit, cut them into leaves. A leaf is sorted as
+ * 32-bit tags, which a vector holds twice as many of as it does of the narrowest pairs: 24 bits of
+ * the radix key's distance from the least, above 8 bits of its index. Where those often tie, 64-bit
+ * tags take 56 bits. */
 
 enum {
     INDEX_BITS = 8,
@@ -21,54 +21,55 @@ _Static_assert(TAG_KEYS <= 1 << INDEX_BITS, "an index would not fit its tag");
 
 INLINE columns columns_from(columns all, size_t first)
 {
-    return (columns){all.codes + first, all.payloads + first};
+    return (columns){all.radix_keys + first, all.payloads + first};
 }
 
 /* ---- Leaves ---- */
 
 TARGET static bool sort_pair_leaf(columns from, columns to, size_t count, bool wide);
 
-/* Orders the runs whose tags tied and whose codes differ further down. Each holds fewer bits. */
+/* Orders the runs whose tags tied and whose radix keys differ further down. Each holds fewer bits.
+ */
 TARGET static void sort_tied_runs(columns pairs, size_t count, word low, int shift)
 {
     for (size_t i = 1; i < count; i++) {
-        while (i + LANES <= count &&
-               at_most(load(pairs.codes + i - 1), load(pairs.codes + i)) == bits_of_first(LANES))
+        while (i + LANES <= count && at_most(load(pairs.radix_keys + i - 1),
+                                             load(pairs.radix_keys + i)) == bits_of_first(LANES))
             i += LANES;
-        if (i == count || pairs.codes[i - 1] <= pairs.codes[i])
+        if (i == count || pairs.radix_keys[i - 1] <= pairs.radix_keys[i])
             continue;
         size_t first = i - 1;
-        word tag = (pairs.codes[i] - low) >> shift;
-        while (first > 0 && (pairs.codes[first - 1] - low) >> shift == tag)
+        word tag = (pairs.radix_keys[i] - low) >> shift;
+        while (first > 0 && (pairs.radix_keys[first - 1] - low) >> shift == tag)
             first--;
-        while (i + 1 < count && (pairs.codes[i + 1] - low) >> shift == tag)
+        while (i + 1 < count && (pairs.radix_keys[i + 1] - low) >> shift == tag)
             i++;
-        word codes[TAG_KEYS];
+        word radix_keys[TAG_KEYS];
         word payloads[TAG_KEYS];
         columns run = columns_from(pairs, first);
         size_t size = i + 1 - first;
         if (size == 2) {
-            word code = run.codes[0];
+            word radix_key = run.radix_keys[0];
             word payload = run.payloads[0];
-            run.codes[0] = run.codes[1];
+            run.radix_keys[0] = run.radix_keys[1];
             run.payloads[0] = run.payloads[1];
-            run.codes[1] = code;
+            run.radix_keys[1] = radix_key;
             run.payloads[1] = payload;
             continue;
         }
-        copy_words(codes, run.codes, size);
+        copy_words(radix_keys, run.radix_keys, size);
         copy_words(payloads, run.payloads, size);
-        sort_pair_leaf((columns){codes, payloads}, run, size, false);
+        sort_pair_leaf((columns){radix_keys, payloads}, run, size, false);
     }
 }
 
 typedef uint32_t tag_vector __attribute__((vector_size(LANES * sizeof(uint32_t))));
-typedef word code_vector __attribute__((vector_size(LANES * sizeof(word))));
+typedef word radix_key_vector __attribute__((vector_size(LANES * sizeof(word))));
 
-INLINE void store_tags(void *to, vec codes, word low, int shift, size_t first, bool wide)
+INLINE void store_tags(void *to, vec radix_keys, word low, int shift, size_t first, bool wide)
 {
-    vec tags = (codes - low) >> shift << INDEX_BITS | (load(lane_number) + (word)first);
-    code_vector whole;
+    vec tags = (radix_keys - low) >> shift << INDEX_BITS | (load(lane_number) + (word)first);
+    radix_key_vector whole;
     memcpy(&whole, &tags, sizeof whole);
     tag_vector narrow = __builtin_convertvector(whole, tag_vector);
     if (wide)
@@ -87,8 +88,8 @@ INLINE int sort_by_tags(columns from, columns to, size_t count, wki_range range,
     int shift = wki_shift_to_fit(range.high - range.low, (wide ? BITS : 32) - INDEX_BITS);
     size_t i = 0;
     for (; i + LANES <= count; i += LANES)
-        store_tags(&tags, load(from.codes + i), (word)range.low, shift, i, wide);
-    store_tags(&tags, load_lanes(from.codes + i, first_lanes((ptrdiff_t)(count - i))),
+        store_tags(&tags, load(from.radix_keys + i), (word)range.low, shift, i, wide);
+    store_tags(&tags, load_lanes(from.radix_keys + i, first_lanes((ptrdiff_t)(count - i))),
                (word)range.low, shift, i, wide);
     if (wide)
         quicksort_keys(tags.wide, tags.wide + TAG_KEYS + LANES, count, (wki_range){0, WORD_MAX},
@@ -99,7 +100,7 @@ INLINE int sort_by_tags(columns from, columns to, size_t count, wki_range range,
     for (i = 0; i < count; i++) {
         size_t index = wide ? (uint8_t)tags.wide[i] : (uint8_t)tags.narrow[i];
         __asm__("" : "+r"(index)); /* keeps the loop scalar: the compiler's gathers are slower */
-        to.codes[i] = from.codes[index];
+        to.radix_keys[i] = from.radix_keys[index];
         to.payloads[i] = from.payloads[index];
     }
     return shift;
@@ -108,10 +109,10 @@ INLINE int sort_by_tags(columns from, columns to, size_t count, wki_range range,
 /* From 1 to TAG_KEYS pairs, into other columns. Gives whether it took wide tags. */
 TARGET static bool sort_pair_leaf(columns from, columns to, size_t count, bool wide)
 {
-    wki_range range = range_of(from.codes, count);
+    wki_range range = range_of(from.radix_keys, count);
     wide = BITS == 64 && wide && range.high - range.low > UINT32_MAX;
     int shift = wide ? 0 : sort_by_tags(from, to, count, range, false);
-    size_t falls = shift ? count_steps(to.codes, count).falls : 0;
+    size_t falls = shift ? count_steps(to.radix_keys, count).falls : 0;
     wide = wide || (BITS == 64 && falls > count / 16 + 2);
     if (wide)
         shift = sort_by_tags(from, to, count, range, true);
@@ -132,17 +133,17 @@ typedef struct {
 
 INLINE void append_pairs(pair_output *out, columns pairs, size_t count)
 {
-    store_items(out->items, out->next, count, pairs.codes, pairs.payloads);
+    store_items(out->items, out->next, count, pairs.radix_keys, pairs.payloads);
     out->next += count;
 }
 
 TARGET static void append_leaf(pair_output *out, columns pairs, size_t count)
 {
-    _Alignas(64) word codes[TAG_KEYS];
+    _Alignas(64) word radix_keys[TAG_KEYS];
     _Alignas(64) word payloads[TAG_KEYS];
-    bool wide = sort_pair_leaf(pairs, (columns){codes, payloads}, count, out->wide_leaves > 0);
+    bool wide = sort_pair_leaf(pairs, (columns){radix_keys, payloads}, count, out->wide_leaves > 0);
     out->wide_leaves = !wide ? 0 : out->wide_leaves ? out->wide_leaves - 1 : 4;
-    append_pairs(out, (columns){codes, payloads}, count);
+    append_pairs(out, (columns){radix_keys, payloads}, count);
 }
 
 TARGET static void sort_pair_part(pair_output *out, columns data, columns above, size_t count,
@@ -153,14 +154,14 @@ INLINE void scatter_pairs(columns from, columns to, size_t count, bins b, bool h
     uint32_t *next = b.edges + 1;
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        word code = from.codes[i];
+        word radix_key = from.radix_keys[i];
         word payload = from.payloads[i];
-        size_t at = next[bin_of(b, code)]++;
+        size_t at = next[bin_of(b, radix_key)]++;
         if (hint) {
-            __builtin_prefetch(to.codes + at + CACHE_LINE_KEYS / 2, 1);
+            __builtin_prefetch(to.radix_keys + at + CACHE_LINE_KEYS / 2, 1);
             __builtin_prefetch(to.payloads + at + CACHE_LINE_KEYS / 2, 1);
         }
-        to.codes[at] = code;
+        to.radix_keys[at] = radix_key;
         to.payloads[at] = payload;
     }
 }
@@ -172,7 +173,7 @@ TARGET static void sort_pairs_by_bins(pair_output *out, columns data, columns bi
     int bits = (int)wki_min((size_t)wki_bit_length(4 * count / TAG_KEYS), MOST_PAIR_BIN_BITS);
     int shift = wki_shift_to_fit(range.high - range.low, bits);
     bins b = {(word)range.low, shift, ((range.high - range.low) >> shift) + 1, counters};
-    count_bins((wki_key_block[]){{data.codes, count}, {NULL, 0}}, b);
+    count_bins((wki_key_block[]){{data.radix_keys, count}, {NULL, 0}}, b);
     scan_bins(b);
     if (out->hint_stores && 2 * count * sizeof(word) > FIRST_CACHE_BYTES)
         scatter_pairs(data, binned, count, b, true);
@@ -198,13 +199,13 @@ TARGET static void sort_pair_part(pair_output *out, columns data, columns above,
 {
     while (count > TAG_KEYS && bounds.low < bounds.high) {
         if (count >= LEAST_RADIX_PAIRS && counters && depth_left % 2 == 0) {
-            bounds = range_of(data.codes, count);
-            if (is_evenly_spread(data.codes, count, bounds)) {
+            bounds = range_of(data.radix_keys, count);
+            if (is_evenly_spread(data.radix_keys, count, bounds)) {
                 sort_pairs_by_bins(out, data, above, count, bounds, counters, depth_left - 1);
                 return;
             }
         }
-        word pivot = choose_pivot(data.codes, count, &bounds, depth_left--);
+        word pivot = choose_pivot(data.radix_keys, count, &bounds, depth_left--);
         if (bounds.low == bounds.high)
             break;
         size_t kept = partition(data, above, count, pivot, true);
@@ -222,39 +223,39 @@ TARGET static void sort_pair_part(pair_output *out, columns data, columns above,
         append_leaf(out, data, count);
 }
 
-INLINE columns columns_at(const wki_workbench *bench, size_t count, size_t stack)
+INLINE columns columns_at(const wki_workspace *workspace, size_t count, size_t stack)
 {
-    word *codes = (word *)bench->spare + 2 * stack * count;
-    return (columns){codes, codes + count};
+    word *radix_keys = (word *)workspace->spare + 2 * stack * count;
+    return (columns){radix_keys, radix_keys + count};
 }
 
 INLINE void sort_columns_of_pairs(const wki_items *items, size_t first, size_t count,
-                                  const wki_workbench *bench)
+                                  const wki_workspace *workspace)
 {
-    pair_output out = {items, first, bench->hint_stores, 0};
-    sort_pair_part(&out, columns_at(bench, count, 0), columns_at(bench, count, 1), count,
-                   (wki_range){0, WORD_MAX}, bench->counters, depth_for(count));
+    pair_output out = {items, first, workspace->hint_stores, 0};
+    sort_pair_part(&out, columns_at(workspace, count, 0), columns_at(workspace, count, 1), count,
+                   (wki_range){0, WORD_MAX}, workspace->counters, depth_for(count));
 }
 
 INLINE void unzip(wki_key_block block, columns to)
 {
-    const word *restrict pairs = block.codes;
-    word *restrict codes = to.codes;
+    const word *restrict pairs = block.radix_keys;
+    word *restrict radix_keys = to.radix_keys;
     word *restrict payloads = to.payloads;
     for (size_t i = 0; i < block.count; i++) {
-        codes[i] = pairs[2 * i];
+        radix_keys[i] = pairs[2 * i];
         payloads[i] = pairs[2 * i + 1];
     }
 }
 
 TARGET static void sort_pair_blocks(const wki_key_block *blocks, size_t count,
                                     const wki_items *items, size_t first,
-                                    const wki_workbench *bench)
+                                    const wki_workspace *workspace)
 {
-    for (columns to = columns_at(bench, count, 0); blocks->count;
+    for (columns to = columns_at(workspace, count, 0); blocks->count;
          to = columns_from(to, blocks++->count)) {
         prefetch_block(blocks[1], 2 * sizeof(word));
         unzip(*blocks, to);
     }
-    sort_columns_of_pairs(items, first, count, bench);
+    sort_columns_of_pairs(items, first, count, workspace);
 }

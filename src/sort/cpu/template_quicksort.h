@@ -2,35 +2,36 @@
  * vectorized using AVX-512 on Intel Skylake", 2017, but stable and out of place.
  *
  * The parts that wait to be sorted lie on two stacks. A partition takes the top part of one stack,
- * packs the codes up to the pivot where they are, and pushes the others on the second stack. Both
- * are written forwards, so equal codes keep their order and no branch depends on a code.
+ * packs the radix keys up to the pivot where they are, and pushes the others on the second stack.
+ * Both are written forwards, so equal radix keys keep their order and no branch depends on a radix
+ * key.
  *
- * Each part has bounds from the pivots above it. A run of equal codes is finished once its bounds
- * meet, and past a depth that fair pivots never reach, the pivot halves the bounds. */
+ * Each part has bounds from the pivots above it. A run of equal radix keys is finished once its
+ * bounds meet, and past a depth that fair pivots never reach, the pivot halves the bounds. */
 
 /* Of pairs, or without payloads of keys alone. */
 typedef struct {
-    word *codes, *payloads;
+    word *radix_keys, *payloads;
 } columns;
 
 /* All are loaded before any is stored, so that no load waits to learn where a store goes. */
 INLINE size_t partition_vectors(columns data, columns above, size_t first, size_t kept, vec limit,
                                 int vectors, bool has_payloads)
 {
-    vec codes[4];
+    vec radix_keys[4];
     vec payloads[4];
     UNROLLED
     for (int v = 0; v < vectors; v++) {
-        codes[v] = load(data.codes + first + v * LANES);
-        payloads[v] = has_payloads ? load(data.payloads + first + v * LANES) : codes[v];
+        radix_keys[v] = load(data.radix_keys + first + v * LANES);
+        payloads[v] = has_payloads ? load(data.payloads + first + v * LANES) : radix_keys[v];
     }
     UNROLLED
     for (int v = 0; v < vectors; v++) {
-        unsigned stay = at_most(codes[v], limit);
+        unsigned stay = at_most(radix_keys[v], limit);
         unsigned go = stay ^ bits_of_first(LANES);
         size_t gone = first + (size_t)v * LANES - kept;
-        store(data.codes + kept, compress(codes[v], stay));
-        store(above.codes + gone, compress(codes[v], go));
+        store(data.radix_keys + kept, compress(radix_keys[v], stay));
+        store(above.radix_keys + gone, compress(radix_keys[v], go));
         if (has_payloads) {
             store(data.payloads + kept, compress(payloads[v], stay));
             store(above.payloads + gone, compress(payloads[v], go));
@@ -51,12 +52,12 @@ INLINE size_t partition(columns data, columns above, size_t count, word pivot, b
     for (; i + LANES <= count; i += LANES)
         kept = partition_vectors(data, above, i, kept, limit, 1, has_payloads);
     lane_mask rest = first_lanes((ptrdiff_t)(count - i));
-    vec codes = load_lanes(data.codes + i, rest);
-    vec payloads = has_payloads ? load_lanes(data.payloads + i, rest) : codes;
-    unsigned stay = at_most(codes, limit) & bits_of_first(count - i);
+    vec radix_keys = load_lanes(data.radix_keys + i, rest);
+    vec payloads = has_payloads ? load_lanes(data.payloads + i, rest) : radix_keys;
+    unsigned stay = at_most(radix_keys, limit) & bits_of_first(count - i);
     unsigned go = stay ^ bits_of_first(count - i);
-    store_lanes(data.codes + kept, compress(codes, stay), rest);
-    store_lanes(above.codes + (i - kept), compress(codes, go), rest);
+    store_lanes(data.radix_keys + kept, compress(radix_keys, stay), rest);
+    store_lanes(above.radix_keys + (i - kept), compress(radix_keys, go), rest);
     if (has_payloads) {
         store_lanes(data.payloads + kept, compress(payloads, stay), rest);
         store_lanes(above.payloads + (i - kept), compress(payloads, go), rest);
@@ -85,27 +86,28 @@ INLINE vec median_of_three(vec a, vec b, vec c)
     return b;
 }
 
-INLINE vec median_of_vectors(const word *codes, size_t step)
+INLINE vec median_of_vectors(const word *radix_keys, size_t step)
 {
-    return median_of_three(load(codes), load(codes + step), load(codes + 2 * step));
+    return median_of_three(load(radix_keys), load(radix_keys + step), load(radix_keys + 2 * step));
 }
 
-/* Medians of three or nine codes each, from more than LEAF_KEYS. */
-INLINE pivot_sample sample_pivots(const word *codes, size_t count)
+/* Medians of three or nine radix keys each, from more than LEAF_KEYS. */
+INLINE pivot_sample sample_pivots(const word *radix_keys, size_t count)
 {
     size_t step = (count - LANES) / 9;
-    codes += step / 2;
+    radix_keys += step / 2;
     if (LANES < 8) {
         word medians[3];
         for (size_t k = 0; k < 3; k++)
-            medians[k] =
-                order_three(codes[k * step], codes[(k + 3) * step], codes[(k + 6) * step]).median;
+            medians[k] = order_three(radix_keys[k * step], radix_keys[(k + 3) * step],
+                                     radix_keys[(k + 6) * step])
+                             .median;
         return order_three(medians[0], medians[1], medians[2]);
     }
-    vec medians = median_of_vectors(codes + step, 3 * step);
+    vec medians = median_of_vectors(radix_keys + step, 3 * step);
     if (count > 8 * LEAF_KEYS)
-        medians = median_of_three(median_of_vectors(codes, 3 * step), medians,
-                                  median_of_vectors(codes + 2 * step, 3 * step));
+        medians = median_of_three(median_of_vectors(radix_keys, 3 * step), medians,
+                                  median_of_vectors(radix_keys + 2 * step, 3 * step));
     sort_rows(&medians, 0);
     word sorted[LANES];
     store(sorted, medians);
@@ -118,15 +120,15 @@ INLINE int depth_for(size_t count)
 }
 
 /* A pivot within the bounds and below their top, unless this finds that the bounds meet. */
-INLINE word choose_pivot(const word *codes, size_t count, wki_range *bounds, int depth_left)
+INLINE word choose_pivot(const word *radix_keys, size_t count, wki_range *bounds, int depth_left)
 {
     if (depth_left <= 0 || count <= LEAF_KEYS) {
-        *bounds = range_of(codes, count);
+        *bounds = range_of(radix_keys, count);
         return (word)(bounds->low + (bounds->high - bounds->low) / 2);
     }
-    pivot_sample sample = sample_pivots(codes, count);
+    pivot_sample sample = sample_pivots(radix_keys, count);
     if (sample.least == sample.most)
-        *bounds = range_of(codes, count);
+        *bounds = range_of(radix_keys, count);
     bool is_top = sample.median == bounds->high ||
                   (sample.median == sample.most && sample.least < sample.most);
     return sample.median - is_top;
@@ -142,44 +144,44 @@ INLINE void fill(word *to, size_t count, vec v)
 
 /* One of the stacks lies in the array of the result, which fills from its end: the upper part is
  * finished first. */
-TARGET static void quicksort_part(word *codes, word *above, word *keys, size_t count,
+TARGET static void quicksort_part(word *radix_keys, word *above, word *keys, size_t count,
                                   wki_range bounds, const wki_order *decoding, int depth_left)
 {
     while (count > 0) {
         if (count <= LEAF_KEYS && bounds.high - bounds.low > LANE_SPAN)
-            bounds = range_of(codes, count);
+            bounds = range_of(radix_keys, count);
         if (count <= LEAF_KEYS && bounds.high - bounds.low <= LANE_SPAN) {
-            sort_leaf(codes, keys, count, (word)bounds.low, NULL, decoding);
+            sort_leaf(radix_keys, keys, count, (word)bounds.low, NULL, decoding);
             return;
         }
         /* A partition would leave one part too long for a leaf, or two that fill theirs badly. */
         if (LANES >= 8 && count > 3 * LEAF_KEYS / 2 && count <= 2 * LEAF_KEYS &&
-            bounds.high - bounds.low <= LANE_SPAN && codes[0] != codes[count - 1]) {
-            sort_two_leaves(codes, keys, count, (word)bounds.low, decoding);
+            bounds.high - bounds.low <= LANE_SPAN && radix_keys[0] != radix_keys[count - 1]) {
+            sort_two_leaves(radix_keys, keys, count, (word)bounds.low, decoding);
             return;
         }
         word pivot =
-            bounds.low < bounds.high ? choose_pivot(codes, count, &bounds, depth_left--) : 0;
+            bounds.low < bounds.high ? choose_pivot(radix_keys, count, &bounds, depth_left--) : 0;
         if (bounds.low == bounds.high) {
-            vec code = splat((word)bounds.low);
-            fill(keys, count, decoding ? decode_vector(decoding, code) : code);
+            vec radix_key = splat((word)bounds.low);
+            fill(keys, count, decoding ? decode_vector(decoding, radix_key) : radix_key);
             return;
         }
         size_t kept =
-            partition((columns){codes, NULL}, (columns){above, NULL}, count, pivot, false);
-        quicksort_part(above, codes + kept, keys + kept, count - kept,
+            partition((columns){radix_keys, NULL}, (columns){above, NULL}, count, pivot, false);
+        quicksort_part(above, radix_keys + kept, keys + kept, count - kept,
                        (wki_range){(uint64_t)pivot + 1, bounds.high}, decoding, depth_left);
         count = kept;
         bounds.high = pivot;
     }
 }
 
-/* Turns codes into sorted keys, with a spare word for each. */
-INLINE void quicksort_keys(word *codes, word *spare, size_t count, wki_range bounds,
+/* Turns radix keys into sorted keys, with a spare word for each. */
+INLINE void quicksort_keys(word *radix_keys, word *spare, size_t count, wki_range bounds,
                            const wki_order *order)
 {
-    quicksort_part(codes, spare, codes, count, bounds, order->flip && !order->mirror ? order : NULL,
-                   depth_for(count));
+    quicksort_part(radix_keys, spare, radix_keys, count, bounds,
+                   order->flip && !order->mirror ? order : NULL, depth_for(count));
     if (order->mirror)
-        decode(codes, count, *order, codes);
+        decode(radix_keys, count, *order, radix_keys);
 }

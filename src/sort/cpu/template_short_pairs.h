@@ -9,7 +9,7 @@ INLINE tag_vector load_tags(const uint32_t *tags)
 
 INLINE vec widen_tags(tag_vector tags)
 {
-    code_vector wide = __builtin_convertvector(tags, code_vector);
+    radix_key_vector wide = __builtin_convertvector(tags, radix_key_vector);
     vec v;
     memcpy(&v, &wide, sizeof v);
     return v;
@@ -47,7 +47,7 @@ INLINE void store_indices(const uint32_t *tags, size_t count, uint64_t first, si
 }
 
 /* An item's place is the number that go before it. So few wait less for that than for a network. */
-INLINE void sort_by_ranks(const wki_items *items, const word *codes, size_t count)
+INLINE void sort_by_ranks(const wki_items *items, const word *radix_keys, size_t count)
 {
     word keys[RANKED_PAIRS];
     word payloads[RANKED_PAIRS];
@@ -56,10 +56,11 @@ INLINE void sort_by_ranks(const wki_items *items, const word *codes, size_t coun
         uint64_t below = 0;
         uint64_t same = 0;
         for (size_t first = 0; first < count; first += LANES) {
-            below |=
-                (uint64_t)(at_most(splat(codes[i]), load(codes + first)) ^ bits_of_first(LANES))
-                << first * MASK_BITS;
-            same |= (uint64_t)equal(splat(codes[i]), load(codes + first)) << first * MASK_BITS;
+            below |= (uint64_t)(at_most(splat(radix_keys[i]), load(radix_keys + first)) ^
+                                bits_of_first(LANES))
+                     << first * MASK_BITS;
+            same |= (uint64_t)equal(splat(radix_keys[i]), load(radix_keys + first))
+                    << first * MASK_BITS;
         }
         uint64_t before = (below & ((UINT64_C(1) << count * MASK_BITS) - 1)) |
                           (same & ((UINT64_C(1) << i * MASK_BITS) - 1));
@@ -85,28 +86,28 @@ INLINE void sort_by_ranks(const wki_items *items, const word *codes, size_t coun
  * order. */
 TARGET static bool sort_short_pairs(const wki_items *items, size_t count)
 {
-    _Alignas(64) word codes[TAG_KEYS + LANES];
+    _Alignas(64) word radix_keys[TAG_KEYS + LANES];
     _Alignas(64) uint32_t tags[TAG_KEYS + 2 * LANES];
     const word *keys = (const word *)items->keys;
     const wki_order *order = &items->order;
     size_t padded = 0;
-    if (count == 0)
-        return true;
+    if (count == 0 || count > TAG_KEYS)
+        return false;
     vec first = splat(keys[0]);
     for (; padded < count; padded += LANES) {
         lane_mask lanes = first_lanes((ptrdiff_t)(count - padded));
         vec v = keep_lanes(load_lanes(keys + padded, lanes), lanes, first);
-        store(codes + padded,
+        store(radix_keys + padded,
               order->infinity ? encode_vector(order, tie_vector(order, v)) : v ^ (word)order->flip);
     }
     if (count <= RANKED_PAIRS) {
-        sort_by_ranks(items, codes, count);
+        sort_by_ranks(items, radix_keys, count);
         return true;
     }
-    wki_range range = range_of(codes, padded);
+    wki_range range = range_of(radix_keys, padded);
     int shift = wki_shift_to_fit(range.high - range.low, 32 - INDEX_BITS);
     for (size_t i = 0; i < count; i += LANES)
-        store_tags(tags, load(codes + i), (word)range.low, shift, i, false);
+        store_tags(tags, load(radix_keys + i), (word)range.low, shift, i, false);
     NARROW_TABLE.sort_few(tags, count);
 
     _Alignas(64) word given[2][TAG_KEYS];
@@ -114,7 +115,7 @@ TARGET static bool sort_short_pairs(const wki_items *items, size_t count)
     word *sorted_keys = (word *)items->sorted_keys;
     if (shift && tags_tie(tags, count))
         for (size_t i = 1; i < count; i++)
-            if (codes[(uint8_t)tags[i - 1]] > codes[(uint8_t)tags[i]])
+            if (radix_keys[(uint8_t)tags[i - 1]] > radix_keys[(uint8_t)tags[i]])
                 return false;
     if (items->payloads)
         copy_words(given[1], items->payloads, count);
@@ -129,14 +130,14 @@ TARGET static bool sort_short_pairs(const wki_items *items, size_t count)
     return true;
 }
 
-TARGET static void sort_pairs(const wki_items *items, size_t count, const wki_workbench *bench)
+TARGET static void sort_pairs(const wki_items *items, size_t count, const wki_workspace *workspace)
 {
     if (count <= TAG_KEYS && items->key_bytes == sizeof(word) &&
         (word)items->key_mask == WORD_MAX && !items->order.mirror && !items->keys_by_position &&
         (!items->payloads || items->payload_bytes == sizeof(word)) &&
         sort_short_pairs(items, count))
         return;
-    columns data = columns_at(bench, count, 0);
-    load_items(items, 0, count, data.codes, data.payloads);
-    sort_columns_of_pairs(items, 0, count, bench);
+    columns data = columns_at(workspace, count, 0);
+    load_items(items, 0, count, data.radix_keys, data.payloads);
+    sort_columns_of_pairs(items, 0, count, workspace);
 }

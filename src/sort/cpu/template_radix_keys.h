@@ -1,4 +1,4 @@
-/* Part of template.h: between keys and codes, and the range and order of codes. */
+/* Part of template.h: between keys and radix keys, and the range and order of radix keys. */
 
 #define WORD_MAX ((word)-1)
 
@@ -64,9 +64,9 @@ INLINE unsigned bits_of_first(size_t lanes)
     return (1U << lanes * MASK_BITS) - 1;
 }
 
-TARGET static wki_steps count_steps(const void *codes, size_t count)
+TARGET static wki_steps count_steps(const void *radix_keys, size_t count)
 {
-    const word *from = codes;
+    const word *from = radix_keys;
     wki_steps steps = {0, 0};
     size_t i = 0;
     for (; i + LANES < count; i += LANES) {
@@ -81,19 +81,19 @@ TARGET static wki_steps count_steps(const void *codes, size_t count)
     return steps;
 }
 
-INLINE void widen_range(word *lows, word *highs, const word *codes)
+INLINE void widen_range(word *lows, word *highs, const word *radix_keys)
 {
 #pragma omp simd
     for (size_t k = 0; k < LANES; k++) {
-        lows[k] = codes[k] < lows[k] ? codes[k] : lows[k];
-        highs[k] = codes[k] > highs[k] ? codes[k] : highs[k];
+        lows[k] = radix_keys[k] < lows[k] ? radix_keys[k] : lows[k];
+        highs[k] = radix_keys[k] > highs[k] ? radix_keys[k] : highs[k];
     }
 }
 
 /* Two vectors at a time, since a minimum of 64-bit words may take many cycles. */
-TARGET static wki_range range_of(const void *codes, size_t count)
+TARGET static wki_range range_of(const void *radix_keys, size_t count)
 {
-    const word *from = codes;
+    const word *from = radix_keys;
     word lows[2][LANES];
     word highs[2][LANES];
     vec first = splat(from[0]);
@@ -123,9 +123,9 @@ TARGET static wki_range range_of(const void *codes, size_t count)
     return (wki_range){low, high};
 }
 
-TARGET static void decode(const void *codes, size_t count, wki_order order, void *keys)
+TARGET static void decode(const void *radix_keys, size_t count, wki_order order, void *keys)
 {
-    const word *from = codes;
+    const word *from = radix_keys;
     word *to = keys;
     if (order.mirror) {
         for (size_t i = 0; i < count; i++)
@@ -140,21 +140,21 @@ TARGET static void decode(const void *codes, size_t count, wki_order order, void
 }
 
 INLINE void widen_as(const void *keys, size_t key_bytes, size_t count, wki_order order, bool stable,
-                     word *codes)
+                     word *radix_keys)
 {
     for (size_t i = 0; i < count; i++)
-        codes[i] = (word)wki_sort_code_at(keys, key_bytes, order, i, stable);
+        radix_keys[i] = (word)wki_sort_code_at(keys, key_bytes, order, i, stable);
 }
 
 INLINE void widen_any_order(const void *keys, size_t key_bytes, size_t count, wki_order order,
-                            bool stable, word *codes)
+                            bool stable, word *radix_keys)
 {
     if (!order.infinity)
-        widen_as(keys, key_bytes, count, as_integer(order), false, codes);
+        widen_as(keys, key_bytes, count, as_integer(order), false, radix_keys);
     else if (stable)
-        widen_as(keys, key_bytes, count, order, true, codes);
+        widen_as(keys, key_bytes, count, order, true, radix_keys);
     else
-        widen_as(keys, key_bytes, count, order, false, codes);
+        widen_as(keys, key_bytes, count, order, false, radix_keys);
 }
 
 /* A float's zeros and NaNs become those that wki_tie encodes. */
@@ -167,28 +167,29 @@ INLINE vec tie_vector(const wki_order *order, vec v)
     return (v & ~(is_nan | is_zero)) | (is_nan & (infinity + 1));
 }
 
-INLINE void encode(const word *keys, size_t count, wki_order order, bool ties, word *codes)
+INLINE void encode(const word *keys, size_t count, wki_order order, bool ties, word *radix_keys)
 {
     size_t i = 0;
     for (; i + LANES <= count; i += LANES)
-        store(codes + i,
+        store(radix_keys + i,
               encode_vector(&order, ties ? tie_vector(&order, load(keys + i)) : load(keys + i)));
     lane_mask rest = first_lanes((ptrdiff_t)(count - i));
     vec last = load_lanes(keys + i, rest);
-    store_lanes(codes + i, encode_vector(&order, ties ? tie_vector(&order, last) : last), rest);
+    store_lanes(radix_keys + i, encode_vector(&order, ties ? tie_vector(&order, last) : last),
+                rest);
 }
 
 TARGET static void widen(const void *keys, size_t key_bytes, size_t count, wki_order order,
-                         bool stable, void *codes)
+                         bool stable, void *radix_keys)
 {
     if (key_bytes == sizeof(word) && !order.mirror)
-        encode(keys, count, order, stable && order.infinity, codes);
+        encode(keys, count, order, stable && order.infinity, radix_keys);
     else if (key_bytes == 1)
-        widen_as(keys, 1, count, as_integer(order), false, codes);
+        widen_as(keys, 1, count, as_integer(order), false, radix_keys);
     else if (key_bytes == 2)
-        widen_any_order(keys, 2, count, order, stable, codes);
+        widen_any_order(keys, 2, count, order, stable, radix_keys);
     else if (key_bytes < sizeof(word))
-        widen_any_order(keys, 4, count, order, stable, codes);
+        widen_any_order(keys, 4, count, order, stable, radix_keys);
     else
-        widen_any_order(keys, sizeof(word), count, order, stable, codes);
+        widen_any_order(keys, sizeof(word), count, order, stable, radix_keys);
 }

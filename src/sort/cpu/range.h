@@ -1,6 +1,6 @@
-/* Ranges of codes. */
-#ifndef WKI_SORT_CPU_CODES_H
-#define WKI_SORT_CPU_CODES_H
+/* Ranges of radix keys. */
+#ifndef WKI_SORT_CPU_RANGE_H
+#define WKI_SORT_CPU_RANGE_H
 
 #include "sort/keys.h"
 
@@ -11,7 +11,7 @@ typedef struct {
 
 #define WKI_EMPTY_RANGE ((wki_range){UINT64_MAX, 0})
 
-/* The order in which a code is its own key. */
+/* The order in which a radix key is its own key. */
 #define WKI_PLAIN_ORDER ((wki_order){0, 0, 0, 0, 0})
 
 static inline wki_range wki_range_union(wki_range a, wki_range b)
