@@ -134,7 +134,7 @@ static sources choose_sources(family kind, size_t count)
     sources chosen = {.count = count};
     for (size_t vertex = 0; vertex < s->vertices; vertex++)
         if (s->results[vertex] == s->results[hub])
-            chosen.edges += (double)(offsets[vertex + 1] - offsets[vertex]) / 2;
+            chosen.edges += (double)(offsets[vertex + 1] - offsets[vertex]) / (kind == WEB ? 1 : 2);
     size_t side = (size_t)1 << scale / 2;
     for (size_t i = 0, draw = 0; s->vertices && i < count; draw++) {
         size_t corner = (i & 1) * (side - 1) + (i >> 1 & 1) * (s->vertices - side);

@@ -3,6 +3,7 @@
 #include "flow/solver.h"
 
 #include "core/arrays.h"
+#include "core/float_mode.h"
 #include "core/memory.h"
 #include "flow/half.h"
 
@@ -219,6 +220,7 @@ static void measure_batch(const batch *b, wk_flow_field field, wk_type type, voi
 wk_status wk_flow_read(wk_flow *flow, wk_flow_field field, const wk_flow_box *box, wk_type type,
                        void *values)
 {
+    WKI_KEEP_SUBNORMALS;
     static const size_t first_number[] = {4, 0, 1, 0, 0};
     size_t width = wki_flow_field_numbers(field);
     batch b;
@@ -273,6 +275,7 @@ static wk_status check_state(wk_flow *flow, size_t cells, const double *density,
 wk_status wk_flow_write(wk_flow *flow, const wk_flow_box *box, const double *density,
                         const double *velocity)
 {
+    WKI_KEEP_SUBNORMALS;
     static const double rest[3] = {0, 0, 0};
     batch b;
     wk_status st = choose_box(flow, box, &b);
@@ -319,11 +322,13 @@ static wk_status exchange_populations(wk_flow *flow, const wk_flow_box *box, voi
 
 wk_status wk_flow_read_populations(wk_flow *flow, const wk_flow_box *box, void *populations)
 {
+    WKI_KEEP_SUBNORMALS;
     return exchange_populations(flow, box, populations, false);
 }
 
 wk_status wk_flow_write_populations(wk_flow *flow, const wk_flow_box *box, const void *populations)
 {
+    WKI_KEEP_SUBNORMALS;
     return exchange_populations(flow, box, (void *)populations, true);
 }
 
@@ -415,6 +420,7 @@ static wk_status body_load(wk_flow *flow, int body, const double *about, double 
 
 wk_status wk_flow_body_force(wk_flow *flow, int body, double force[3])
 {
+    WKI_KEEP_SUBNORMALS;
     return body_load(flow, body, NULL, force);
 }
 
@@ -427,6 +433,7 @@ wk_status wk_flow_body_torque(wk_flow *flow, int body, const double about[3], do
 
 wk_status wk_flow_face_force(wk_flow *flow, wk_flow_face face, double force[3])
 {
+    WKI_KEEP_SUBNORMALS;
     wk_status st = wki_flow_after_start(flow);
     if (st == WK_OK)
         st = wki_flow_check_face(flow, face);

@@ -1,6 +1,7 @@
 /* Marking solid cells. */
 #include "flow/trace.h"
 
+#include "core/float_mode.h"
 #include "core/memory.h"
 
 #include <inttypes.h>
@@ -73,6 +74,7 @@ static wk_status check_cell(const wk_flow *flow, const int64_t cell[3])
 
 wk_status wk_flow_add_cells(wk_flow *flow, int body, const int64_t *cells, size_t count)
 {
+    WKI_KEEP_SUBNORMALS;
     wk_status st = may_add(flow, body);
     if (st == WK_OK && count && !cells)
         st = wki_fail(flow->ctx, WK_BAD_ARGUMENT, "cells is NULL");
@@ -100,6 +102,7 @@ static wk_status check_mask_box(const wk_flow *flow, wk_flow_box *box)
 
 wk_status wk_flow_add_mask(wk_flow *flow, int body, const wk_flow_box *box, const uint8_t *mask)
 {
+    WKI_KEEP_SUBNORMALS;
     wk_status st = may_add(flow, body);
     if (st != WK_OK)
         return st;
@@ -204,6 +207,7 @@ static wk_status add_outline(wk_flow *flow, int body, const wki_outline *outline
 wk_status wk_flow_add_shape(wk_flow *flow, int body, wk_flow_inside *inside, void *user,
                             const double low[3], const double high[3], unsigned flags)
 {
+    WKI_KEEP_SUBNORMALS;
     return add_outline(flow, body, &(wki_outline){inside, user, NULL, flags}, low, high);
 }
 
@@ -214,6 +218,7 @@ static int test_point(void *shape, const double point[3])
 
 wk_status wk_flow_add_solid(wk_flow *flow, int body, const wk_shape *shape, unsigned flags)
 {
+    WKI_KEEP_SUBNORMALS;
     if (!flow)
         return WK_BAD_ARGUMENT;
     double low[3] = {0}, high[3] = {0};

@@ -1,6 +1,7 @@
 /* Starting a solver, and running it between stability check. */
 #include "flow/solver.h"
 
+#include "core/float_mode.h"
 #include "core/memory.h"
 
 #include <inttypes.h>
@@ -155,6 +156,7 @@ static wk_status start_and_check(wk_flow *flow)
 
 wk_status wk_flow_start(wk_flow *flow)
 {
+    WKI_KEEP_SUBNORMALS;
     wk_status st = wki_flow_before_start(flow);
     if (st == WK_OK)
         st = check_faces(flow);
@@ -196,6 +198,7 @@ int wki_flow_steps_between_checks(const wk_flow *flow)
 
 wk_status wk_flow_run(wk_flow *flow, uint64_t steps, double *averages)
 {
+    WKI_KEEP_SUBNORMALS;
     wk_status st = wki_flow_after_start(flow);
     if (st != WK_OK)
         return st;

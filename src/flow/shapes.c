@@ -1,6 +1,7 @@
 /* A shape is a box around it, and a test for the points within that box. */
 #include "flow/shape.h"
 
+#include "core/float_mode.h"
 #include "core/memory.h"
 
 #include <math.h>
@@ -89,6 +90,7 @@ static bool in_mesh(const wk_shape *s, const double point[3])
 
 int wk_shape_contains(const wk_shape *shape, const double point[3])
 {
+    WKI_KEEP_SUBNORMALS;
     if (!shape || !point)
         return 0;
     for (int axis = 0; axis < 3; axis++)
@@ -274,6 +276,7 @@ static wk_status list_bands(wk_context *ctx, wk_shape *s, const double *corners)
 
 wk_status wk_shape_polygon(wk_context *ctx, const double *corners, size_t count, wk_shape **shape)
 {
+    WKI_KEEP_SUBNORMALS;
     wk_status st = begin(ctx, shape);
     if (st == WK_OK && (count < 3 || count > WK_MAX_CORNERS))
         st = wki_fail(ctx, WK_BAD_ARGUMENT, "a polygon has from 3 to %d corners, not %zu",
@@ -347,6 +350,7 @@ wk_status wk_shape_voxels(wk_context *ctx, const uint8_t *voxels, const size_t s
 
 wk_status wk_shape_mesh(wk_context *ctx, const double *corners, size_t triangles, wk_shape **shape)
 {
+    WKI_KEEP_SUBNORMALS;
     wk_status st = begin(ctx, shape);
     if (st == WK_OK && (triangles == 0 || triangles > (size_t)1 << 28))
         st = wki_fail(ctx, WK_BAD_ARGUMENT, "a mesh has from 1 to 2^28 triangles, not %zu",

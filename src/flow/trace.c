@@ -6,6 +6,7 @@
  * interpolation holds for that as well. */
 #include "flow/trace.h"
 
+#include "core/float_mode.h"
 #include "core/memory.h"
 
 #include <math.h>
@@ -69,6 +70,7 @@ static bool is_solid_at(const tracing *t, const int64_t cell[3], int q, double d
         if ((o->shape || inverted) && (point[a] < 0 || point[a] >= n))
             point[a] -= floor(point[a] / n) * n;
     }
+    WKI_IN_CALLERS_FLOAT_MODE;
     return (o->inside(o->user, point) != 0) != inverted;
 }
 

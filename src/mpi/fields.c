@@ -1,4 +1,5 @@
 /* Forces and fields of a split solver's whole grid. */
+#include "core/float_mode.h"
 #include "core/memory.h"
 #include "mpi/flow.h"
 
@@ -18,6 +19,7 @@ static wk_status add_forces(const wk_mpi_flow *split, wk_status st, double own[3
 
 wk_status wk_mpi_flow_body_force(wk_mpi_flow *split, int body, double force[3])
 {
+    WKI_KEEP_SUBNORMALS;
     double own[3];
     wk_status st = wki_split_at(split, SPLIT_STARTED);
     return st == WK_OK ? add_forces(split, wk_flow_body_force(split->flow, body, own), own, force)
@@ -26,6 +28,7 @@ wk_status wk_mpi_flow_body_force(wk_mpi_flow *split, int body, double force[3])
 
 wk_status wk_mpi_flow_face_force(wk_mpi_flow *split, wk_flow_face face, double force[3])
 {
+    WKI_KEEP_SUBNORMALS;
     double own[3];
     wk_status st = wki_split_at(split, SPLIT_STARTED);
     return st == WK_OK ? add_forces(split, wk_flow_face_force(split->flow, face, own), own, force)
@@ -92,6 +95,7 @@ static void collect(const wk_mpi_flow *split, const wk_flow_box *box, size_t cel
 wk_status wk_mpi_flow_gather(wk_mpi_flow *split, wk_flow_field field, const wk_flow_box *box,
                              wk_type type, void *values)
 {
+    WKI_KEEP_SUBNORMALS;
     wk_status st = wki_split_at(split, SPLIT_STARTED);
     if (st != WK_OK)
         return st;

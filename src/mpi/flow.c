@@ -4,6 +4,7 @@
  * solver's sums are of integers, so adding the ranks' gives the bits of one solver's. */
 #include "mpi/flow.h"
 
+#include "core/float_mode.h"
 #include "core/memory.h"
 
 #include <inttypes.h>
@@ -250,6 +251,7 @@ static wk_status step_and_check(wk_mpi_flow *split, int steps, double *averages,
 
 wk_status wk_mpi_flow_run(wk_mpi_flow *split, uint64_t steps, double *averages)
 {
+    WKI_KEEP_SUBNORMALS;
     wk_status st = wki_split_at(split, SPLIT_STARTED);
     if (st != WK_OK)
         return st;
@@ -329,6 +331,7 @@ static wk_status add_up_parts(wk_mpi_flow *split)
 
 wk_status wk_mpi_flow_start(wk_mpi_flow *split)
 {
+    WKI_KEEP_SUBNORMALS;
     wk_status st = wki_split_at(split, SPLIT_PLANNED);
     if (st != WK_OK)
         return st;

@@ -1,4 +1,5 @@
 /* A case file: its sections and keys, the domain, the run and its outputs. */
+#include "core/float_mode.h"
 #include "core/memory.h"
 #include "formats/flow/case.h"
 
@@ -331,6 +332,7 @@ wk_status wki_case_change_rules(wk_flow_case *c, bool first_rules)
 
 wk_status wk_flow_case_read(wk_context *ctx, const char *path, wk_flow_case **flow_case)
 {
+    WKI_KEEP_SUBNORMALS;
     wk_status st = wki_case_open(ctx, path, flow_case);
     if (st != WK_OK)
         return st;
@@ -341,6 +343,7 @@ wk_status wk_flow_case_read(wk_context *ctx, const char *path, wk_flow_case **fl
 wk_status wk_flow_case_read_bytes(wk_context *ctx, const char *name, const char *text, size_t bytes,
                                   wk_flow_case **flow_case)
 {
+    WKI_KEEP_SUBNORMALS;
     wk_status st = wki_case_open(ctx, name, flow_case);
     if (st != WK_OK)
         return st;

@@ -1,4 +1,5 @@
 /* The classic channel's two dialects. Bristol's parameters are seven numbers and anb's five. */
+#include "core/float_mode.h"
 #include "core/memory.h"
 #include "formats/flow/case.h"
 
@@ -153,6 +154,7 @@ static wk_status read_obstacles(wk_flow_case *c, const char *path)
 wk_status wk_flow_case_read_classic(wk_context *ctx, const char *parameters, const char *obstacles,
                                     const size_t size[2], wk_flow_case **flow_case)
 {
+    WKI_KEEP_SUBNORMALS;
     wk_status st = wki_case_open(ctx, obstacles ? parameters : NULL, flow_case);
     if (st != WK_OK)
         return st;

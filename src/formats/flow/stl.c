@@ -1,6 +1,7 @@
 /* STL. A binary file has 80 bytes of any text, a count, and for each triangle a normal, three
  * corners and two spare bytes. Many begin with "solid" as an ASCII file does, so the length
  * decides. Normals are ignored: files often have them wrong. */
+#include "core/float_mode.h"
 #include "formats/flow/shape_files.h"
 #include "formats/sniff.h"
 
@@ -135,6 +136,7 @@ wk_status wki_shape_of_triangles(wk_context *ctx, const char *name, wki_buffer *
 wk_status wk_shape_read_stl(wk_context *ctx, const char *path, const double transform[12],
                             wk_shape **shape)
 {
+    WKI_KEEP_SUBNORMALS;
     if (shape)
         *shape = NULL;
     wk_status st = wki_usable(ctx);

@@ -187,7 +187,7 @@ TEAM_KERNEL search_by_levels(team_board *board, const __grid_constant__ search s
             p = {p.level + 1, p.bitmap, !p.list};
         }
     }
-    if (blockIdx.x == 0 && threadIdx.x == 0)
+    if (to && blockIdx.x == 0 && threadIdx.x == 0)
         *to = {p, unseen_entries, team.last, listed, team.last.sums[0] == 0 || p.level > job.limit};
 }
 
@@ -216,13 +216,13 @@ wk_status wki_cuda_bfs(wk_context *ctx, wki_graph_job *job, wki_layout *scratch)
         s.bitmaps[i] = take<uint32_t>(scratch, s.words);
         s.lists[i] = take<piece>(scratch, most_pieces(s.rows));
     }
-    bookmark *d_mark = take<bookmark>(scratch, 1);
     team_board *d_board = take<team_board>(scratch, 1);
     if (!scratch->base)
         return WK_OK;
     gpu_queue queue(ctx);
     queue.fill(s.depth, 0xFF, count * sizeof *s.depth);
     queue.fill(s.parent, 0xFF, count * sizeof *s.parent);
+    auto *d_mark = queue.mailbox<bookmark>();
     uint32_t levels = job->launch_steps / LEVEL_STEPS + 1;
     auto launch = [&](const bookmark &from) {
         s.end_level = (uint32_t)wki_min(from.p.level + levels, job->limit + 1);
@@ -230,6 +230,7 @@ wk_status wki_cuda_bfs(wk_context *ctx, wki_graph_job *job, wki_layout *scratch)
     };
     bookmark mark = {{1, 0, 0}, s.rows.entry_count, {}, true, false};
     if (!job->wants_count && wki_min(count, job->limit) <= levels) {
+        d_mark = nullptr; /* the next call may be using the mailbox by then */
         launch(mark);
         return queue.status();
     }

@@ -356,13 +356,13 @@ wk_status wki_cuda_shortest_paths(wk_context *ctx, wki_graph_job *job, wki_layou
         list = take<uint32_t>(scratch, count);
     s.chosen = take<piece>(scratch, most_pieces(s.rows));
     s.out = take<answers>(scratch, 1);
-    s.mark = take<bookmark>(scratch, 1);
     piece *d_spare = take<piece>(scratch, most_pieces(s.rows)); /* or the narrow distances */
     team_board *d_board = take<team_board>(scratch, 1);
     if (!scratch->base)
         return WK_OK;
 
     gpu_queue queue(ctx);
+    s.mark = queue.mailbox<bookmark>();
     answers found = {};
     wk_status st = WK_OK;
     bool narrow = !s.real && wki_type_bytes(s.rows.weight_type) <= 4;

@@ -207,10 +207,22 @@ struct gpu_queue {
         return wki_cuda_check(ctx, error, "working on a graph");
     }
 
+    /* Room for a kernel's answer, which is read sooner than device memory. */
+    template <typename T> T *mailbox() const
+    {
+        static_assert(sizeof(T) <= WKI_MAILBOX_BYTES);
+        return static_cast<T *>(wki_gpu_mailbox(ctx));
+    }
+
     /* Waits for all that is queued. */
     template <typename T> wk_status read(T *answer, const T *d_answer) const
     {
         wk_status st = status();
+        if (st == WK_OK && d_answer == mailbox<T>()) {
+            st = wki_gpu_wait(ctx);
+            *answer = *d_answer;
+            return st;
+        }
         return st == WK_OK ? wki_gpu_copy(ctx, answer, WK_HOST, d_answer, WK_DEVICE, sizeof(T))
                            : st;
     }

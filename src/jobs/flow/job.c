@@ -4,6 +4,7 @@
  * resumed run writes the files of an unbroken one. */
 #include "jobs/flow/job.h"
 
+#include "core/float_mode.h"
 #include "core/memory.h"
 
 #include <math.h>
@@ -162,6 +163,7 @@ static void restore_callbacks(const running *r)
                   {"measure", job->solver->device, "history and steady state", r->measure_ms},
                   {"write", "cpu", "results", r->write_ms},
                   {"checkpoint", "cpu", "populations in slabs", r->checkpoint_ms}};
+    WKI_IN_CALLERS_FLOAT_MODE;
     for (size_t i = 0; r->on_phase && i < WKI_COUNT_OF(phases); i++)
         if (phases[i].ms > 0)
             r->on_phase(job->ctx->phase_user, phases[i].name, phases[i].device, phases[i].method,
@@ -399,9 +401,11 @@ static wk_status run(wk_flow_job *job)
     st = prepare_folder(job);
     while (st == WK_OK && job->solver->step < report->last_step && !report->steady) {
         update_report(&r);
-        if (r.on_progress &&
-            r.on_progress(job->ctx->progress_user, "flow", report->step, report->last_step))
-            st = WK_CANCELLED;
+        if (r.on_progress) {
+            WKI_IN_CALLERS_FLOAT_MODE;
+            if (r.on_progress(job->ctx->progress_user, "flow", report->step, report->last_step))
+                st = WK_CANCELLED;
+        }
         if (st == WK_OK)
             st = timed(&r.steps_ms, take_stretch, job);
         if (st == WK_OK)
@@ -420,5 +424,6 @@ wk_status wk_flow_job_resume(wk_flow_job *job)
 
 wk_status wk_flow_job_run(wk_flow_job *job)
 {
+    WKI_KEEP_SUBNORMALS;
     return job ? job->grid->lead(job, run) : WK_BAD_ARGUMENT;
 }

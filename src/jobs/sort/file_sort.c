@@ -345,6 +345,7 @@ wk_status wk_file_sort_merge(wk_file_sort *sort, wk_input *input, wk_output *out
 wk_status wk_file_sort_group(wk_file_sort *sort, wk_input *input, wk_op op, const char *column,
                              wk_output *output)
 {
+    WKI_KEEP_SUBNORMALS;
     if (!sort)
         return WK_BAD_ARGUMENT;
     if (!input || input->column_count == 0 || input->column_count == WKI_MOST_KEYS)

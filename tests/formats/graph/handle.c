@@ -3,6 +3,7 @@
 #include "support/harness.h"
 
 #include <inttypes.h>
+#include <locale.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -136,6 +137,27 @@ static void any_allocation_may_fail(void **state)
     }
 }
 
+/* Turkish has a decimal comma, and its I is not the capital of i. */
+static void the_locale_changes_nothing(void **state)
+{
+    (void)state;
+    static const char *const texts[] = {
+        "TYPE,ID,DESTINATION,ORIGIN,WEIGHT\nUNDIRECTED,7,1,2,1.5\n",
+        "%%MATRIXMARKET MATRIX COORDINATE REAL SYMMETRIC\n2 2 1\n2 1 1.5D0\n"};
+    assert_non_null(setlocale(LC_ALL, "tr_TR.UTF-8"));
+    for (size_t i = 0; i < WKI_COUNT_OF(texts); i++) {
+        double distance[2];
+        wk_output *output = NULL;
+        assert_ok(read_text(texts[i]));
+        assert_ok(wk_graph_shortest_paths(graph, 0, distance, NULL, 0));
+        assert_ok(wk_output_open_memory(ctx, &output));
+        assert_ok(wk_graph_file_write_table(
+            file, output, NULL, 2, &(wk_graph_column){"d", WK_COLUMN_REAL, distance}, 1, 0));
+        assert_written(output, "vertex,d\n1,0\n2,1.5\n");
+    }
+    setlocale(LC_ALL, "C");
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, open_file, close_file)
 
 int main(int argc, char **argv)
@@ -145,6 +167,7 @@ int main(int argc, char **argv)
                                        TEST(floats_are_written_as_the_doubles_they_are),
                                        TEST(digits_are_those_of_printf),
                                        TEST(a_header_may_not_promise_more_than_is_free),
+                                       TEST(the_locale_changes_nothing),
                                        TEST(any_allocation_may_fail)};
     return RUN_TESTS(argc, argv, tests);
 }
