@@ -1,6 +1,6 @@
 /* The flow solver's speed on the GPU, against the memory's roofline and against published figures.
  *
- * Usage: bench_flow [targets | others | slabs | shapes]...
+ * Usage: bench_flow [targets | others | slabs | shapes | CASE]...
  * Each figure is the median of five runs, in million cell updates a second
  * (MLUPS). First the case's state after some steps is checked against the one-step kernel's. */
 #include "flow_cases.h"
@@ -85,8 +85,8 @@ static void measure(const row *r, double bandwidth)
     const wk_flow_info *info = wk_flow_describe(flow);
     double roofline =
         bandwidth * 1e-6 / (2.0 * info->directions * (double)info->population_bytes + 1);
-    printf("| %s %zu^%d | %s | %s%s | %d | %d | %.0f | %.1f%% | %.2f |\n", r->name, r->n,
-           info->dimensions, precisions[r->precision], info->variant,
+    printf("| %s %zu x %zu x %zu | %s | %s%s | %d | %d | %.0f | %.1f%% | %.2f |\n", r->name,
+           info->size[0], info->size[1], info->size[2], precisions[r->precision], info->variant,
            info->in_place ? ", in place"
            : info->slabs  ? ", in slabs"
                           : "",
@@ -102,7 +102,7 @@ static const row targets[] = {
     {"Bristol", bristol_case, 1024, .steps = 4000},
     {"periodic", cube_case, 256, .steps = 300},
     {"periodic", cube_case, 256, .steps = 300, .precision = WK_FLOW_F16},
-    {"wind tunnel, 2 x", wind_tunnel_case, 256, .steps = 100},
+    {"tunnel", wind_tunnel_case, 256, .steps = 100},
 };
 
 static const row others[] = {
@@ -120,19 +120,33 @@ static const row others[] = {
 
 /* Grids of 9.9 and 4.4 GB. */
 static const row in_slabs[] = {
-    {"channel", channel_case, 16384, .steps = 480, .gpu_bytes = 8000000000},
-    {"periodic", cube_case, 384, .steps = 60, .gpu_bytes = 4000000000},
+    {"large channel", channel_case, 16384, .steps = 480, .gpu_bytes = 8000000000},
+    {"large periodic", cube_case, 384, .steps = 60, .gpu_bytes = 4000000000},
 };
 
-static void measure_all(const row *rows, size_t count)
+static bool asked(char **words, const char *part)
 {
-    double bandwidth = copy_bytes_per_second();
-    printf("\nCopy bandwidth %.0f GB/s\n\n"
-           "| Case | Precision | Variant | Steps a pass | Warps an SM | MLUPS | Range | x roofline "
-           "|\n|---|---|---|--:|--:|--:|--:|--:|\n",
-           bandwidth * 1e-9);
-    for (size_t i = 0; i < count; i++)
+    for (char **word = words; *word; word++)
+        if (strcmp(*word, part) == 0)
+            return true;
+    return !*words;
+}
+
+static void measure_all(char **words, const char *part, const row *rows, size_t count)
+{
+    static double bandwidth;
+    for (size_t i = 0; i < count; i++) {
+        if (!asked(words, part) && !asked(words, rows[i].name))
+            continue;
+        if (bandwidth == 0) {
+            bandwidth = copy_bytes_per_second();
+            printf(
+                "Copy bandwidth %.0f GB/s\n\n| Case | Precision | Variant | Steps a pass | Warps "
+                "an SM | MLUPS | Range | x roofline |\n|---|---|---|--:|--:|--:|--:|--:|\n",
+                bandwidth * 1e-9);
+        }
         measure(&rows[i], bandwidth);
+    }
 }
 
 static void sweep_block_shapes(void)
@@ -158,14 +172,6 @@ static void sweep_block_shapes(void)
     printf("\n");
 }
 
-static bool asked(int argc, char **argv, const char *part)
-{
-    for (int i = 1; i < argc; i++)
-        if (strcmp(argv[i], part) == 0)
-            return true;
-    return argc == 1;
-}
-
 int main(int argc, char **argv)
 {
     must(wk_open(&ctx, "gpu"));
@@ -173,13 +179,11 @@ int main(int argc, char **argv)
     must(wk_devices_open(ctx, &devices));
     printf("%s\n", wk_devices_gpu(devices, 0)->name);
     wk_devices_close(devices);
-    if (asked(argc, argv, "targets"))
-        measure_all(targets, WKI_COUNT_OF(targets));
-    if (asked(argc, argv, "others"))
-        measure_all(others, WKI_COUNT_OF(others));
-    if (asked(argc, argv, "slabs"))
-        measure_all(in_slabs, WKI_COUNT_OF(in_slabs));
-    if (asked(argc, argv, "shapes"))
+    (void)argc;
+    measure_all(argv + 1, "targets", targets, WKI_COUNT_OF(targets));
+    measure_all(argv + 1, "others", others, WKI_COUNT_OF(others));
+    measure_all(argv + 1, "slabs", in_slabs, WKI_COUNT_OF(in_slabs));
+    if (asked(argv + 1, "shapes"))
         sweep_block_shapes();
     wk_close(ctx);
 }

@@ -39,10 +39,12 @@ FLOW_INLINE real push_of(const wki_flow_link *link)
     return sizeof(real) == sizeof(float) ? link->push[0] : (real)link->push[0] + link->push[1];
 }
 
-FLOW_INLINE void correct_arrivals(int dims, const wki_flow_link *links, const flow_instant *now,
-                                  real *f)
+FLOW_INLINE void correct_arrivals(int dims, bool rich, const wki_flow_link *links,
+                                  const flow_instant *now, real *f)
 {
-    wki_flow_cell_faces faces = faces_of(links);
+    wki_flow_cell_faces faces = {0, 0, 0, 0, 0};
+    if (rich)
+        faces = faces_of(links);
     real varied = now->strength * now->factors[faces.varied_face];
     FLOW_UNROLL
     for (int q = 1; q < direction_count(dims); q += 2) {
@@ -253,16 +255,17 @@ typedef struct {
 } flow_memory;
 enum { MEMORY_UNIT = 1 << FACES };
 
-/* For a fluid cell. */
-FLOW_INLINE flow_memory before_collision(int dims, const flow_constants *k, const flow_instant *now,
-                                         const wki_flow_grid *grid, unsigned kind, size_t cell,
-                                         real *f)
+/* For a fluid cell. Without rich, a constant, no face may be a slip or an open one or have a
+ * velocity that varies; their code would take registers from a GPU's other cells. */
+FLOW_INLINE flow_memory before_collision(int dims, bool rich, const flow_constants *k,
+                                         const flow_instant *now, const wki_flow_grid *grid,
+                                         unsigned kind, size_t cell, real *f)
 {
     flow_memory memory = {0, 0};
     unsigned outlet = kind / CELL_OUTLET_UNIT, open = 0;
-    if (kind & CELL_ARRIVALS || kind >= CELL_AT_FACE) {
+    if (kind & CELL_ARRIVALS || (rich && kind >= CELL_AT_FACE)) {
         const wki_flow_link *links = links_of(dims, grid, cell);
-        if (kind >= CELL_AT_FACE) {
+        if (rich && kind >= CELL_AT_FACE) {
             wki_flow_cell_faces faces = faces_of(links);
             if (faces.slip && now->age > 0)
                 reflect(dims, faces.slip, f);
@@ -271,7 +274,7 @@ FLOW_INLINE flow_memory before_collision(int dims, const flow_constants *k, cons
             memory.faces = faces.slip;
         }
         if (kind & CELL_ARRIVALS)
-            correct_arrivals(dims, links, now, f);
+            correct_arrivals(dims, rich, links, now, f);
         if (memory.faces && now->age > 1)
             carry_along(dims, k, memory.faces, true, f);
     }

@@ -5,7 +5,7 @@
 #include "core/arrays.h"
 #include "core/float_mode.h"
 #include "core/memory.h"
-#include "flow/half.h"
+#include "primitives/half.h"
 
 #include <inttypes.h>
 
@@ -90,7 +90,7 @@ FLOW_INLINE bool open_cell(int dims, const batch *b, size_t i, int at[3], double
                : flow->info.precision == WK_FLOW_F32
                    ? ((const float *)stored)[q]
                    : wki_half_to_float(((const uint16_t *)stored)[q]) / HALF_SCALE;
-    before_collision(dims, &b->k, &b->now, &flow->geometry, flow->kinds[cell], cell, f);
+    before_collision(dims, true, &b->k, &b->now, &flow->geometry, flow->kinds[cell], cell, f);
     return true;
 }
 

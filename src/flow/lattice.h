@@ -283,11 +283,14 @@ static inline void add_to_tally(wki_flow_tally *tally, const wki_flow_tally *mor
 /* Binary16 holds a population times this: 2 at most, in steps as fine as 2^-39. */
 #define HALF_SCALE 32768.0F
 
-/* A slow flow changes by less than a binary16 step at a time, and would stall if rounded to
- * nearest. So a random number is added to the 13 bits that a float loses, which are then cut off:
- * stochastic rounding. It is the sum of a hash of the step, which makes it unbiased, and of the
- * last bits of the cell's rest population, which differ from cell to cell. That needs no cell's
- * coordinates. */
-#define DITHER_OF(step_hash, rest_bits) (((step_hash) + (rest_bits)) & 0x1FFFU)
+/* A slow flow changes by less than a binary16 step at a time, and would stall if simply rounded to
+ * nearest. So up to half such a step is first added or taken at random, in the 13 bits that a float
+ * loses: stochastic rounding. The number is the sum of a hash of the step, which makes it unbiased,
+ * and of the last bits of the cell's rest population, which differ from cell to cell.
+ *
+ * Adding this to a float's bits also multiplies it by HALF_SCALE, so it costs nothing more. That
+ * loses a NaN, which the rest population must therefore be given back. */
+#define HALF_DITHER(step_hash, rest_bits)                                                          \
+    ((((step_hash) + (rest_bits)) & 0x1FFEU) + (15U << 23) - 0xFFFU)
 
 #endif

@@ -73,8 +73,6 @@ wki_flow_time wki_flow_time_at(const wk_flow *flow, uint64_t step)
             wki_signal_is_set(s)
                 ? (wki_signal_at(s, (double)step * s->time_step) - s->offset) / s->scale
                 : 1;
-        /* FP16 storage would lose a NaN, and this diverges as surely. */
-        time.factors[target] = isfinite(time.factors[target]) ? time.factors[target] : 1e20;
     }
     return time;
 }

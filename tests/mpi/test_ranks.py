@@ -18,6 +18,36 @@ from ranks import MPI_SETTINGS as SETTINGS
 BUILD = Path(WARPKIT).parent
 MPIEXEC = shutil.which(os.environ.get("MPIEXEC", "mpiexec")) or shutil.which("mpiexec")
 
+VESSEL = """[domain]
+units = lattice
+size = 18 14 10
+[fluid]
+viscosity = 0.05
+acceleration = 0 -1e-3 0
+[left]
+type = inlet
+profile = parabolic
+flow_rate = 1 + sin(t / 9)
+[right]
+type = outlet
+absorption = 30
+[back]
+type = slip
+[obstacle]
+shape = cylinder
+from = 0 7 0
+to = 18 7 0
+radius = 6.6
+invert = yes
+[reference]
+centre = 0 0 9
+[run]
+steps = 60
+[output]
+history_every = 10
+mean_from = 10
+"""
+
 CHANNEL = """[domain]
 units = lattice
 size = 37 21
@@ -200,14 +230,23 @@ class RanksTest(CommandTest):
         self.on(3, *case, "--resume", "--staged", "--overlap", "on")
         self.assert_same_files("plain", "ranks")
 
-    def test_halos_go_straight_from_device_memory(self):
+    def test_a_vessel_with_means_and_a_varying_inlet(self):
+        self.write("case.ini", VESSEL)
+        want = self.json("flow", "case.ini", "-o", "plain")
+        self.on(4, "flow", "case.ini", "-o", "ranks", "--steps", 25, "--split", "1x2x2")
+        got = json.loads(self.on(3, "flow", "case.ini", "-o", "ranks", "--resume", "--json"))
+        for name in ("flow.vti", "mean_velocity.npy", "rms_pressure.npy"):
+            self.assertTrue(self.read(f"plain/{name}") == self.read(f"ranks/{name}"), name)
+        for name in ("drag", "torque_y"):
+            self.assertAlmostEqual(got["mean"][name] / want["mean"][name], 1)
+
+    def test_halos_go_the_quicker_way(self):
+        """A CUDA-aware MPI is tried with device memory too."""
         if DEVICE == "cpu":
             self.skipTest("needs a GPU")
         self.write("case.ini", CHANNEL)
         plan = json.loads(self.on(2, "flow", "case.ini", "-o", "ranks", "--overlap=on", "--json"))
-        if plan["transfer"] != "device":
-            print("[  SKIPPED ] device_buffers: this MPI is not CUDA-aware")
-            self.skipTest("needs a CUDA-aware MPI")
+        self.assertIn(plan["transfer"], ("pinned", "device"))
         self.ok("flow", "case.ini", "-o", "plain")
         self.assert_same_files("plain", "ranks")
 

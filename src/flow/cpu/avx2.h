@@ -13,5 +13,4 @@ typedef real lanes __attribute__((vector_size(32)));
 #define root(v) ((lanes)_mm256_sqrt_pd(v))
 #endif
 #define widen(halves) ((lanes)_mm256_cvtph_ps(_mm_loadu_si128((const void *)(halves))))
-#define narrow(halves, v)                                                                          \
-    _mm_storeu_si128((void *)(halves), _mm256_cvtps_ph((__m256)(v), _MM_FROUND_TO_ZERO))
+#define narrow(halves, v) _mm_storeu_si128((void *)(halves), _mm256_cvtps_ph((__m256)(v), 0))

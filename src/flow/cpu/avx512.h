@@ -12,5 +12,4 @@ typedef real lanes __attribute__((vector_size(64)));
 #define root(v) ((lanes)_mm512_sqrt_pd(v))
 #endif
 #define widen(halves) ((lanes)_mm512_cvtph_ps(_mm256_loadu_si256((const void *)(halves))))
-#define narrow(halves, v)                                                                          \
-    _mm256_storeu_si256((void *)(halves), _mm512_cvtps_ph((__m512)(v), _MM_FROUND_TO_ZERO))
+#define narrow(halves, v) _mm256_storeu_si256((void *)(halves), _mm512_cvtps_ph((__m512)(v), 0))

@@ -1,6 +1,6 @@
 /* What template.h needs, in plain C. */
-#include "flow/half.h"
 #include "flow/lattice.h"
+#include "primitives/half.h"
 
 #include <tgmath.h>
 
@@ -29,5 +29,5 @@ __attribute__((noinline, unused)) static lanes widen(const void *halves)
 
 __attribute__((noinline, unused)) static void narrow(void *halves, lanes v)
 {
-    EACH_LANE((uint16_t *)halves)[i] = wki_truncate_to_half((float)v[i]);
+    EACH_LANE((uint16_t *)halves)[i] = wki_float_to_half((float)v[i]);
 }

@@ -1,6 +1,5 @@
 /* The row kernels of rows.h. The including file defines real, BITS, TABLE, and through a header for
- * its instructions: TARGET, lanes, fused, root, and widen and narrow for binary16; narrow rounds
- * towards 0.
+ * its instructions: TARGET, lanes, fused, root, and widen and narrow for binary16.
  *
  * A vector of plain fluid cells stays in registers. Any other goes through memory to a function
  * that treats its special cells one at a time, around the same vector collision. */
@@ -40,10 +39,11 @@ LANES_INLINE lanes load(bool halves, const char *row, ptrdiff_t x)
     return v;
 }
 
-LANES_INLINE void store(bool halves, unsigned_lanes dither, char *row, ptrdiff_t x, lanes v)
+LANES_INLINE void store(bool halves, int q, unsigned_lanes dither, char *row, ptrdiff_t x, lanes v)
 {
+    lanes scaled = (lanes)((unsigned_lanes)v + dither);
     if (halves)
-        narrow(row + x * 2, (lanes)((unsigned_lanes)(v * HALF_SCALE) + dither));
+        narrow(row + x * 2, q == 0 ? fused(v, splat(0), scaled) : scaled);
     else
         memcpy(row + x * (ptrdiff_t)sizeof(real), &v, sizeof v);
 }
@@ -144,7 +144,8 @@ LANES_INLINE void treat_cells_of(int dims, const wki_flow_row_step *task, const 
         for (int q = 0; q < direction_count(dims); q++)
             own[q] = f[q][lane];
         if (bits == BEFORE_COLLISION)
-            memories[lane] = before_collision(dims, k, &row->now, &task->grid, kind, cell, own);
+            memories[lane] =
+                before_collision(dims, true, k, &row->now, &task->grid, kind, cell, own);
         if (kind & bits & CELL_DEPARTURES)
             correct_departures(dims, links_of(dims, &task->grid, cell), own);
         if (sends)
@@ -207,10 +208,10 @@ LANES_INLINE void update_mixed_of(int dims, const wki_flow_row_step *task, const
             treat_cells(task, k, row, x, CELL_DEPARTURES, memories, f);
     }
     if (dims == 2 && task->phases & REDISTRIBUTE && present & CELL_DRIVEN) {
-        unsigned_lanes dither = DITHER_OF(row->now.step_hash, (unsigned_lanes)f[0]);
+        unsigned_lanes dither = HALF_DITHER(row->now.step_hash, (unsigned_lanes)f[0]);
         for (int q = 0; q < direction_count(dims) && task->halves; q++) {
             char stored[sizeof(lanes)];
-            store(true, dither, stored, 0, f[q]);
+            store(true, q, dither, stored, 0, f[q]);
             f[q] = load(true, stored, 0);
         }
         treat_cells(task, k, row, x, CELL_DRIVEN, memories, f);
@@ -280,10 +281,10 @@ LANES_INLINE uint64_t step_row(int dims, bool halves, const wki_flow_row_step *t
             for (int q = 0; q < direction_count(dims); q++)
                 f[q] = spilled[q];
         }
-        unsigned_lanes dither = DITHER_OF(step_hash, (unsigned_lanes)f[0]);
+        unsigned_lanes dither = HALF_DITHER(step_hash, (unsigned_lanes)f[0]);
         FLOW_UNROLL
         for (int q = 0; q < direction_count(dims); q++)
-            store(halves, dither, row.of[q], x, f[q]);
+            store(halves, q, dither, row.of[q], x, f[q]);
     }
     return total_of(&sums);
 }

@@ -62,14 +62,23 @@ WKI_DEVICE real widen(stored value)
 }
 
 /* Direction q of a cell's populations, as stored. */
-template <typename T = stored> WKI_DEVICE T narrow(const real *f, int q, const flow_instant &now)
+WKI_DEVICE stored narrow(const real *f, int q, const flow_instant &now)
 {
-    if constexpr (sizeof(T) < sizeof(real))
-        return truncate_to_half(__uint_as_float(__float_as_uint(f[q] * HALF_SCALE) +
-                                                DITHER_OF(now.step_hash, __float_as_uint(f[0]))),
-                                T());
-    else
-        return f[q];
+    if (!HALVES)
+        return (stored)f[q];
+    float scaled = __uint_as_float(__float_as_uint((float)f[q]) +
+                                   HALF_DITHER(now.step_hash, __float_as_uint((float)f[0])));
+    return (stored)(q == 0 ? std::fma((float)f[0], 0.0F, scaled) : scaled);
+}
+
+/* Asks for memory that will soon be read. */
+WKI_DEVICE void prefetch(const void *address)
+{
+#ifdef __CUDA_ARCH__
+    asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
+#else
+    __builtin_prefetch(address);
+#endif
 }
 
 namespace
@@ -81,7 +90,7 @@ struct pass_args {
     stored *from[MAX_DIRECTIONS], *to[MAX_DIRECTIONS]; /* where each direction begins */
     fixed_sum *sums;                                   /* by step of the pass */
     int steps;
-    bool sums_speed, extras, in_place;
+    bool sums_speed, extras, in_place, has_links;
     flow_instant instants[MOST_PATCH_STEPS]; /* by step of the pass */
 };
 } // namespace
@@ -107,8 +116,7 @@ WKI_DEVICE void add_from_warp(fixed_sum *total, fixed_sum value)
 WKI_DEVICE void drive_cell(const pass_args &t, int level, real *f)
 {
     WKI_UNROLL
-    for (int q = direction_count(2) - 1; q >= 0;
-         q--) /* the rest population decides the others' rounding */
+    for (int q = D2Q9 - 1; q >= 0; q--) /* f[0] decides the others' rounding */
         f[q] = widen(narrow(f, q, t.instants[level]));
     redistribute(&t.k, f);
 }
@@ -132,7 +140,7 @@ WKI_DEVICE void after_collision(const pass_args &t, unsigned kind, int level, Nu
 }
 
 /* Everything but the streaming. Gives what the cell adds to the sum of speeds. */
-template <int DIMS, typename Number, typename Counts>
+template <int DIMS, bool RICH, typename Number, typename Counts>
 WKI_DEVICE fixed_sum update_cell(const pass_args &t, unsigned kind, int level, Number number,
                                  Counts counts, real *f)
 {
@@ -143,7 +151,7 @@ WKI_DEVICE fixed_sum update_cell(const pass_args &t, unsigned kind, int level, N
             turn_round(DIMS, f);
             return 0;
         }
-        memory = before_collision(DIMS, &t.k, now, &t.grid, kind, number(), f);
+        memory = before_collision(DIMS, RICH, &t.k, now, &t.grid, kind, number(), f);
     }
     flow_moments m =
         t.extras ? relax(DIMS, &t.k, now, true, f, f) : relax(DIMS, &t.k, now, false, f, f);

@@ -95,7 +95,7 @@ WKI_DEVICE void add_from_block(fixed_sum *total, fixed_sum value)
         atomicAdd(total, of_block);
 }
 
-template <int DIMS, bool STRIDES, int MOST_THREADS>
+template <int DIMS, bool RICH, bool STRIDES, int MOST_THREADS>
 static __global__ void __launch_bounds__(MOST_THREADS)
     fused_step(const __grid_constant__ pass_args t, cell_cover cover)
 {
@@ -106,7 +106,7 @@ static __global__ void __launch_bounds__(MOST_THREADS)
         size_t cell = cell_number(&t.grid, at[0], at[1], at[2]);
         unsigned kind = t.grid.kinds[cell];
         load_cell<DIMS>(t, at, f);
-        speeds += update_cell<DIMS>(
+        speeds += update_cell<DIMS, RICH>(
             t, kind, 0, known(cell), [&] { return owns_cell(&t.grid, at); }, f);
         store_cell<DIMS>(t, at, f);
     });
@@ -132,7 +132,7 @@ static __global__ void __launch_bounds__(1024)
         if (phase == REDISTRIBUTE)
             redistribute(&t.k, f);
         else if (phase != PROPAGATE)
-            speeds += update_cell<DIMS>(
+            speeds += update_cell<DIMS, true>(
                 t, kind & ~(unsigned)CELL_DRIVEN, 0, known(cell),
                 [&] { return owns_cell(&t.grid, at); }, f);
         store_cell<DIMS>(t, at, f);
@@ -160,7 +160,7 @@ static __global__ void __launch_bounds__(CHECK_THREADS)
         unsigned kind = t.grid.kinds[cell];
         load_cell<DIMS>(t, at, f);
         if (!(kind & CELL_SOLID))
-            before_collision(DIMS, &t.k, t.instants, &t.grid, kind, cell, f);
+            before_collision(DIMS, true, &t.k, t.instants, &t.grid, kind, cell, f);
         flow_moments m = moments_of(DIMS, &t.k, t.instants, t.k.forced, f);
         mass += to_fixed(t.k, m.excess);
         if (kind & CELL_SOLID)
@@ -196,7 +196,7 @@ static __global__ void __launch_bounds__(CHECK_THREADS)
         real f[MAX_DIRECTIONS];
         wki_flow_statistics own = statistics[cell];
         load_cell<DIMS>(t, at, f);
-        before_collision(DIMS, &t.k, t.instants, &t.grid, kind, cell, f);
+        before_collision(DIMS, true, &t.k, t.instants, &t.grid, kind, cell, f);
         flow_moments m = moments_of(DIMS, &t.k, t.instants, t.k.forced, f);
         const float state[4] = {(float)m.excess, (float)(m.momentum[0] * m.per_density),
                                 (float)(m.momentum[1] * m.per_density),

@@ -4,9 +4,4 @@
 typedef float real;
 typedef __half stored;
 
-static __device__ __forceinline__ __half truncate_to_half(float value, __half /*type*/)
-{
-    return __float2half_rz(value);
-}
-
 #include "flow/cuda/launch.cuh"

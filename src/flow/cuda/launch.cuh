@@ -30,7 +30,18 @@ static pass_args describe_pass(const wk_flow *flow, wki_flow_pass given)
     t.steps = given.steps;
     t.sums_speed = flow->physics.average == WK_FLOW_MEAN_SPEED;
     t.extras = has_extras(&t.k);
+    t.has_links = flow->link_rows != nullptr;
     return t;
+}
+
+/* Of a kernel's two builds, the one that the flow needs; see before_collision. */
+template <typename Kernel>
+static Kernel *build_for(const wk_flow *flow, Kernel *plain, Kernel *rich)
+{
+    for (int face = 0; face < FACES; face++)
+        if (flow->faces[face].kind >= OPEN || wki_signal_is_set(&flow->signals[face]))
+            return rich;
+    return plain;
 }
 
 /* Blocks of a kernel that a multiprocessor holds at once; 0 if it cannot be launched. */
@@ -79,8 +90,10 @@ template <int DIMS> static auto fused_kernel(const wk_flow *flow, cell_cover cov
     constexpr int ROOMY = DIMS == 2 ? 1024 : sizeof(real) == sizeof(double) ? 512 : 768;
     bool covers = (size_t)cover.threads[0] * cover.blocks[0] >= (size_t)flow->grid.size[0] &&
                   (size_t)cover.threads[1] * cover.blocks[1] >= wki_flow_rows(flow);
-    return covers && shape_of(cover).threads <= ROOMY ? fused_step<DIMS, false, ROOMY>
-                                                      : fused_step<DIMS, true, 1024>;
+    return covers && shape_of(cover).threads <= ROOMY
+               ? build_for(flow, fused_step<DIMS, false, false, ROOMY>,
+                           fused_step<DIMS, true, false, ROOMY>)
+               : fused_step<DIMS, true, true, 1024>;
 }
 
 template <int DIMS> static cudaError_t take_one_step(const wk_flow *flow, pass_args t)
@@ -122,7 +135,8 @@ static cudaError_t step_in_strips(const wk_flow *flow, pass_args t)
     size_t long_tasks = (ny - wki_min(ny, at_once * rows / strips)) / rows;
     size_t tasks = long_tasks + wki_divide_up(ny - long_tasks * rows, short_rows);
     strip_cover cover = {rim, (int)strips, (int)long_tasks, (int)rows, (int)short_rows};
-    return launch_chained(wki_cuda_of(flow->ctx), step_strips,
+    return launch_chained(wki_cuda_of(flow->ctx),
+                          build_for(flow, step_strips<false>, step_strips<true>),
                           strip_launch(flow, t.steps, strips * tasks), t, cover);
 }
 
@@ -141,8 +155,9 @@ static cudaError_t step_in_patches(const wk_flow *flow, pass_args t)
     int width = flow->tuning.patch_width;
     patch_cover cover = {width, flow->tuning.lines_per_task,
                          (int)wki_divide_up((size_t)flow->grid.size[0], (size_t)width)};
-    return launch_chained(wki_cuda_of(flow->ctx), step_patches, patch_launch(flow, t.steps), t,
-                          cover);
+    return launch_chained(wki_cuda_of(flow->ctx),
+                          build_for(flow, step_patches<false>, step_patches<true>),
+                          patch_launch(flow, t.steps), t, cover);
 }
 
 using tile = tile_shape<32, sizeof(real) == sizeof(double) ? 8 : 16>;
@@ -160,7 +175,9 @@ static cudaError_t step_in_tiles(const wk_flow *flow, pass_args t)
                         flow->tuning.lines_per_task};
     size_t blocks = (size_t)cover.tiles[0] * (size_t)cover.tiles[1] *
                     wki_divide_up((size_t)size[2], (size_t)cover.planes);
-    return launch_chained(wki_cuda_of(flow->ctx), step_tiles<tile>, tile_launch(blocks), t, cover);
+    return launch_chained(wki_cuda_of(flow->ctx),
+                          build_for(flow, step_tiles<tile, false>, step_tiles<tile, true>),
+                          tile_launch(blocks), t, cover);
 }
 
 /* Settles flow->tuning, and gives the warps on a multiprocessor; 0 where no such kernel can run. */
@@ -171,7 +188,8 @@ static int plan_passes(wk_flow *flow)
     if (flow->grid.direction_stride > UINT32_MAX)
         return 0;
     if (flow->info.dimensions == 3) {
-        int blocks = resident_blocks(gpu, step_tiles<tile>, tile_launch(1));
+        int blocks = resident_blocks(
+            gpu, build_for(flow, step_tiles<tile, false>, step_tiles<tile, true>), tile_launch(1));
         if (blocks)
             wki_flow_plan_tiles(flow, tile::WIDTH, tile::HEIGHT,
                                 (size_t)gpu->multiprocessors * (size_t)blocks);
@@ -180,8 +198,10 @@ static int plan_passes(wk_flow *flow)
     size_t room = gpu->block_shared_bytes - patch_shared_bytes(0);
     wki_flow_plan_flat(flow, room / (patch_shared_bytes(1) - patch_shared_bytes(0)), PATCH_THREADS);
     if (plan->walk == IN_STRIPS)
-        return resident_blocks(gpu, step_strips, strip_launch(flow, plan->steps_per_pass, 1));
-    return resident_blocks(gpu, step_patches, patch_launch(flow, plan->steps_per_pass)) *
+        return resident_blocks(gpu, build_for(flow, step_strips<false>, step_strips<true>),
+                               strip_launch(flow, plan->steps_per_pass, 1));
+    return resident_blocks(gpu, build_for(flow, step_patches<false>, step_patches<true>),
+                           patch_launch(flow, plan->steps_per_pass)) *
            PATCH_THREADS / WARP_LANES;
 }
 

@@ -68,7 +68,7 @@ template <typename Visit> WKI_DEVICE void for_cells_in(int width, int height, Vi
 
 /* Each of these three gives the thread's sum of speeds. */
 
-WKI_DEVICE fixed_sum take_first_step(const pass_args &t, const patch &p)
+template <bool RICH> WKI_DEVICE fixed_sum take_first_step(const pass_args &t, const patch &p)
 {
     const wki_flow_grid &grid = t.grid;
     fixed_sum speeds = 0;
@@ -85,7 +85,7 @@ WKI_DEVICE fixed_sum take_first_step(const pass_args &t, const patch &p)
                           (cell_index)stored_at(&grid, q, 1, grid_y) * (cell_index)grid.pitch]);
         bool counted = min(x, y) >= p.rim && x < p.width - p.rim && y < p.height - p.rim &&
                        owns(&grid, 0, grid_x) && owns(&grid, 1, grid_y);
-        speeds += update_cell<2>(t, kind, 0, known(cell), known(counted), f);
+        speeds += update_cell<2, RICH>(t, kind, 0, known(cell), known(counted), f);
         int own = x + y * p.width;
         p.kinds[own] = (uint16_t)(kind | (counted ? COUNTED : 0));
         WKI_UNROLL
@@ -96,6 +96,7 @@ WKI_DEVICE fixed_sum take_first_step(const pass_args &t, const patch &p)
 }
 
 /* The spoilt cells at the rows' ends go along, which costs less than finding them. */
+template <bool RICH>
 WKI_DEVICE fixed_sum take_middle_step(const pass_args &t, const patch &p, int level)
 {
     int first = level * (p.width + 1);
@@ -113,7 +114,7 @@ WKI_DEVICE fixed_sum take_middle_step(const pass_args &t, const patch &p, int le
         for (int q = 0; q < D2Q9; q++)
             f[q] = widen(*kept[q]);
         auto number = [&] { return p.number(t.grid, own % p.width, own / p.width); };
-        speeds += update_cell<2>(
+        speeds += update_cell<2, RICH>(
             t, kind & ~COUNTED, level, number, [&] { return kind & COUNTED; }, f);
         WKI_UNROLL
         for (int q = 0; q < D2Q9; q++) {
@@ -124,7 +125,7 @@ WKI_DEVICE fixed_sum take_middle_step(const pass_args &t, const patch &p, int le
     return speeds;
 }
 
-WKI_DEVICE fixed_sum take_last_step(const pass_args &t, const patch &p)
+template <bool RICH> WKI_DEVICE fixed_sum take_last_step(const pass_args &t, const patch &p)
 {
     fixed_sum speeds = 0;
     for_cells_in(p.width - 2 * p.rim, p.height - 2 * p.rim, [&](int x, int y) {
@@ -136,7 +137,7 @@ WKI_DEVICE fixed_sum take_last_step(const pass_args &t, const patch &p)
         WKI_UNROLL
         for (int q = 0; q < D2Q9; q++)
             f[q] = widen(p.populations[p.home(q, p.rim) + own]);
-        speeds += update_cell<2>(
+        speeds += update_cell<2, RICH>(
             t, kind & ~COUNTED, p.rim, known(cell), [&] { return kind & COUNTED; }, f);
         WKI_UNROLL
         for (int q = 0; q < D2Q9; q++)
@@ -157,6 +158,7 @@ WKI_DEVICE void end_step(const pass_args &t, patch_speeds &speeds, int level, fi
 }
 
 /* The pass has at least two steps, and its rim is no wider than the grid. */
+template <bool RICH>
 static __global__ void __launch_bounds__(PATCH_THREADS, 1)
     step_patches(const __grid_constant__ pass_args t, patch_cover cover)
 {
@@ -177,11 +179,11 @@ static __global__ void __launch_bounds__(PATCH_THREADS, 1)
 
     admit_next_kernel();
     await_earlier_work();
-    end_step(t, speeds, 0, take_first_step(t, p));
+    end_step(t, speeds, 0, take_first_step<RICH>(t, p));
 #pragma unroll 1
     for (int level = 1; level < rim; level++)
-        end_step(t, speeds, level, take_middle_step(t, p, level));
-    end_step(t, speeds, rim, take_last_step(t, p));
+        end_step(t, speeds, level, take_middle_step<RICH>(t, p, level));
+    end_step(t, speeds, rim, take_last_step<RICH>(t, p));
     if (t.sums_speed && warp_index() <= rim) {
         bool has_warp = lane_index() < PATCH_THREADS / WARP_LANES;
         add_from_warp(t.sums + warp_index(), has_warp ? speeds.of[warp_index()][lane_index()] : 0);

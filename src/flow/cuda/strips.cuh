@@ -133,6 +133,7 @@ struct row_place {
 
 /* These two take f through a step, and give the sum of speeds. */
 
+template <bool RICH>
 WKI_DEVICE fixed_sum update_any_row(const pass_args &t, const lane_place &lane, row_place row,
                                     uint32_t kinds, real (&f)[CELLS][D2Q9])
 {
@@ -142,7 +143,7 @@ WKI_DEVICE fixed_sum update_any_row(const pass_args &t, const lane_place &lane, 
         auto number = [&] {
             return cell_number(&t.grid, lane.cell_x(i), wrap_once(row.y, t.grid.size[1]), 0);
         };
-        speeds += update_cell<2>(
+        speeds += update_cell<2, RICH>(
             t, kinds >> 8 * i & 0xFF, row.level, number, [&] { return row.counts(i); }, f[i]);
     }
     return speeds;
@@ -173,7 +174,7 @@ WKI_DEVICE void pass_down(waiting_rows &waiting, int parity, const flow_instant 
 {
     int lane = lane_index();
     WKI_UNROLL
-    for (int q = D2Q9 - 1; q >= 0; q--) { /* the rest population decides the others' rounding */
+    for (int q = D2Q9 - 1; q >= 0; q--) { /* f[0] decides the others' rounding */
         pack<real> sent;
         WKI_UNROLL
         for (int i = 0; i < CELLS; i++)
@@ -209,13 +210,14 @@ WKI_DEVICE fixed_sum &lane_speeds(const pass_args &t, int level)
 
 /* Every lane must call this. Takes f, which follows so many rows, down through the steps; true if
  * it comes out of the last. A step has its first sound row two rows after the one before. */
+template <bool RICH>
 WKI_DEVICE bool cascade(const pass_args &t, const lane_place &lane, row_place row, int taken,
                         uint32_t kinds, real (&f)[CELLS][D2Q9])
 {
 #pragma unroll 1
     for (; 2 * row.level <= taken; row.level++, row.y--) {
         fixed_sum speed = __any_sync(ALL_LANES, kinds != 0) || t.extras
-                              ? update_any_row(t, lane, row, kinds, f)
+                              ? update_any_row<RICH>(t, lane, row, kinds, f)
                               : update_plain_row(t, row, f);
         if (t.sums_speed)
             lane_speeds(t, row.level) += speed;
@@ -231,6 +233,7 @@ WKI_DEVICE bool cascade(const pass_args &t, const lane_place &lane, row_place ro
 }
 
 /* A block is one warp. The grid is at least MOST_STRIP_STEPS cells each way. */
+template <bool RICH>
 static __global__ void __launch_bounds__(WARP_LANES, 12)
     step_strips(const __grid_constant__ pass_args t, strip_cover cover)
 {
@@ -269,7 +272,8 @@ static __global__ void __launch_bounds__(WARP_LANES, 12)
         if (y + 1 < high + last_level)
             fetch_row(t, lane, next_y, next);
 
-        if (cascade(t, lane, {y, 0, counted_low, counted_high, counted}, taken, kinds, f) && writes)
+        if (cascade<RICH>(t, lane, {y, 0, counted_low, counted_high, counted}, taken, kinds, f) &&
+            writes)
             write_row(t, x, y - last_level, f);
     }
     for (int level = 0; level <= last_level && t.sums_speed; level++)

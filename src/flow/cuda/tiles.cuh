@@ -54,7 +54,7 @@ WKI_DEVICE void fetch_cell(const pass_args &t, const plane_offsets &at, int z, f
                               at.x[1 - lattice_c(q, 0)] + at.row[1 - lattice_c(q, 1)]];
 }
 
-template <typename Tile>
+template <typename Tile, bool RICH>
 static __global__ void __launch_bounds__(Tile::THREADS, 1)
     step_tiles(const __grid_constant__ pass_args t, tile_cover cover)
 {
@@ -108,7 +108,14 @@ static __global__ void __launch_bounds__(Tile::THREADS, 1)
             if (z < high)
                 fetch_cell(t, first, wrap_once(next_z + 1, nz), next);
             auto counts = [&] { return counts_first && z >= low && z < high && owns(&grid, 2, z); };
-            speeds[0] += update_cell<3>(t, kind, 0, known(cell), counts, f);
+            /* A face's cells follow each other up the column, and the whole block would wait for
+             * each one's links. */
+            auto number = [&] {
+                if (t.has_links && next_z + 1 < nz)
+                    prefetch(grid.link_rows + (cell + plane));
+                return cell;
+            };
+            speeds[0] += update_cell<3, RICH>(t, kind, 0, number, counts, f);
             kinds[turn_of_2 * Tile::OUTER_CELLS + thread] = (uint8_t)kind;
             WKI_UNROLL
             for (int q = 0; q < D3Q19; q++)
@@ -134,7 +141,7 @@ static __global__ void __launch_bounds__(Tile::THREADS, 1)
         if (takes_second && z > low) {
             cell_index cell = (cell_index)(z - 1) * plane + second;
             auto counts = [&] { return counts_second && owns(&grid, 2, z - 1); };
-            speeds[1] += update_cell<3>(t, kind, 1, known(cell), counts, f);
+            speeds[1] += update_cell<3, RICH>(t, kind, 1, known(cell), counts, f);
             WKI_UNROLL
             for (int q = 0; q < D3Q19; q++)
                 t.to[q][cell] = narrow(f, q, t.instants[1]);

@@ -1,7 +1,7 @@
 /* A volume of voxels: a .npy array, raw bytes, or a stack of PNG slices. */
-#include "flow/half.h"
 #include "formats/flow/shape_files.h"
 #include "formats/npy.h"
+#include "primitives/half.h"
 
 #include <glob.h>
 #include <limits.h>
