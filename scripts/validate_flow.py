@@ -271,17 +271,29 @@ def pulsed_cylinder(
     case = cylinder_case("1.5 * sin(pi * t / 8)", across, speed)
     _, grid = runner.run(case + "[run]\ntime = 8\n[output]\nhistory_every = 0.008")
     return [
-        near("cylinder 2D-3", grid, f"peak {name}", max(runner.column("history.csv", name)), PULSE[name], share)
+        near(
+            "cylinder 2D-3",
+            grid,
+            f"peak {name}",
+            max(runner.column("history.csv", name)),
+            PULSE[name],
+            share,
+        )
         for name, share in zip(PULSE, shares, strict=True)
     ]
 
 
 def open_cylinder(
-    runner: Runner, across: int, size: tuple[int, int] = (60, 60), time: int = 250, share: float = 0.03
+    runner: Runner,
+    across: int,
+    size: tuple[int, int] = (60, 60),
+    time: int = 250,
+    share: float = 0.03,
 ) -> list[Finding]:
     """The domain's size and the time are in diameters. A slanted first flow starts the shedding."""
     faces = "".join(
-        f"[{face}]\ntype = far_field\nvelocity = 1 0\n" for face in ("left", "right", "bottom", "top")
+        f"[{face}]\ntype = far_field\nvelocity = 1 0\n"
+        for face in ("left", "right", "bottom", "top")
     )
     report, grid = runner.run(f"""
         [domain]
@@ -374,7 +386,9 @@ def step(runner: Runner, reynolds: int, height: int, share: float = 0.03) -> lis
     floor = sorted((x[i] - 4, shear[i]) for i in range(len(x)) if y[i] == 0)
     (a, low), (b, high) = [pair for pair in pairwise(floor) if pair[0][1] < 0 <= pair[1][1]][-1]
     length = a + (b - a) * low / (low - high)
-    return [near(f"step, Re {reynolds}", grid, "reattachment", length, REATTACHMENT[reynolds], share)]
+    return [
+        near(f"step, Re {reynolds}", grid, "reattachment", length, REATTACHMENT[reynolds], share)
+    ]
 
 
 def sphere_array(runner: Runner, cells: int, share: float = 0.02) -> list[Finding]:
@@ -463,7 +477,14 @@ def taylor_couette(runner: Runner, cells: int, share: float = 0.02) -> list[Find
         time = 12""")
     exact = 4 * math.pi * 0.3 * 4 / 3
     return [
-        near("Taylor-Couette", grid, f"torque on the {name}", report["last"][f"{name}_torque"], sign * exact, share)
+        near(
+            "Taylor-Couette",
+            grid,
+            f"torque on the {name}",
+            report["last"][f"{name}_torque"],
+            sign * exact,
+            share,
+        )
         for name, sign in (("rotor", -1), ("casing", 1))
     ]
 

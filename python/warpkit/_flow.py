@@ -13,7 +13,20 @@ from . import _native as c
 from ._arguments import Path, choice, existing_file, real, whole
 from ._context import Handle
 from ._families import ArrayLike, family_of
-from ._flow_parts import Box, Cylinder, Face, Factor, Inlet, Outlet, Shape, Slip, Sphere, Stl, Table, Wall
+from ._flow_parts import (
+    Box,
+    Cylinder,
+    Face,
+    Factor,
+    Inlet,
+    Outlet,
+    Shape,
+    Slip,
+    Sphere,
+    Stl,
+    Table,
+    Wall,
+)
 
 _PRECISIONS = {"f32": c.WK_FLOW_F32, "f64": c.WK_FLOW_F64, "f16": c.WK_FLOW_F16}
 _FACES = {
@@ -342,7 +355,7 @@ class Flow(Handle):
         return 1 - float(self.solid()[self._domain].mean())
 
     def permeability(self) -> float:
-        """By Darcy's law, in cells squared, along the steady force or pressure drop that drives it."""
+        """By Darcy's law, in cells squared, along the steady force or drop that drives it."""
         if not any(self._push):
             raise ValueError(
                 "permeability needs a Flow() that a steady acceleration or two outlets drive"

@@ -8,7 +8,7 @@ from ._arguments import Path
 
 @dataclass(frozen=True)
 class Table:
-    """A factor that is linear between these steps. With `repeats`, it starts again after the last."""
+    """A factor that is linear between these steps. With `repeats`, it then starts again."""
 
     steps: Sequence[float]
     factors: Sequence[float]

@@ -89,7 +89,8 @@ static void fuzz_case(const wki_origin *origin)
     bool names_file = false;
     if (wki_text_open(ctx, origin, WKI_MIB, &text) == WK_OK)
         for (const char *at = text.rest.begin + 1; at + 4 <= text.rest.end; at++)
-            names_file |= strncasecmp(at, "file", 4) == 0 && at[-1] != 'o';
+            names_file |= (strncasecmp(at, "file", 4) == 0 && at[-1] != 'o') ||
+                          (*at == '.' && strchr("cCdDtT", at[1]));
     wki_text_close(&text);
     if (!names_file &&
         accepted(wk_flow_case_read_bytes(ctx, "case", origin->bytes, origin->byte_count, &c)))
@@ -160,12 +161,23 @@ static void fuzz_checkpoint(const wki_origin *origin)
     require(wk_flow_case_read_bytes(ctx, "case", text, sizeof text - 1, &c) == WK_OK,
             "the case is read", ctx);
     try_case(c, true);
+    unlink(in_folder("checkpoint.wkc"));
+}
+
+static void fuzz_volume(const wki_origin *origin)
+{
+    put_file("volume", origin->bytes, origin->byte_count);
+    wki_volume volume = {.size = {2, 3, 4}, .threshold = origin->byte_count % 2 ? NAN : 1};
+    if (accepted(wki_read_volume(ctx, (char *)in_folder("volume"), &volume)))
+        require(volume.solid.used == volume.size[0] * volume.size[1] * volume.size[2],
+                "each voxel has a byte", ctx);
+    wki_buffer_free(&volume.solid);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static void (*const readers[])(const wki_origin *) = {fuzz_case, fuzz_classic, fuzz_mask,
-                                                          fuzz_stl, fuzz_checkpoint};
+    static void (*const readers[])(const wki_origin *) = {fuzz_case, fuzz_classic,    fuzz_mask,
+                                                          fuzz_stl,  fuzz_checkpoint, fuzz_volume};
     if (!ctx) {
         require(wk_open(&ctx, "cpu") == WK_OK && mkdtemp(folder), "the context opens", ctx);
         atexit(remove_folder);

@@ -13,7 +13,8 @@ from flow_support import STREAM, FlowTest
 
 STORED = Path(__file__).with_name("stored")
 CHECKPOINT = "out/checkpoint.wkc"
-RICH = STREAM + "[output]\nformats = vtk npy\nevery = 80\nmean_from = 40\n[run]\nsteady = 1e-9\nsteady_every = 60\n"
+RICH = STREAM + "[output]\nformats = vtk npy\nevery = 80\nmean_from = 40\n"
+RICH += "[run]\nsteady = 1e-9\nsteady_every = 60\n"
 DEEP = RICH.replace("48 20", "48 20 4").replace("10.1", "10.1 2")
 
 

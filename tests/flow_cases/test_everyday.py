@@ -96,7 +96,9 @@ class Faces(FlowTest):
             self.assert_uniform(stream("30 12", 3000, bottom=side, top=side), [0.05, 0])
             deep = stream("14 6 5", 1500, bottom=side, top=SLIP, back=side, front=side)
             self.assert_uniform(deep, [0.05, 0, 0])
-        far = dict.fromkeys(("left", "right", "bottom", "top"), "type = far_field; velocity = 0.05 -0.01")
+        far = dict.fromkeys(
+            ("left", "right", "bottom", "top"), "type = far_field; velocity = 0.05 -0.01"
+        )
         self.assert_uniform(stream("30 12", 2000, **far), [0.05, -0.01])
 
     def test_a_plane_of_symmetry_halves_a_flow(self):
@@ -149,7 +151,11 @@ class Faces(FlowTest):
         ]
         self.assert_close(rates, [rates[1]] * 2, 1e-5)
         self.assertGreater(rates[0], 0.1)
-        for keys, words in (("1/t", "not finite"), ("t/1e4 0.01", "others must be 0"), ("sinn(t)", "sinn")):
+        for keys, words in (
+            ("1/t", "not finite"),
+            ("t/1e4 0.01", "others must be 0"),
+            ("sinn(t)", "sinn"),
+        ):
             self.refuses(stream("12 8", 9, left=f"type = inlet; velocity = {keys}"), words)
 
 
@@ -207,7 +213,10 @@ class Bodies(FlowTest):
             self.refuses(case, "millimetres", "scale = 0.001")
 
     def test_forces_are_in_wind_axes(self):
-        left, post = "type = inlet; velocity = 0.04 0.04", "shape = circle; centre = 20 20; radius = 4"
+        left, post = (
+            "type = inlet; velocity = 0.04 0.04",
+            "shape = circle; centre = 20 20; radius = 4",
+        )
         case = stream("40 40", 800, left=left, bottom=left, top=OUTLET, obstacle=post)
         last = self.flow(case)["last"]
         self.assertLess(abs(last["cl"]), 1e-3 * last["cd"])
@@ -227,15 +236,21 @@ class Bodies(FlowTest):
             ("30 20", "shape = polygon; points = 5 -1, 26 21, 26.01 21, 5.01 -1"),
             ("20 10 10", "shape = cylinder; from = 10 5 5; to = 10.02 5.011 5.007; radius = 20"),
         ):
-            last = self.flow(stream(size, 2500, "viscosity = 0.2", left=left, obstacle=wall))["last"]
+            last = self.flow(stream(size, 2500, "viscosity = 0.2", left=left, obstacle=wall))[
+                "last"
+            ]
             self.assertLess(last["max_speed"], 1e-6)
 
     def test_only_round_bodies_spin(self):
         for keys in ("box; low = 8 8; high = 12 12", "polygon; points = 5 9, 15 9, 15 12, 5 12"):
-            self.refuses(stream("30 20", 9, obstacle=f"spin = 0.001; shape = {keys}"), "round about")
+            self.refuses(
+                stream("30 20", 9, obstacle=f"spin = 0.001; shape = {keys}"), "round about"
+            )
 
     def test_voxels_in_every_format(self):
-        solid = [[[(x * 3 + y * y + z) % 7 == 0 for x in range(6)] for y in range(5)] for z in range(11)]
+        solid = [
+            [[(x * 3 + y * y + z) % 7 == 0 for x in range(6)] for y in range(5)] for z in range(11)
+        ]
         flat = bytes(value for plane in solid for row in plane for value in row)
         turned = [200.0 * solid[z][y][x] + x for x in range(6) for y in range(5) for z in range(11)]
 
@@ -251,9 +266,18 @@ class Bodies(FlowTest):
         for z, plane in enumerate(solid):
             rows = [[(255 * (1 - value),) for value in row] for row in plane[::-1]]
             self.write(f"s[1]/slice{z}.png", to_png(rows, 0, 8))
-        files = ("v.raw", "pores.raw; invert = yes", "v.npy", "grey.npy; threshold = 100", "s[1]", "s[1]/slice*.png")
+        files = (
+            "v.raw",
+            "pores.raw; invert = yes",
+            "v.npy",
+            "grey.npy; threshold = 100",
+            "s[1]",
+            "s[1]/slice*.png",
+        )
         for keys in files:
-            report = self.flow(stream("6 5 11", 1, obstacle=f"shape = voxels; file = {keys}"), "--write", "npy")
+            report = self.flow(
+                stream("6 5 11", 1, obstacle=f"shape = voxels; file = {keys}"), "--write", "npy"
+            )
             self.assertEqual(bytes(self.npy("out/solid.npy")[1]), flat, keys)
             self.assertAlmostEqual(report["porosity"], 1 - sum(flat) / 330)
         for keys, words in (("grey.npy", "threshold"), ("v.raw; size = 6 5 10", "too long")):

@@ -156,7 +156,9 @@ def test_permeability_does_not_depend_on_viscosity():
     sample = np.random.default_rng(5).random((12, 14)) < 0.15
     found = []
     for viscosity in (0.02, 0.5):
-        flow = wk.Flow(14, 12, viscosity=viscosity, obstacles=sample, acceleration=(1e-7, 0), device=DEVICE)
+        flow = wk.Flow(
+            14, 12, viscosity=viscosity, obstacles=sample, acceleration=(1e-7, 0), device=DEVICE
+        )
         flow.run(4000)
         found.append(flow.permeability())
     assert found[0] == pytest.approx(found[1], rel=1e-3)
@@ -183,12 +185,16 @@ def test_torque_between_cylinders():
     flow = wk.Flow(48, 46, viscosity=0.2, shapes=shapes, device=DEVICE)
     flow.run(1000)
     exact = 4 * np.pi * 0.2 * 1e-3 * 400 / 3
-    assert flow.torque((24, 23), 0) + flow.torque((24, 23), 1) == pytest.approx((-exact, exact), rel=0.02)
+    assert flow.torque((24, 23), 0) + flow.torque((24, 23), 1) == pytest.approx(
+        (-exact, exact), rel=0.02
+    )
 
 
 def test_a_flow_rate_through_part_of_a_face():
     inlet = wk.Inlet((0.01, 0), parabolic=True, flow_rate=0.1, part=wk.Box((0, 3), (5, 9)))
-    flow = wk.Flow(24, 14, viscosity=0.1, faces=WALLS | {"left": inlet, "right": wk.Outlet()}, device=DEVICE)
+    flow = wk.Flow(
+        24, 14, viscosity=0.1, faces=WALLS | {"left": inlet, "right": wk.Outlet()}, device=DEVICE
+    )
     flow.run(3000)
     assert flow.velocity()[:, 12, 0].sum() == pytest.approx(0.1, rel=1e-3)
     assert abs(flow.velocity()[11, 1, 0]) < 1e-3
@@ -196,7 +202,15 @@ def test_a_flow_rate_through_part_of_a_face():
 
 @pytest.mark.parametrize("factor", ["t/50", wk.Table([0, 100], [0, 2])])
 def test_means_under_a_force_that_grows(factor):
-    flow = wk.Flow(4, 3, viscosity=0.1, acceleration=(1e-4, 0), acceleration_factor=factor, statistics=True, device=DEVICE)
+    flow = wk.Flow(
+        4,
+        3,
+        viscosity=0.1,
+        acceleration=(1e-4, 0),
+        acceleration_factor=factor,
+        statistics=True,
+        device=DEVICE,
+    )
     for _ in range(10):
         flow.run(10)
         flow.sample()
