@@ -40,6 +40,10 @@ WK_API wk_status wk_add(wk_context *context, wk_type type, const void *x, const 
 WK_API wk_status wk_axpy(wk_context *context, wk_type type, double alpha, const void *x, void *y,
                          size_t count);
 
+/* The same, into out[i]. */
+WK_API wk_status wk_axpy_into(wk_context *context, wk_type type, double alpha, const void *x,
+                              const void *y, void *out, size_t count);
+
 /* The sum of x[i], and of x[i] y[i]. Integers are summed exactly: the call fails, with
  * WK_BAD_INPUT, only if the true total does not fit the result. wk_sum of floats is infinite only
  * if a term is, or if the total is past the largest double. */
@@ -103,6 +107,11 @@ WK_API wk_status wk_reduce_rows(wk_context *context, wk_type type, const void *x
 WK_API wk_status wk_reduce_segments(wk_context *context, wk_type type, const void *x, size_t count,
                                     wk_type offset_type, const void *offsets, size_t segment_count,
                                     wk_op op, wk_number *results, unsigned flags);
+
+/* One result for each of the row_length columns: the bits that wk_reduce_rows gives for the
+ * transpose. On the GPU it takes scratch memory of the size of x. */
+WK_API wk_status wk_reduce_columns(wk_context *context, wk_type type, const void *x, size_t rows,
+                                   size_t row_length, wk_op op, wk_number *results, unsigned flags);
 
 /* For each row or segment, the very bits that wk_scan gives for it alone. They take WK_SKIP_NAN,
  * WK_EXCLUSIVE and WK_NO_WAIT. Elements of out that are in no segment stay as they were. */

@@ -37,6 +37,7 @@ enum {
     ANY_ORDER = 128, /* a column-major array may be taken as its transpose */
     TRANSPOSED = 256, /* it is taken as its transpose */
     AXIS_FIRST = 512, /* take_rows swaps the axis with the first, not the last */
+    COLUMNS = 1024,   /* take_rows may leave a matrix column-major */
     KEYS = NUMBERS | BOOLS | TIMES,
     ANYTHING = KEYS | OTHERS
 };
@@ -52,6 +53,7 @@ typedef struct {
     unsigned holds; /* NUMBERS, BOOLS, TIMES or OTHERS */
 
     bool is_copy, shifted, transposed;
+    bool by_columns;        /* COLUMNS has applied: its rows lie down the columns of its memory */
     bool column_major;      /* it is transposed, but native is not */
     bool reshaped;          /* native has another shape */
     int axis, swapped_with; /* two of the caller's axes that have been swapped; else axis is -1 */

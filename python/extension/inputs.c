@@ -55,6 +55,11 @@ static bool take_input(call *c, const char *name, PyObject *given, PyObject *axi
         reverse(&a->shape);
         flags = (flags & ~ROW_MAJOR) | (flags & COLUMN_MAJOR ? ROW_MAJOR : 0);
     }
+    if ((how & COLUMNS) && a->shape.rank == 2 && !(a->holds == TIMES && (how & NAT_LAST)) &&
+        (flags & (PACKED | COLUMN_MAJOR)) == (READABLE | COLUMN_MAJOR)) {
+        a->by_columns = true;
+        flags |= ROW_MAJOR;
+    }
     if (c->on_gpu && !(flags & ALIGNED))
         return refuse(PyExc_ValueError,
                       "%s is not aligned to its elements, so the GPU cannot read it", name);

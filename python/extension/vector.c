@@ -35,7 +35,8 @@ ARRAY_CALL(reduce, 5)
     unsigned how =
         reducible(op, flags) | (op == WK_OP_ARGMIN || op == WK_OP_ARGMAX ? 0 : ANY_ORDER);
     bool whole = args[2] == Py_None;
-    if (whole ? !take(c, "x", args[0], how, &x) : !take_rows(c, "x", args[0], args[2], how, &x))
+    if (whole ? !take(c, "x", args[0], how, &x)
+              : !take_rows(c, "x", args[0], args[2], how | COLUMNS, &x))
         return NULL;
     like(&x, &out);
     set_reduced_type(c, op, &x, &out);
@@ -55,10 +56,13 @@ ARRAY_CALL(reduce, 5)
         drop_rows(&out);
     else if (out.shape.rank > 0)
         set_row_length(&out, 1);
-    bool done = new_output(c, &out) &&
-                RUN(c, wk_reduce_rows(c->ctx, x.type, x.data, rows, length, op, out.data,
-                                      flags | c->no_wait)) &&
-                narrow_reduced(c, op, &x, &out);
+    flags |= c->no_wait;
+    bool done =
+        new_output(c, &out) &&
+        RUN(c, x.by_columns
+                   ? wk_reduce_columns(c->ctx, x.type, x.data, length, rows, op, out.data, flags)
+                   : wk_reduce_rows(c->ctx, x.type, x.data, rows, length, op, out.data, flags)) &&
+        narrow_reduced(c, op, &x, &out);
     return done ? result(c, &out) : NULL;
 }
 
@@ -103,7 +107,7 @@ ARRAY_CALL(axpy, 4)
         (is_float(x.type) || !PyIndex_Check(args[3]) ||
          as_whole("alpha", args[3], -(1LL << 53), 1LL << 53, &exact)) &&
         take_like(c, "y", args[1], &x, &y) && output_like(c, "out", args[2], &y, &out) &&
-        copy_to(c, &y, &out) && RUN(c, wk_axpy(c->ctx, x.type, alpha, x.data, out.data, x.count));
+        RUN(c, wk_axpy_into(c->ctx, x.type, alpha, x.data, y.data, out.data, x.count));
     return done ? result(c, &out) : NULL;
 }
 

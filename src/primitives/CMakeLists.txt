@@ -1,10 +1,10 @@
 set(host vectors.c compact.c elementwise.c histogram.c reduce.c scan.c search.c segments.c
-         cpu/compact.c cpu/elementwise.c cpu/histogram.c cpu/reduce.c cpu/runs.c cpu/scan.c
+         cpu/columns.c cpu/compact.c cpu/elementwise.c cpu/histogram.c cpu/reduce.c cpu/runs.c cpu/scan.c
          cpu/search.c cpu/segments.c)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND host cpu/reduce_avx512.c)
 endif()
-set(kernels cuda/compact.cu cuda/elementwise.cu cuda/histogram.cu cuda/reduce.cu cuda/runs.cu
+set(kernels cuda/columns.cu cuda/compact.cu cuda/elementwise.cu cuda/histogram.cu cuda/reduce.cu cuda/runs.cu
             cuda/scan.cu cuda/search.cu cuda/segment_reduce.cu cuda/segment_scan.cu)
 warpkit_sources(${host} CUDA ${kernels})
 

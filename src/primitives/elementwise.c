@@ -43,3 +43,11 @@ wk_status wk_axpy(wk_context *ctx, wk_type type, double alpha, const void *x, vo
     return run(ctx, "axpy", "y", alpha,
                (wki_vectors){.type = type, .count = count, .x = x, .y = y, .out = y});
 }
+
+wk_status wk_axpy_into(wk_context *ctx, wk_type type, double alpha, const void *x, const void *y,
+                       void *out, size_t count)
+{
+    WKI_KEEP_SUBNORMALS;
+    return run(ctx, "axpy", "out", alpha,
+               (wki_vectors){.type = type, .count = count, .x = x, .y = y, .out = out});
+}

@@ -24,8 +24,10 @@ static wk_status report(wk_context *ctx, wk_status st, const wki_segment_list *l
 wk_status wki_reduce_segments(wk_context *ctx, wki_backend_id backend, wki_segment_reduction job,
                               unsigned flags, const char *noun, wki_layout *scratch)
 {
-    static wki_segment_reduce_step *const backends[WKI_BACKENDS] = {
-        WKI_ON_CPU(wki_cpu_reduce_segments), WKI_ON_CUDA(wki_cuda_reduce_segments)};
+    static wki_segment_reduce_step *const steps[2][WKI_BACKENDS] = {
+        {WKI_ON_CPU(wki_cpu_reduce_segments), WKI_ON_CUDA(wki_cuda_reduce_segments)},
+        {WKI_ON_CPU(wki_cpu_reduce_columns), WKI_ON_CUDA(wki_cuda_reduce_columns)}};
+    wki_segment_reduce_step *const *backends = steps[job.by_columns];
     job.how = wki_search_for(job.type, job.op == WK_OP_MAX || job.op == WK_OP_ARGMAX,
                              flags & WK_SKIP_NAN);
     if (job.op == WK_OP_SUM || job.op == WK_OP_MEAN || job.op == WK_OP_COUNT)
@@ -45,6 +47,7 @@ typedef struct {
     wk_type type;
     wk_op op;
     unsigned flags;
+    bool by_columns;
 } request;
 
 static bool is_checked(const wki_frame *frame)
@@ -61,11 +64,12 @@ static wk_status reduce(wk_context *ctx, wki_frame *frame, wki_layout *scratch)
                                  .type = r->type,
                                  .op = r->op,
                                  .x = frame->data[X],
-                                 .results = frame->data[OUT]};
+                                 .results = frame->data[OUT],
+                                 .by_columns = r->by_columns};
     job.list.offsets = frame->data[OFFSETS];
     unsigned flags = (r->flags & WK_SKIP_NAN) | (is_checked(frame) ? 0 : WK_NO_WAIT);
-    return wki_reduce_segments(ctx, frame->backend, job, flags, r->list.offsets ? "segment" : "row",
-                               scratch);
+    const char *noun = r->list.offsets ? "segment" : r->by_columns ? "column" : "row";
+    return wki_reduce_segments(ctx, frame->backend, job, flags, noun, scratch);
 }
 
 static wk_status scan(wk_context *ctx, wki_frame *frame, wki_layout *scratch)
@@ -159,6 +163,17 @@ wk_status wk_reduce_rows(wk_context *ctx, wk_type type, const void *x, size_t ro
     wk_status st = wki_vector_check(ctx, type, flags, REDUCE_FLAGS);
     if (st == WK_OK)
         st = list_rows(ctx, rows, row_length, &r.list);
+    return st == WK_OK ? run_reduction(ctx, r, x, results) : st;
+}
+
+wk_status wk_reduce_columns(wk_context *ctx, wk_type type, const void *x, size_t rows,
+                            size_t row_length, wk_op op, wk_number *results, unsigned flags)
+{
+    request r = {.type = type, .op = op, .flags = flags, .by_columns = true};
+    size_t columns = row_length, column_length = rows;
+    wk_status st = wki_vector_check(ctx, type, flags, REDUCE_FLAGS);
+    if (st == WK_OK)
+        st = list_rows(ctx, columns, column_length, &r.list);
     return st == WK_OK ? run_reduction(ctx, r, x, results) : st;
 }
 

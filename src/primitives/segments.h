@@ -74,6 +74,7 @@ typedef struct {
     wki_reduction how;
     const void *x; /* NULL where the op is a count that does not look at the values */
     wk_number *results;
+    bool by_columns; /* the list's rows are the columns of x */
 } wki_segment_reduction;
 
 /* Takes up to a piece of elements, in rising order of position. */
@@ -164,6 +165,7 @@ WKI_FOLDED wk_number wki_segment_result(wki_reduction_kind kind, const wki_segme
 typedef wk_status wki_segment_reduce_step(wk_context *ctx, const wki_segment_reduction *job,
                                           wki_layout *scratch);
 wki_segment_reduce_step wki_cpu_reduce_segments, wki_cuda_reduce_segments;
+wki_segment_reduce_step wki_cpu_reduce_columns, wki_cuda_reduce_columns;
 
 /* For other subjects: plans or runs the reduction, whose how it fills in, on that back end. Unless
  * flags has WK_NO_WAIT it waits where it must to report bad input, and calls a segment `noun`. */

@@ -67,7 +67,7 @@ target_sources(emulated_further PRIVATE sort_stand_ins.cpp)
 warpkit_emulated_test(sort_further ../sort/further/main.c
   emulated_further emulated_sort sort_further_tests)
 
-set(primitives compact elementwise histogram reduce runs scan search segment_reduce segment_scan)
+set(primitives columns compact elementwise histogram reduce runs scan search segment_reduce segment_scan)
 list(TRANSFORM primitives PREPEND primitives/cuda/)
 warpkit_emulated_kernels(emulated_primitives ${primitives})
 warpkit_emulated_kernels(emulated_select

@@ -135,6 +135,35 @@ static void check_reductions(wk_type type, size_t count)
     free(x), free(want), free(s.offsets), free(s.given);
 }
 
+static void check_columns(wk_type type, size_t count)
+{
+    static const size_t widths[] = {1, 3, 33, 300, 2000};
+    assert_ok(wk_set_device_memory_limit(ctx, 0));
+    size_t columns = widths[random_below(WKI_COUNT_OF(widths))], rows = count / columns;
+    size_t bytes = wk_type_size(type);
+    char *by_rows = random_values(type, rows * columns), *x = must_alloc(rows * columns * bytes);
+    for (size_t i = 0; i < rows * columns; i++)
+        memcpy(x + i * bytes, by_rows + (i % columns * rows + i / columns) * bytes, bytes);
+    placed in = place(type, x, rows * columns);
+    wk_number *want = must_alloc(columns * sizeof *want);
+    for (unsigned op = (unsigned)random_below(3); op <= WK_OP_ARGMAX; op += 3) {
+        unsigned flags = random_below(2) ? WK_SKIP_NAN : 0;
+        placed results = place(WK_U64, memset(want, 0x5A, columns * sizeof *want), columns);
+        for (size_t i = 0; i < columns; i++)
+            want[i] = plain_result(type, by_rows, i * rows, rows, op, flags);
+        assert_ok(wk_reduce_columns(ctx, type, in.data, rows, columns, op, results.data, flags));
+        release(results, want);
+    }
+    release(in, x);
+    free(x), free(by_rows), free(want);
+}
+
+static void columns_are_the_rows_of_the_transpose(void **state)
+{
+    (void)state;
+    for_types_and_sizes(check_columns);
+}
+
 static void reductions_match_the_reference(void **state)
 {
     (void)state;
@@ -230,6 +259,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reductions_match_the_reference),
+        cmocka_unit_test(columns_are_the_rows_of_the_transpose),
         cmocka_unit_test(scans_are_those_of_each_segment),
         cmocka_unit_test(bad_offsets_and_overflow_are_reported),
         cmocka_unit_test(halves_convert_exactly),
