@@ -6,6 +6,7 @@ peer's time over ours, each the best of several turns: the geometric mean, and t
 """
 
 import argparse
+import itertools
 import math
 import os
 import statistics
@@ -90,22 +91,22 @@ def race(calls: list[Callable[[], Any]], wait: Callable[[], None] | None) -> lis
     return best
 
 
-def measure(gpu: bool, functions: list[str] | None, job: tuple[int, str]) -> list[Row]:
-    count, dtype = job
+def measure(gpu: bool, job: tuple[str, int, str]) -> list[Row]:
+    name, count, dtype = job
     torch = __import__("torch") if gpu else None
+    case = (torch_cases(torch) if torch else NUMPY_CASES).get(name)
+    if not case or not case.takes(dtype, count):
+        return []
     warpkit.set_threads(1)
     rows = []
-    for name, case in (torch_cases(torch) if torch else NUMPY_CASES).items():
-        if (functions and name not in functions) or not case.takes(dtype, count):
-            continue
-        for transposed in (False, True)[: 2 if case.any_shape else 1]:
-            arguments = case.arguments(Inputs(torch, dtype, count, transposed))
-            calls = [partial(call, *arguments) for call in (case.theirs, case.ours)]
-            with np.errstate(all="ignore"):
-                if case.checks(dtype) and not agree(case, dtype, calls[1](), calls[0]()):
-                    sys.exit(f"the results differ: {name}, {dtype}, {count}")
-                times = race(list(calls), torch.cuda.synchronize if torch else None)
-            rows.append(Row(name, count, dtype, transposed, *times))
+    for transposed in (False, True)[: 2 if case.any_shape else 1]:
+        arguments = case.arguments(Inputs(torch, dtype, count, transposed))
+        calls = [partial(call, *arguments) for call in (case.theirs, case.ours)]
+        with np.errstate(all="ignore"):
+            if case.checks(dtype) and not agree(case, dtype, calls[1](), calls[0]()):
+                sys.exit(f"the results differ: {name}, {dtype}, {count}")
+            times = race(list(calls), torch.cuda.synchronize if torch else None)
+        rows.append(Row(name, count, dtype, transposed, *times))
     return rows
 
 
@@ -138,11 +139,13 @@ def main() -> None:
     options = parser.parse_args()
     counts = list(map(int, options.counts or ([1e3, 1e6] if options.gpu else [10, 1e3, 1e5, 1e7])))
     types = options.types or (TORCH_TYPES if options.gpu else NUMPY_TYPES)
-    jobs = [(count, dtype) for count in counts for dtype in types]
-    work = partial(measure, options.gpu, options.functions)
+    jobs = itertools.product(options.functions or NUMPY_CASES, counts, types)
+    work = partial(measure, options.gpu)
     with ProcessPoolExecutor(1 if options.gpu else options.jobs) as pool:
         rows = [row for part in pool.map(work, jobs) for row in part]
     print(*table(rows, counts), sep="\n")
+    if larger := [row for row in rows if row.count >= 1000]:
+        print(f"\nFrom 1,000 items on: {cell(larger, True)}")
     for row in sorted(rows, key=lambda row: row.ratio):
         if row.ratio < options.below:
             times = f"{row.theirs * 1e6:.2f} us over {row.ours * 1e6:.2f} us"

@@ -103,6 +103,8 @@ bool describe(call *c, PyObject *native, array *a, int *flags)
     a->native = native;
     if (native && Py_TYPE(native) == numpy.ndarray && describe_plain_numpy(a, flags))
         return true;
+    if (native && c->is_torch && describe_packed_tensor(a, flags))
+        return true;
     if (!native || !(Py_TYPE(native) == numpy.ndarray ? describe_numpy(a, &kind, flags)
                                                       : describe_other(c, a, &kind, flags)))
         return false;

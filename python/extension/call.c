@@ -74,7 +74,8 @@ static PyObject *find_family(call *c, const char *name, PyObject *given)
         return numpy.family;
     if (c->first && Py_TYPE(given) == Py_TYPE(c->first) && c->family == numpy.family)
         return numpy.family;
-    return hold(c, PyObject_CallFunction(family_of, "sO", name, given));
+    PyObject *known = known_family(given);
+    return known ? known : hold(c, PyObject_CallFunction(family_of, "sO", name, given));
 }
 
 bool use_family(call *c, const char *name, PyObject *given)
@@ -90,15 +91,16 @@ bool use_family(call *c, const char *name, PyObject *given)
     PyObject *state = label ? METHOD(c, c->family, enter, label, device) : NULL;
     PyObject *stream_owner = NULL;
     unsigned long long stream = 0;
-    int on_gpu = 0, capturing = 0, must_wait = 0, signed_sums = 0;
-    if (!state || !PyArg_ParseTuple(state, "OOppKOppO", &device, &c->dtypes, &signed_sums, &on_gpu,
+    int on_gpu = 0, capturing = 0, must_wait = 0, is_torch = 0;
+    if (!state || !PyArg_ParseTuple(state, "OOppKOppO", &device, &c->dtypes, &is_torch, &on_gpu,
                                     &stream, &stream_owner, &capturing, &must_wait, &c->former_gpu))
         return false;
-    c->signed_sums = signed_sums;
+    c->is_torch = is_torch;
     c->on_gpu = on_gpu;
     c->must_wait = must_wait;
     c->no_wait = capturing ? WK_NO_WAIT : 0;
-    return use_context(c, device, (void *)(uintptr_t)stream, stream_owner);
+    return (!is_torch || remember_torch(c->family)) &&
+           use_context(c, device, (void *)(uintptr_t)stream, stream_owner);
 }
 
 static bool join_family(call *c, const char *name, PyObject *given)
@@ -118,7 +120,7 @@ PyObject *native_of(call *c, const char *name, PyObject *given, bool written)
 {
     if (!join_family(c, name, given))
         return NULL;
-    if (Py_TYPE(given) == numpy.ndarray)
+    if (Py_TYPE(given) == numpy.ndarray || (!written && is_plain_tensor(given)))
         return given;
     PyObject *label = hold(c, PyUnicode_FromString(name));
     if (!label)

@@ -74,7 +74,7 @@ typedef struct {
     PyObject *family, *dtypes, *former_gpu;
     const char *first_name;
     PyObject *first;
-    bool on_gpu, must_wait, signed_sums;
+    bool on_gpu, must_wait, is_torch;
     unsigned no_wait; /* WK_NO_WAIT while the stream is being captured in a CUDA graph */
 
     size_t bytes; /* of all its arrays */
@@ -181,9 +181,6 @@ bool new_vector(call *c, wk_type type, size_t count, array *out);
 
 /* Converts an output of wk_numbers to the type of the array that they were widened from. */
 bool narrow(call *c, array *out, const array *model);
-
-/* Copies an array to an output like it, unless that is the same memory. */
-bool copy_to(call *c, const array *from, array *out);
 
 /* A new reference to what the caller gets: of the caller's kind, with its axes put back. */
 PyObject *result(call *c, array *out);

@@ -7,7 +7,9 @@
 // clang-format off
 #define NAMES(X) \
     X(T) X(__array_struct__) X(assign) X(astype) X(C) X(convert) X(deliver) X(describe) \
-    X(dtype) X(empty) X(enter) X(free_cache) X(move_first) X(select_gpu) X(squeeze) X(swapaxes) X(take) X(take_output) X(transpose)
+    X(dtype) X(empty) X(enter) X(free_cache) X(move_first) X(select_gpu) X(squeeze) X(swapaxes) X(take) X(take_output) X(transpose) \
+    X(data_ptr) X(device) X(is_conj) X(is_contiguous) X(is_neg) X(layout) X(new_empty) \
+    X(requires_grad) X(shape)
 #define DECLARE_NAME(name) PyObject *name;
 extern struct names { NAMES(DECLARE_NAME) } names;
 // clang-format on
@@ -74,5 +76,14 @@ void shift_times(array *a, uint64_t by);
 
 /* Counts an array among the call's. */
 bool note_range(call *c, const array *a);
+
+/* ---- tensors.c. Only the first two can fail; of the others, false or NULL means "not so". ---- */
+
+bool remember_torch(PyObject *family);
+bool read_address(PyObject *tensor, array *a);
+PyObject *known_family(PyObject *given);
+bool is_plain_tensor(PyObject *given);
+bool is_tensor_of(PyObject *native, PyObject *dtype);
+bool describe_packed_tensor(array *a, int *flags);
 
 #endif

@@ -73,6 +73,10 @@ static bool allocate(call *c, array *out)
         return dtype && allocate_numpy(c, out, dtype);
     PyObject *lengths = out->shape.rank == 1 ? hold(c, PyLong_FromSsize_t(out->shape.lengths[0]))
                                              : shape_tuple(c, &out->shape);
+    if (lengths && is_tensor_of(out->native, dtype)) {
+        out->native = METHOD(c, out->native, new_empty, lengths);
+        return out->native && read_address(out->native, out) && note_range(c, out);
+    }
     PyObject *made = lengths ? METHOD(c, c->family, empty, lengths, dtype) : NULL;
     unsigned long long address = 0;
     if (!made || !PyArg_ParseTuple(made, "OK", &out->native, &address))
@@ -174,21 +178,9 @@ bool new_vector(call *c, wk_type type, size_t count, array *out)
     return allocate(c, out);
 }
 
-bool copy_to(call *c, const array *from, array *out)
-{
-    size_t bytes = from->count * from->item_bytes;
-    if (from->data == out->data || bytes == 0)
-        return true;
-    if (c->on_gpu)
-        return check(c->context, wk_copy(c->ctx, out->data, from->data, bytes));
-    begin_run(c);
-    memcpy(out->data, from->data, bytes);
-    return leave_library(c->context, WK_OK);
-}
-
 static PyObject *deliver(call *c, PyObject *native)
 {
-    if (native && c->family != numpy.family)
+    if (native && c->family != numpy.family && !c->is_torch)
         native = METHOD(c, c->family, deliver, native);
     return Py_XNewRef(native);
 }
@@ -236,8 +228,7 @@ PyObject *results(call *c, int count, array *const outputs[])
 
 wk_type sum_type(const call *c, const array *x)
 {
-    bool stays =
-        x->type == WK_U64 || (is_unsigned(x->type) && x->holds == NUMBERS && !c->signed_sums);
+    bool stays = x->type == WK_U64 || (is_unsigned(x->type) && x->holds == NUMBERS && !c->is_torch);
     return is_float(x->type) ? WK_F64 : stays ? WK_U64 : WK_I64;
 }
 

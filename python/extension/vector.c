@@ -102,12 +102,12 @@ ARRAY_CALL(axpy, 4)
     array x, y, out;
     double alpha = 0;
     long long exact = 0; /* a double would round a greater one */
-    bool done =
-        as_real("alpha", args[3], &alpha) && take(c, "x", args[0], NUMBERS | ANY_ORDER, &x) &&
-        (is_float(x.type) || !PyIndex_Check(args[3]) ||
-         as_whole("alpha", args[3], -(1LL << 53), 1LL << 53, &exact)) &&
-        take_like(c, "y", args[1], &x, &y) && output_like(c, "out", args[2], &y, &out) &&
-        RUN(c, wk_axpy_into(c->ctx, x.type, alpha, x.data, y.data, out.data, x.count));
+    bool done = as_real("alpha", args[3], &alpha) &&
+                take(c, "x", args[0], NUMBERS | ANY_ORDER, &x) &&
+                (is_float(x.type) || !PyIndex_Check(args[3]) ||
+                 as_whole("alpha", args[3], -(1LL << 53), 1LL << 53, &exact)) &&
+                take_like(c, "y", args[1], &x, &y) && output_like(c, "out", args[2], &y, &out) &&
+                RUN(c, wk_axpy_into(c->ctx, x.type, alpha, x.data, y.data, out.data, x.count));
     return done ? result(c, &out) : NULL;
 }
 

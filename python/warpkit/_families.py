@@ -149,7 +149,7 @@ class Torch(Family):
 
     def __init__(self, place: Any) -> None:
         self.xp = torch = sys.modules["torch"]
-        self.place = place
+        self.place, self.tensor_type, self.strided = place, torch.Tensor, torch.strided
         self.label = f"a PyTorch tensor on {place}"
         if place.type == "cuda" and not torch.version.hip:
             self.gpu = place.index
@@ -158,6 +158,15 @@ class Torch(Family):
         self.dtypes = tuple(getattr(torch, name, None) for name in TYPES)
         kinds = zip(self.dtypes, "uuuuiiiifffEb", strict=True)
         self.kinds = {dtype: (kind, dtype.itemsize) for dtype, kind in kinds if dtype}
+        self.own = sys.intern(f"gpu:{self.gpu}")
+
+    def enter(self, name: str, device: str) -> tuple[Any, ...]:
+        """With a short way for the default stream of the current GPU."""
+        core, gpu = self.xp._C, self.gpu
+        is_usual = gpu is not None and device == "auto" and core._cuda_getDevice() == gpu
+        if is_usual and not core._cuda_getCurrentRawStream(gpu):
+            return self.own, self.dtypes, True, True, 0, None, False, False, None
+        return super().enter(name, device)
 
     def select_gpu(self, gpu: int) -> int | None:
         former: int = self.xp._C._cuda_getDevice()

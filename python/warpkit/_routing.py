@@ -25,11 +25,14 @@ def is_recording(torch: Any) -> bool:
 def _is_watched(torch: Any, tensors: tuple[Any, ...]) -> bool:
     if torch._C._is_torch_function_mode_enabled() or torch.autograd.forward_ad._current_level >= 0:
         return True
+    plain = torch.Tensor
     for tensor in tensors:
-        if type(tensor) is torch.Tensor or type(tensor) is torch.nn.Parameter:
+        if tensor is None:
+            continue
+        if type(tensor) is plain or type(tensor) is torch.nn.Parameter:
             if tensor.is_meta or (tensor.requires_grad and torch.is_grad_enabled()):
                 return True
-        elif isinstance(tensor, torch.Tensor):
+        elif isinstance(tensor, plain):
             return True
     return False
 

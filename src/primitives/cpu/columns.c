@@ -66,7 +66,8 @@ WKI_SIMD_BODY void sum_floats(wk_type type, strip s)
     double piece[LEVELS + 1][STRIP], pieces[LEVELS + 1][STRIP];
     for (size_t lane = 0; lane < (s.rows <= WKI_SEGMENT_PIECE ? 1 : LANES); lane++) {
         double *sums = memset(room_for(pieces, lane), 0, s.width * sizeof *sums);
-        for (size_t row = lane * WKI_SEGMENT_PIECE; row < s.rows; row += LANES * WKI_SEGMENT_PIECE) {
+        for (size_t row = lane * WKI_SEGMENT_PIECE; row < s.rows;
+             row += LANES * WKI_SEGMENT_PIECE) {
             sum_piece(type, s, row, piece);
             add_to(sums, piece[0], s.width);
         }
@@ -118,8 +119,8 @@ WKI_SIMD_BODY void sum_integers(wk_type type, strip s)
                 T value = (T)AT(type, x, row * s.stride + s.first + j);                            \
                 T tested = skip_nan ? best[j] : value;                                             \
                 bool is_nan = tested != tested; /* NOLINT(misc-redundant-expression) */            \
-                best[j] = (is_nan | (greatest ? value > best[j] : value < best[j])) ? value        \
-                                                                                    : best[j];     \
+                best[j] =                                                                          \
+                    (is_nan | (greatest ? value > best[j] : value < best[j])) ? value : best[j];   \
             }                                                                                      \
         for (size_t j = 0; j < s.width; j++)                                                       \
             results[j] = wki_type_is_float(type)                                                   \
