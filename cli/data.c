@@ -9,7 +9,7 @@ static const char *format_choice(int index)
     return wk_format_name((wk_format)index);
 }
 
-enum { MOST_OPTIONS = 24 };
+enum { SCOPES = WK_INPUT_GNU + 1, MOST_OPTIONS = 24 };
 cli_option cli_dialect_options[MOST_OPTIONS], cli_input_options[MOST_OPTIONS],
     cli_key_options[MOST_OPTIONS], cli_gnu_options[MOST_OPTIONS];
 
@@ -25,14 +25,14 @@ const cli_option cli_number_options[] = {
     {0},
 };
 
-static cli_option *const by_scope[] = {[WK_INPUT_DIALECT] = cli_dialect_options,
-                                       [WK_INPUT_TABLE] = cli_input_options,
-                                       [WK_INPUT_KEYS] = cli_key_options,
-                                       [WK_INPUT_GNU] = cli_gnu_options};
+static cli_option *const by_scope[SCOPES] = {[WK_INPUT_DIALECT] = cli_dialect_options,
+                                             [WK_INPUT_TABLE] = cli_input_options,
+                                             [WK_INPUT_KEYS] = cli_key_options,
+                                             [WK_INPUT_GNU] = cli_gnu_options};
 
 __attribute__((constructor)) static void list_input_options(void)
 {
-    size_t counts[sizeof by_scope / sizeof *by_scope] = {0};
+    size_t counts[SCOPES] = {0};
     const wk_input_option *o = NULL;
     for (int i = 0; (o = wk_input_option_at(i)) && counts[o->scope] + 1 < MOST_OPTIONS; i++)
         by_scope[o->scope][counts[o->scope]++] = (cli_option){o->name,
@@ -52,7 +52,7 @@ const cli_option cli_output_options[] = {
 
 static bool is_for_input(const cli_option *given)
 {
-    for (size_t t = 0; t < sizeof by_scope / sizeof *by_scope; t++)
+    for (size_t t = 0; t < SCOPES; t++)
         for (const cli_option *option = by_scope[t]; option->name; option++)
             if (option == given)
                 return true;

@@ -212,7 +212,8 @@ class Values(Case):
         for digits in (17, 19, 20, 40):
             bases = [10 ** (digits - 1), 10**digits - 9, 5 * 10 ** (digits - 1)]
             cells = [
-                f"{rng.choice('+-')}{rng.choice(bases) + rng.randrange(-9, 9)}e{rng.randrange(-20, -18)}"
+                f"{rng.choice('+-')}{rng.choice(bases) + rng.randrange(-9, 9)}"
+                f"e{rng.randrange(-20, -18)}"
                 for _ in range(600)
             ]
             cells += [f"{Decimal(cell):f}" for cell in cells[:99]]

@@ -211,6 +211,16 @@ static bool take_half_of_day(cursor *c, char letter)
     return true;
 }
 
+static bool take_fraction(cursor *c, int *nanos)
+{
+    int digits = take_digits(c, 9, nanos);
+    for (int place = digits; place < 9; place++)
+        *nanos *= 10;
+    while (is_digit(c))
+        c->at++;
+    return digits > 0;
+}
+
 /* WKI_TIME and the clock's traits, or 0. */
 static wki_traits take_clock(cursor *c, bool alone, int64_t *seconds, int *nanos)
 {
@@ -231,15 +241,8 @@ static wki_traits take_clock(cursor *c, bool alone, int64_t *seconds, int *nanos
     bool has_seconds = colons ? take(c, ':') : is_digit(c);
     if (has_seconds && take_digits(c, 2, &second) != 2)
         return 0;
-    if (take(c, '.') || take(c, ',')) {
-        int digits = take_digits(c, 9, nanos);
-        if (digits == 0)
-            return 0;
-        for (; digits < 9; digits++)
-            *nanos *= 10;
-        while (is_digit(c))
-            c->at++;
-    }
+    if ((take(c, '.') || take(c, ',')) && !take_fraction(c, nanos))
+        return 0;
     bool bare = alone && c->at == c->end;
     cursor half = *c;
     if (!take(&half, ' ') && half.end - half.at > 3 && memcmp(half.at, "\xE2\x80\xAF", 3) == 0)

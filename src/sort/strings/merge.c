@@ -42,7 +42,6 @@ static void merge_slice(pair p, size_t first, size_t last, uint32_t *to)
 
 void wki_merge_strings(const wki_string_sort *sort, size_t *starts, size_t runs, uint32_t *spare)
 {
-    int threads = wki_string_threads(sort->ctx, sort->count);
     int passes = 1;
     while ((size_t)1 << passes < runs)
         passes++;
@@ -51,7 +50,7 @@ void wki_merge_strings(const wki_string_sort *sort, size_t *starts, size_t runs,
         for (size_t run = 0; run < runs; run += 2) {
             pair p = {sort->keys, from, starts[run], starts[run + 1],
                       starts[wki_min(run + 2, runs)]};
-#pragma omp parallel for schedule(dynamic) num_threads(threads)
+#pragma omp parallel for schedule(dynamic) num_threads(wki_string_threads(sort->ctx, sort->count))
             for (size_t first = p.begin; first < p.end; first += SLICE_ROWS)
                 merge_slice(p, first, wki_min(first + SLICE_ROWS, p.end), to);
             starts[run / 2] = p.begin;
@@ -61,7 +60,7 @@ void wki_merge_strings(const wki_string_sort *sort, size_t *starts, size_t runs,
     }
     if (!sort->repeats)
         return;
-#pragma omp parallel for num_threads(threads)
+#pragma omp parallel for num_threads(wki_string_threads(sort->ctx, sort->count))
     for (size_t i = 1; i < sort->count; i++)
         sort->repeats[i] = !wki_compare_rows(sort->keys, sort->ids[i - 1], sort->keys, sort->ids[i],
                                              sort->keys->count);
