@@ -147,7 +147,7 @@ static size_t bytes_promised(const wki_body *b)
 {
     if (!wki_is_binary(b->format) || b->file_array.count == WKI_UNKNOWN_SIZE)
         return SIZE_MAX;
-    return b->file_array.count * wki_type_bytes(b->array.type) - (b->offset - b->file_begin);
+    return b->file_array.count * wki_element_bytes(&b->array) - (b->offset - b->file_begin);
 }
 
 static wk_status end_array(const wki_body *b, bool has_more)
@@ -155,7 +155,7 @@ static wk_status end_array(const wki_body *b, bool has_more)
     wk_context *ctx = b->input->ctx;
     const char *file = wki_body_segment(b, b->offset)->file;
     size_t bytes = b->offset - b->file_begin;
-    size_t item_bytes = wki_type_bytes(b->array.type);
+    size_t item_bytes = wki_element_bytes(&b->array);
     if (has_more)
         return wki_fail(ctx, WK_BAD_INPUT,
                         "%s goes on after the %zu elements that its header promises: it is "
@@ -196,7 +196,7 @@ static wk_status end_file(wki_body *b, wki_buffer *buffer, bool has_more)
 static void swap_in_place(const wki_body *b, char *bytes, size_t count)
 {
     enum { STEP = 1 << 16 };
-    size_t item_bytes = wki_type_bytes(b->array.type);
+    size_t item_bytes = wki_element_bytes(&b->array);
 #pragma omp parallel for num_threads(wki_team(b->input->ctx, count))
     for (size_t at = 0; at < count; at += STEP)
         wki_swap_bytes(bytes + at, bytes + at, wki_min(STEP, count - at) / item_bytes, item_bytes);

@@ -21,6 +21,12 @@ typedef struct {
     size_t count;
 } wki_npy;
 
+/* Never 0, so that it can divide. */
+static inline size_t wki_element_bytes(const wki_npy *npy)
+{
+    return wki_max(wki_type_bytes(npy->type), 1);
+}
+
 /* Reads the header, and leaves the source at the first element. */
 wk_status wki_npy_read(wk_context *ctx, wki_source *source, const char *name, wki_npy *npy);
 

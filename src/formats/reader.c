@@ -79,7 +79,7 @@ static size_t row_offset(const wki_reader *r, size_t row)
 wki_example wki_reader_locate(const wki_reader *r, size_t item)
 {
     if (wki_is_binary(r->body.format)) {
-        size_t item_bytes = wki_type_bytes(r->body.array.type);
+        size_t item_bytes = wki_element_bytes(&r->body.array);
         uint64_t offset = r->offset + item * item_bytes;
         const wki_segment *segment = wki_body_segment(&r->body, offset);
         return (wki_example){segment->file, (offset - segment->offset) / item_bytes, {""}};
@@ -92,7 +92,7 @@ wki_example wki_reader_locate(const wki_reader *r, size_t item)
 
 uint64_t wki_reader_file_of(const wki_reader *r, size_t item)
 {
-    size_t offset = wki_is_binary(r->body.format) ? item * wki_type_bytes(r->body.array.type)
+    size_t offset = wki_is_binary(r->body.format) ? item * wki_element_bytes(&r->body.array)
                                                   : row_offset(r, item);
     return wki_body_segment(&r->body, r->offset + offset)->offset;
 }
@@ -477,7 +477,7 @@ static wk_status next_rows(wki_reader *r)
 
 static wk_status next_elements(wki_reader *r)
 {
-    size_t item_bytes = wki_type_bytes(r->body.array.type);
+    size_t item_bytes = wki_element_bytes(&r->body.array);
     size_t most = wki_max(r->memory_bytes / (item_bytes + r->item_bytes), 1);
     double began = wki_phase_begin(context_of(r));
     r->offset = r->body.offset;

@@ -60,7 +60,7 @@ static size_t fill_numbers(const void *source, size_t *next, size_t end, char *t
 {
     const numeric_rows *r = source;
     wk_type type = r->writer->array.type;
-    size_t count = wki_min(end - *next, room / wki_type_bytes(type));
+    size_t count = wki_min(end - *next, room / wki_element_bytes(&r->writer->array));
     wki_key_values(r->writer->job->keys, r->piece, r->first + *next, count, type, to, NULL);
     *next += count;
     return count * wki_type_bytes(type);
