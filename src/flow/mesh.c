@@ -326,8 +326,8 @@ bool wki_mesh_is_closed(const wki_mesh *mesh)
 
 bool wki_mesh_triangle(const wki_mesh *mesh, size_t index, double corners[9])
 {
-    for (int i = 0; i < 9 && index < mesh->count; i++)
-        corners[i] =
-            mesh->low[i % 3] + mesh->triangles[index].corner[i / 3][i % 3] / mesh->scale[i % 3];
+    for (int c = 0; c < 3 && index < mesh->count; c++)
+        for (int a = 0; a < 3; a++)
+            *corners++ = mesh->low[a] + mesh->triangles[index].corner[c][a] / mesh->scale[a];
     return index < mesh->count;
 }

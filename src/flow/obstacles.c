@@ -181,8 +181,10 @@ static wk_status add_outline(wk_flow *flow, int body, const wki_outline *outline
     int64_t from[3] = {0, 0, 0};
     int64_t to[3] = {1, 1, 1};
     st = cells_between(flow, low, high,
-                       outline->flags & WK_FLOW_INVERT ? INFINITY : outline->shape != NULL, from,
-                       to);
+                       outline->flags & WK_FLOW_INVERT ? HUGE_VAL
+                       : outline->shape                ? 1.0
+                                                       : 0.0,
+                       from, to);
     if (st == WK_OK)
         st = prepare_cells(flow);
     if (st == WK_OK)

@@ -49,7 +49,7 @@ void wki_signal_free(wki_signal *signal)
 
 double wki_signal_at(const wki_signal *signal, double time)
 {
-    if (signal->text)
+    if (!signal->rows)
         return wki_evaluate(signal->formula, &time);
     const double *rows = signal->rows;
     size_t low = 0, high = signal->count - 1;

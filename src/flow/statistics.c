@@ -30,7 +30,8 @@ static wk_status check_kept(const wk_flow *flow)
 /* Rows y and on of a plane, which are few enough to hold. */
 static int rows_at_once(const wk_flow *flow, int y, int end)
 {
-    return (int)wki_min((size_t)(end - y), wki_max(CELLS_AT_ONCE / flow->geometry.cell_pitch, 1));
+    return (int)wki_min((size_t)(end - y),
+                        wki_max(CELLS_AT_ONCE / wki_max(flow->geometry.cell_pitch, 1), 1));
 }
 
 static wk_status sample_rows(wk_flow *flow, int y, int z, int rows, float weight, double *states)

@@ -233,7 +233,8 @@ void wki_settle_inlets(wk_flow_case *c, wki_ini *ini)
  * their friction; and where that damps it within a few crossings, there is no need. */
 static double usual_absorption(const wk_flow_case *c, int face)
 {
-    double crossing = sqrt(3.0) * (double)c->info.cells[face / 2], steps = crossing;
+    int axis = face / 2;
+    double crossing = sqrt(3.0) * (double)c->info.cells[axis], steps = crossing;
     if (wki_between_outlets(c,
                             face / 2)) /* their lowest tone is an octave up, and both absorb it */
         steps /= 4;

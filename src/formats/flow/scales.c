@@ -157,6 +157,17 @@ static double estimated_speed(const wk_flow_case *c)
 
 /* ---- References ---- */
 
+static void read_torque_centre(wk_flow_case *c, wki_ini *ini, wki_ini_section *s)
+{
+    for (size_t i = 0; c->obstacles && i < c->obstacle_count && !c->first_rules; i++)
+        if (!c->has_torque && wki_vector_length(c->obstacles[i].spin) > 0) {
+            c->has_torque = true;
+            memcpy(c->torque_centre, c->obstacles[i].centre, sizeof c->torque_centre);
+        }
+    if (wki_ini_has(s, "centre"))
+        c->has_torque = wki_read_place(c, ini, s, "centre", c->torque_centre);
+}
+
 static void read_references(wk_flow_case *c, wki_ini *ini, drive *d)
 {
     wk_flow_case_info *info = &c->info;
@@ -177,13 +188,7 @@ static void read_references(wk_flow_case *c, wki_ini *ini, drive *d)
                                       o->chord > 0 ? o->chord_normal : c->wind[0]) *
                    info->cell_size * info->cell_size;
     }
-    for (size_t i = 0; i < c->obstacle_count && !c->first_rules; i++)
-        if (!c->has_torque && wki_vector_length(c->obstacles[i].spin) > 0) {
-            c->has_torque = true;
-            memcpy(c->torque_centre, c->obstacles[i].centre, sizeof c->torque_centre);
-        }
-    if (wki_ini_has(s, "centre"))
-        c->has_torque = wki_read_place(c, ini, s, "centre", c->torque_centre);
+    read_torque_centre(c, ini, s);
     info->reference_length = width * info->cell_size;
     wki_ini_positive(ini, s, "length", WKI_LENGTH, &info->reference_length);
     info->reference_area = info->dimensions == 2 ? info->reference_length : area;
@@ -244,7 +249,8 @@ static double acoustic_time_step(const wk_flow_case *c)
                       : INFINITY;
     for (int face = 0; face < WKI_FACES; face++) {
         const wki_case_signal *v = &c->faces[face].varying;
-        double smooth = v->quickest / (20 * (double)c->info.cells[face / 2]);
+        size_t length = c->info.cells[face / 2];
+        double smooth = v->quickest / (20 * (double)length);
         /* A jump is no smoother for shorter steps. */
         if (wki_varies(v) && !v->jumps)
             step = fmin(step, smooth);

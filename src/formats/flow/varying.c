@@ -165,7 +165,7 @@ size_t wki_read_varying(wk_flow_case *c, wki_ini *ini, wki_ini_section *s, const
                         wki_case_signal *signals)
 {
     const char *text = wki_ini_text(ini, s, key);
-    wki_span items[MOST_ITEMS + 1];
+    wki_span items[MOST_ITEMS + 1] = {{0}};
     size_t count = 0;
     bool varies = false;
     for (wki_span rest = wki_span_of(text ? text : "");
