@@ -15,18 +15,17 @@ typedef struct {
     wk_type type;
     bool descending;
     bool no_wait;
-    size_t count;        /* at least 1 */
-    void *keys;          /* only read by an argsort */
-    void *values;        /* a pair's values, an argsort's int64_t order, or NULL */
-    size_t value_size;   /* 8 for an argsort, 0 for keys alone */
-    bool aligned_values; /* known to be, to their size; such pairs may need less scratch */
+    size_t count;      /* at least 1 */
+    void *keys;        /* only read by an argsort */
+    void *values;      /* a pair's values, an argsort's int64_t order, or NULL */
+    size_t value_size; /* 8 for an argsort, 0 for keys alone */
 } wki_sort_job;
 
 /* values is an argsort's order, or NULL for keys alone. */
 static inline wki_sort_job wki_job_of(wki_sort_kind kind, wk_type type, const void *keys,
                                       void *values, size_t value_size, size_t count)
 {
-    wki_sort_job job = {kind, type, false, false, count, (void *)keys, values, value_size, false};
+    wki_sort_job job = {kind, type, false, false, count, (void *)keys, values, value_size};
     return job;
 }
 
@@ -57,11 +56,6 @@ static inline wki_sort_arrays wki_arrays_of_job(const wki_sort_job *job)
         NULL};
     return arrays;
 }
-
-/* The CUDA methods' own entry. */
-size_t wki_cuda_sort_job_scratch_bytes(const wk_context *ctx, const wki_sort_job *job);
-wk_status wki_cuda_sort_job(wk_context *ctx, const wki_sort_job *job, void *d_scratch,
-                            const char **method);
 
 /* Where the public sorts would run that shape, if its arrays were ordinary host memory. */
 wki_processor wki_place_host_sort(wk_context *ctx, const wki_sort_shape *shape);

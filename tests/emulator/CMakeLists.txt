@@ -33,12 +33,16 @@ endfunction()
 warpkit_emulated_kernels(emulated_core backends/cuda/probe)
 target_sources(emulated_core PRIVATE fibers.cpp)
 
-warpkit_emulated_kernels(emulated_sort sort/cuda/counting sort/cuda/passes sort/cuda/prefix sort/cuda/lsd/sort
-  sort/cuda/msd/keys32 sort/cuda/msd/keys64 sort/cuda/msd/ranked32 sort/cuda/msd/ranked64
-  sort/cuda/msd/schedule)
+set(sorts counting passes lsd/sort msd/keys32 msd/keys64 msd/schedule sample/radix32_256
+  sample/radix32_512 sample/radix64_256 sample/radix64_512 sample/sort)
+list(TRANSFORM sorts PREPEND sort/cuda/)
+warpkit_emulated_kernels(emulated_sort ${sorts})
 target_sources(emulated_sort PRIVATE cub_sort.cpp)
-foreach(test answers gpu_paths gpu_prefixes gpu_sweeps pieces)
+foreach(test answers pieces)
   warpkit_emulated_test(sort_${test} ../sort/${test}.c emulated_sort sort_checks)
+endforeach()
+foreach(test gpu_paths gpu_lsd gpu_sample)
+  warpkit_emulated_test(sort_${test} ../sort/${test}.c emulated_sort sort_gpu_checks)
 endforeach()
 
 warpkit_emulated_kernels(emulated_flow flow/cuda/f16 flow/cuda/f32 flow/cuda/f64)
@@ -62,8 +66,9 @@ endforeach()
 set(further counting counting_atomic insertion merge_sort odd_even quick span)
 list(TRANSFORM further PREPEND sort/classic/cuda/)
 warpkit_emulated_kernels(emulated_further ${further}
-  sort/merge/cuda/merge sort/records/cuda/records sort/cuda/segments sort/classic/cuda/word_passes)
+  sort/merge/cuda/merge sort/records/cuda/records sort/classic/cuda/word_passes)
 target_sources(emulated_further PRIVATE sort_stand_ins.cpp)
+warpkit_emulated_test(sort_options ../sort/options.c emulated_further emulated_sort sort_checks)
 warpkit_emulated_test(sort_further ../sort/further/main.c
   emulated_further emulated_sort sort_further_tests)
 

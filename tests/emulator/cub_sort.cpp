@@ -17,10 +17,27 @@ static void reorder(void *(&buffers)[2], size_t item_bytes,
         memcpy(buffers[0], buffers[1], sorted.size() * item_bytes);
 }
 
-cudaError_t wki_cub_run(const wki_cuda_device *, wki_cub_sort *sort)
+cudaError_t wki_cub_run(const wki_cuda_device *gpu, wki_cub_sort *sort)
 {
     if (!sort->d_temporary) {
         sort->temporary_bytes = 1;
+        return cudaSuccess;
+    }
+    if (sort->d_given_codes) {
+        wki_cub_sort copy = *sort;
+        size_t bytes[] = {sort->count * sort->code_bytes, sort->count * sort->value_bytes};
+        if (sort->temporary_bytes <= bytes[0] + bytes[1])
+            return cudaErrorInvalidValue;
+        copy.d_given_codes = nullptr;
+        copy.d_codes[1] = sort->d_temporary;
+        copy.d_values[1] = static_cast<char *>(sort->d_temporary) + bytes[0];
+        memcpy(copy.d_codes[0], sort->d_given_codes, bytes[0]);
+        std::copy_n(static_cast<const char *>(sort->d_given_values), bytes[1],
+                    static_cast<char *>(copy.d_values[0]));
+        wki_cub_run(gpu, &copy);
+        memmove(sort->d_codes[0], copy.d_codes[0], bytes[0]);
+        if (bytes[1])
+            memmove(sort->d_values[0], copy.d_values[0], bytes[1]);
         return cudaSuccess;
     }
     std::vector<std::pair<uint64_t, size_t>> sorted(sort->count);

@@ -69,6 +69,11 @@ inline void __syncwarp()
     exchange_in_warp(0);
 }
 
+inline long long clock64()
+{
+    return blockIdx.x;
+}
+
 inline void __threadfence() {}
 inline void __threadfence_system() {}
 

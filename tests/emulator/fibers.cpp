@@ -41,6 +41,7 @@ struct block_state {
     std::unique_ptr<char[]> stacks{new char[MOST_THREADS * STACK_BYTES]};
     void *fibers[MOST_THREADS] = {};
     void *scheduler = nullptr;
+    bool keeps_lane_order = false; /* as GPUs do without promising to, so kernels meet both cases */
     const std::function<void()> *kernel = nullptr;
     waiting reason = waiting::NO_MORE;
     uint64_t passed[32] = {}, exchanged[32] = {};
@@ -87,7 +88,7 @@ static void require(bool holds, const char *fault)
 static waiting run_warp(unsigned warp)
 {
     for (;;) {
-        unsigned order = block->random() % 2 ? 0 : 31;
+        unsigned order = block->keeps_lane_order || block->random() % 2 ? 0 : 31;
         waiting first = waiting::NO_MORE;
         for (unsigned i = 0; i < 32; i++) {
             threadIdx.x = warp * 32 + (i ^ order);
@@ -110,6 +111,7 @@ static void run_block(unsigned threads)
         top[-2] = reinterpret_cast<void *>(run_thread);
         block->fibers[thread] = top - 8;
     }
+    block->keeps_lane_order = block->random() % 2;
     std::vector<unsigned> warps(threads / 32);
     std::iota(warps.begin(), warps.end(), 0);
     for (size_t ended = 0; ended == 0;) {

@@ -1,4 +1,4 @@
-add_library(sort_checks STATIC check.c reference.c)
+add_library(sort_checks STATIC check.c reference.c trial.c)
 target_link_libraries(sort_checks PUBLIC warpkit_test_support)
 
 # As warpkit_test, with check.h and reference.h.
@@ -14,17 +14,22 @@ sort_test(sort_options SOURCES options.c DEVICES cpu gpu)
 sort_test(sort_pieces SOURCES pieces.c DEVICES gpu)
 
 if(WARPKIT_HAVE_CUDA)
-  target_sources(sort_checks PRIVATE gpu_check.c)
-  target_include_directories(sort_checks SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
-  foreach(name gpu_paths gpu_prefixes gpu_sweeps)
+  add_library(sort_gpu_checks OBJECT gpu_check.c)
+  target_link_libraries(sort_gpu_checks PUBLIC sort_checks)
+  target_include_directories(sort_gpu_checks SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+  target_link_options(sort_gpu_checks INTERFACE LINKER:--wrap=wki_choose_sort_plan)
+  sort_test(sort_gpu_plans SOURCES gpu_plans.c)
+  target_include_directories(test_sort_gpu_plans SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  foreach(name gpu_paths gpu_lsd gpu_sample)
     sort_test(sort_${name} SOURCES ${name}.c DEVICES gpu)
+    target_link_libraries(test_sort_${name} PRIVATE sort_gpu_checks)
   endforeach()
   sort_test(sort_gpu_streams SOURCES gpu_streams.cu DEVICES gpu)
   set_tests_properties(sort_gpu_streams.gpu PROPERTIES RUN_SERIAL ON)
 endif()
 
 add_library(sort_further_tests OBJECT further/algorithms.c further/merges.c further/records.c
-            further/segments.c further/eager$<$<NOT:$<BOOL:${WARPKIT_HAVE_CUDA}>>:_absent>.c)
+            further/segments.c further/limits$<$<NOT:$<BOOL:${WARPKIT_HAVE_CUDA}>>:_absent>.c)
 target_link_libraries(sort_further_tests PUBLIC sort_checks)
 target_include_directories(sort_further_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 warpkit_test(sort_further SOURCES further/main.c DEVICES cpu gpu)

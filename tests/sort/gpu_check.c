@@ -96,22 +96,53 @@ wk_type random_wide_type(void)
     return wide_types[random_below(WKI_COUNT_OF(wide_types))];
 }
 
-static size_t real_shared_bytes;
+static wki_cuda_device real;
+static wki_sort_method forced;
+static wki_sort_plan forced_plan;
 
 void claim_shared_kib(size_t kib)
 {
-    if (!real_shared_bytes)
-        real_shared_bytes = wki_cuda_of(ctx)->block_shared_bytes;
-    if (kib * WKI_KIB > real_shared_bytes)
+    if (kib * WKI_KIB > real.block_shared_bytes)
         skip();
     wki_cuda_of(ctx)->block_shared_bytes = kib * WKI_KIB;
 }
 
+void force_method(wki_sort_method method)
+{
+    forced = method;
+}
+
+void force_plan(const wki_sort_plan *plan)
+{
+    forced_plan = *plan;
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker's names
+wki_sort_plan __real_wki_choose_sort_plan(const wki_cuda_device *gpu, const wki_sort_shape *shape);
+wki_sort_plan __wrap_wki_choose_sort_plan(const wki_cuda_device *gpu, const wki_sort_shape *shape);
+
+wki_sort_plan __wrap_wki_choose_sort_plan(const wki_cuda_device *gpu, const wki_sort_shape *shape)
+{
+    wki_sort_plan plan = forced_plan;
+    if (plan.method)
+        return plan;
+    if (!wki_add_sort_method(gpu, shape, forced, &plan))
+        return __real_wki_choose_sort_plan(gpu, shape);
+    if (forced == WKI_MSD_SORT)
+        assert_true(wki_add_sort_method(gpu, shape, WKI_LSD_SORT, &plan));
+    return plan;
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
 int set_up(void **state)
 {
     (void)state;
-    if (real_shared_bytes)
-        wki_cuda_of(ctx)->block_shared_bytes = real_shared_bytes;
-    wki_cuda_of(ctx)->eager = true;
+    wki_cuda_device *gpu = wki_cuda_of(ctx);
+    real = real.block_shared_bytes ? real : *gpu;
+    gpu->block_shared_bytes = real.block_shared_bytes;
+    gpu->multiprocessors = real.multiprocessors;
+    gpu->most_indexed_items = real.most_indexed_items;
+    forced = WKI_NO_SORT;
+    forced_plan = (wki_sort_plan){WKI_NO_SORT};
     return 0;
 }

@@ -4,8 +4,7 @@
 
 #include "backends/cuda/device.h"
 #include "sort/check.h"
-
-#define SWEEPS "bottom-digit-first radix"
+#include "sort/cuda/methods.h"
 
 extern const wk_type wide_types[6];
 wk_type random_wide_type(void);
@@ -22,7 +21,11 @@ void check_by(sort_case c, const char *method);
  * if this GPU has less than that. */
 void claim_shared_kib(size_t kib);
 
-/* A test begins eager, and with all of the shared memory. */
+/* From now on the method sorts whatever it can take, however few the keys. */
+void force_method(wki_sort_method method);
+void force_plan(const wki_sort_plan *plan);
+
+/* A test begins with the real GPU and the usual choice. */
 int set_up(void **state);
 #define TEST(function) cmocka_unit_test_setup(function, set_up)
 

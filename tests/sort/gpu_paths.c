@@ -1,5 +1,5 @@
-/* Every way through the GPU's sorts, on device memory: both sides of each threshold, and keys made
- * to mislead the survey. gpu_sweeps.c has those within the sort from the bottom up. */
+/* The GPU's sorts of keys alone, on device memory: both sides of each threshold, and keys made to
+ * mislead the MSD sort's sample. */
 #include "core/memory.h"
 #include "sort/gpu_check.h"
 #include "sort/shapes.h"
@@ -9,21 +9,19 @@
 static void both_sides_of_one_block(void **state)
 {
     (void)state;
+    force_method(WKI_MSD_SORT);
     static const struct {
         sort_kind kind;
         wk_type type;
         size_t paired, lone;
-    } blocks[] = {{SORT_KEYS, WK_U32, 16384, 32768},
-                  {SORT_KEYS, WK_F64, 8192, 20480},
-                  {SORT_ORDER, WK_F32, 8192, 20480},
-                  {SORT_PAIRS, WK_I64, 4096, 10240}};
+    } blocks[] = {{SORT_KEYS, WK_U32, 16384, 32768}, {SORT_KEYS, WK_F64, 8192, 20480}};
     for (int lone = 0; lone < 2; lone++) {
         claim_shared_kib(lone ? 227 : 99);
         for (size_t i = 0; i < WKI_COUNT_OF(blocks); i++) {
             size_t capacity = lone ? blocks[i].lone : blocks[i].paired;
             for (size_t count = capacity - 1; count <= capacity + 1; count++)
                 check_by(case_of(blocks[i].kind, blocks[i].type, "uniform", count),
-                         count <= capacity ? "one block" : "top-digit-first radix");
+                         count <= capacity ? "one block" : "MSD radix");
         }
     }
 }
@@ -31,11 +29,11 @@ static void both_sides_of_one_block(void **state)
 static void every_shape_in_rounds(void **state)
 {
     (void)state;
+    force_method(WKI_MSD_SORT);
     for (int shape = 0; wk_distribution(shape, NULL); shape++) {
-        for (size_t i = 0; i < by_size(2, 12, 18); i++) {
-            sort_kind kind = (sort_kind)(i % 2 ? 1 + random_below(2) : 0);
+        for (size_t i = 0; i < by_size(1, 6, 9); i++) {
             size_t count = 33000 + random_count(by_size(40000, 3000000, 8000000));
-            check(case_of(kind, random_wide_type(), wk_distribution(shape, NULL), count));
+            check(case_of(SORT_KEYS, random_wide_type(), wk_distribution(shape, NULL), count));
         }
     }
 }
@@ -57,16 +55,16 @@ static void crowded_bins_in_a_block(void **state)
 }
 
 /* Counts lie around multiples of a block's threads, and the largest code is what pads them. */
-static void crowded_keys_of_every_kind_in_a_block(void **state)
+static void crowded_keys_in_a_block(void **state)
 {
     (void)state;
+    force_method(WKI_MSD_SORT);
     static const char *const shapes[] = {"few-bits", "clusters", "distinct-16", "zipf"};
-    for (size_t round = 0; round < by_size(24, 240, 240); round++) {
+    for (size_t round = 0; round < by_size(16, 120, 120); round++) {
         claim_shared_kib(round % 2 ? 227 : 99);
-        sort_case c = case_of((sort_kind)(round % 3), random_wide_type(), shapes[round / 6 % 4], 0);
+        sort_case c = case_of(SORT_KEYS, random_wide_type(), shapes[round / 2 % 4], 0);
         size_t bytes = wk_type_size(c.type);
-        size_t word_bytes = c.kind == SORT_KEYS ? bytes : 2 * bytes;
-        size_t most = (round % 2 ? word_bytes == 4 ? 131072 : 163840 : 65536) / word_bytes;
+        size_t most = (round % 2 ? bytes == 4 ? 131072 : 163840 : 65536) / bytes;
         c.count = wki_min(512 * (1 + random_below(most / 512)) + random_below(3) - 1, most);
         c.count = random_below(5) ? c.count : 40 + random_below(400);
         void *keys = generate_keys(c);
@@ -78,11 +76,12 @@ static void crowded_keys_of_every_kind_in_a_block(void **state)
     }
 }
 
-/* The survey sees one value. Keys at every power of two from it then cost a round for each digit.
+/* The sample sees one value. Keys at every power of two from it then cost a round for each digit.
  */
 static void a_crowd_with_neighbours_at_every_scale(void **state)
 {
     (void)state;
+    force_method(WKI_MSD_SORT);
     size_t count = by_size(40000, 150000, 3000000);
     for (size_t i = 0; i < by_size(2, 6, 6); i++) {
         sort_case c = case_of(SORT_KEYS, wide_types[(i * 4 + i / 3) % 6], "uniform", count);
@@ -95,7 +94,7 @@ static void a_crowd_with_neighbours_at_every_scale(void **state)
         for (size_t bit = 0; bit < 8 * bytes; bit++)
             wki_store_key(keys, bytes, random_below(count), crowd ^ (uint64_t)1 << bit);
         c.keys = keys;
-        check_by(c, "top-digit-first radix");
+        check_by(c, "MSD radix");
         c.kind = SORT_ORDER;
         check(c);
         free(keys);
@@ -105,6 +104,7 @@ static void a_crowd_with_neighbours_at_every_scale(void **state)
 static void narrow_keys_are_counted(void **state)
 {
     (void)state;
+    force_method(WKI_MSD_SORT);
     size_t count = by_size(50000, 1000000, 30000000);
     static const uint32_t ranges[] = {1, 2, 1000, 3800};
     for (size_t i = 0; i < WKI_COUNT_OF(ranges); i++) {
@@ -122,9 +122,10 @@ static void narrow_keys_are_counted(void **state)
 }
 
 /* One stray key, at every distance from a narrow range and on both sides of it. */
-static void a_stray_that_the_survey_misses(void **state)
+static void a_stray_that_the_sample_misses(void **state)
 {
     (void)state;
+    force_method(WKI_MSD_SORT);
     enum { COUNT = 50000, CENTRE = 100000 };
     int32_t *keys = must_alloc(COUNT * sizeof *keys);
     static const int32_t distances[] = {2046, 2047, 2048, 70000, INT32_MAX - CENTRE};
@@ -140,6 +141,7 @@ static void a_stray_that_the_survey_misses(void **state)
 static void zeros_and_nans_among_many(void **state)
 {
     (void)state;
+    force_method(WKI_MSD_SORT);
     static const double specials[] = {0.0, -0.0, NAN, -NAN, INFINITY, -INFINITY};
     size_t count = by_size(35000, 190000, 5000000);
     for (size_t i = 0; i < by_size(3, 12, 12); i++) {
@@ -149,28 +151,8 @@ static void zeros_and_nans_among_many(void **state)
             wki_store_key(keys, wk_type_size(c.type), at,
                           wki_bits_of_real(c.type, specials[random_below(6)]));
         c.keys = keys;
-        wki_cuda_of(ctx)->eager = true;
         check(c);
-        wki_cuda_of(ctx)->eager = false;
         c.flags |= WK_NO_WAIT;
-        check(c);
-        free(keys);
-    }
-}
-
-/* CUB takes float pairs only while no zero is negative and every NaN is the usual one. */
-static void float_pairs_through_cub(void **state)
-{
-    (void)state;
-    static const double extras[] = {NAN, -0.0, -NAN};
-    claim_shared_kib(64);
-    for (size_t i = 0; i < 2 * WKI_COUNT_OF(extras); i++) {
-        sort_case c = case_of(SORT_PAIRS, WK_F64, "below-1000", 5000);
-        double *keys = generate_keys(c);
-        for (size_t at = 0; at < c.count; at += 50)
-            keys[at] = at % 100 ? NAN : extras[i / 2];
-        c.keys = keys;
-        c.flags = i % 2;
         check(c);
         free(keys);
     }
@@ -188,9 +170,12 @@ static void gpus_with_less_shared_memory(void **state)
 static void short_keys_at_every_density(void **state)
 {
     (void)state;
+    force_method(WKI_COUNTING_SORT);
     for (size_t count = 1; count < by_size(100000, 20000000, 60000000); count = count * 4 + 13)
-        for (wk_type type = WK_I8; type <= WK_I16; type++)
-            check_by(case_of(SORT_KEYS, type, count % 2 ? "normal" : "uniform", count), "counting");
+        for (wk_type type = WK_U8; type <= WK_BF16; type++)
+            if (wk_type_size(type) <= 2)
+                check_by(case_of(SORT_KEYS, type, count % 2 ? "normal" : "any-bits", count),
+                         "counting");
 }
 
 static void any_mix_of_memory(void **state)
@@ -211,27 +196,24 @@ static void any_mix_of_memory(void **state)
 static void without_waiting(void **state)
 {
     (void)state;
+    force_method(WKI_MSD_SORT);
     for (size_t round = 0; round < by_size(10, 60, 60); round++) {
-        wki_cuda_of(ctx)->eager = round % 2;
         sort_case c = random_sort_case(random_count(by_size(50000, 150000, 150000)));
         c.flags |= WK_NO_WAIT;
         check(c);
     }
     static const char *const shapes[] = {"few-bits", "half-one-value", "normal", "below-1000"};
     for (size_t i = 0; i < by_size(4, 8, 8); i++) {
-        sort_case c = case_of((sort_kind)(i % 3), wide_types[(5 + i * 4) % 6], shapes[i % 4],
+        sort_case c = case_of(SORT_KEYS, wide_types[(5 + i * 4) % 6], shapes[i % 4],
                               by_size(60000, 1000000, 3000000));
-        if (c.kind == SORT_PAIRS)
-            c = case_of(SORT_PAIRS, WK_F64, c.shape, c.count);
         c.flags |= WK_NO_WAIT;
-        check_by(c, "top-digit-first radix");
+        check_by(c, "MSD radix");
     }
 }
 
 static void both_sides_of_the_least_counts(void **state)
 {
     (void)state;
-    wki_cuda_of(ctx)->eager = false;
     if (size_of_tests() == SMALL_TESTS)
         skip();
     static const struct {
@@ -240,12 +222,12 @@ static void both_sides_of_the_least_counts(void **state)
         unsigned flags;
         size_t least;
         const char *below, *from;
-    } steps[] = {{SORT_KEYS, WK_F32, 0, 2000000, SWEEPS, "top-digit-first radix"},
-                 {SORT_KEYS, WK_I64, WK_NO_WAIT, 8000000, SWEEPS, "top-digit-first radix"},
-                 {SORT_ORDER, WK_F64, 0, 8000000, "top-digit-first radix", "radix on prefixes"},
-                 {SORT_KEYS, WK_I32, 0, 20481, "one block", SWEEPS},
-                 {SORT_PAIRS, WK_F32, 0, 20481, "one block", SWEEPS},
-                 {SORT_KEYS, WK_U16, 0, 4000000, "CUB radix", "counting"}};
+    } steps[] = {{SORT_KEYS, WK_F32, 0, 2000000, "LSD radix", "MSD radix"},
+                 {SORT_KEYS, WK_I64, WK_NO_WAIT, 8000000, "sample sort", "MSD radix"},
+                 {SORT_KEYS, WK_I32, 0, 20481, "one block", "sample sort"},
+                 {SORT_PAIRS, WK_F32, 0, 3000001, "LSD radix", "sample sort"},
+                 {SORT_KEYS, WK_U16, 0, 4000000, "sample sort", "counting"}};
+    claim_shared_kib(227);
     for (size_t i = 0; i < WKI_COUNT_OF(steps); i++) {
         sort_case c = case_of(steps[i].kind, steps[i].type, "normal", steps[i].least);
         c.flags |= steps[i].flags;
@@ -255,7 +237,7 @@ static void both_sides_of_the_least_counts(void **state)
     }
 }
 
-/* Sizes that take lone blocks, then two rounds by plan, and pairs that ride through the sweeps. */
+/* Sizes that take lone blocks, then two rounds by plan, and up to three levels of sample sort. */
 static void large_arrays(void **state)
 {
     (void)state;
@@ -266,9 +248,9 @@ static void large_arrays(void **state)
         check(case_of((sort_kind)(i % 3), wide_types[random_below(3) + i % 2 * 3],
                       wk_distribution((int)random_below(WKI_SHAPE_COUNT), NULL),
                       counts[i / 6] + i));
-    check_by(case_of(SORT_KEYS, WK_F32, "normal", 230000001), "top-digit-first radix");
-    check_by(case_of(SORT_ORDER, WK_U64, "clusters", 8000000), "top-digit-first radix");
-    check_by(case_of(SORT_PAIRS, WK_I32, "uniform", 5000000), SWEEPS);
+    check_by(case_of(SORT_KEYS, WK_F32, "normal", 230000001), "MSD radix");
+    check_by(case_of(SORT_ORDER, WK_U64, "clusters", 8000000), "sample sort");
+    check_by(case_of(SORT_PAIRS, WK_I32, "uniform", 250000000), "sample sort");
 }
 
 int main(int argc, char **argv)
@@ -277,12 +259,11 @@ int main(int argc, char **argv)
         TEST(both_sides_of_one_block),
         TEST(every_shape_in_rounds),
         TEST(crowded_bins_in_a_block),
-        TEST(crowded_keys_of_every_kind_in_a_block),
+        TEST(crowded_keys_in_a_block),
         TEST(a_crowd_with_neighbours_at_every_scale),
         TEST(narrow_keys_are_counted),
-        TEST(a_stray_that_the_survey_misses),
+        TEST(a_stray_that_the_sample_misses),
         TEST(zeros_and_nans_among_many),
-        TEST(float_pairs_through_cub),
         TEST(gpus_with_less_shared_memory),
         TEST(short_keys_at_every_density),
         TEST(any_mix_of_memory),

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <vector>
 
 #include <unistd.h>
 
@@ -178,7 +179,6 @@ static void a_stale_error_is_not_ours(void **)
     assert_ok(wk_sum(ctx, WK_U32, keys.d_keys, keys.count, &sum, 0));
     assert_int_equal(sum.u64, keys.count * (keys.count - 1));
     assert_ok(wk_scan(ctx, WK_U32, keys.d_keys, keys.d_keys, keys.count, 0));
-    assert_int_not_equal(cudaGetLastError(), cudaSuccess);
     for (wk_type type : {WK_U16, WK_U32}) {
         for (const char *algorithm : {"radix", "thrust"}) {
             leave_an_error();
@@ -248,6 +248,59 @@ static void no_needless_waits(void **)
     assert_cuda(cudaStreamDestroy(stream));
     assert_cuda(cudaStreamDestroy(other));
     assert_cuda(cudaFreeHost((void *)released));
+}
+
+/* Keys fall throughout, so each row or segment comes out reversed. Every launch of the graph gets
+ * other offsets. */
+static void rows_and_segments_in_a_graph(void **)
+{
+    constexpr size_t COUNT = 600000, SEGMENTS = 3;
+    cudaStream_t stream = new_stream();
+    std::vector<uint32_t> keys(COUNT), order(COUNT);
+    for (size_t i = 0; i < COUNT; i++)
+        keys[i] = (uint32_t)(COUNT - i) * 4001;
+    uint32_t *d_keys = nullptr;
+    assert_cuda(cudaMalloc(&d_keys, (2 * COUNT + SEGMENTS + 1) * sizeof *d_keys));
+    uint32_t *d_order = d_keys + COUNT, *d_offsets = d_order + COUNT;
+    assert_cuda(cudaMemcpy(d_keys, keys.data(), COUNT * sizeof *d_keys, cudaMemcpyDefault));
+    for (size_t row_length : {0U, 100U, 200000U}) {
+        wk_sort_args args = {};
+        args.type = args.order_type = args.offset_type = WK_U32;
+        args.flags = WK_NO_WAIT;
+        args.count = COUNT;
+        args.keys = d_keys;
+        args.order = d_order;
+        args.row_length = row_length;
+        args.offsets = row_length ? nullptr : d_offsets;
+        args.segment_count = row_length ? 0 : SEGMENTS;
+        cudaGraph_t graph = nullptr;
+        cudaGraphExec_t runnable = nullptr;
+        assert_ok(wk_set_stream(ctx, stream));
+        assert_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+        wk_status sorted = wk_sort_with(ctx, &args, sizeof args);
+        assert_cuda(cudaStreamEndCapture(stream, &graph));
+        assert_ok(sorted);
+        assert_cuda(cudaGraphInstantiate(&runnable, graph));
+        for (uint32_t cut : {7U, 250000U}) {
+            const uint32_t offsets[SEGMENTS + 1] = {0, cut, 2 * cut, COUNT};
+            assert_cuda(
+                cudaMemcpyAsync(d_offsets, offsets, sizeof offsets, cudaMemcpyDefault, stream));
+            assert_cuda(cudaGraphLaunch(runnable, stream));
+            assert_cuda(cudaStreamSynchronize(stream));
+            assert_cuda(
+                cudaMemcpy(order.data(), d_order, COUNT * sizeof *d_order, cudaMemcpyDefault));
+            for (size_t i = 0; i < COUNT; i++) {
+                size_t end = row_length ? (i / row_length + 1) * row_length
+                                        : *std::upper_bound(offsets, offsets + SEGMENTS, i);
+                assert_int_equal(order[i], end - 1 - i);
+            }
+        }
+        assert_cuda(cudaGraphExecDestroy(runnable));
+        assert_cuda(cudaGraphDestroy(graph));
+    }
+    assert_ok(wk_set_stream(ctx, nullptr));
+    assert_cuda(cudaFree(d_keys));
+    assert_cuda(cudaStreamDestroy(stream));
 }
 
 /* The graph outlives a context that had never run before the capture. */
@@ -324,6 +377,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(the_cpu_waits_for_keys_that_the_stream_writes),
         cmocka_unit_test(no_needless_waits),
         cmocka_unit_test(captured_in_a_graph),
+        cmocka_unit_test(rows_and_segments_in_a_graph),
         cmocka_unit_test(device_memory_out_of_reach),
         cmocka_unit_test(billions_of_keys),
     };

@@ -19,7 +19,12 @@ typedef struct {
     int code_capability;       /* the one that the running kernels were compiled for */
     size_t block_shared_bytes; /* the most that a block can opt in to */
     bool has_pools;
-    bool eager; /* tests set it, so that little data takes the paths meant for much */
+
+    /* Limits that are the same on every GPU. Tests lower them as they do the shared memory, to
+     * reach with little data what lies beyond. */
+    size_t
+        most_indexed_items;   /* for kernels with 32-bit indices, which may pass it by some tiles */
+    int most_nested_launches; /* in one chain of kernels that launch kernels */
 
     void *mailbox; /* see wki_gpu_mailbox */
 

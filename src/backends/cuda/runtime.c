@@ -99,6 +99,8 @@ static wk_status set_up(wk_context *ctx, wki_cuda_device *gpu)
     gpu->compute_capability = wki_cuda_capability(index);
     gpu->block_shared_bytes =
         (size_t)wki_cuda_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, index);
+    gpu->most_indexed_items = 4000000000;
+    gpu->most_nested_launches = 20;
     gpu->has_pools = wki_cuda_attribute(cudaDevAttrMemoryPoolsSupported, index) != 0;
     wk_status st = wki_cuda_check(
         ctx, cudaEventCreateWithFlags(&gpu->last_work, cudaEventDisableTiming), "starting");

@@ -43,6 +43,11 @@ WKI_DEVICE uint32_t warp_min(uint32_t value)
 {
     return __reduce_min_sync(ALL_LANES, value);
 }
+
+WKI_DEVICE uint32_t warp_or(uint32_t value)
+{
+    return __reduce_or_sync(ALL_LANES, value);
+}
 #else
 WKI_DEVICE uint32_t warp_sum(uint32_t value)
 {
@@ -55,6 +60,13 @@ WKI_DEVICE uint32_t warp_min(uint32_t value)
 {
     for (int partner = 1; partner < WARP_LANES; partner *= 2)
         value = min(value, __shfl_xor_sync(ALL_LANES, value, partner));
+    return value;
+}
+
+WKI_DEVICE uint32_t warp_or(uint32_t value)
+{
+    for (int partner = 1; partner < WARP_LANES; partner *= 2)
+        value |= __shfl_xor_sync(ALL_LANES, value, partner);
     return value;
 }
 #endif
@@ -72,6 +84,11 @@ WKI_DEVICE uint64_t warp_min(uint64_t value)
     uint32_t high = (uint32_t)(value >> 32);
     uint32_t least_high = warp_min(high);
     return (uint64_t)least_high << 32 | warp_min(high == least_high ? (uint32_t)value : UINT32_MAX);
+}
+
+WKI_DEVICE uint64_t warp_or(uint64_t value)
+{
+    return (uint64_t)warp_or((uint32_t)(value >> 32)) << 32 | warp_or((uint32_t)value);
 }
 
 /* The sum of this lane's value and those of the lanes before it. */

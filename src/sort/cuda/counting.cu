@@ -1,8 +1,8 @@
 /* Keys of one or two bytes: count each code, then write the keys out from the counts. That reads
  * and writes the array once, needs no spare copy, and works at any length. */
 #include "backends/cuda/launch.cuh"
-#include "sort/cuda/codes.cuh"
 #include "sort/cuda/methods.h"
+#include "sort/cuda/radix_keys.cuh"
 
 using total = unsigned long long;
 
@@ -51,7 +51,8 @@ __global__ void __launch_bounds__(COUNT_THREADS)
     __syncthreads();
     await_earlier_work();
     auto count = [&](Key key) {
-        uint32_t counter = (Key)(key ^ order.flip) - first_code;
+        uint32_t counter =
+            (order.infinity ? encode(order, key) : (Key)(key ^ order.flip)) - first_code;
         if (counter < slice_codes)
             atomicAdd(&counters[counter], 1U);
     };
@@ -114,7 +115,7 @@ __global__ void __launch_bounds__(FILL_THREADS)
     await_earlier_work();
     size_t first_thread = (size_t)blockIdx.x * FILL_THREADS + threadIdx.x;
     size_t threads = (size_t)gridDim.x * FILL_THREADS;
-    auto key_at = [&](size_t place) { return (Key)(code_at<Key>(ends, place) ^ order.flip); };
+    auto key_at = [&](size_t place) { return decode(order, (Key)code_at<Key>(ends, place)); };
     if (sparse) {
         for (size_t place = first_thread; place < array.count; place += threads)
             array.keys[place] = key_at(place);
@@ -127,7 +128,7 @@ __global__ void __launch_bounds__(FILL_THREADS)
             pack<Key> same;
             WKI_UNROLL
             for (Key &key : same.keys)
-                key = (Key)(code ^ order.flip);
+                key = decode(order, (Key)code);
             *reinterpret_cast<pack<Key> *>(array.keys + first) = same;
             continue;
         }
@@ -137,20 +138,26 @@ __global__ void __launch_bounds__(FILL_THREADS)
     }
 }
 
-template <typename Key>
-static cudaError_t count_and_fill(wki_cuda_run *run, const wki_sort_job *job, wki_layout *layout)
+size_t wki_counting_scratch_bytes(const wki_sort_shape *shape)
 {
-    auto *d_totals = take<total>(layout, CODES<Key>);
-    auto *d_ends = take<total>(layout, CODES<Key>);
-    run->done = true;
-    run->method = "counting";
-    if (run->sizing)
-        return cudaSuccess;
+    return 2 * sizeof(total) << 8 * wki_type_bytes(shape->type);
+}
 
+template <typename Key> static packed_array<Key> pack_array(const void *keys, size_t count)
+{
+    return {static_cast<Key *>(const_cast<void *>(keys)), count,
+            (uintptr_t)keys % sizeof(pack<Key>) / sizeof(Key)};
+}
+
+template <typename Key> static cudaError_t count_and_fill(const wki_sort_run *run)
+{
+    auto *d_totals = static_cast<total *>(run->d_scratch);
+    total *d_ends = d_totals + CODES<Key>;
     const wki_cuda_device *gpu = run->gpu;
+    const wki_sort_shape *job = run->shape;
     wki_order order = wki_order_for(job->type, job->descending);
-    packed_array<Key> array = {static_cast<Key *>(job->keys), job->count,
-                               (uintptr_t)job->keys % sizeof(pack<Key>) / sizeof(Key)};
+    packed_array<Key> array = pack_array<Key>(run->arrays->keys, job->count);
+    packed_array<Key> sorted = pack_array<Key>(run->arrays->sorted_keys, job->count);
     uint32_t slice_codes = CODES<Key>;
     while (slice_codes * sizeof(uint32_t) > gpu->block_shared_bytes)
         slice_codes /= 2;
@@ -172,13 +179,13 @@ static cudaError_t count_and_fill(wki_cuda_run *run, const wki_sort_job *job, wk
     if (error == cudaSuccess)
         error =
             launch_chained(gpu, fill_keys<Key>,
-                           striding_grid(gpu, sparse ? job->count : array.packs(), FILL_THREADS),
-                           array, order, d_ends, sparse);
+                           striding_grid(gpu, sparse ? job->count : sorted.packs(), FILL_THREADS),
+                           sorted, order, d_ends, sparse);
     return error;
 }
 
-cudaError_t wki_sort_short_keys(wki_cuda_run *run, const wki_sort_job *job, wki_layout *layout)
+cudaError_t wki_counting_sort(const wki_sort_run *run)
 {
-    return wki_type_bytes(job->type) == 1 ? count_and_fill<uint8_t>(run, job, layout)
-                                          : count_and_fill<uint16_t>(run, job, layout);
+    return wki_type_bytes(run->shape->type) == 1 ? count_and_fill<uint8_t>(run)
+                                                 : count_and_fill<uint16_t>(run);
 }

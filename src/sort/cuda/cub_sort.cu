@@ -18,6 +18,12 @@ static cudaError_t run(const wki_cuda_device *gpu, wki_cub_sort *sort)
 {
     auto codes = double_buffer<Code>(sort->d_codes);
     auto values = double_buffer<Value>(sort->d_values);
+    if (sort->d_given_codes)
+        return cub::DeviceRadixSort::SortPairs(
+            sort->d_temporary, sort->temporary_bytes,
+            static_cast<const Code *>(sort->d_given_codes), codes.Current(),
+            static_cast<const Value *>(sort->d_given_values), values.Current(), (Count)sort->count,
+            0, sort->code_bits, gpu->stream);
     cudaError_t error =
         cub::DeviceRadixSort::SortPairs(sort->d_temporary, sort->temporary_bytes, codes, values,
                                         (Count)sort->count, 0, sort->code_bits, gpu->stream);
@@ -26,16 +32,19 @@ static cudaError_t run(const wki_cuda_device *gpu, wki_cub_sort *sort)
     return error;
 }
 
-/* 32-bit counts make CUB's commonest pairs 14% faster (H200, 1e8 keys); each further instance would
- * add seconds to the build. */
+/* 32-bit counts make CUB's pairs 14% faster (H200, 1e8 keys). */
+template <typename Code, typename Value>
+static cudaError_t run(const wki_cuda_device *gpu, wki_cub_sort *sort)
+{
+    return sort->count <= UINT32_MAX ? run<Code, Value, uint32_t>(gpu, sort)
+                                     : run<Code, Value, size_t>(gpu, sort);
+}
+
 template <typename Code> static cudaError_t run(const wki_cuda_device *gpu, wki_cub_sort *sort)
 {
     if (sort->value_bytes == 0)
         return run<Code, cub::NullType, size_t>(gpu, sort);
-    if (sort->value_bytes == 8)
-        return run<Code, uint64_t, size_t>(gpu, sort);
-    return sort->count <= UINT32_MAX ? run<Code, uint32_t, uint32_t>(gpu, sort)
-                                     : run<Code, uint32_t, size_t>(gpu, sort);
+    return sort->value_bytes == 8 ? run<Code, uint64_t>(gpu, sort) : run<Code, uint32_t>(gpu, sort);
 }
 
 cudaError_t wki_cub_run(const wki_cuda_device *gpu, wki_cub_sort *sort)

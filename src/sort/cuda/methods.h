@@ -1,48 +1,55 @@
-/* The ways of sorting on the GPU, among which sort.c chooses.
- *
- * Each takes its scratch memory from the layout. In a sizing run it does only that; otherwise it
- * also queues its work and names itself in run->method. */
-#ifndef WKI_SORT_GPU_METHODS_H
-#define WKI_SORT_GPU_METHODS_H
+/* The ways of sorting on CUDA, and the choice among them. A plan is plain data, and making one has
+ * no effect on anything. */
+#ifndef WKI_SORT_CUDA_METHODS_H
+#define WKI_SORT_CUDA_METHODS_H
 
-#include "backends/cuda/device.h"
-#include "core/memory.h"
-#include "sort/job.h"
+#include "sort/cuda/lsd/plan.h"
+#include "sort/cuda/msd/plan.h"
+#include "sort/cuda/sample/sample.h"
 
 WKI_BEGIN_C
 
+typedef enum {
+    WKI_NO_SORT,
+    WKI_COUNTING_SORT,
+    WKI_MSD_SORT,
+    WKI_LSD_SORT,
+    WKI_SAMPLE_SORT,
+    WKI_CUB_SORT
+} wki_sort_method;
+
 typedef struct {
-    const wki_cuda_device *gpu;
-    bool sizing;
-    const char *method;
-    bool done; /* a method that turns the job down leaves this false, and the arrays as they were */
-} wki_cuda_run;
+    wki_sort_method method;
+    wki_sort_method fallback; /* for keys that the method declines once it has seen some */
+    wki_msd_plan msd;
+    wki_lsd_plan lsd;
+    wki_sample_plan sample;
+    size_t scratch_bytes;
+} wki_sort_plan;
 
-/* Any job, by the first method that takes it. */
-cudaError_t wki_sort_by_any_method(wki_cuda_run *run, const wki_sort_job *job, wki_layout *layout);
+/* The shapes here are those of run.h. */
 
-/* An argsort of 8-byte keys, which waits. It turns down keys that often begin alike, and those that
- * need few sweeps. */
-cudaError_t wki_argsort_by_prefix(wki_cuda_run *run, const wki_sort_job *job, wki_layout *layout);
+/* The fastest; its method is WKI_NO_SORT if none can take the shape. */
+wki_sort_plan wki_choose_sort_plan(const wki_cuda_device *gpu, const wki_sort_shape *shape);
 
-/* Keys alone, of one or two bytes. */
-cudaError_t wki_sort_short_keys(wki_cuda_run *run, const wki_sort_job *job, wki_layout *layout);
+/* Makes the method the plan's own, or its fallback if it has one; false if it cannot take the
+ * shape. */
+bool wki_add_sort_method(const wki_cuda_device *gpu, const wki_sort_shape *shape,
+                         wki_sort_method method, wki_sort_plan *plan);
 
-/* Keys of four or eight bytes. It sorts pairs only with 8-byte keys and aligned 4-byte values. With
- * moves_keys, an argsort also sorts the keys in place.
- * It turns down what it cannot hold or would sort slowly. */
-cudaError_t wki_sort_top_first(wki_cuda_run *run, const wki_sort_job *job, bool moves_keys,
-                               wki_layout *layout);
+/* name gets that of the method that ran, a literal. */
+cudaError_t wki_run_sort_plan(const wki_sort_run *run, const wki_sort_plan *plan,
+                              const char **name);
 
-/* Our own radix sort from the bottom digit up, which never waits, for the jobs that it can take:
- * under 2^30 keys of four or eight bytes, and pairs only with aligned 4-byte values. Long arrays
- * need more shared memory than some GPUs have. */
-bool wki_can_sweep(const wki_cuda_device *gpu, const wki_sort_job *job);
-cudaError_t wki_sort_in_sweeps(wki_cuda_run *run, const wki_sort_job *job, wki_layout *layout);
+/* ---- The methods that need no plan of their own ---- */
 
-/* CUB's radix sort. Pairs need aligned values of four or eight bytes, and it turns down float
- * pairs whose zeros or NaNs it would not keep stable. */
-cudaError_t wki_sort_through_cub(wki_cuda_run *run, const wki_sort_job *job, wki_layout *layout);
+/* A whole array of 1- or 2-byte keys alone. */
+size_t wki_counting_scratch_bytes(const wki_sort_shape *shape);
+cudaError_t wki_counting_sort(const wki_sort_run *run);
+
+/* Any whole array. */
+size_t wki_cub_scratch_bytes(const wki_cuda_device *gpu, const wki_sort_shape *shape);
+cudaError_t wki_sort_through_cub(const wki_sort_run *run);
 
 WKI_END_C
 

@@ -1,7 +1,8 @@
 #include "sort/cuda/passes.h"
 
-#include "sort/cuda/codes.cuh"
 #include "sort/cuda/pass.cuh"
+#include "sort/cuda/radix_keys.cuh"
+#include "sort/segments.h"
 
 #include <type_traits>
 
@@ -16,20 +17,13 @@ template <typename Use> static cudaError_t with_width(size_t bytes, Use use)
 }
 
 template <typename Key>
-__global__ void encode_keys(wki_coding coding, const void *keys, void *codes,
-                            volatile int *irregular)
+__global__ void encode_keys(wki_coding coding, const void *keys, void *codes)
 {
-    auto quiet_nan = (Key)(coding.order.infinity | coding.order.infinity >> 1);
-    bool found = false;
     each_item(
         coding.count, [&](size_t i) { return static_cast<const Key *>(keys)[i]; },
         [&](size_t i, Key key) {
-            found |= shares_tie_code(coding.order, key) && key != 0 && key != quiet_nan;
             static_cast<code_for<Key> *>(codes)[i] = encode(coding.order, key);
         });
-    /* Each write crosses to the host, so a block makes one at most. */
-    if (irregular && __syncthreads_or(found) && threadIdx.x == 0)
-        *irregular = 1;
 }
 
 template <typename Key>
@@ -55,35 +49,95 @@ __global__ void rank_keys(wki_coding coding, const void *keys, void *codes, void
         });
 }
 
-static __global__ void widen_positions(const uint32_t *positions, int64_t *order, size_t count)
+WKI_DEVICE size_t word_at(const void *words, size_t word_bytes, size_t i)
 {
-    each_item(
-        count, [&](size_t i) { return positions[i]; },
-        [&](size_t i, uint32_t position) { order[i] = position; });
+    return word_bytes == 4 ? static_cast<const uint32_t *>(words)[i]
+                           : static_cast<const uint64_t *>(words)[i];
+}
+
+WKI_DEVICE size_t items_to_move(const wki_permutation &order)
+{
+    await_earlier_work();
+    if (order.d_fault && *order.d_fault)
+        return 0;
+    return order.d_live_count ? wki_min(*order.d_live_count, order.count) : order.count;
 }
 
 /* An item is moved as parts of type Part, by neighbouring threads. */
 template <typename Part>
-__global__ void gather_parts(void *to, const void *from, size_t parts, const int64_t *order,
-                             size_t count)
+__global__ void gather_parts(void *to, const void *from, size_t parts, wki_permutation order)
 {
     const Part *source = static_cast<const Part *>(from);
+    auto index_at = [&](size_t i) { return word_at(order.d_indices, order.index_bytes, i); };
     auto store = [&](size_t i, Part part) { static_cast<Part *>(to)[i] = part; };
+    size_t count = items_to_move(order);
     if (parts == 1)
         each_item(
-            count, [&](size_t i) { return source[order[i]]; }, store);
+            count, [&](size_t i) { return source[index_at(i)]; }, store);
     else
         each_item(
             count * parts,
-            [&](size_t i) { return source[(size_t)order[i / parts] * parts + i % parts]; }, store);
+            [&](size_t i) { return source[index_at(i / parts) * parts + i % parts]; }, store);
+}
+
+/* Where the row or segment of that place begins; 0 outside every segment. */
+WKI_DEVICE size_t start_of(const wki_sort_shape &shape, const void *offsets, size_t base,
+                           size_t place)
+{
+    if (shape.order_from_zero || !shape.segment_count)
+        return shape.row_length && !shape.order_from_zero ? place - place % shape.row_length : 0;
+    auto offset_at = [&](size_t i) { return word_at(offsets, shape.offset_bytes, i) - base; };
+    size_t low = 0, high = shape.segment_count;
+    if (place < offset_at(low) || place >= offset_at(high))
+        return 0;
+    while (high - low > 1) {
+        size_t middle = low + (high - low) / 2;
+        (offset_at(middle) <= place ? low : high) = middle;
+    }
+    return offset_at(low);
+}
+
+template <typename Position>
+__global__ void write_positions(wki_sort_shape shape, const void *offsets, size_t base,
+                                wki_permutation order, void *positions)
+{
+    each_item(
+        items_to_move(order),
+        [&](size_t i) { return word_at(order.d_indices, order.index_bytes, i); },
+        [&](size_t i, size_t index) {
+            static_cast<Position *>(positions)[i] =
+                (Position)(index - start_of(shape, offsets, base, i));
+        });
+}
+
+template <typename Position>
+__global__ void shift_positions(void *positions, size_t count, size_t shift)
+{
+    auto *order = static_cast<Position *>(positions);
+    each_item(
+        count, [&](size_t i) { return order[i]; },
+        [&](size_t i, Position position) { order[i] = (Position)(position + shift); });
+}
+
+static __global__ void find_bad_segment(wki_sort_shape shape, const void *offsets, size_t base,
+                                        unsigned long long *fault)
+{
+    auto offset_at = [&](size_t i) { return word_at(offsets, shape.offset_bytes, i) - base; };
+    each_item(
+        shape.segment_count,
+        [&](size_t i) { return wki_segment_is_sound(offset_at(i), offset_at(i + 1), shape.count); },
+        [&](size_t i, bool is_sound) {
+            if (!is_sound)
+                atomicMax(fault, ~(unsigned long long)i);
+        });
 }
 
 cudaError_t wki_encode(const wki_cuda_device *gpu, wki_coding coding, const void *d_keys,
-                       void *d_codes, volatile int *irregular)
+                       void *d_codes)
 {
     return with_width(coding.key_bytes, [&](auto key) {
         return launch_chained(gpu, encode_keys<decltype(key)>, pass_over(coding.count), coding,
-                              d_keys, d_codes, irregular);
+                              d_keys, d_codes);
     });
 }
 
@@ -105,20 +159,50 @@ cudaError_t wki_encode_ranked(const wki_cuda_device *gpu, wki_coding coding, con
     });
 }
 
-cudaError_t wki_widen_positions(const wki_cuda_device *gpu, const uint32_t *d_positions,
-                                int64_t *d_order, size_t count)
-{
-    return launch_chained(gpu, widen_positions, pass_over(count), d_positions, d_order, count);
-}
-
-cudaError_t wki_gather(const wki_cuda_device *gpu, void *d_to, const void *d_from,
-                       size_t item_bytes, const int64_t *d_order, size_t count)
+static cudaError_t gather(const wki_cuda_device *gpu, void *d_to, const void *d_from,
+                          size_t item_bytes, wki_permutation order)
 {
     size_t low_bits = (uintptr_t)d_to | (uintptr_t)d_from | item_bytes | sizeof(uint64_t);
     size_t part_bytes = low_bits & -low_bits;
     size_t parts = item_bytes / part_bytes;
     return with_width(part_bytes, [&](auto part) {
-        return launch_chained(gpu, gather_parts<decltype(part)>, pass_over(count * parts), d_to,
-                              d_from, parts, d_order, count);
+        return launch_chained(gpu, gather_parts<decltype(part)>, pass_over(order.count * parts),
+                              d_to, d_from, parts, order);
     });
+}
+
+cudaError_t wki_permute(const wki_cuda_device *gpu, void *d_to, const void *d_from,
+                        size_t item_bytes, wki_permutation order, void *d_spare)
+{
+    if (d_to != d_from)
+        return gather(gpu, d_to, d_from, item_bytes, order);
+    cudaError_t error = cudaMemcpyAsync(d_spare, d_from, order.count * item_bytes,
+                                        cudaMemcpyDeviceToDevice, gpu->stream);
+    return error == cudaSuccess ? gather(gpu, d_to, d_spare, item_bytes, order) : error;
+}
+
+cudaError_t wki_write_order(const wki_sort_run *run, wki_permutation order)
+{
+    return launch_chained(run->gpu,
+                          run->shape->order_bytes == 4 ? write_positions<uint32_t>
+                                                       : write_positions<uint64_t>,
+                          pass_over(order.count), *run->shape, run->arrays->offsets,
+                          run->offset_base, order, run->arrays->order);
+}
+
+cudaError_t wki_shift_order(const wki_cuda_device *gpu, void *d_order, size_t order_bytes,
+                            size_t count, size_t shift)
+{
+    return launch_chained(gpu,
+                          order_bytes == 4 ? shift_positions<uint32_t> : shift_positions<uint64_t>,
+                          pass_over(count), d_order, count, shift);
+}
+
+cudaError_t wki_check_offsets(const wki_sort_run *run, unsigned long long *d_fault)
+{
+    cudaError_t error = cudaMemsetAsync(d_fault, 0, sizeof *d_fault, run->gpu->stream);
+    if (error != cudaSuccess || run->shape->segment_count == 0)
+        return error;
+    return launch_chained(run->gpu, find_bad_segment, pass_over(run->shape->segment_count),
+                          *run->shape, run->arrays->offsets, run->offset_base, d_fault);
 }

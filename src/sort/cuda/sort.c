@@ -1,156 +1,248 @@
-/* Choosing among the GPU's sorts. Methods are tried in turn until one takes the job, and since only
- * one does, they share their scratch memory. */
-#include "core/types.h"
+/* The CUDA back end's sort. It brings any shape to those that the methods take (run.h): it checks
+ * the offsets, fetches other values by the keys' order, and takes huge arrays in batches. */
 #include "sort/cuda/methods.h"
 #include "sort/cuda/passes.h"
+#include "sort/segments.h"
 
-/* Up to this size values stay in the L2 cache, where fetching them by their keys' order costs less
- * than carrying them through every pass of CUB's sort. */
-#define CACHED_PAIRS_BYTES (16 * WKI_MIB)
+/* ---- One batch ---- */
 
-/* One block finds the order of so many. */
-enum { FEW_PAIRS = 20480 };
-
-/* Below these counts, the fixed work of 65536 counters, and of the passes around a sort of
- * prefixes, outweighs what they save (H200). */
-enum { LEAST_COUNTED_SHORTS = 4000000, LEAST_PREFIXED_KEYS = 8000000 };
-
-static void need_at_least(wki_layout *layout, wki_layout other)
+static bool may_carry_values(const wki_sort_shape *shape)
 {
-    layout->bytes = wki_max(layout->bytes, other.bytes);
+    return shape->value_size == 0 ||
+           (!shape->order_bytes && (shape->value_size == 4 || shape->value_size == 8));
 }
 
-/* A sizing run allows for both, since a shorter piece may take the other. */
-static cudaError_t sort_bottom_first(wki_cuda_run *run, const wki_sort_job *job, wki_layout *layout)
+/* The sort that finds the keys' order in place of moving the values. */
+static wki_sort_shape shape_of_order(const wki_sort_shape *shape)
 {
-    wki_layout in_sweeps = *layout;
-    cudaError_t error = cudaSuccess;
-    bool sweeps = wki_can_sweep(run->gpu, job);
-    if (sweeps || (run->sizing && wki_type_bytes(job->type) >= 4))
-        error = wki_sort_in_sweeps(run, job, &in_sweeps);
-    if (!sweeps || run->sizing)
-        error = wki_sort_through_cub(run, job, layout);
-    need_at_least(layout, in_sweeps);
-    return error;
+    wki_sort_shape by_order = *shape;
+    by_order.value_size = 0;
+    by_order.order_bytes = shape->count <= UINT32_MAX ? 4 : 8;
+    by_order.order_from_zero = true;
+    return by_order;
 }
 
-/* A keys-alone sort or an argsort; sets *keys_moved if an argsort was asked to move them and did.
- */
-static cudaError_t sort_either_way(wki_cuda_run *run, const wki_sort_job *job, bool *keys_moved,
-                                   wki_layout *layout)
+/* A shape does not say how its values are aligned, so this allows for both ways. */
+static size_t batch_scratch_bytes(const wki_cuda_device *gpu, const wki_sort_shape *shape)
 {
-    wki_layout top_first = *layout;
-    cudaError_t error = cudaSuccess;
-    if (wki_type_bytes(job->type) >= 4)
-        error = wki_sort_top_first(run, job, keys_moved != NULL, &top_first);
-    if (keys_moved)
-        *keys_moved = run->done;
-    if (error == cudaSuccess && !run->done)
-        error = sort_bottom_first(run, job, layout);
-    need_at_least(layout, top_first);
-    return error;
-}
-
-static cudaError_t rearrange(const wki_cuda_device *gpu, void *d_items, size_t item_bytes,
-                             size_t count, const int64_t *d_order, void *d_copy)
-{
-    cudaError_t error =
-        cudaMemcpyAsync(d_copy, d_items, count * item_bytes, cudaMemcpyDeviceToDevice, gpu->stream);
-    return error == cudaSuccess ? wki_gather(gpu, d_items, d_copy, item_bytes, d_order, count)
-                                : error;
-}
-
-/* Any pairs: an argsort, then a fetch of each value. */
-static cudaError_t sort_pairs_by_order(wki_cuda_run *run, const wki_sort_job *job,
-                                       wki_layout *layout)
-{
-    size_t key_bytes = wki_type_bytes(job->type);
-    wki_sort_job argsort = *job;
-    argsort.kind = WKI_SORT_ORDER;
-    argsort.value_size = sizeof(int64_t);
-    argsort.values = wki_layout_take(layout, job->count, sizeof(int64_t));
-    wki_layout after_sorting = *layout;
-    void *d_copy = wki_layout_take(&after_sorting, job->count, wki_max(key_bytes, job->value_size));
-
-    bool keys_moved = false;
-    cudaError_t error = sort_either_way(run, &argsort, &keys_moved, layout);
-    need_at_least(layout, after_sorting);
-    if (run->sizing)
-        return error;
-    if (error == cudaSuccess && !keys_moved)
-        error = rearrange(run->gpu, job->keys, key_bytes, job->count, argsort.values, d_copy);
-    if (error == cudaSuccess)
-        error =
-            rearrange(run->gpu, job->values, job->value_size, job->count, argsort.values, d_copy);
-    return error;
-}
-
-static cudaError_t sort_pairs(wki_cuda_run *run, const wki_sort_job *job, wki_layout *layout)
-{
-    size_t key_bytes = wki_type_bytes(job->type);
-    size_t value_size = job->value_size;
-    /* A sizing run has no pointers to look at, so it allows for values of any alignment. */
-    bool plain_values = (value_size == 4 || value_size == 8) &&
-                        (run->sizing || (uintptr_t)job->values % value_size == 0);
-    bool rides_top_first = plain_values && key_bytes == 8 && value_size == 4;
-    bool rides_bottom_first =
-        rides_top_first || (plain_values && key_bytes < 8 &&
-                            (key_bytes < 4 || job->count * value_size > CACHED_PAIRS_BYTES ||
-                             (job->count > FEW_PAIRS && wki_can_sweep(run->gpu, job))));
-    /* CUB may turn float pairs down. */
-    bool surely_rides = job->aligned_values && rides_bottom_first &&
-                        (!wki_type_is_float(job->type) || wki_can_sweep(run->gpu, job));
-    wki_layout top_first = *layout;
-    wki_layout bottom_first = *layout;
-    cudaError_t error = cudaSuccess;
-    if (rides_top_first)
-        error = wki_sort_top_first(run, job, true, &top_first);
-    if (error == cudaSuccess && !run->done && rides_bottom_first)
-        error = sort_bottom_first(run, job, &bottom_first);
-    if (error == cudaSuccess && (!run->done || (run->sizing && !surely_rides))) {
-        run->done = false;
-        error = sort_pairs_by_order(run, job, layout);
-    }
-    need_at_least(layout, top_first);
-    need_at_least(layout, bottom_first);
-    return error;
-}
-
-cudaError_t wki_sort_by_any_method(wki_cuda_run *run, const wki_sort_job *job, wki_layout *layout)
-{
-    size_t key_bytes = wki_type_bytes(job->type);
-    if (job->kind == WKI_SORT_PAIRS)
-        return sort_pairs(run, job, layout);
-    if (job->kind == WKI_SORT_KEYS &&
-        (key_bytes == 1 ||
-         (key_bytes == 2 && (job->count >= LEAST_COUNTED_SHORTS || run->gpu->eager))))
-        return wki_sort_short_keys(run, job, layout);
-
-    wki_layout by_prefix = *layout;
-    cudaError_t error = cudaSuccess;
-    if (job->kind == WKI_SORT_ORDER && key_bytes == 8 && job->count >= LEAST_PREFIXED_KEYS)
-        error = wki_argsort_by_prefix(run, job, &by_prefix);
-    if (error == cudaSuccess && !run->done)
-        error = sort_either_way(run, job, NULL, layout);
-    need_at_least(layout, by_prefix);
-    return error;
-}
-
-size_t wki_cuda_sort_job_scratch_bytes(const wk_context *ctx, const wki_sort_job *job)
-{
-    wki_cuda_run run = {.gpu = wki_cuda_of(ctx), .sizing = true};
+    size_t bytes = may_carry_values(shape) ? wki_choose_sort_plan(gpu, shape).scratch_bytes : 0;
+    if (shape->value_size == 0)
+        return bytes;
+    wki_sort_shape by_order = shape_of_order(shape);
     wki_layout layout = {NULL, 0};
-    wki_sort_by_any_method(&run, job, &layout);
-    return layout.bytes;
+    wki_layout_take(&layout, shape->count, by_order.order_bytes);
+    wki_layout_take(&layout,
+                    wki_max(wki_choose_sort_plan(gpu, &by_order).scratch_bytes,
+                            shape->count * shape->value_size),
+                    1);
+    return wki_max(bytes, layout.bytes);
 }
 
-wk_status wki_cuda_sort_job(wk_context *ctx, const wki_sort_job *job, void *d_scratch,
-                            const char **method)
+static cudaError_t sort_as_it_is(const wki_sort_run *run, const char **method)
 {
-    wki_cuda_run run = {.gpu = wki_cuda_of(ctx)};
-    wki_layout layout = {d_scratch, 0};
-    cudaError_t error = wki_sort_by_any_method(&run, job, &layout);
-    *method = run.method;
-    /* The arrays may have changed, so no failure here may pass for a plain lack of memory. */
-    return wki_cuda_check(ctx, error, "sorting") == WK_OK ? WK_OK : WK_DEVICE_ERROR;
+    wki_sort_plan plan = wki_choose_sort_plan(run->gpu, run->shape);
+    return wki_run_sort_plan(run, &plan, method);
+}
+
+static cudaError_t sort_batch(const wki_sort_run *run, const char **method)
+{
+    const wki_sort_shape *shape = run->shape;
+    const wki_sort_arrays *arrays = run->arrays;
+    uintptr_t addresses = (uintptr_t)arrays->values | (uintptr_t)arrays->sorted_values;
+    if (may_carry_values(shape) && (shape->value_size == 0 || addresses % shape->value_size == 0))
+        return sort_as_it_is(run, method);
+
+    wki_sort_shape by_order = shape_of_order(shape);
+    wki_layout layout = {run->d_scratch, 0};
+    wki_sort_arrays with_order = *arrays;
+    with_order.order = wki_layout_take(&layout, shape->count, by_order.order_bytes);
+    wki_sort_run inner = *run;
+    inner.shape = &by_order;
+    inner.arrays = &with_order;
+    inner.d_scratch = wki_layout_take(&layout, 0, 1);
+    wki_permutation order = {with_order.order, by_order.order_bytes, shape->count,
+                             shape->has_live_count ? arrays->live_count : NULL, run->d_fault};
+    cudaError_t error = sort_as_it_is(&inner, method);
+    if (error == cudaSuccess)
+        error = wki_permute(run->gpu, arrays->sorted_values, arrays->values, shape->value_size,
+                            order, inner.d_scratch);
+    return error == cudaSuccess && shape->order_bytes ? wki_write_order(run, order) : error;
+}
+
+/* ---- Rows, segments or a live count among more keys than one batch may have ---- */
+
+static bool needs_batches(const wki_cuda_device *gpu, const wki_sort_shape *shape)
+{
+    return !wki_sort_is_whole(shape) &&
+           wki_max(shape->count, shape->segment_count) > gpu->most_indexed_items;
+}
+
+static wki_sort_shape whole_of(const wki_sort_shape *shape, size_t count)
+{
+    wki_sort_shape whole = *shape;
+    whole.count = count;
+    whole.row_length = whole.offset_bytes = whole.segment_count = 0;
+    whole.has_live_count = false;
+    return whole;
+}
+
+static wki_sort_shape batch_of(const wki_sort_shape *shape, size_t count, size_t segments)
+{
+    wki_sort_shape batch = *shape;
+    batch.count = count;
+    batch.segment_count = segments;
+    return segments == 1 || shape->row_length == count ? whole_of(shape, count) : batch;
+}
+
+static void *past(const void *items, size_t count, size_t item_bytes)
+{
+    return items ? (char *)items + count * item_bytes : NULL;
+}
+
+/* Sorts the keys from first on as that shape, with the offsets from that segment on. */
+static wk_status sort_part(wk_context *ctx, const wki_sort_run *all, wki_sort_shape shape,
+                           size_t first, size_t segment, const char **method)
+{
+    const wki_sort_arrays *a = all->arrays;
+    size_t key_bytes = wki_type_bytes(shape.type);
+    wki_sort_arrays arrays = {past(a->keys, first, key_bytes),
+                              past(a->values, first, shape.value_size),
+                              past(a->offsets, segment, shape.offset_bytes),
+                              past(a->sorted_keys, first, key_bytes),
+                              past(a->sorted_values, first, shape.value_size),
+                              past(a->order, first, shape.order_bytes),
+                              NULL};
+    wki_sort_run run = {all->gpu, &shape, &arrays, all->d_scratch, all->d_fault, first};
+    cudaError_t error = shape.count ? sort_batch(&run, method) : cudaSuccess;
+    if (error == cudaSuccess && shape.count && shape.order_bytes && shape.order_from_zero)
+        error = wki_shift_order(all->gpu, arrays.order, shape.order_bytes, shape.count, first);
+    return wki_cuda_check(ctx, error, "sorting");
+}
+
+static wk_status read_offset(wk_context *ctx, const wki_sort_run *run, size_t index, size_t *offset)
+{
+    size_t bytes = run->shape->offset_bytes;
+    *offset = 0;
+    return wki_gpu_copy(ctx, offset, WK_HOST, past(run->arrays->offsets, index, bytes), WK_DEVICE,
+                        bytes);
+}
+
+/* Keys outside every segment are a batch with none. */
+static wk_status copy_outside(wk_context *ctx, const wki_sort_run *run, size_t first, size_t end,
+                              const char **method)
+{
+    wk_status st = WK_OK;
+    for (size_t most = run->gpu->most_indexed_items; st == WK_OK && first < end; first += most) {
+        wki_sort_shape shape = batch_of(run->shape, wki_min(end - first, most), 0);
+        shape.order_from_zero = true;
+        st = sort_part(ctx, run, shape, first, 0, method);
+    }
+    return st;
+}
+
+static wk_status sort_segments_in_batches(wk_context *ctx, const wki_sort_run *run,
+                                          const char **method)
+{
+    size_t most = run->gpu->most_indexed_items, segments = run->shape->segment_count, first = 0;
+    wk_status st = segments ? read_offset(ctx, run, 0, &first) : WK_OK;
+    if (st == WK_OK)
+        st = copy_outside(ctx, run, 0, first, method);
+    for (size_t segment = 0; st == WK_OK && segment < segments;) {
+        size_t taken = wki_min(segments - segment, most), end = 0;
+        while ((st = read_offset(ctx, run, segment + taken, &end)) == WK_OK && end - first > most &&
+               taken > 1)
+            taken /= 2;
+        if (st == WK_OK)
+            st = sort_part(ctx, run, batch_of(run->shape, end - first, taken), first, segment,
+                           method);
+        first = end;
+        segment += taken;
+    }
+    return st == WK_OK ? copy_outside(ctx, run, first, run->shape->count, method) : st;
+}
+
+static size_t keys_in_batch_of_rows(const wki_cuda_device *gpu, const wki_sort_shape *shape)
+{
+    return wki_max(gpu->most_indexed_items / shape->row_length, 1) * shape->row_length;
+}
+
+static wk_status sort_in_batches(wk_context *ctx, const wki_sort_run *run, const char **method)
+{
+    const wki_sort_shape *shape = run->shape;
+    if (shape->offset_bytes)
+        return sort_segments_in_batches(ctx, run, method);
+    size_t count = shape->count;
+    if (shape->has_live_count) {
+        wk_status st =
+            wki_gpu_copy(ctx, &count, WK_HOST, run->arrays->live_count, WK_DEVICE, sizeof count);
+        return st == WK_OK ? sort_part(ctx, run, whole_of(shape, wki_min(count, shape->count)), 0,
+                                       0, method)
+                           : st;
+    }
+    wk_status st = WK_OK;
+    size_t step = keys_in_batch_of_rows(run->gpu, shape);
+    for (size_t first = 0; st == WK_OK && first < count; first += step)
+        st =
+            sort_part(ctx, run, batch_of(shape, wki_min(step, count - first), 0), first, 0, method);
+    return st;
+}
+
+/* Batches of segments may have any count, and a shorter one may take a method with more tables. The
+ * allowance covers those, since the largest count that each method takes is asked here. */
+static size_t scratch_for_batches(const wki_cuda_device *gpu, const wki_sort_shape *shape)
+{
+    size_t most = wki_min(gpu->most_indexed_items, shape->count), bytes = 0;
+    size_t count = shape->row_length ? keys_in_batch_of_rows(gpu, shape) : most;
+    wki_sort_shape shapes[] = {
+        batch_of(shape, count, wki_min(shape->segment_count, gpu->most_indexed_items)),
+        whole_of(shape, wki_longest_sort(shape)),
+        whole_of(shape, wki_min(most, wki_longest_sort(shape)))};
+    for (size_t i = 0; i < WKI_COUNT_OF(shapes); i++) {
+        shapes[i].has_live_count = false;
+        bytes = wki_max(bytes, batch_scratch_bytes(gpu, &shapes[i]));
+    }
+    return bytes + bytes / 8 + 64 * WKI_MIB;
+}
+
+/* ---- The entry ---- */
+
+size_t wki_cuda_sort_scratch_bytes(const wk_context *ctx, const wki_sort_shape *shape)
+{
+    const wki_cuda_device *gpu = wki_cuda_of(ctx);
+    size_t bytes = needs_batches(gpu, shape) ? scratch_for_batches(gpu, shape)
+                                             : batch_scratch_bytes(gpu, shape);
+    return bytes + (shape->offset_bytes ? WKI_SCRATCH_ALIGNMENT : 0);
+}
+
+static wk_status check_offsets(wk_context *ctx, wki_sort_run *run)
+{
+    unsigned long long *d_fault = run->d_scratch, fault = 0;
+    run->d_fault = d_fault;
+    run->d_scratch = past(d_fault, WKI_SCRATCH_ALIGNMENT, 1);
+    wk_status st = wki_cuda_check(ctx, wki_check_offsets(run, d_fault), "checking offsets");
+    if (st == WK_OK && !run->shape->no_wait)
+        st = wki_gpu_copy(ctx, &fault, WK_HOST, d_fault, WK_DEVICE, sizeof fault);
+    size_t ends[2] = {0, 0};
+    for (size_t i = 0; i < 2 && fault && st == WK_OK; i++)
+        st = read_offset(ctx, run, ~fault + i, &ends[i]);
+    return st == WK_OK && fault
+               ? wki_refuse_segment(ctx, ~fault, ends[0], ends[1], run->shape->count)
+               : st;
+}
+
+wk_status wki_cuda_sort(wk_context *ctx, const wki_sort_shape *shape, const wki_sort_arrays *arrays,
+                        void *d_scratch, const char **method)
+{
+    wki_sort_run run = {wki_cuda_of(ctx), shape, arrays, d_scratch, NULL, 0};
+    bool in_batches = needs_batches(run.gpu, shape);
+    if (in_batches && shape->no_wait && !shape->row_length)
+        return wki_fail(
+            ctx, WK_BAD_ARGUMENT,
+            "with offsets or live_count, WK_NO_WAIT takes at most %zu keys and segments",
+            run.gpu->most_indexed_items);
+    wk_status st = shape->offset_bytes ? check_offsets(ctx, &run) : WK_OK;
+    if (st != WK_OK)
+        return st;
+    return in_batches ? sort_in_batches(ctx, &run, method)
+                      : wki_cuda_check(ctx, sort_batch(&run, method), "sorting");
 }

@@ -1,25 +1,51 @@
-/* Sorting with CUB, which sees only unsigned codes in ascending order. */
+/* Sorting with CUB, which sees only unsigned radix keys in ascending order. */
 #include "sort/cuda/cub_sort.h"
 #include "sort/cuda/methods.h"
 #include "sort/cuda/passes.h"
 
-static wki_cub_sort lay_out(const wki_sort_job *job, wki_layout *layout)
+/* Whether the keys can go through CUB themselves. A stable sort's floats cannot, since it ties
+ * zeros and NaNs that differ; they are fetched by their order afterwards. */
+static bool carries_keys(const wki_sort_shape *shape)
 {
-    size_t key_bytes = wki_type_bytes(job->type);
-    bool argsort = job->kind == WKI_SORT_ORDER;
-    bool short_positions = argsort && job->count <= UINT32_MAX;
-    wki_cub_sort cub = {.count = job->count,
+    return !shape->order_bytes && !(shape->value_size && wki_type_is_float(shape->type));
+}
+
+typedef struct {
+    wki_cub_sort cub;
+    void *d_copy; /* of what is fetched in place */
+} arrangement;
+
+static arrangement lay_out(const wki_cuda_device *gpu, const wki_sort_shape *shape,
+                           const wki_sort_arrays *arrays, wki_layout *layout)
+{
+    size_t key_bytes = wki_type_bytes(shape->type), count = shape->count;
+    bool carries = carries_keys(shape);
+    wki_cub_sort cub = {.count = count,
                         .code_bytes = wki_code_bytes(key_bytes),
-                        .code_bits = 8 * (int)key_bytes,
-                        .value_bytes = short_positions ? sizeof(uint32_t) : job->value_size};
-    bool codes_in_place = !argsort && key_bytes == cub.code_bytes;
-    cub.d_codes[0] =
-        codes_in_place ? job->keys : wki_layout_take(layout, job->count, cub.code_bytes);
-    cub.d_codes[1] = wki_layout_take(layout, job->count, cub.code_bytes);
+                        .code_bits = (int)wki_radix_bits(shape),
+                        .value_bytes = carries               ? shape->value_size
+                                       : count <= UINT32_MAX ? 4
+                                                             : 8};
+    cub.d_codes[0] = carries && shape->writes_keys && key_bytes == cub.code_bytes
+                         ? arrays->sorted_keys
+                         : wki_layout_take(layout, count, cub.code_bytes);
+    cub.d_codes[1] = wki_layout_take(layout, count, cub.code_bytes);
     cub.d_values[0] =
-        short_positions ? wki_layout_take(layout, job->count, cub.value_bytes) : job->values;
-    cub.d_values[1] = wki_layout_take(layout, job->count, cub.value_bytes);
-    return cub;
+        carries ? arrays->sorted_values : wki_layout_take(layout, count, cub.value_bytes);
+    cub.d_values[1] = wki_layout_take(layout, count, cub.value_bytes);
+    wki_cub_run(gpu, &cub);
+    cub.temporary_bytes +=
+        2 * (size_t)WKI_SCRATCH_ALIGNMENT; /* for it to align second buffers of its own */
+    cub.d_temporary = wki_layout_take(layout, cub.temporary_bytes, 1);
+    /* The radix keys' two buffers have served by then, and are room enough. */
+    return (arrangement){cub, cub.d_codes[0]};
+}
+
+size_t wki_cub_scratch_bytes(const wki_cuda_device *gpu, const wki_sort_shape *shape)
+{
+    wki_layout layout = {NULL, 0};
+    lay_out(gpu, shape, &(wki_sort_arrays){0}, &layout);
+    return layout.bytes;
 }
 
 static cudaError_t copy_unless_there(const wki_cuda_device *gpu, void *to, const void *from,
@@ -30,64 +56,63 @@ static cudaError_t copy_unless_there(const wki_cuda_device *gpu, void *to, const
     return cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, gpu->stream);
 }
 
-static cudaError_t argsort(const wki_cuda_device *gpu, const wki_sort_job *job, wki_coding coding,
-                           wki_cub_sort *cub)
+static cudaError_t sort_by_order(const wki_sort_run *run, wki_coding coding, arrangement *a)
 {
-    cudaError_t error = wki_encode_ranked(gpu, coding, job->keys, cub->d_codes[0], cub->d_values[0],
-                                          cub->value_bytes);
+    const wki_sort_shape *shape = run->shape;
+    const wki_sort_arrays *arrays = run->arrays;
+    wki_cub_sort *cub = &a->cub;
+    cudaError_t error = wki_encode_ranked(run->gpu, coding, arrays->keys, cub->d_codes[0],
+                                          cub->d_values[0], cub->value_bytes);
     if (error == cudaSuccess)
-        error = wki_cub_run(gpu, cub);
+        error = wki_cub_run(run->gpu, cub);
+    wki_permutation order = {cub->d_values[0], cub->value_bytes, shape->count, NULL, NULL};
+    if (error == cudaSuccess && shape->writes_keys)
+        error = wki_permute(run->gpu, arrays->sorted_keys, arrays->keys, coding.key_bytes, order,
+                            a->d_copy);
     if (error != cudaSuccess)
         return error;
-    if (cub->value_bytes == sizeof(uint32_t))
-        return wki_widen_positions(gpu, cub->d_values[0], job->values, job->count);
-    return copy_unless_there(gpu, job->values, cub->d_values[0], job->count * sizeof(int64_t));
+    return shape->value_size ? wki_permute(run->gpu, arrays->sorted_values, arrays->values,
+                                           shape->value_size, order, a->d_copy)
+                             : wki_write_order(run, order);
 }
 
-static cudaError_t sort_in_place(wki_cuda_run *run, const wki_sort_job *job, wki_coding coding,
-                                 wki_cub_sort *cub)
+static cudaError_t sort_directly(const wki_sort_run *run, wki_coding coding, wki_cub_sort *cub)
 {
     const wki_cuda_device *gpu = run->gpu;
-    bool keys_are_codes = coding.order.flip == 0 && coding.key_bytes == cub->code_bytes;
-    /* Codes can be decoded, so they tell -0 from +0 and one NaN from another, which pairs must not.
-     */
-    volatile int *irregular = NULL;
-    if (job->kind == WKI_SORT_PAIRS && wki_type_is_float(job->type)) {
-        run->done = !job->no_wait;
-        if (!run->done)
-            return cudaSuccess;
-        irregular = gpu->mailbox;
-        *irregular = 0;
+    const wki_sort_arrays *arrays = run->arrays;
+    size_t value_bytes = coding.count * run->shape->value_size;
+    bool as_they_are = coding.order.flip == 0 && coding.key_bytes == cub->code_bytes;
+    if (as_they_are && cub->d_codes[0] == arrays->sorted_keys &&
+        arrays->sorted_keys != arrays->keys &&
+        (value_bytes == 0 || arrays->sorted_values != arrays->values)) {
+        cub->d_given_codes = arrays->keys;
+        cub->d_given_values = arrays->values;
+        cub->temporary_bytes += (size_t)((char *)cub->d_temporary - (char *)cub->d_codes[1]);
+        cub->d_temporary = cub->d_codes[1];
+        return wki_cub_run(gpu, cub);
     }
-    cudaError_t error = cudaSuccess;
-    if (!keys_are_codes)
-        error = wki_encode(gpu, coding, job->keys, cub->d_codes[0], irregular);
-    if (error == cudaSuccess && irregular) {
-        error = cudaStreamSynchronize(gpu->stream);
-        run->done = *irregular == 0;
-    }
-    if (error == cudaSuccess && run->done)
+    cudaError_t error = as_they_are ? copy_unless_there(gpu, cub->d_codes[0], arrays->keys,
+                                                        coding.count * coding.key_bytes)
+                                    : wki_encode(gpu, coding, arrays->keys, cub->d_codes[0]);
+    if (error == cudaSuccess)
+        error = copy_unless_there(gpu, cub->d_values[0], arrays->values, value_bytes);
+    if (error == cudaSuccess)
         error = wki_cub_run(gpu, cub);
-    if (error == cudaSuccess)
-        error = keys_are_codes ? copy_unless_there(gpu, job->keys, cub->d_codes[0],
-                                                   job->count * coding.key_bytes)
-                               : wki_decode(gpu, coding, cub->d_codes[0], job->keys);
-    if (error == cudaSuccess)
-        error = copy_unless_there(gpu, job->values, cub->d_values[0], job->count * job->value_size);
-    return error;
+    if (error == cudaSuccess && run->shape->writes_keys)
+        error = as_they_are ? copy_unless_there(gpu, arrays->sorted_keys, cub->d_codes[0],
+                                                coding.count * coding.key_bytes)
+                            : wki_decode(gpu, coding, cub->d_codes[0], arrays->sorted_keys);
+    return error == cudaSuccess
+               ? copy_unless_there(gpu, arrays->sorted_values, cub->d_values[0], value_bytes)
+               : error;
 }
 
-cudaError_t wki_sort_through_cub(wki_cuda_run *run, const wki_sort_job *job, wki_layout *layout)
+cudaError_t wki_sort_through_cub(const wki_sort_run *run)
 {
-    wki_cub_sort cub = lay_out(job, layout);
-    cudaError_t error = wki_cub_run(run->gpu, &cub);
-    cub.d_temporary = wki_layout_take(layout, cub.temporary_bytes, 1);
-    run->done = true;
-    run->method = "CUB radix";
-    if (run->sizing || error != cudaSuccess)
-        return error;
-    wki_coding coding = {wki_order_for(job->type, job->descending), wki_type_bytes(job->type),
-                         job->count};
-    return job->kind == WKI_SORT_ORDER ? argsort(run->gpu, job, coding, &cub)
-                                       : sort_in_place(run, job, coding, &cub);
+    const wki_sort_shape *shape = run->shape;
+    arrangement a = lay_out(run->gpu, shape, run->arrays, &(wki_layout){run->d_scratch, 0});
+    wki_coding coding = {wki_order_for(shape->type, shape->descending), wki_type_bytes(shape->type),
+                         shape->count};
+    return carries_keys(shape) ? sort_directly(run, coding, &a.cub)
+                               : sort_by_order(run, coding, &a);
 }

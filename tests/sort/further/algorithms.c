@@ -80,11 +80,11 @@ void algorithms_match_the_reference(void **state)
             c.values_offset = c.kind == SORT_PAIRS ? c.values_offset : 0;
             c.shape = turn % 2 && wki_type_is_float(c.type) ? "any-bits" : c.shape;
             wk_set_threads(ctx, (int)random_below(5));
-            set_eager(random_below(2));
+            lower_limits(random_below(2));
             check(c, random_count(by_size(3000, 100000, 3000000)));
         }
     }
-    set_eager(false);
+    lower_limits(false);
     wk_set_threads(ctx, 0);
 }
 
@@ -118,7 +118,7 @@ void algorithms_on_hard_orders(void **state)
         bool recursive = !strcmp(algorithm->name, "quick") || !strcmp(algorithm->name, "merge");
         size_t count = recursive ? by_size(33000, 200000, 2000000) : by_size(300, 2500, 5000);
         for (size_t i = 0; i < WKI_COUNT_OF(shapes); i++) {
-            set_eager(i % 2 == 0);
+            lower_limits(i % 2 == 0);
             check_sort((sort_case){.kind = i == 1 || i == 4 ? SORT_ORDER : SORT_KEYS,
                                    .type = algorithm->max_range ? WK_U16 : WK_U32,
                                    .count = count + i,
@@ -135,7 +135,7 @@ void counting_in_every_range(void **state)
         if (!algorithm->max_range)
             continue;
         size_t count = by_size(20000, 100000, 3000000);
-        set_eager(size_of_tests() == SMALL_TESTS);
+        lower_limits(size_of_tests() == SMALL_TESTS);
         for (uint64_t range = 1; range < 2 * count; range = 7 * range + 2)
             check((sort_case){.type = range % 2 ? WK_I32 : WK_I64, .count = count}, range);
 
@@ -145,7 +145,7 @@ void counting_in_every_range(void **state)
             keys[i] = i == 0 ? 0 : (uint32_t)(by_size(2000, 300000, 300000) + random_below(6));
         check_sort((sort_case){.type = WK_U32, .count = count, .keys = keys, .sort = sort_with});
         free(keys);
-        set_eager(false);
+        lower_limits(false);
 
         static const double halves[] = {2.5, 1, 1000, 0, 7, 2.5};
         check_sort((sort_case){

@@ -34,7 +34,7 @@ size_t by_size(size_t small, size_t cpu, size_t gpu);
 bool can_be_checked(const wk_algorithm *algorithm);
 
 /* Makes little data on the GPU take the paths meant for much. */
-void set_eager(bool eager);
+void lower_limits(bool lowered);
 
 typedef void test(void **state);
 test algorithms_match_the_reference, algorithms_at_their_borders, algorithms_on_hard_orders,

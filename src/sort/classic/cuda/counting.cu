@@ -127,7 +127,7 @@ template <typename Word>
 static cudaError_t count_keys(const wki_cuda_device *gpu, const wki_words *words, wki_key_bins bins,
                               total *d_counts)
 {
-    size_t room = gpu->eager ? 1024 : gpu->block_shared_bytes;
+    size_t room = gpu->block_shared_bytes;
     size_t slices = wki_divide_up(bins.count, room);
     if (slices > MOST_SLICES || words->count < bins.count)
         return launch_chained(gpu, count_by_atomics<Word>, pass_over(words->count), *words, bins,

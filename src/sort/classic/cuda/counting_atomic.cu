@@ -4,7 +4,6 @@
  * They hand them out in any order, so this is not stable by nature. Where words hold positions,
  * each bin is afterwards sorted as a segment. */
 #include "sort/classic/cuda/bins.cuh"
-#include "sort/segments.h"
 
 template <typename Word>
 static __global__ void __launch_bounds__(PASS_THREADS)
@@ -41,6 +40,46 @@ static wk_status place(wk_context *ctx, const wki_words *words, counters table, 
                         words->count * sizeof(Word));
 }
 
+/* Copies the low 64 bits of each word out, or back. */
+static __global__ void copy_lows(const uint64_t *from, size_t from_step, uint64_t *to,
+                                 size_t to_step, size_t count)
+{
+    each_item(
+        count, [&](size_t i) { return from[i * from_step]; },
+        [&](size_t i, uint64_t low) { to[i * to_step] = low; });
+}
+
+/* Atomics place a bin's words in any order. They differ only in their positions, in the low bits.
+ */
+static wk_status order_ties(wk_context *ctx, const wki_words *words, const counters &table,
+                            wki_layout *layout)
+{
+    wki_sort_shape shape = {};
+    shape.type = WK_U64;
+    shape.count = words->count;
+    shape.writes_keys = true;
+    shape.offset_bytes = sizeof *table.d_counts;
+    shape.segment_count = table.count - 1;
+    auto *d_lows = take<uint64_t>(layout, words->count);
+    void *d_scratch = wki_layout_take(layout, wki_cuda_sort_scratch_bytes(ctx, &shape), 1);
+    if (wki_planning(layout))
+        return WK_OK;
+    auto copy = [&](const uint64_t *from, size_t from_step, uint64_t *to, size_t to_step) {
+        return wki_cuda_check(ctx,
+                              launch_chained(wki_cuda_of(ctx), copy_lows, pass_over(words->count),
+                                             from, from_step, to, to_step, words->count),
+                              "ordering ties");
+    };
+    auto *d_words = static_cast<uint64_t *>(words->data);
+    size_t step = words->bytes / sizeof(uint64_t);
+    wki_sort_arrays arrays = {d_lows, nullptr, table.d_counts, d_lows, nullptr, nullptr, nullptr};
+    const char *method = nullptr;
+    wk_status st = copy(d_words, step, d_lows, 1);
+    if (st == WK_OK)
+        st = wki_cuda_sort(ctx, &shape, &arrays, d_scratch, &method);
+    return st == WK_OK ? copy(d_lows, 1, d_words, step) : st;
+}
+
 wk_status wki_cuda_counting_atomic(wk_context *ctx, const wki_words *words, wki_layout *layout)
 {
     /* Placing moves each bin's start on to its end. With a 0 before them, those are offsets. */
@@ -53,11 +92,8 @@ wk_status wki_cuda_counting_atomic(wk_context *ctx, const wki_words *words, wki_
         st = with_word(words, [&](auto word) {
             return place(ctx, words, table, static_cast<decltype(word) *>(d_spare));
         });
-    wki_segments ties = {reinterpret_cast<const size_t *>(table.d_counts), bins};
-    wki_words by_bin = *words;
-    by_bin.detail = &ties;
     if (st == WK_OK && words->position_bits > 0)
-        st = wki_cuda_sort_segments(ctx, &by_bin, &for_ties);
+        st = order_ties(ctx, words, table, &for_ties);
     layout->bytes = wki_max(layout->bytes, for_ties.bytes);
     return st;
 }

@@ -148,7 +148,7 @@ wk_status wki_cuda_merge_sort(wk_context *ctx, const wki_words *words, wki_layou
 {
     return with_word(words, [&](auto word) {
         using large = blocks_of<decltype(word), 4>;
-        if (large::RUN_BYTES <= wki_cuda_of(ctx)->block_shared_bytes && !wki_cuda_of(ctx)->eager)
+        if (large::RUN_BYTES <= wki_cuda_of(ctx)->block_shared_bytes)
             return sort<large>(ctx, words, layout);
         return sort<blocks_of<decltype(word), 1>>(ctx, words, layout);
     });

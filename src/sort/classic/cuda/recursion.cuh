@@ -5,8 +5,8 @@
  * launches the level's work, and then itself, by a tail launch, for the next level.
  *
  * A launch for each range would soon use up the pool of 2048 pending launches. Here all the ranges
- * of a level share a few, and after CHAIN_LEVELS levels the host begins a new chain. So no input
- * can exhaust that pool, or nest deeper than the 24 that CUDA promises.
+ * of a level share a few, and after most_nested_launches levels the host begins a new chain. So no
+ * input can exhaust that pool, or nest deeper than the 24 that CUDA promises.
  *
  * A kernel that is launched from a kernel, and uses shared memory, runs as if a multiprocessor had
  * room for just one of its blocks, whatever carve-out it prefers (H200, CUDA 13.0). Small blocks
@@ -17,8 +17,6 @@
 
 #include "sort/classic/algorithms.h"
 #include "sort/classic/cuda/words.cuh"
-
-constexpr int CHAIN_LEVELS = 20;
 
 /* What a chain tells the host, through the mailbox. */
 struct chain_report {
@@ -75,7 +73,7 @@ template <typename Sort> static wk_status run_recursion(wk_context *ctx, Sort so
     config.gridDim = dim3(1);
     config.blockDim = dim3(WARP_LANES);
     config.stream = wki_cuda_of(ctx)->stream;
-    int levels = wki_cuda_of(ctx)->eager ? 2 : CHAIN_LEVELS;
+    int levels = wki_cuda_of(ctx)->most_nested_launches;
     wk_status st = WK_OK;
     for (int level = 0; st == WK_OK && !report->finished; level += levels) {
         st = wki_cuda_check(ctx,

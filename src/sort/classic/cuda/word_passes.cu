@@ -39,8 +39,7 @@ static wk_status pack(wk_context *ctx, const wki_sort_job *job, const wki_words 
 {
     wki_coding coding = coding_of(job);
     if (words->position_bits == 0)
-        return wki_cuda_check(ctx,
-                              wki_encode(wki_cuda_of(ctx), coding, job->keys, words->data, nullptr),
+        return wki_cuda_check(ctx, wki_encode(wki_cuda_of(ctx), coding, job->keys, words->data),
                               "coding keys");
     auto *kernel = coding.key_bytes == 8   ? join_positions<uint64_t, uint128>
                    : coding.key_bytes == 4 ? joiner<uint32_t>(words)
@@ -67,11 +66,9 @@ static wk_status unpack(wk_context *ctx, const wki_sort_job *job, const wki_word
 static wk_status permute(wk_context *ctx, void *d_items, size_t item_bytes, size_t count,
                          const int64_t *d_order, void *d_spare)
 {
-    wk_status st = wki_gpu_copy(ctx, d_spare, WK_DEVICE, d_items, WK_DEVICE, count * item_bytes);
-    if (st != WK_OK)
-        return st;
+    wki_permutation order = {d_order, sizeof *d_order, count, nullptr, nullptr};
     return wki_cuda_check(
-        ctx, wki_gather(wki_cuda_of(ctx), d_items, d_spare, item_bytes, d_order, count),
+        ctx, wki_permute(wki_cuda_of(ctx), d_items, d_items, item_bytes, order, d_spare),
         "moving items into order");
 }
 

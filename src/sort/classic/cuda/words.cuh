@@ -4,8 +4,8 @@
 
 #include "backends/cuda/launch.cuh"
 #include "sort/classic/words.h"
-#include "sort/cuda/codes.cuh"
 #include "sort/cuda/msd/block_merge.cuh"
+#include "sort/cuda/radix_keys.cuh"
 
 /* The type of CUDA's 64-bit atomics. */
 using total = unsigned long long;

@@ -11,6 +11,7 @@ constexpr int COUNT_THREADS = 1024, COUNT_ITEMS = 8, COUNT_TILE = COUNT_THREADS 
 template <typename Key> struct digit_counter {
     static constexpr uint32_t COUNTERS = sizeof(Key) * RADIX;
     int copy_bits;
+    uint32_t bytes;
     Key first_code = 0;
     Key differences = 0; /* the bits in which this thread's codes differ from it */
     uint32_t *counters = &launch_shared<uint32_t>();
@@ -29,7 +30,8 @@ template <typename Key> struct digit_counter {
         differences |= code ^ first_code;
         WKI_UNROLL
         for (uint32_t byte = 0; byte < sizeof(Key); byte++)
-            atomicAdd(own + ((byte * RADIX + (uint8_t)(code >> 8 * byte)) << copy_bits), count);
+            if (byte < bytes)
+                atomicAdd(own + ((byte * RADIX + (uint8_t)(code >> 8 * byte)) << copy_bits), count);
     }
 
     /* Every thread must call this. */
@@ -52,12 +54,14 @@ template <typename Key> struct digit_counter {
 template <typename Key, typename Coder, typename Use>
 WKI_DEVICE void each_code(const sweep_job &job, uint32_t first, Coder code_of, Use use)
 {
-    const Key *keys = static_cast<const Key *>(job.given);
     uint32_t at = first + threadIdx.x;
     Key held[COUNT_ITEMS];
-    WKI_UNROLL
-    for (uint32_t j = 0; j < COUNT_ITEMS; j++)
-        held[j] = keys[min(at + j * COUNT_THREADS, job.count - 1)];
+    with_stored_type<Key>(job.format, [&](auto type) {
+        const auto *keys = static_cast<const decltype(type) *>(job.given_keys);
+        WKI_UNROLL
+        for (uint32_t j = 0; j < COUNT_ITEMS; j++)
+            held[j] = keys[min(at + j * COUNT_THREADS, job.count - 1)];
+    });
     WKI_UNROLL
     for (uint32_t j = 0; j < COUNT_ITEMS; j++)
         if (at + j * COUNT_THREADS < job.count)
@@ -78,7 +82,7 @@ WKI_DEVICE bool tally_tile(const sweep_job &job, uint32_t first, Coder code_of, 
         return true;
     auto next_unknown = [&] {
         uint32_t at = first + (__ffs((int)unknown) - 1) * COUNT_THREADS + threadIdx.x;
-        return code_of(static_cast<const Key *>(job.given)[at]);
+        return code_of(load_key<Key>(job.format, job.given_keys, at));
     };
     while (unknown && codes.add(next_unknown() ^ digits.first_code, 1))
         unknown &= unknown - 1;
@@ -97,7 +101,7 @@ WKI_DEVICE void list_codes(const sweep_job &job, Key first_code, tally<Key> &roo
     auto &totals = *static_cast<tallied_totals<Key> *>(job.totals);
     if (threadIdx.x == 0)
         room.slots_taken = 0;
-    if (__syncthreads_or(count_bits(__ldcg(&totals.varying)) <= (job.order ? 1 : 2)))
+    if (__syncthreads_or(count_bits(__ldcg(&totals.varying)) <= (job.in_place ? 2U : 1U)))
         return;
     for (uint32_t slot = threadIdx.x; slot < room.ENTRIES; slot += COUNT_THREADS) {
         if (uint32_t count = __ldcg(&totals.codes.counts[slot])) {
@@ -140,7 +144,7 @@ __global__ void __launch_bounds__(COUNT_THREADS)
     count_digits(const __grid_constant__ sweep_job job, int copy_bits)
 {
     __shared__ tally<Key> codes;
-    digit_counter<Key> digits = {copy_bits};
+    digit_counter<Key> digits = {copy_bits, job.bytes};
     digits.clear();
     if (STABLE)
         codes.template clear<COUNT_THREADS>();
@@ -148,12 +152,12 @@ __global__ void __launch_bounds__(COUNT_THREADS)
     await_earlier_work();
     admit_next_kernel();
 
-    const Key *keys = static_cast<const Key *>(job.given);
+    auto key_at = [&](uint32_t at) { return load_key<Key>(job.format, job.given_keys, at); };
     bool few = false;
-    with_coder<Key, STABLE>(job.coding, [&](auto code_of) {
-        digits.first_code = code_of(keys[0]);
+    with_radix_key<Key>(job.format, STABLE, [&](auto code_of) {
+        digits.first_code = code_of(key_at(0));
         uint32_t first = blockIdx.x * COUNT_TILE;
-        few = STABLE && codes.may_hold(code_of(keys[min(first + threadIdx.x, job.count - 1)]));
+        few = STABLE && codes.may_hold(code_of(key_at(min(first + threadIdx.x, job.count - 1))));
         for (; few && first < job.count; first += gridDim.x * COUNT_TILE)
             few = tally_tile(job, first, code_of, codes, digits);
         for (; first < job.count; first += gridDim.x * COUNT_TILE)

@@ -1,19 +1,18 @@
-/* A stable radix sort from the bottom byte up, with one trip through memory for each byte: the
- * one-sweep method of Adinets and Merrill (2022).
+/* A stable LSD radix sort with one pass through memory for each byte: Onesweep (Adinets and
+ * Merrill, 2022).
  *
- * count.cuh counts every byte of the keys' codes, and finds the bytes that never differ, which need
- * no sweep. In a sweep (sweep.cuh), a block orders a tile by one digit, learns from the tiles
- * before it where each digit's keys go, and writes them there. Keys are never changed, only looked
- * at.
+ * count.cuh counts every byte of the radix keys, and finds the bytes that never differ, which need
+ * no pass. In a pass (sweep.cuh), a block orders a tile by one digit, learns by decoupled look-back
+ * where each digit's keys go, and writes them there. Keys are never changed, only looked at.
  *
- * A stable sort also tallies the codes. If there are at most 256, each one's rank among them serves
- * as the only digit. */
+ * A sort with a payload also tallies the radix keys. If there are at most 256, each one's rank
+ * among them serves as the only digit. */
 #ifndef WKI_LSD_JOB_CUH
 #define WKI_LSD_JOB_CUH
 
 #include "backends/cuda/launch.cuh"
-#include "sort/cuda/codes.cuh"
 #include "sort/cuda/lsd/tally.cuh"
+#include "sort/cuda/radix_keys.cuh"
 
 /* A tile's word for a digit: 0 until it is known, and then a count with one of these. */
 constexpr uint32_t OF_THIS_TILE = 1U << 30, THROUGH_THIS_TILE = 1U << 31;
@@ -34,33 +33,26 @@ template <typename Key> struct tallied_totals : sweep_totals {
     Key list[RADIX]; /* ascending, and then all bits set */
 };
 
-/* The n-th sweep that runs reads buffers n % 2. An argsort begins with the given keys and their
- * positions, and ends in order; other sorts begin and end in buffers 0. */
+/* A pass with n more to follow writes buffers n % 2, so the last writes the outputs, buffers 0. The
+ * first reads what was given, and makes the positions if the payload is those. */
 struct sweep_job {
-    const void *given;
-    void *keys[2];
-    uint32_t *values[2];
-    int64_t *order;
+    const void *given_keys, *given_values;
+    void *keys[2], *values[2];
     sweep_totals *totals;
-    uint32_t *progress[2]; /* by tile and digit; each sweep clears the next one's */
-    wki_order coding;
+    uint32_t *progress[2]; /* by tile and digit; each pass clears the next one's */
+    key_format format;
     uint32_t count, tiles;
-    uint32_t lane_swaps; /* tests set it, to put lanes out of order */
+    uint32_t bytes; /* of a radix key that are counted */
+    bool in_place;  /* which takes an even number of passes */
+    bool writes_keys, wide_order;
 };
 
-/* Calls use with the function that gives a key's code. */
-template <typename Key, bool STABLE, typename Use>
-WKI_DEVICE void with_coder(const wki_order &coding, Use use)
-{
-    with_plain_order(coding, [&](const wki_order &order) {
-        use([&](Key key) { return STABLE ? tie_code(order, key) : encode(order, key); });
-    });
-}
-
-template <typename KeyType, bool WITH_VALUES, int BLOCK_THREADS, int THREAD_ITEMS, int BLOCKS>
+/* PAYLOAD_BYTES is 0, 4 or 8. */
+template <typename KeyType, int PAYLOAD_BYTES, int BLOCK_THREADS, int THREAD_ITEMS, int BLOCKS>
 struct sweep_shape {
     using Key = KeyType;
-    static constexpr bool VALUES = WITH_VALUES;
+    using Value = std::conditional_t<PAYLOAD_BYTES == 8, uint64_t, uint32_t>;
+    static constexpr bool VALUES = PAYLOAD_BYTES > 0;
     static constexpr int THREADS = BLOCK_THREADS, ITEMS = THREAD_ITEMS, BLOCKS_PER_SM = BLOCKS;
     static constexpr int WARPS = THREADS / WARP_LANES, TILE = THREADS * ITEMS;
 };
@@ -70,7 +62,7 @@ struct tile_view {
     uint32_t first, count, index;
     int byte, sweep;
     uint32_t first_step;
-    bool last_sweep;
+    int sweeps_after;
 };
 
 /* Past the last tile, count is 0. */

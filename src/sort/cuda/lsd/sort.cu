@@ -1,89 +1,97 @@
-/* The host's side of the bottom-digit-first sort (job.cuh): shapes, scratch memory and launches. */
+/* The host's side of the LSD radix sort (job.cuh): tiles, scratch memory and launches. */
 #include "sort/cuda/lsd/count.cuh"
+#include "sort/cuda/lsd/probe.cuh"
 #include "sort/cuda/lsd/sweep.cuh"
-#include "sort/cuda/methods.h"
 
-/* Small tiles spread a short array over the GPU. Large ones write longer runs of each digit, which
- * counts once the array is past the L2 cache. The counts at which they draw level are an H200's. */
-template <typename Small, typename Large, size_t MOST_IN_SMALL> struct shapes {
-    template <typename Use> static auto with(size_t count, Use use)
-    {
-        return count <= MOST_IN_SMALL ? use(Small{}) : use(Large{});
-    }
-
-    /* For this array or any shorter one. */
-    static size_t most_tiles(size_t count)
-    {
-        return wki_max(wki_divide_up(wki_min(count, MOST_IN_SMALL), Small::TILE),
-                       wki_divide_up(count, Large::TILE));
-    }
+/* Small tiles spread a short array over the GPU, and fit any GPU. Large ones write longer runs of
+ * each digit, which counts once the array is past the L2 cache. The counts at which they draw level
+ * are an H200's. */
+template <typename SmallShape, typename LargeShape, size_t MOST> struct shapes {
+    using Small = SmallShape;
+    using Large = LargeShape;
+    static constexpr size_t MOST_IN_SMALL = MOST;
 };
 
-using keys32 = shapes<sweep_shape<uint32_t, false, 512, 8, 2>,
-                      sweep_shape<uint32_t, false, 384, 28, 2>, 1080000>;
-using pairs32 = shapes<sweep_shape<uint32_t, true, 512, 8, 2>,
-                       sweep_shape<uint32_t, true, 768, 22, 1>, 1080000>;
-using keys64 = shapes<sweep_shape<uint64_t, false, 512, 12, 2>,
-                      sweep_shape<uint64_t, false, 768, 22, 1>, 12000000>;
-using pairs64 = shapes<sweep_shape<uint64_t, true, 512, 10, 2>,
-                       sweep_shape<uint64_t, true, 768, 16, 1>, 5000000>;
-
-template <typename Use> static auto with_shapes(const wki_sort_job *job, Use use)
+template <typename Use> static auto with_shapes(const wki_sort_shape &shape, Use use)
 {
-    bool keys_alone = job->kind == WKI_SORT_KEYS;
-    if (wki_type_bytes(job->type) == sizeof(uint32_t))
-        return keys_alone ? use(keys32{}) : use(pairs32{});
-    return keys_alone ? use(keys64{}) : use(pairs64{});
+    size_t payload_bytes = shape.order_bytes ? 4 : shape.value_size;
+    if (wki_type_bytes(shape.type) == 8) {
+        if (payload_bytes == 8)
+            return use(shapes<sweep_shape<uint64_t, 8, 256, 10, 3>,
+                              sweep_shape<uint64_t, 8, 768, 12, 1>, 4000000>{});
+        if (payload_bytes == 4)
+            return use(shapes<sweep_shape<uint64_t, 4, 256, 10, 4>,
+                              sweep_shape<uint64_t, 4, 768, 16, 1>, 4000000>{});
+        return use(shapes<sweep_shape<uint64_t, 0, 512, 12, 2>,
+                          sweep_shape<uint64_t, 0, 768, 22, 1>, 12000000>{});
+    }
+    if (payload_bytes == 8)
+        return use(shapes<sweep_shape<uint32_t, 8, 256, 10, 4>,
+                          sweep_shape<uint32_t, 8, 768, 16, 1>, 1080000>{});
+    if (payload_bytes == 4)
+        return use(shapes<sweep_shape<uint32_t, 4, 256, 12, 4>,
+                          sweep_shape<uint32_t, 4, 768, 22, 1>, 1080000>{});
+    return use(shapes<sweep_shape<uint32_t, 0, 512, 8, 2>, sweep_shape<uint32_t, 0, 384, 28, 2>,
+                      1080000>{});
 }
 
-template <typename Use>
-static auto with_shape(const wki_cuda_device *gpu, const wki_sort_job *job, Use use)
+bool wki_plan_lsd_sort(const wki_cuda_device *gpu, const wki_sort_shape *shape, wki_lsd_plan *plan)
 {
-    return with_shapes(
-        job, [&](auto both) { return both.with(gpu->eager ? SIZE_MAX : job->count, use); });
+    return shape->count <= MOST_SWEPT_KEYS && wki_sort_is_whole(shape) &&
+           with_shapes(*shape, [&](auto both) {
+               using Small = typename decltype(both)::Small;
+               using Large = typename decltype(both)::Large;
+               bool large = shape->count > both.MOST_IN_SMALL &&
+                            sizeof(sweep_space<Large>) <= gpu->block_shared_bytes;
+               *plan = {large,
+                        (uint32_t)wki_divide_up(shape->count, large ? Large::TILE : Small::TILE),
+                        false};
+               return sizeof(sweep_space<Small>) <= gpu->block_shared_bytes;
+           });
 }
 
-bool wki_can_sweep(const wki_cuda_device *gpu, const wki_sort_job *job)
+static sweep_job lay_out(const wki_lsd_plan &plan, const wki_sort_shape &shape,
+                         const wki_sort_arrays &arrays, wki_layout *layout)
 {
-    size_t shared_bytes =
-        with_shape(gpu, job, [](auto shape) { return sizeof(sweep_space<decltype(shape)>); });
-    return wki_type_bytes(job->type) >= sizeof(uint32_t) && job->count <= MOST_SWEPT_KEYS &&
-           (job->kind != WKI_SORT_PAIRS || job->value_size == sizeof(uint32_t)) &&
-           shared_bytes <= gpu->block_shared_bytes;
+    sweep_job job = {};
+    job.format = key_format::of(shape);
+    job.count = (uint32_t)shape.count;
+    job.tiles = plan.tiles;
+    job.writes_keys = shape.writes_keys;
+    job.wide_order = shape.order_bytes == 8;
+    job.in_place = (shape.writes_keys && arrays.sorted_keys == arrays.keys) ||
+                   (shape.value_size && arrays.sorted_values == arrays.values);
+    job.bytes =
+        (uint32_t)wki_round_up(wki_divide_up(wki_radix_bits(&shape), 8), job.in_place ? 2 : 1);
+    job.given_keys = arrays.keys;
+    job.given_values = shape.value_size ? arrays.values : nullptr;
+    job.keys[0] = shape.writes_keys ? arrays.sorted_keys
+                                    : wki_layout_take(layout, shape.count, job.format.bytes);
+    job.keys[1] = wki_layout_take(layout, shape.count, job.format.bytes);
+    job.values[0] = shape.value_size ? arrays.sorted_values : arrays.order;
+    job.values[1] = wki_layout_take(layout, shape.count, shape.order_bytes ? 4 : shape.value_size);
+    job.totals = take<tallied_totals<uint64_t>>(layout, 1);
+    for (uint32_t *&progress : job.progress)
+        progress = take<uint32_t>(layout, (size_t)plan.tiles * RADIX);
+    return job;
 }
 
-static sweep_job lay_out(const wki_sort_job *job, wki_layout *layout)
+size_t wki_lsd_scratch_bytes(const wki_lsd_plan *plan, const wki_sort_shape *shape)
 {
-    bool argsort = job->kind == WKI_SORT_ORDER;
-    size_t key_bytes = wki_type_bytes(job->type);
-    size_t tiles = with_shapes(job, [&](auto both) { return both.most_tiles(job->count); });
-    auto words = [&](size_t count) {
-        return static_cast<uint32_t *>(wki_layout_take(layout, count, sizeof(uint32_t)));
-    };
-    sweep_job sweeps = {};
-    sweeps.given = job->keys;
-    sweeps.keys[0] = argsort ? wki_layout_take(layout, job->count, key_bytes) : job->keys;
-    sweeps.keys[1] = wki_layout_take(layout, job->count, key_bytes);
-    sweeps.values[0] = argsort ? words(job->count) : static_cast<uint32_t *>(job->values);
-    sweeps.values[1] = words(job->kind == WKI_SORT_KEYS ? 0 : job->count);
-    sweeps.order = argsort ? static_cast<int64_t *>(job->values) : nullptr;
-    sweeps.totals = take<tallied_totals<uint64_t>>(layout, 1);
-    for (uint32_t *&progress : sweeps.progress)
-        progress = words(tiles * RADIX);
-    sweeps.coding = wki_order_for(job->type, job->descending);
-    sweeps.count = (uint32_t)job->count;
-    return sweeps;
+    wki_layout layout = {};
+    lay_out(*plan, *shape, {}, &layout);
+    return layout.bytes;
 }
 
-/* The job has its arrays, and room for the progress of so many tiles. */
-template <typename S> static cudaError_t launch_sweeps(const wki_cuda_device *gpu, sweep_job job)
+template <typename S>
+static cudaError_t launch_sweeps(const wki_cuda_device *gpu, const sweep_job &job)
 {
     using Key = typename S::Key;
-    job.tiles = (uint32_t)wki_divide_up(job.count, S::TILE);
     size_t blocks = wki_divide_up(job.count, COUNT_TILE);
     size_t counter_bytes = sizeof(uint32_t[sizeof(Key)][RADIX]);
+    size_t room = wki_min(64 * WKI_KIB, gpu->block_shared_bytes - sizeof(tally<Key>));
     int copy_bits = 0;
-    while (blocks > 4 * (size_t)gpu->multiprocessors && counter_bytes << copy_bits < 64 * WKI_KIB)
+    while (blocks > 4 * (size_t)gpu->multiprocessors && 2 * counter_bytes << copy_bits <= room)
         copy_bits++;
     size_t total_bytes = S::VALUES ? sizeof(tallied_totals<Key>) : sizeof(sweep_totals);
     cudaError_t error = cudaMemsetAsync(job.totals, 0, total_bytes, gpu->stream);
@@ -92,7 +100,7 @@ template <typename S> static cudaError_t launch_sweeps(const wki_cuda_device *gp
                                {wki_min(blocks, 2 * (size_t)gpu->multiprocessors), COUNT_THREADS,
                                 counter_bytes << copy_bits},
                                job, copy_bits);
-    for (int byte = 0; byte < (int)sizeof(Key) && error == cudaSuccess; byte++)
+    for (int byte = 0; byte < (int)job.bytes && error == cudaSuccess; byte++)
         error = launch_chained(gpu, sweep<S>,
                                {wki_min(job.tiles, (size_t)gpu->multiprocessors * S::BLOCKS_PER_SM),
                                 S::THREADS, sizeof(sweep_space<S>)},
@@ -100,14 +108,31 @@ template <typename S> static cudaError_t launch_sweeps(const wki_cuda_device *gp
     return error;
 }
 
-cudaError_t wki_sort_in_sweeps(wki_cuda_run *run, const wki_sort_job *job, wki_layout *layout)
+static cudaError_t probe(const wki_cuda_device *gpu, const sweep_job &job,
+                         wki_sort_verdict *verdict)
 {
-    sweep_job sweeps = lay_out(job, layout);
-    sweeps.lane_swaps = run->gpu->eager ? 5 : 0;
-    run->done = true;
-    run->method = "bottom-digit-first radix";
-    if (run->sizing)
-        return cudaSuccess;
-    return with_shape(run->gpu, job,
-                      [&](auto shape) { return launch_sweeps<decltype(shape)>(run->gpu, sweeps); });
+    auto *slot = static_cast<volatile int *>(gpu->mailbox);
+    *slot = WKI_PENDING;
+    cudaError_t error =
+        launch_chained(gpu, job.format.bytes == 8 ? probe_keys<uint64_t> : probe_keys<uint32_t>,
+                       {1, PROBE_THREADS, 0}, job, slot);
+    if (error == cudaSuccess)
+        error = wki_await_mail(gpu, slot);
+    *verdict = (wki_sort_verdict)*slot;
+    return error;
+}
+
+cudaError_t wki_lsd_sort(const wki_sort_run *run, const wki_lsd_plan *plan,
+                         wki_sort_verdict *verdict)
+{
+    wki_layout layout = {static_cast<char *>(run->d_scratch), 0};
+    sweep_job job = lay_out(*plan, *run->shape, *run->arrays, &layout);
+    *verdict = WKI_MOVING;
+    cudaError_t error = plan->probes ? probe(run->gpu, job, verdict) : cudaSuccess;
+    if (error != cudaSuccess || *verdict == WKI_DECLINED)
+        return error;
+    return with_shapes(*run->shape, [&](auto both) {
+        return plan->large_tiles ? launch_sweeps<typename decltype(both)::Large>(run->gpu, job)
+                                 : launch_sweeps<typename decltype(both)::Small>(run->gpu, job);
+    });
 }

@@ -9,7 +9,7 @@
 
 template <typename S> struct sweep_space {
     typename S::Key keys[S::TILE];
-    uint32_t values[S::VALUES ? S::TILE : 1];
+    typename S::Value values[S::VALUES ? S::TILE : 1];
     uint32_t ranked[1 + S::TILE]; /* 0, and then a digit above each key's index, ascending */
     uint32_t counters[S::WARPS][RADIX];
     uint32_t moves[RADIX]; /* from a place in ranked to that in the array */
@@ -21,14 +21,14 @@ template <typename S> struct sweep_space {
 WKI_DEVICE uint32_t swept_bytes(const sweep_job &job)
 {
     uint32_t bytes = job.totals->varying;
-    if (job.order)
+    if (!job.in_place)
         return bytes ? bytes : 1;
     return count_bits(bytes) % 2 ? bytes | (bytes + 1) : bytes;
 }
 
 template <typename S> struct fetched_tile {
     typename S::Key keys[S::ITEMS];
-    uint32_t values[S::ITEMS];
+    typename S::Value values[S::ITEMS];
 };
 
 /* Calls work with whether the tile is full, as a constant. */
@@ -40,34 +40,47 @@ template <typename S, typename Work> WKI_DEVICE void by_fullness(const tile_view
         work(std::false_type{});
 }
 
+WKI_DEVICE const void *keys_to_read(const sweep_job &job, const tile_view &tile)
+{
+    return tile.sweep ? job.keys[~tile.sweeps_after & 1] : job.given_keys;
+}
+
+/* NULL where the pass makes positions. */
+template <typename S>
+WKI_DEVICE const typename S::Value *values_to_read(const sweep_job &job, const tile_view &tile)
+{
+    return static_cast<const typename S::Value *>(tile.sweep ? job.values[~tile.sweeps_after & 1]
+                                                             : job.given_values);
+}
+
 template <typename S, bool FULL>
 WKI_DEVICE void fetch_tile(const sweep_job &job, const tile_view &tile, fetched_tile<S> &fetched)
 {
     uint32_t at = tile.first + tile.index;
-    const auto *keys =
-        static_cast<const typename S::Key *>(tile.sweep ? job.keys[tile.sweep % 2] : job.given) +
-        at;
-    WKI_UNROLL
-    for (int j = 0; j < S::ITEMS; j++)
-        fetched.keys[j] = holds<FULL>(tile, j) ? __ldcs(keys + j * WARP_LANES) : 0;
-    if constexpr (S::VALUES) {
-        const uint32_t *values = job.values[tile.sweep % 2] + at;
-        bool positions = job.order && tile.sweep == 0;
+    with_stored_type<typename S::Key>(job.format, [&](auto type) {
+        const auto *keys = static_cast<const decltype(type) *>(keys_to_read(job, tile)) + at;
         WKI_UNROLL
         for (int j = 0; j < S::ITEMS; j++)
-            fetched.values[j] = !positions && holds<FULL>(tile, j) ? __ldcs(values + j * WARP_LANES)
-                                                                   : at + j * WARP_LANES;
+            fetched.keys[j] = holds<FULL>(tile, j) ? __ldcs(keys + j * WARP_LANES) : 0;
+    });
+    if constexpr (S::VALUES) {
+        const auto *values = values_to_read<S>(job, tile);
+        WKI_UNROLL
+        for (int j = 0; j < S::ITEMS; j++)
+            fetched.values[j] = values && holds<FULL>(tile, j)
+                                    ? __ldcs(values + at + j * WARP_LANES)
+                                    : at + j * WARP_LANES;
     }
 }
 
 template <typename S> WKI_DEVICE void prefetch_tile(const sweep_job &job, const tile_view &tile)
 {
-    using Key = typename S::Key;
-    const auto *keys = static_cast<const Key *>(tile.sweep ? job.keys[tile.sweep % 2] : job.given);
-    prefetch_range<S::THREADS>(keys + tile.first, tile.count * sizeof(Key));
-    if (S::VALUES && (tile.sweep || !job.order))
-        prefetch_range<S::THREADS>(job.values[tile.sweep % 2] + tile.first,
-                                   tile.count * sizeof(uint32_t));
+    uint32_t key_bytes = job.format.bytes;
+    prefetch_range<S::THREADS>(static_cast<const char *>(keys_to_read(job, tile)) +
+                                   (size_t)tile.first * key_bytes,
+                               tile.count * key_bytes);
+    if (const auto *values = S::VALUES ? values_to_read<S>(job, tile) : nullptr)
+        prefetch_range<S::THREADS>(values + tile.first, tile.count * sizeof *values);
 }
 
 /* A binary search in the list of codes. */
@@ -97,7 +110,7 @@ WKI_DEVICE void open_tile(const sweep_job &job, sweep_space<S> &space, const til
         if constexpr (S::VALUES)
             space.values[tile.index + j * WARP_LANES] = fetched.values[j];
     }
-    with_coder<typename S::Key, S::VALUES>(job.coding, [&](auto code_of) {
+    with_radix_key<typename S::Key>(job.format, S::VALUES, [&](auto code_of) {
         WKI_UNROLL
         for (int j = 0; j < S::ITEMS; j++)
             fetched.keys[j] = code_of(fetched.keys[j]);
@@ -209,17 +222,26 @@ WKI_DEVICE bool write_tile(const sweep_job &job, const sweep_space<S> &space, co
             }
         }
     };
-    auto *__restrict__ keys = static_cast<typename S::Key *>(job.keys[~tile.sweep & 1]);
-    uint32_t *__restrict__ values = job.values[~tile.sweep & 1];
-    if (S::VALUES && job.order && tile.last_sweep) {
-        each_key([&](uint32_t to, uint32_t from) { job.order[to] = space.values[from]; });
-    } else {
-        each_key([&](uint32_t to, uint32_t from) {
-            keys[to] = space.keys[from];
-            if constexpr (S::VALUES)
-                values[to] = space.values[from];
+    bool is_last = tile.sweeps_after == 0;
+    auto write_as = [&](auto value_type) {
+        auto *__restrict__ values =
+            static_cast<decltype(value_type) *>(job.values[tile.sweeps_after & 1]);
+        with_stored_type<typename S::Key>(job.format, [&](auto type) {
+            auto *__restrict__ keys =
+                static_cast<decltype(type) *>(job.keys[tile.sweeps_after & 1]);
+            bool with_keys = !S::VALUES || !is_last || job.writes_keys;
+            each_key([&](uint32_t to, uint32_t from) {
+                if (with_keys)
+                    keys[to] = (decltype(type))space.keys[from];
+                if (S::VALUES)
+                    values[to] = space.values[from];
+            });
         });
-    }
+    };
+    if (S::VALUES && sizeof(typename S::Value) == 4 && is_last && job.wide_order)
+        write_as(uint64_t{});
+    else
+        write_as(typename S::Value{});
     return disorder;
 }
 
@@ -267,11 +289,11 @@ __global__ void __launch_bounds__(S::THREADS, S::BLOCKS_PER_SM)
 
     tile_view tile = {0,
                       0,
-                      warp_index() * S::ITEMS * WARP_LANES + (lane_index() ^ job.lane_swaps),
+                      (uint32_t)(warp_index() * S::ITEMS * WARP_LANES + lane_index()),
                       byte,
                       (int)count_bits(bytes & ((1U << byte) - 1)),
                       S::VALUES ? job.totals->first_step : 0,
-                      bytes >> byte == 1};
+                      (int)count_bits(bytes >> byte) - 1};
     tile = with_number<S>(job, tile, space.next_tile);
     fetched_tile<S> fetched;
     fetch_tile<S, false>(job, tile, fetched);

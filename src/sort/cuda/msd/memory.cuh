@@ -2,6 +2,7 @@
 #ifndef WKI_MSD_MEMORY_CUH
 #define WKI_MSD_MEMORY_CUH
 
+#include "backends/cuda/launch.cuh"
 #include "backends/cuda/prefetch.cuh"
 
 #ifdef __CUDA_ARCH__
@@ -17,6 +18,29 @@ WKI_DEVICE uint32_t opaque_zero()
 WKI_DEVICE uint32_t opaque_zero()
 {
     return 0;
+}
+#endif
+
+/* Shared memory by 32-bit addresses, for arithmetic on them that the compiler would not find. */
+#ifdef __CUDA_ARCH__
+WKI_DEVICE uint32_t shared_offset(const void *pointer)
+{
+    return (uint32_t)__cvta_generic_to_shared(pointer);
+}
+
+template <typename T> WKI_DEVICE T load_shared(uint32_t offset)
+{
+    return *static_cast<const T *>(__cvta_shared_to_generic(offset));
+}
+#else
+WKI_DEVICE uint32_t shared_offset(const void *pointer)
+{
+    return (uint32_t)(static_cast<const char *>(pointer) - &launch_shared<char>());
+}
+
+template <typename T> WKI_DEVICE T load_shared(uint32_t offset)
+{
+    return *reinterpret_cast<const T *>(&launch_shared<char>() + offset);
 }
 #endif
 

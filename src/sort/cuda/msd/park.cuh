@@ -45,7 +45,6 @@ WKI_DEVICE extent<Word> move_chunks(const wki_msd &msd, const Word *tile, parked
     return warp_extent(range);
 }
 
-/* The halves of a 128-bit word are bounded apart, which is exact once the keys are equal. */
 template <typename Word> WKI_DEVICE void widen_bounds(wki_msd_segment &segment, extent<Word> range)
 {
     auto lower = [](uint64_t &bound, uint64_t value) {
@@ -58,10 +57,6 @@ template <typename Word> WKI_DEVICE void widen_bounds(wki_msd_segment &segment, 
     };
     lower(segment.least.low, widen(range.least).low);
     raise(segment.most.low, widen(range.most).low);
-    if (WORD_BITS < Word >> 64) {
-        lower(segment.least.high, widen(range.least).high);
-        raise(segment.most.high, widen(range.most).high);
-    }
 }
 
 /* Chunk k of run r belongs to warp (r + k) mod PARK_WARPS. Every lane must call this. */

@@ -18,7 +18,7 @@
 #ifndef WKI_MSD_PLAN_H
 #define WKI_MSD_PLAN_H
 
-#include "backends/cuda/device.h"
+#include "sort/cuda/run.h"
 #include "sort/order.h"
 
 WKI_BEGIN_C
@@ -72,25 +72,17 @@ typedef struct {
 } wki_sampled_cdf;
 
 /* What kernels tell the waiting host. */
-enum { WKI_PENDING = -1, WKI_DECLINED = 0, WKI_MOVING = 1, WKI_COUNTING = 2 };
 typedef struct {
     volatile int verdict;       /* the survey's */
     volatile int segments_left; /* after the latest round */
 } wki_msd_mailbox;
 
 typedef struct {
-    /* The arrays. Keys alone are sorted in place; otherwise each output may be NULL. */
     const void *d_keys;
-    void *d_sorted_keys;
-    int64_t *d_order;
-    uint32_t *d_values;
+    void *d_sorted_keys; /* which may be d_keys */
     wki_order order;
     uint64_t largest_code;
     uint32_t count;
-
-    /* Positions are stored times a step. Dropping its trailing zeros and multiplying by the inverse
-     * of the rest, modulo 2^32, undoes that. */
-    uint32_t position_step, step_zeros, step_inverse;
 
     uint32_t capacity;    /* words in a tile, and the most in a bucket */
     uint32_t bucket_goal; /* bins are joined up to this many words */
@@ -100,13 +92,10 @@ typedef struct {
     uint32_t first_bins_most;
     uint32_t count_bins; /* ...and takes this many to count a narrow range */
     uint32_t samples;
-    uint32_t most_depth;       /* the survey declines keys deeper than this, in 256ths of a round */
-    uint32_t most_swept_bytes; /* and, if this is not 0, keys that suit the sweeps */
+    uint32_t most_depth; /* the survey declines keys deeper than this, in 256ths of a round */
 
     /* Scratch memory. */
     void *d_spare;
-    void *d_parked;    /* words that are more than keys wait here between rounds */
-    void *d_originals; /* a copy of float pairs' keys, for their zeros and NaNs */
     char *d_tables;
     wki_round *d_rounds;
     wki_sampled_cdf *d_curve;
@@ -169,14 +158,27 @@ typedef enum { WKI_PAIRED_BLOCKS, WKI_LONE_BLOCKS } wki_block_size;
 
 wki_msd_kernels wki_msd_keys32(wki_block_size size);
 wki_msd_kernels wki_msd_keys64(wki_block_size size);
-wki_msd_kernels wki_msd_ranked32(wki_block_size size);
-wki_msd_kernels wki_msd_ranked64(wki_block_size size);
 
 /* segments is how many the round may have. */
 cudaError_t wki_msd_open_round(const wki_cuda_device *gpu, const wki_msd *msd, int round,
                                size_t segments);
 cudaError_t wki_msd_schedule(const wki_cuda_device *gpu, const wki_msd *msd, int round,
                              size_t segments);
+
+typedef struct {
+    wki_block_size blocks;
+    bool one_block; /* it holds all keys */
+    wki_msd sizes;  /* without its pointers */
+} wki_msd_plan;
+
+/* For a whole array of 4- or 8-byte keys alone; false for others, and with too little shared
+ * memory. */
+bool wki_plan_msd_sort(const wki_cuda_device *gpu, const wki_sort_shape *shape, wki_msd_plan *plan);
+size_t wki_msd_scratch_bytes(const wki_msd_plan *plan, const wki_sort_shape *shape);
+
+/* Unless the sort may not wait, it declines keys that would take it many rounds. */
+cudaError_t wki_msd_sort(const wki_sort_run *run, const wki_msd_plan *plan,
+                         wki_sort_verdict *verdict);
 
 WKI_END_C
 

@@ -1,6 +1,4 @@
-/* The host's side of the top-digit-first sort (msd/plan.h): sizes, scratch memory and the rounds.
- * Thresholds were measured on an H200 with bench/sort_gpu. */
-#include "sort/cuda/methods.h"
+/* The host's side of the MSD radix sort (plan.h): sizes, scratch memory and the rounds. */
 #include "sort/cuda/msd/plan.h"
 
 #include <math.h>
@@ -18,33 +16,22 @@ enum { LEAST_BUCKET_GOAL = 2048 };
 /* A small array takes this many bins too: they cost little, and keep its clusters apart. */
 enum { LEAST_FINE_BINS = 2047 };
 
-/* Past this, one block is twice as slow as the sweeps on crowded keys, such as normal floats. */
-enum { MOST_IN_ONE_BLOCK = 20480 };
-
-typedef struct {
-    wki_msd_kernels kernels;
-    wki_msd msd;
-    bool ranked, may_sweep;
-    size_t key_bytes;
-} plan;
-
-static wki_msd_kernels kernels_for(const plan *p, wki_block_size size)
+static wki_msd_kernels kernels_for(const wki_sort_shape *shape, wki_block_size size)
 {
-    if (p->ranked)
-        return p->key_bytes == 4 ? wki_msd_ranked32(size) : wki_msd_ranked64(size);
-    return p->key_bytes == 4 ? wki_msd_keys32(size) : wki_msd_keys64(size);
+    return wki_type_bytes(shape->type) == 4 ? wki_msd_keys32(size) : wki_msd_keys64(size);
 }
 
 /* False if the GPU's blocks have too little shared memory for these kernels. */
-static bool adopt(plan *p, const wki_cuda_device *gpu, wki_block_size size)
+static bool adopt(wki_msd_plan *p, const wki_cuda_device *gpu, const wki_sort_shape *shape,
+                  wki_block_size size)
 {
-    wki_msd_kernels kernels = kernels_for(p, size);
+    wki_msd_kernels kernels = kernels_for(shape, size);
     if (kernels.shared_bytes > gpu->block_shared_bytes)
         return false;
-    wki_msd *msd = &p->msd;
+    wki_msd *msd = &p->sizes;
     size_t resident_blocks = (size_t)gpu->multiprocessors * (size_t)kernels.blocks_per_sm;
     size_t allowed = kernels.word_bytes * 92 + TABLE_ALLOWANCE_BYTES * 1024 / msd->count;
-    p->kernels = kernels;
+    p->blocks = size;
     msd->capacity = kernels.capacity;
     msd->max_pitch = kernels.max_pitch;
     msd->table_per_kilo = (uint32_t)wki_min(allowed, kernels.word_bytes * 512);
@@ -69,16 +56,16 @@ static bool fits_one_round(const wki_msd *msd, double spare)
 }
 
 /* Chooses the kernels and the first round's bins for more words than a block holds. */
-static void shape_rounds(plan *p, const wki_cuda_device *gpu)
+static void shape_rounds(wki_msd_plan *p, const wki_cuda_device *gpu, const wki_sort_shape *shape)
 {
     /* Room for bins fine enough to be joined, and for a curve's margins. */
     const double fine = 3;
     const double curved = 1.15;
-    wki_msd *msd = &p->msd;
-    adopt(p, gpu, WKI_PAIRED_BLOCKS);
-    if (!fits_one_round(msd, fine) && adopt(p, gpu, WKI_LONE_BLOCKS) &&
+    wki_msd *msd = &p->sizes;
+    adopt(p, gpu, shape, WKI_PAIRED_BLOCKS);
+    if (!fits_one_round(msd, fine) && adopt(p, gpu, shape, WKI_LONE_BLOCKS) &&
         !fits_one_round(msd, curved))
-        adopt(p, gpu, WKI_PAIRED_BLOCKS);
+        adopt(p, gpu, shape, WKI_PAIRED_BLOCKS);
 
     uint32_t most = wki_most_bins(msd, msd->count);
     uint32_t needed = bins_for_one_round(msd);
@@ -99,20 +86,16 @@ static void shape_rounds(plan *p, const wki_cuda_device *gpu)
     msd->samples = (uint32_t)surveyors * WKI_SAMPLES_PER_BLOCK;
 }
 
-static void lay_out_rounds(plan *p, wki_layout *layout)
+static void lay_out_rounds(wki_msd *msd, size_t word_bytes, wki_layout *layout)
 {
-    wki_msd *msd = &p->msd;
     size_t count = msd->count;
     size_t segments = count / msd->capacity + 1;
     size_t table_bytes = count * msd->table_per_kilo / 1024 + msd->max_pitch * sizeof(uint32_t);
     /* Two neighbouring buckets hold more than the goal, unless a stretch, a parked bin or the
      * segment ends between them. */
     size_t buckets = count / msd->bucket_goal * 9 / 4 + 3 * segments + 4;
-    size_t word_bytes = p->kernels.word_bytes;
 
     msd->d_spare = wki_layout_take(layout, count + segments * 2 * WKI_SPARE_ALIGNMENT, word_bytes);
-    if (p->ranked)
-        msd->d_parked = wki_layout_take(layout, count, word_bytes);
     msd->d_tables = wki_layout_take(layout, table_bytes, 1);
     msd->d_rounds = wki_layout_take(layout, WKI_MSD_MAX_ROUNDS + 1, sizeof(wki_round));
     msd->d_curve = wki_layout_take(layout, 1, sizeof(wki_sampled_cdf));
@@ -124,163 +107,101 @@ static void lay_out_rounds(plan *p, wki_layout *layout)
     msd->d_buckets = wki_layout_take(layout, buckets, sizeof(wki_bucket));
 }
 
-/* Spins until a kernel has written the slot, which comes long before the stream is idle. */
-static cudaError_t await_mail(const wki_cuda_device *gpu, const volatile int *slot)
+static cudaError_t run_round(const wki_cuda_device *gpu, const wki_msd_kernels *kernels,
+                             const wki_msd *msd, int round, size_t segments)
 {
-    for (unsigned spins = 1; *slot == WKI_PENDING; spins++) {
-        cudaError_t state = spins % 32768 ? cudaErrorNotReady : cudaStreamQuery(gpu->stream);
-        if (state == cudaSuccess && *slot == WKI_PENDING)
-            return cudaErrorUnknown;
-        if (state != cudaSuccess && state != cudaErrorNotReady)
-            return state;
-    }
-    return cudaSuccess;
-}
-
-static cudaError_t run_round(const wki_cuda_device *gpu, const plan *p, int round, size_t segments)
-{
-    const wki_msd *msd = &p->msd;
-    cudaError_t error = round > 0 ? p->kernels.park(gpu, msd, round - 1) : cudaSuccess;
+    cudaError_t error = round > 0 ? kernels->park(gpu, msd, round - 1) : cudaSuccess;
     if (error == cudaSuccess && round > 0)
         error = wki_msd_open_round(gpu, msd, round, segments);
     if (error == cudaSuccess)
-        error = p->kernels.group_tiles(gpu, msd, round);
+        error = kernels->group_tiles(gpu, msd, round);
     if (error == cudaSuccess)
         error = wki_msd_schedule(gpu, msd, round, segments);
-    return error == cudaSuccess ? p->kernels.finish(gpu, msd, round) : error;
+    return error == cudaSuccess ? kernels->finish(gpu, msd, round) : error;
 }
 
-/* The first two rounds may work from guesses. Each later one has at least 255 bins, and so divides
- * a segment's range by more than 2^7. */
-static int most_rounds(const plan *p)
+static cudaError_t run_rounds(const wki_cuda_device *gpu, const wki_msd_kernels *kernels,
+                              const wki_msd *msd, wki_sort_verdict *verdict)
 {
-    int bits = 8 * (int)p->key_bytes + (p->ranked ? 32 : 0);
-    return 3 + bits / 7;
-}
-
-static cudaError_t run_rounds(wki_cuda_run *run, const plan *p)
-{
-    const wki_cuda_device *gpu = run->gpu;
-    wki_msd_mailbox *mailbox = p->msd.mailbox;
+    wki_msd_mailbox *mailbox = msd->mailbox;
     if (mailbox)
         mailbox->verdict = WKI_PENDING;
-    cudaError_t error = p->kernels.survey(gpu, &p->msd);
+    cudaError_t error = kernels->survey(gpu, msd);
     if (error == cudaSuccess && mailbox)
-        error = await_mail(gpu, &mailbox->verdict);
-    if (error != cudaSuccess || (mailbox && mailbox->verdict == WKI_DECLINED))
+        error = wki_await_mail(gpu, &mailbox->verdict);
+    *verdict = mailbox ? (wki_sort_verdict)mailbox->verdict : WKI_MOVING;
+    if (error != cudaSuccess || *verdict == WKI_DECLINED)
         return error;
 
+    /* The first two rounds may work from guesses. Each later one has at least 255 bins, and so
+     * divides a segment's range by more than 2^7. */
+    int most_rounds = 3 + 8 * (int)kernels->word_bytes / 7;
     size_t segments = 1;
     int round = 0;
-    for (; error == cudaSuccess && segments > 0 && round < most_rounds(p); round++) {
+    for (; error == cudaSuccess && segments > 0 && round < most_rounds; round++) {
         if (mailbox)
             mailbox->segments_left = WKI_PENDING;
-        error = run_round(gpu, p, round, segments);
+        error = run_round(gpu, kernels, msd, round, segments);
         if (error == cudaSuccess && mailbox)
-            error = await_mail(gpu, &mailbox->segments_left);
-        segments = mailbox ? (size_t)mailbox->segments_left : p->msd.count / p->msd.capacity;
+            error = wki_await_mail(gpu, &mailbox->segments_left);
+        segments = mailbox ? (size_t)mailbox->segments_left : msd->count / msd->capacity;
     }
-    if (error == cudaSuccess && mailbox && segments > 0)
-        return cudaErrorAssert;
-    run->done = true;
-    bool counted = mailbox && mailbox->verdict == WKI_COUNTING && round == 1;
-    run->method = counted ? "counting" : "top-digit-first radix";
-    return error;
+    if (round > 1)
+        *verdict = WKI_MOVING;
+    return error == cudaSuccess && mailbox && segments > 0 ? cudaErrorAssert : error;
 }
 
-/* The depth, in 256ths of a round, above which a sort from the bottom digit up is the faster. Even
- * keys have about 270, and clusters 385. A second round has much fixed work, and pays on short
- * arrays only where it saves many sweeps. Floats look deep, but the curve evens them out. */
-static uint32_t most_depth(const plan *p)
+/* The depth, in 256ths of a round, above which another sort is the faster (H200). Even keys have
+ * about 270, and clusters 385. A second round has much fixed work, and pays on short arrays only
+ * where it saves many passes. Floats look deep, but the sampled CDF evens them out. */
+static uint32_t most_depth(const wki_sort_shape *shape)
 {
-    if (!p->msd.mailbox)
+    if (shape->no_wait)
         return UINT32_MAX;
-    size_t short_array = p->key_bytes == 8 ? 3000000 : p->ranked ? SIZE_MAX : 20000000;
-    if (p->may_sweep && p->msd.count < short_array && !p->msd.order.infinity)
-        return 345;
-    return p->ranked ? 480 : 585;
+    size_t short_array = wki_type_bytes(shape->type) == 8 ? 3000000 : 20000000;
+    return shape->count < short_array && !wki_type_is_float(shape->type) ? 345 : 585;
 }
 
-/* A stable sort's round costs about as much as a sweep for every other byte. An argsort in sweeps
- * cannot move the keys too. */
-static uint32_t most_swept_bytes(const plan *p, const wki_sort_job *job)
+bool wki_plan_msd_sort(const wki_cuda_device *gpu, const wki_sort_shape *shape, wki_msd_plan *plan)
 {
-    if (!p->may_sweep || job->no_wait || (p->msd.d_order && p->msd.d_sorted_keys))
-        return 0;
-    return (uint32_t)p->key_bytes / 2;
+    size_t key_bytes = wki_type_bytes(shape->type);
+    if (key_bytes < 4 || shape->count > MOST_WORDS || wki_sort_is_stable(shape) ||
+        !wki_sort_is_whole(shape))
+        return false;
+    *plan = (wki_msd_plan){.sizes = {.order = wki_order_for(shape->type, shape->descending),
+                                     .largest_code = key_bytes == 4 ? UINT32_MAX : UINT64_MAX,
+                                     .count = (uint32_t)shape->count,
+                                     .most_depth = most_depth(shape)}};
+    if (!adopt(plan, gpu, shape, WKI_PAIRED_BLOCKS))
+        return false;
+    if (shape->count > plan->sizes.capacity)
+        adopt(plan, gpu, shape, WKI_LONE_BLOCKS);
+    plan->one_block = shape->count <= plan->sizes.capacity;
+    if (!plan->one_block)
+        shape_rounds(plan, gpu, shape);
+    return true;
 }
 
-/* Without waiting, every round that might be needed is launched. And four digits of a million keys
- * are sorted in about the time that one round takes. */
-static size_t least_words_for_rounds(const plan *p, bool no_wait)
+size_t wki_msd_scratch_bytes(const wki_msd_plan *plan, const wki_sort_shape *shape)
 {
-    if (no_wait)
-        return 8000000;
-    return p->key_bytes == 4 && (p->may_sweep || !p->ranked) ? 2000000 : 0;
+    wki_msd msd = plan->sizes;
+    wki_layout layout = {NULL, 0};
+    if (!plan->one_block)
+        lay_out_rounds(&msd, wki_type_bytes(shape->type), &layout);
+    return layout.bytes;
 }
 
-static void stretch_positions(wki_msd *msd)
+cudaError_t wki_msd_sort(const wki_sort_run *run, const wki_msd_plan *plan,
+                         wki_sort_verdict *verdict)
 {
-    msd->position_step = UINT32_MAX / msd->count;
-    msd->step_zeros = (uint32_t)__builtin_ctz(msd->position_step);
-    /* An odd number is its own inverse to three bits, and Newton's step doubles them. */
-    uint32_t odd = msd->position_step >> msd->step_zeros;
-    msd->step_inverse = odd;
-    for (int bits = 3; bits < 32; bits *= 2)
-        msd->step_inverse *= 2 - odd * msd->step_inverse;
-}
-
-static plan plan_for(const wki_cuda_device *gpu, const wki_sort_job *job, bool moves_keys)
-{
-    plan p = {.ranked = job->kind != WKI_SORT_KEYS, .key_bytes = wki_type_bytes(job->type)};
-    p.msd = (wki_msd){
-        .d_keys = job->keys,
-        .d_sorted_keys = moves_keys || !p.ranked ? job->keys : NULL,
-        .d_order = job->kind == WKI_SORT_ORDER ? job->values : NULL,
-        .d_values = job->kind == WKI_SORT_PAIRS ? job->values : NULL,
-        .order = wki_order_for(job->type, job->descending),
-        .largest_code = p.key_bytes == 4 ? UINT32_MAX : UINT64_MAX,
-        .count = (uint32_t)job->count,
-        .mailbox = job->no_wait ? NULL : gpu->mailbox,
-    };
-    p.may_sweep = wki_can_sweep(gpu, job) && !gpu->eager;
-    p.msd.most_depth = most_depth(&p);
-    p.msd.most_swept_bytes = most_swept_bytes(&p, job);
-    stretch_positions(&p.msd);
-    return p;
-}
-
-cudaError_t wki_sort_top_first(wki_cuda_run *run, const wki_sort_job *job, bool moves_keys,
-                               wki_layout *layout)
-{
-    const wki_cuda_device *gpu = run->gpu;
-    if (job->count > MOST_WORDS)
-        return cudaSuccess;
-    plan p = plan_for(gpu, job, moves_keys);
-    if (!adopt(&p, gpu, WKI_PAIRED_BLOCKS))
-        return cudaSuccess;
-    if (job->count > p.msd.capacity)
-        adopt(&p, gpu, WKI_LONE_BLOCKS);
-    bool whole = job->count <= p.msd.capacity && !(p.may_sweep && job->count > MOST_IN_ONE_BLOCK);
-    if (!whole && !gpu->eager &&
-        job->count < least_words_for_rounds(&p, job->no_wait && !run->sizing))
-        return cudaSuccess;
-    if (!whole) {
-        shape_rounds(&p, gpu);
-        lay_out_rounds(&p, layout);
-    }
-    if (p.ranked && moves_keys && wki_type_is_float(job->type))
-        p.msd.d_originals = wki_layout_take(layout, job->count, p.key_bytes);
-    run->done = whole;
-    if (run->sizing)
-        return cudaSuccess;
-
-    cudaError_t error = cudaSuccess;
-    if (p.msd.d_originals)
-        error = cudaMemcpyAsync(p.msd.d_originals, job->keys, job->count * p.key_bytes,
-                                cudaMemcpyDeviceToDevice, gpu->stream);
-    if (error != cudaSuccess)
-        return error;
-    run->method = "one block";
-    return whole ? p.kernels.sort_whole(gpu, &p.msd) : run_rounds(run, &p);
+    wki_msd_kernels kernels = kernels_for(run->shape, plan->blocks);
+    wki_msd msd = plan->sizes;
+    msd.d_keys = run->arrays->keys;
+    msd.d_sorted_keys = run->arrays->sorted_keys;
+    msd.mailbox = run->shape->no_wait ? NULL : run->gpu->mailbox;
+    *verdict = WKI_MOVING;
+    if (plan->one_block)
+        return kernels.sort_whole(run->gpu, &msd);
+    lay_out_rounds(&msd, kernels.word_bytes, &(wki_layout){run->d_scratch, 0});
+    return run_rounds(run->gpu, &kernels, &msd, verdict);
 }

@@ -138,7 +138,6 @@ WKI_DEVICE wki_msd_segment segment_from_bin(const wki_msd &msd, int round,
     child.bins = wki_most_bins(&msd, count);
     if (count / msd.capacity > child.bins - child.bins / 4)
         child.bins = min(child.bins, SPLITTING_BINS);
-    child.must_move = msd.d_parked != nullptr;
     child.least = {UINT64_MAX, UINT64_MAX};
     reserve_for(msd, child, msd.d_rounds[round + 1]);
     return child;

@@ -6,7 +6,6 @@
 #ifndef WKI_MSD_SURVEY_CUH
 #define WKI_MSD_SURVEY_CUH
 
-#include "sort/cuda/lsd/forecast.cuh"
 #include "sort/cuda/msd/codec.cuh"
 #include "sort/cuda/msd/line.cuh"
 #include "sort/cuda/msd/segment.cuh"
@@ -38,19 +37,6 @@ WKI_DEVICE uint32_t mean_depth(const Word *stretched, uint32_t (&warp_totals)[WA
     for (int partner = 1; partner < 8; partner *= 2)
         digits |= __shfl_xor_sync(ALL_LANES, digits, partner);
     return block_scan<SURVEY_THREADS>(count_bits(digits), warp_totals).total / 4;
-}
-
-/* Every thread must call this, in a stable sort. The positions of a repeated key share a bin, and
- * so take a second round, unless the keys lie so close together that bins are finer than they. */
-template <typename Codec, typename Word>
-WKI_DEVICE bool suits_sweeps(const wki_msd &msd, Word word, extent<Word> all)
-{
-    static_assert(SURVEY_THREADS == sweep_forecast::SAMPLES);
-    using Key = typename Codec::Key;
-    auto least = (Key)(all.least >> Codec::KEY_BITS), most = (Key)(all.most >> Codec::KEY_BITS);
-    sweep_forecast forecast = forecast_sweeps((Key)(word >> Codec::KEY_BITS), least);
-    return forecast.is_few(msd.most_swept_bytes) ||
-           (forecast.keys_often_repeat() && most - least > WKI_MSD_MAX_PITCH);
 }
 
 /* Every thread must call this, with the same segment. */
@@ -96,7 +82,7 @@ __global__ void __launch_bounds__(SURVEY_THREADS) glance(const __grid_constant__
     segment.count = msd.count;
     segment.guessed = true;
     segment.bins = msd.count_bins;
-    if (!Codec::DISTINCT && all.most - all.least < segment.bins - segment.bins / 16) {
+    if (all.most - all.least < segment.bins - segment.bins / 16) {
         Word range = segment.bins - 1;
         Word least = subtract_or_zero<Word>(all.least, (range - (all.most - all.least)) / 2);
         least = lesser<Word>(least, LARGEST<Word> - range);
@@ -111,8 +97,6 @@ __global__ void __launch_bounds__(SURVEY_THREADS) glance(const __grid_constant__
     stretched[thread] = line.distance(word) << line.shift;
     __syncthreads();
     bool declined = mean_depth(stretched, warp_totals) > msd.most_depth;
-    if constexpr (Codec::DISTINCT)
-        declined = declined || (msd.most_swept_bytes && suits_sweeps<Codec>(msd, word, all));
     report(msd, declined ? WKI_DECLINED : WKI_MOVING);
     if (thread == 0) {
         segment.least = widen(line.least);

@@ -1,26 +1,22 @@
-/* The sort from the bottom digit up: which keys reach it, and every way through it. */
+/* The LSD radix sort: which keys reach it, and every way through it. */
 #include "sort/gpu_check.h"
 #include "sort/shapes.h"
 
 #include <stdlib.h>
 
-/* Being eager, the sweeps take large tiles, and rank keys out of order and must mend that. */
-static void deep_keys_go_from_the_bottom_up(void **state)
+static void it_takes_the_deep_keys_that_the_msd_sort_declines(void **state)
 {
     (void)state;
+    force_method(WKI_MSD_SORT);
     claim_shared_kib(227);
-    for (sort_kind kind = SORT_KEYS; kind < SORT_KIND_COUNT; kind++)
-        check_by(case_of(kind, WK_I64, "few-bits", by_size(21000, 40000, 3000000)), SWEEPS);
-    claim_shared_kib(64);
-    check_by(case_of(SORT_KEYS, WK_I64, "few-bits", 40000), "CUB radix");
+    check_by(case_of(SORT_KEYS, WK_I64, "few-bits", by_size(21000, 40000, 3000000)), "LSD radix");
 }
 
-/* A call that may not wait takes the sweeps at any width. */
 static void sweeps_skip_any_bytes_that_never_differ(void **state)
 {
     (void)state;
+    force_method(WKI_LSD_SORT);
     claim_shared_kib(227);
-    wki_cuda_of(ctx)->eager = false;
     for (size_t round = 0; round < by_size(9, 120, 120); round++) {
         size_t count = 32769 + random_count(by_size(4000, 150000, 7000000));
         sort_case c = case_of((sort_kind)(round % 3), random_wide_type(), "any-bits", count);
@@ -32,7 +28,7 @@ static void sweeps_skip_any_bytes_that_never_differ(void **state)
         keys[(count - 1) * bytes + random_below(bytes)] ^= (uint8_t)(round % 2);
         c.keys = keys;
         c.flags |= WK_NO_WAIT;
-        check_by(c, SWEEPS);
+        check_by(c, "LSD radix");
         free(keys);
     }
 }
@@ -40,8 +36,8 @@ static void sweeps_skip_any_bytes_that_never_differ(void **state)
 static void every_shape_in_sweeps(void **state)
 {
     (void)state;
+    force_method(WKI_LSD_SORT);
     claim_shared_kib(227);
-    wki_cuda_of(ctx)->eager = false;
     for (int shape = 0; wk_distribution(shape, NULL); shape++) {
         for (size_t i = 0; i < by_size(1, 18, 18); i++) {
             size_t count =
@@ -49,7 +45,7 @@ static void every_shape_in_sweeps(void **state)
             sort_case c = case_of((sort_kind)random_below(3), random_wide_type(),
                                   wk_distribution(shape, NULL), count);
             c.flags |= WK_NO_WAIT;
-            check_by(c, SWEEPS);
+            check_by(c, "LSD radix");
         }
     }
 }
@@ -58,6 +54,7 @@ static void every_shape_in_sweeps(void **state)
 static void sweeps_in_large_tiles(void **state)
 {
     (void)state;
+    force_method(WKI_LSD_SORT);
     if (size_of_tests() == SMALL_TESTS)
         skip();
     claim_shared_kib(227);
@@ -66,16 +63,15 @@ static void sweeps_in_large_tiles(void **state)
         wk_type type;
         size_t most_in_small;
     } steps[] = {{SORT_KEYS, WK_F32, 1080000},  {SORT_PAIRS, WK_I32, 1080000},
-                 {SORT_ORDER, WK_U32, 1080000}, {SORT_PAIRS, WK_F64, 5000000},
-                 {SORT_ORDER, WK_U64, 5000000}, {SORT_KEYS, WK_I64, 12000000}};
-    wki_cuda_of(ctx)->eager = false;
+                 {SORT_ORDER, WK_U32, 1080000}, {SORT_PAIRS, WK_F64, 4000000},
+                 {SORT_ORDER, WK_U64, 4000000}, {SORT_KEYS, WK_I64, 12000000}};
     for (size_t i = 0; i < WKI_COUNT_OF(steps); i++) {
         for (size_t more = 0; more < 2; more++) {
             size_t count = steps[i].most_in_small + more;
             sort_case c = case_of(steps[i].kind, steps[i].type,
                                   count < 8000000 ? "normal" : "few-bits", count);
             c.flags |= count < 8000000 ? WK_NO_WAIT : 0;
-            check_by(c, SWEEPS);
+            check_by(c, "LSD radix");
         }
     }
 }
@@ -95,7 +91,7 @@ static void check_picks(size_t count, size_t values, size_t (*pick)(size_t, size
     }
     c.keys = keys;
     c.flags |= WK_NO_WAIT;
-    check_by(c, SWEEPS);
+    check_by(c, "LSD radix");
     free(keys);
 }
 
@@ -127,8 +123,8 @@ static size_t pick_few_at_first(size_t at, size_t count, size_t values)
 static void few_values_are_sorted_by_rank(void **state)
 {
     (void)state;
+    force_method(WKI_LSD_SORT);
     claim_shared_kib(227);
-    wki_cuda_of(ctx)->eager = false;
     static const size_t values[] = {2, 3, 5, 16, 17, 129, 256, 257, 258, 259, 1000};
     size_t (*const picks[])(size_t, size_t, size_t) = {pick_any, pick_in_runs, pick_one_only_last,
                                                        pick_few_at_first};
@@ -147,64 +143,43 @@ static void few_values_are_sorted_by_rank(void **state)
 static void values_that_share_a_slot(void **state)
 {
     (void)state;
+    force_method(WKI_LSD_SORT);
     enum { COUNT = 25000 };
     claim_shared_kib(227);
-    wki_cuda_of(ctx)->eager = false;
     const uint32_t inverse_of_hash = 0x0E8B2F51;
     uint32_t *keys = must_alloc(COUNT * sizeof *keys);
     for (size_t values = 32; values <= 35; values++) {
         for (size_t at = 0; at < COUNT; at++)
             keys[at] = at ? (uint32_t)random_below(values) * inverse_of_hash : 0;
         check_by((sort_case){.kind = SORT_ORDER, .type = WK_U32, .count = COUNT, .keys = keys},
-                 SWEEPS);
+                 "LSD radix");
     }
     free(keys);
 }
 
-static void stable_sorts_of_few_or_narrow_values_go_from_the_bottom_up(void **state)
+static void the_probe_keeps_few_or_narrow_values(void **state)
 {
     (void)state;
+    if (size_of_tests() == SMALL_TESTS)
+        skip();
     claim_shared_kib(227);
-    wki_cuda_of(ctx)->eager = false;
-    static const char *const shapes[] = {"below-1000", "distinct-16", "all-equal"};
-    for (size_t i = 0; i < WKI_COUNT_OF(shapes); i++) {
-        check_by(case_of(SORT_ORDER, WK_I64, shapes[i], 30000), SWEEPS);
-        check_by(case_of(SORT_PAIRS, WK_F64, shapes[i], 30000), SWEEPS);
-        if (size_of_tests() != SMALL_TESTS) {
-            check_by(case_of(SORT_ORDER, WK_I32, shapes[i], 2000000), SWEEPS);
-            check_by(case_of(SORT_ORDER, WK_U64, shapes[i], 8000000), SWEEPS);
-        }
-    }
-    check_by(case_of(SORT_ORDER, WK_F64, "zipf", 30000), SWEEPS);
-    check_by(case_of(SORT_ORDER, WK_I64, "timestamps", 30000), "top-digit-first radix");
-}
-
-/* They repeat often and differ in every byte, but one round sorts them. */
-static void a_dense_range_around_zero_goes_from_the_top_down(void **state)
-{
-    (void)state;
-    claim_shared_kib(227);
-    wki_cuda_of(ctx)->eager = false;
-    sort_case c = case_of(SORT_ORDER, WK_I64, "below-1000", 30000);
-    int64_t *keys = generate_keys(c);
-    for (size_t at = 0; at < c.count; at++)
-        keys[at] -= 500;
-    c.keys = keys;
-    check_by(c, "top-digit-first radix");
-    free(keys);
+    static const char *const shapes[] = {"below-1000", "distinct-16", "all-equal", "uniform"};
+    for (size_t i = 0; i < WKI_COUNT_OF(shapes); i++)
+        check_by(
+            case_of(i % 2 ? SORT_ORDER : SORT_PAIRS, i % 2 ? WK_U64 : WK_I32, shapes[i], 8000000),
+            i < 3 ? "LSD radix" : "sample sort");
 }
 
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
-        TEST(deep_keys_go_from_the_bottom_up),
+        TEST(it_takes_the_deep_keys_that_the_msd_sort_declines),
         TEST(sweeps_skip_any_bytes_that_never_differ),
         TEST(every_shape_in_sweeps),
         TEST(sweeps_in_large_tiles),
         TEST(few_values_are_sorted_by_rank),
         TEST(values_that_share_a_slot),
-        TEST(stable_sorts_of_few_or_narrow_values_go_from_the_bottom_up),
-        TEST(a_dense_range_around_zero_goes_from_the_top_down),
+        TEST(the_probe_keeps_few_or_narrow_values),
     };
     return RUN_TESTS(argc, argv, tests);
 }

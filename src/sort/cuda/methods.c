@@ -1,0 +1,64 @@
+#include "sort/cuda/methods.h"
+
+bool wki_add_sort_method(const wki_cuda_device *gpu, const wki_sort_shape *shape,
+                         wki_sort_method method, wki_sort_plan *plan)
+{
+    bool whole = wki_sort_is_whole(shape);
+    size_t bytes = 0;
+    if (method == WKI_COUNTING_SORT && whole && !wki_sort_is_stable(shape) &&
+        wki_type_bytes(shape->type) <= 2)
+        bytes = wki_counting_scratch_bytes(shape);
+    else if (method == WKI_MSD_SORT && wki_plan_msd_sort(gpu, shape, &plan->msd))
+        bytes = wki_msd_scratch_bytes(&plan->msd, shape);
+    else if (method == WKI_LSD_SORT && wki_plan_lsd_sort(gpu, shape, &plan->lsd))
+        bytes = wki_lsd_scratch_bytes(&plan->lsd, shape);
+    else if (method == WKI_SAMPLE_SORT && wki_plan_sample_sort(gpu, shape, &plan->sample))
+        bytes = wki_sample_scratch_bytes(&plan->sample, shape);
+    else if (method == WKI_CUB_SORT && whole)
+        bytes = wki_cub_scratch_bytes(gpu, shape);
+    else
+        return false;
+    *(plan->method ? &plan->fallback : &plan->method) = method;
+    plan->scratch_bytes = wki_max(plan->scratch_bytes, bytes);
+    return true;
+}
+
+static cudaError_t run_method(const wki_sort_run *run, const wki_sort_plan *plan,
+                              wki_sort_method method, wki_sort_verdict *verdict, const char **name)
+{
+    cudaError_t error = cudaErrorNotSupported;
+    *verdict = WKI_MOVING;
+    switch (method) {
+    case WKI_COUNTING_SORT:
+        *name = "counting";
+        return wki_counting_sort(run);
+    case WKI_MSD_SORT:
+        error = wki_msd_sort(run, &plan->msd, verdict);
+        *name = plan->msd.one_block        ? "one block"
+                : *verdict == WKI_COUNTING ? "counting"
+                                           : "MSD radix";
+        return error;
+    case WKI_LSD_SORT:
+        *name = "LSD radix";
+        return wki_lsd_sort(run, &plan->lsd, verdict);
+    case WKI_SAMPLE_SORT:
+        *name = plan->sample.by_digit      ? "counting"
+                : plan->sample.level_count ? "sample sort"
+                                           : "block radix";
+        return wki_sample_sort(run, &plan->sample);
+    case WKI_CUB_SORT:
+        *name = "CUB radix";
+        return wki_sort_through_cub(run);
+    default:
+        return error;
+    }
+}
+
+cudaError_t wki_run_sort_plan(const wki_sort_run *run, const wki_sort_plan *plan, const char **name)
+{
+    wki_sort_verdict verdict = WKI_MOVING;
+    cudaError_t error = run_method(run, plan, plan->method, &verdict, name);
+    return error == cudaSuccess && verdict == WKI_DECLINED
+               ? run_method(run, plan, plan->fallback, &verdict, name)
+               : error;
+}

@@ -1,8 +1,0 @@
-#include "backends/cuda/device.h"
-#include "sort/further/further.h"
-
-void set_eager(bool eager)
-{
-    if (wki_cuda_of(ctx))
-        wki_cuda_of(ctx)->eager = eager;
-}

@@ -1,0 +1,117 @@
+/* The sample sort's levels and lists, and every method under every option. A GPU that claims little
+ * shared memory, few multiprocessors or small indices reaches them with few keys. */
+#include "sort/gpu_check.h"
+#include "sort/trial.h"
+
+#include <stdlib.h>
+
+static void claim_any_gpu(void)
+{
+    static const size_t sizes[] = {48, 64, 99, 163, 227, 227, 227};
+    claim_shared_kib(sizes[random_below(WKI_COUNT_OF(sizes))]);
+    wki_cuda_of(ctx)->multiprocessors = 1 + (int)random_count(132);
+}
+
+static size_t rounds(size_t small, size_t usual)
+{
+    return under_racecheck() ? small : by_size(small, usual, 4 * usual);
+}
+
+static void every_method_with_every_option(void **state)
+{
+    (void)state;
+    for (size_t round = 0; round < rounds(60, 600); round++) {
+        claim_any_gpu();
+        force_method((wki_sort_method)(WKI_COUNTING_SORT + round % 5));
+        check_trial(any_trial(WHOLE, 1 + random_count(by_size(30000, 100000, 100000))), false);
+    }
+}
+
+static void rows_and_segments_on_any_gpu(void **state)
+{
+    (void)state;
+    for (size_t round = 0; round < rounds(24, 240); round++) {
+        claim_any_gpu();
+        check_trial(
+            any_trial((extent)(ROWS + round % 3), random_below(by_size(40000, 200000, 200000))),
+            false);
+    }
+}
+
+static void in_batches(void **state)
+{
+    (void)state;
+    for (size_t round = 0; round < rounds(24, 120); round++) {
+        trial t = any_trial((extent)(ROWS + round % 3), random_count(20000));
+        t.args.flags &= t.extent == ROWS ? UINT32_MAX : ~(unsigned)WK_NO_WAIT;
+        wki_cuda_of(ctx)->most_indexed_items = 1 + t.args.count / (2 + random_below(6));
+        check_trial(t, false);
+    }
+}
+
+static void every_shape_in_two_levels(void **state)
+{
+    (void)state;
+    force_method(WKI_SAMPLE_SORT);
+    for (int shape = 0; wk_distribution(shape, NULL); shape++) {
+        if (size_of_tests() == SMALL_TESTS && shape % 5)
+            continue;
+        bool small = size_of_tests() == SMALL_TESTS || shape % 2;
+        claim_shared_kib(small ? 64 : 227);
+        check_by(case_of((sort_kind)random_below(3), small ? WK_F64 : random_wide_type(),
+                         wk_distribution(shape, NULL),
+                         small ? 190000 : 1500000 + random_count(3000000)),
+                 "sample sort");
+    }
+}
+
+/* So few samples make many buckets too large for a block. */
+static void buckets_that_overflow(void **state)
+{
+    (void)state;
+    claim_shared_kib(64);
+    enum { COUNT = 30000 };
+    wki_sort_shape shape = {.type = WK_U64, .count = COUNT, .writes_keys = true, .order_bytes = 4};
+    wki_sort_plan plan = {WKI_NO_SORT};
+    assert_true(wki_add_sort_method(wki_cuda_of(ctx), &shape, WKI_SAMPLE_SORT, &plan));
+    plan.sample.sizes.oversampling = 1;
+    plan.sample.sizes.bucket_items = 3 * plan.sample.sizes.capacity;
+    force_plan(&plan);
+    static const char *const shapes[] = {"uniform", "below-1000", "zipf", "half-one-value"};
+    for (size_t i = 0; i < WKI_COUNT_OF(shapes); i++) {
+        trial t = draw_trial(WK_U64, 9 + 1 + i % 2, WHOLE, COUNT);
+        t.shape = shapes[i];
+        t.args.key_bits = 0;
+        check_trial(t, false);
+    }
+}
+
+/* Keys that tie in a block's first attempt, in groups on both sides of the longest that it mends.
+ */
+static void groups_that_tie_in_their_prefixes(void **state)
+{
+    (void)state;
+    enum { COUNT = 2000 };
+    uint64_t *keys = must_alloc(COUNT * sizeof *keys);
+    for (size_t group = 2; group < 40; group += by_size(5, 1, 1)) {
+        for (size_t i = 0; i < COUNT; i++)
+            keys[i] = (wki_random(i < 10 * group ? i % 10 : i) & ~(uint64_t)0xFFFFF) +
+                      random_below(group) * 4099;
+        check_by((sort_case){.kind = SORT_ORDER, .type = WK_U64, .count = COUNT, .keys = keys},
+                 "block radix");
+    }
+    free(keys);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(every_method_with_every_option),
+        TEST(rows_and_segments_on_any_gpu),
+        TEST(in_batches),
+        TEST(every_shape_in_two_levels),
+        TEST(buckets_that_overflow),
+        TEST(groups_that_tie_in_their_prefixes),
+    };
+    return RUN_TESTS(argc, argv, tests);
+}
