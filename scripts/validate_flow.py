@@ -498,12 +498,12 @@ FULL: dict[str, Callable[[Runner], list[Finding]]] = {
     "sphere": lambda runner: sphere(runner, 24),
     "pulse": lambda runner: pulsed_cylinder(runner, 60),
     "open": lambda runner: open_cylinder(runner, 24),
-    "pipe": lambda runner: pipe(runner, 32),
-    "step100": lambda runner: step(runner, 100, 40),
+    "pipe": lambda runner: pipe(runner, 16),
+    "step100": lambda runner: step(runner, 100, 20),
     "step400": lambda runner: step(runner, 400, 40),
     "spheres": lambda runner: sphere_array(runner, 96),
     "womersley": lambda runner: womersley(runner, 64),
-    "couette": lambda runner: taylor_couette(runner, 128),
+    "couette": lambda runner: taylor_couette(runner, 64),
 }
 
 
