@@ -17,10 +17,10 @@ Work = Callable[[], Any]
 
 
 def seconds(work: Work, wanted: Any) -> float:
-    """The median CPU time of the runs that fit in 0.3 s."""
+    """The median CPU time of the runs that fit in 0.2 s."""
     np.testing.assert_allclose(work(), wanted, rtol=1e-9)
     times: list[float] = []
-    while sum(times) < 0.3:
+    while sum(times) < 0.2:
         began = time.process_time()
         work()
         times.append(time.process_time() - began)
@@ -31,7 +31,7 @@ def row(name: str, peer: str, theirs: Work, wanted: Any, f: Any, over: Any, **op
     ours = seconds(lambda: wk.integrate(f, over, device="cpu", **options).value, wanted)
     other = seconds(lambda: theirs()[0], wanted)
     print(
-        f"| {name} | {ours * 1e3:.3g} ms | `{peer}` | {other * 1e3:.3g} ms | {other / ours:.2g} |"
+        f"| {name} | {ours * 1e3:.3g} ms | `{peer}` | {other * 1e3:.4g} ms | {other / ours:.2g} |"
     )
 
 

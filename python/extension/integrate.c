@@ -34,15 +34,26 @@ static bool set_item(PyObject *tuple, Py_ssize_t index, PyObject *item)
     return item && PyTuple_SetItem(tuple, index, item) == 0;
 }
 
-static bool call_at(integrand *f, const double *const *x, size_t index, double *y)
+static PyObject *call_with_point(integrand *f, const double *const *x, size_t index)
 {
+    if (f->arguments == 1) {
+        PyObject *only = PyFloat_FromDouble(x[0][index]);
+        PyObject *answer = only ? PyObject_CallFunctionObjArgs(f->function, only, NULL) : NULL;
+        Py_XDECREF(only);
+        return answer;
+    }
     if (f->point && Py_REFCNT(f->point) > 1)
         Py_CLEAR(f->point);
     bool ready = f->point || (f->point = PyTuple_New(f->arguments));
     for (Py_ssize_t i = 0; ready && i < f->arguments; i++)
         ready = set_item(f->point, i, PyFloat_FromDouble(x[i][i < f->variables ? index : 0]));
-    PyObject *answer = ready ? PyObject_Call(f->function, f->point, NULL) : NULL;
-    if (ready && !answer && f->excuse != Py_None)
+    return ready ? PyObject_Call(f->function, f->point, NULL) : NULL;
+}
+
+static bool call_at(integrand *f, const double *const *x, size_t index, double *y)
+{
+    PyObject *answer = call_with_point(f, x, index);
+    if (!answer && f->excuse != Py_None)
         answer = excuse(f);
     bool done = answer != NULL;
     if (done && PyFloat_CheckExact(answer))

@@ -7,3 +7,7 @@ set_source_files_properties(${host} TARGET_DIRECTORY warpkit_objects PROPERTIES
 if(WARPKIT_SANITIZE)
   set_property(SOURCE ${host} TARGET_DIRECTORY warpkit_objects APPEND PROPERTY COMPILE_OPTIONS -g1)
 endif()
+
+# Packing an interval's two ends into one vector goes through memory, and stalls.
+set_property(SOURCE interval.c roughness.c TARGET_DIRECTORY warpkit_objects APPEND PROPERTY
+             COMPILE_OPTIONS -fno-tree-slp-vectorize)

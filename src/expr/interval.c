@@ -16,7 +16,7 @@ static wki_interval clamp(wki_interval a, double low, double high)
                           wki_greater(wki_lesser(a.high, high), low)};
 }
 
-static wki_interval product(wki_interval a, wki_interval b)
+static inline wki_interval product(wki_interval a, wki_interval b)
 {
     return wki_hull(wki_between(wki_times(a.low, b.low), wki_times(a.low, b.high)),
                     wki_between(wki_times(a.high, b.low), wki_times(a.high, b.high)));
@@ -157,25 +157,10 @@ static wki_interval bessel(wki_operation operation, wki_interval order, wki_inte
     return rises && order.low < 0 ? (wki_interval){0, ends.high} : ends;
 }
 
-static wki_interval enclose(wki_operation operation, wki_interval a, wki_interval b)
+__attribute__((noinline)) static wki_interval enclose_function(wki_operation operation,
+                                                               wki_interval a, wki_interval b)
 {
     switch (operation) {
-    case WKI_OP_ADD:
-        return (wki_interval){a.low + b.low, a.high + b.high};
-    case WKI_OP_SUBTRACT:
-        return (wki_interval){a.low - b.high, a.high - b.low};
-    case WKI_OP_MULTIPLY:
-    case WKI_OP_WHEN:
-        return product(a, b);
-    case WKI_OP_DIVIDE:
-        return product(a, inverse(b));
-    case WKI_OP_NEGATE:
-        return (wki_interval){-a.high, -a.low};
-    case WKI_OP_INVERT:
-        return inverse(a);
-    case WKI_OP_SQUARE:
-        a = absolute(a);
-        return (wki_interval){a.low * a.low, a.high * a.high};
     case WKI_OP_LESS:
     case WKI_OP_AT_MOST:
         return less(a, b, operation == WKI_OP_AT_MOST);
@@ -241,7 +226,29 @@ static wki_interval enclose(wki_operation operation, wki_interval a, wki_interva
 
 wki_interval wki_enclose_operation(wki_operation operation, wki_interval a, wki_interval b)
 {
-    wki_interval range = enclose(operation, a, b);
+    wki_interval range;
+    switch (operation) {
+    case WKI_OP_ADD:
+        range = (wki_interval){a.low + b.low, a.high + b.high};
+        break;
+    case WKI_OP_SUBTRACT:
+        range = (wki_interval){a.low - b.high, a.high - b.low};
+        break;
+    case WKI_OP_MULTIPLY:
+    case WKI_OP_WHEN:
+        return product(a, b);
+    case WKI_OP_DIVIDE:
+        return product(a, inverse(b));
+    case WKI_OP_NEGATE:
+        return (wki_interval){-a.high, -a.low};
+    case WKI_OP_INVERT:
+        return inverse(a);
+    case WKI_OP_SQUARE:
+        a = absolute(a);
+        return (wki_interval){a.low * a.low, a.high * a.high};
+    default:
+        range = enclose_function(operation, a, b);
+    }
     return range.low <= range.high ? range : EVERYTHING;
 }
 

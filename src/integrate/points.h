@@ -129,6 +129,10 @@ enum { WKI_NODES = 21, WKI_PANEL_POINTS = WKI_NODES + 2 };
  * beside a singular end. */
 enum { WKI_ROUGH_CAUTION = 16, WKI_MOST_CAUTION = 1000 };
 
+/* Error estimates are sound only once the panels follow the integrand, so the rule works at least
+ * to this share of the magnitude, however loose the tolerance. */
+#define WKI_LOOSEST_AIM 1e-6
+
 /* The difference from the Gauss rule, and the distances of the values at the ends from the
  * polynomial through the nodes, as an area for a half width of 1. */
 WKI_POINT double wki_misfit(double over_gauss, double at_low, double at_high)
@@ -188,7 +192,8 @@ WKI_POINT double wki_row_error(const wki_sweep_job *job, double value, double ma
     error += job->hidden + 0x1p-49 * magnitude;
     double allowed = job->relative * fabs(value);
     allowed = allowed > job->absolute ? allowed : job->absolute;
-    return error <= allowed && error < 1e-6 * magnitude ? error : 0x1p1023 * (2 + magnitude);
+    return error <= allowed && error < WKI_LOOSEST_AIM * magnitude ? error
+                                                                   : 0x1p1023 * (2 + magnitude);
 }
 
 #endif

@@ -6,6 +6,7 @@
 #include "expr/interval.h"
 #include "integrate/launch.h"
 
+#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,6 +50,18 @@ static void the_grammar_is_that_of_mathematics(void **state)
         if (value != cases[i].value)
             fail_msg("%s is %g", cases[i].text, value);
     }
+}
+
+static void the_locale_changes_nothing(void **state)
+{
+    (void)state;
+    if (!setlocale(LC_ALL, "de_DE.UTF-8"))
+        skip();
+    double value = NAN;
+    wk_status st = wk_evaluate_constant(ctx, "max(1,2.5)", &value);
+    setlocale(LC_ALL, "C");
+    assert_ok(st);
+    assert_near(value, 2.5, 0);
 }
 
 static void a_mistake_has_its_column(void **state)
@@ -308,6 +321,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_grammar_is_that_of_mathematics),
+        cmocka_unit_test(the_locale_changes_nothing),
         cmocka_unit_test(a_mistake_has_its_column),
         cmocka_unit_test(the_limits_are_the_stated_ones),
         cmocka_unit_test(every_operation_is_what_it_says),

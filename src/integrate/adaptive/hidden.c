@@ -41,7 +41,8 @@ static wki_roughness roughness_of(wki_formula formula, const inquiry *in)
     if (roughness.unresolved == 0 || (!sampling.inner && !sampling.singular_end))
         return roughness;
     wki_interval whole = in->box[sampling.axis];
-    for (size_t i = 0; i < sizeof WITNESSES; i++) {
+    /* A singular end alone is judged by the outermost and the middle one. */
+    for (size_t i = 0; i < sizeof WITNESSES; i += sampling.inner ? 1 : sizeof WITNESSES / 2) {
         double x = wki_x_at(in->subrange, wki_node_of(in->panel, WITNESSES[i]));
         set_axis(in, (wki_interval){x, x});
         wki_add_witness(formula, in->box, i == 0, in->witnessed);

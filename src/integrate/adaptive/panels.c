@@ -239,7 +239,9 @@ static void add_points(const wki_panel_mesh *mesh, batch *all, const wki_panel *
                        size_t count)
 {
     const wki_subrange *subrange = &mesh->subranges[panel->subrange];
-    bool is_plain = subrange->start == 0 && !wki_has_callback(mesh->integral);
+    bool is_plain =
+        subrange->start == 0 && (!wki_has_callback(mesh->integral) ||
+                                 (panel->low > mesh->range.low && panel->high < mesh->range.high));
     for (size_t i = first; i < first + count; i++)
         all->values[i] = is_plain ? all->t[i] : wki_x_to_ask(mesh, subrange, all->t[i]);
     for (size_t i = first; !mesh->is_innermost && i < first + count; i++)

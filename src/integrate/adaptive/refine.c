@@ -6,9 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Error estimates are sound only once the panels follow the integrand, so the rule works at least
- * to this share of the magnitude, however loose the tolerance, for as long as that is cheap. */
-static const double LOOSEST_AIM = 1e-6;
+/* One variable works to WKI_LOOSEST_AIM only for so long. */
 enum { CHEAP_EVALUATIONS = 300000 };
 
 /* A round splits the panels whose errors are at least this share of the worst. */
@@ -165,7 +163,7 @@ static bool is_finished(const wki_panel_mesh *mesh, totals sums)
 {
     double aim = allowed_error(mesh, sums.value);
     if (mesh->evaluations < CHEAP_EVALUATIONS || !mesh->is_innermost)
-        aim = wki_lesser(aim, wki_greater(LOOSEST_AIM * sums.magnitude,
+        aim = wki_lesser(aim, wki_greater(WKI_LOOSEST_AIM * sums.magnitude,
                                           mesh->axis > 0 ? mesh->goal.absolute : 0));
     if (isinf(sums.magnitude) || sums.open_error + sums.fixed_error <= aim)
         return true;
@@ -180,7 +178,7 @@ static void share_out_error(wki_panel_mesh *mesh, double certain)
         wki_has_callback(mesh->integral)
             ? 0
             : wki_greater(mesh->axis > 0 ? mesh->goal.absolute : 0,
-                          wki_lesser(allowed_error(mesh, certain), LOOSEST_AIM * certain)) *
+                          wki_lesser(allowed_error(mesh, certain), WKI_LOOSEST_AIM * certain)) *
                   mesh->inner_share / (double)(mesh->count + 4);
 }
 

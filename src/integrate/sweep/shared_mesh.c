@@ -79,16 +79,22 @@ static wk_status fly_pilot(wki_panel_mesh *mesh, const wki_row_summary *rows, co
     return st;
 }
 
-/* Splits the panels in which some row could hide more than its share of the allowed error. */
+/* Splits the panels in which some row could hide more than its share of the allowed error, and
+ * drops those in which no row has more than that. */
 static bool resolve(common_mesh *common, wki_row_summary *rows, wki_interval *witnessed,
                     double *hidden)
 {
     *hidden = 0;
     for (int i = 0; i < common->count;) {
-        const wki_panel *panel = &common->panels[i];
+        wki_panel *panel = &common->panels[i];
         double bound = wki_hidden_in_sweep(rows->formula, &common->subranges[panel->subrange],
                                            panel, rows->box, witnessed);
-        if (bound <= (common->allowed - *hidden) / 4) {
+        double mass = wki_times(wki_magnitude(wki_enclose(rows->formula, rows->box)),
+                                wki_width(rows->box[0]));
+        if (mass <= (common->allowed - *hidden) / 4 && common->count > 1) {
+            *hidden += mass;
+            memmove(panel, panel + 1, (size_t)(--common->count - i) * sizeof *panel);
+        } else if (bound <= (common->allowed - *hidden) / 4) {
             *hidden += bound;
             i++;
         } else if (!cut(common, i, wki_node_of(panel, WKI_NODES / 2))) {
@@ -116,7 +122,8 @@ static wk_status join_pilots(wki_panel_mesh *mesh, wki_row_summary *rows, common
         }
         double allowed = fmax(mesh->goal.absolute, mesh->goal.relative * fabs(mesh->result.value));
         if (is_plain)
-            common->allowed = fmin(common->allowed, allowed);
+            common->allowed = fmin(common->allowed, fmin(allowed, PILOT_SHARE * WKI_LOOSEST_AIM *
+                                                                      mesh->result.magnitude));
     }
     if (resolve(common, rows, mesh->witnessed, &shared->hidden))
         shared->sharing = WKI_CAN_SHARE;
@@ -132,8 +139,9 @@ wk_status wki_find_shared_mesh(const wk_integral *integral, wki_row_summary *row
     wki_start_mesh(&mesh, &worker.integral, 0);
     mesh.range = rows->range;
     mesh.for_sweep = true;
-    mesh.goal = (wki_goal){PILOT_SHARE * integral->relative, PILOT_SHARE * integral->absolute,
-                           2 * WKI_MOST_SHARED_PANELS * WKI_NODES, false};
+    mesh.goal =
+        (wki_goal){PILOT_SHARE * fmin(integral->relative, WKI_LOOSEST_AIM),
+                   PILOT_SHARE * integral->absolute, 2 * WKI_MOST_SHARED_PANELS * WKI_NODES, false};
     common_mesh common = {.allowed = INFINITY};
     shared->evaluations = 0;
     wk_status st = wki_resize_array(integral->ctx, WKI_FORMULA_STEPS, sizeof(wki_interval),
