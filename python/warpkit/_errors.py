@@ -14,8 +14,8 @@ class NoDeviceError(DeviceError):
 class ConvergenceError(ArithmeticError):
     """An integral missed its tolerance or diverges, or a flow has become unstable.
 
-    For an integral, `value` and `error` are the best that were reached, or NaN. For a sweep they are
-    arrays, and `converged` says which of their elements can be trusted.
+    For an integral, `value` and `error` are the best that were reached, or NaN. For a sweep they
+    are arrays, and `converged` says which of their elements can be trusted.
     """
 
     value: Any = float("nan")

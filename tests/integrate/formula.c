@@ -55,7 +55,7 @@ static void the_grammar_is_that_of_mathematics(void **state)
 static void the_locale_changes_nothing(void **state)
 {
     (void)state;
-    if (!setlocale(LC_ALL, "de_DE.UTF-8"))
+    if (!setlocale(LC_ALL, "tr_TR.UTF-8"))
         skip();
     double value = NAN;
     wk_status st = wk_evaluate_constant(ctx, "max(1,2.5)", &value);
