@@ -265,7 +265,7 @@ class Graph(Handle):
         weighted: bool = False,
         tolerance: float = 1e-10,
     ) -> Any:
-        """By vertex, adding up to 1. With `source`, the walk starts again only at those vertices."""
+        """By vertex, adding up to 1. With `source`, the walk starts again only there."""
         if weighted:
             self._need_weights()
         sources = b"" if source is None else self._vertices.packed(source)

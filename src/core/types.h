@@ -38,7 +38,7 @@ enum { WKI_TYPE_COUNT = 0 WKI_TYPE_TABLE(WKI_ROW_COUNTS) };
 
 WKI_CONSTANT size_t wki_type_bytes(wk_type type)
 {
-    return (size_t)(0 WKI_TYPE_TABLE(WKI_ROW_BYTES));
+    return (size_t)(0 WKI_TYPE_TABLE(WKI_ROW_BYTES)); // NOLINT(bugprone-misplaced-widening-cast)
 }
 
 WKI_CONSTANT wki_type_kind wki_kind_of_type(wk_type type)

@@ -2,6 +2,7 @@
 #include "integrate/integral.h"
 
 #include "core/device.h"
+#include "core/float_mode.h"
 #include "core/memory.h"
 
 #include <math.h>
@@ -167,6 +168,7 @@ static void set_range(wk_integral *integral, const char *name, wki_limit from, w
 
 wk_status wk_integral_over(wk_integral *integral, const char *variable, double from, double to)
 {
+    WKI_KEEP_SUBNORMALS;
     wk_status st = integral ? check_name(integral, variable, true) : WK_BAD_ARGUMENT;
     if (st == WK_OK && (isnan(from) || isnan(to)))
         return refuse(integral, "a bound of %s is NaN", variable);
@@ -178,6 +180,7 @@ wk_status wk_integral_over(wk_integral *integral, const char *variable, double f
 wk_status wk_integral_over_formulas(wk_integral *integral, const char *variable, const char *from,
                                     const char *to)
 {
+    WKI_KEEP_SUBNORMALS;
     wk_status st = integral ? check_name(integral, variable, true) : WK_BAD_ARGUMENT;
     wki_limit low = {0};
     wki_limit high = {0};
@@ -199,6 +202,7 @@ wk_status wk_integral_over_formulas(wk_integral *integral, const char *variable,
 
 wk_status wk_integral_set_parameter(wk_integral *integral, const char *name, double value)
 {
+    WKI_KEEP_SUBNORMALS;
     wk_status st = integral ? check_name(integral, name, false) : WK_BAD_ARGUMENT;
     if (st != WK_OK)
         return st;
@@ -212,6 +216,7 @@ wk_status wk_integral_set_parameter(wk_integral *integral, const char *name, dou
 
 wk_status wk_integral_set_formula(wk_integral *integral, const char *formula)
 {
+    WKI_KEEP_SUBNORMALS;
     if (!integral)
         return WK_BAD_ARGUMENT;
     wki_formula source;
@@ -271,6 +276,7 @@ wk_status wk_integral_set_count(wk_integral *integral, uint64_t count)
 
 wk_status wk_integral_set_tolerance(wk_integral *integral, double relative, double absolute)
 {
+    WKI_KEEP_SUBNORMALS;
     if (!integral)
         return WK_BAD_ARGUMENT;
     if (!(relative >= 0 && absolute >= 0 && relative + absolute > 0) || isinf(relative + absolute))

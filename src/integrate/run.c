@@ -167,6 +167,7 @@ const wk_integral_result *wk_integral_report(const wk_integral *integral)
 wk_status wk_integrate_formula(wk_context *ctx, const char *formula, double from, double to,
                                double *value, double *error)
 {
+    WKI_KEEP_SUBNORMALS;
     wk_integral *integral = NULL;
     wk_status st = wk_integral_open(ctx, &integral);
     if (st == WK_OK)
@@ -183,6 +184,7 @@ wk_status wk_integrate_formula(wk_context *ctx, const char *formula, double from
 
 wk_status wk_evaluate_constant(wk_context *ctx, const char *formula, double *value)
 {
+    WKI_KEEP_SUBNORMALS;
     wk_status st = wki_usable(ctx);
     if (st != WK_OK)
         return st;

@@ -2,6 +2,7 @@
 #include "warpkit/integrate.h"
 
 #include "core/call.h"
+#include "core/float_mode.h"
 #include "primitives/reduce.h"
 
 /* The trapezoid or Simpson's rule over count samples, at least 2, for a spacing of 1. */
@@ -52,6 +53,7 @@ static wk_status check_call(wk_context *ctx, wk_rule rule, wk_type type, size_t 
 wk_status wk_integrate_samples(wk_context *ctx, wk_rule rule, wk_type type, const void *samples,
                                size_t count, double spacing, double *value)
 {
+    WKI_KEEP_SUBNORMALS;
     wk_status st = wki_usable(ctx);
     if (st == WK_OK)
         st = check_call(ctx, rule, type, count, spacing, value);
@@ -132,6 +134,7 @@ wk_status wk_integrate_uneven_samples(wk_context *ctx, wk_rule rule, wk_type typ
                                       const void *samples, const double *positions, size_t count,
                                       double *value)
 {
+    WKI_KEEP_SUBNORMALS;
     wk_status st = wki_usable(ctx);
     if (st == WK_OK)
         st = check_call(ctx, rule, type, count, 1, value);

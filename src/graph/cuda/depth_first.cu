@@ -162,6 +162,25 @@ struct walker : warp_walk {
         return pushed ? __shfl_sync(ALL_LANES, target, WARP_LANES - 1 - __clz((int)pushed)) : last;
     }
 
+    /* Enters the top vertex and pushes the head of its row, unless it must pause first. */
+    WKI_MEMBER uint32_t push_head(bookmark &at)
+    {
+        uint32_t none = s.job.rows.vertex_count;
+        uint32_t head = load_head(at.top.vertex);
+        if (s.job.postorder) {
+            shorten_path(at.path_length, at.top.resume);
+            if (paused)
+                return WK_NO_VERTEX;
+            if (lane_index() == 0)
+                s.path[at.path_length] = at.top.vertex;
+            at.path_length++;
+        }
+        enter(at.top.vertex, 1);
+        at.next_entry = __shfl_sync(ALL_LANES, head, WARP_LANES - 1) == none ? 0 : s.width;
+        return push((uint32_t)lane_index() < s.width ? head : none, at.top, at.height,
+                    WK_NO_VERTEX);
+    }
+
     /* Pushes the rest of the top vertex's row, from next_entry on. */
     WKI_MEMBER uint32_t push_tail(bookmark &at, uint32_t last)
     {
@@ -181,24 +200,8 @@ struct walker : warp_walk {
 
     WKI_MEMBER void walk_in_stack_order(bookmark &at)
     {
-        uint32_t none = s.job.rows.vertex_count;
         while (at.top.vertex != WK_NO_VERTEX) {
-            uint32_t last = WK_NO_VERTEX;
-            if (at.next_entry == 0) {
-                uint32_t head = load_head(at.top.vertex);
-                if (s.job.postorder) {
-                    shorten_path(at.path_length, at.top.resume);
-                    if (paused)
-                        return;
-                    if (lane_index() == 0)
-                        s.path[at.path_length] = at.top.vertex;
-                    at.path_length++;
-                }
-                enter(at.top.vertex, 1);
-                last =
-                    push((uint32_t)lane_index() < s.width ? head : none, at.top, at.height, last);
-                at.next_entry = __shfl_sync(ALL_LANES, head, WARP_LANES - 1) == none ? 0 : s.width;
-            }
+            uint32_t last = at.next_entry ? WK_NO_VERTEX : push_head(at);
             last = at.next_entry ? push_tail(at, last) : last;
             if (paused)
                 return;
