@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
-"""Times the CPU sort beside NumPy 2 and Highway's vqsort; each figure is the faster peer's time over ours.
+"""Times the CPU sort beside NumPy 2 and Highway's vqsort.
 
+Each figure is the faster peer's time over ours.
 The peers sort on one thread and need not be stable. Short arrays are timed many at a time, all
 different, and called from C. vqsort gets its pairs already packed. Results are compared first.
 WARPKIT_SIMD=avx2 holds all three to AVX2. It needs a C++ compiler for sort_cpu_loops.cpp.
@@ -105,7 +106,7 @@ class Contest:
         copies = [np.empty_like(array) for array in inputs]
         times = []
         for _ in range(self.repetitions):
-            for copy, array in zip(copies, inputs):
+            for copy, array in zip(copies, inputs, strict=True):
                 np.copyto(copy, array)
             began = clock()
             run(*copies)
@@ -200,7 +201,7 @@ def rows(c: Contest, options: argparse.Namespace) -> Rows:
 
 
 def nearly_sorted(c: Contest, options: argparse.Namespace) -> Rows:
-    for cases in zip(*map(presorted, options.sizes)):
+    for cases in zip(*map(presorted, options.sizes), strict=True):
         inputs = [np.tile(keys, (max(1, LEAST_ITEMS // keys.size), 1)) for _, keys in cases]
         for work in WORKS[:2]:
             yield (
@@ -221,11 +222,10 @@ TABLES = {
 
 def build_loops(highway: Path, folder: Path) -> Path:
     library = folder / "loops.so"
-    subprocess.run(
-        [os.environ.get("CXX", "c++"), "-O3", "-march=native", "-shared", "-fPIC", f"-I{ROOT}/include", f"-I{highway}/include",
-         ROOT / "bench/sort_cpu_loops.cpp", f"-L{highway}/lib", f"-Wl,-rpath,{highway}/lib", "-lhwy_contrib", "-lhwy", "-o", library],
-        check=True,
-    )  # fmt: skip
+    flags = ["-O3", "-march=native", "-shared", "-fPIC", f"-I{ROOT}/include"]
+    flags += [f"-I{highway}/include", f"-L{highway}/lib", f"-Wl,-rpath,{highway}/lib"]
+    inputs = [f"{ROOT}/bench/sort_cpu_loops.cpp", "-lhwy_contrib", "-lhwy"]
+    subprocess.run([os.environ.get("CXX", "c++"), *flags, *inputs, f"-o{library}"], check=True)
     return library
 
 
@@ -258,9 +258,8 @@ def main() -> None:
         ratios += [theirs / ours for theirs, ours, _ in cells]
         texts = (f"{theirs / ours:.2f} ({1e9 * ours / keys:.2f})" for theirs, ours, keys in cells)
         print(f"| {label} | {' | '.join(texts)} |", flush=True)
-    print(
-        f"\nGeometric mean {statistics.geometric_mean(ratios):.2f}, worst {min(ratios):.2f}; NumPy {np.__version__}"
-    )
+    mean = statistics.geometric_mean(ratios)
+    print(f"\nGeometric mean {mean:.2f}, worst {min(ratios):.2f}; NumPy {np.__version__}")
 
 
 if __name__ == "__main__":

@@ -192,7 +192,6 @@ static void ranges_around_those_that_are_counted(void **state)
                             WKI_MAX_COUNTED_KEYS * 3 / 4 - 1,
                             WKI_MAX_COUNTED_KEYS * 3 / 4};
     assert_ok(wk_set_threads(ctx, 1));
-    limits.bucket_keys = limits.direct_keys;
     for (size_t s = 0; s < WKI_COUNT_OF(spans); s++) {
         size_t count = spans[s] > 20000 ? 130000 : spans[s] > 2000 ? 20000 : 70000;
         int64_t *keys = must_alloc(count * sizeof *keys);

@@ -13,7 +13,7 @@ static size_t cell_of(const wki_bucket_map *map, size_t word_bytes, uint64_t rad
     if (!map->logarithmic)
         return distance << map->lead >> (64 - WKI_CELL_BITS);
     distance >>= wki_shift_to_fit(map->range.high - map->range.low, word_bytes == 4 ? 30 : 52);
-    int exponent = wki_bit_length(++distance) - 1;
+    int exponent = 63 - __builtin_clzll(++distance);
     int fraction_bits = WKI_CELL_BITS - (word_bytes == 4 ? 5 : 6);
     return (((size_t)exponent - 1) << fraction_bits) + (distance << fraction_bits >> exponent);
 }

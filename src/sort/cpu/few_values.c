@@ -129,7 +129,7 @@ static void write_stripe(void *argument, size_t index, int worker)
 
 static void find_places(counting *c)
 {
-    size_t places[MOST_VALUES];
+    size_t places[MOST_VALUES] = {0};
     for (size_t i = 0, total = 0; i < c->all.size; total += c->all.counts[i++])
         places[i] = total;
     for (histogram *h = c->of_stripe; h < c->of_stripe + c->stripes; h++) {

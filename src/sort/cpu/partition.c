@@ -38,9 +38,10 @@ static bool has_pairs(const wki_partition *p)
 /* The arrays may be NULL where first is 0. */
 static wki_pairs pairs_within(const wki_partition *p, wki_pairs all, size_t first, size_t count)
 {
-    return (wki_pairs){
-        first ? (char *)all.keys + first * p->key_bytes : all.keys,
-        first && all.values ? (char *)all.values + first * p->shape.value_size : all.values, count};
+    return (wki_pairs){first ? (char *)all.keys + first * p->key_bytes : all.keys,
+                       first && has_pairs(p) ? (char *)all.values + first * p->shape.value_size
+                                             : all.values,
+                       count};
 }
 
 /* ---- Choosing the buckets ---- */

@@ -330,8 +330,9 @@ const char *wki_sort_if_presorted(const wki_team *team, int threads, const wki_i
         wki_share_out(threads, (size_t)threads, reverse_stripe, &s);
         return "reversal";
     }
+    if (!spare)
+        return NULL;
     if (s.falls <= most_outliers / 2 && sort_around_outliers(&s, most_outliers, spare))
         return "nearly in order";
-    return s.falls == 1 && s.most_falls && merge_two_runs(&s, spare, spare_bytes) ? "two runs"
-                                                                                  : NULL;
+    return s.falls == 1 && merge_two_runs(&s, spare, spare_bytes) ? "two runs" : NULL;
 }

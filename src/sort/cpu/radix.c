@@ -88,7 +88,7 @@ static wki_range take_sample(radix_sort *s, uint64_t *sample, size_t sample_coun
 
 /* ---- The short cuts for keys alone ---- */
 
-static bool try_counting(const radix_sort *s, wki_range range)
+static bool try_counting(const radix_sort *s, wki_range range, void *tables)
 {
     const wki_items *items = s->items;
     if (range.high - range.low >= WKI_MAX_COUNTED_KEYS * 3 / 4)
@@ -101,9 +101,9 @@ static bool try_counting(const radix_sort *s, wki_range range)
     }
     if (wki_count_table_bytes(range) > s->count / (size_t)s->stripes * items->key_bytes)
         return false;
-    return wki_sort_by_counting((wki_counting){
-        s->team->wide_kernels, items->keys, items->sorted_keys, items->key_bytes, s->count,
-        items->order, range, s->stripes, (size_t *)s->team->workers[0].store.blocks});
+    return wki_sort_by_counting((wki_counting){s->team->wide_kernels, items->keys,
+                                               items->sorted_keys, items->key_bytes, s->count,
+                                               items->order, range, s->stripes, tables});
 }
 
 static bool try_repeats(const radix_sort *s, uint64_t *sample, size_t sample_count)
@@ -251,6 +251,12 @@ static const char *sort_in_cache(const wki_team *team, const wki_items *items, s
     const char *method = try_short_cuts(team, 1, items, count, workspace->spare, spare_bytes);
     if (method)
         return method;
+    if (count > team->limits->direct_keys && !items->payload_bytes && items->key_bytes >= 4) {
+        uint64_t sample[WKI_SAMPLES_PER_BUCKET << WKI_MIN_BUCKET_BITS];
+        radix_sort s = {.team = team, .items = items, .count = count, .stripes = 1};
+        if (try_counting(&s, take_sample(&s, sample, WKI_COUNT_OF(sample)), workspace->spare))
+            return "counting";
+    }
     team->kernels->sort(items, count, workspace);
     return "in the cache";
 }
@@ -277,7 +283,7 @@ static const char *sort_items(const wki_team *team, const wki_items *items, size
     s.bucket_count = (size_t)1 << bucket_bits;
     size_t sample_count = s.bucket_count * WKI_SAMPLES_PER_BUCKET;
     wki_range range = take_sample(&s, first->workspace.spare, sample_count);
-    if (!items->payload_bytes && try_counting(&s, range))
+    if (!items->payload_bytes && try_counting(&s, range, first->store.blocks))
         return "counting";
     if (!items->payload_bytes && try_repeats(&s, first->workspace.spare, sample_count))
         return "counting repeats";

@@ -37,6 +37,8 @@ WKI_INLINE wki_team_needs plan_items(wki_cpu_plan *p, const wki_sort_shape *shap
 {
     size_t key_bytes = wki_type_bytes(shape->type);
     size_t longest = wki_longest_sort(shape);
+    if (key_bytes == 0) /* the type has been checked */
+        __builtin_unreachable();
     p->shape = shape;
     p->position_bytes = 0;
     wki_set_keys(&p->items, NULL, NULL, key_bytes, wki_order_for(shape->type, shape->descending));

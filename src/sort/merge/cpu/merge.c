@@ -2,7 +2,7 @@
  * the result begins and ends in the inputs, and merges those parts alone. */
 #include "sort/merge/merge.h"
 #include "sort/classic/words.h"
-#include "sort/keys.h"
+#include "sort/cpu/kernels.h"
 
 #include <string.h>
 
@@ -230,15 +230,43 @@ wk_status wki_cpu_merge_by_path(wk_context *ctx, const wki_merging *m, wki_layou
     return WK_OK;
 }
 
+/* ---- Checking the order ---- */
+
+enum { CHECKED_KEYS = 512 };
+
+/* Of the keys from first up to end, the first that is below the one before it; or SIZE_MAX. */
+static size_t find_fall(const wk_context *ctx, const wki_merging *m, const char *keys, size_t first,
+                        size_t end)
+{
+    const wki_sort_kernels *kernels = wki_sort_kernels_for(ctx->simd, wki_max(m->key_bytes, 4));
+    _Alignas(64) uint64_t radix_keys[CHECKED_KEYS + 1];
+    for (; first < end; first += CHECKED_KEYS) {
+        size_t count = wki_min(CHECKED_KEYS, end - first) + 1;
+        kernels->widen(keys + (first - 1) * m->key_bytes, m->key_bytes, count, m->order,
+                       m->value_size, radix_keys);
+        if (kernels->count_steps(radix_keys, count).falls)
+            break;
+    }
+    for (; first < end; first++)
+        if (is_below(m, keys, first, keys, first - 1))
+            return first;
+    return SIZE_MAX;
+}
+
 wk_status wki_cpu_find_disorder(wk_context *ctx, const wki_merging *m, const wki_merge_input *input,
                                 wki_layout *layout, size_t *first)
 {
     size_t count = wki_planning(layout) ? 0 : input->count;
+    int threads = wki_pass_threads(ctx, count);
+    if (threads == 1) {
+        *first = find_fall(ctx, m, input->keys, 1, count);
+        return WK_OK;
+    }
+    size_t stripe = wki_divide_up(count, (size_t)threads);
     size_t found = SIZE_MAX;
-#pragma omp parallel for reduction(min : found) num_threads(wki_pass_threads(ctx, count))
-    for (size_t i = 1; i < count; i++)
-        if (i < found && is_below(m, input->keys, i, input->keys, i - 1))
-            found = i;
+#pragma omp parallel for reduction(min : found) num_threads(threads)
+    for (size_t at = 1; at < count; at += stripe)
+        found = wki_min(found, find_fall(ctx, m, input->keys, at, wki_min(at + stripe, count)));
     *first = found;
     return WK_OK;
 }
