@@ -266,6 +266,10 @@ static void run_case(const char *text, const char *folder, bool resumes)
     wk_flow_case_close(c);
 }
 
+#ifndef STORED_FOLDER
+#define STORED_FOLDER "stored"
+#endif
+
 static char contents[2][1 << 18];
 
 static void a_first_release_checkpoint_resumes_by_the_same_calls(void **state)

@@ -39,8 +39,8 @@ class Validation(FlowTest):
         self.check(validate_flow.sphere, 8, length=8, width=5, time=9, share=0.25, slow=True)
 
     def test_pulsed_cylinder(self):
-        """The lift's peak needs three times the cells."""
-        self.check(validate_flow.pulsed_cylinder, 20, speed=0.09, shares=(0.04, 0.5), slow=True)
+        """On this grid, the drag's peak is 2% high."""
+        self.check(validate_flow.pulsed_cylinder, 20, shares=(0.03, 0.05), slow=True)
 
     def test_open_cylinder(self):
         """In so small a domain, both figures are some percent off."""

@@ -97,7 +97,7 @@ static void read_kinds(wk_flow_case *c, wki_ini *ini, wki_ini_section *const pai
 }
 
 /* Marks the outlets that let sound leave, with an absorption of 1 until the time step is known.
- * That would slow the answer of a flow that pressures drive, or that follows a slow signal. */
+ * That would slow the answer of a flow that pressures drive. */
 static void choose_absorption(wk_flow_case *c, wki_ini *ini,
                               wki_ini_section *const sections[WKI_FACES])
 {
@@ -251,8 +251,9 @@ static double usual_absorption(const wk_flow_case *c, int face)
                                 (speed + 12 * viscosity / fmax(width, 1)) * sqrt(3.0));
     for (int other = 0; other < WKI_FACES; other++) {
         const wki_case_face *f = &c->faces[other];
-        if (f->kind == WKI_INLET && wki_varies(&f->varying))
-            return f->varying.quickest / c->info.time_step < crossing ? 4 * crossing : none;
+        if (f->kind == WKI_INLET && wki_varies(&f->varying) &&
+            f->varying.quickest / c->info.time_step < crossing)
+            return 4 * crossing; /* that inlet sends sound */
     }
     return fmax(round(steps), none);
 }
