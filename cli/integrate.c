@@ -133,7 +133,7 @@ static int add_parameter(cli_run *run, wk_integral *integral, problem *p, const 
     size_t count = split(items, is_spaced ? ':' : ',');
     double *values = NULL;
     int code = read_numbers(run, items, count, &values);
-    if (code == CLI_DONE && is_spaced && count > 1)
+    if (code == CLI_DONE && values && is_spaced && count > 1)
         code = space_evenly(run, &values, &count);
     if (code == CLI_DONE && count > MOST_SWEPT_ROWS / p->rows)
         code = cli_usage_error(run, "the values of --param make more than 2^30 integrals");

@@ -116,14 +116,16 @@ static const function *find_function(const char *name, size_t length)
 
 static wki_node_id parse_call(parser *p, const char *name, const function *called)
 {
-    static const char *const COUNTS[] = {"one argument", "two arguments", "three arguments"};
     wki_node_id arguments[3] = {0};
     int count = 0;
     do
         arguments[count++] = parse_comparison(p);
     while (count < called->operands && take(p, ","));
     if (count < called->operands ? take(p, ")") : take(p, ","))
-        return mistake(p, name, "%s takes %s", called->name, COUNTS[called->operands - 1]);
+        return mistake(p, name, "%s takes %s", called->name,
+                       called->operands == 1   ? "one argument"
+                       : called->operands == 2 ? "two arguments"
+                                               : "three arguments");
     if (!take(p, ")"))
         return unexpected(p, count < called->operands ? "\",\"" : "\")\"");
     wki_tree *tree = &p->tree;

@@ -194,7 +194,7 @@ wk_status wki_bind_for_sweep(const wk_integral *integral, uint64_t swept, wki_fo
         st = bind_limit(integral, &x.to, swept);
     wki_tree tree = wki_tree_start();
     if (st == WK_OK) {
-        wki_node_id variables[1 + WK_MAX_PARAMETERS];
+        wki_node_id variables[1 + WK_MAX_PARAMETERS] = {0};
         for (int i = 0; i <= integral->parameter_count; i++)
             variables[i] = wki_tree_variable(&tree, i);
         wki_node_id jacobian = wki_tree_number(&tree, x.from.number > x.to.number ? -1 : 1);

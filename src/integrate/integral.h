@@ -33,10 +33,9 @@ enum { WKI_FIRST_PARAMETER = WK_MAX_DIMENSIONS };
 struct wk_integral {
     wk_context *ctx;
     wki_variable variables[WK_MAX_DIMENSIONS];
-    int variable_count;
+    int variable_count, parameter_count;
     char parameter_names[WK_MAX_PARAMETERS][WKI_NAME_BYTES];
     double parameters[WK_MAX_PARAMETERS];
-    int parameter_count;
 
     wki_formula source, formula; /* without steps if there is a callback */
     bool is_bound;
@@ -45,8 +44,8 @@ struct wk_integral {
     void *user;
 
     wk_rule rule;
-    const wki_variant *variant; /* NULL for the default */
     wk_type precision;
+    const wki_variant *variant; /* NULL for the default */
     uint64_t count, max_evaluations, seed; /* the first two are 0 until they are set */
     bool has_tolerance;
     double relative, absolute;

@@ -3,5 +3,5 @@ foreach(name formula rules adaptive several sweep)
 endforeach()
 warpkit_fuzzer(formula SOURCES fuzz_formula.c SEEDS formulas)
 warpkit_command_test(integrate SCRIPT test_command.py DEVICES cpu gpu)
-# The formats' tests make a locale with a decimal comma.
+add_dependencies(test_integrate_formula test_file_sort) # which makes a locale with a decimal comma
 set_property(TEST integrate_formula.cpu APPEND PROPERTY ENVIRONMENT LOCPATH=${PROJECT_BINARY_DIR}/tests/formats)
