@@ -68,6 +68,7 @@ WKI_INLINE uint64_t wki_payload_at(const char *payloads, size_t bytes, size_t i)
 {
     uint32_t narrow = 0;
     uint64_t wide = 0;
+    /* NOLINTNEXTLINE(clang-analyzer-unix.cstring.NullArg): positions are there to be read. */
     __builtin_memcpy(bytes == 4 ? (void *)&narrow : (void *)&wide, payloads + i * bytes,
                      bytes == 4 ? 4 : 8);
     return bytes == 4 ? narrow : wide;

@@ -240,7 +240,7 @@ TARGET static void sort_keys(const wki_items *items, size_t count, const wki_wor
         load_items(items, 0, count, radix_keys, NULL);
         sort_radix_keys(radix_keys, count, &WKI_PLAIN_ORDER, *workspace);
         store_items(items, 0, count, radix_keys, NULL);
-    } else if (count <= LEAF_KEYS && LANE_SPAN == WORD_MAX && !order->mirror) {
+    } else if (count <= LEAF_KEYS && (int)LANE_BITS == BITS && !order->mirror) {
         order = order->flip ? order : NULL;
         sort_leaf((const word *)items->keys, keys, count, 0, order, order);
     } else {

@@ -85,7 +85,7 @@ INLINE int sort_by_tags(columns from, columns to, size_t count, wki_range range,
         uint32_t narrow[TAG_KEYS + LANES];
         word wide[2 * (TAG_KEYS + LANES)];
     } tags;
-    int shift = wki_shift_to_fit(range.high - range.low, (wide ? BITS : 32) - INDEX_BITS);
+    int shift = wki_shift_to_fit(range.high - range.low, (wide ? 64 : 32) - INDEX_BITS);
     size_t i = 0;
     for (; i + LANES <= count; i += LANES)
         store_tags(&tags, load(from.radix_keys + i), (word)range.low, shift, i, wide);

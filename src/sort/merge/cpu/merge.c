@@ -16,8 +16,15 @@ WKI_INLINE bool is_below(const wki_merging *m, const void *one, size_t i, const 
            (wki_sort_code_at(other, m->key_bytes, m->order, j, m->value_size) | m->ignored_bits);
 }
 
-WKI_INLINE void move_items(const wki_merging *m, size_t place, const wki_merge_input *from,
-                           size_t index, size_t count)
+/* The same outside the inner loop, where one copy of the code serves every type. */
+static __attribute__((noinline)) bool belongs_before(const wki_merging *m, const void *one,
+                                                     size_t i, const void *other, size_t j)
+{
+    return is_below(m, one, i, other, j);
+}
+
+static void move_items(const wki_merging *m, size_t place, const wki_merge_input *from,
+                       size_t index, size_t count)
 {
     if (count == 0)
         return;
@@ -40,8 +47,8 @@ wk_status wki_cpu_merge_by_rank(wk_context *ctx, const wki_merging *m, wki_layou
         size_t rank = 0;
         for (size_t end = other->count; rank < end;) {
             size_t probe = (rank + end) / 2;
-            if (of_b ? !is_below(m, own->keys, index, other->keys, probe)
-                     : is_below(m, other->keys, probe, own->keys, index))
+            if (of_b ? !belongs_before(m, own->keys, index, other->keys, probe)
+                     : belongs_before(m, other->keys, probe, own->keys, index))
                 rank = probe + 1;
             else
                 end = probe;
@@ -54,12 +61,12 @@ wk_status wki_cpu_merge_by_rank(wk_context *ctx, const wki_merging *m, wki_layou
 /* ---- By path ---- */
 
 /* The number of a's items among the first taken of the result. */
-WKI_INLINE size_t split_at(const wki_merging *m, size_t taken)
+static size_t split_at(const wki_merging *m, size_t taken)
 {
     size_t low = taken - wki_min(taken, m->b.count);
     for (size_t high = wki_min(taken, m->a.count); low < high;) {
         size_t probe = (low + high) / 2;
-        if (is_below(m, m->b.keys, taken - probe - 1, m->a.keys, probe))
+        if (belongs_before(m, m->b.keys, taken - probe - 1, m->a.keys, probe))
             high = probe;
         else
             low = probe + 1;
@@ -72,7 +79,7 @@ typedef struct {
     size_t a, a_end, b, b_end;
 } cursor;
 
-WKI_INLINE cursor cursor_over(const wki_merging *m, size_t first, size_t end)
+static cursor cursor_over(const wki_merging *m, size_t first, size_t end)
 {
     size_t a = split_at(m, first);
     /* Unsorted inputs can give splits that fall. */
@@ -121,16 +128,17 @@ WKI_INLINE void step(const wki_merging *m, cursor *c)
 enum { STEPS = 64, RUN_KEYS = 8 };
 
 /* Whether so many of the next items all come from b, or from a. */
-WKI_INLINE bool has_run(const wki_merging *m, const cursor *c, bool of_b, size_t count)
+static bool has_run(const wki_merging *m, const cursor *c, bool of_b, size_t count)
 {
     if (of_b)
         return count <= c->b_end - c->b &&
-               is_below(m, m->b.keys, c->b + count - 1, m->a.keys, c->a);
-    return count <= c->a_end - c->a && !is_below(m, m->b.keys, c->b, m->a.keys, c->a + count - 1);
+               belongs_before(m, m->b.keys, c->b + count - 1, m->a.keys, c->a);
+    return count <= c->a_end - c->a &&
+           !belongs_before(m, m->b.keys, c->b, m->a.keys, c->a + count - 1);
 }
 
 /* Galloping: while the inputs take turns in long runs, as keys with few values do, copies those. */
-WKI_INLINE void copy_runs(const wki_merging *m, cursor *c)
+static void copy_runs(const wki_merging *m, cursor *c)
 {
     while (safe_steps(*c) > 0) {
         bool of_b = has_run(m, c, true, 1);
@@ -147,67 +155,73 @@ WKI_INLINE void copy_runs(const wki_merging *m, cursor *c)
     }
 }
 
-WKI_INLINE void finish(const wki_merging *m, cursor c)
+/* Each step waits for the one before, so two cursors go side by side while both have work. */
+WKI_INLINE void take_steps(const wki_merging *m, cursor *one, cursor *other, size_t steps)
 {
-    for (size_t steps; (steps = wki_min(safe_steps(c), STEPS)) > 0; copy_runs(m, &c))
-        for (; steps > 0; steps--)
-            step(m, &c);
+    cursor first = *one;
+    cursor second = other ? *other : first;
+#pragma GCC unroll 1
+    for (; steps > 0; steps--) {
+        step(m, &first);
+        if (other)
+            step(m, &second);
+    }
+    *one = first;
+    if (other)
+        *other = second;
+}
+
+WKI_INLINE void take_sized_steps(const wki_merging *given, size_t key_bytes, cursor *one,
+                                 cursor *other, size_t steps)
+{
+    wki_merging m = *given;
+    m.key_bytes = key_bytes;
+    if (key_bytes >= 2 && key_bytes <= 8 && m.order.infinity) {
+        m.ignored_bits = 0;
+        take_steps(&m, one, other, steps);
+        return;
+    }
+    m.order = (wki_order){.flip = m.order.flip};
+    take_steps(&m, one, other, steps);
+}
+
+static __attribute__((noinline)) void advance(const wki_merging *m, cursor *one, cursor *other,
+                                              size_t steps)
+{
+    if (m->key_bytes == 16)
+        take_sized_steps(m, 16, one, other, steps);
+    else if (m->key_bytes == 8)
+        take_sized_steps(m, 8, one, other, steps);
+    else if (m->key_bytes == 4)
+        take_sized_steps(m, 4, one, other, steps);
+    else if (m->key_bytes == 2)
+        take_sized_steps(m, 2, one, other, steps);
+    else
+        take_sized_steps(m, 1, one, other, steps);
+}
+
+static void finish(const wki_merging *m, cursor c)
+{
+    for (size_t steps; (steps = wki_min(safe_steps(c), STEPS)) > 0;) {
+        advance(m, &c, NULL, steps);
+        copy_runs(m, &c);
+    }
     move_items(m, c.a + c.b, &m->a, c.a, c.a_end - c.a);
     move_items(m, c.a + c.b, &m->b, c.b, c.b_end - c.b);
 }
 
-/* Each step waits for the one before, so two halves of the part go side by side. */
-WKI_INLINE void merge_halves(const wki_merging *m, size_t first, size_t end)
+void wki_cpu_merge_part(const wki_merging *m, size_t first, size_t end)
 {
-    size_t middle = first + (end - first) / 2;
+    size_t middle = end - first > 2 * STEPS ? first + (end - first) / 2 : end;
     cursor one = cursor_over(m, first, middle);
-    cursor other = cursor_over(m, middle, end);
+    cursor other = middle < end ? cursor_over(m, middle, end) : (cursor){0, 0, 0, 0};
     for (size_t steps; (steps = wki_min(wki_min(safe_steps(one), safe_steps(other)), STEPS)) > 0;) {
-        for (; steps > 0; steps--) {
-            step(m, &one);
-            step(m, &other);
-        }
+        advance(m, &one, &other, steps);
         copy_runs(m, &one);
         copy_runs(m, &other);
     }
-    for (int half = 0; half < 2; half++)
-        finish(m, half ? other : one);
-}
-
-WKI_INLINE void merge_sized(wki_merging m, size_t key_bytes, size_t first, size_t end)
-{
-    m.key_bytes = key_bytes;
-    if (key_bytes >= 2 && key_bytes <= 8 && m.order.infinity) {
-        m.ignored_bits = 0;
-        if (key_bytes >= 4 && !m.order.mirror) {
-            m.order = wki_order_for(key_bytes == 4 ? WK_F32 : WK_F64, false);
-            merge_halves(&m, first, end);
-            return;
-        }
-        merge_halves(&m, first, end);
-        return;
-    }
-    m.order = (wki_order){.flip = m.order.flip};
-    if (m.value_size || m.ignored_bits) {
-        merge_halves(&m, first, end);
-        return;
-    }
-    m.value_size = m.ignored_bits = 0;
-    merge_halves(&m, first, end);
-}
-
-void wki_cpu_merge_part(const wki_merging *m, size_t first, size_t end)
-{
-    if (m->key_bytes == 16)
-        merge_sized(*m, 16, first, end);
-    else if (m->key_bytes == 8)
-        merge_sized(*m, 8, first, end);
-    else if (m->key_bytes == 4)
-        merge_sized(*m, 4, first, end);
-    else if (m->key_bytes == 2)
-        merge_sized(*m, 2, first, end);
-    else
-        merge_sized(*m, 1, first, end);
+    finish(m, one);
+    finish(m, other);
 }
 
 void wki_cpu_merge(int threads, const wki_merging *m)
@@ -248,7 +262,7 @@ static size_t find_fall(const wk_context *ctx, const wki_merging *m, const char 
             break;
     }
     for (; first < end; first++)
-        if (is_below(m, keys, first, keys, first - 1))
+        if (belongs_before(m, keys, first, keys, first - 1))
             return first;
     return SIZE_MAX;
 }
