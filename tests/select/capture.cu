@@ -82,7 +82,8 @@ static void a_chain_is_captured_and_replayed(void **)
         assert_ok(wk_copy(ctx, got.get(), d_arrays, sizeof(arrays)));
         run_chain(cpu, want.get());
         assert_true(want->kept_count > 0 && want->group_count == CELLS / round);
-        assert_true(memcmp(static_cast<void *>(got.get()), want.get(), sizeof(arrays)) == 0);
+        const void *bytes[] = {got.get(), want.get()};
+        assert_true(memcmp(bytes[0], bytes[1], sizeof(arrays)) == 0);
     }
     assert_ok(wk_free(ctx, d_arrays));
     assert_ok(wk_set_stream(ctx, nullptr));

@@ -34,6 +34,12 @@ static double tree_sum(wk_type type, const void *x, size_t first, size_t count)
     return sum;
 }
 
+static long double end_of_range(wk_type type, bool upper)
+{
+    long double end = ldexpl(1, 8 * (int)wk_type_size(type) - is_signed(type));
+    return upper ? end - 1 : is_signed(type) ? -end : 0;
+}
+
 static wk_number plain_result(wk_type type, const void *x, size_t first, size_t count, wk_op op,
                               bool skip_nan)
 {
@@ -57,9 +63,8 @@ static wk_number plain_result(wk_type type, const void *x, size_t first, size_t 
         return (wk_number){.f64 = NAN};
     if (op == WK_OP_MEAN)
         return (wk_number){.f64 = (double)sum / (double)values};
-    long double end = ldexpl(1, 8 * (int)wk_type_size(type) - is_signed(type));
     if (count == 0 && !is_float(type))
-        best = !greatest ? end - 1 : is_signed(type) ? -end : 0;
+        best = end_of_range(type, !greatest);
     wk_number result = {0};
     set_element(is_float(type)    ? WK_F64
                 : is_signed(type) ? WK_I64

@@ -7,12 +7,14 @@
 #include "primitives/elements.h"
 
 /* The instance of a function template for the widest word that divides all of the bits. */
+// NOLINTBEGIN(bugprone-macro-parentheses): name is a template
 #define FOR_WORD(bits, name)                                                                       \
     ((bits) % 16 == 0  ? name<uint4>                                                               \
      : (bits) % 8 == 0 ? name<uint64_t>                                                            \
      : (bits) % 4 == 0 ? name<uint32_t>                                                            \
      : (bits) % 2 == 0 ? name<uint16_t>                                                            \
                        : name<uint8_t>)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static size_t alignment_bits(size_t item_size, const void *from, const void *to)
 {

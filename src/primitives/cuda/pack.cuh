@@ -62,10 +62,12 @@ WKI_DEVICE key_of<WIDTH> key_from(const wki_key_order &order, element<WIDTH> bit
 }
 
 /* The instance of a function template for the unsigned type of so many bytes. */
+// NOLINTBEGIN(bugprone-macro-parentheses): name is a template
 #define FOR_WIDTH(bytes, name)                                                                     \
     ((bytes) == 1   ? name<WK_U8>                                                                  \
      : (bytes) == 2 ? name<WK_U16>                                                                 \
      : (bytes) == 4 ? name<WK_U32>                                                                 \
                     : name<WK_U64>)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #endif

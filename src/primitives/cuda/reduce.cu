@@ -132,6 +132,34 @@ template <wk_type TYPE_> struct least_of_columns {
     }
 };
 
+/* For a leaf that is short or not aligned. A small array is all on this path, so here too several
+ * rows' loads are in flight. */
+template <typename columns>
+WKI_DEVICE void take_by_elements(columns &own, const wki_vectors &chunk, const wki_reduction &how,
+                                 size_t first)
+{
+    constexpr wk_type TYPE = columns::TYPE;
+    constexpr int COUNT = pack<TYPE>::COUNT;
+    constexpr int ROW_COUNT = ROW_THREADS * COUNT;
+    constexpr int ROWS = 16 / COUNT;
+#pragma unroll 1
+    for (int top = 0; top < WKI_LEAF_ROWS && first + top * ROW_COUNT < chunk.count; top += ROWS) {
+        element<TYPE> x[ROWS * COUNT];
+        element<TYPE> y[ROWS * COUNT];
+        auto offset_of = [&](int i) { return (top + i / COUNT) * ROW_COUNT + i % COUNT; };
+#pragma unroll
+        for (int i = 0; i < ROWS * COUNT; i++) {
+            size_t at = wki_min(first + offset_of(i), chunk.count - 1);
+            x[i] = static_cast<const element<TYPE> *>(chunk.x)[at];
+            y[i] = columns::HAS_Y ? static_cast<const element<TYPE> *>(chunk.y)[at] : x[i];
+        }
+#pragma unroll
+        for (int i = 0; i < ROWS * COUNT; i++)
+            if (first + offset_of(i) < chunk.count)
+                own.take(how, x, y, i, i % COUNT, offset_of(i));
+    }
+}
+
 template <typename columns>
 static __global__ void __launch_bounds__(THREADS)
     reduce_tiles(wki_vectors chunk, wki_reduction how, wki_partial *partials)
@@ -165,25 +193,7 @@ static __global__ void __launch_bounds__(THREADS)
                              (top + row) * ROW_COUNT + column);
         }
     } else {
-        /* A small array is all on this path, so here too several rows' loads are in flight. */
-        constexpr int ROWS = 16 / COUNT;
-#pragma unroll 1
-        for (int top = 0; top < WKI_LEAF_ROWS && first + top * ROW_COUNT < chunk.count;
-             top += ROWS) {
-            element<TYPE> x[ROWS * COUNT];
-            element<TYPE> y[ROWS * COUNT];
-            auto offset_of = [&](int i) { return (top + i / COUNT) * ROW_COUNT + i % COUNT; };
-#pragma unroll
-            for (int i = 0; i < ROWS * COUNT; i++) {
-                size_t at = wki_min(first + offset_of(i), chunk.count - 1);
-                x[i] = static_cast<const element<TYPE> *>(chunk.x)[at];
-                y[i] = columns::HAS_Y ? static_cast<const element<TYPE> *>(chunk.y)[at] : x[i];
-            }
-#pragma unroll
-            for (int i = 0; i < ROWS * COUNT; i++)
-                if (first + offset_of(i) < chunk.count)
-                    own.take(how, x, y, i, i % COUNT, offset_of(i));
-        }
+        take_by_elements(own, chunk, how, first);
     }
     fold_block<columns::KIND>(own.finish(first), &partials[blockIdx.x]);
 }

@@ -107,7 +107,7 @@ static __global__ void __launch_bounds__(THREADS)
         for (int i = 0; i < KEYS_IN_FLIGHT; i++)
             own[i] = __ldcs(keys + wki_min(first + i * THREADS, job.count - 1));
         if (round % 4 == 3 &&
-            __any_sync(ALL_LANES, *static_cast<volatile uint32_t *>(&table.tally->is_full)))
+            __any_sync(ALL_LANES, *static_cast<volatile uint32_t *>(&table.tally->is_full) != 0))
             break;
         WKI_UNROLL
         for (int i = 0; i < KEYS_IN_FLIGHT; i++) {

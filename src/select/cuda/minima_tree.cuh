@@ -156,6 +156,53 @@ template <typename Key> WKI_DEVICE void sort_nodes(Key *keys, uint32_t *indices,
     __syncthreads();
 }
 
+/* The nodes of a level that may be among its first k: all of the top level, and otherwise the
+ * children of the chosen parents that do not come after the last of those. */
+template <wk_type WIDTH> struct children {
+    using key = key_of<WIDTH>;
+    wki_key_order order;
+    const element<WIDTH> *nodes;
+    uint32_t count;
+    const uint32_t *parents; /* null at the top */
+    uint32_t parent_count;
+    node<key> last_parent;
+
+    template <typename Take> __device__ __forceinline__ void each(Take take) const
+    {
+        for_each_loaded(
+            parents ? parent_count * FAN_OUT : count,
+            [&](uint32_t i) {
+                uint32_t index = parents ? parents[i / FAN_OUT] * FAN_OUT + i % FAN_OUT : i;
+                return node<element<WIDTH>>{nodes[min(index, count - 1)], index};
+            },
+            [&](node<element<WIDTH>> child) {
+                key own = key_from<WIDTH>(order, child.key);
+                if (child.index < count &&
+                    !node<key>{own, child.index / FAN_OUT}.comes_after(last_parent))
+                    take(node<key>{own, child.index});
+            });
+    }
+
+    /* Copies them to shared memory if they fit, and gives their number. Every thread must call
+     * this. */
+    __device__ __forceinline__ uint32_t hold(key *keys, uint32_t *indices, uint32_t room) const
+    {
+        __shared__ uint32_t held;
+        if (threadIdx.x == 0)
+            held = parents ? 0 : count;
+        __syncthreads();
+        if (parents || count <= room)
+            each([&](node<key> own) {
+                if (uint32_t at = parents ? atomicAdd(&held, 1U) : own.index; at < room) {
+                    keys[at] = own.key;
+                    indices[at] = own.index;
+                }
+            });
+        __syncthreads();
+        return held;
+    }
+};
+
 /* A block takes a row. */
 template <wk_type WIDTH>
 static __global__ void __launch_bounds__(SELECT_BINS)
@@ -163,11 +210,8 @@ static __global__ void __launch_bounds__(SELECT_BINS)
 {
     using key = key_of<WIDTH>;
     __shared__ select_storage shared;
-    __shared__ uint32_t passed;
     key *keys = &launch_shared<key>();
     auto *indices = reinterpret_cast<uint32_t *>(keys + tree.room);
-    uint32_t *chosen = indices + tree.room;
-    uint32_t *parents = chosen + tree.padded_k;
     await_earlier_work();
     const wki_top_k_job &job = tree.job;
     size_t row = blockIdx.x;
@@ -175,52 +219,27 @@ static __global__ void __launch_bounds__(SELECT_BINS)
         return;
 
     node<key> last = {LAST_KEY<key>, UINT32_MAX};
+    uint32_t *chosen = nullptr;
     uint32_t k = 0;
     for (int level = tree.top; level >= 0; level--) {
-        const wki_key_order order = level ? tree.plain : job.order;
-        const element<WIDTH> *nodes =
-            tree.levels[level].nodes + row * tree.levels[level].row_stride;
-        uint32_t count = tree.count_at(level);
-        bool is_top = level == tree.top;
-        uint32_t *earlier = chosen;
-        chosen = parents;
-        parents = earlier;
-        auto each_child = [&](auto take) {
-            for_each_loaded(
-                is_top ? count : k * FAN_OUT,
-                [&](uint32_t i) {
-                    uint32_t index = is_top ? i : parents[i / FAN_OUT] * FAN_OUT + i % FAN_OUT;
-                    return node<element<WIDTH>>{nodes[min(index, count - 1)], index};
-                },
-                [&](node<element<WIDTH>> child) {
-                    key own = key_from<WIDTH>(order, child.key);
-                    if (child.index < count &&
-                        !node<key>{own, child.index / FAN_OUT}.comes_after(last))
-                        take(node<key>{own, child.index});
-                });
-        };
-        if (threadIdx.x == 0)
-            passed = is_top ? count : 0;
-        __syncthreads();
-        if (!is_top || count <= tree.room)
-            each_child([&](node<key> own) {
-                if (uint32_t at = is_top ? own.index : atomicAdd(&passed, 1U); at < tree.room) {
-                    keys[at] = own.key;
-                    indices[at] = own.index;
-                }
-            });
-        __syncthreads();
-        uint32_t held = passed;
-        auto each_candidate = [&](auto take) {
+        children<WIDTH> candidates = {level ? tree.plain : job.order,
+                                      tree.levels[level].nodes +
+                                          row * tree.levels[level].row_stride,
+                                      tree.count_at(level),
+                                      chosen,
+                                      k,
+                                      last};
+        uint32_t held = candidates.hold(keys, indices, tree.room);
+        auto each = [&](auto take) {
             if (held > tree.room)
-                each_child(take);
+                candidates.each(take);
             else
                 for (uint32_t i = threadIdx.x; i < held; i += blockDim.x)
                     take(node<key>{keys[i], indices[i]});
         };
-        uint32_t wanted = min((uint32_t)job.k, count);
-        last = choose_first<key>(each_candidate, wanted, chosen, shared);
-        k = wanted;
+        chosen = indices + tree.room + level % 2 * tree.padded_k;
+        k = min((uint32_t)job.k, candidates.count);
+        last = choose_first<key>(each, k, chosen, shared);
     }
 
     const element<WIDTH> *row_keys = tree.levels[0].nodes + row * job.row_length;

@@ -69,8 +69,8 @@ static __global__ void __launch_bounds__(THREADS) sample_rows(select_work<WIDTH>
     uint32_t nans = 0;
     WKI_UNROLL
     for (int i = 0; i < SAMPLES_A_THREAD; i++) {
-        size_t at = (size_t)((wki_random(threadIdx.x * SAMPLES_A_THREAD + i) >> 11) * 0x1p-53 *
-                             (double)job.row_length);
+        size_t at = (size_t)((double)(wki_random(threadIdx.x * SAMPLES_A_THREAD + i) >> 11) *
+                             0x1p-53 * (double)job.row_length);
         sample[i] = key_from<WIDTH>(job.order, x[wki_min(at, job.row_length - 1)]);
         nans += job.order.sign_bit && sample[i] == (key)job.order.nan_key;
     }
