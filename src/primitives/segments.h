@@ -1,10 +1,11 @@
 /* Reductions and scans by row or segment, as a back end gets them.
  *
- * The tree of a segment's float sum: up to 32 elements are added from the left, from +0, in double
- * precision. A longer segment is cut into pieces of 64 rows of 32 columns. Each column of a piece
- * is summed from the top, from +0, and the columns are added in neighbouring pairs. The pieces'
- * sums are then added in the same way, as rows of 32. So a GPU lane takes a short segment and a
- * warp a piece, and nothing depends on where the segment lies. */
+ * The tree of a segment's float sum, in double precision: the elements stand in rows, and each
+ * column is summed from the top, from +0. Up to 128 elements make rows of four, and their sum is
+ * (c0 + c2) + (c1 + c3), which is the same from whichever column they start. A longer segment is
+ * cut into pieces of 64 rows of 32, whose columns are added in neighbouring pairs; the pieces' sums
+ * are then added in the same way, as rows of 32. So a GPU lane takes a short segment and a warp a
+ * piece, and nothing depends on where the segment lies. */
 #ifndef WKI_PRIMITIVES_SEGMENTS_H
 #define WKI_PRIMITIVES_SEGMENTS_H
 
@@ -14,7 +15,11 @@
 
 WKI_BEGIN_C
 
-enum { WKI_SEGMENT_COLUMNS = 32, WKI_SEGMENT_PIECE = 64 * WKI_SEGMENT_COLUMNS };
+enum {
+    WKI_SHORT_SEGMENT = 128,
+    WKI_SEGMENT_COLUMNS = 32,
+    WKI_SEGMENT_PIECE = 64 * WKI_SEGMENT_COLUMNS
+};
 
 typedef struct {
     size_t count; /* of elements */

@@ -21,15 +21,16 @@ static double by_columns(const double *terms, size_t count)
 static double tree_sum(wk_type type, const void *x, size_t first, size_t count)
 {
     double *terms = must_alloc(count * sizeof *terms);
-    double sum = 0;
+    double four[4] = {0};
     for (size_t i = 0; i < count; i++) {
         double term = (double)element_of(type, x, first + i);
-        sum += terms[i] = isnan(term) ? 0 : term;
+        four[i % 4] += terms[i] = isnan(term) ? 0 : term;
     }
     size_t pieces = wki_divide_up(count, 2048);
     for (size_t p = 0; p < pieces; p++)
         terms[p] = by_columns(terms + 2048 * p, wki_min(2048, count - 2048 * p));
-    sum = count <= 32 ? sum : by_columns(terms, pieces);
+    double sum =
+        count <= 128 ? (four[0] + four[2]) + (four[1] + four[3]) : by_columns(terms, pieces);
     free(terms);
     return sum;
 }

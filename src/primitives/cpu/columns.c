@@ -54,9 +54,11 @@ WKI_SIMD_BODY void add_pairs(double stack[][STRIP], size_t lane, size_t width)
 WKI_SIMD_BODY void sum_piece(wk_type type, strip s, size_t row, double stack[][STRIP])
 {
     size_t end = wki_min(row + WKI_SEGMENT_PIECE, s.rows);
-    size_t lanes = s.rows <= LANES ? 1 : LANES;
+    static const size_t of_four[] = {0, 2, 1, 3};
+    size_t lanes = s.rows <= WKI_SHORT_SEGMENT ? 4 : LANES;
     for (size_t lane = 0; lane < lanes; lane++) {
-        sum_rows(type, s, row + lane, end, lanes, room_for(stack, lane));
+        sum_rows(type, s, row + (lanes == 4 ? of_four[lane] : lane), end, lanes,
+                 room_for(stack, lane));
         add_pairs(stack, lane, s.width);
     }
 }

@@ -89,6 +89,41 @@ static wki_partial reduce_long(const reducer *r, wki_extent extent)
     return total;
 }
 
+/* Spelled out as vectors, the columns stay in registers. */
+WKI_SIMD_BODY double sum_short(wk_type type, bool skip_nan, const void *x, size_t i, size_t end)
+{
+    typedef double two __attribute__((vector_size(16)));
+#define TERM(offset) wki_scan_term(type, skip_nan, x, i + (offset))
+    two left = {0, 0};
+    two right = {0, 0};
+    for (; i + 4 <= end; i += 4) {
+        left += (two){TERM(0), TERM(1)};
+        right += (two){TERM(2), TERM(3)};
+    }
+    left += (two){i < end ? TERM(0) : 0, i + 1 < end ? TERM(1) : 0};
+    right += (two){i + 2 < end ? TERM(2) : 0, 0};
+    left += right;
+    return left[0] + left[1];
+#undef TERM
+}
+
+WKI_SIMD_BODY wki_partial reduce_short(wki_reduction_kind kind, wk_type type,
+                                       const wki_segment_reduction *job, size_t first, size_t count)
+{
+    wki_accumulator own = wki_no_accumulator(kind);
+    if (kind != WKI_REAL_SUM) {
+        for (size_t i = 0; i < count; i++)
+            wki_accumulate(kind, type, &job->how, job->x, first + i, i, &own);
+        return wki_accumulated(kind, &own);
+    }
+    bool skip_nan = job->how.skip_nan;
+    for (size_t i = 0; skip_nan && i < count; i++)
+        own.partial.real.skipped += isnan(wki_real_at(type, job->x, first + i)) != 0;
+    own.partial.real.sum = skip_nan ? sum_short(type, true, job->x, first, first + count)
+                                    : sum_short(type, false, job->x, first, first + count);
+    return own.partial;
+}
+
 WKI_SIMD_BODY void reduce_typed(wki_reduction_kind kind, wk_type type, const reducer *r,
                                 size_t begin, size_t end)
 {
@@ -96,10 +131,9 @@ WKI_SIMD_BODY void reduce_typed(wki_reduction_kind kind, wk_type type, const red
     for (size_t s = begin; s < end; s++) {
         wki_extent extent = wki_segment_at(&job.list, s);
         size_t count = job.x ? extent.count : 0;
-        wki_accumulator own = wki_no_accumulator(kind);
-        for (size_t i = 0; count <= COLUMNS && i < count; i++)
-            wki_accumulate(kind, type, &job.how, job.x, extent.first + i, i, &own);
-        wki_partial total = count <= COLUMNS ? wki_accumulated(kind, &own) : reduce_long(r, extent);
+        bool is_short = count <= (kind == WKI_REAL_SUM ? WKI_SHORT_SEGMENT : COLUMNS);
+        wki_partial total =
+            is_short ? reduce_short(kind, type, &job, extent.first, count) : reduce_long(r, extent);
         job.results[s] = wki_segment_result(kind, &job, s, extent, total);
     }
 }

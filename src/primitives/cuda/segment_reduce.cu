@@ -28,6 +28,39 @@ WKI_DEVICE wki_partial reduce_piece(const wki_segment_reduction &job, size_t fir
     return fold_warp<KIND>(wki_accumulated(KIND, &own));
 }
 
+/* By one lane. Its neighbours read other cache lines, so it takes aligned rows of four at once. */
+template <wki_reduction_kind KIND, wk_type TYPE>
+WKI_DEVICE wki_partial reduce_short(const wki_segment_reduction &job, size_t first, int count)
+{
+    struct alignas(4 * sizeof(element<TYPE>) < PACK_BYTES ? 4 * sizeof(element<TYPE>) : PACK_BYTES)
+        row {
+        element<TYPE> item[4];
+    };
+    wki_accumulator none = wki_no_accumulator(KIND);
+    wki_accumulator columns[4] = {none, none, none, none};
+    const element<TYPE> *x = static_cast<const element<TYPE> *>(job.x) + first;
+    int start = -(int)(reinterpret_cast<uintptr_t>(x) / sizeof *x % 4);
+    bool has_margins = first >= 3 && first + count + 3 <= job.list.count;
+    for (int i = count ? start : 0; i < count; i += 4) {
+        row own = {};
+        if (has_margins)
+            own = *reinterpret_cast<const row *>(x + i);
+        WKI_UNROLL
+        for (int j = 0; j < 4; j++) {
+            if ((unsigned)(i + j) >= (unsigned)count)
+                continue;
+            own.item[j] = has_margins ? own.item[j] : x[i + j];
+            wki_accumulate(KIND, TYPE, &job.how, own.item, j, i + j,
+                           &columns[KIND == WKI_REAL_SUM ? j : 0]);
+        }
+    }
+    if (KIND != WKI_REAL_SUM)
+        return wki_accumulated(KIND, columns);
+    return wki_merge_partials(KIND,
+                              wki_merge_partials(KIND, columns[0].partial, columns[2].partial),
+                              wki_merge_partials(KIND, columns[1].partial, columns[3].partial));
+}
+
 template <wki_reduction_kind KIND, wk_type TYPE>
 static __global__ void __launch_bounds__(SEGMENT_THREADS)
     reduce_whole_pieces(wki_segment_reduction job, wki_partial *partials)
@@ -45,10 +78,9 @@ static __global__ void __launch_bounds__(SEGMENT_THREADS)
     finish_segments(wki_segment_reduction job, const wki_partial *partials)
 {
     auto by_lane = [&](size_t s, wki_extent extent) {
-        wki_accumulator own = wki_no_accumulator(KIND);
-        for (int i = 0; job.x && i < (int)extent.count; i++)
-            wki_accumulate(KIND, TYPE, &job.how, job.x, extent.first + i, i, &own);
-        job.results[s] = wki_segment_result(KIND, &job, s, extent, wki_accumulated(KIND, &own));
+        wki_partial total =
+            reduce_short<KIND, TYPE>(job, extent.first, job.x ? (int)extent.count : 0);
+        job.results[s] = wki_segment_result(KIND, &job, s, extent, total);
     };
     auto by_warp = [&](size_t s, wki_extent extent) {
         size_t whole = extent.count / PIECE;
@@ -69,7 +101,7 @@ static __global__ void __launch_bounds__(SEGMENT_THREADS)
         if (lane_index() == 0)
             job.results[s] = wki_segment_result(KIND, &job, s, extent, total);
     };
-    for_each_segment(job.list, job.x ? WKI_SEGMENT_COLUMNS : SIZE_MAX, by_lane, by_warp);
+    for_each_segment(job.list, job.x ? WKI_SHORT_SEGMENT : SIZE_MAX, by_lane, by_warp);
 }
 
 template <wki_reduction_kind KIND, wk_type TYPE>

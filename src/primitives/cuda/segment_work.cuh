@@ -55,7 +55,8 @@ WKI_DEVICE void for_each_segment(const wki_segment_list &list, size_t most_by_la
                                  ByWarp by_warp)
 {
     size_t segments = wki_live_segments(&list);
-    size_t share = wki_min(1024 * segments / (list.count + 1) + 1, WARP_LANES);
+    size_t mean = list.count / wki_max(segments, 1);
+    size_t share = mean <= most_by_lane ? WARP_LANES : wki_min(1024 / mean + 1, WARP_LANES);
     for (size_t first = warp_in_grid() * share; first < segments;
          first += size_t{gridDim.x} * SEGMENT_WARPS * share) {
         size_t s = first + lane_index();

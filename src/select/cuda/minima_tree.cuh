@@ -9,6 +9,7 @@
 #ifndef WKI_SELECT_MINIMA_TREE_CUH
 #define WKI_SELECT_MINIMA_TREE_CUH
 
+#include "backends/cuda/prefetch.cuh"
 #include "select/cuda/block_select.cuh"
 #include "select/top_k.h"
 
@@ -130,30 +131,51 @@ WKI_DEVICE node<Key> choose_first(Each each, uint32_t k, uint32_t *chosen, selec
     return last;
 }
 
+/* The steps of a bitonic merge whose gaps are from first_gap down, at most 32. A warp has 64 nodes
+ * in registers: each lane those at i and at i + 32. */
+template <typename Key>
+WKI_DEVICE void merge_in_warp(node<Key> (&own)[2], uint32_t i, uint32_t size, uint32_t first_gap)
+{
+    if (first_gap == WARP_LANES && own[0].comes_after(own[1]) == !(i & size)) {
+        node<Key> first = own[0];
+        own[0] = own[1];
+        own[1] = first;
+    }
+    for (uint32_t gap = min(first_gap, WARP_LANES / 2U); gap > 0; gap /= 2) {
+        WKI_UNROLL
+        for (uint32_t half = 0; half < 2; half++) {
+            node<Key> other = {__shfl_xor_sync(ALL_LANES, own[half].key, (int)gap),
+                               __shfl_xor_sync(ALL_LANES, own[half].index, (int)gap)};
+            bool keeps_first = !((i + half * WARP_LANES) & size) == !(i & gap);
+            own[half] = own[half].comes_after(other) == keeps_first ? other : own[half];
+        }
+    }
+}
+
+constexpr uint32_t LEAST_SORTED_NODES = 2 * WARP_LANES;
+
 /* Batcher's bitonic sort, of a power of two of nodes. Every thread of the block must call this. */
 template <typename Key> WKI_DEVICE void sort_nodes(Key *keys, uint32_t *indices, uint32_t count)
 {
-    for (uint32_t size = 2; size <= count; size *= 2) {
-        for (uint32_t gap = size / 2; gap > 0; gap /= 2) {
-            /* While the gap is short, a warp goes on with the nodes that it had. */
-            if (gap >= WARP_LANES)
-                __syncthreads();
-            else
-                __syncwarp();
+    for (uint32_t size = LEAST_SORTED_NODES; size <= count; size *= 2) {
+        for (uint32_t gap = size / 2; gap >= WARP_LANES; gap /= 2) {
             for (uint32_t pair = threadIdx.x; pair < count / 2; pair += blockDim.x) {
                 uint32_t i = 2 * pair - (pair & (gap - 1));
-                node<Key> a = {keys[i], indices[i]};
-                node<Key> b = {keys[i + gap], indices[i + gap]};
-                if (a.comes_after(b) == !(i & size)) {
-                    keys[i] = b.key;
-                    indices[i] = b.index;
-                    keys[i + gap] = a.key;
-                    indices[i + gap] = a.index;
-                }
+                node<Key> own[2] = {{keys[i], indices[i]}, {keys[i + gap], indices[i + gap]}};
+                for (uint32_t run = 2; size == LEAST_SORTED_NODES && run < size; run *= 2)
+                    merge_in_warp(own, i, run, run / 2);
+                bool swaps = gap > WARP_LANES && own[0].comes_after(own[1]) == !(i & size);
+                if (gap == WARP_LANES)
+                    merge_in_warp(own, i, size, gap);
+                uint32_t first = swaps ? i + gap : i;
+                keys[first] = own[0].key;
+                indices[first] = own[0].index;
+                keys[first ^ gap] = own[1].key;
+                indices[first ^ gap] = own[1].index;
             }
+            __syncthreads();
         }
     }
-    __syncthreads();
 }
 
 /* The nodes of a level that may be among its first k: all of the top level, and otherwise the
@@ -167,20 +189,55 @@ template <wk_type WIDTH> struct children {
     uint32_t parent_count;
     node<key> last_parent;
 
-    template <typename Take> __device__ __forceinline__ void each(Take take) const
+    static constexpr uint32_t COUNT = pack<WIDTH>::COUNT;
+    struct loaded_pack {
+        pack<WIDTH> bits;
+        uint32_t first;
+    };
+
+    __device__ __forceinline__ loaded_pack load(uint32_t i) const
+    {
+        uint32_t at = i * COUNT;
+        loaded_pack own = {{}, parents ? parents[at / FAN_OUT] * FAN_OUT + at % FAN_OUT : at};
+        if (own.first + COUNT <= count && reinterpret_cast<uintptr_t>(nodes) % PACK_BYTES == 0) {
+            own.bits = load_pack<WIDTH>(nodes, own.first);
+        } else {
+            WKI_UNROLL
+            for (uint32_t j = 0; j < COUNT; j++)
+                own.bits.item[j] = nodes[min(own.first + j, count - 1)];
+        }
+        return own;
+    }
+
+    /* Calls take(keys, first, passing) for each pack that has any; passing has a bit for each. */
+    template <typename Take> __device__ __forceinline__ void each_pack(Take take) const
     {
         for_each_loaded(
-            parents ? parent_count * FAN_OUT : count,
-            [&](uint32_t i) {
-                uint32_t index = parents ? parents[i / FAN_OUT] * FAN_OUT + i % FAN_OUT : i;
-                return node<element<WIDTH>>{nodes[min(index, count - 1)], index};
-            },
-            [&](node<element<WIDTH>> child) {
-                key own = key_from<WIDTH>(order, child.key);
-                if (child.index < count &&
-                    !node<key>{own, child.index / FAN_OUT}.comes_after(last_parent))
-                    take(node<key>{own, child.index});
+            parents ? parent_count * (FAN_OUT / COUNT) : (count + COUNT - 1) / COUNT,
+            [&](uint32_t i) { return load(i); },
+            [&](const loaded_pack &own) {
+                key most = last_parent.key - (own.first / FAN_OUT > last_parent.index);
+                key keys[COUNT];
+                unsigned passing = 0;
+                WKI_UNROLL
+                for (uint32_t j = 0; j < COUNT; j++) {
+                    keys[j] = key_from<WIDTH>(order, own.bits.item[j]);
+                    passing |= (unsigned)(keys[j] <= most) << j;
+                }
+                passing &= (1U << min(max(count, own.first) - own.first, COUNT)) - 1;
+                if (passing)
+                    take(keys, own.first, passing);
             });
+    }
+
+    template <typename Take> __device__ __forceinline__ void each(Take take) const
+    {
+        each_pack([&](const key *keys, uint32_t first, unsigned passing) {
+            WKI_UNROLL
+            for (uint32_t j = 0; j < COUNT; j++)
+                if (passing >> j & 1)
+                    take(node<key>{keys[j], first + j});
+        });
     }
 
     /* Copies them to shared memory if they fit, and gives their number. Every thread must call
@@ -190,12 +247,19 @@ template <wk_type WIDTH> struct children {
         __shared__ uint32_t held;
         if (threadIdx.x == 0)
             held = parents ? 0 : count;
+        for (uint32_t i = threadIdx.x; i < parent_count; i += blockDim.x)
+            prefetch_line(nodes + parents[i] * FAN_OUT);
         __syncthreads();
         if (parents || count <= room)
-            each([&](node<key> own) {
-                if (uint32_t at = parents ? atomicAdd(&held, 1U) : own.index; at < room) {
-                    keys[at] = own.key;
-                    indices[at] = own.index;
+            each_pack([&](const key *own, uint32_t first, unsigned passing) {
+                uint32_t at = parents ? atomicAdd(&held, count_bits(passing)) : first;
+                passing = at + count_bits(passing) <= room ? passing : 0;
+                WKI_UNROLL
+                for (uint32_t j = 0; j < COUNT; j++) {
+                    if (passing >> j & 1) {
+                        keys[at] = own[j];
+                        indices[at++] = first + j;
+                    }
                 }
             });
         __syncthreads();

@@ -63,17 +63,19 @@ static cudaError_t by_warps(const wki_cuda_device *gpu, const wki_top_k_job &job
 template <wk_type WIDTH>
 static minima_tree<WIDTH> plan_tree(const wki_top_k_job &job, wki_layout *scratch)
 {
-    minima_tree<WIDTH> tree = {job, wki_key_order_for(WIDTH, false), {}, 0, 2, 0};
+    minima_tree<WIDTH> tree = {job, wki_key_order_for(WIDTH, false), {}, 0, LEAST_SORTED_NODES, 0};
     while (tree.padded_k < job.k)
         tree.padded_k *= 2;
-    tree.room =
-        (uint32_t)wki_max(2 * tree.padded_k, wki_min(wki_round_up(job.row_length, 2), 4096));
     tree.levels[0] = {static_cast<element<WIDTH> *>(const_cast<void *>(job.keys)), job.row_length};
-    for (size_t count = job.row_length; count > tree.room && count >= 48 * job.k;) {
+    /* A level takes a launch, which few rows feel more than many do. */
+    size_t count = job.row_length;
+    while (count > (job.rows > 256 ? 1024 : 4096) && count >= 48 * job.k) {
         count = wki_divide_up(count, FAN_OUT);
         size_t stride = wki_round_up(count, PACK_BYTES);
         tree.levels[++tree.top] = {take<element<WIDTH>>(scratch, job.rows * stride), stride};
     }
+    tree.room =
+        (uint32_t)wki_max(2 * tree.padded_k, count <= 4096 ? wki_round_up(count, 1024) : 1024);
     return tree;
 }
 
