@@ -59,9 +59,9 @@ template <typename Work> static timing timed(Work work)
 static void print_row(const char *name, const char *type, timing ours, size_t bytes,
                       const char *peer, double peer_ms)
 {
-    printf("%-20s %-4s %8.4f ms +-%4.1f%% %6.0f GB/s  %5.2f x %s (%.4f ms)\n", name, type,
-           ours.median_ms, 50 * ours.spread, static_cast<double>(bytes) / ours.median_ms / 1e6,
-           peer_ms / ours.median_ms, peer, peer_ms);
+    printf("| %s | %s | %.4f | %.1f%% | %.0f | %s | %.4f | %.2f |\n", name, type, ours.median_ms,
+           50 * ours.spread, static_cast<double>(bytes) / ours.median_ms / 1e6, peer, peer_ms,
+           peer_ms / ours.median_ms);
 }
 
 template <typename T> static void check_streams(wk_type type, T *d_x, T *d_y, T *d_out)
@@ -174,7 +174,9 @@ int main(int argc, char **argv)
     wk_status st = wk_open(&ctx, "gpu");
     must(ctx, st);
     print_gpu_name();
-    printf("%zu elements in device memory, median of %d whole calls\n", count, REPETITIONS);
+    printf("%zu elements in device memory, median of %d whole calls\n\n", count, REPETITIONS);
+    printf("| Call | Type | ms | Spread | GB/s | Against | ms | Ratio |\n"
+           "|---|---|--:|--:|--:|---|--:|--:|\n");
     void *arrays[3];
     for (void *&array : arrays)
         must(cudaMalloc(&array, count * sizeof(double)));

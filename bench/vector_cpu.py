@@ -19,6 +19,7 @@ import numpy as np  # noqa: E402
 from checkout import Context, library  # noqa: E402
 
 TYPES = {"f32": (8, "float32"), "f64": (9, "float64")}
+THREADS = sorted({1, min(4, os.cpu_count() or 1), os.cpu_count() or 1})
 Call = Callable[[], object]
 
 
@@ -74,17 +75,19 @@ def compare(context: ctypes.c_void_p, name: str, count: int) -> None:
             sys.exit(f"wrong answer: {what} of {name}")
     for what, passes, ours, theirs, _ in rows:
         peer_ms = median_ms(theirs)
-        line = f"{what:5} {name} {count:>10}  numpy {peer_ms:8.3f} ms"
-        for threads in sorted({1, min(4, os.cpu_count() or 1), os.cpu_count() or 1}):
+        line = f"| {what} | {name} | {count} | {peer_ms:.3g} |"
+        for threads in THREADS:
             library.wk_set_threads(context, threads)
             ms = median_ms(ours)
-            line += f" | {threads}: {peer_ms / ms:5.2f} x {passes * x.nbytes / ms / 1e6:4.0f} GB/s"
+            line += f" {peer_ms / ms:.2f} ({passes * x.nbytes / ms / 1e6:.0f} GB/s) |"
         print(line, flush=True)
 
 
 def main() -> None:
     context = Context("cpu")
-    print(f"numpy {np.__version__}; columns are warpkit by its number of threads")
+    ratios = "".join(f" Ratio on {threads} |" for threads in THREADS)
+    print(f"| Call | Type | Count | NumPy {np.__version__}, ms |{ratios}")
+    print("|---|---|--:|--:|" + "--:|" * len(THREADS))
     for count in sys.argv[1:] or ["1e5", "1e8"]:
         for name in TYPES:
             compare(context.pointer, name, int(float(count)))
