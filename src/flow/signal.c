@@ -108,8 +108,8 @@ wk_status wk_flow_vary_by_formula(wk_flow *flow, int target, const char *formula
 wk_status wk_flow_vary_by_table(wk_flow *flow, int target, const double *rows, size_t count,
                                 int repeats)
 {
-    if (flow && !rows)
-        return wki_fail(flow->ctx, WK_BAD_ARGUMENT, "rows is NULL");
+    if (!flow || !rows)
+        return flow ? wki_fail(flow->ctx, WK_BAD_ARGUMENT, "rows is NULL") : WK_BAD_ARGUMENT;
     wki_signal table = {.rows = (double *)rows,
                         .count = count,
                         .repeats = repeats != 0,
