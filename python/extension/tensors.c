@@ -56,7 +56,8 @@ bool is_plain_tensor(PyObject *given)
 {
     return is_tensor(given) && gives(given, names.requires_grad, false, Py_False) &&
            gives(given, names.layout, false, torch.strided) &&
-           gives(given, names.is_neg, true, Py_False) && gives(given, names.is_conj, true, Py_False);
+           gives(given, names.is_neg, true, Py_False) &&
+           gives(given, names.is_conj, true, Py_False);
 }
 
 bool read_address(PyObject *tensor, array *a)
@@ -86,8 +87,8 @@ bool describe_packed_tensor(array *a, int *flags)
         for (int i = 0; i < a->shape.rank; i++)
             a->shape.lengths[i] = PyLong_AsSsize_t(PyTuple_GetItem(lengths, i));
         a->count = count_of(&a->shape);
-        *flags = ROW_MAJOR | NOT_SWAPPED | WRITABLE |
-                 ((uintptr_t)a->data % a->item_bytes ? 0 : ALIGNED);
+        *flags =
+            ROW_MAJOR | NOT_SWAPPED | WRITABLE | ((uintptr_t)a->data % a->item_bytes ? 0 : ALIGNED);
     }
     Py_XDECREF(dtype);
     Py_XDECREF(lengths);
