@@ -127,7 +127,7 @@ WKI_SIMD_BODY void sum_integers(wk_type type, strip s)
         for (size_t j = 0; j < s.width; j++)                                                       \
             results[j] = wki_type_is_float(type)                                                   \
                              ? (wk_number){.f64 = wki_plain_double((double)best[j])}               \
-                             : wki_number_at(type, best, j);                                       \
+                             : (wk_number){.i64 = (int64_t)best[j]};                               \
     }
 
 WKI_SIMD_BODY void find_extremes(wk_type type, strip s, bool greatest, bool skip_nan)
