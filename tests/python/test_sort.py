@@ -128,6 +128,15 @@ def test_merge(kind, rng):
         wk.merge(kind.make([1, 2]), kind.make([2, 1]), device=kind.device)
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32", "int64"])
+@pytest.mark.parametrize("place", [1, 16384, 16385, 69_999])
+def test_merge_finds_the_first_key_out_of_order(dtype, place):
+    keys = np.full(70_000, 2, dtype)
+    keys[place:], keys[-1] = 1, 0
+    with pytest.raises(ValueError, match=rf"\b{place}\b"):
+        wk.merge(keys[:0], keys, device=DEVICE)
+
+
 def test_merge_takes_what_numpy_calls_sorted(rng):
     """NumPy leaves the two zeros, and the NaNs, in any order among themselves."""
     a, b = (np.sort(draw(rng, "float64", 500), kind="stable") for _ in range(2))
