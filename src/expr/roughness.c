@@ -280,7 +280,8 @@ static void apply(const wki_step *step, const wki_sampling *sampling, const wki_
     behaviour kind = behaviour_of(operation);
     const term *argument = operation == WKI_OP_DIVIDE ? b : a;
     bool exempt = kind == POLYNOMIAL || (argument->change == 0 && b->change == 0) ||
-                  (sampling->exact_only && (kind == SWITCH ? result.repeats : argument->repeats));
+                  (sampling->exact_only &&
+                   (kind == SWITCH ? result.repeats : argument->repeats || b->repeats));
     double own = exempt ? 0 : own_roughness(operation, kind, a, b, result.range);
     bool has_inner = (argument->variables | b->variables) & sampling->inner;
     if (own > 0 && seen && (has_inner || sampling->singular_end)) {
