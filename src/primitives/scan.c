@@ -34,7 +34,7 @@ wk_status wk_scan(wk_context *ctx, wk_type type, const void *in, void *out, size
     st = wki_vector_run(ctx, &method,
                         (wki_vectors){.type = type, .count = count, .x = in, .out = out}, &job);
     if (st == WK_OK && job.first_wrap != SIZE_MAX && job.first_wrap + job.exclusive < count)
-        return wki_fail(ctx, WK_BAD_INPUT, "the running sum overflows %s at position %zu (from 0)",
+        return wki_fail(ctx, WK_BAD_INPUT, "the prefix sum overflows %s at position %zu (from 0)",
                         wk_type_name(type), job.first_wrap + job.exclusive);
     return st;
 }
