@@ -20,12 +20,9 @@ static const char *const usual_rows[] = {
     "keys:u32:below-1000:1e8",
     "argsort:u32,u64:uniform:1e8",
     "host:u32:uniform:1e8",
-    "pairs:u32,u64:uniform:1e4,1e6,1e7,1e8,1e9",
-    ("keys:u32,u64:uniform,zipf,distinct-16,all-equal,half-one-value,sorted,reversed,"
-     "nearly-sorted,organ-pipe,clusters,few-bits:1e4,1e6,1e7,1e8,1e9"),
-    "argsort,pairs:u32,u64:zipf,distinct-16,below-1000,half-one-value,clusters,few-bits:1e8",
-    "argsort,pairs:f32,f64:normal:1e8",
-    "keys:u32,u64:uniform,few-bits:1e3,4e3,2e4",
+    "keys:u32,u64:uniform:1e3,1e4,1e6,1e7,1e9",
+    "keys:u32,u64:zipf,sorted,clusters,few-bits:1e8",
+    "keys:u32:few-bits:4e3",
 };
 
 #define FOR_EACH(i, count)                                                                         \
@@ -179,7 +176,7 @@ struct row {
 
     void print_name() const
     {
-        printf("%-7s %-3s %-14s %5.0e ", work.c_str(), wk_type_name(recipe.type),
+        printf("| %s | %s | %s | %.0e | ", work.c_str(), wk_type_name(recipe.type),
                wk_distribution(recipe.shape, NULL), (double)recipe.count);
     }
 
@@ -198,9 +195,9 @@ struct row {
             });
         bool right = results_agree();
         print_name();
-        printf("%8.3f %3.0f%% %8.3f %3.0f%% %6.2f  %s\n", theirs.median_ms, 100 * theirs.spread,
-               ours.median_ms, 100 * ours.spread, theirs.median_ms / ours.median_ms,
-               right ? wk_last_method(ctx) : "WRONG RESULT");
+        printf("%.3f (%.0f%%) | %.3f (%.0f%%) | %.2f | %s |\n", theirs.median_ms,
+               100 * theirs.spread, ours.median_ms, 100 * ours.spread,
+               theirs.median_ms / ours.median_ms, right ? wk_last_method(ctx) : "WRONG RESULT");
         return right;
     }
 
@@ -215,7 +212,7 @@ struct row {
             }
         }
         print_name();
-        puts("not measured: the GPU's memory cannot hold both sides");
+        puts("| | | not measured: the GPU's memory cannot hold both sides |");
         return true;
     }
 };
@@ -279,7 +276,8 @@ int main(int argc, char **argv)
     must(ctx, st);
     setvbuf(stdout, nullptr, _IOLBF, 0);
     print_gpu_name();
-    printf("%-32s %13s %13s %6s  method\n", "median ms and spread of", "CUB", "warpkit", "ratio");
+    puts("\n| Work | Type | Shape | Keys | CUB, ms (spread) | warpkit, ms (spread) | Ratio | "
+         "Method |\n|---|---|---|--:|--:|--:|--:|---|");
     bool right = true;
     for (const std::string &some : rows)
         right &= measure_rows(ctx, some);

@@ -9,6 +9,12 @@ add_test(NAME example_sort.cpu COMMAND example_sort)
 set_tests_properties(example_sort.cpu PROPERTIES
   PASS_REGULAR_EXPRESSION "^-1 0 2.5 7 on the cpu" LABELS cpu)
 
+add_executable(example_particles particles.c)
+target_link_libraries(example_particles PRIVATE warpkit_shared warpkit_flags)
+add_test(NAME example_particles.cpu COMMAND example_particles)
+set_tests_properties(example_particles.cpu PROPERTIES LABELS cpu PASS_REGULAR_EXPRESSION
+  "^cell 0: 1 at 0.1 0.2. 4 at 0.3 0.4.\ncell 1: 2 at 0.7 0.1.\ncell 2:\ncell 3: 0 at 0.9 0.8. 3 at 0.6 0.6. 5 at 0.8 0.9.\n$")
+
 add_executable(example_csr csr.c)
 target_link_libraries(example_csr PRIVATE warpkit_shared warpkit_flags)
 add_test(NAME example_csr.cpu COMMAND example_csr)

@@ -1,6 +1,7 @@
 /* Starting, entering and stopping a context's GPU, whatever its back end. */
 #include "core/device.h"
 
+#include "core/placement/placer.h"
 #include "core/process.h"
 
 #include <stdio.h>
@@ -42,6 +43,7 @@ wk_status wki_gpu_start(wk_context *ctx)
     }
     ctx->backend = backend;
     snprintf(ctx->gpu_name, sizeof ctx->gpu_name, "gpu:%d", ctx->gpu_index);
+    wki_stored_of(ctx); /* for its choice of sorts, which must not change once one is planned */
     wki_phase_end(ctx, began, "start CUDA", WKI_GPU, "");
     return WK_OK;
 }

@@ -20,7 +20,7 @@ typedef struct {
 
 WKI_SHARED wki_order wki_order_for(wk_type type, bool descending)
 {
-    uint64_t sign = (uint64_t)1 << (8 * wki_type_bytes(type) - 1);
+    uint64_t sign = (uint64_t)1 << (8 * wki_type_bytes(type) - 1) % 64;
     wki_order order = {0, 0, 0, 0, 0};
     if (wki_type_is_float(type)) {
         order.flip = sign;

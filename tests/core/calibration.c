@@ -59,8 +59,10 @@ static void text_reads_back_or_is_refused(void **state)
     char problem[WKI_PROBLEM_BYTES];
     wki_software ours = wki_software_of(ctx);
     make_model(10, 12345);
+    model.cub_sorts = 0xF00000001;
     char *text = wki_model_text(&model, ours);
     assert_int_equal(wki_model_parse(text, ours, &got, problem), WKI_MODEL_SOUND);
+    assert_int_equal(got.cub_sorts, 0xF00000001);
     assert_true(got.threads == 4 && got.start_ns == 12345 && strcmp(got.cpu, "made up") == 0);
     for (size_t i = WKI_CURVES * WKI_POINTS; i < sizeof got.ns / sizeof(float); i++)
         assert_true(fabsf(((float *)got.ns)[i] - ((float *)model.ns)[i]) <= 0.5F);

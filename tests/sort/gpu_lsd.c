@@ -1,6 +1,7 @@
 /* The LSD radix sort: which keys reach it, and every way through it. */
 #include "sort/gpu_check.h"
 #include "sort/shapes.h"
+#include "sort/trial.h"
 
 #include <stdlib.h>
 
@@ -170,12 +171,24 @@ static void the_probe_keeps_few_or_narrow_values(void **state)
             i < 3 ? "LSD radix" : "sample sort");
 }
 
+static void equal_keys_still_reach_every_output(void **state)
+{
+    (void)state;
+    force_method(WKI_LSD_SORT);
+    for (unsigned outputs = 1; outputs < 18; outputs++) {
+        trial t = draw_trial(random_wide_type(), outputs, WHOLE, 200);
+        t.shape = "all-equal";
+        check_trial(t, false);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         TEST(it_takes_the_deep_keys_that_the_msd_sort_declines),
         TEST(sweeps_skip_any_bytes_that_never_differ),
         TEST(every_shape_in_sweeps),
+        TEST(equal_keys_still_reach_every_output),
         TEST(sweeps_in_large_tiles),
         TEST(few_values_are_sorted_by_rank),
         TEST(values_that_share_a_slot),

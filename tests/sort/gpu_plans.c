@@ -1,6 +1,7 @@
 /* The choice of a GPU sort and its scratch memory, for GPUs that need not be there. */
 #include "backends/cuda/device.h"
 #include "sort/check.h"
+#include "sort/classes.h"
 #include "sort/cuda/methods.h"
 
 static wki_cuda_device gpu_with(size_t shared_kib)
@@ -65,10 +66,20 @@ static void pairs_need_at_most_twice_their_size_and_64_mib(void **state)
     }
 }
 
+static void each_class_is_timed_by_a_sort_of_its_own(void **state)
+{
+    (void)state;
+    for (unsigned number = 0; number < WKI_SORT_CLASSES; number++) {
+        wki_sort_shape shape = wki_sort_of_class(number);
+        assert_int_equal(wki_class_of_sort(&shape), (uint64_t)1 << number);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(known_jobs_get_their_methods),
+        cmocka_unit_test(each_class_is_timed_by_a_sort_of_its_own),
         cmocka_unit_test(pairs_need_at_most_twice_their_size_and_64_mib)};
     return RUN_TESTS(argc, argv, tests);
 }

@@ -1,5 +1,7 @@
 /* The sample sort's levels and lists, and every method under every option. A GPU that claims little
  * shared memory, few multiprocessors or small indices reaches them with few keys. */
+#include "core/placement/placer.h"
+#include "sort/classes.h"
 #include "sort/gpu_check.h"
 #include "sort/trial.h"
 
@@ -103,12 +105,29 @@ static void groups_that_tie_in_their_prefixes(void **state)
     free(keys);
 }
 
+static void a_calibration_can_hand_a_class_to_cub(void **state)
+{
+    (void)state;
+    wki_stored *stored = wki_stored_of(ctx), before = *stored;
+    sort_case c = case_of(SORT_ORDER, WK_F32, "normal", 30000);
+    check_by(c, "sample sort");
+    stored->soundness = WKI_MODEL_SOUND;
+    stored->model = wki_built_in_model;
+    stored->model.cub_sorts =
+        wki_class_of_sort(&(wki_sort_shape){.type = WK_F32, .count = 30000, .order_bytes = 8});
+    check_by(c, "CUB radix");
+    c.type = WK_F64;
+    check_by(c, "sample sort");
+    *stored = before;
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         TEST(every_method_with_every_option),
         TEST(rows_and_segments_on_any_gpu),
         TEST(in_batches),
+        TEST(a_calibration_can_hand_a_class_to_cub),
         TEST(every_shape_in_two_levels),
         TEST(buckets_that_overflow),
         TEST(groups_that_tie_in_their_prefixes),

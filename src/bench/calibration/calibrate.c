@@ -4,6 +4,7 @@
 #include "bench/calibration/workloads.h"
 
 #include "bench/bench.h"
+#include "bench/calibration/sorts.h"
 #include "bench/calibration/spikes.h"
 #include "core/cpu.h"
 #include "core/device.h"
@@ -318,6 +319,10 @@ static wk_status measure(calibration *c, const char *device, double end_ms)
         st = take_memory(c);
     if (st == WK_OK && c->gpu)
         st = time_first_call(c);
+    if (st == WK_OK && c->gpu)
+        st = pass_on(c, c->gpu,
+                     wki_time_sorts(c->gpu, c->cpu, c->source, &c->device, c->array_bytes,
+                                    &c->model.cub_sorts));
     for (int turn = 0; turn < TURNS && st == WK_OK; turn++) {
         double began = wki_now_ms();
         st = wki_progress(c->ctx, "calibrate", (uint64_t)turn, TURNS);

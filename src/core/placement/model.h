@@ -95,6 +95,7 @@ typedef struct {
     int threads;     /* of the curves WKI_ALL_THREADS */
     double start_ns; /* of CUDA, with a first call's extra time, and its ending */
     float ns[WKI_WORK_END][WKI_CURVES][WKI_POINTS]; /* all above 0 */
+    uint64_t cub_sorts; /* the classes (sort/classes.h) in which CUB is the faster */
 } wki_model;
 
 extern const wki_model wki_built_in_model;

@@ -8,6 +8,7 @@
  *     gpu NAME
  *     threads 16
  *     start NS
+ *     cub-sorts BITS             (unless that is 0)
  *     one|all|gpu WORK NS...     (a curve)
  *     end
  */
@@ -46,6 +47,8 @@ char *wki_model_text(const wki_model *model, wki_software software)
     fprintf(out, "warpkit-calibration %s\nlibrary %s\nsimd %s\ncpu %s\ngpu %s\n", FORMAT,
             software.version, software.simd, model->cpu, model->gpu);
     fprintf(out, "threads %d\nstart %.0f\n", model->threads, whole_ns(model->start_ns));
+    if (model->cub_sorts)
+        fprintf(out, "cub-sorts %llu\n", (unsigned long long)model->cub_sorts);
     for (int work = WKI_NO_WORK + 1; work < WKI_WORK_END; work++) {
         for (int curve = 0; curve < WKI_CURVES; curve++) {
             fprintf(out, "%s %s", CURVE_NAMES[curve], wki_works[work].name);
@@ -130,6 +133,10 @@ static bool take_figures(const char *at, wki_model *model)
                  threads <= WKI_MAX_THREADS && take_word(&at, "start") &&
                  take_number(&at, '\n', &model->start_ns);
     model->threads = sound ? (int)threads : 1;
+    double cub_sorts = 0;
+    if (sound && take_word(&at, "cub-sorts"))
+        sound = take_number(&at, '\n', &cub_sorts);
+    model->cub_sorts = (uint64_t)cub_sorts;
     while (sound && strcmp(at, "end\n") != 0)
         sound = take_curve(&at, model);
     return sound;

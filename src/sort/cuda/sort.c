@@ -1,5 +1,7 @@
 /* The CUDA back end's sort. It brings any shape to those that the methods take (run.h): it checks
  * the offsets, fetches other values by the keys' order, and takes huge arrays in batches. */
+#include "core/placement/placer.h"
+#include "sort/classes.h"
 #include "sort/cuda/methods.h"
 #include "sort/cuda/passes.h"
 #include "sort/segments.h"
@@ -22,35 +24,44 @@ static wki_sort_shape shape_of_order(const wki_sort_shape *shape)
     return by_order;
 }
 
-/* A shape does not say how its values are aligned, so this allows for both ways. */
-static size_t batch_scratch_bytes(const wki_cuda_device *gpu, const wki_sort_shape *shape)
+static wki_sort_plan plan_of(const wk_context *ctx, const wki_sort_shape *shape)
 {
-    size_t bytes = may_carry_values(shape) ? wki_choose_sort_plan(gpu, shape).scratch_bytes : 0;
+    wki_sort_plan plan = {WKI_NO_SORT};
+    if ((wki_model_for(ctx->placer, 1)->cub_sorts & wki_class_of_sort(shape)) &&
+        wki_add_sort_method(wki_cuda_of(ctx), shape, WKI_CUB_SORT, &plan))
+        return plan;
+    return wki_choose_sort_plan(wki_cuda_of(ctx), shape);
+}
+
+/* A shape does not say how its values are aligned, so this allows for both ways. */
+static size_t batch_scratch_bytes(const wk_context *ctx, const wki_sort_shape *shape)
+{
+    size_t bytes = may_carry_values(shape) ? plan_of(ctx, shape).scratch_bytes : 0;
     if (shape->value_size == 0)
         return bytes;
     wki_sort_shape by_order = shape_of_order(shape);
     wki_layout layout = {NULL, 0};
     wki_layout_take(&layout, shape->count, by_order.order_bytes);
-    wki_layout_take(&layout,
-                    wki_max(wki_choose_sort_plan(gpu, &by_order).scratch_bytes,
-                            shape->count * shape->value_size),
-                    1);
+    wki_layout_take(
+        &layout, wki_max(plan_of(ctx, &by_order).scratch_bytes, shape->count * shape->value_size),
+        1);
     return wki_max(bytes, layout.bytes);
 }
 
-static cudaError_t sort_as_it_is(const wki_sort_run *run, const char **method)
+static cudaError_t sort_as_it_is(const wk_context *ctx, const wki_sort_run *run,
+                                 const char **method)
 {
-    wki_sort_plan plan = wki_choose_sort_plan(run->gpu, run->shape);
+    wki_sort_plan plan = plan_of(ctx, run->shape);
     return wki_run_sort_plan(run, &plan, method);
 }
 
-static cudaError_t sort_batch(const wki_sort_run *run, const char **method)
+static cudaError_t sort_batch(const wk_context *ctx, const wki_sort_run *run, const char **method)
 {
     const wki_sort_shape *shape = run->shape;
     const wki_sort_arrays *arrays = run->arrays;
     uintptr_t addresses = (uintptr_t)arrays->values | (uintptr_t)arrays->sorted_values;
     if (may_carry_values(shape) && (shape->value_size == 0 || addresses % shape->value_size == 0))
-        return sort_as_it_is(run, method);
+        return sort_as_it_is(ctx, run, method);
 
     wki_sort_shape by_order = shape_of_order(shape);
     wki_layout layout = {run->d_scratch, 0};
@@ -62,7 +73,7 @@ static cudaError_t sort_batch(const wki_sort_run *run, const char **method)
     inner.d_scratch = wki_layout_take(&layout, 0, 1);
     wki_permutation order = {with_order.order, by_order.order_bytes, shape->count,
                              shape->has_live_count ? arrays->live_count : NULL, run->d_fault};
-    cudaError_t error = sort_as_it_is(&inner, method);
+    cudaError_t error = sort_as_it_is(ctx, &inner, method);
     if (error == cudaSuccess)
         error = wki_permute(run->gpu, arrays->sorted_values, arrays->values, shape->value_size,
                             order, inner.d_scratch);
@@ -113,7 +124,7 @@ static wk_status sort_part(wk_context *ctx, const wki_sort_run *all, wki_sort_sh
                               past(a->order, first, shape.order_bytes),
                               NULL};
     wki_sort_run run = {all->gpu, &shape, &arrays, all->d_scratch, all->d_fault, first};
-    cudaError_t error = shape.count ? sort_batch(&run, method) : cudaSuccess;
+    cudaError_t error = shape.count ? sort_batch(ctx, &run, method) : cudaSuccess;
     if (error == cudaSuccess && shape.count && shape.order_bytes && shape.order_from_zero)
         error = wki_shift_order(all->gpu, arrays.order, shape.order_bytes, shape.count, first);
     return wki_cuda_check(ctx, error, "sorting");
@@ -189,8 +200,9 @@ static wk_status sort_in_batches(wk_context *ctx, const wki_sort_run *run, const
 
 /* Batches of segments may have any count, and a shorter one may take a method with more tables. The
  * allowance covers those, since the largest count that each method takes is asked here. */
-static size_t scratch_for_batches(const wki_cuda_device *gpu, const wki_sort_shape *shape)
+static size_t scratch_for_batches(const wk_context *ctx, const wki_sort_shape *shape)
 {
+    const wki_cuda_device *gpu = wki_cuda_of(ctx);
     size_t most = wki_min(gpu->most_indexed_items, shape->count), bytes = 0;
     size_t count = shape->row_length ? keys_in_batch_of_rows(gpu, shape) : most;
     wki_sort_shape shapes[] = {
@@ -199,7 +211,7 @@ static size_t scratch_for_batches(const wki_cuda_device *gpu, const wki_sort_sha
         whole_of(shape, wki_min(most, wki_longest_sort(shape)))};
     for (size_t i = 0; i < WKI_COUNT_OF(shapes); i++) {
         shapes[i].has_live_count = false;
-        bytes = wki_max(bytes, batch_scratch_bytes(gpu, &shapes[i]));
+        bytes = wki_max(bytes, batch_scratch_bytes(ctx, &shapes[i]));
     }
     return bytes + bytes / 8 + 64 * WKI_MIB;
 }
@@ -209,8 +221,8 @@ static size_t scratch_for_batches(const wki_cuda_device *gpu, const wki_sort_sha
 size_t wki_cuda_sort_scratch_bytes(const wk_context *ctx, const wki_sort_shape *shape)
 {
     const wki_cuda_device *gpu = wki_cuda_of(ctx);
-    size_t bytes = needs_batches(gpu, shape) ? scratch_for_batches(gpu, shape)
-                                             : batch_scratch_bytes(gpu, shape);
+    size_t bytes = needs_batches(gpu, shape) ? scratch_for_batches(ctx, shape)
+                                             : batch_scratch_bytes(ctx, shape);
     return bytes + (shape->offset_bytes ? WKI_SCRATCH_ALIGNMENT : 0);
 }
 
@@ -244,5 +256,5 @@ wk_status wki_cuda_sort(wk_context *ctx, const wki_sort_shape *shape, const wki_
     if (st != WK_OK)
         return st;
     return in_batches ? sort_in_batches(ctx, &run, method)
-                      : wki_cuda_check(ctx, sort_batch(&run, method), "sorting");
+                      : wki_cuda_check(ctx, sort_batch(ctx, &run, method), "sorting");
 }

@@ -42,8 +42,9 @@ struct sweep_job {
     uint32_t *progress[2]; /* by tile and digit; each pass clears the next one's */
     key_format format;
     uint32_t count, tiles;
-    uint32_t bytes; /* of a radix key that are counted */
-    bool in_place;  /* which takes an even number of passes */
+    uint32_t bytes;    /* of a radix key that are counted */
+    bool in_place;     /* which takes an even number of passes */
+    bool needs_a_pass; /* even for equal keys, since some output is not its input */
     bool writes_keys, wide_order;
 };
 

@@ -61,6 +61,9 @@ static sweep_job lay_out(const wki_lsd_plan &plan, const wki_sort_shape &shape,
     job.wide_order = shape.order_bytes == 8;
     job.in_place = (shape.writes_keys && arrays.sorted_keys == arrays.keys) ||
                    (shape.value_size && arrays.sorted_values == arrays.values);
+    job.needs_a_pass = shape.order_bytes ||
+                       (shape.writes_keys && arrays.sorted_keys != arrays.keys) ||
+                       (shape.value_size && arrays.sorted_values != arrays.values);
     job.bytes =
         (uint32_t)wki_round_up(wki_divide_up(wki_radix_bits(&shape), 8), job.in_place ? 2 : 1);
     job.given_keys = arrays.keys;

@@ -1,4 +1,4 @@
-/* One trip through memory: a tile is ranked, placed and written, and its order is checked. */
+/* One pass through memory: a tile is ranked, placed and written, and its order is checked. */
 #ifndef WKI_LSD_SWEEP_CUH
 #define WKI_LSD_SWEEP_CUH
 
@@ -20,10 +20,8 @@ template <typename S> struct sweep_space {
 /* The bytes that are swept. A sort in place needs an even number of them. */
 WKI_DEVICE uint32_t swept_bytes(const sweep_job &job)
 {
-    uint32_t bytes = job.totals->varying;
-    if (!job.in_place)
-        return bytes ? bytes : 1;
-    return count_bits(bytes) % 2 ? bytes | (bytes + 1) : bytes;
+    uint32_t bytes = max(job.totals->varying, job.needs_a_pass ? 1U : 0U);
+    return job.in_place && count_bits(bytes) % 2 ? bytes | (bytes + 1) : bytes;
 }
 
 template <typename S> struct fetched_tile {

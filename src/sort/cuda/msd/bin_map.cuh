@@ -11,7 +11,7 @@ template <typename Word> WKI_DEVICE uint32_t place_of(Word distance, uint32_t sh
     return (uint32_t)((Word)(distance << shift) >> (WORD_BITS<Word> - 32));
 }
 
-/* A curve whose line needs no more shift than this can go by a wide word's top 32 bits, in a third
+/* A CDF whose line needs no more shift than this can go by a wide word's top 32 bits, in a third
  * of the instructions. That leaves at least 256 of their values to an average bin. */
 constexpr uint32_t MOST_COARSE_SHIFT = 10;
 
@@ -53,10 +53,10 @@ template <typename Word> struct squeezed_line {
     Word least, most, gap_start, gap;
     uint32_t shift;
 
-    WKI_DEVICE squeezed_line of(const wki_msd_segment &segment, const wki_sampled_cdf &curve)
+    WKI_DEVICE squeezed_line of(const wki_msd_segment &segment, const wki_sampled_cdf &cdf)
     {
         return {narrow<Word>(segment.least), narrow<Word>(segment.most),
-                narrow<Word>(curve.gap_start), narrow<Word>(curve.gap), curve.shift};
+                narrow<Word>(cdf.gap_start), narrow<Word>(cdf.gap), cdf.shift};
     }
 
     /* For a shift up to MOST_COARSE_SHIFT, where least and gap have no lower bits. */
@@ -78,22 +78,22 @@ template <typename Word> struct squeezed_line {
     }
 };
 
-/* A cell of the curve holds where its bins start and how many they are, in eighths of a bin. */
-constexpr uint32_t CURVE_STEPS_PER_BIN = 8;
-static_assert(WKI_MSD_MAX_PITCH * CURVE_STEPS_PER_BIN <= 65536, "a cell's halves would overflow");
+/* A cell of the CDF holds where its bins start and how many they are, in eighths of a bin. */
+constexpr uint32_t CDF_STEPS_PER_BIN = 8;
+static_assert(WKI_MSD_MAX_PITCH * CDF_STEPS_PER_BIN <= 65536, "a cell's halves would overflow");
 
-WKI_DEVICE uint32_t curve_cell(uint32_t first_step, uint32_t steps)
+WKI_DEVICE uint32_t cdf_cell(uint32_t first_step, uint32_t steps)
 {
     return first_step << 16 | steps;
 }
 
 WKI_DEVICE uint32_t cell_of_place(uint32_t place)
 {
-    return place >> (32 - WKI_CURVE_BITS);
+    return place >> (32 - WKI_CDF_BITS);
 }
 
 /* Bins of equal expected weight: linear within each cell of the line. */
-template <typename Word> struct curve_map {
+template <typename Word> struct cdf_map {
     squeezed_line<Word> line;
     const uint32_t *cells;
 
@@ -101,10 +101,10 @@ template <typename Word> struct curve_map {
     {
         uint32_t place = line.place(word);
         uint32_t cell = cells[cell_of_place(place)];
-        uint32_t fraction = place << WKI_CURVE_BITS >> 16;
+        uint32_t fraction = place << WKI_CDF_BITS >> 16;
         /* The low half of cell adds one more 65536th of its steps, which ends where the next cell
          * starts. */
-        return (cell + fraction * (cell & 0xFFFF)) / (65536 * CURVE_STEPS_PER_BIN);
+        return (cell + fraction * (cell & 0xFFFF)) / (65536 * CDF_STEPS_PER_BIN);
     }
 };
 

@@ -9,7 +9,7 @@
 #include "sort/cuda/msd/word.cuh"
 #include "sort/cuda/radix_keys.cuh"
 
-/* Keys alone: a word is a key's code. Between rounds they wait, as keys, in the caller's array. */
+/* A word is a radix key. Between rounds they wait, as keys, in the caller's array. */
 template <typename KeyType> struct key_codec {
     using Key = KeyType;
     using Word = Key;
@@ -43,7 +43,7 @@ template <typename KeyType> struct key_codec {
             use([&](size_t at, Word word) { __stcs(keys + at, word ^ (Key)msd.order.flip); });
     }
 
-    WKI_DEVICE void park(const wki_msd &msd, size_t at, Word word)
+    WKI_DEVICE void defer(const wki_msd &msd, size_t at, Word word)
     {
         static_cast<Key *>(msd.d_sorted_keys)[at] = decode(msd.order, word);
     }

@@ -1,4 +1,4 @@
-/* A round's second trip: each bucket is gathered, sorted and written to its final place, or, if its
+/* A round's second pass: each bucket is gathered, sorted and written to its final place, or, if its
  * segment was only counted, written from the counts. */
 #ifndef WKI_MSD_FINISH_CUH
 #define WKI_MSD_FINISH_CUH

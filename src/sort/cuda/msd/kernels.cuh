@@ -3,9 +3,9 @@
 #ifndef WKI_MSD_KERNELS_CUH
 #define WKI_MSD_KERNELS_CUH
 
+#include "sort/cuda/msd/defer.cuh"
 #include "sort/cuda/msd/finish.cuh"
-#include "sort/cuda/msd/park.cuh"
-#include "sort/cuda/msd/survey.cuh"
+#include "sort/cuda/msd/sampling.cuh"
 #include "sort/cuda/msd/tile.cuh"
 
 template <typename Codec, int THREADS> struct launchers {
@@ -21,13 +21,13 @@ template <typename Codec, int THREADS> struct launchers {
         return launch_chained(gpu, sort_whole<G, Codec>, {1, THREADS, sizeof(sort_space<G>)}, *msd);
     }
 
-    static cudaError_t survey(const wki_cuda_device *gpu, const wki_msd *msd)
+    static cudaError_t sample_keys(const wki_cuda_device *gpu, const wki_msd *msd)
     {
-        cudaError_t error = launch_chained(gpu, glance<Codec>, {1, SURVEY_THREADS, 0}, *msd);
+        cudaError_t error = launch_chained(gpu, preview<Codec>, {1, SAMPLING_THREADS, 0}, *msd);
         if (error != cudaSuccess)
             return error;
         return launch_chained(gpu, weigh<Codec>,
-                              {msd->samples / WKI_SAMPLES_PER_BLOCK, SURVEY_THREADS, 0}, *msd);
+                              {msd->samples / WKI_SAMPLES_PER_BLOCK, SAMPLING_THREADS, 0}, *msd);
     }
 
     static cudaError_t group(const wki_cuda_device *gpu, const wki_msd *msd, int round)
@@ -44,10 +44,10 @@ template <typename Codec, int THREADS> struct launchers {
     }
 
     /* A block a tile, so that the GPU deals out their uneven work. */
-    static cudaError_t park(const wki_cuda_device *gpu, const wki_msd *msd, int round)
+    static cudaError_t defer(const wki_cuda_device *gpu, const wki_msd *msd, int round)
     {
-        return launch_chained(gpu, park_bins<Codec>,
-                              {wki_tiles_of(msd, msd->count), PARK_THREADS, 0}, *msd, round);
+        return launch_chained(gpu, defer_bins<Codec>,
+                              {wki_tiles_of(msd, msd->count), DEFER_THREADS, 0}, *msd, round);
     }
 
     static wki_msd_kernels all()
@@ -58,10 +58,10 @@ template <typename Codec, int THREADS> struct launchers {
                 sizeof(typename G::Word),
                 wki_max(sizeof(tile_space<G>), sizeof(finish_space<G>)),
                 whole,
-                survey,
+                sample_keys,
                 group,
                 finish,
-                park};
+                defer};
     }
 };
 

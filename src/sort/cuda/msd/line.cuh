@@ -4,7 +4,7 @@
 
 #include "sort/cuda/msd/bin_map.cuh"
 
-constexpr int SURVEY_THREADS = WKI_CURVE_CELLS;
+constexpr int SAMPLING_THREADS = WKI_CDF_CELLS;
 
 /* A random place in the index-th of so many equal parts of the array. */
 WKI_DEVICE size_t sample_place(uint32_t count, uint32_t index, uint32_t samples)
@@ -44,9 +44,9 @@ WKI_DEVICE squeezed_line<Word> line_around(extent<Word> below, extent<Word> abov
     /* Cells are aligned powers of two, so that none straddles two binades. That lengthens the line
      * by less than two cells. */
     Word length = line.most - line.least - line.gap;
-    length = add_or_top<Word>(length, length / (WKI_CURVE_CELLS / 8));
-    line.shift = leading_zeros((Word)(length | (WKI_CURVE_CELLS - 1)));
-    Word within_cell = LARGEST<Word> >> line.shift >> WKI_CURVE_BITS;
+    length = add_or_top<Word>(length, length / (WKI_CDF_CELLS / 8));
+    line.shift = leading_zeros((Word)(length | (WKI_CDF_CELLS - 1)));
+    Word within_cell = LARGEST<Word> >> line.shift >> WKI_CDF_BITS;
     line.least &= ~within_cell;
     line.gap &= ~within_cell;
     return line;
@@ -67,8 +67,8 @@ WKI_DEVICE squeezed_line<Word> line_of_samples(const wki_order &order, Word word
             below.include(word);
         if (code > zero + 1 && code <= 2 * zero)
             above.include(word);
-        below = block_extent<SURVEY_THREADS>(below, of_warps[1]);
-        above = block_extent<SURVEY_THREADS>(above, of_warps[2]);
+        below = block_extent<SAMPLING_THREADS>(below, of_warps[1]);
+        above = block_extent<SAMPLING_THREADS>(above, of_warps[2]);
     }
     if (below.is_empty() && above.is_empty())
         return line_around(below, all, false);

@@ -1,7 +1,8 @@
-/* What the host and the kernels of the top-digit-first sort share.
+/* What the host and the kernels of the MSD radix sort share.
  *
- * The sort orders unsigned words (codec.cuh) in rounds. A round takes segments, which are ranges
- * of the array that hold the right words in any order, and makes two trips through memory:
+ * It sorts keys alone, as words: their unsigned radix keys (codec.cuh). That takes rounds. A round
+ * takes segments, which are ranges of the array that hold the right words in any order, and makes
+ * two passes through memory:
  *
  *   1. tile.cuh groups each tile of a segment by bin and writes the tile whole to spare memory.
  *      Bins follow the order of the words, and there are up to 8191 of them.
@@ -11,10 +12,10 @@
  *      it to its final place.
  *
  * Every write is contiguous: scattering runs this short costs the GPU far more than gathering
- * them. A bin too large for a block is parked (park.cuh): it becomes a segment of the next round,
- * whose bins divide its exact range. So the sample that shapes the first round's bins (survey.cuh)
- * bears on speed alone, and the rounds are bounded by the width of a word. A segment whose range is
- * narrower than its bins is counted and filled in place of being moved. */
+ * them. A bin too large for a block is deferred (defer.cuh): it becomes a segment of the next
+ * round, whose bins divide its exact range. So the sample that shapes the first round's bins
+ * (sampling.cuh) bears on speed alone, and the rounds are bounded by the width of a word. A segment
+ * whose range is narrower than its bins is counted and filled in place of being moved. */
 #ifndef WKI_MSD_PLAN_H
 #define WKI_MSD_PLAN_H
 
@@ -27,8 +28,8 @@ enum {
     WKI_MSD_MAX_ROUNDS = 20,
     WKI_MSD_MAX_PITCH = 8192,
     WKI_PATCH = 64, /* the tables are transposed in squares of this many bins and tiles */
-    WKI_CURVE_BITS = 10,
-    WKI_CURVE_CELLS = 1 << WKI_CURVE_BITS,
+    WKI_CDF_BITS = 10,
+    WKI_CDF_CELLS = 1 << WKI_CDF_BITS,
     WKI_SAMPLES_PER_BLOCK = 2048,
     WKI_TABLE_UNIT_BYTES = 256,
     WKI_SPARE_ALIGNMENT = 16 /* words */
@@ -44,11 +45,11 @@ typedef struct {
     uint32_t tiles, bins;
     uint32_t first_tile, first_patch; /* among all of the round's */
     uint32_t table;                   /* its place in the pool, in table units */
-    uint32_t parent_bin, parked;      /* the bin it is made from, and the words moved in so far */
-    uint32_t first_child, children;   /* its own parked bins, among the next round's segments */
+    uint32_t parent_bin, deferred;    /* the bin it is made from, and the words moved in so far */
+    uint32_t first_child, children;   /* its own deferred bins, among the next round's segments */
     bool guessed;                     /* words may lie outside the bounds, in the outermost bins */
     bool must_move;                   /* it may not be counted */
-    bool curved;                      /* its bins follow the surveyed curve */
+    bool follows_cdf;                 /* its bins follow the sampled CDF */
     wki_msd_word least, most;
 } wki_msd_segment;
 
@@ -67,13 +68,13 @@ typedef struct {
 typedef struct {
     wki_msd_word gap_start, gap;
     uint32_t shift;
-    uint32_t surveyors_done, least_place, most_place;
-    uint32_t cells[WKI_CURVE_CELLS]; /* samples while surveying; then as curve_map reads them */
+    uint32_t samplers_done, least_place, most_place;
+    uint32_t cells[WKI_CDF_CELLS]; /* samples while sampling; then as cdf_map reads them */
 } wki_sampled_cdf;
 
 /* What kernels tell the waiting host. */
 typedef struct {
-    volatile int verdict;       /* the survey's */
+    volatile int verdict;       /* the sampling's */
     volatile int segments_left; /* after the latest round */
 } wki_msd_mailbox;
 
@@ -88,17 +89,17 @@ typedef struct {
     uint32_t bucket_goal; /* bins are joined up to this many words */
     uint32_t max_pitch;
     uint32_t table_per_kilo; /* table bytes that a segment may take for every 1024 words */
-    uint32_t first_bins;     /* the first round's bins; the survey may go up to... */
+    uint32_t first_bins;     /* the first round's bins; the sampling may go up to... */
     uint32_t first_bins_most;
     uint32_t count_bins; /* ...and takes this many to count a narrow range */
     uint32_t samples;
-    uint32_t most_depth; /* the survey declines keys deeper than this, in 256ths of a round */
+    uint32_t most_depth; /* the sampling declines keys deeper than this, in 256ths of a round */
 
     /* Scratch memory. */
     void *d_spare;
     char *d_tables;
     wki_round *d_rounds;
-    wki_sampled_cdf *d_curve;
+    wki_sampled_cdf *d_cdf;
     wki_msd_segment *d_segments[2]; /* of even and of odd rounds */
     uint32_t *d_tile_owners;
     uint32_t *d_patch_owners;
@@ -146,10 +147,10 @@ typedef struct {
     size_t shared_bytes; /* the most that a block of any of them takes */
     cudaError_t (*sort_whole)(const wki_cuda_device *gpu,
                               const wki_msd *msd); /* up to capacity words */
-    cudaError_t (*survey)(const wki_cuda_device *gpu, const wki_msd *msd);
+    cudaError_t (*sample_keys)(const wki_cuda_device *gpu, const wki_msd *msd);
     cudaError_t (*group_tiles)(const wki_cuda_device *gpu, const wki_msd *msd, int round);
     cudaError_t (*finish)(const wki_cuda_device *gpu, const wki_msd *msd, int round);
-    cudaError_t (*park)(const wki_cuda_device *gpu, const wki_msd *msd, int round);
+    cudaError_t (*defer)(const wki_cuda_device *gpu, const wki_msd *msd, int round);
 } wki_msd_kernels;
 
 /* Two blocks of 512 threads share a multiprocessor and hide each other's waits. One of 1024 has

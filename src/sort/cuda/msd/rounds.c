@@ -42,7 +42,7 @@ static bool adopt(wki_msd_plan *p, const wki_cuda_device *gpu, const wki_sort_sh
 }
 
 /* The bins at which evenly spread words overflow none: its mean stays six deviations, and a margin
- * for the survey's error, below a block's capacity. */
+ * for the sampling's error, below a block's capacity. */
 static uint32_t bins_for_one_round(const wki_msd *msd)
 {
     double capacity = msd->capacity;
@@ -58,13 +58,13 @@ static bool fits_one_round(const wki_msd *msd, double spare)
 /* Chooses the kernels and the first round's bins for more words than a block holds. */
 static void shape_rounds(wki_msd_plan *p, const wki_cuda_device *gpu, const wki_sort_shape *shape)
 {
-    /* Room for bins fine enough to be joined, and for a curve's margins. */
+    /* Room for bins fine enough to be joined, and for a CDF's margins. */
     const double fine = 3;
-    const double curved = 1.15;
+    const double follows_cdf = 1.15;
     wki_msd *msd = &p->sizes;
     adopt(p, gpu, shape, WKI_PAIRED_BLOCKS);
     if (!fits_one_round(msd, fine) && adopt(p, gpu, shape, WKI_LONE_BLOCKS) &&
-        !fits_one_round(msd, curved))
+        !fits_one_round(msd, follows_cdf))
         adopt(p, gpu, shape, WKI_PAIRED_BLOCKS);
 
     uint32_t most = wki_most_bins(msd, msd->count);
@@ -72,18 +72,18 @@ static void shape_rounds(wki_msd_plan *p, const wki_cuda_device *gpu, const wki_
     if (fits_one_round(msd, fine)) {
         msd->first_bins = (uint32_t)wki_min(wki_max(6 * (size_t)needed, LEAST_FINE_BINS), most);
         msd->first_bins_most = msd->first_bins;
-    } else if (fits_one_round(msd, curved)) {
+    } else if (fits_one_round(msd, follows_cdf)) {
         msd->first_bins = needed;
         msd->first_bins_most = most;
     } else {
-        /* Two rounds share the work; the first takes less, since all its runs are parked. */
+        /* Two rounds share the work; the first takes less, since all its runs are deferred. */
         msd->first_bins = (uint32_t)wki_min((size_t)(sqrt(needed) / 2), most);
         msd->first_bins_most = msd->first_bins;
     }
     msd->count_bins = msd->max_pitch - 1;
-    size_t surveyors = msd->count / 384 / WKI_SAMPLES_PER_BLOCK;
-    surveyors = wki_min(wki_max(surveyors, 4), wki_min(128, msd->count / WKI_SAMPLES_PER_BLOCK));
-    msd->samples = (uint32_t)surveyors * WKI_SAMPLES_PER_BLOCK;
+    size_t samplers = msd->count / 384 / WKI_SAMPLES_PER_BLOCK;
+    samplers = wki_min(wki_max(samplers, 4), wki_min(128, msd->count / WKI_SAMPLES_PER_BLOCK));
+    msd->samples = (uint32_t)samplers * WKI_SAMPLES_PER_BLOCK;
 }
 
 static void lay_out_rounds(wki_msd *msd, size_t word_bytes, wki_layout *layout)
@@ -91,14 +91,14 @@ static void lay_out_rounds(wki_msd *msd, size_t word_bytes, wki_layout *layout)
     size_t count = msd->count;
     size_t segments = count / msd->capacity + 1;
     size_t table_bytes = count * msd->table_per_kilo / 1024 + msd->max_pitch * sizeof(uint32_t);
-    /* Two neighbouring buckets hold more than the goal, unless a stretch, a parked bin or the
+    /* Two neighbouring buckets hold more than the goal, unless a stretch, a deferred bin or the
      * segment ends between them. */
     size_t buckets = count / msd->bucket_goal * 9 / 4 + 3 * segments + 4;
 
     msd->d_spare = wki_layout_take(layout, count + segments * 2 * WKI_SPARE_ALIGNMENT, word_bytes);
     msd->d_tables = wki_layout_take(layout, table_bytes, 1);
     msd->d_rounds = wki_layout_take(layout, WKI_MSD_MAX_ROUNDS + 1, sizeof(wki_round));
-    msd->d_curve = wki_layout_take(layout, 1, sizeof(wki_sampled_cdf));
+    msd->d_cdf = wki_layout_take(layout, 1, sizeof(wki_sampled_cdf));
     for (int i = 0; i < 2; i++)
         msd->d_segments[i] = wki_layout_take(layout, segments, sizeof(wki_msd_segment));
     msd->d_tile_owners = wki_layout_take(layout, 2 * segments, sizeof(uint32_t));
@@ -110,7 +110,7 @@ static void lay_out_rounds(wki_msd *msd, size_t word_bytes, wki_layout *layout)
 static cudaError_t run_round(const wki_cuda_device *gpu, const wki_msd_kernels *kernels,
                              const wki_msd *msd, int round, size_t segments)
 {
-    cudaError_t error = round > 0 ? kernels->park(gpu, msd, round - 1) : cudaSuccess;
+    cudaError_t error = round > 0 ? kernels->defer(gpu, msd, round - 1) : cudaSuccess;
     if (error == cudaSuccess && round > 0)
         error = wki_msd_open_round(gpu, msd, round, segments);
     if (error == cudaSuccess)
@@ -126,7 +126,7 @@ static cudaError_t run_rounds(const wki_cuda_device *gpu, const wki_msd_kernels 
     wki_msd_mailbox *mailbox = msd->mailbox;
     if (mailbox)
         mailbox->verdict = WKI_PENDING;
-    cudaError_t error = kernels->survey(gpu, msd);
+    cudaError_t error = kernels->sample_keys(gpu, msd);
     if (error == cudaSuccess && mailbox)
         error = wki_await_mail(gpu, &mailbox->verdict);
     *verdict = mailbox ? (wki_sort_verdict)mailbox->verdict : WKI_MOVING;

@@ -1,4 +1,4 @@
-/* Between a round's two trips: the tiles' rows become columns and offsets, and the bins become
+/* Between a round's two passes: the tiles' rows become columns and offsets, and the bins become
  * buckets for this round or segments for the next. Nothing here depends on the kind of word. */
 #include "sort/cuda/msd/segment.cuh"
 

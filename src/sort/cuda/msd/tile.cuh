@@ -1,4 +1,4 @@
-/* A round's first trip: each tile is grouped by bin in shared memory and written out whole, with a
+/* A round's first pass: each tile is grouped by bin in shared memory and written out whole, with a
  * row that says where each bin starts. Within a bin the order is whatever the atomics give. */
 #ifndef WKI_MSD_TILE_CUH
 #define WKI_MSD_TILE_CUH
@@ -14,16 +14,16 @@ template <typename Word> struct tile_task {
     void *starts;          /* the tile's row; the segment's offsets if it is only counted */
     uint32_t first, count; /* count is 0 if there is nothing to do */
     uint32_t spare_start, pitch;
-    bool counted, curved;
+    bool counted, follows_cdf;
 };
 
 template <typename G> struct tile_space {
     using Word = typename G::Word;
     alignas(128) Word stage[G::CAPACITY];
     alignas(16) uint32_t counters[G::THREADS * BINS_PER_THREAD];
-    uint32_t cells[WKI_CURVE_CELLS];
+    uint32_t cells[WKI_CDF_CELLS];
     squeezed_line<Word> line;
-    /* The block's next tiles are looked up together, since each takes several trips to memory. The
+    /* The block's next tiles are looked up together, since each takes several passes to memory. The
      * last is only there to be looked ahead at. */
     tile_task<Word> tasks[WARP_LANES];
     uint32_t warp_totals[WARP_LANES];
@@ -44,7 +44,7 @@ WKI_DEVICE tile_task<typename G::Word> look_up_tile(const wki_msd &msd, int roun
     task.map = linear_map<Word>::over(narrow<Word>(segment.least), narrow<Word>(segment.most),
                                       segment.bins);
     task.counted = treatment_of(segment) == treatment::COUNTED;
-    task.curved = segment.curved;
+    task.follows_cdf = segment.follows_cdf;
     task.starts = task.counted ? (void *)offsets_of(msd, segment) : row_of(msd, segment, tile);
     task.first = segment.first + tile * G::CAPACITY;
     task.count = min(segment.count - tile * G::CAPACITY, (uint32_t)G::CAPACITY);
@@ -59,13 +59,13 @@ WKI_DEVICE void with_map(const tile_space<G> &space, const tile_task<typename G:
 {
     using Word = typename G::Word;
     if constexpr (sizeof(Word) > 4) {
-        if (task.curved && space.line.shift <= MOST_COARSE_SHIFT) {
-            curve_map<uint32_t> map = {space.line.coarse(), space.cells};
+        if (task.follows_cdf && space.line.shift <= MOST_COARSE_SHIFT) {
+            cdf_map<uint32_t> map = {space.line.coarse(), space.cells};
             return use([map](Word word) { return map(top_of(word)); });
         }
     }
-    if (task.curved)
-        use(curve_map<Word>{space.line, space.cells});
+    if (task.follows_cdf)
+        use(cdf_map<Word>{space.line, space.cells});
     else
         use(linear_map<Word>(task.map));
 }
@@ -242,10 +242,10 @@ __global__ void __launch_bounds__(G::THREADS, G::BLOCKS_PER_SM)
     clear_counters(space, G::THREADS * BINS_PER_THREAD);
     await_earlier_work();
     if (round == 0) {
-        for (uint32_t cell = threadIdx.x; cell < WKI_CURVE_CELLS; cell += G::THREADS)
-            space.cells[cell] = msd.d_curve->cells[cell];
+        for (uint32_t cell = threadIdx.x; cell < WKI_CDF_CELLS; cell += G::THREADS)
+            space.cells[cell] = msd.d_cdf->cells[cell];
         if (threadIdx.x == WARP_LANES)
-            space.line = squeezed_line<typename G::Word>::of(msd.d_segments[0][0], *msd.d_curve);
+            space.line = squeezed_line<typename G::Word>::of(msd.d_segments[0][0], *msd.d_cdf);
     }
     constexpr int BATCH = WARP_LANES - 1;
     uint32_t tiles = msd.d_rounds[round].tiles;

@@ -8,7 +8,7 @@
 #define SMALL_BLOCK_SHARED_BYTES (48 * WKI_KIB)
 
 /* With s samples for each bucket, a bucket's size deviates by 1/sqrt(s) of its mean. So many
- * deviations must fit a block, which about one bucket in a thousand then overfills. */
+ * deviations must fit a block, which at most about one bucket in a thousand then overfills. */
 #define SPARE_DEVIATIONS 3.6
 
 /* Below this, a bucket is mostly fixed work. */
@@ -49,7 +49,7 @@ static void size_buckets(wki_sample_sizes *sizes, const blocks *b, size_t count,
     double needed = fmax(samples_to_fit(in_one_level, capacity), 8);
     if (needed * (double)wki_divide_up(longest, in_one_level) <= 1.3 * (double)b->most_in_sort) {
         items = in_one_level;
-        samples = needed;
+        samples = 1.5 * needed; /* as far as they fit: one bucket that overflows holds up all */
     } else {
         items = wki_min(items, (longest - 1) / sizes->most_buckets);
         capacity = b->most_in_sort;

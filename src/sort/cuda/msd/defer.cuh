@@ -1,44 +1,44 @@
 /* Between two rounds: the runs of each bin that was too large for a block are moved together into
  * a new segment, and its exact range is found on the way. */
-#ifndef WKI_MSD_PARK_CUH
-#define WKI_MSD_PARK_CUH
+#ifndef WKI_MSD_DEFER_CUH
+#define WKI_MSD_DEFER_CUH
 
 #include "sort/cuda/msd/codec.cuh"
 #include "sort/cuda/msd/segment.cuh"
 
-constexpr int PARK_THREADS = 256;
-constexpr int PARK_WARPS = PARK_THREADS / WARP_LANES;
+constexpr int DEFER_THREADS = 256;
+constexpr int DEFER_WARPS = DEFER_THREADS / WARP_LANES;
 
 /* A warp moves this many words at a time, 32 bytes a lane. */
-template <typename Word> constexpr int PARK_ITEMS = 32 / sizeof(Word);
-template <typename Word> constexpr uint32_t PARK_CHUNK = WARP_LANES *PARK_ITEMS<Word>;
+template <typename Word> constexpr int DEFER_ITEMS = 32 / sizeof(Word);
+template <typename Word> constexpr uint32_t DEFER_CHUNK = WARP_LANES *DEFER_ITEMS<Word>;
 
-struct parked_run {
+struct deferred_run {
     uint32_t from, to, length;
 };
 
 /* Moves the run's chunks from the given one on, leaving others between them to the other warps.
  * Every lane must call this, and gets the extent of what was moved. */
 template <typename Codec, typename Word>
-WKI_DEVICE extent<Word> move_chunks(const wki_msd &msd, const Word *tile, parked_run run,
+WKI_DEVICE extent<Word> move_chunks(const wki_msd &msd, const Word *tile, deferred_run run,
                                     uint32_t chunk)
 {
     auto range = extent<Word>::empty();
-    for (uint32_t at = chunk * PARK_CHUNK<Word> + lane_index(); at < run.length;
-         at += PARK_WARPS * PARK_CHUNK<Word>) {
+    for (uint32_t at = chunk * DEFER_CHUNK<Word> + lane_index(); at < run.length;
+         at += DEFER_WARPS * DEFER_CHUNK<Word>) {
         const Word *from = tile + run.from + at;
         size_t to = (size_t)run.to + at;
         int left = (int)(run.length - at);
-        Word words[PARK_ITEMS<Word>];
+        Word words[DEFER_ITEMS<Word>];
         WKI_UNROLL
-        for (int j = 0; j < PARK_ITEMS<Word>; j++)
+        for (int j = 0; j < DEFER_ITEMS<Word>; j++)
             if (j * WARP_LANES < left)
                 words[j] = load_word(from + j * WARP_LANES);
         WKI_UNROLL
-        for (int j = 0; j < PARK_ITEMS<Word>; j++) {
+        for (int j = 0; j < DEFER_ITEMS<Word>; j++) {
             if (j * WARP_LANES < left) {
                 range.include(words[j]);
-                Codec::park(msd, to + j * WARP_LANES, words[j]);
+                Codec::defer(msd, to + j * WARP_LANES, words[j]);
             }
         }
     }
@@ -59,20 +59,20 @@ template <typename Word> WKI_DEVICE void widen_bounds(wki_msd_segment &segment, 
     raise(segment.most.low, widen(range.most).low);
 }
 
-/* Chunk k of run r belongs to warp (r + k) mod PARK_WARPS. Every lane must call this. */
+/* Chunk k of run r belongs to warp (r + k) mod DEFER_WARPS. Every lane must call this. */
 template <typename Codec, typename Word>
-WKI_DEVICE void move_runs(const wki_msd &msd, const Word *tile, const parked_run *runs,
+WKI_DEVICE void move_runs(const wki_msd &msd, const Word *tile, const deferred_run *runs,
                           uint32_t run_count, wki_msd_segment *children)
 {
     int lane = lane_index();
-    uint32_t my_chunk = (uint32_t)(warp_index() - lane) % PARK_WARPS;
+    uint32_t my_chunk = (uint32_t)(warp_index() - lane) % DEFER_WARPS;
     for (uint32_t batch = 0; batch < run_count; batch += WARP_LANES) {
-        bool has_work = my_chunk * PARK_CHUNK<Word> < runs[batch + lane].length;
+        bool has_work = my_chunk * DEFER_CHUNK<Word> < runs[batch + lane].length;
         extent<Word> mine = {};
         for (unsigned left = __ballot_sync(ALL_LANES, has_work); left; left &= left - 1) {
             int owner = __ffs((int)left) - 1;
             extent<Word> range = move_chunks<Codec>(msd, tile, runs[batch + owner],
-                                                    (uint32_t)(warp_index() - owner) % PARK_WARPS);
+                                                    (uint32_t)(warp_index() - owner) % DEFER_WARPS);
             if (lane == owner)
                 mine = range;
         }
@@ -83,11 +83,11 @@ WKI_DEVICE void move_runs(const wki_msd &msd, const Word *tile, const parked_run
 
 /* Fills the segments of the round after the given one. */
 template <typename Codec>
-__global__ void __launch_bounds__(PARK_THREADS)
-    park_bins(const __grid_constant__ wki_msd msd, int round)
+__global__ void __launch_bounds__(DEFER_THREADS)
+    defer_bins(const __grid_constant__ wki_msd msd, int round)
 {
     using Word = typename Codec::Word;
-    __shared__ parked_run runs[PARK_THREADS];
+    __shared__ deferred_run runs[DEFER_THREADS];
     await_earlier_work();
     if (msd.d_rounds[round + 1].segments == 0)
         return;
@@ -100,15 +100,15 @@ __global__ void __launch_bounds__(PARK_THREADS)
         const Word *words = static_cast<const Word *>(msd.d_spare) + spare_start_of(msd, parent) +
                             (size_t)tile * msd.capacity;
         wki_msd_segment *children = segments_of(msd, round + 1) + parent.first_child;
-        for (uint32_t left = parent.children; left; children += PARK_THREADS) {
-            uint32_t batch = min(left, (uint32_t)PARK_THREADS);
-            parked_run run = {0, 0, 0};
+        for (uint32_t left = parent.children; left; children += DEFER_THREADS) {
+            uint32_t batch = min(left, (uint32_t)DEFER_THREADS);
+            deferred_run run = {0, 0, 0};
             if (threadIdx.x < batch) {
                 wki_msd_segment &child = children[threadIdx.x];
                 run.from = row[child.parent_bin];
                 run.length = row[child.parent_bin + 1] - run.from;
                 if (run.length)
-                    run.to = child.first + atomicAdd(&child.parked, run.length);
+                    run.to = child.first + atomicAdd(&child.deferred, run.length);
             }
             runs[threadIdx.x] = run;
             __syncthreads();

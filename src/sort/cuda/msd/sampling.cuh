@@ -3,8 +3,8 @@
  * A first look at 1024 words finds the stretch of words in use, and whether the keys are narrow
  * enough to count, or so deeply nested or so few that the rounds would lose to a plain radix sort.
  * A second, larger sample weighs the cells of that stretch. */
-#ifndef WKI_MSD_SURVEY_CUH
-#define WKI_MSD_SURVEY_CUH
+#ifndef WKI_MSD_SAMPLING_CUH
+#define WKI_MSD_SAMPLING_CUH
 
 #include "sort/cuda/msd/codec.cuh"
 #include "sort/cuda/msd/line.cuh"
@@ -30,20 +30,20 @@ WKI_DEVICE uint32_t mean_depth(const Word *stretched, uint32_t (&warp_totals)[WA
     WKI_UNROLL
     for (uint32_t j = 0; j < 8; j++) {
         uint32_t other = index + (threadIdx.x % 8 * 8 + j) * 16 + threadIdx.x % 8;
-        Word difference = stretched[index] ^ stretched[other % SURVEY_THREADS];
+        Word difference = stretched[index] ^ stretched[other % SAMPLING_THREADS];
         if (difference)
-            digits |= 1U << leading_zeros(difference) / WKI_CURVE_BITS;
+            digits |= 1U << leading_zeros(difference) / WKI_CDF_BITS;
     }
     for (int partner = 1; partner < 8; partner *= 2)
         digits |= __shfl_xor_sync(ALL_LANES, digits, partner);
-    return block_scan<SURVEY_THREADS>(count_bits(digits), warp_totals).total / 4;
+    return block_scan<SAMPLING_THREADS>(count_bits(digits), warp_totals).total / 4;
 }
 
 /* Every thread must call this, with the same segment. */
 WKI_DEVICE void open_first_segment(const wki_msd &msd, wki_msd_segment segment)
 {
     uint32_t *offsets = offsets_of(msd, segment);
-    for (uint32_t bin = threadIdx.x; bin < wki_pitch(segment.bins); bin += SURVEY_THREADS)
+    for (uint32_t bin = threadIdx.x; bin < wki_pitch(segment.bins); bin += SAMPLING_THREADS)
         offsets[bin] = 0;
     if (threadIdx.x == 0) {
         segment.tiles = wki_tiles_of(&msd, segment.count);
@@ -61,22 +61,22 @@ WKI_DEVICE void report(const wki_msd &msd, int verdict)
 }
 
 template <typename Codec>
-__global__ void __launch_bounds__(SURVEY_THREADS) glance(const __grid_constant__ wki_msd msd)
+__global__ void __launch_bounds__(SAMPLING_THREADS) preview(const __grid_constant__ wki_msd msd)
 {
     using Word = typename Codec::Word;
     __shared__ extent<Word> of_warps[3][WARP_LANES];
-    __shared__ Word stretched[SURVEY_THREADS];
+    __shared__ Word stretched[SAMPLING_THREADS];
     __shared__ uint32_t warp_totals[WARP_LANES];
     await_earlier_work();
     admit_next_kernel();
 
     int thread = (int)threadIdx.x;
-    Word word = sample<Codec>(msd, thread, SURVEY_THREADS);
-    wki_sampled_cdf &curve = *msd.d_curve;
-    curve.cells[thread] = 0;
+    Word word = sample<Codec>(msd, thread, SAMPLING_THREADS);
+    wki_sampled_cdf &cdf = *msd.d_cdf;
+    cdf.cells[thread] = 0;
     if (thread <= WKI_MSD_MAX_ROUNDS)
         msd.d_rounds[thread] = {};
-    extent<Word> all = block_extent<SURVEY_THREADS, Word>({word, word}, of_warps[0]);
+    extent<Word> all = block_extent<SAMPLING_THREADS, Word>({word, word}, of_warps[0]);
 
     wki_msd_segment segment = {};
     segment.count = msd.count;
@@ -101,14 +101,14 @@ __global__ void __launch_bounds__(SURVEY_THREADS) glance(const __grid_constant__
     if (thread == 0) {
         segment.least = widen(line.least);
         segment.most = widen(line.most);
-        segment.curved = !declined;
+        segment.follows_cdf = !declined;
         segment.must_move = true;
         msd.d_segments[0][0] = segment;
-        curve.gap_start = widen(line.gap_start);
-        curve.gap = widen(line.gap);
-        curve.shift = line.shift;
-        curve.surveyors_done = curve.most_place = 0;
-        curve.least_place = UINT32_MAX;
+        cdf.gap_start = widen(line.gap_start);
+        cdf.gap = widen(line.gap);
+        cdf.shift = line.shift;
+        cdf.samplers_done = cdf.most_place = 0;
+        cdf.least_place = UINT32_MAX;
     }
 }
 
@@ -121,11 +121,11 @@ WKI_DEVICE bool looks_even(uint32_t count, uint32_t first_cell, uint32_t last_ce
         return false;
     bool inner = threadIdx.x > first_cell && threadIdx.x < last_cell;
     auto cells = (float)(last_cell - first_cell - 1);
-    uint32_t total = block_scan<SURVEY_THREADS>(inner ? count : 0, warp_totals[0]).total;
+    uint32_t total = block_scan<SAMPLING_THREADS>(inner ? count : 0, warp_totals[0]).total;
     float mean = fmaxf((float)total / cells, 0.01F);
     float excess = (float)count - mean;
     float term = inner || excess > 0 ? fminf(16 * excess * excess / mean, 1e6F) : 0;
-    float sum = (float)block_scan<SURVEY_THREADS>((uint32_t)term, warp_totals[1]).total / 16;
+    float sum = (float)block_scan<SAMPLING_THREADS>((uint32_t)term, warp_totals[1]).total / 16;
     return sum < cells + 4 * sqrtf(2 * cells);
 }
 
@@ -135,24 +135,24 @@ WKI_DEVICE bool looks_even(uint32_t count, uint32_t first_cell, uint32_t last_ce
 WKI_DEVICE uint32_t weight_of(const uint32_t *counts, int cell)
 {
     uint32_t own = counts[cell];
-    uint32_t neighbour = max(counts[max(cell - 1, 0)], counts[min(cell + 1, WKI_CURVE_CELLS - 1)]);
+    uint32_t neighbour = max(counts[max(cell - 1, 0)], counts[min(cell + 1, WKI_CDF_CELLS - 1)]);
     uint32_t densest =
         neighbour > own ? min(neighbour, 4 * own + 4) : own + min(own - neighbour, own / 4);
     return densest + min(densest, 16U) + (uint32_t)sqrtf((float)densest);
 }
 
 /* Every thread must call this; gives the number of bins. */
-WKI_DEVICE uint32_t draw_curve(const wki_msd &msd, const uint32_t *counts,
-                               uint32_t (&warp_totals)[WARP_LANES])
+WKI_DEVICE uint32_t draw_cdf(const wki_msd &msd, const uint32_t *counts,
+                             uint32_t (&warp_totals)[WARP_LANES])
 {
     uint32_t weight = weight_of(counts, (int)threadIdx.x);
-    block_sums weights = block_scan<SURVEY_THREADS>(weight, warp_totals);
+    block_sums weights = block_scan<SAMPLING_THREADS>(weight, warp_totals);
     auto bins = (uint32_t)wki_min((size_t)msd.first_bins * weights.total / msd.samples,
                                   msd.first_bins_most);
-    double steps_per_weight = (double)(bins * CURVE_STEPS_PER_BIN - 1) / weights.total;
+    double steps_per_weight = (double)(bins * CDF_STEPS_PER_BIN - 1) / weights.total;
     auto first_step = (uint32_t)(weights.before * steps_per_weight);
     auto end_step = (uint32_t)((weights.before + weight) * steps_per_weight);
-    msd.d_curve->cells[threadIdx.x] = curve_cell(first_step, end_step - first_step);
+    msd.d_cdf->cells[threadIdx.x] = cdf_cell(first_step, end_step - first_step);
     return bins;
 }
 
@@ -162,10 +162,10 @@ template <typename Word> WKI_DEVICE Word word_at(const squeezed_line<Word> &line
 }
 
 template <typename Codec>
-__global__ void __launch_bounds__(SURVEY_THREADS) weigh(const __grid_constant__ wki_msd msd)
+__global__ void __launch_bounds__(SAMPLING_THREADS) weigh(const __grid_constant__ wki_msd msd)
 {
     using Word = typename Codec::Word;
-    __shared__ uint32_t counts[WKI_CURVE_CELLS];
+    __shared__ uint32_t counts[WKI_CDF_CELLS];
     __shared__ extent<uint32_t> of_warps[WARP_LANES];
     __shared__ uint32_t warp_totals[3][WARP_LANES];
     uint32_t thread = threadIdx.x;
@@ -174,37 +174,37 @@ __global__ void __launch_bounds__(SURVEY_THREADS) weigh(const __grid_constant__ 
     admit_next_kernel();
 
     wki_msd_segment segment = msd.d_segments[0][0];
-    wki_sampled_cdf &curve = *msd.d_curve;
-    if (!segment.curved)
+    wki_sampled_cdf &cdf = *msd.d_cdf;
+    if (!segment.follows_cdf)
         return;
-    Word words[WKI_SAMPLES_PER_BLOCK / SURVEY_THREADS];
+    Word words[WKI_SAMPLES_PER_BLOCK / SAMPLING_THREADS];
     uint32_t index = blockIdx.x * WKI_SAMPLES_PER_BLOCK + thread;
     WKI_UNROLL
     for (uint32_t j = 0; j < WKI_COUNT_OF(words); j++)
-        words[j] = sample<Codec>(msd, index + j * SURVEY_THREADS, msd.samples);
-    auto line = squeezed_line<Word>::of(segment, curve);
+        words[j] = sample<Codec>(msd, index + j * SAMPLING_THREADS, msd.samples);
+    auto line = squeezed_line<Word>::of(segment, cdf);
     __syncthreads();
     auto places = extent<uint32_t>::empty();
     for (Word word : words) {
         places.include(line.place(word));
         atomicAdd(&counts[cell_of_place(line.place(word))], 1U);
     }
-    places = block_extent<SURVEY_THREADS>(places, of_warps);
+    places = block_extent<SAMPLING_THREADS>(places, of_warps);
     if (counts[thread])
-        atomicAdd(&curve.cells[thread], counts[thread]);
+        atomicAdd(&cdf.cells[thread], counts[thread]);
     if (thread == 0) {
-        atomicMin(&curve.least_place, places.least);
-        atomicMax(&curve.most_place, places.most);
+        atomicMin(&cdf.least_place, places.least);
+        atomicMax(&cdf.most_place, places.most);
     }
-    if (!is_last_block(&curve.surveyors_done))
+    if (!is_last_block(&cdf.samplers_done))
         return;
 
-    counts[thread] = __ldcg(&curve.cells[thread]);
-    places = {__ldcg(&curve.least_place), __ldcg(&curve.most_place)};
+    counts[thread] = __ldcg(&cdf.cells[thread]);
+    places = {__ldcg(&cdf.least_place), __ldcg(&cdf.most_place)};
     __syncthreads();
     if (!line.gap && looks_even(counts[thread], cell_of_place(places.least),
                                 cell_of_place(places.most), warp_totals)) {
-        segment.curved = false;
+        segment.follows_cdf = false;
         Word least = word_at(line, places.least);
         Word most = word_at(line, places.most);
         /* The words reach past the outermost samples by some multiple of the samples' spacing. */
@@ -213,7 +213,7 @@ __global__ void __launch_bounds__(SURVEY_THREADS) weigh(const __grid_constant__ 
         segment.most = widen(add_or_top(most, margin));
         segment.bins = msd.first_bins;
     } else {
-        segment.bins = draw_curve(msd, counts, warp_totals[2]);
+        segment.bins = draw_cdf(msd, counts, warp_totals[2]);
     }
     open_first_segment(msd, segment);
 }
