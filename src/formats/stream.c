@@ -49,8 +49,8 @@ wk_status wki_sink_write(const wki_sink *sink, const void *bytes, size_t count)
 }
 
 /* Writes a filled block, and then whatever of its items did not fit. */
-static wk_status take_turn(const wki_sink *sink, const wki_items *items, size_t next, size_t end,
-                           char *block, size_t used, size_t room)
+static wk_status take_turn(const wki_sink *sink, const wki_stream_items *items, size_t next,
+                           size_t end, char *block, size_t used, size_t room)
 {
     wk_status st = wki_sink_write(sink, block, used);
     while (st == WK_OK && next < end)
@@ -60,7 +60,7 @@ static wk_status take_turn(const wki_sink *sink, const wki_items *items, size_t 
     return st;
 }
 
-wk_status wki_stream(const wki_sink *sink, const wki_items *items)
+wk_status wki_stream(const wki_sink *sink, const wki_stream_items *items)
 {
     if (items->count == 0)
         return WK_OK;

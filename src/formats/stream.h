@@ -26,8 +26,8 @@ typedef struct {
      * It may scribble on WKI_PADDING bytes past room. */
     size_t (*fill)(const void *source, size_t *next, size_t end, char *to, size_t room);
     const void *source;
-} wki_items;
+} wki_stream_items;
 
-wk_status wki_stream(const wki_sink *sink, const wki_items *items);
+wk_status wki_stream(const wki_sink *sink, const wki_stream_items *items);
 
 #endif

@@ -58,9 +58,10 @@ wk_status wki_write_elements(const wki_sink *sink, wk_format format, const wki_n
     size_t item_bytes = wki_type_bytes(e.type);
     size_t line_bytes = wki_line_bytes(e.type);
     if (!wki_is_binary(format))
-        return wki_stream(sink, &(wki_items){count, line_bytes, line_bytes, fill_lines, &e});
+        return wki_stream(sink, &(wki_stream_items){count, line_bytes, line_bytes, fill_lines, &e});
     if (e.shifted || e.swapped)
-        return wki_stream(sink, &(wki_items){count, item_bytes, item_bytes, fill_restored, &e});
+        return wki_stream(sink,
+                          &(wki_stream_items){count, item_bytes, item_bytes, fill_restored, &e});
     wk_status st = WK_OK;
     size_t total = count * item_bytes;
     for (size_t done = 0; done < total && st == WK_OK;) {

@@ -77,7 +77,7 @@ void wki_unbind(wk_integral *integral)
     integral->is_bound = false;
 }
 
-void wki_start_worker(const wk_integral *integral, wki_worker *worker)
+void wki_start_worker(const wk_integral *integral, wki_integrand_worker *worker)
 {
     worker->ctx = (wk_context){.policy = WKI_CPU_ONLY, .threads = 1, .simd = integral->ctx->simd};
     worker->placer = (wki_placer){0};

@@ -45,7 +45,7 @@ struct wk_integral {
 
     wk_rule rule;
     wk_type precision;
-    const wki_variant *variant; /* NULL for the default */
+    const wki_variant *variant;            /* NULL for the default */
     uint64_t count, max_evaluations, seed; /* the first two are 0 until they are set */
     bool has_tolerance;
     double relative, absolute;
@@ -100,9 +100,9 @@ typedef struct {
     wk_context ctx;
     wki_placer placer;
     wk_integral integral;
-} wki_worker;
+} wki_integrand_worker;
 
-void wki_start_worker(const wk_integral *integral, wki_worker *worker);
+void wki_start_worker(const wk_integral *integral, wki_integrand_worker *worker);
 
 /* ---- Running (run.c) ---- */
 

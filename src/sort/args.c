@@ -146,7 +146,7 @@ wk_status wk_sort_with(wk_context *ctx, const wk_sort_args *args, size_t args_si
 {
     wki_sort_request request;
     wk_status st = request_of_args(ctx, args, args_size, &request);
-    return st == WK_OK ? wki_sort_run(ctx, &request) : st;
+    return st == WK_OK ? wki_run_sort(ctx, &request) : st;
 }
 
 wk_status wk_sort_with_scratch_bytes(wk_context *ctx, const wk_sort_args *args, size_t args_size,
@@ -202,7 +202,7 @@ static wk_status sort(wk_context *ctx, wk_type type, wki_sort_request *request, 
     wk_status st = begin(ctx, type, flags, &request->shape);
     if (st == WK_OK && request->shape.segment_count)
         st = wki_check_size(ctx, "offsets", request->shape.segment_count, sizeof(size_t));
-    return st == WK_OK ? wki_sort_run(ctx, request) : st;
+    return st == WK_OK ? wki_run_sort(ctx, request) : st;
 }
 
 static wk_status sort_segments(wk_context *ctx, wk_type type, wki_sort_request *request,

@@ -214,7 +214,7 @@ wk_status wki_sort_out_of_core(wk_context *ctx, const wki_sort_shape *shape,
     merge_runs(ctx, &w);
     if (shape->order_bytes && shape->value_size)
         wki_cpu_permute(wki_pass_threads(ctx, shape->count),
-                        &(wki_permutation){arrays->order, shape->order_bytes, 0, shape->count},
+                        &(wki_cpu_permutation){arrays->order, shape->order_bytes, 0, shape->count},
                         arrays->values, arrays->sorted_values, shape->value_size, w.spare_values);
     wki_phase_end(ctx, began, "merge", WKI_CPU, "merge path");
     wki_ran(ctx, WKI_GPU, "pieces, merged on the CPU");

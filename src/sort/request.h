@@ -12,7 +12,7 @@ typedef struct {
     size_t limit; /* of wk_sort_args; less than the length of a row, or 0 */
 } wki_sort_request;
 
-wk_status wki_sort_run(wk_context *ctx, const wki_sort_request *request);
+wk_status wki_run_sort(wk_context *ctx, const wki_sort_request *request);
 wk_status wki_sort_scratch_bytes(wk_context *ctx, const wki_sort_request *request, wk_memory kind,
                                  size_t *bytes);
 

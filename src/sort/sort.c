@@ -170,7 +170,7 @@ static bool finish_short(wk_context *ctx, const wki_sort_request *request)
     return method != NULL;
 }
 
-wk_status wki_sort_run(wk_context *ctx, const wki_sort_request *request)
+wk_status wki_run_sort(wk_context *ctx, const wki_sort_request *request)
 {
     if (request->shape.count == 0)
         return WK_OK;

@@ -99,7 +99,8 @@ wk_status wk_output_write_graph(wk_output *output, const char *format, wk_graph 
     wki_sink sink = wki_output_sink(output);
     sink.phase = "write";
     if (st == WK_OK && g.info->edges)
-        st = wki_stream(&sink, &(wki_items){g.offsets[g.info->vertices], g.info->weighted ? 20 : 16,
+        st = wki_stream(&sink,
+                        &(wki_stream_items){g.offsets[g.info->vertices], g.info->weighted ? 20 : 16,
                                             MOST_LINE_BYTES, fill_lines, &g});
     if (st == WK_OK)
         wki_phase_end(ctx, began, "write", WKI_CPU, "edges");

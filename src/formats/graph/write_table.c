@@ -236,7 +236,8 @@ wk_status wk_graph_file_write_table(wk_graph_file *f, wk_output *output, const u
     st = t.json ? wk_output_write(output, "[", 1) : write_header(&t, output);
     /* Twice the longest row, so that a block has room for more than one. */
     if (st == WK_OK)
-        st = wki_stream(&sink, &(wki_items){count, usual_bytes, 2 * t.most_bytes, fill_rows, &t});
+        st = wki_stream(&sink,
+                        &(wki_stream_items){count, usual_bytes, 2 * t.most_bytes, fill_rows, &t});
     if (st == WK_OK && failed)
         return wki_fail(f->ctx, WK_OUT_OF_MEMORY, "out of host memory while writing JSON");
     if (st == WK_OK && t.json)

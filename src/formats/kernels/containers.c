@@ -34,7 +34,7 @@ static wk_status check_size(wki_kernel_reader *reader, uint64_t bytes)
     return WK_OK;
 }
 
-static wk_status read_plain_cubin(wki_kernel_reader *reader, wki_extent cubin, char suffix)
+static wk_status read_plain_cubin(wki_kernel_reader *reader, wki_source_extent cubin, char suffix)
 {
     if (cubin.memory)
         return wki_read_cubin(reader, cubin, suffix);
@@ -43,14 +43,15 @@ static wk_status read_plain_cubin(wki_kernel_reader *reader, wki_extent cubin, c
     if (st == WK_OK)
         st = wki_extent_load(reader, cubin, &bytes);
     if (st == WK_OK)
-        st = wki_read_cubin(reader, (wki_extent){.memory = bytes, .size = cubin.size}, suffix);
+        st = wki_read_cubin(reader, (wki_source_extent){.memory = bytes, .size = cubin.size},
+                            suffix);
     free(bytes);
     return st;
 }
 
 /* The bytes, and a zero after them, in memory that the caller frees whatever the status. */
-static wk_status unpack(wki_kernel_reader *reader, wki_extent packed, bool is_zstd, uint64_t size,
-                        unsigned char **to)
+static wk_status unpack(wki_kernel_reader *reader, wki_source_extent packed, bool is_zstd,
+                        uint64_t size, unsigned char **to)
 {
     unsigned char *from = NULL;
     wk_status st = check_size(reader, wki_max(size, packed.size));
@@ -72,7 +73,7 @@ static wk_status unpack(wki_kernel_reader *reader, wki_extent packed, bool is_zs
 
 /* Reads the entry at *offset if it is of the wanted kind, and moves that past it. PTX is applied to
  * the kernels from first_kernel on. */
-static wk_status read_entry(wki_kernel_reader *reader, wki_extent entries, uint64_t wanted,
+static wk_status read_entry(wki_kernel_reader *reader, wki_source_extent entries, uint64_t wanted,
                             size_t first_kernel, uint64_t *offset)
 {
     static const char WHAT[] = "an entry of a fatbin";
@@ -85,7 +86,7 @@ static wk_status read_entry(wki_kernel_reader *reader, wki_extent entries, uint6
     uint64_t flags = wki_little_endian(header + 40, 8);
     if (header_bytes < sizeof header)
         return wki_damaged(reader, "an entry of a fatbin has too short a header");
-    wki_extent payload;
+    wki_source_extent payload;
     st = wki_extent_part(reader, entries, *offset + header_bytes, wki_little_endian(header + 8, 8),
                          WHAT, &payload);
     if (st != WK_OK)
@@ -111,13 +112,14 @@ static wk_status read_entry(wki_kernel_reader *reader, wki_extent entries, uint6
     if (st == WK_OK)
         st = kind == KIND_PTX
                  ? wki_read_ptx(reader, (const char *)bytes, first_kernel)
-                 : wki_read_cubin(reader, (wki_extent){.memory = bytes, .size = size}, *suffix);
+                 : wki_read_cubin(reader, (wki_source_extent){.memory = bytes, .size = size},
+                                  *suffix);
     free(bytes);
     return st;
 }
 
 /* The PTX is slow to read, and is needed only where the cubins leave a doubt. */
-static wk_status read_entries(wki_kernel_reader *reader, wki_extent entries)
+static wk_status read_entries(wki_kernel_reader *reader, wki_source_extent entries)
 {
     size_t first = reader->kernels->count;
     wk_status st = WK_OK;
@@ -132,7 +134,7 @@ static wk_status read_entries(wki_kernel_reader *reader, wki_extent entries)
 }
 
 /* Fatbins one after another, as a linker joins them, with zeros between. */
-static wk_status read_fatbins(wki_kernel_reader *reader, wki_extent all)
+static wk_status read_fatbins(wki_kernel_reader *reader, wki_source_extent all)
 {
     static const char WHAT[] = "a fatbin";
     wk_status st = WK_OK;
@@ -146,7 +148,7 @@ static wk_status read_fatbins(wki_kernel_reader *reader, wki_extent all)
         uint64_t header_bytes = wki_little_endian(header + 6, 2);
         if (memcmp(header, FATBIN_MAGIC, sizeof FATBIN_MAGIC) != 0 || header_bytes < sizeof header)
             return wki_damaged(reader, "a fatbin has no header");
-        wki_extent entries = {0};
+        wki_source_extent entries = {0};
         st = wki_extent_part(reader, all, at + header_bytes, wki_little_endian(header + 8, 8), WHAT,
                              &entries);
         if (st == WK_OK)
@@ -158,7 +160,7 @@ static wk_status read_fatbins(wki_kernel_reader *reader, wki_extent all)
     return st;
 }
 
-static wk_status read_elf(wki_kernel_reader *reader, wki_extent file)
+static wk_status read_elf(wki_kernel_reader *reader, wki_source_extent file)
 {
     wki_elf elf;
     wk_status st = wki_elf_open(reader, file, &elf);
@@ -168,7 +170,7 @@ static wk_status read_elf(wki_kernel_reader *reader, wki_extent file)
         /* A linked file keeps its relocatable code too, but that is not what runs. */
         const Elf64_Shdr *section = wki_elf_find(&elf, ".nv_fatbin");
         section = section ? section : wki_elf_find(&elf, "__nv_relfatbin");
-        wki_extent fatbins = {0};
+        wki_source_extent fatbins = {0};
         if (section)
             st = wki_elf_content(reader, &elf, section, &fatbins);
         if (st == WK_OK)
@@ -179,7 +181,7 @@ static wk_status read_elf(wki_kernel_reader *reader, wki_extent file)
 }
 
 /* Passes over what is neither ELF nor a fatbin, such as an archive's index. */
-static wk_status read_member(wki_kernel_reader *reader, wki_extent member)
+static wk_status read_member(wki_kernel_reader *reader, wki_source_extent member)
 {
     unsigned char head[SELFMAG] = {0};
     wk_status st =
@@ -191,7 +193,7 @@ static wk_status read_member(wki_kernel_reader *reader, wki_extent member)
     return st;
 }
 
-static wk_status read_archive(wki_kernel_reader *reader, wki_extent archive)
+static wk_status read_archive(wki_kernel_reader *reader, wki_source_extent archive)
 {
     static const char WHAT[] = "a member of the archive";
     wk_status st = WK_OK;
@@ -204,7 +206,7 @@ static wk_status read_archive(wki_kernel_reader *reader, wki_extent archive)
         memcpy(digits, header.ar_size, sizeof header.ar_size);
         if (memcmp(header.ar_fmag, ARFMAG, sizeof header.ar_fmag) != 0)
             return wki_damaged(reader, "a member of the archive has no header");
-        wki_extent member = {0};
+        wki_source_extent member = {0};
         st = wki_extent_part(reader, archive, at + sizeof header, strtoull(digits, NULL, 10), WHAT,
                              &member);
         if (st == WK_OK)
@@ -214,7 +216,7 @@ static wk_status read_archive(wki_kernel_reader *reader, wki_extent archive)
     return st;
 }
 
-wk_status wki_read_binary(wki_kernel_reader *reader, wki_extent binary)
+wk_status wki_read_binary(wki_kernel_reader *reader, wki_source_extent binary)
 {
     reader->was_binary = true;
     unsigned char head[SARMAG] = {0};

@@ -65,7 +65,7 @@ typedef void record_visitor(cubin_reader *c, wk_kernel *kernel, const record *r)
 static wk_status visit_records(cubin_reader *c, const Elf64_Shdr *section, wk_kernel *kernel,
                                record_visitor *visit)
 {
-    wki_extent content;
+    wki_source_extent content;
     wk_status st = wki_elf_content(c->reader, &c->elf, section, &content);
     if (st == WK_OK)
         st = spend(c, content.size);
@@ -135,7 +135,7 @@ static void take_own_record(cubin_reader *c, wk_kernel *kernel, const record *r)
     }
 }
 
-static wk_status add_kernel(cubin_reader *c, wki_extent names, const Elf64_Sym *symbol)
+static wk_status add_kernel(cubin_reader *c, wki_source_extent names, const Elf64_Sym *symbol)
 {
     if (symbol->st_name >= names.size)
         return wki_damaged(c->reader, "a kernel's name is outside its table");
@@ -155,7 +155,7 @@ static wk_status add_kernel(cubin_reader *c, wki_extent names, const Elf64_Sym *
     return st;
 }
 
-static bool is_kernel(wki_extent symbols, size_t index, Elf64_Sym *symbol)
+static bool is_kernel(wki_source_extent symbols, size_t index, Elf64_Sym *symbol)
 {
     memcpy(symbol, symbols.memory + symbols.start + index * sizeof *symbol, sizeof *symbol);
     return ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_other & MARK_OF_KERNEL &&
@@ -167,8 +167,8 @@ static wk_status find_kernels(cubin_reader *c)
     const Elf64_Shdr *table = wki_elf_find(&c->elf, ".symtab");
     if (!table || table->sh_link >= c->elf.section_count)
         return wki_damaged(c->reader, "a cubin has no symbol table");
-    wki_extent symbols;
-    wki_extent names;
+    wki_source_extent symbols;
+    wki_source_extent names;
     wk_status st = wki_elf_content(c->reader, &c->elf, table, &symbols);
     if (st == WK_OK)
         st = wki_elf_content(c->reader, &c->elf, &c->elf.sections[table->sh_link], &names);
@@ -238,7 +238,7 @@ static wk_status read_figures(cubin_reader *c)
 static bool was_made_by_ptxas_alone(const cubin_reader *c)
 {
     const Elf64_Shdr *note = wki_elf_find(&c->elf, ".note.nv.tkinfo");
-    wki_extent tools;
+    wki_source_extent tools;
     return note && wki_elf_content(c->reader, &c->elf, note, &tools) == WK_OK &&
            !memmem(tools.memory + tools.start, tools.size, "nvlink", strlen("nvlink"));
 }
@@ -264,7 +264,7 @@ static wk_status read_code(cubin_reader *c)
     wk_status st = WK_OK;
     for (size_t i = 0; st == WK_OK && i < c->elf.section_count; i++) {
         wk_kernel *kernel = kernel_of_code(c, i);
-        wki_extent code = {0};
+        wki_source_extent code = {0};
         if (kernel)
             st = wki_elf_content(c->reader, &c->elf, &c->elf.sections[i], &code);
         if (st == WK_OK)
@@ -295,7 +295,7 @@ static wk_status read_arch(cubin_reader *c)
     return compatibility ? visit_records(c, compatibility, NULL, take_compatibility) : WK_OK;
 }
 
-wk_status wki_read_cubin(wki_kernel_reader *reader, wki_extent cubin, char suffix)
+wk_status wki_read_cubin(wki_kernel_reader *reader, wki_source_extent cubin, char suffix)
 {
     cubin_reader c = {.reader = reader, .arch.suffix = suffix, .budget = cubin.size};
     size_t before = reader->kernels->count;

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-wk_status wki_extent_part(wki_kernel_reader *reader, wki_extent whole, uint64_t offset,
-                          uint64_t size, const char *what, wki_extent *part)
+wk_status wki_extent_part(wki_kernel_reader *reader, wki_source_extent whole, uint64_t offset,
+                          uint64_t size, const char *what, wki_source_extent *part)
 {
     if (offset > whole.size || size > whole.size - offset)
         return wki_fail(reader->ctx, WK_BAD_INPUT,
@@ -20,10 +20,10 @@ wk_status wki_extent_part(wki_kernel_reader *reader, wki_extent whole, uint64_t 
     return WK_OK;
 }
 
-wk_status wki_extent_copy(wki_kernel_reader *reader, wki_extent whole, uint64_t offset, size_t size,
-                          const char *what, void *to)
+wk_status wki_extent_copy(wki_kernel_reader *reader, wki_source_extent whole, uint64_t offset,
+                          size_t size, const char *what, void *to)
 {
-    wki_extent part;
+    wki_source_extent part;
     wk_status st = wki_extent_part(reader, whole, offset, size, what, &part);
     if (st != WK_OK)
         return st;
@@ -40,7 +40,8 @@ wk_status wki_extent_copy(wki_kernel_reader *reader, wki_extent whole, uint64_t 
     return WK_OK;
 }
 
-wk_status wki_extent_load(wki_kernel_reader *reader, wki_extent extent, unsigned char **bytes)
+wk_status wki_extent_load(wki_kernel_reader *reader, wki_source_extent extent,
+                          unsigned char **bytes)
 {
     *bytes = NULL;
     wk_status st = wki_resize_array(reader->ctx, extent.size + 1, 1, (void **)bytes);
@@ -71,7 +72,7 @@ static wk_status read_sections(wki_kernel_reader *reader, wki_elf *elf)
     if (st == WK_OK)
         st = wki_extent_copy(reader, elf->file, header->e_shoff, count * sizeof first, TABLE,
                              elf->sections);
-    wki_extent names;
+    wki_source_extent names;
     if (st == WK_OK)
         st = wki_elf_content(reader, elf, &elf->sections[names_index], &names);
     if (st == WK_OK)
@@ -83,7 +84,7 @@ static wk_status read_sections(wki_kernel_reader *reader, wki_elf *elf)
     return st;
 }
 
-wk_status wki_elf_open(wki_kernel_reader *reader, wki_extent file, wki_elf *elf)
+wk_status wki_elf_open(wki_kernel_reader *reader, wki_source_extent file, wki_elf *elf)
 {
     *elf = (wki_elf){.file = file};
     const unsigned char *ident = elf->header.e_ident;
@@ -121,7 +122,7 @@ const Elf64_Shdr *wki_elf_find(const wki_elf *elf, const char *name)
 }
 
 wk_status wki_elf_content(wki_kernel_reader *reader, const wki_elf *elf, const Elf64_Shdr *section,
-                          wki_extent *content)
+                          wki_source_extent *content)
 {
     if (section->sh_type == SHT_NOBITS)
         return wki_extent_part(reader, elf->file, 0, 0, "", content);

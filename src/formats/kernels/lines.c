@@ -229,7 +229,7 @@ static wk_status read_relocations(line_reader *r, const wki_elf *cubin, const ch
                                   size_t entry_bytes, size_t symbol_count)
 {
     const Elf64_Shdr *section = wki_elf_find(cubin, name);
-    wki_extent content = {0};
+    wki_source_extent content = {0};
     wk_status st = section ? wki_elf_content(r->reader, cubin, section, &content) : WK_OK;
     for (size_t i = 0; st == WK_OK && i < content.size / entry_bytes; i++) {
         Elf64_Rel entry;
@@ -252,7 +252,7 @@ wk_status wki_read_lines(wki_kernel_reader *reader, const wki_elf *cubin, wk_ker
     if (!section)
         return WK_OK;
     line_reader r = {.reader = reader, .kernels = kernels};
-    wki_extent content;
+    wki_source_extent content;
     wk_status st = wki_elf_content(reader, cubin, section, &content);
     if (st == WK_OK)
         st = read_relocations(&r, cubin, ".rel.debug_line", sizeof(Elf64_Rel), symbol_count);

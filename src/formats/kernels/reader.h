@@ -18,7 +18,7 @@ typedef struct {
     const wki_spool *spool;      /* or NULL */
     int file;
     uint64_t start, size;
-} wki_extent;
+} wki_source_extent;
 
 typedef struct {
     wk_context *ctx;
@@ -39,13 +39,14 @@ typedef struct {
              "%s is damaged or cut short: %s; build or copy it again", (reader)->name, what)
 
 /* Each of these reports a range that is outside the extent as damage to what. */
-wk_status wki_extent_part(wki_kernel_reader *reader, wki_extent whole, uint64_t offset,
-                          uint64_t size, const char *what, wki_extent *part);
-wk_status wki_extent_copy(wki_kernel_reader *reader, wki_extent whole, uint64_t offset, size_t size,
-                          const char *what, void *to);
+wk_status wki_extent_part(wki_kernel_reader *reader, wki_source_extent whole, uint64_t offset,
+                          uint64_t size, const char *what, wki_source_extent *part);
+wk_status wki_extent_copy(wki_kernel_reader *reader, wki_source_extent whole, uint64_t offset,
+                          size_t size, const char *what, void *to);
 
 /* The whole extent, and a zero byte after it, in memory that the caller frees. */
-wk_status wki_extent_load(wki_kernel_reader *reader, wki_extent extent, unsigned char **bytes);
+wk_status wki_extent_load(wki_kernel_reader *reader, wki_source_extent extent,
+                          unsigned char **bytes);
 
 /* The text of a regular file, which the caller frees whatever the status. */
 wk_status wki_load_text(wk_context *ctx, const char *path, size_t most_bytes, char **text);
@@ -59,7 +60,7 @@ static inline uint64_t wki_little_endian(const unsigned char *bytes, size_t coun
 }
 
 typedef struct {
-    wki_extent file;
+    wki_source_extent file;
     Elf64_Ehdr header;
     Elf64_Shdr *sections;
     size_t section_count;
@@ -68,21 +69,21 @@ typedef struct {
 } wki_elf;
 
 /* Whatever the status, wki_elf_close must follow. */
-wk_status wki_elf_open(wki_kernel_reader *reader, wki_extent file, wki_elf *elf);
+wk_status wki_elf_open(wki_kernel_reader *reader, wki_source_extent file, wki_elf *elf);
 void wki_elf_close(wki_elf *elf);
 const char *wki_elf_name(const wki_elf *elf, const Elf64_Shdr *section);
 const Elf64_Shdr *wki_elf_find(const wki_elf *elf, const char *name); /* or NULL */
 wk_status wki_elf_content(wki_kernel_reader *reader, const wki_elf *elf, const Elf64_Shdr *section,
-                          wki_extent *content);
+                          wki_source_extent *content);
 
 /* Adds the input's kernels to reader->kernels. */
 wk_status wki_read_kernels(wki_kernel_reader *reader, const wki_origin *origin);
 wk_status wki_read_log(wki_kernel_reader *reader, wki_source *text);
-wk_status wki_read_binary(wki_kernel_reader *reader, wki_extent binary);
+wk_status wki_read_binary(wki_kernel_reader *reader, wki_source_extent binary);
 bool wki_begins_as_binary(const unsigned char *head, size_t count);
 
 /* cubin must be in memory. suffix is that of the architecture where a container gives it. */
-wk_status wki_read_cubin(wki_kernel_reader *reader, wki_extent cubin, char suffix);
+wk_status wki_read_cubin(wki_kernel_reader *reader, wki_source_extent cubin, char suffix);
 
 typedef enum {
     WKI_LEAVES_SHARED_ALONE,

@@ -147,7 +147,7 @@ static void take_samples(inner_job *job, wki_panel_mesh *inner)
 
 static void take_samples_as_worker(inner_job *job)
 {
-    wki_worker worker;
+    wki_integrand_worker worker;
     wki_start_worker(job->mesh->integral, &worker);
     wki_panel_mesh inner;
     wki_start_mesh(&inner, &worker.integral, job->mesh->axis + 1);

@@ -24,7 +24,7 @@ static int by_key(const void *left, const void *right)
 
 /* A copy of the integral that takes a row's parameters. The caller's thread goes on reporting
  * progress, so that a long row can be stopped. */
-static void start_rows(const wki_sweep *s, bool is_callers, wki_worker *worker)
+static void start_rows(const wki_sweep *s, bool is_callers, wki_integrand_worker *worker)
 {
     wki_start_worker(s->integral, worker);
     if (is_callers) {
@@ -117,7 +117,7 @@ static wk_status run_pending(wki_sweep *s, pending_row *rows, size_t count)
     _Atomic wk_status status = WK_OK;
 #pragma omp parallel num_threads(threads) if (threads > 1)
     {
-        wki_worker worker;
+        wki_integrand_worker worker;
         start_rows(s, omp_get_thread_num() == 0, &worker);
         wki_shared_mesh *shared = chunk_rows > 1 ? malloc(sizeof *shared) : NULL;
         wk_status st = shared || chunk_rows == 1 ? WK_OK : WK_OUT_OF_MEMORY;
@@ -149,7 +149,7 @@ static wk_status report_failures(wki_sweep *s)
     }
     if (failures == 0)
         return WK_OK;
-    wki_worker worker;
+    wki_integrand_worker worker;
     start_rows(s, true, &worker);
     run_row(s, &worker.integral, first);
     s->integral->report = worker.integral.report;

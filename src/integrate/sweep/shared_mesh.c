@@ -57,7 +57,7 @@ static bool merge(common_mesh *common, const wki_panel_mesh *mesh)
     return true;
 }
 
-static wk_status fly_pilot(wki_panel_mesh *mesh, const wki_row_summary *rows, const double *row,
+static wk_status fly_pilot(wki_panel_mesh *mesh, const wki_sweep_summary *rows, const double *row,
                            bool *is_plain)
 {
     wk_integral *integral = mesh->integral;
@@ -81,7 +81,7 @@ static wk_status fly_pilot(wki_panel_mesh *mesh, const wki_row_summary *rows, co
 
 /* Splits the panels in which some row could hide more than its share of the allowed error, and
  * drops those in which no row has more than that. */
-static bool resolve(common_mesh *common, wki_row_summary *rows, wki_interval *witnessed,
+static bool resolve(common_mesh *common, wki_sweep_summary *rows, wki_interval *witnessed,
                     double *hidden)
 {
     *hidden = 0;
@@ -104,7 +104,7 @@ static bool resolve(common_mesh *common, wki_row_summary *rows, wki_interval *wi
     return true;
 }
 
-static wk_status join_pilots(wki_panel_mesh *mesh, wki_row_summary *rows, common_mesh *common,
+static wk_status join_pilots(wki_panel_mesh *mesh, wki_sweep_summary *rows, common_mesh *common,
                              wki_shared_mesh *shared)
 {
     int failures = 0;
@@ -130,10 +130,10 @@ static wk_status join_pilots(wki_panel_mesh *mesh, wki_row_summary *rows, common
     return WK_OK;
 }
 
-wk_status wki_find_shared_mesh(const wk_integral *integral, wki_row_summary *rows,
+wk_status wki_find_shared_mesh(const wk_integral *integral, wki_sweep_summary *rows,
                                wki_shared_mesh *shared)
 {
-    wki_worker worker;
+    wki_integrand_worker worker;
     wki_start_worker(integral, &worker);
     wki_panel_mesh mesh;
     wki_start_mesh(&mesh, &worker.integral, 0);

@@ -33,7 +33,7 @@ static uint64_t row_evaluations(const wki_shared_mesh *shared)
 static wk_status scan_column(const wk_integral *integral, const double *column, size_t count,
                              int64_t extremes[2], wk_number *sum)
 {
-    wki_worker cpu;
+    wki_integrand_worker cpu;
     wki_start_worker(integral, &cpu);
     cpu.ctx.threads = wki_threads(integral->ctx);
     wk_context *ctx = wki_locate(column).kind == WK_HOST ? &cpu.ctx : integral->ctx;
@@ -47,10 +47,10 @@ static wk_status scan_column(const wk_integral *integral, const double *column, 
 /* Pilots are the rows with each parameter's extremes, and some that are evenly spread. Without any,
  * a parameter was not finite. */
 static wk_status summarise(const wk_integral *integral, const wki_sweep *s,
-                           const double *const *columns, size_t count, wki_row_summary *rows)
+                           const double *const *columns, size_t count, wki_sweep_summary *rows)
 {
-    *rows =
-        (wki_row_summary){.formula = s->formula, .range = s->range, .swept_count = s->swept_count};
+    *rows = (wki_sweep_summary){
+        .formula = s->formula, .range = s->range, .swept_count = s->swept_count};
     int64_t pilots[WKI_MOST_PILOTS] = {0};
     int pilot_count = 2 * s->swept_count;
     wk_status st = WK_OK;
@@ -75,7 +75,7 @@ static wk_status summarise(const wk_integral *integral, const wki_sweep *s,
 wk_status wki_plan_rows(wk_integral *integral, wki_sweep *s, const double *const *columns,
                         size_t count, wki_shared_mesh *shared)
 {
-    wki_row_summary rows;
+    wki_sweep_summary rows;
     shared->sharing = WKI_TOO_UNLIKE;
     wk_status st = summarise(integral, s, columns, count, &rows);
     if (st != WK_OK || rows.pilot_count == 0)

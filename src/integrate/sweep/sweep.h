@@ -18,7 +18,7 @@ typedef struct {
     wki_interval box[1 + WKI_MOST_SWEPT]; /* the parameters' ranges, from its second entry on */
     int pilot_count;
     double pilots[WKI_MOST_PILOTS][WKI_MOST_SWEPT];
-} wki_row_summary;
+} wki_sweep_summary;
 
 typedef enum {
     WKI_CAN_SHARE,
@@ -70,7 +70,7 @@ wk_status wki_finish_sweep(wki_sweep *s, bool was_shared);
 
 /* ---- shared_mesh.c ---- */
 
-wk_status wki_find_shared_mesh(const wk_integral *integral, wki_row_summary *rows,
+wk_status wki_find_shared_mesh(const wk_integral *integral, wki_sweep_summary *rows,
                                wki_shared_mesh *shared);
 
 /* Does the job's rows from first to end. */

@@ -86,7 +86,7 @@ wk_status wki_write_classic_history(const wk_flow_job *job)
         /* anb writes its last average once more when it has finished. */
         size_t count = l.count + (anb && l.count > 0 && l.count == job->report.last_step);
         wki_sink sink = wki_output_sink(output);
-        st = wki_stream(&sink, &(wki_items){count, 40, LINE_BYTES, fill_history, &l});
+        st = wki_stream(&sink, &(wki_stream_items){count, 40, LINE_BYTES, fill_history, &l});
     }
     return wki_finish_output(output, st);
 }
@@ -136,8 +136,8 @@ wk_status wki_write_classic_state(wk_flow_job *job)
         lines l = {c, job->slab.data, .first = done};
         wki_sink sink = wki_output_sink(output);
         if (st == WK_OK)
-            st = wki_stream(&sink,
-                            &(wki_items){wki_box_cells(&slab), 115, LINE_BYTES, fill_state, &l});
+            st = wki_stream(
+                &sink, &(wki_stream_items){wki_box_cells(&slab), 115, LINE_BYTES, fill_state, &l});
         done += wki_box_cells(&slab);
     }
     return wki_finish_output(output, st);

@@ -30,7 +30,8 @@ wk_status wki_load_text(wk_context *ctx, const char *path, size_t most_bytes, ch
         st = wki_fail(ctx, WK_BAD_INPUT, "%s is not a regular file of at most %zu MiB", path,
                       most_bytes / WKI_MIB);
     else
-        st = wki_extent_load(&reader, (wki_extent){.file = file, .size = (uint64_t)about.st_size},
+        st = wki_extent_load(&reader,
+                             (wki_source_extent){.file = file, .size = (uint64_t)about.st_size},
                              (unsigned char **)text);
     if (file >= 0)
         close(file);

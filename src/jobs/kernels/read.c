@@ -37,7 +37,8 @@ static wk_status read_streamed_binary(wki_kernel_reader *reader, wki_source *sou
         wki_source_skip(source, count);
     }
     if (st == WK_OK)
-        st = wki_read_binary(reader, (wki_extent){.spool = &spool, .size = wki_spool_size(&spool)});
+        st = wki_read_binary(reader,
+                             (wki_source_extent){.spool = &spool, .size = wki_spool_size(&spool)});
     wki_spool_clear(&spool);
     return st;
 }
@@ -68,7 +69,7 @@ static wk_status read_stream(wki_kernel_reader *reader, const wki_origin *origin
 
 wk_status wki_read_kernels(wki_kernel_reader *reader, const wki_origin *origin)
 {
-    wki_extent whole = {
+    wki_source_extent whole = {
         .memory = (const unsigned char *)origin->bytes, .file = -1, .size = origin->byte_count};
     struct stat about;
     if (!origin->bytes && !origin->is_stdin && stat(origin->name, &about) == 0 &&

@@ -204,8 +204,8 @@ static wk_status write_lines(wki_group_writer *w, groups g, size_t count, size_t
 {
     count = wki_min(count, w->most - w->written);
     w->written += count;
-    return wki_stream(
-        w->sink, &(wki_items){count, usual_bytes + 24, line_bytes(w, longest), fill_lines, &g});
+    return wki_stream(w->sink, &(wki_stream_items){count, usual_bytes + 24, line_bytes(w, longest),
+                                                   fill_lines, &g});
 }
 
 wk_status wki_groups_end(wki_group_writer *w)

@@ -124,8 +124,8 @@ static wk_status write_elements(wki_writer *w, const char *values, size_t count)
     if (wki_is_binary(w->format))
         st = wki_write_elements(&w->sink, w->format, &w->array, values, count);
     else if (count > 0)
-        st = wki_stream(&w->sink, &(wki_items){count, line_bytes, line_bytes, fill_text,
-                                               &(elements){w, values}});
+        st = wki_stream(&w->sink, &(wki_stream_items){count, line_bytes, line_bytes, fill_text,
+                                                      &(elements){w, values}});
     w->written += count;
     return st;
 }

@@ -47,7 +47,8 @@ wk_status wki_write_items(const wki_file_job *job, const wki_sink *sink, const w
                               (const char *)piece->data.data + first * wki_type_bytes(job->type),
                               count * wki_type_bytes(job->type));
     rows r = {piece->data.data, (const uint64_t *)piece->spans.data + first};
-    return wki_stream(sink, &(wki_items){count, piece->usual_bytes, piece->longest, fill_rows, &r});
+    return wki_stream(
+        sink, &(wki_stream_items){count, piece->usual_bytes, piece->longest, fill_rows, &r});
 }
 
 typedef struct {
@@ -143,8 +144,8 @@ wk_status wki_writer_put(wki_writer *w, const wki_piece *piece, size_t first, si
         return wki_write_items(w->job, &w->sink, piece, first, count);
     size_t item_bytes = wki_type_bytes(w->array.type);
     if (w->job->keys && !w->job->with_positions)
-        return wki_stream(&w->sink, &(wki_items){count, item_bytes, item_bytes, fill_numbers,
-                                                 &(numeric_rows){w, piece, first}});
+        return wki_stream(&w->sink, &(wki_stream_items){count, item_bytes, item_bytes, fill_numbers,
+                                                        &(numeric_rows){w, piece, first}});
     const char *values = w->job->with_positions ? piece->positions.data : piece->data.data;
     return wki_write_elements(&w->sink, w->format, &w->array, values + first * item_bytes, count);
 }

@@ -9,7 +9,7 @@
 enum { LOOK_AHEAD = 32, CACHED_BYTES = 256 * 1024 };
 
 typedef struct {
-    wki_permutation order;
+    wki_cpu_permutation order;
     const char *from;
     char *to;
     size_t item_bytes;
@@ -83,7 +83,7 @@ static void copy_stripe(void *argument, size_t index, int worker)
     memcpy(g->to + stripe.first, g->from + stripe.first, stripe.count);
 }
 
-void wki_cpu_permute(int threads, const wki_permutation *order, const void *items, void *sorted,
+void wki_cpu_permute(int threads, const wki_cpu_permutation *order, const void *items, void *sorted,
                      size_t item_bytes, void *spare)
 {
     gathering g = {*order, items, sorted == items ? spare : sorted, item_bytes, threads};

@@ -61,8 +61,8 @@ const char *wki_sort_span_stably(wki_cpu_plan *plan, size_t first, size_t count)
     items->sorted_payloads = shape->order_bytes ? (char *)a->order + first * shape->order_bytes
                                                 : team->workers[0].positions;
     const char *method = wki_sort_items(team, items, count);
-    wki_permutation order = {items->sorted_payloads, items->payload_bytes, items->first_position,
-                             count};
+    wki_cpu_permutation order = {items->sorted_payloads, items->payload_bytes,
+                                 items->first_position, count};
     void *spare = team->workers[0].store.blocks;
     if (gathers_keys)
         wki_cpu_permute(threads, &order, items->keys, sorted_keys, items->key_bytes, spare);

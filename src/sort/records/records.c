@@ -195,7 +195,7 @@ static bool finish_short(wk_context *ctx, const records_job *job, void *records)
                 .keys = codes, .values = order, .sorted_keys = codes, .sorted_values = order});
     }
     _Alignas(64) char spare[SHORT_BYTES];
-    wki_cpu_permute(1, &(wki_permutation){order, sizeof *order, 0, count}, records, records,
+    wki_cpu_permute(1, &(wki_cpu_permutation){order, sizeof *order, 0, count}, records, records,
                     job->record_bytes, spare);
     wki_keep_short_call(ctx, WKI_WORK_RECORDS, count);
     wki_ran(ctx, WKI_CPU, METHOD);

@@ -60,8 +60,8 @@ static wk_status permute(wk_context *ctx, void *items, size_t item_bytes, size_t
                          const int64_t *order, void *spare)
 {
     wki_cpu_permute(wki_pass_threads(ctx, count),
-                    &(wki_permutation){order, sizeof *order, 0, count}, items, items, item_bytes,
-                    spare);
+                    &(wki_cpu_permutation){order, sizeof *order, 0, count}, items, items,
+                    item_bytes, spare);
     return WK_OK;
 }
 
