@@ -95,7 +95,7 @@ class Contest:
     def __init__(self, loops: ctypes.CDLL, repetitions: int) -> None:
         self.loops = loops
         self.repetitions = repetitions
-        self.library = ctypes.CDLL(os.environ.get("WARPKIT_LIBRARY", ROOT / "build/libwarpkit.so"))
+        self.library = ctypes.CDLL(os.environ.get("WARPKIT_LIBRARY", f"{ROOT}/build/libwarpkit.so"))
         self.context = ctypes.c_void_p()
         self.library.wk_open(ctypes.byref(self.context), b"cpu")
 

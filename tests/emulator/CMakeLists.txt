@@ -33,16 +33,19 @@ endfunction()
 warpkit_emulated_kernels(emulated_core backends/cuda/probe)
 target_sources(emulated_core PRIVATE fibers.cpp)
 
-set(sorts counting passes lsd/sort msd/keys32 msd/keys64 msd/schedule sample/radix32_256
+set(sorts counting passes prefix lsd/sort msd/keys32 msd/keys64 msd/ranked32
+  msd/schedule sample/radix32_256
   sample/radix32_512 sample/radix64_256 sample/radix64_512 sample/sort)
 list(TRANSFORM sorts PREPEND sort/cuda/)
 warpkit_emulated_kernels(emulated_sort ${sorts})
 target_sources(emulated_sort PRIVATE cub_sort.cpp)
+# What a call of wk_sort_with may reach.
+set(sorting emulated_sort emulated_further emulated_select emulated_primitives)
 foreach(test answers pieces)
-  warpkit_emulated_test(sort_${test} ../sort/${test}.c emulated_sort sort_checks)
+  warpkit_emulated_test(sort_${test} ../sort/${test}.c ${sorting} sort_checks)
 endforeach()
-foreach(test gpu_paths gpu_lsd gpu_sample)
-  warpkit_emulated_test(sort_${test} ../sort/${test}.c emulated_sort sort_gpu_checks)
+foreach(test gpu_paths gpu_lsd gpu_prefixes gpu_sample)
+  warpkit_emulated_test(sort_${test} ../sort/${test}.c ${sorting} sort_gpu_checks)
 endforeach()
 
 warpkit_emulated_kernels(emulated_flow flow/cuda/f16 flow/cuda/f32 flow/cuda/f64)
@@ -60,7 +63,7 @@ warpkit_emulated_kernels(emulated_graph graph/cuda/breadth_first graph/cuda/buil
   graph/cuda/components graph/cuda/depth_first graph/cuda/euler_tour graph/cuda/forecast
   graph/cuda/counts graph/cuda/pagerank graph/cuda/shortest_paths)
 foreach(test making measures queries)
-  warpkit_emulated_test(graph_${test} ../graph/${test}.c emulated_graph emulated_sort graph_checks)
+  warpkit_emulated_test(graph_${test} ../graph/${test}.c emulated_graph ${sorting} graph_checks)
 endforeach()
 
 set(further counting counting_atomic insertion merge_sort odd_even quick span)
@@ -68,9 +71,9 @@ list(TRANSFORM further PREPEND sort/classic/cuda/)
 warpkit_emulated_kernels(emulated_further ${further}
   sort/merge/cuda/merge sort/records/cuda/records sort/classic/cuda/word_passes)
 target_sources(emulated_further PRIVATE sort_stand_ins.cpp)
-warpkit_emulated_test(sort_options ../sort/options.c emulated_further emulated_sort sort_checks)
+warpkit_emulated_test(sort_options ../sort/options.c ${sorting} sort_checks)
 warpkit_emulated_test(sort_further ../sort/further/main.c
-  emulated_further emulated_sort sort_further_tests)
+  ${sorting} sort_further_tests)
 
 set(primitives columns compact elementwise histogram reduce runs scan search segment_reduce segment_scan)
 list(TRANSFORM primitives PREPEND primitives/cuda/)
@@ -85,7 +88,7 @@ foreach(test reduce segments transform)
 endforeach()
 foreach(test groups moves ranks)
   warpkit_emulated_test(select_${test} ../select/${test}.c
-    emulated_select emulated_primitives emulated_further emulated_sort select_keys)
+    ${sorting} select_keys)
   list(APPEND looking_back select_${test}.emulated)
 endforeach()
 warpkit_emulated_kernels(emulated_clamp docs/clamp/cuda/clamp)

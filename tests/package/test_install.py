@@ -30,7 +30,8 @@ class MovedTree(outside.Installed, manual.Manual, outside.User):
 
     def test_cpp_links_with_every_function(self):
         names = outside.run("nm", "-Dj", "--defined-only", self.lib / "libwarpkit.so").split()
-        table = ", ".join(f"(void (*)()){name}" for name in names)
+        overloads = {"wk_sort_with": "(wk_status (*)(wk_context *, const wk_sort_args *, size_t))"}
+        table = ", ".join(f"(void (*)()){overloads.get(name, '')}{name}" for name in names)
         self.write(
             "all.cpp", f"#include <warpkit.h>\nvoid (*all[])() = {{{table}}};\nint main() {{}}"
         )

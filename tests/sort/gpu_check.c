@@ -124,11 +124,11 @@ wki_sort_plan __wrap_wki_choose_sort_plan(const wki_cuda_device *gpu, const wki_
 wki_sort_plan __wrap_wki_choose_sort_plan(const wki_cuda_device *gpu, const wki_sort_shape *shape)
 {
     wki_sort_plan plan = forced_plan;
-    if (plan.method)
+    if (plan.method_count)
         return plan;
     if (!wki_add_sort_method(gpu, shape, forced, &plan))
         return __real_wki_choose_sort_plan(gpu, shape);
-    if (forced == WKI_MSD_SORT)
+    if (forced == WKI_MSD_SORT || forced == WKI_PREFIX_SORT)
         assert_true(wki_add_sort_method(gpu, shape, WKI_LSD_SORT, &plan));
     return plan;
 }
@@ -143,6 +143,6 @@ int set_up(void **state)
     gpu->multiprocessors = real.multiprocessors;
     gpu->most_indexed_items = real.most_indexed_items;
     forced = WKI_NO_SORT;
-    forced_plan = (wki_sort_plan){WKI_NO_SORT};
+    forced_plan = (wki_sort_plan){0};
     return 0;
 }

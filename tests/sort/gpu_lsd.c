@@ -168,7 +168,7 @@ static void the_probe_keeps_few_or_narrow_values(void **state)
     for (size_t i = 0; i < WKI_COUNT_OF(shapes); i++)
         check_by(
             case_of(i % 2 ? SORT_ORDER : SORT_PAIRS, i % 2 ? WK_U64 : WK_I32, shapes[i], 8000000),
-            i < 3 ? "LSD radix" : "sample sort");
+            i < 3 ? "LSD radix" : "radix on prefixes");
 }
 
 static void equal_keys_still_reach_every_output(void **state)

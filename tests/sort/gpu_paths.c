@@ -31,9 +31,10 @@ static void every_shape_in_rounds(void **state)
     (void)state;
     force_method(WKI_MSD_SORT);
     for (int shape = 0; wk_distribution(shape, NULL); shape++) {
-        for (size_t i = 0; i < by_size(1, 6, 9); i++) {
+        for (size_t i = 0; i < by_size(2, 8, 12); i++) {
             size_t count = 33000 + random_count(by_size(40000, 3000000, 8000000));
-            check(case_of(SORT_KEYS, random_wide_type(), wk_distribution(shape, NULL), count));
+            check(case_of(i % 2 ? SORT_ORDER : SORT_KEYS, wide_types[random_below(i % 2 ? 3 : 6)],
+                          wk_distribution(shape, NULL), count));
         }
     }
 }
@@ -208,6 +209,9 @@ static void without_waiting(void **state)
                               by_size(60000, 1000000, 3000000));
         c.flags |= WK_NO_WAIT;
         check_by(c, "MSD radix");
+        c.kind = SORT_ORDER;
+        c.type = wide_types[i % 3];
+        check_by(c, "MSD radix");
     }
 }
 
@@ -224,6 +228,8 @@ static void both_sides_of_the_least_counts(void **state)
         const char *below, *from;
     } steps[] = {{SORT_KEYS, WK_F32, 0, 2000000, "LSD radix", "MSD radix"},
                  {SORT_KEYS, WK_I64, WK_NO_WAIT, 8000000, "sample sort", "MSD radix"},
+                 {SORT_ORDER, WK_F32, 0, 2000000, "LSD radix", "MSD radix"},
+                 {SORT_ORDER, WK_F64, 0, 8000000, "sample sort", "radix on prefixes"},
                  {SORT_KEYS, WK_I32, 0, 20481, "one block", "sample sort"},
                  {SORT_PAIRS, WK_F32, 0, 3000001, "LSD radix", "sample sort"},
                  {SORT_KEYS, WK_U16, 0, 4000000, "sample sort", "counting"}};

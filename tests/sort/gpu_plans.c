@@ -41,8 +41,8 @@ static void known_jobs_get_their_methods(void **state)
         wki_sort_shape shape = jobs[i].shape;
         shape.writes_keys = true;
         wki_sort_plan plan = wki_choose_sort_plan(&gpu, &shape);
-        assert_int_equal(plan.method, jobs[i].method);
-        assert_int_equal(plan.fallback, jobs[i].fallback);
+        assert_int_equal(plan.methods[0], jobs[i].method);
+        assert_int_equal(plan.methods[1], jobs[i].fallback);
     }
 }
 
@@ -58,10 +58,10 @@ static void pairs_need_at_most_twice_their_size_and_64_mib(void **state)
                                 .value_size = 4 << random_below(2),
                                 .no_wait = random_below(2)};
         wki_sort_plan plan = wki_choose_sort_plan(&gpu, &shape);
-        assert_int_not_equal(plan.method, WKI_NO_SORT);
+        assert_int_not_equal(plan.methods[0], WKI_NO_SORT);
         if (plan.scratch_bytes >
             2 * shape.count * (wk_type_size(shape.type) + shape.value_size) + 64 * WKI_MIB)
-            fail_msg("method %d takes %zu bytes for %zu %s with values of %zu", plan.method,
+            fail_msg("method %d takes %zu bytes for %zu %s with values of %zu", plan.methods[0],
                      plan.scratch_bytes, shape.count, wk_type_name(shape.type), shape.value_size);
     }
 }

@@ -24,7 +24,7 @@ static void every_method_with_every_option(void **state)
     (void)state;
     for (size_t round = 0; round < rounds(60, 600); round++) {
         claim_any_gpu();
-        force_method((wki_sort_method)(WKI_COUNTING_SORT + round % 5));
+        force_method((wki_sort_method)(WKI_COUNTING_SORT + round % 6));
         check_trial(any_trial(WHOLE, 1 + random_count(by_size(30000, 100000, 100000))), false);
     }
 }
@@ -74,7 +74,7 @@ static void buckets_that_overflow(void **state)
     claim_shared_kib(64);
     enum { COUNT = 30000 };
     wki_sort_shape shape = {.type = WK_U64, .count = COUNT, .writes_keys = true, .order_bytes = 4};
-    wki_sort_plan plan = {WKI_NO_SORT};
+    wki_sort_plan plan = {0};
     assert_true(wki_add_sort_method(wki_cuda_of(ctx), &shape, WKI_SAMPLE_SORT, &plan));
     plan.sample.sizes.oversampling = 1;
     plan.sample.sizes.bucket_items = 3 * plan.sample.sizes.capacity;

@@ -51,6 +51,9 @@ static const rule rules[] = {
     {KEYS, 0, 16, 3000000, ANY, WKI_LSD_SORT, false},
     {KEYS, 10, 16, 1200000, ANY, WKI_LSD_SORT, false},
     {KEYS | TOLD | NOT_WAITING | TINY, 32, 64, 8000000, ANY, WKI_LSD_SORT, true},
+    /* An argsort moves 8 bytes a key, in two passes, unless the keys crowd together. */
+    {KEYS | NOT_WAITING, 32, 32, 2000000, ANY, WKI_MSD_SORT, true},
+    {KEYS | TINY, 64, 64, 8000000, ANY, WKI_PREFIX_SORT, true},
     /* Just past the reach of one level, the second has too little work for its sampling. */
     {KEYS | CRAMPED | TINY, 17, 32, 1200000, 3000000, WKI_LSD_SORT, false},
 
@@ -80,14 +83,22 @@ static unsigned traits_of(const wki_cuda_device *gpu, const wki_sort_shape *shap
                                : TINY);
 }
 
+static bool has_method(const wki_sort_plan *plan, wki_sort_method method)
+{
+    for (size_t i = 0; i < plan->method_count; i++)
+        if (plan->methods[i] == method)
+            return true;
+    return false;
+}
+
 wki_sort_plan wki_choose_sort_plan(const wki_cuda_device *gpu, const wki_sort_shape *shape)
 {
     unsigned traits = traits_of(gpu, shape), bits = wki_radix_bits(shape);
-    wki_sort_plan plan = {WKI_NO_SORT};
+    wki_sort_plan plan = {0};
     for (const rule *r = rules; r < rules + WKI_COUNT_OF(rules); r++) {
         if ((traits & r->unless) || bits < r->least_bits || bits > r->most_bits ||
             shape->count < r->least_count || shape->count > r->most_count ||
-            r->method == plan.method || !wki_add_sort_method(gpu, shape, r->method, &plan))
+            has_method(&plan, r->method) || !wki_add_sort_method(gpu, shape, r->method, &plan))
             continue;
         plan.lsd.probes |= r->may_decline && r->method == WKI_LSD_SORT;
         if (!r->may_decline || (r->method == WKI_MSD_SORT && plan.msd.one_block))

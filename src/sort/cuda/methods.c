@@ -5,6 +5,8 @@ bool wki_add_sort_method(const wki_cuda_device *gpu, const wki_sort_shape *shape
 {
     bool whole = wki_sort_is_whole(shape);
     size_t bytes = 0;
+    if (plan->method_count == WKI_COUNT_OF(plan->methods))
+        return false;
     if (method == WKI_COUNTING_SORT && whole && !wki_sort_is_stable(shape) &&
         wki_type_bytes(shape->type) <= 2)
         bytes = wki_counting_scratch_bytes(shape);
@@ -14,11 +16,14 @@ bool wki_add_sort_method(const wki_cuda_device *gpu, const wki_sort_shape *shape
         bytes = wki_lsd_scratch_bytes(&plan->lsd, shape);
     else if (method == WKI_SAMPLE_SORT && wki_plan_sample_sort(gpu, shape, &plan->sample))
         bytes = wki_sample_scratch_bytes(&plan->sample, shape);
+    else if (method == WKI_PREFIX_SORT && whole && wki_sort_is_argsort(shape) &&
+             wki_type_bytes(shape->type) == 8 && shape->count <= UINT32_MAX && !shape->no_wait)
+        bytes = wki_prefix_scratch_bytes(gpu, shape);
     else if (method == WKI_CUB_SORT && whole)
         bytes = wki_cub_scratch_bytes(gpu, shape);
     else
         return false;
-    *(plan->method ? &plan->fallback : &plan->method) = method;
+    plan->methods[plan->method_count++] = method;
     plan->scratch_bytes = wki_max(plan->scratch_bytes, bytes);
     return true;
 }
@@ -46,6 +51,9 @@ static cudaError_t run_method(const wki_sort_run *run, const wki_sort_plan *plan
                 : plan->sample.level_count ? "sample sort"
                                            : "block radix";
         return wki_sample_sort(run, &plan->sample);
+    case WKI_PREFIX_SORT:
+        *name = "radix on prefixes";
+        return wki_argsort_by_prefix(run, verdict);
     case WKI_CUB_SORT:
         *name = "CUB radix";
         return wki_sort_through_cub(run);
@@ -56,9 +64,10 @@ static cudaError_t run_method(const wki_sort_run *run, const wki_sort_plan *plan
 
 cudaError_t wki_run_sort_plan(const wki_sort_run *run, const wki_sort_plan *plan, const char **name)
 {
-    wki_sort_verdict verdict = WKI_MOVING;
-    cudaError_t error = run_method(run, plan, plan->method, &verdict, name);
-    return error == cudaSuccess && verdict == WKI_DECLINED
-               ? run_method(run, plan, plan->fallback, &verdict, name)
-               : error;
+    wki_sort_verdict verdict = WKI_DECLINED;
+    cudaError_t error = cudaSuccess;
+    for (size_t i = 0; i < plan->method_count && error == cudaSuccess && verdict == WKI_DECLINED;
+         i++)
+        error = run_method(run, plan, plan->methods[i], &verdict, name);
+    return error == cudaSuccess && verdict == WKI_DECLINED ? cudaErrorNotSupported : error;
 }

@@ -15,12 +15,14 @@ typedef enum {
     WKI_MSD_SORT,
     WKI_LSD_SORT,
     WKI_SAMPLE_SORT,
+    WKI_PREFIX_SORT,
     WKI_CUB_SORT
 } wki_sort_method;
 
 typedef struct {
-    wki_sort_method method;
-    wki_sort_method fallback; /* for keys that the method declines once it has seen some */
+    /* They are tried in turn, since one may decline the keys once it has seen some. */
+    wki_sort_method methods[3];
+    size_t method_count;
     wki_msd_plan msd;
     wki_lsd_plan lsd;
     wki_sample_plan sample;
@@ -29,11 +31,10 @@ typedef struct {
 
 /* The shapes here are those of run.h. */
 
-/* The fastest; its method is WKI_NO_SORT if none can take the shape. */
+/* The fastest; it has no method if none can take the shape. */
 wki_sort_plan wki_choose_sort_plan(const wki_cuda_device *gpu, const wki_sort_shape *shape);
 
-/* Makes the method the plan's own, or its fallback if it has one; false if it cannot take the
- * shape. */
+/* Appends the method; false if it cannot take the shape, or the plan is full. */
 bool wki_add_sort_method(const wki_cuda_device *gpu, const wki_sort_shape *shape,
                          wki_sort_method method, wki_sort_plan *plan);
 
@@ -46,6 +47,10 @@ cudaError_t wki_run_sort_plan(const wki_sort_run *run, const wki_sort_plan *plan
 /* A whole array of 1- or 2-byte keys alone. */
 size_t wki_counting_scratch_bytes(const wki_sort_shape *shape);
 cudaError_t wki_counting_sort(const wki_sort_run *run);
+
+/* An argsort of a whole array of under 2^32 8-byte keys, which may wait. */
+size_t wki_prefix_scratch_bytes(const wki_cuda_device *gpu, const wki_sort_shape *shape);
+cudaError_t wki_argsort_by_prefix(const wki_sort_run *run, wki_sort_verdict *verdict);
 
 /* Any whole array. */
 size_t wki_cub_scratch_bytes(const wki_cuda_device *gpu, const wki_sort_shape *shape);

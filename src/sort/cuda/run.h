@@ -38,6 +38,12 @@ static inline cudaError_t wki_await_mail(const wki_cuda_device *gpu, const volat
     return cudaSuccess;
 }
 
+/* Positions and nothing else, by all of the keys' bits. */
+static inline bool wki_sort_is_argsort(const wki_sort_shape *shape)
+{
+    return shape->order_bytes && !shape->writes_keys && !shape->value_size && !shape->key_bits;
+}
+
 /* The bits of a radix key that may differ. */
 static inline unsigned wki_radix_bits(const wki_sort_shape *shape)
 {

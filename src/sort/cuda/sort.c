@@ -26,7 +26,7 @@ static wki_sort_shape shape_of_order(const wki_sort_shape *shape)
 
 static wki_sort_plan plan_of(const wk_context *ctx, const wki_sort_shape *shape)
 {
-    wki_sort_plan plan = {WKI_NO_SORT};
+    wki_sort_plan plan = {0};
     if ((wki_model_for(ctx->placer, 1)->cub_sorts & wki_class_of_sort(shape)) &&
         wki_add_sort_method(wki_cuda_of(ctx), shape, WKI_CUB_SORT, &plan))
         return plan;

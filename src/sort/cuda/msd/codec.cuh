@@ -13,6 +13,7 @@
 template <typename KeyType> struct key_codec {
     using Key = KeyType;
     using Word = Key;
+    static constexpr bool DISTINCT = false;
 
     WKI_DEVICE const Key *source(const wki_msd &msd, int round)
     {
@@ -46,6 +47,60 @@ template <typename KeyType> struct key_codec {
     WKI_DEVICE void defer(const wki_msd &msd, size_t at, Word word)
     {
         static_cast<Key *>(msd.d_sorted_keys)[at] = decode(msd.order, word);
+    }
+};
+
+/* An argsort of 4-byte keys: a word is a radix key above a position. No two are equal, so an
+ * unstable sort of the words is a stable sort of the keys. Positions are stretched to fill their 32
+ * bits, so that the words of equal keys spread evenly. */
+struct ranked_codec {
+    using Key = uint32_t;
+    using Word = uint64_t;
+    static constexpr bool DISTINCT = true;
+
+    template <typename Use> WKI_DEVICE void with_reader(const wki_msd &msd, int round, Use use)
+    {
+        const auto *keys = static_cast<const Key *>(msd.d_keys);
+        if (round > 0)
+            use([&](size_t at) { return msd.d_deferred[at]; });
+        else
+            with_radix_key<Key>({msd.order, UINT64_MAX, sizeof(Key), true}, true,
+                                [&](auto radix_key_of) {
+                                    use([&](size_t at) {
+                                        return (Word)radix_key_of(__ldcs(keys + at)) << 32 |
+                                               (Key)(at * msd.position_step);
+                                    });
+                                });
+    }
+
+    template <int THREADS>
+    WKI_DEVICE void prefetch(const wki_msd &msd, int round, uint32_t first, uint32_t count)
+    {
+        if (round > 0)
+            prefetch_range<THREADS>(msd.d_deferred + first, count * sizeof(Word));
+        else
+            prefetch_range<THREADS>(static_cast<const Key *>(msd.d_keys) + first,
+                                    count * sizeof(Key));
+    }
+
+    template <typename Use> WKI_DEVICE void with_writer(const wki_msd &msd, Use use)
+    {
+        auto position_in = [&](Word word) {
+            return ((uint32_t)word >> msd.step_zeros) * msd.step_inverse;
+        };
+        if (msd.wide_order)
+            use([&](size_t at, Word word) {
+                __stcs(static_cast<uint64_t *>(msd.d_order) + at, (uint64_t)position_in(word));
+            });
+        else
+            use([&](size_t at, Word word) {
+                __stcs(static_cast<uint32_t *>(msd.d_order) + at, position_in(word));
+            });
+    }
+
+    WKI_DEVICE void defer(const wki_msd &msd, size_t at, Word word)
+    {
+        msd.d_deferred[at] = word;
     }
 };
 

@@ -94,7 +94,7 @@ template <typename G, typename Codec>
 WKI_DEVICE void run_bucket_task(const wki_msd &msd, finish_space<G> &space, int index)
 {
     const bucket_task &task = space.tasks[index];
-    if (task.columns.tiles == 0) {
+    if (!Codec::DISTINCT && task.columns.tiles == 0) {
         fill_bucket<G, Codec>(msd, space.sort, task);
         return;
     }

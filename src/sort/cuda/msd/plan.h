@@ -1,8 +1,8 @@
 /* What the host and the kernels of the MSD radix sort share.
  *
- * It sorts keys alone, as words: their unsigned radix keys (codec.cuh). That takes rounds. A round
- * takes segments, which are ranges of the array that hold the right words in any order, and makes
- * two passes through memory:
+ * It sorts words: unsigned radix keys, with their positions in an argsort (codec.cuh). That takes
+ * rounds. A round takes segments, which are ranges of the array that hold the right words in any
+ * order, and makes two passes through memory:
  *
  *   1. tile.cuh groups each tile of a segment by bin and writes the tile whole to spare memory.
  *      Bins follow the order of the words, and there are up to 8191 of them.
@@ -81,6 +81,9 @@ typedef struct {
 typedef struct {
     const void *d_keys;
     void *d_sorted_keys; /* which may be d_keys */
+    void *d_order;       /* in an argsort, which writes no keys */
+    bool wide_order;
+    uint32_t position_step, step_zeros, step_inverse;
     wki_order order;
     uint64_t largest_code;
     uint32_t count;
@@ -97,6 +100,7 @@ typedef struct {
 
     /* Scratch memory. */
     void *d_spare;
+    uint64_t *d_deferred; /* where an argsort's words wait between rounds */
     char *d_tables;
     wki_round *d_rounds;
     wki_sampled_cdf *d_cdf;
@@ -159,6 +163,7 @@ typedef enum { WKI_PAIRED_BLOCKS, WKI_LONE_BLOCKS } wki_block_size;
 
 wki_msd_kernels wki_msd_keys32(wki_block_size size);
 wki_msd_kernels wki_msd_keys64(wki_block_size size);
+wki_msd_kernels wki_msd_ranked32(wki_block_size size);
 
 /* segments is how many the round may have. */
 cudaError_t wki_msd_open_round(const wki_cuda_device *gpu, const wki_msd *msd, int round,
@@ -172,8 +177,8 @@ typedef struct {
     wki_msd sizes;  /* without its pointers */
 } wki_msd_plan;
 
-/* For a whole array of 4- or 8-byte keys alone; false for others, and with too little shared
- * memory. */
+/* For a whole array: of 4- or 8-byte keys alone, or an argsort of 4-byte keys. False for others,
+ * and with too little shared memory. */
 bool wki_plan_msd_sort(const wki_cuda_device *gpu, const wki_sort_shape *shape, wki_msd_plan *plan);
 size_t wki_msd_scratch_bytes(const wki_msd_plan *plan, const wki_sort_shape *shape);
 

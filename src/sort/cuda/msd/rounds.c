@@ -18,6 +18,8 @@ enum { LEAST_FINE_BINS = 2047 };
 
 static wki_msd_kernels kernels_for(const wki_sort_shape *shape, wki_block_size size)
 {
+    if (shape->order_bytes)
+        return wki_msd_ranked32(size);
     return wki_type_bytes(shape->type) == 4 ? wki_msd_keys32(size) : wki_msd_keys64(size);
 }
 
@@ -86,8 +88,9 @@ static void shape_rounds(wki_msd_plan *p, const wki_cuda_device *gpu, const wki_
     msd->samples = (uint32_t)samplers * WKI_SAMPLES_PER_BLOCK;
 }
 
-static void lay_out_rounds(wki_msd *msd, size_t word_bytes, wki_layout *layout)
+static void lay_out_rounds(wki_msd *msd, const wki_sort_shape *shape, wki_layout *layout)
 {
+    size_t word_bytes = shape->order_bytes ? sizeof(uint64_t) : wki_type_bytes(shape->type);
     size_t count = msd->count;
     size_t segments = count / msd->capacity + 1;
     size_t table_bytes = count * msd->table_per_kilo / 1024 + msd->max_pitch * sizeof(uint32_t);
@@ -96,6 +99,7 @@ static void lay_out_rounds(wki_msd *msd, size_t word_bytes, wki_layout *layout)
     size_t buckets = count / msd->bucket_goal * 9 / 4 + 3 * segments + 4;
 
     msd->d_spare = wki_layout_take(layout, count + segments * 2 * WKI_SPARE_ALIGNMENT, word_bytes);
+    msd->d_deferred = wki_layout_take(layout, shape->order_bytes ? count : 0, word_bytes);
     msd->d_tables = wki_layout_take(layout, table_bytes, 1);
     msd->d_rounds = wki_layout_take(layout, WKI_MSD_MAX_ROUNDS + 1, sizeof(wki_round));
     msd->d_cdf = wki_layout_take(layout, 1, sizeof(wki_sampled_cdf));
@@ -158,20 +162,36 @@ static uint32_t most_depth(const wki_sort_shape *shape)
 {
     if (shape->no_wait)
         return UINT32_MAX;
+    if (shape->order_bytes)
+        return wki_type_is_float(shape->type) ? 480 : 345;
     size_t short_array = wki_type_bytes(shape->type) == 8 ? 3000000 : 20000000;
     return shape->count < short_array && !wki_type_is_float(shape->type) ? 345 : 585;
+}
+
+static void stretch_positions(wki_msd *msd)
+{
+    msd->position_step = UINT32_MAX / msd->count;
+    msd->step_zeros = (uint32_t)__builtin_ctz(msd->position_step);
+    /* An odd number is its own inverse to three bits, and Newton's step doubles them. */
+    uint32_t odd = msd->position_step >> msd->step_zeros;
+    msd->step_inverse = odd;
+    for (int bits = 3; bits < 32; bits *= 2)
+        msd->step_inverse *= 2 - odd * msd->step_inverse;
 }
 
 bool wki_plan_msd_sort(const wki_cuda_device *gpu, const wki_sort_shape *shape, wki_msd_plan *plan)
 {
     size_t key_bytes = wki_type_bytes(shape->type);
-    if (key_bytes < 4 || shape->count > MOST_WORDS || wki_sort_is_stable(shape) ||
+    bool ranked = key_bytes == 4 && wki_sort_is_argsort(shape);
+    if (key_bytes < 4 || shape->count > MOST_WORDS || (wki_sort_is_stable(shape) && !ranked) ||
         !wki_sort_is_whole(shape))
         return false;
     *plan = (wki_msd_plan){.sizes = {.order = wki_order_for(shape->type, shape->descending),
                                      .largest_code = key_bytes == 4 ? UINT32_MAX : UINT64_MAX,
                                      .count = (uint32_t)shape->count,
+                                     .wide_order = shape->order_bytes == 8,
                                      .most_depth = most_depth(shape)}};
+    stretch_positions(&plan->sizes);
     if (!adopt(plan, gpu, shape, WKI_PAIRED_BLOCKS))
         return false;
     if (shape->count > plan->sizes.capacity)
@@ -187,7 +207,7 @@ size_t wki_msd_scratch_bytes(const wki_msd_plan *plan, const wki_sort_shape *sha
     wki_msd msd = plan->sizes;
     wki_layout layout = {NULL, 0};
     if (!plan->one_block)
-        lay_out_rounds(&msd, wki_type_bytes(shape->type), &layout);
+        lay_out_rounds(&msd, shape, &layout);
     return layout.bytes;
 }
 
@@ -198,10 +218,11 @@ cudaError_t wki_msd_sort(const wki_sort_run *run, const wki_msd_plan *plan,
     wki_msd msd = plan->sizes;
     msd.d_keys = run->arrays->keys;
     msd.d_sorted_keys = run->arrays->sorted_keys;
+    msd.d_order = run->shape->order_bytes ? run->arrays->order : NULL;
     msd.mailbox = run->shape->no_wait ? NULL : run->gpu->mailbox;
     *verdict = WKI_MOVING;
     if (plan->one_block)
         return kernels.sort_whole(run->gpu, &msd);
-    lay_out_rounds(&msd, kernels.word_bytes, &(wki_layout){run->d_scratch, 0});
+    lay_out_rounds(&msd, run->shape, &(wki_layout){run->d_scratch, 0});
     return run_rounds(run->gpu, &kernels, &msd, verdict);
 }

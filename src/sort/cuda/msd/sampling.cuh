@@ -82,7 +82,7 @@ __global__ void __launch_bounds__(SAMPLING_THREADS) preview(const __grid_constan
     segment.count = msd.count;
     segment.guessed = true;
     segment.bins = msd.count_bins;
-    if (all.most - all.least < segment.bins - segment.bins / 16) {
+    if (!Codec::DISTINCT && all.most - all.least < segment.bins - segment.bins / 16) {
         Word range = segment.bins - 1;
         Word least = subtract_or_zero<Word>(all.least, (range - (all.most - all.least)) / 2);
         least = lesser<Word>(least, LARGEST<Word> - range);

@@ -135,6 +135,7 @@ WKI_DEVICE wki_msd_segment segment_from_bin(const wki_msd &msd, int round,
     child.first = parent.first + first;
     child.count = count;
     child.parent_bin = bin;
+    child.must_move = msd.d_order != nullptr;
     child.bins = wki_most_bins(&msd, count);
     if (count / msd.capacity > child.bins - child.bins / 4)
         child.bins = min(child.bins, SPLITTING_BINS);

@@ -228,7 +228,7 @@ WKI_DEVICE void run_tile_task(const wki_msd &msd, int round, tile_space<G> &spac
     if (task.counted && next.starts == task.starts)
         return;
     __syncthreads();
-    if (task.counted)
+    if (!Codec::DISTINCT && task.counted)
         add_counts_to_offsets(space, task);
     else
         group_and_store(msd, space, task, words);
