@@ -51,11 +51,13 @@ template <typename T> struct drawing {
     __device__ void operator()(size_t i) const
     {
         uint64_t bits = wki_random(seed + i);
+        size_t run = kind == IN_RUNS
+                         ? i / parameter + (i % parameter > wki_random(i / parameter) % parameter)
+                         : 0;
         if (kind == NORMAL)
             values[i] = (T)normcdfinv(((double)(bits >> 11) + 0.5) * 0x1p-53);
         else if (kind == IN_RUNS) /* of random lengths, with that mean */
-            values[i] =
-                (T)(i / parameter + (i % parameter > wki_random(i / parameter) % parameter));
+            values[i] = (T)run;
         else
             values[i] = (T)(kind == BELOW ? bits % parameter : bits % parameter == 0);
     }

@@ -16,8 +16,8 @@
 constexpr size_t MOST_ITEMS = 100000000, MOST_ROWS = 1 << 20, TEMPORARY_BYTES = 256 * WKI_MIB;
 
 #define EACH_INDEX(i, count)                                                                       \
-    for (size_t i = blockIdx.x * (size_t)blockDim.x + threadIdx.x; i < (count);                    \
-         i += (size_t)gridDim.x * blockDim.x)
+    for (size_t i = blockIdx.x * (size_t)blockDim.x + threadIdx.x; (i) < (count);                  \
+         (i) += (size_t)gridDim.x * blockDim.x)
 
 static __device__ uint64_t item_at(const void *items, size_t bytes, size_t i)
 {

@@ -44,6 +44,7 @@ enum {
 
 /* Row-major without gaps, aligned, and in the machine's byte order: the caller's own memory, if it
  * is like that, or else a copy. */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by meaning
 typedef struct {
     const char *name;
     PyObject *native; /* the family's array of that memory */

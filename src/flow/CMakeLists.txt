@@ -3,7 +3,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND rows cpu/avx2_32.c cpu/avx2_64.c cpu/avx512_32.c cpu/avx512_64.c)
 endif()
 set(host fields.c fingerprint.c geometry.c inlet.c obstacles.c plan.c run.c setup.c statistics.c trace.c
-  cpu/back_end.c ${rows})
+  cpu/back_end.c cpu/sample_32.c cpu/sample_64.c ${rows})
 set(kernels cuda/f16.cu cuda/f32.cu cuda/f64.cu)
 warpkit_sources(${host} CUDA ${kernels} cuda/back_end.c cuda/slabs.c cuda/passes.c)
 

@@ -88,6 +88,12 @@ typedef struct {
     wk_status (*sample)(wk_flow *flow, float weight);
 } wki_flow_back_end;
 
+/* add_sample on the host, for cells whose populations a back end's exchange has given. */
+void wki_flow_sample_cells_32(wk_flow *flow, const wki_flow_cells *cells, const void *stored,
+                              float weight);
+void wki_flow_sample_cells_64(wk_flow *flow, const wki_flow_cells *cells, const void *stored,
+                              float weight);
+
 extern const wki_flow_back_end wki_flow_cpu, wki_flow_cuda, wki_flow_cuda_slabs;
 
 /* The one for that processor; NULL where there is none. in_slabs is for a GPU alone. */

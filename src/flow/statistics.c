@@ -2,6 +2,7 @@
 #include "flow/solver.h"
 
 #include "core/device.h"
+#include "core/float_mode.h"
 #include "core/memory.h"
 
 #include <math.h>
@@ -34,48 +35,33 @@ static int rows_at_once(const wk_flow *flow, int y, int end)
                         wki_max(CELLS_AT_ONCE / wki_max(flow->geometry.cell_pitch, 1), 1));
 }
 
-static wk_status sample_rows(wk_flow *flow, int y, int z, int rows, float weight, double *states)
-{
-    const wki_flow_grid *grid = &flow->geometry;
-    size_t width = (size_t)(grid->owned_high[0] - grid->owned_low[0]), cells = width * (size_t)rows;
-    wk_flow_box box = {
-        .first = {flow->origin[0] + grid->owned_low[0], flow->origin[1] + y, flow->origin[2] + z},
-        .count = {width, (size_t)rows, 1}};
-    wk_status st = wk_flow_read(flow, WK_FLOW_STATE, &box, WK_F64, states);
-    if (st != WK_OK)
-        return st;
-#pragma omp parallel for num_threads(wki_flow_host_threads(flow, cells))
-    for (size_t i = 0; i < cells; i++) {
-        const double *s = states + i * STATE_NUMBERS;
-        size_t cell =
-            cell_number(grid, grid->owned_low[0] + (int)(i % width), y + (int)(i / width), z);
-        add_sample(&flow->statistics[cell],
-                   (float[4]){(float)(s[0] / flow->info.density - 1), (float)s[1], (float)s[2],
-                              (float)s[3]},
-                   weight);
-    }
-    return WK_OK;
-}
-
 static wk_status sample_on_host(wk_flow *flow, float weight)
 {
     const wki_flow_grid *grid = &flow->geometry;
-    double *states = NULL;
-    wk_status st =
-        wki_alloc_array(flow->ctx, (size_t)rows_at_once(flow, 0, grid->size[1]) * grid->cell_pitch,
-                        sizeof(double[STATE_NUMBERS]), (void **)&states);
-    for (int z = grid->owned_low[2]; z < grid->owned_high[2]; z++)
-        for (int y = grid->owned_low[1], rows = 0; y < grid->owned_high[1] && st == WK_OK;
-             y += rows) {
-            rows = rows_at_once(flow, y, grid->owned_high[1]);
-            st = sample_rows(flow, y, z, rows, weight, states);
-        }
-    free(states);
+    wki_flow_cells cells = {.stride = {1, 1, 1}};
+    size_t total = 1;
+    for (int a = 0; a < 3; a++) {
+        cells.first[a] = grid->owned_low[a];
+        cells.count[a] = grid->owned_high[a] - grid->owned_low[a];
+        total *= (size_t)cells.count[a];
+    }
+    void *stored = NULL;
+    wk_status st = wki_scratch(flow->ctx, WKI_CPU,
+                               wki_min(total, CELLS_AT_ONCE) * wki_flow_cell_bytes(flow), &stored);
+    for (; cells.from < total && st == WK_OK; cells.from += cells.length) {
+        cells.length = wki_min(total - cells.from, CELLS_AT_ONCE);
+        st = flow->back_end->exchange(flow, &cells, stored, WK_HOST, false);
+        if (st == WK_OK)
+            (flow->info.precision == WK_FLOW_F64
+                 ? wki_flow_sample_cells_64
+                 : wki_flow_sample_cells_32)(flow, &cells, stored, weight);
+    }
     return st;
 }
 
 wk_status wk_flow_sample(wk_flow *flow)
 {
+    WKI_KEEP_SUBNORMALS;
     wk_status st = check_kept(flow);
     if (st != WK_OK)
         return st;

@@ -65,7 +65,7 @@ static void fill(const wk_context *ctx, wki_key_recipe recipe, size_t first, siz
 static wk_status fill_device(wk_context *ctx, wki_key_recipe recipe, char *d_keys)
 {
     size_t key_bytes = wki_type_bytes(recipe.type);
-    size_t piece = wki_min(recipe.count, 64 * WKI_MIB / key_bytes);
+    size_t piece = wki_min(recipe.count, 64 * WKI_MIB / sizeof(uint64_t));
     void *keys = NULL;
     wk_status st = wki_scratch(ctx, WKI_CPU, piece * key_bytes, &keys);
     for (size_t first = 0; st == WK_OK && first < recipe.count; first += piece) {

@@ -50,7 +50,7 @@ WKI_SHARED double wki_unit_real(uint64_t random)
 /* The nearest 16-bit float, ties to even. */
 WKI_SHARED uint64_t wki_half_of_real(wk_type type, double value)
 {
-    int fraction_bits = wki_fraction_bits(type);
+    int fraction_bits = wki_fraction_bits(type == WK_F16 ? WK_F16 : WK_BF16);
     int least_exponent = 2 - (1 << (14 - fraction_bits));
     double infinity = 0x8000 - (1 << fraction_bits);
     int exponent = value == 0 || ilogb(value) < least_exponent ? least_exponent : ilogb(value);

@@ -7,6 +7,7 @@
 WKI_BEGIN_C
 
 /* A plan is made from the shape alone, so it holds for any arrays of that shape. */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by meaning
 typedef struct {
     wk_type type;
     bool descending;

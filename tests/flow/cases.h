@@ -7,6 +7,7 @@
 
 enum { MOST_SPECKS = 12 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by meaning
 typedef struct {
     int size[3], dims;
     wk_flow_precision precision;

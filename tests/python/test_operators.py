@@ -43,7 +43,7 @@ CALLS = {
 
 def normal(seed, **options):
     generator = torch.Generator().manual_seed(seed)
-    return torch.randn(3, 7, generator=generator, **options).to(PLACE)
+    return torch.randn(3, 7, generator=generator, device="cpu", **options).to(PLACE)
 
 
 def agree(got, wanted):

@@ -167,6 +167,8 @@ static void a_switch_follows_only_the_contexts_own_work(void **)
 /* This program shares the library's runtime, and with it the thread's last error. */
 static void a_stale_error_is_not_ours(void **)
 {
+    if (size_of_tests() == SMALL_TESTS) /* compute-sanitizer reports the error that it makes */
+        skip();
     permutation keys(1 << 17);
     wk_number sum = {};
     auto leave_an_error = [&] {

@@ -44,7 +44,9 @@ static int current_index(void)
 {
     const wki_cuda_driver *driver = wki_cuda_loaded_driver();
     int index = 0;
-    return driver && driver->current_device(&index) == 0 ? index : 0;
+    void *context = NULL;
+    bool has_context = driver && driver->current_context(&context) == 0 && context;
+    return has_context && driver->current_device(&index) == 0 ? index : 0;
 }
 
 /* Gives the one that was current before. */
