@@ -117,6 +117,7 @@ static void a_calibration_can_hand_a_class_to_cub(void **state)
         wki_class_of_sort(&(wki_sort_shape){.type = WK_F32, .count = 30000, .order_bytes = 8});
     check_by(c, "CUB radix");
     c.type = WK_F64;
+    c.keys_offset = 0;
     check_by(c, "sample sort");
     *stored = before;
 }

@@ -163,7 +163,7 @@ static uint32_t most_depth(const wki_sort_shape *shape)
     if (shape->no_wait)
         return UINT32_MAX;
     if (shape->order_bytes)
-        return wki_type_is_float(shape->type) ? 480 : 345;
+        return wki_type_is_float(shape->type) ? 400 : 345;
     size_t short_array = wki_type_bytes(shape->type) == 8 ? 3000000 : 20000000;
     return shape->count < short_array && !wki_type_is_float(shape->type) ? 345 : 585;
 }

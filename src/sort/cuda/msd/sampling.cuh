@@ -97,6 +97,11 @@ __global__ void __launch_bounds__(SAMPLING_THREADS) preview(const __grid_constan
     stretched[thread] = line.distance(word) << line.shift;
     __syncthreads();
     bool declined = mean_depth(stretched, warp_totals) > msd.most_depth;
+    if constexpr (Codec::DISTINCT) {
+        /* The positions of a common key would crowd one bin, and take a second round. */
+        bool repeats = count_bits(__match_any_sync(ALL_LANES, (uint32_t)(word >> 32))) > 1;
+        declined |= __syncthreads_count(repeats) > SAMPLING_THREADS / 16 && msd.mailbox;
+    }
     report(msd, declined ? WKI_DECLINED : WKI_MOVING);
     if (thread == 0) {
         segment.least = widen(line.least);
