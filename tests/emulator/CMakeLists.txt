@@ -74,6 +74,7 @@ target_sources(emulated_further PRIVATE sort_stand_ins.cpp)
 warpkit_emulated_test(sort_options ../sort/options.c ${sorting} sort_checks)
 warpkit_emulated_test(sort_further ../sort/further/main.c
   ${sorting} sort_further_tests)
+list(APPEND looking_back sort_further.emulated)
 
 set(primitives columns compact elementwise histogram reduce runs scan search segment_reduce segment_scan)
 list(TRANSFORM primitives PREPEND primitives/cuda/)
