@@ -11,7 +11,8 @@ static void it_takes_the_deep_keys_that_the_msd_sort_declines(void **state)
     force_method(WKI_MSD_SORT);
     claim_shared_kib(227);
     check_by(case_of(SORT_KEYS, WK_I64, "few-bits", by_size(21000, 40000, 3000000)), "LSD radix");
-    check_by(case_of(SORT_ORDER, WK_F32, "zipf", 40000), "LSD radix");
+    if (size_of_tests() != SMALL_TESTS)
+        check_by(case_of(SORT_ORDER, WK_F32, "zipf", 4000000), "LSD radix");
 }
 
 static void sweeps_skip_any_bytes_that_never_differ(void **state)

@@ -34,6 +34,10 @@ static void known_jobs_get_their_methods(void **state)
         {64, {.type = WK_U32, .count = 20000000, .value_size = 4}, WKI_CUB_SORT, WKI_NO_SORT},
         {64,
          {.type = WK_F32, .count = 20000000, .row_length = 1000},
+         WKI_SEGMENT_SORT,
+         WKI_NO_SORT},
+        {64,
+         {.type = WK_F32, .count = 20000000, .row_length = 1000, .order_bytes = 8},
          WKI_SAMPLE_SORT,
          WKI_NO_SORT}};
     for (size_t i = 0; i < WKI_COUNT_OF(jobs); i++) {

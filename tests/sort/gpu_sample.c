@@ -24,7 +24,7 @@ static void every_method_with_every_option(void **state)
     (void)state;
     for (size_t round = 0; round < rounds(60, 600); round++) {
         claim_any_gpu();
-        force_method((wki_sort_method)(WKI_COUNTING_SORT + round % 6));
+        force_method((wki_sort_method)(WKI_COUNTING_SORT + round % 7));
         check_trial(any_trial(WHOLE, 1 + random_count(by_size(30000, 100000, 100000))), false);
     }
 }
@@ -40,10 +40,28 @@ static void rows_and_segments_on_any_gpu(void **state)
     }
 }
 
+static void keys_alone_by_length(void **state)
+{
+    (void)state;
+    force_method(WKI_SEGMENT_SORT);
+    for (size_t round = 0; round < rounds(24, 240); round++) {
+        claim_any_gpu();
+        trial t = draw_trial(random_wide_type(), 1 + (unsigned)random_below(2),
+                             round % 3 ? SEGMENTS : ROWS,
+                             1 + random_below(by_size(50000, 300000, 300000)));
+        t.args.key_bits = 0;
+        t.args.flags &= WK_DESCENDING;
+        check_trial(t, false);
+        if (t.extent == SEGMENTS)
+            assert_string_equal(wk_last_method(ctx), "segments by length");
+    }
+}
+
 static void in_batches(void **state)
 {
     (void)state;
     for (size_t round = 0; round < rounds(24, 120); round++) {
+        force_method(round % 2 ? WKI_SEGMENT_SORT : WKI_NO_SORT);
         trial t = any_trial((extent)(ROWS + round % 3), random_count(20000));
         t.args.flags &= t.extent == ROWS ? UINT32_MAX : ~(unsigned)WK_NO_WAIT;
         wki_cuda_of(ctx)->most_indexed_items = 1 + t.args.count / (2 + random_below(6));
@@ -127,6 +145,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TEST(every_method_with_every_option),
         TEST(rows_and_segments_on_any_gpu),
+        TEST(keys_alone_by_length),
         TEST(in_batches),
         TEST(a_calibration_can_hand_a_class_to_cub),
         TEST(every_shape_in_two_levels),

@@ -33,6 +33,8 @@ typedef struct {
 /* The first row that applies, and whose method can take the shape, decides. */
 static const rule rules[] = {
     {STABLE, 8, 8, 0, ANY, WKI_COUNTING_SORT, false},
+    /* Below this, its wait for the lengths costs more than it gains. */
+    {STABLE, 32, 64, 1000000, ANY, WKI_SEGMENT_SORT, false},
     /* Below this, 65536 counters are too much fixed work. */
     {STABLE, 16, 16, 4000000, ANY, WKI_COUNTING_SORT, false},
     /* One block holds so many, and past that it is slow on crowded keys, such as normal floats. */

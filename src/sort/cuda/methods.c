@@ -19,6 +19,9 @@ bool wki_add_sort_method(const wki_cuda_device *gpu, const wki_sort_shape *shape
     else if (method == WKI_PREFIX_SORT && whole && wki_sort_is_argsort(shape) &&
              wki_type_bytes(shape->type) == 8 && shape->count <= UINT32_MAX && !shape->no_wait)
         bytes = wki_prefix_scratch_bytes(gpu, shape);
+    else if (method == WKI_SEGMENT_SORT && (shape->row_length || shape->offset_bytes) &&
+             !wki_sort_is_stable(shape) && wki_type_bytes(shape->type) >= 4 && !shape->no_wait)
+        bytes = wki_segment_scratch_bytes(gpu, shape);
     else if (method == WKI_CUB_SORT && whole)
         bytes = wki_cub_scratch_bytes(gpu, shape);
     else
@@ -54,6 +57,9 @@ static cudaError_t run_method(const wki_sort_run *run, const wki_sort_plan *plan
     case WKI_PREFIX_SORT:
         *name = "radix on prefixes";
         return wki_argsort_by_prefix(run, verdict);
+    case WKI_SEGMENT_SORT:
+        *name = "segments by length";
+        return wki_segment_sort(run);
     case WKI_CUB_SORT:
         *name = "CUB radix";
         return wki_sort_through_cub(run);

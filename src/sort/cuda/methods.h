@@ -16,6 +16,7 @@ typedef enum {
     WKI_LSD_SORT,
     WKI_SAMPLE_SORT,
     WKI_PREFIX_SORT,
+    WKI_SEGMENT_SORT,
     WKI_CUB_SORT
 } wki_sort_method;
 
@@ -51,6 +52,10 @@ cudaError_t wki_counting_sort(const wki_sort_run *run);
 /* An argsort of a whole array of under 2^32 8-byte keys, which may wait. */
 size_t wki_prefix_scratch_bytes(const wki_cuda_device *gpu, const wki_sort_shape *shape);
 cudaError_t wki_argsort_by_prefix(const wki_sort_run *run, wki_sort_verdict *verdict);
+
+/* Rows or segments of 4- or 8-byte keys alone, in a sort that may wait. */
+size_t wki_segment_scratch_bytes(const wki_cuda_device *gpu, const wki_sort_shape *shape);
+cudaError_t wki_segment_sort(const wki_sort_run *run);
 
 /* Any whole array. */
 size_t wki_cub_scratch_bytes(const wki_cuda_device *gpu, const wki_sort_shape *shape);

@@ -98,9 +98,14 @@ __global__ void __launch_bounds__(SAMPLING_THREADS) preview(const __grid_constan
     __syncthreads();
     bool declined = mean_depth(stretched, warp_totals) > msd.most_depth;
     if constexpr (Codec::DISTINCT) {
-        /* The positions of a common key would crowd one bin, and take a second round. */
-        bool repeats = count_bits(__match_any_sync(ALL_LANES, (uint32_t)(word >> 32))) > 1;
-        declined |= __syncthreads_count(repeats) > SAMPLING_THREADS / 16 && msd.mailbox;
+        /* The positions of a common key would crowd one bin and take a second round, unless the
+         * keys lie so close together that bins are finer than they. A sample meets 31 others in its
+         * warp. */
+        int repeats = __syncthreads_count(
+            count_bits(__match_any_sync(ALL_LANES, (uint32_t)(word >> 32))) > 1);
+        uint64_t copies = (uint64_t)repeats * msd.count / (SAMPLING_THREADS * (WARP_LANES - 1));
+        declined |= msd.mailbox && repeats >= 6 && copies > msd.capacity / 4 &&
+                    (all.most - all.least) >> 32 > WKI_MSD_MAX_PITCH;
     }
     report(msd, declined ? WKI_DECLINED : WKI_MOVING);
     if (thread == 0) {
