@@ -48,7 +48,7 @@ static void paint_layer(wk_flow *flow, int axis, size_t index, painter *paint, i
 static uint8_t paint_solid(const wk_flow *flow, uint8_t kind, int face)
 {
     bool vessel = kind & CELL_SOLID && kind >> 1 >= FACES && flow->encloses[(kind >> 1) - FACES];
-    return vessel && flow->faces[face].kind == WALL ? kind : (uint8_t)(face << 1 | CELL_SOLID);
+    return (uint8_t)(vessel && flow->faces[face].kind == WALL ? kind : face << 1 | CELL_SOLID);
 }
 
 static uint8_t paint_fluid(const wk_flow *flow, uint8_t kind, int bits)

@@ -118,7 +118,7 @@ static void check_compaction(wk_type type, pattern how)
     placed kept = blank(WK_U8, count * size, &want), kept_count = blank(WK_U64, 1, &want_count);
     *want_count = 0;
     for (size_t i = 0; i < count; i++) {
-        mask[i] = (random_below(rarity) == 0) == is_dense ? 0 : (uint8_t)(1 << random_below(8));
+        mask[i] = (uint8_t)((random_below(rarity) == 0) == is_dense ? 0 : 1 << random_below(8));
         if (mask[i])
             memcpy(want + size * (*want_count)++, items + size * i, size);
     }

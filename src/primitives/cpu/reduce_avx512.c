@@ -50,8 +50,9 @@ enum { MOST_PARTS = 8 };
 INLINE void add_row(wk_type type, bool has_y, const char *x, const char *y, uint64_t present,
                     __m512d sums[MOST_PARTS])
 {
+    const int parts = 16 / (int)wki_type_bytes(type);
 #pragma GCC unroll 8
-    for (int part = 0; part < 16 / (int)wki_type_bytes(type); part++) {
+    for (int part = 0; part < parts; part++) {
         __m512d a = load(type, x, part, present);
         __m512d b = has_y ? load(type, y, part, present) : a;
         sums[part] = has_y && type != WK_F64
