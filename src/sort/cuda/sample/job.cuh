@@ -122,6 +122,7 @@ template <typename RadixKey, int BLOCK_THREADS, int THREAD_ITEMS> struct block_s
     static constexpr int BATCH = ITEMS % 4 == 0 ? 4 : ITEMS / 2;
 };
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares j
 #define EACH_ITEM(j) WKI_UNROLL for (int j = 0; j < G::ITEMS; j++)
 
 /* use(j, load(j)) for each of a thread's items. */

@@ -47,6 +47,11 @@ WKI_DEVICE column_sums sum_column(const sample_job &job, splitter_space<G> &spac
  * and none of the lists' lengths needs clearing beforehand. */
 struct list_shares {
     uint32_t tiles, runs, splitters, buckets;
+
+    __device__ uint32_t at(uint32_t i) const
+    {
+        return i == 0 ? tiles : i == 1 ? runs : i == 2 ? splitters : buckets;
+    }
 };
 
 /* Every thread must call this, and it ends with a barrier. Gives where the shares begin. */
@@ -61,10 +66,7 @@ WKI_DEVICE list_shares take_shares(const sample_job &job, splitter_space<G> &spa
     __syncwarp();
     if (threadIdx.x < 4) {
         uint32_t i = threadIdx.x;
-        uint32_t amount = i == 0   ? wanted.tiles
-                          : i == 1 ? wanted.runs
-                          : i == 2 ? wanted.splitters
-                                   : wanted.buckets;
+        uint32_t amount = wanted.at(i);
         uint32_t *length = i == 0    ? &lengths.tiles[level]
                            : i == 1  ? &lengths.runs
                            : i == 2  ? &lengths.splitters
