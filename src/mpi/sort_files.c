@@ -224,11 +224,11 @@ static void drop_repeats(job *j)
     size_t bytes = j->key_bytes, kept = 0;
     uint64_t last = 0, own_last = 0;
     if (sorted->count)
-        own_last = wki_tie_at(sorted->keys, bytes, order, sorted->count - 1);
+        own_last = wki_stable_key_at(sorted->keys, bytes, order, sorted->count - 1);
     wki_swap(group, group->rank + 1, &own_last, group->rank + 1 < group->ranks ? sizeof last : 0,
              group->rank - 1, &last, group->rank > 0 ? sizeof last : 0);
     for (size_t i = 0; i < sorted->count; i++) {
-        uint64_t code = wki_tie_at(sorted->keys, bytes, order, i);
+        uint64_t code = wki_stable_key_at(sorted->keys, bytes, order, i);
         if (code == last && (i > 0 || group->rank > 0))
             continue;
         last = code;

@@ -28,7 +28,8 @@ static inline wki_pairs wki_pairs_within(const wki_sorting *s, wki_pairs all, si
 
 static inline uint64_t wki_given_code(const wki_sorting *s, size_t index)
 {
-    return wki_sort_code_at(s->given.keys, s->key_bytes, s->order, index, s->sort->value_size > 0);
+    return wki_compared_key_at(s->given.keys, s->key_bytes, s->order, index,
+                               s->sort->value_size > 0);
 }
 
 /* ---- sort_runs.c ---- */

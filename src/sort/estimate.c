@@ -21,7 +21,7 @@ wki_key_hints wki_sample_keys(const wki_sort_shape *shape, const void *keys, wk_
     uint64_t radix_keys[SAMPLES];
     for (size_t i = 0; i < SAMPLES; i++)
         radix_keys[i] =
-            wki_code_at(keys, key_bytes, order, i * ((shape->count - 1) / (SAMPLES - 1)));
+            wki_radix_key_at(keys, key_bytes, order, i * ((shape->count - 1) / (SAMPLES - 1)));
     bool rises = false, falls = false, close = true;
     int repeats = 0;
     for (size_t i = 1; i < SAMPLES; i++) {

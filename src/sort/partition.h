@@ -30,8 +30,8 @@ wki_partition *wki_partition_lay_out(wki_layout *layout);
 size_t wki_partition_begin(wki_partition *p, wk_context *ctx, const wki_sort_shape *shape,
                            const wki_cpu_limits *limits, wki_pairs given, size_t least_buckets);
 
-/* Chooses the buckets from a sample of wki_sort_code_at, and counts the samples in each. False if
- * the sample is in order or in reverse, which a plain sort finds at once. */
+/* Chooses the buckets from a sample of wki_compared_key_at, and counts the samples in each. False
+ * if the sample is in order or in reverse, which a plain sort finds at once. */
 bool wki_partition_map(wki_partition *p, const uint64_t *sample, size_t sample_count,
                        uint64_t *samples_in_bucket);
 

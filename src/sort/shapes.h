@@ -1,8 +1,10 @@
-/* Test keys as a function of their position, so that any thread on either side can make any key. */
+/* Test keys as a function of their position, so that any thread of any back end can make any key.
+ */
 #ifndef WKI_SORT_SHAPES_H
 #define WKI_SORT_SHAPES_H
 
 #include "core/types.h"
+#include "primitives/half.h"
 
 #include <math.h>
 #include <string.h>
@@ -47,28 +49,13 @@ WKI_SHARED double wki_unit_real(uint64_t random)
     return ((double)(random >> 12) + 0.5) / 4503599627370496.0;
 }
 
-/* The nearest 16-bit float, ties to even. */
-WKI_SHARED uint64_t wki_half_of_real(wk_type type, double value)
-{
-    int fraction_bits = wki_fraction_bits(type == WK_F16 ? WK_F16 : WK_BF16);
-    int least_exponent = 2 - (1 << (14 - fraction_bits));
-    double infinity = 0x8000 - (1 << fraction_bits);
-    int exponent = value == 0 || ilogb(value) < least_exponent ? least_exponent : ilogb(value);
-    double bits = ldexp((double)(exponent - least_exponent), fraction_bits) +
-                  rint(ldexp(fabs(value), fraction_bits - exponent));
-    return (uint64_t)fmin(bits, infinity) | (signbit(value) ? 0x8000 : 0);
-}
-
 WKI_SHARED uint64_t wki_bits_of_real(wk_type type, double value)
 {
     if (wki_type_bytes(type) == 2)
-        return wki_half_of_real(type, value);
-    float narrow = (float)value;
-    uint32_t narrow_bits = 0;
+        return type == WK_F16 ? wki_float_to_half((float)value) : wki_float_to_bfloat((float)value);
     uint64_t bits = 0;
-    memcpy(&narrow_bits, &narrow, sizeof narrow_bits);
     memcpy(&bits, &value, sizeof bits);
-    return type == WK_F32 ? narrow_bits : bits;
+    return type == WK_F32 ? wki_bits_of_float((float)value) : bits;
 }
 
 /* A whole number as a key; a narrow integer keeps its low bits. */

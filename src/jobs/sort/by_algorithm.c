@@ -12,7 +12,8 @@ static size_t first_fall(const wki_file_job *job, wk_type type, const void *keys
     size_t first = count;
 #pragma omp parallel for reduction(min : first) num_threads(wki_team(job->ctx, bytes *count))
     for (size_t i = 1; i < count; i++)
-        if (i < first && wki_tie_at(keys, bytes, order, i) < wki_tie_at(keys, bytes, order, i - 1))
+        if (i < first &&
+            wki_stable_key_at(keys, bytes, order, i) < wki_stable_key_at(keys, bytes, order, i - 1))
             first = i;
     return first;
 }

@@ -108,8 +108,8 @@ int wki_compare_items(const wki_file_job *job, const wki_piece *a, size_t i, con
         return wki_compare_rows(&a->keys, i, &b->keys, j, a->keys.count);
     wki_order order = wki_order_for(job->type, job->descending);
     size_t item_bytes = wki_type_bytes(job->type);
-    uint64_t one = wki_sort_code_at(a->data.data, item_bytes, order, i, !by_bits);
-    uint64_t other = wki_sort_code_at(b->data.data, item_bytes, order, j, !by_bits);
+    uint64_t one = wki_compared_key_at(a->data.data, item_bytes, order, i, !by_bits);
+    uint64_t other = wki_compared_key_at(b->data.data, item_bytes, order, j, !by_bits);
     return (one > other) - (one < other);
 }
 

@@ -106,7 +106,7 @@ static void write_stripe(void *argument, size_t index, int worker)
         size_t stop = wki_min(total, end);
         wki_repeat_key(keys + at * job.key_bytes, keys + stop * job.key_bytes,
                        keys + end * job.key_bytes, job.key_bytes,
-                       wki_key_of_code(job.key_bytes, job.order, job.range.low + radix_key));
+                       wki_decode_key(job.key_bytes, job.order, job.range.low + radix_key));
         at = stop;
     }
 }

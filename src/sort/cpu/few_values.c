@@ -123,7 +123,7 @@ static void write_stripe(void *argument, size_t index, int worker)
         if (first < end)
             wki_repeat_key(items->sorted_keys + first * items->key_bytes, stop, stop,
                            items->key_bytes,
-                           wki_key_of_code(items->key_bytes, items->order, c->all.radix_keys[i]));
+                           wki_decode_key(items->key_bytes, items->order, c->all.radix_keys[i]));
     }
 }
 

@@ -78,8 +78,8 @@ static inline uint64_t wki_item_radix_key(const wki_items *items, size_t i)
 {
     if (items->keys_by_position)
         i = wki_payload_at(items->payloads, items->payload_bytes, i) - items->first_position;
-    return items->key_mask &
-           wki_sort_code_at(items->keys, items->key_bytes, items->order, i, items->payload_bytes);
+    return items->key_mask & wki_compared_key_at(items->keys, items->key_bytes, items->order, i,
+                                                 items->payload_bytes);
 }
 
 #endif

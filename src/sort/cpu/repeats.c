@@ -27,7 +27,7 @@ static wki_repeat *repeats_of(const wki_repeats *r)
 
 static uint64_t key_of(const wki_repeats *r, const wki_repeat *repeat)
 {
-    return wki_key_of_code(word_bytes_of(r), r->order, repeat->radix_key);
+    return wki_decode_key(word_bytes_of(r), r->order, repeat->radix_key);
 }
 
 /* ---- Choosing ---- */
@@ -110,7 +110,7 @@ static void fill_table(const wki_repeats *r, table t)
 /* Gives the place of the next of the others. */
 WKI_INLINE char *sift_key(table t, size_t copy, const char *from, size_t word_bytes, char *others)
 {
-    uint64_t key = wki_code_at(from, word_bytes, WKI_PLAIN_ORDER, 0);
+    uint64_t key = wki_radix_key_at(from, word_bytes, WKI_PLAIN_ORDER, 0);
     size_t slot = slot_of(t.bits, key);
     bool found = t.keys[slot] == key;
     t.counts[(copy << t.bits) + slot] += found;
@@ -197,7 +197,7 @@ static size_t others_below(const wki_repeats *r, uint64_t radix_key)
     size_t low = 0;
     for (size_t high = r->other_count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (wki_code_at(r->keys, word_bytes_of(r), r->order, middle) < radix_key)
+        if (wki_radix_key_at(r->keys, word_bytes_of(r), r->order, middle) < radix_key)
             low = middle + 1;
         else
             high = middle;

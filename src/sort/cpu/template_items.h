@@ -55,7 +55,7 @@ INLINE void store_narrow_keys(void *keys, size_t key_bytes, const word *radix_ke
                               wki_order order)
 {
     for (size_t i = 0; i < count; i++)
-        wki_store_key(keys, key_bytes, i, wki_key_of_code(key_bytes, order, radix_keys[i]));
+        wki_store_key(keys, key_bytes, i, wki_decode_key(key_bytes, order, radix_keys[i]));
 }
 
 INLINE void store_keys(const wki_items *items, size_t first, size_t count, const word *radix_keys)
@@ -104,7 +104,7 @@ INLINE bool keys_are_kept(const void *keys, size_t key_bytes, size_t count, wki_
 {
     word lost = 0;
     for (size_t i = 0; i < count; i++) {
-        word key = (word)wki_code_at(keys, key_bytes, WKI_PLAIN_ORDER, i);
+        word key = (word)wki_radix_key_at(keys, key_bytes, WKI_PLAIN_ORDER, i);
         word size = key & (word)order.flip_if_negative;
         bool is_tied = order.infinity && (key == (word)order.flip || size > (word)order.infinity);
         lost |= (key & ~mask) | is_tied;

@@ -143,7 +143,7 @@ INLINE void widen_as(const void *keys, size_t key_bytes, size_t count, wki_order
                      word *radix_keys)
 {
     for (size_t i = 0; i < count; i++)
-        radix_keys[i] = (word)wki_sort_code_at(keys, key_bytes, order, i, stable);
+        radix_keys[i] = (word)wki_compared_key_at(keys, key_bytes, order, i, stable);
 }
 
 INLINE void widen_any_order(const void *keys, size_t key_bytes, size_t count, wki_order order,

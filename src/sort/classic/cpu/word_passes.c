@@ -51,7 +51,7 @@ static wk_status unpack(wk_context *ctx, const wki_sort_job *job, const wki_word
         else
             for (size_t i = 0; i < count; i++)
                 wki_store_key(job->keys, key_bytes, first + i,
-                              wki_key_of_code(key_bytes, order, ((uint32_t *)from)[i]));
+                              wki_decode_key(key_bytes, order, ((uint32_t *)from)[i]));
     }
     return WK_OK;
 }

@@ -12,8 +12,8 @@ WKI_INLINE bool is_below(const wki_merging *m, const void *one, size_t i, const 
 {
     if (m->key_bytes == 16)
         return ((const wki_uint128 *)one)[i] < ((const wki_uint128 *)other)[j];
-    return (wki_sort_code_at(one, m->key_bytes, m->order, i, m->value_size) | m->ignored_bits) <
-           (wki_sort_code_at(other, m->key_bytes, m->order, j, m->value_size) | m->ignored_bits);
+    return (wki_compared_key_at(one, m->key_bytes, m->order, i, m->value_size) | m->ignored_bits) <
+           (wki_compared_key_at(other, m->key_bytes, m->order, j, m->value_size) | m->ignored_bits);
 }
 
 /* The same outside the inner loop, where one copy of the code serves every type. */
