@@ -305,6 +305,11 @@ WK_API wk_status wk_flow_face_force(wk_flow *flow, wk_flow_face face, double for
 WK_API wk_status wk_flow_body_torque(wk_flow *flow, int body, const double about[3],
                                      double torque[3]);
 
+/* The mean period of count values that are evenly spaced in time, such as a body's lift, in units
+ * of that spacing; value i is values[i * stride]. The Strouhal number is length / (speed * period).
+ * It is 0 unless they hold two periods or more, of at least three values and of regular length. */
+WK_API double wk_flow_period(const double *values, size_t count, size_t stride);
+
 /* ---- The whole state, for checkpoints and halos; after wk_flow_start ----
  *
  * The populations and the step are all the state there is, and are the same on every device. Each

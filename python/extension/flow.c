@@ -196,6 +196,16 @@ ARRAY_CALL(flow_vary_by_table, 4)
                                                    (size_t)count, args[3] == Py_True)));
 }
 
+/* values: contiguous doubles, count */
+ARRAY_CALL(flow_period, 2)
+{
+    array values;
+    long long count = 0;
+    bool taken = take(c, "values", args[0], NUMBERS, &values) &&
+                 as_whole("count", args[1], 0, LLONG_MAX, &count);
+    return taken ? PyFloat_FromDouble(wk_flow_period(values.data, (size_t)count, 1)) : NULL;
+}
+
 /* mask */
 ARRAY_CALL(flow_add_mask, 1)
 {
@@ -252,6 +262,7 @@ PyMethodDef flow_functions[] = {FUNCTION(flow_open),
                                 FUNCTION(flow_describe),
                                 FUNCTION(flow_run),
                                 FUNCTION(flow_body_force),
+                                CALL(flow_period),
                                 CALL(flow_read),
                                 CALL(flow_write),
                                 END_OF_FUNCTIONS};

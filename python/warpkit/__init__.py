@@ -13,7 +13,7 @@ from . import _native as _c
 from ._context import Run, last_run, release_memory, set_threads
 from ._devices import Gpu, gpus
 from ._errors import ConvergenceError, DeviceError, NoDeviceError
-from ._flow import Case, Flow
+from ._flow import Case, Flow, Forces
 from ._flow_parts import Box, Cylinder, Face, Inlet, Outlet, Shape, Slip, Sphere, Stl, Table, Wall
 from ._graph import BreadthFirst, Components, DepthFirst, Graph, ShortestPaths
 from ._integrate import Integral, integrate, integrate_samples
@@ -34,6 +34,7 @@ __all__ = [
     "DeviceError",
     "Face",
     "Flow",
+    "Forces",
     "Box",
     "Cylinder",
     "Shape",

@@ -53,6 +53,20 @@ class Case:
     time_step: float
 
 
+@dataclass(frozen=True, eq=False)
+class Forces:
+    """The force on a body over a run. `mean`, and `rms` about it, are of whole periods if any."""
+
+    history: NDArray[np.float64]  # a row for each sample
+    mean: tuple[float, ...]
+    rms: tuple[float, ...]
+    period: float | None  # in steps, of the component that varies most, if it does so regularly
+
+    def strouhal(self, length: float, speed: float) -> float | None:
+        """The frequency times a length in cells, over a speed in cells a step."""
+        return length / (speed * self.period) if self.period else None
+
+
 def _on_host(name: str, given: ArrayLike, shape: tuple[int, ...]) -> NDArray[Any]:
     family = family_of(name, given)
     if family.gpu is not None:
@@ -71,6 +85,7 @@ class Flow(Handle):
     case: Case | None = None
     _push: tuple[float, ...] = ()  # the steady pressure gradient that drives it
     _viscosity = 0.0
+    _keeps_statistics = False
     _domain: tuple[slice, ...] = ()  # the cells within the faces' solid layers
 
     def __init__(
@@ -109,6 +124,7 @@ class Flow(Handle):
         self._describe()
         c.flow_set_omega(flow, 2 / (6 * float(viscosity) + 1))
         c.flow_set_statistics(flow, statistics)
+        self._keeps_statistics = bool(statistics)
         c.flow_set_smagorinsky(flow, real("smagorinsky", smagorinsky))
         c.flow_set_incompressible(flow, incompressible)
         c.flow_set_ramp(flow, whole("ramp", ramp))
@@ -323,6 +339,29 @@ class Flow(Handle):
         )
         with self._turn() as flow:
             return c.flow_body_force(flow, which)[: len(self.shape)]
+
+    def record_forces(self, steps: int, body: int | None = None, *, every: int = 20) -> Forces:
+        """Takes so many more steps, and reads force() after every so many of them.
+
+        With `statistics`, each reading is also a sample() for the mean and RMS fields.
+        """
+        readings, rest = divmod(whole("steps", steps, whole("every", every, 1)), every)
+        history = np.empty((readings, len(self.force(body))))
+        self.run(rest)
+        for row in history:
+            self.run(every)
+            row[:] = self.force(body)
+            if self._keeps_statistics:
+                self.sample()
+        strongest = history[:, history.std(axis=0).argmax()].copy()
+        period = 0.0
+        # As in a case file's summary, a thousandth of the force is too little to count.
+        if strongest.std() > 1e-3 * np.linalg.norm(history.mean(axis=0)):
+            with self._turn() as flow:
+                period = c.flow_period(flow, strongest, readings)
+        kept = history[-round(readings // period * period) :] if period else history
+        mean, rms = kept.mean(axis=0).tolist(), kept.std(axis=0).tolist()
+        return Forces(history, tuple(mean), tuple(rms), period * every or None)
 
     def torque(self, about: Sequence[float], body: int | None = None) -> tuple[float, ...]:
         """The moment of that force about a point, as x, y and z; in two dimensions only z."""

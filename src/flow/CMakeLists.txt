@@ -15,4 +15,4 @@ set_source_files_properties(${kernels} TARGET_DIRECTORY warpkit_objects
 if(WARPKIT_SANITIZE)
   set_property(SOURCE ${host} TARGET_DIRECTORY warpkit_objects APPEND PROPERTY COMPILE_OPTIONS -g1)
 endif()
-warpkit_sources(cuts.c mesh.c shapes.c signal.c slab_plan.c spin.c surface.c window.c cpu/cells.c)
+warpkit_sources(cuts.c mesh.c oscillation.c shapes.c signal.c slab_plan.c spin.c surface.c window.c cpu/cells.c)

@@ -1,32 +1,19 @@
 /* Fields and forces. The back end hands over cells' populations a batch at a time, and the host
  * works out the rest in doubles, so both back ends report alike. */
-#include "flow/solver.h"
-
 #include "core/arrays.h"
 #include "core/float_mode.h"
 #include "core/memory.h"
-#include "primitives/half.h"
 
 #include <inttypes.h>
 
 typedef double real;
-typedef double lanes;
-#define LANES_INLINE FLOW_INLINE
-#define splat(value) ((double)(value))
 #define fused(a, b, c) ((a) * (b) + (c))
-#define reciprocal(value) (1 / (value))
-#define root sqrt
-#include "flow/boundary.h"
+#include "flow/host_cell.h"
 
-enum { BATCH_CELLS = 1 << 17, CELLS_A_THREAD = 2048, MAX_FIELD_NUMBERS = 6 };
+enum { BATCH_CELLS = 1 << 17, MAX_FIELD_NUMBERS = 6 };
 
 /* The same terms are added in the same order whatever the number of threads. */
 enum { FORCE_GROUP_CELLS = 1024, FORCE_GROUPS = BATCH_CELLS / FORCE_GROUP_CELLS };
-
-static int threads_for(const wk_flow *flow, size_t cells)
-{
-    return (int)wki_min((size_t)wki_threads(flow->ctx), wki_divide_up(cells, CELLS_A_THREAD));
-}
 
 static void equilibrium_under(const wk_flow *flow, const double force[3], double density,
                               const double velocity[3], void *populations)
@@ -52,53 +39,17 @@ static void equilibrium_under(const wk_flow *flow, const double force[3], double
     }
 }
 
-static flow_instant present_instant(const wk_flow *flow, const flow_constants *k)
-{
-    wki_flow_time time = wki_flow_time_at(flow, flow->info.step);
-    return make_instant(k, flow->physics.acceleration, &time);
-}
-
-void wki_flow_equilibrium(const wk_flow *flow, double density, const double velocity[3],
+void wki_flow_equilibrium(wk_flow *flow, double density, const double velocity[3],
                           void *populations)
 {
-    flow_constants k = make_constants(flow->info.dimensions, &flow->physics);
-    flow_instant now = present_instant(flow, &k);
-    equilibrium_under(flow, now.force, density, velocity, populations);
-}
-
-/* A batch of cells with their populations. */
-typedef struct {
-    wk_flow *flow;
-    flow_constants k;
-    flow_instant now;
-    wki_flow_cells cells;
-    size_t total;
-    char *stored;
-} batch;
-
-/* A fluid cell's populations as they enter the collision; false for a solid cell. */
-FLOW_INLINE bool open_cell(int dims, const batch *b, size_t i, int at[3], double *f)
-{
-    const wk_flow *flow = b->flow;
-    chosen_cell(&flow->geometry, &b->cells, i, at);
-    size_t cell = cell_number(&flow->geometry, at[0], at[1], at[2]);
-    if (flow->kinds[cell] & CELL_SOLID)
-        return false;
-    const void *stored = b->stored + i * wki_flow_cell_bytes(flow);
-    for (int q = 0; q < direction_count(dims); q++)
-        f[q] = flow->info.precision == WK_FLOW_F64 ? ((const double *)stored)[q]
-               : flow->info.precision == WK_FLOW_F32
-                   ? ((const float *)stored)[q]
-                   : wki_half_to_float(((const uint16_t *)stored)[q]) / HALF_SCALE;
-    before_collision(dims, true, &b->k, &b->now, &flow->geometry, flow->kinds[cell], cell, f);
-    return true;
+    batch b;
+    use_present_step(&b, flow);
+    equilibrium_under(flow, b.now.force, density, velocity, populations);
 }
 
 static wk_status begin_batches(wk_flow *flow, batch *b)
 {
-    b->flow = flow;
-    b->k = make_constants(flow->info.dimensions, &flow->physics);
-    b->now = present_instant(flow, &b->k);
+    use_present_step(b, flow);
     b->cells.from = b->cells.length = 0;
     return wki_scratch(flow->ctx, WKI_CPU,
                        wki_min(b->total, BATCH_CELLS) * wki_flow_cell_bytes(flow),
@@ -195,7 +146,7 @@ static void measure_batch(const batch *b, wk_flow_field field, wk_type type, voi
                           size_t first_number, size_t width)
 {
     const wk_flow *flow = b->flow;
-#pragma omp parallel for num_threads(threads_for(flow, b->cells.length))
+#pragma omp parallel for num_threads(wki_flow_host_threads(flow, b->cells.length))
     for (size_t i = 0; i < b->cells.length; i++) {
         double numbers[MAX_FIELD_NUMBERS] = {0};
         if (field == WK_FLOW_SOLID) {
@@ -285,7 +236,7 @@ wk_status wk_flow_write(wk_flow *flow, const wk_flow_box *box, const double *den
     if (st == WK_OK)
         st = begin_batches(flow, &b);
     while (st == WK_OK && next_batch(&b)) {
-#pragma omp parallel for num_threads(threads_for(flow, b.cells.length))
+#pragma omp parallel for num_threads(wki_flow_host_threads(flow, b.cells.length))
         for (size_t i = 0; i < b.cells.length; i++) {
             size_t cell = b.cells.from + i;
             equilibrium_under(flow, b.now.force, density ? density[cell] : flow->info.density,
@@ -388,7 +339,7 @@ static wk_status load_on(wk_flow *flow, const wki_flow_list *boundary, load_quer
     while (st == WK_OK && next_batch(&b) && (st = exchange_batch(&b, false)) == WK_OK) {
         double of_group[FORCE_GROUPS][3] = {{0}};
 #pragma omp parallel for schedule(static, (int)FORCE_GROUP_CELLS)                                  \
-    num_threads(threads_for(flow, b.cells.length))
+    num_threads(wki_flow_host_threads(flow, b.cells.length))
         for (size_t i = 0; i < b.cells.length; i++) {
             if (flow->info.dimensions == 2)
                 add_exchange(2, &b, i, &query, of_group[i / FORCE_GROUP_CELLS]);

@@ -89,9 +89,9 @@ typedef struct {
 } wki_flow_back_end;
 
 /* add_sample on the host, for cells whose populations a back end's exchange has given. */
-void wki_flow_sample_cells_32(wk_flow *flow, const wki_flow_cells *cells, const void *stored,
+void wki_flow_sample_cells_32(wk_flow *flow, const wki_flow_cells *cells, void *stored,
                               float weight);
-void wki_flow_sample_cells_64(wk_flow *flow, const wki_flow_cells *cells, const void *stored,
+void wki_flow_sample_cells_64(wk_flow *flow, const wki_flow_cells *cells, void *stored,
                               float weight);
 
 extern const wki_flow_back_end wki_flow_cpu, wki_flow_cuda, wki_flow_cuda_slabs;
@@ -304,7 +304,7 @@ wk_status wki_flow_host_exchange(wk_flow *flow, const wki_flow_cells *cells, voi
 uint64_t wki_flow_fingerprint(const wk_flow *flow);
 
 /* fields.c: one cell's populations at equilibrium, as stored. */
-void wki_flow_equilibrium(const wk_flow *flow, double density, const double velocity[3],
+void wki_flow_equilibrium(wk_flow *flow, double density, const double velocity[3],
                           void *populations);
 
 WKI_END_C

@@ -285,6 +285,27 @@ static void populations_past_2_to_the_32(void **state)
     assert_int_not_equal(corners[0][1], corners[0][9 * 62 + 1]);
 }
 
+static double period_of_tones(size_t count, double first, double second, double share)
+{
+    double values[400][2];
+    for (size_t i = 0; i < count; i++)
+        values[i][0] =
+            5 + sin(2 * M_PI * (double)i / first) + share * sin(2 * M_PI * (double)i / second + 1);
+    return wk_flow_period(values[0], count, 2);
+}
+
+static void a_period_is_that_of_one_regular_tone(void **state)
+{
+    (void)state;
+    assert_true(fabs(period_of_tones(400, 6.37, 1, 0) / 6.37 - 1) < 1e-3);
+    assert_true(fabs(period_of_tones(400, 37.3, 4.1, 0.2) / 37.3 - 1) < 1e-2);
+    assert_true(period_of_tones(400, 23, 61, 1.2) == 0);
+    assert_true(period_of_tones(60, 37.3, 1, 0) == 0);
+    assert_true(period_of_tones(400, 2.3, 1, 0) == 0);
+    assert_true(wk_flow_period((double[4]){1, 1, 1, 1}, 4, 1) == 0);
+    assert_true(wk_flow_period(NULL, 0, 1) == 0);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -296,6 +317,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_thousand_solvers_leak_nothing),
         cmocka_unit_test(a_stopped_run_can_go_on),
         cmocka_unit_test(the_fingerprint_follows_the_case),
+        cmocka_unit_test(a_period_is_that_of_one_regular_tone),
         cmocka_unit_test(populations_past_2_to_the_32),
     };
     return RUN_TESTS(argc, argv, tests);

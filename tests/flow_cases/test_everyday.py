@@ -285,6 +285,26 @@ class Bodies(FlowTest):
 
 
 class Means(FlowTest):
+    def test_a_wake_has_a_strouhal_number_only_if_the_rows_resolve_it(self):
+        def strouhal(every):
+            wake = stream(
+                "120 50",
+                30 * 400,
+                "reynolds = 100; initial_velocity = 0.05 0.01",
+                bottom="type = periodic",
+                obstacle="shape = circle; centre = 30 25; diameter = 8",
+                output=f"history_every = {every}; formats = none",
+            )
+            return self.flow(wake)["mean"]["strouhal"]
+
+        self.assert_close([strouhal(100)], [0.19], 0.08)  # 0.164 and a sixth's blockage
+        self.assertIsNone(strouhal(700))
+
+    def test_rounding_is_no_oscillation(self):
+        sides = {"top": "type = outlet", "bottom": "type = outlet"}
+        report = self.flow(stream("120 60", 4000, "viscosity = 0.02", **sides))
+        self.assertEqual(report["mean"]["from_step"], 4000)
+
     def test_fields_and_columns_of_a_known_oscillation(self):
         """A force shakes a periodic box, whose velocity is then 0.01 + 0.02 sin(2 pi t / 200)."""
         fluid = "viscosity = 0.1; initial_velocity = 0.01 0; acceleration = pi/5000*cos(pi*t/100) 0"

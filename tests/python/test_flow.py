@@ -217,3 +217,36 @@ def test_means_under_a_force_that_grows(factor):
     speeds = 1e-6 * np.arange(10, 101, 10) ** 2
     np.testing.assert_allclose(flow.mean()[1][..., 0], speeds.mean(), rtol=1e-4)
     np.testing.assert_allclose(flow.rms()[1][..., 0], speeds.std(), rtol=1e-4)
+
+
+def test_forces_that_oscillate_are_averaged_over_whole_periods():
+    flow = wk.Flow(
+        12,
+        12,
+        viscosity=0.5,
+        shapes=[wk.Sphere((6, 6), 3)],
+        acceleration=(1e-5, 0),
+        acceleration_factor="1 + sin(2*pi*t/330)",
+        statistics=True,
+        device=DEVICE,
+    )
+    flow.run(1000)
+    forces = flow.record_forces(1205, every=10)
+    assert flow.step == 2205 and forces.history.shape == (120, 2)
+    assert tuple(forces.history[-1]) == flow.force()
+    assert forces.mean == pytest.approx((1e-5 * (~flow.solid()).sum(), 0), rel=1e-3, abs=1e-8)
+    assert forces.rms[0] == pytest.approx(np.ptp(forces.history[:, 0]) / 8**0.5, rel=1e-2)
+    assert forces.strouhal(6, 0.01) == pytest.approx(600 / 330, rel=1e-3)
+    assert flow.rms()[1].max() > 0
+
+
+def test_a_steady_force_has_no_period():
+    flow = wk.Flow(
+        12, 12, viscosity=0.5, shapes=[wk.Sphere((6, 6), 3)], acceleration=(1e-5, 0), device=DEVICE
+    )
+    flow.run(2000)
+    forces = flow.record_forces(2000)
+    assert forces.period is None and forces.strouhal(6, 0.01) is None
+    assert forces.mean[0] == pytest.approx(flow.force()[0], rel=1e-4)
+    with pytest.raises(ValueError, match="steps"):
+        flow.record_forces(5, every=10)

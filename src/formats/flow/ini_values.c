@@ -53,6 +53,7 @@ static const struct {
     {"mL/min", WKI_FLOW_RATE, 1e-6 / 60},
     {"uL/min", WKI_FLOW_RATE, 1e-9 / 60},
     {"m2/s", WKI_FLAT_FLOW_RATE, 1},
+    {"mm2/s", WKI_FLAT_FLOW_RATE, 1e-6},
     {"deg", WKI_ANGLE, 1},
 };
 

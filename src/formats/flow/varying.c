@@ -8,7 +8,7 @@
 
 enum { MOST_ITEMS = 4, FORMULA_BYTES = 1024, SAMPLES = 20000 };
 
-/* Stands in for the end of a run whose steps have no length yet, in s. */
+/* Taken for the end of a run whose steps have no length yet, in s. */
 static const double HORIZON = 1000;
 
 static bool is_table(wki_span item)
@@ -177,8 +177,8 @@ size_t wki_read_varying(wk_flow_case *c, wki_ini *ini, wki_ini_section *s, const
     count -= unit != 0;
     if (count < least || count > most)
         return wki_ini_fail(ini, s, key,
-                            "%s has %zu values, and takes %zu here: put a formula in brackets if "
-                            "its blanks part it",
+                            "%s has %zu values, and takes %zu here: check its unit, and put a "
+                            "formula in brackets if its blanks part it",
                             key, count, most);
     for (size_t i = 0; i < count && ini->status == WK_OK; i++)
         values[i] = read_item(c, ini, s, key, items[i], unit != 0 ? unit : 1, &signals[i]);

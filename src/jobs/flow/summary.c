@@ -2,13 +2,15 @@
  * permeability. */
 #include "jobs/flow/job.h"
 
+#include "flow/oscillation.h"
+
 #include <string.h>
 
 /* Rows from first up to end. */
 typedef struct {
     const double *rows;
     size_t columns, first, end;
-} stretch;
+} row_range;
 
 static int column_of(const wk_flow_job *job, const char *name)
 {
@@ -18,86 +20,60 @@ static int column_of(const wk_flow_job *job, const char *name)
     return -1;
 }
 
-static double value_at(const stretch *s, size_t row, int column)
+/* All 0 for a column that the case lacks. */
+static wki_oscillation oscillation_of(const row_range *s, int column)
 {
-    return s->rows[row * s->columns + (size_t)column];
+    return column < 0 ? (wki_oscillation){0}
+                      : wki_find_oscillation(s->rows + s->first * s->columns + column,
+                                             s->end - s->first, s->columns);
 }
 
-static double mean_of(const stretch *s, int column)
+/* A wake's period is 3 to 7 times its body's width over the speed, and a wing's about its chord
+ * over the speed. Rows that are not well within that could show it as a slower tone. */
+static double strouhal_of(const wk_flow_case *c, double period_in_rows)
 {
-    double sum = 0;
-    for (size_t row = s->first; row < s->end; row++)
-        sum += value_at(s, row, column);
-    return sum / (double)(s->end - s->first);
+    double row = (double)c->history_steps * c->unit.time * c->info.reference_speed /
+                 c->info.reference_length;
+    return row > 0 && row <= (c->obstacles[0].chord > 0 ? 0.5 : 2) ? 1 / (row * period_in_rows) : 0;
 }
 
-typedef struct {
-    double rms;
-    size_t rises, first_row, last_row;
-    double first_time, last_time;
-} oscillation;
-
-/* A rise is a crossing of the mean from well below it, so that ripples do not count. */
-static oscillation oscillation_of(const stretch *s, int column)
-{
-    enum { TIME = 1 };
-    oscillation o = {0};
-    if (column < 0)
-        return o;
-    double mean = mean_of(s, column);
-    for (size_t row = s->first; row < s->end; row++)
-        o.rms += pow(value_at(s, row, column) - mean, 2);
-    o.rms = sqrt(o.rms / (double)(s->end - s->first));
-    bool below = false;
-    for (size_t row = s->first; row < s->end; row++) {
-        double now = value_at(s, row, column) - mean;
-        if (below && now >= 0) {
-            double before = value_at(s, row - 1, column) - mean, time = value_at(s, row, TIME);
-            o.last_time = time - (time - value_at(s, row - 1, TIME)) * now / (now - before);
-            o.last_row = row;
-            if (o.rises++ == 0)
-                o.first_time = o.last_time, o.first_row = row;
-        }
-        below = now < -o.rms / 2 || (below && now < 0);
-    }
-    return o;
-}
-
-/* The second half of the run, or what the case says, cut to whole periods of the lift. Empty where
+/* The second half of the run, or what the case says, cut to whole periods. Empty where
  * nothing oscillates, since the last row is then the nearest to the end state. */
-static stretch choose_rows(wk_flow_job *job)
+static row_range choose_rows(wk_flow_job *job)
 {
     const wk_flow_case *c = job->c;
     const wki_buffer *history = &job->records[WKI_HISTORY];
-    stretch s = {history->data, job->names.count, 0,
-                 history->used / sizeof(double) / job->names.count};
+    row_range s = {history->data, job->names.count, 0,
+                   history->used / sizeof(double) / job->names.count};
     double from = c->mean_fields ? (double)c->mean_from : (double)job->solver->step / 2;
-    while (s.first < s.end && value_at(&s, s.first, 0) < from)
+    while (s.first < s.end && s.rows[s.first * s.columns] < from)
         s.first++;
     if (s.first == s.end || (job->report.steady && !c->mean_fields))
-        return (stretch){0};
-    int drag = column_of(job, "drag");
-    oscillation lift = oscillation_of(&s, column_of(job, "lift")),
-                side = oscillation_of(&s, column_of(job, "side"));
+        return (row_range){0};
+    wki_oscillation drag = oscillation_of(&s,
+                                          column_of(job, c->obstacle_count ? "drag" : "flow_rate")),
+                    lift = oscillation_of(&s, column_of(job, "lift")),
+                    side = oscillation_of(&s, column_of(job, "side"));
     lift = side.rms > lift.rms ? side : lift;
-    if (lift.rises >= 3 && lift.rms > 1e-3 * fabs(mean_of(&s, drag))) {
-        double frequency = (double)(lift.rises - 1) / (lift.last_time - lift.first_time);
-        job->report.strouhal = c->info.reference_speed > 0
-                                   ? frequency * c->info.reference_length / c->info.reference_speed
-                                   : 0;
-        s.first = lift.first_row, s.end = lift.last_row;
-        return s;
-    }
-    bool oscillates = c->mean_fields ||
-                      oscillation_of(&s, drag >= 0 ? drag : column_of(job, "flow_rate")).rises >= 2;
-    return oscillates ? s : (stretch){0};
+    /* Rounding makes noise also about a mean of 0, so the references give a least scale. */
+    double speed = c->info.reference_speed, usual = speed * c->info.reference_area;
+    double scale =
+        fmax(fabs(drag.mean), 0.01 * usual * (c->obstacle_count ? c->density * speed : 1));
+    bool sheds = lift.rises >= 3 && lift.rms > 1e-3 * scale;
+    if (sheds && lift.period > 0)
+        job->report.strouhal = strouhal_of(c, lift.period);
+    if (!sheds && !(drag.rises >= 2 && drag.rms > 1e-4 * scale))
+        return c->mean_fields ? s : (row_range){0};
+    s.end = s.first + (sheds ? lift : drag).last_rise;
+    s.first += (sheds ? lift : drag).first_rise;
+    return s;
 }
 
 /* Darcy's law, over the whole domain. */
 static double permeability_of(const wk_flow_job *job)
 {
     const wk_flow_case *c = job->c;
-    const double *last = job->row.data;
+    const double *means = job->means.data;
     double push[3], cells = (double)c->info.cells[c->axis];
     wki_driving_acceleration(c, push);
     double gradient = c->direction * push[c->axis];
@@ -106,7 +82,7 @@ static double permeability_of(const wk_flow_job *job)
         porous |= c->obstacles[i].voxels;
     if (porous && gradient == 0 && cells > 1)
         gradient =
-            last[column_of(job, "pressure_drop")] / (c->density * (cells - 1) * c->unit.length) +
+            means[column_of(job, "pressure_drop")] / (c->density * (cells - 1) * c->unit.length) +
             c->direction * c->gravity[c->axis];
     if (gradient == 0 || wki_varies(&c->varying_acceleration[c->axis]) ||
         wki_varies(&c->faces[2 * c->axis].varying) ||
@@ -114,7 +90,7 @@ static double permeability_of(const wk_flow_job *job)
         return 0;
     wk_flow_box domain = wki_domain_box(c);
     double area = (double)wki_box_cells(&domain) / cells * c->unit.area;
-    return c->viscosity * last[column_of(job, "flow_rate")] / area / gradient;
+    return c->viscosity * means[column_of(job, "flow_rate")] / area / gradient;
 }
 
 void wki_summarise_run(wk_flow_job *job)
@@ -122,11 +98,11 @@ void wki_summarise_run(wk_flow_job *job)
     wk_flow_report *report = &job->report;
     wk_flow_box domain = wki_domain_box(job->c);
     report->strouhal = 0;
-    stretch s = choose_rows(job);
+    row_range s = choose_rows(job);
     double *means = job->means.data;
     for (size_t i = 0; i < job->names.count; i++)
-        means[i] = s.rows ? mean_of(&s, (int)i) : report->values[i];
-    report->mean_from = s.rows ? (uint64_t)value_at(&s, s.first, 0) : job->solver->step;
+        means[i] = s.rows ? oscillation_of(&s, (int)i).mean : report->values[i];
+    report->mean_from = s.rows ? (uint64_t)s.rows[s.first * s.columns] : job->solver->step;
     report->porosity = (double)job->solver->fluid_cells / (double)wki_box_cells(&domain);
     report->permeability = permeability_of(job);
 }
