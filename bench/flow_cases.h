@@ -135,8 +135,8 @@ static inline wk_flow *sphere_case(size_t n)
     return open_tunnel(n, n);
 }
 
-/* Million cell updates a second over one call of wk_flow_run, which includes its looks for
- * divergence, and the history and one sample for the means where the case has those. */
+/* Million cell updates a second over one call of wk_flow_run, which includes its stability
+ * checks, and the history and one sample for the means where the case has those. */
 static inline double mlups_of(wk_flow *flow, size_t steps)
 {
     const wk_flow_info *info = wk_flow_describe(flow);

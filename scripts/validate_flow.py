@@ -17,66 +17,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-# Ghia, Ghia and Shin, J. Comput. Phys. 48 (1982), tables I and II: by the point out of 128, the
-# velocity across the centre line over the lid's, at Re 100, 400 and 1000. None is a misprint.
-GHIA_RE = (100, 400, 1000)
-GHIA: dict[str, dict[int, tuple[float | None, ...]]] = {
-    "ux": {
-        125: (0.84123, 0.75837, 0.65928),
-        124: (0.78871, 0.68439, 0.57492),
-        123: (0.73722, 0.61756, 0.51117),
-        122: (0.68717, 0.55892, 0.46604),
-        109: (0.23151, 0.29093, 0.33304),
-        94: (0.00332, 0.16256, 0.18719),
-        79: (-0.13641, 0.02135, 0.05702),
-        64: (-0.20581, -0.11477, -0.06080),
-        58: (-0.21090, -0.17119, -0.10648),
-        36: (-0.15662, -0.32726, -0.27805),
-        22: (-0.10150, -0.24299, -0.38289),
-        13: (-0.06434, -0.14612, -0.29730),
-        9: (-0.04775, -0.10338, -0.22220),
-        8: (-0.04192, -0.09266, -0.20196),
-        7: (-0.03717, -0.08186, -0.18109),
-    },
-    "uy": {
-        124: (-0.05906, -0.12146, -0.21388),
-        123: (-0.07391, -0.15663, -0.27669),
-        122: (-0.08864, -0.19254, -0.33714),
-        121: (-0.10313, -0.22847, -0.39188),
-        116: (-0.16914, None, -0.51550),
-        110: (-0.22445, -0.44993, -0.42665),
-        103: (-0.24533, -0.38598, -0.31966),
-        64: (0.05454, 0.05188, 0.02526),
-        30: (0.17527, 0.30174, 0.32235),
-        29: (0.17507, 0.30203, 0.33075),
-        20: (0.16077, 0.28124, 0.37095),
-        12: (0.12317, 0.22965, 0.32627),
-        10: (0.10890, 0.20920, 0.30353),
-        9: (0.10091, 0.19713, 0.29012),
-        8: (0.09233, 0.18360, 0.27485),
-    },
-}
-
-# The refined values of Schaefer and Turek's (1996) cylinder in a channel, and their band.
-STEADY = {"cd": 5.579535, "cl": 0.010619, "dp": 0.117520}
-SHEDDING = {"cd": 3.2274, "cl": 0.9866}
-STROUHAL_BAND = (0.295, 0.305)
-
-# Schiller and Naumann's fit to the standard drag curve, at Re 100.
-SPHERE_CD = 24 / 100 * (1 + 0.15 * 100**0.687)
-
-
-# Its variant 2D-3, whose inflow rises and falls, as refined by John (2004).
-PULSE = {"cd": 2.950921575, "cl": 0.47795}
-
-# A cylinder in open flow at Re 100.
-OPEN_CYLINDER = {"strouhal": 0.164, "cd": 1.33}
-
-# Erturk (2008): where the flow behind a step reattaches, in its heights, by the Reynolds number.
-REATTACHMENT = {100: 2.922, 400: 8.237}
-
-# Zick and Homsy (1982): the drag in a simple cubic array of touching spheres, over Stokes's.
-TOUCHING_SPHERES = 42.1
+import flow_references as published
 
 
 @dataclass
@@ -149,10 +90,10 @@ def cavity(runner: Runner, reynolds: int, cells: int, steady: float = 1e-5) -> l
         [output]
         history_every = 1""")
     worst = 0.0
-    for name, table in GHIA.items():
+    for name, table in published.GHIA.items():
         found = runner.column(f"profile_{name}.csv", name)
         for point, values in table.items():
-            if (wanted := values[GHIA_RE.index(reynolds)]) is not None:
+            if (wanted := values[published.GHIA_RE.index(reynolds)]) is not None:
                 worst = max(worst, abs(found[point] - wanted))
     quantity = "largest difference / lid speed"
     return [Finding(f"cavity, Re {reynolds}", grid, quantity, worst, "at most 0.02", worst <= 0.02)]
@@ -192,9 +133,9 @@ def steady_cylinder(runner: Runner, across: int, share: float = 0.01) -> list[Fi
     last, case = report["last"], "cylinder 2D-1"
     drop = last["front_p"] - last["rear_p"]
     return [
-        near(case, grid, "drag coefficient", last["cd"], STEADY["cd"], share),
-        near(case, grid, "lift coefficient", last["cl"], STEADY["cl"], None),
-        near(case, grid, "pressure difference", drop, STEADY["dp"], None),
+        near(case, grid, "drag coefficient", last["cd"], published.STEADY["cd"], share),
+        near(case, grid, "lift coefficient", last["cl"], published.STEADY["cl"], None),
+        near(case, grid, "pressure difference", drop, published.STEADY["dp"], None),
     ]
 
 
@@ -210,13 +151,27 @@ def shedding_cylinder(
         times[i] - (times[i] - times[i - 1]) * lift[i] / (lift[i] - lift[i - 1]) for i in rises
     ]
     strouhal = 0.1 * (len(rises) - 1) / (crossings[-1] - crossings[0])
-    case, (low, high) = "cylinder 2D-2", STROUHAL_BAND
+    case, (low, high) = "cylinder 2D-2", published.STROUHAL_BAND
     return [
         Finding(
             case, grid, "Strouhal number", strouhal, f"{low} to {high}", low <= strouhal <= high
         ),
-        near(case, grid, "peak drag coefficient", max(drag[rises[0] :]), SHEDDING["cd"], share),
-        near(case, grid, "peak lift coefficient", max(lift[rises[0] :]), SHEDDING["cl"], None),
+        near(
+            case,
+            grid,
+            "peak drag coefficient",
+            max(drag[rises[0] :]),
+            published.SHEDDING["cd"],
+            share,
+        ),
+        near(
+            case,
+            grid,
+            "peak lift coefficient",
+            max(lift[rises[0] :]),
+            published.SHEDDING["cl"],
+            None,
+        ),
     ]
 
 
@@ -261,7 +216,14 @@ def sphere(
     drag = runner.column("history.csv", "cd")
     last = drag[-len(drag) // 3 :]
     return [
-        near("sphere, Re 100", grid, "drag coefficient", sum(last) / len(last), SPHERE_CD, share)
+        near(
+            "sphere, Re 100",
+            grid,
+            "drag coefficient",
+            sum(last) / len(last),
+            published.SPHERE_CD,
+            share,
+        )
     ]
 
 
@@ -276,10 +238,10 @@ def pulsed_cylinder(
             grid,
             f"peak {name}",
             max(runner.column("history.csv", name)),
-            PULSE[name],
+            published.PULSE[name],
             share,
         )
-        for name, share in zip(PULSE, shares, strict=True)
+        for name, share in zip(published.PULSE, shares, strict=True)
     ]
 
 
@@ -318,7 +280,7 @@ def open_cylinder(
         history_every = 0.25""")
     return [
         near("open cylinder, Re 100", grid, f"mean {name}", report["mean"][name], wanted, share)
-        for name, wanted in OPEN_CYLINDER.items()
+        for name, wanted in published.OPEN_CYLINDER.items()
     ]
 
 
@@ -387,7 +349,14 @@ def step(runner: Runner, reynolds: int, height: int, share: float = 0.03) -> lis
     (a, low), (b, high) = [pair for pair in pairwise(floor) if pair[0][1] < 0 <= pair[1][1]][-1]
     length = a + (b - a) * low / (low - high)
     return [
-        near(f"step, Re {reynolds}", grid, "reattachment", length, REATTACHMENT[reynolds], share)
+        near(
+            f"step, Re {reynolds}",
+            grid,
+            "reattachment",
+            length,
+            published.REATTACHMENT[reynolds],
+            share,
+        )
     ]
 
 
@@ -418,7 +387,7 @@ def sphere_array(runner: Runner, cells: int, share: float = 0.02) -> list[Findin
         steps = {cells * cells}""")
     drag = 1e-12 / (6 * math.pi * 50e-6 * report["permeability"])
     return [
-        near("touching spheres", grid, "K", drag, TOUCHING_SPHERES, share),
+        near("touching spheres", grid, "K", drag, published.TOUCHING_SPHERES, share),
         near("touching spheres", grid, "porosity", report["porosity"], 1 - math.pi / 6, share),
     ]
 

@@ -44,15 +44,13 @@ static void time_split(const size_t n[3], uint64_t steps, const char *way, const
     if (rank == 0) {
         require(got->average == want->average && got->mass == want->mass, "the flows differ");
         double updates = (double)(n[0] * n[1] * n[2] * steps) / 1e3, split_ms = median(ms);
-        printf("flow %zux%zux%zu on %s, split %dx%dx%d, halo %zu%s, %zu steps for %zu bytes, %s, "
-               "%.0f of %.0f MB: one "
-               "process %.0f, ranks %.0f (%.0f to %.0f) M updates/s: %.2f\n",
-               n[0], n[1], n[2], got->device, l->ranks[0], l->ranks[1], l->ranks[2],
-               wki_max(l->halo[1], wki_max(l->halo[0], l->halo[2])),
-               l->overlaps ? " overlapped" : "", l->steps_per_exchange, l->sent_bytes, l->transfer,
-               (double)got->memory_bytes / 1e6, (double)want->memory_bytes / 1e6,
-               updates / alone_ms, updates / split_ms, updates / ms[RUNS - 1], updates / ms[1],
-               alone_ms / split_ms);
+        printf("| %zux%zux%zu | %s | %dx%dx%d | %zu | %s | %zu | %.0f of %.0f | %.0f | %.0f | "
+               "%.0f to %.0f | %.2f |\n",
+               n[0], n[1], n[2], l->transfer, l->ranks[0], l->ranks[1], l->ranks[2],
+               wki_max(l->halo[1], wki_max(l->halo[0], l->halo[2])), l->overlaps ? "yes" : "no",
+               l->steps_per_exchange, (double)got->memory_bytes / 1e6,
+               (double)want->memory_bytes / 1e6, updates / alone_ms, updates / split_ms,
+               updates / ms[RUNS - 1], updates / ms[1], alone_ms / split_ms);
     }
     wk_mpi_flow_close(split);
     wk_flow_close(flow);
@@ -74,6 +72,8 @@ void time_flow(const size_t n[3], uint64_t steps, char **ways)
         }
         want = *wk_flow_describe(flow);
         wk_flow_close(flow);
+        puts("| Grid | Through | Split | Halo | Overlap | Steps an exchange | MB a rank | One "
+             "process | Ranks | Range | Share |\n|---|---|---|--:|---|--:|--:|--:|--:|--:|--:|");
     }
     sleep_until_all_come();
     must(wk_set_threads(ctx, 1));

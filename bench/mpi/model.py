@@ -1,6 +1,6 @@
 """A model of the ranks on up to 1024 GPUs, from the output of bench_mpi on one.
 
-Usage: python3 bench/mpi/model.py [OUTPUT]    (h200.txt beside this file by default)
+Usage: python3 bench/mpi/model.py [OUTPUT]    (h200.md beside this file by default)
 
 A round of a flow is an exchange and the steps that it allows:
 
@@ -18,11 +18,10 @@ from itertools import product
 from pathlib import Path
 
 FLOW = re.compile(
-    r"flow (?P<size>[\dx]+) on \S+ split (?P<split>[\dx]+), halo (?P<halo>\d+)(?P<overlap> \w+)?, "
-    r"(?P<steps>\d+) steps for \d+ bytes, (?P<transfer>\w+), .*one process (?P<alone>\d+), "
-    r"ranks (?P<speed>\d+)"
+    r"\| (?P<size>[\dx]+) \| (?P<transfer>\w+) \| (?P<split>[\dx]+) \| (?P<halo>\d+) \| "
+    r"(?P<overlap>yes|no) \| (?P<steps>\d+) \| .*? \| (?P<alone>\d+) \| (?P<speed>\d+) \|"
 )
-SORT = re.compile(r"sort (\d+) uniform u32, (\d+) ranks .* ranks ([\d.]+) ms .*\n((?:  .*\n)+)")
+SORT = re.compile(r"\| (\d+) \| uniform u32 \| (\d+) \| \S+ \| (\S+) .*\n\n((?:\|.*\n)+)")
 GPUS = [8, 64, 256, 1024]
 
 # What a GPU has to itself: bytes a second, and seconds for a message. These are assumed.
@@ -81,7 +80,7 @@ def read_flow(found: re.Match[str]) -> Run:
         tuple(n // r for n, r in zip(size, split, strict=True)),
         tuple(int(found["halo"]) * each for each in exchanges),
         int(found["steps"]),
-        bool(found["overlap"]),
+        found["overlap"] == "yes",
         1e6 * int(found["alone"]) / ranks,
         found["transfer"],
         int(found["speed"]) / int(found["alone"]),
@@ -164,7 +163,7 @@ def model_sorts(text: str) -> None:
     runs = sorted((int(n) // int(r), int(r), float(ms), p) for n, r, ms, p in SORT.findall(text))
     keys, _, _, phases = runs[-1]
     a_key = dict.fromkeys(["copy", "sort", "exchange"], 0.0)
-    for name, ms in re.findall(r"^  (copy|sort|exchange) .*? ([\d.]+) ms", phases, re.MULTILINE):
+    for name, ms in re.findall(r"\| (copy|sort|exchange) .*?\| ([\d.]+)", phases):
         a_key[name] += float(ms) * 1e-3 / keys
     for keys, ranks, ms, _ in runs[:-1]:
         model = 1e3 * keys * sum(a_key.values())
@@ -179,7 +178,7 @@ def model_sorts(text: str) -> None:
 
 
 def main() -> None:
-    path = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).with_name("h200.txt")
+    path = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).with_name("h200.md")
     text = path.read_text()
     runs = [read_flow(found) for found in FLOW.finditer(text)]
     costs, used = fit(runs)

@@ -1,4 +1,5 @@
 /* The sort over ranks beside that of one process. */
+#include "core/types.h"
 #include "ranks.h"
 
 #include <stdio.h>
@@ -30,8 +31,7 @@ static void print_phases(void)
     MPI_Reduce(phases.ms, least, MOST_PHASES, MPI_DOUBLE, MPI_MIN, 0, MPI_COMM_WORLD);
     MPI_Reduce(phases.ms, most, MOST_PHASES, MPI_DOUBLE, MPI_MAX, 0, MPI_COMM_WORLD);
     for (int i = 0; i < phases.count && rank == 0; i++)
-        printf("  %-32s %7.2f ms on rank 0, %.2f to %.2f on all\n", phases.names[i], phases.ms[i],
-               least[i], most[i]);
+        printf("| %s | %.2f | %.2f to %.2f |\n", phases.names[i], phases.ms[i], least[i], most[i]);
 }
 
 typedef struct {
@@ -101,10 +101,9 @@ static sort_input read_input(size_t total, char **words)
 {
     const char *type = *words ? *words++ : "u32";
     sort_input input = {total, .shape = *words ? *words++ : "uniform"};
-    while (input.type < WK_F64 && strcmp(wk_type_name(input.type), type) != 0)
-        input.type++;
     input.pairs = *words != NULL;
-    require(strcmp(wk_type_name(input.type), type) == 0, "TYPE is one of i8 ... u64, f32 and f64");
+    require(wki_type_named(type, WKI_C_TYPES, &input.type),
+            "TYPE is one of i8 ... u64, f32 and f64");
     require(!*words || strcmp(*words, "pairs") == 0, "only \"pairs\" may follow the shape");
     require(total >= (size_t)ranks, "give at least a key for each rank");
     return input;
@@ -132,12 +131,13 @@ void time_sort(size_t total, char **words)
             memcmp(all.keys, sorted.keys, count * wk_type_size(input->type)) == 0 &&
                 (!all.values || memcmp(all.values, sorted.values, count * sizeof *all.values) == 0),
             "the sorts differ");
-        double scratch_mb = (double)ctx->scratch[WKI_CPU].bytes / 1e6;
         double one = median(alone), many = median(together);
-        printf("sort %zu %s %s%s, %d ranks with %.0f MB of host scratch each: one process %.1f ms, "
-               "ranks %.1f ms (%.1f to %.1f): %.2f\n",
-               input->total, input->shape, wk_type_name(input->type), input->pairs ? " pairs" : "",
-               ranks, scratch_mb, one, many, together[1], together[RUNS - 1], one / many);
+        puts("| Keys | Input | Ranks | One process, ms | Ranks, ms | Range | Share "
+             "|\n|--:|---|--:|--:|--:|--:|--:|");
+        printf("| %zu | %s %s%s | %d | %.1f | %.1f | %.1f to %.1f | %.2f |\n", input->total,
+               input->shape, wk_type_name(input->type), input->pairs ? " pairs" : "", ranks, one,
+               many, together[1], together[RUNS - 1], one / many);
+        puts("\n| Phase | Rank 0, ms | All ranks |\n|---|--:|--:|");
     }
     print_phases();
     release(all);

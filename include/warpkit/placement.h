@@ -38,7 +38,7 @@ WK_API const wk_placement *wk_last_placement(wk_context *context);
  * *unit, unless unit is NULL, is what the size counts. Later versions may add kinds. */
 WK_API const char *wk_work(int index, const char **unit);
 
-/* Which side "auto" takes for one call of that work and size, with its arrays in that kind of
+/* Which processor "auto" takes for one call of that work and size, with its arrays in that kind of
  * memory, if nothing remains to be set up. It runs nothing, and takes it that there is a GPU. */
 WK_API wk_status wk_predict(wk_context *context, const char *work, size_t size, wk_memory kind,
                             const wk_placement **placement);

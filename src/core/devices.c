@@ -1,4 +1,4 @@
-/* The survey of the machine behind `warpkit devices`. */
+/* The list of processors behind `warpkit devices`. */
 #include "core/cpu.h"
 #include "core/device.h"
 #include "core/memory.h"

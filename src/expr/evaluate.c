@@ -74,15 +74,6 @@ double wki_evaluate(wki_formula formula, const double *x)
     return stack[0];
 }
 
-uint64_t wki_formula_variables(wki_formula formula)
-{
-    uint64_t variables = 0;
-    for (int i = 0; i < formula.count; i++)
-        if (formula.steps[i].operation == WKI_OP_VARIABLE)
-            variables |= (uint64_t)1 << formula.steps[i].variable;
-    return variables;
-}
-
 #undef exp
 #define exp(a) _Generic(a, double : exp_for_vectors, float : expf)(a)
 

@@ -128,9 +128,6 @@ static inline bool wki_formula_is_number(wki_formula formula)
     return formula.count == 1 && formula.steps->operation == WKI_OP_NUMBER;
 }
 
-/* Bit i is set if variable i occurs. */
-uint64_t wki_formula_variables(wki_formula formula);
-
 /* Writes C statements that leave the value in s[0], given x[], a, b and s[WKI_STACK_DEPTH] of the
  * type real. Nothing of the user's text is in them (generate.c). */
 void wki_write_formula_code(FILE *out, wki_formula formula);

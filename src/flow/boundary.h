@@ -12,7 +12,7 @@
 
 #include <string.h>
 
-FLOW_INLINE void turn_round(int dims, real *f)
+FLOW_INLINE void bounce_back(int dims, real *f)
 {
     FLOW_UNROLL
     for (int q = 1; q < direction_count(dims); q += 2) {

@@ -1,4 +1,5 @@
 /* A shape is a box around it, and a test for the points within that box. */
+#include "flow/box.h"
 #include "flow/shape.h"
 
 #include "core/float_mode.h"
@@ -10,11 +11,6 @@
 
 /* ---- The tests ---- */
 
-static double dot(const double a[3], const double b[3])
-{
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
 static bool in_box(const wk_shape *s, const double point[3])
 {
     return point[0] < s->high[0] && point[1] < s->high[1] && point[2] < s->high[2];
@@ -23,22 +19,22 @@ static bool in_box(const wk_shape *s, const double point[3])
 static bool in_circle(const wk_shape *s, const double point[3])
 {
     double d[3] = {point[0] - s->origin[0], point[1] - s->origin[1], 0};
-    return dot(d, d) < s->radius * s->radius;
+    return wki_dot(d, d) < s->radius * s->radius;
 }
 
 static bool in_sphere(const wk_shape *s, const double point[3])
 {
     double d[3] = {point[0] - s->origin[0], point[1] - s->origin[1], point[2] - s->origin[2]};
-    return dot(d, d) < s->radius * s->radius;
+    return wki_dot(d, d) < s->radius * s->radius;
 }
 
 static bool in_cylinder(const wk_shape *s, const double point[3])
 {
     double d[3] = {point[0] - s->origin[0], point[1] - s->origin[1], point[2] - s->origin[2]};
-    double along = dot(d, s->extent) / dot(s->extent, s->extent);
+    double along = wki_dot(d, s->extent) / wki_dot(s->extent, s->extent);
     for (int axis = 0; axis < 3; axis++)
         d[axis] -= along * s->extent[axis];
-    return along >= 0 && along < 1 && dot(d, d) < s->radius * s->radius;
+    return along >= 0 && along < 1 && wki_dot(d, d) < s->radius * s->radius;
 }
 
 static size_t band_of(const wk_shape *s, double y)
@@ -226,7 +222,7 @@ wk_status wk_shape_cylinder(wk_context *ctx, const double from[3], const double 
         s.origin[axis] = from[axis];
         s.extent[axis] = to[axis] - from[axis];
     }
-    double length_squared = dot(s.extent, s.extent);
+    double length_squared = wki_dot(s.extent, s.extent);
     if (!isnormal(length_squared))
         return wki_fail(ctx, WK_BAD_ARGUMENT, "the cylinder's ends are %g apart",
                         sqrt(length_squared));

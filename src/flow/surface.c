@@ -191,11 +191,6 @@ typedef struct {
     size_t count;
 } shadow;
 
-static double dot(const double a[3], const double b[3])
-{
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
 static void cover(void *user, int64_t u, int64_t v, double height)
 {
     (void)height;
@@ -212,7 +207,8 @@ static void cast_shadow(void *user, const double corners[9])
     for (size_t c = 0; c < 3; c++)
         for (size_t i = 0; i < 2; i++)
             flat[3 * c + i] =
-                (dot(corners + 3 * c, s->frame[i]) - s->low[i]) / s->width[i] * SHADOW_SIDE - 0.5;
+                (wki_dot(corners + 3 * c, s->frame[i]) - s->low[i]) / s->width[i] * SHADOW_SIDE -
+                0.5;
     wki_rasterise(flat, (int64_t[2]){0, 0}, (int64_t[2]){SHADOW_SIDE - 1, SHADOW_SIDE - 1}, cover,
                   s);
 }

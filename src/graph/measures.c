@@ -47,7 +47,7 @@ wk_status wk_graph_component_sizes(wk_graph *graph, const uint32_t *label, uint3
 static long double weight_at(const wki_rows *rows, size_t at)
 {
     uint64_t weight = wki_weight(rows->weights, rows->weight_type, at);
-    return wki_type_is_float(rows->weight_type) ? wki_real_of_bits(weight) : (long double)weight;
+    return wki_type_is_float(rows->weight_type) ? wki_double_of_bits(weight) : (long double)weight;
 }
 
 /* The graph with every edge reversed, and weighted by the chance that the walk takes it. */

@@ -27,7 +27,7 @@ WKI_SHARED uint64_t wki_bits_of_double(double real)
     return bits;
 }
 
-WKI_SHARED double wki_real_of_bits(uint64_t bits)
+WKI_SHARED double wki_double_of_bits(uint64_t bits)
 {
     double real = 0;
     memcpy(&real, &bits, sizeof real);
@@ -79,7 +79,7 @@ WKI_SHARED uint64_t wki_too_far(bool real)
 WKI_SHARED uint64_t wki_extend(bool real, uint64_t distance, uint64_t weight)
 {
     if (real)
-        return wki_bits_of_double(wki_real_of_bits(distance) + wki_real_of_bits(weight));
+        return wki_bits_of_double(wki_double_of_bits(distance) + wki_double_of_bits(weight));
     return weight < wki_too_far(false) - distance ? distance + weight : wki_too_far(false);
 }
 

@@ -4,6 +4,7 @@
 
 #include "formats/encoding.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -76,11 +77,6 @@ const wk_capability *wki_capability_at_most(int number)
     return &TABLE[i];
 }
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 bool wki_parse_arch(const char *text, size_t length, wki_arch *arch)
 {
     static const char *const PREFIXES[] = {"sm_", "sm", "compute_", "lto_"};
@@ -94,9 +90,10 @@ bool wki_parse_arch(const char *text, size_t length, wki_arch *arch)
     }
     int number = 0;
     int digits = 0;
-    for (; text < end && is_digit(*text) && digits < 3; text++, digits++)
+    for (; text < end && isdigit((unsigned char)*text) && digits < 3; text++, digits++)
         number = 10 * number + (*text - '0');
-    if (end - text >= 2 && text[0] == '.' && is_digit(text[1]) && digits > 0 && digits < 3) {
+    if (end - text >= 2 && text[0] == '.' && isdigit((unsigned char)text[1]) && digits > 0 &&
+        digits < 3) {
         number = 10 * number + (text[1] - '0');
         text += 2;
     }

@@ -3,6 +3,7 @@
 
 #include "formats/encoding.h"
 
+#include <ctype.h>
 #include <string.h>
 
 /* In lower case and without spaces. A name also stands for its editions, such as "A100-SXM4-80GB",
@@ -36,11 +37,6 @@ static const struct {
     {121, "gb10 dgxspark"},
 };
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 /* The rest of text, if it begins with the name, case and separators aside, and a number ends there.
  */
 static const char *after_name(const char *text, const char *name, size_t length)
@@ -50,7 +46,7 @@ static const char *after_name(const char *text, const char *name, size_t length)
         if (wki_ascii_lower(*text++) != name[i])
             return NULL;
     }
-    return is_digit(name[length - 1]) && is_digit(*text) ? NULL : text;
+    return isdigit((unsigned char)name[length - 1]) && isdigit((unsigned char)*text) ? NULL : text;
 }
 
 bool wki_parse_gpu(const char *text, wki_arch *arch)

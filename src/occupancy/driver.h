@@ -1,4 +1,4 @@
-/* NVIDIA's driver, loaded at run time, so that surveying GPUs and tuning need no CUDA in the build.
+/* NVIDIA's driver, loaded at run time, so that listing GPUs and tuning need no CUDA in the build.
  * The types and numbers are those of cuda.h; its handles are opaque pointers. */
 #ifndef WKI_OCCUPANCY_DRIVER_H
 #define WKI_OCCUPANCY_DRIVER_H

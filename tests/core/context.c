@@ -46,7 +46,7 @@ static void unknown_devices_are_refused(void **state)
     wk_close(NULL);
 }
 
-static void the_survey_agrees_with_opening(void **state)
+static void the_list_agrees_with_opening(void **state)
 {
     (void)state;
     wk_devices *devices = NULL;
@@ -112,7 +112,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_work_does_not_start_cuda),
         cmocka_unit_test(unknown_devices_are_refused),
-        cmocka_unit_test(the_survey_agrees_with_opening),
+        cmocka_unit_test(the_list_agrees_with_opening),
         cmocka_unit_test(threads_have_limits),
         cmocka_unit_test(types_have_names_and_sizes),
         cmocka_unit_test(phases_are_reported),

@@ -110,7 +110,7 @@ static void check_from_several(graph_pair *t)
         for (size_t i = random_below(2) * n / 16; i > 0; i--)
             bits = wki_min(bits, distance[random_below(n)]);
         bool real = wk_graph_describe(t->graph)->distance_type == WK_F64;
-        from.radius = real ? wki_real_of_bits(bits) : (double)bits;
+        from.radius = real ? wki_double_of_bits(bits) : (double)bits;
         from.radius = random_below(2) ? from.radius : nextafter(from.radius, 0);
     }
     free(distance);

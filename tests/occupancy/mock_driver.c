@@ -1,4 +1,4 @@
-/* A stand-in for libcuda.so.1, so that the code around a GPU is tested where there is none.
+/* A mock of libcuda.so.1, so that the code around a GPU is tested where there is none.
  * MOCK_GPUS lists its GPUs, as in "90,131". Whatever is launched, it computes y = 2 x for the
  * parameters (const float *x, float *y, int n), and goes wrong as the block's width chooses. */
 #include <signal.h>

@@ -148,7 +148,7 @@ WKI_DEVICE fixed_sum update_cell(const pass_args &t, unsigned kind, int level, N
     flow_memory memory = {0, 0};
     if (kind & (CELL_SOLID | BEFORE_COLLISION)) {
         if (kind & CELL_SOLID) {
-            turn_round(DIMS, f);
+            bounce_back(DIMS, f);
             return 0;
         }
         memory = before_collision(DIMS, RICH, &t.k, now, &t.grid, kind, number(), f);

@@ -204,9 +204,6 @@ void wki_settle_outlets(wk_flow_case *c, wki_ini *ini);
 
 double wki_usual_magic(const wk_flow_case *c);
 
-/* The narrowest width across the flow, in cells: between walls, if there are any. */
-double wki_channel_width(const wk_flow_case *c);
-
 /* The body force, and the like of one from the pressures of opposite outlets. */
 void wki_driving_acceleration(const wk_flow_case *c, double acceleration[3]);
 

@@ -164,56 +164,14 @@ static bool read_transform(const reading *r, const wki_buffer *points, size_t ax
     return ini->status == WK_OK;
 }
 
-/* Lednicer's format for aerofoils counts the points of the upper and of the lower surface, and
- * gives each from the leading edge on. This puts them in one loop. */
-static void join_surfaces(wki_buffer *points)
-{
-    double(*p)[2] = points->data;
-    size_t count = points->used / sizeof *p;
-    if (count < 5 || p[0][0] < 2 || p[0][1] < 2 || p[0][0] != floor(p[0][0]) ||
-        p[0][0] + p[0][1] != (double)(count - 1))
-        return;
-    size_t upper = (size_t)p[0][0];
-    double chord = p[upper][0] - p[1][0];
-    if (!(hypot(p[upper + 1][0] - p[1][0], p[upper + 1][1] - p[1][1]) < chord / 20 &&
-          fabs(p[count - 1][0] - p[upper][0]) < chord / 20))
-        return;
-    memmove(p, p + 1, points->used -= sizeof *p);
-    for (size_t i = 0; i < upper / 2 * 2; i++) {
-        double *one = &p[i / 2][i % 2], *other = &p[upper - 1 - i / 2][i % 2], kept = *one;
-        *one = *other;
-        *other = kept;
-    }
-}
-
-/* A wing is over three times as long as it is thick, seen along z, and spans half its chord. */
+/* A length that is given is taken for the chord if it is that, but for rounding. */
 static void find_chord(const reading *r, const wki_buffer *points, size_t axes)
 {
-    const double *first = points->data, *end = first + points->used / sizeof *first,
-                 *tips[2] = {first, first};
-    double chord = 0, low[2] = {INFINITY, INFINITY}, high[2] = {-INFINITY, -INFINITY};
-    for (int round = 0; round < 3; round++)
-        for (const double *p = first, *from = tips[round % 2]; p < end; p += axes)
-            if (hypot(p[0] - from[0], p[1] - from[1]) > chord) {
-                chord = hypot(p[0] - from[0], p[1] - from[1]);
-                tips[!(round % 2)] = p;
-            }
-    const double normal[3] = {(tips[0][1] - tips[1][1]) / chord, (tips[1][0] - tips[0][0]) / chord,
-                              0};
-    for (const double *p = first; p < end; p += axes)
-        for (int i = 0; i < 2; i++) {
-            double along = i == 0 ? p[0] * normal[0] + p[1] * normal[1] : p[axes - 1];
-            low[i] = fmin(low[i], along);
-            high[i] = fmax(high[i], along);
-        }
-    if (!(chord > 3 * (high[0] - low[0])) ||
-        (axes == 3 && r->c->info.dimensions == 3 && high[1] - low[1] < chord / 2))
-        return;
-    double length = 0;
+    double length = 0, chord = wki_find_chord(points, axes, axes == 3 && r->c->info.dimensions == 3,
+                                              r->o->chord_normal);
     wki_ini_positive(r->ini, r->section, "length", WKI_LENGTH, &length);
     length /= r->c->info.cell_size;
-    r->o->chord = fabs(length / chord - 1) < 0.01 ? length : chord;
-    memcpy(r->o->chord_normal, normal, sizeof normal);
+    r->o->chord = fabs(length - chord) < 0.01 * chord ? length : chord;
 }
 
 static wk_status read_outline(wk_context *ctx, const wki_origin *origin, wki_buffer *points)
@@ -239,7 +197,7 @@ static void read_polygon(reading *r)
         if (find_file(r, &origin))
             check(r, "file", read_outline(r->c->ctx, &origin, &points));
         if (!r->c->first_rules)
-            join_surfaces(&points);
+            wki_join_surfaces(&points);
     } else if (wki_ini_require(r->ini, r->section, "points") &&
                check(r, NULL,
                      wki_buffer_resize(r->c->ctx, &points, sizeof(double[2]) * WK_MAX_CORNERS))) {
@@ -453,7 +411,7 @@ static bool may_spin(const wki_case_obstacle *o)
 {
     const double *axis =
         o->shape->kind == WKI_CIRCLE ? (const double[3]){0, 0, 1} : o->shape->extent;
-    double along = axis[0] * o->spin[0] + axis[1] * o->spin[1] + axis[2] * o->spin[2];
+    double along = wki_dot(axis, o->spin);
     if (o->shape->kind == WKI_CIRCLE || o->shape->kind == WKI_CYLINDER)
         return fabs(along) > 0.9999 * wki_vector_length(axis) * wki_vector_length(o->spin);
     return o->shape->kind != WKI_BOX;

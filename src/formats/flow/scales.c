@@ -120,7 +120,8 @@ static drive find_drive(wk_flow_case *c)
     return d;
 }
 
-double wki_channel_width(const wk_flow_case *c)
+/* The narrowest width across the flow, in cells: between walls, if there are any. */
+static double channel_width(const wk_flow_case *c)
 {
     double widths[2] = {INFINITY, INFINITY};
     for (int axis = 0; axis < c->info.dimensions; axis++)
@@ -136,7 +137,7 @@ static double estimated_speed(const wk_flow_case *c)
 {
     double acceleration[3];
     wki_driving_acceleration(c, acceleration);
-    double width = wki_channel_width(c) * c->info.cell_size;
+    double width = channel_width(c) * c->info.cell_size;
     double push = wki_vector_length(acceleration), peak = push * width * width / (8 * c->viscosity);
     if (c->first_rules)
         return peak;
@@ -173,7 +174,7 @@ static void read_references(wk_flow_case *c, wki_ini *ini, drive *d)
     wk_flow_case_info *info = &c->info;
     wki_ini_section *s = wki_ini_section_of(ini, "reference");
     const wki_case_obstacle *o = c->obstacle_count ? c->obstacles : NULL;
-    double width = o ? INFINITY : wki_channel_width(c);
+    double width = o ? INFINITY : channel_width(c);
     double area = o && o->shape && o->shape->kind == WKI_SPHERE ? M_PI / 4 : 1;
     for (int axis = 0; axis < info->dimensions; axis++)
         if (axis != c->axis) {

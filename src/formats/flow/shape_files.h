@@ -34,4 +34,10 @@ wk_status wki_read_triangles(wk_context *ctx, const wki_origin *origin, wki_buff
 wk_status wki_shape_of_triangles(wk_context *ctx, const char *name, wki_buffer *corners,
                                  const double transform[12], wk_shape **shape);
 
+/* wings.c: puts an outline's points in one loop, if they are in Lednicer's format. */
+void wki_join_surfaces(wki_buffer *points);
+
+/* wings.c: of points with so many numbers each; 0 unless they are a wing. */
+double wki_find_chord(const wki_buffer *points, size_t axes, bool has_span, double normal[3]);
+
 #endif

@@ -1,4 +1,4 @@
-/* Drawing edges, surveying edges and rows, and making rows: the entries are sorted as 64-bit keys,
+/* Drawing edges, validating edges and rows, and making rows: the entries are sorted as 64-bit keys,
  * and the first of each run of equal keys is kept, with the least weight of the run. */
 #include "graph/cuda/expand.cuh"
 #include "graph/cuda/methods.h"
@@ -36,7 +36,7 @@ WKI_DEVICE void join_sum(uint64_t &all, uint64_t mine)
         atomicAdd(atomic(all), (counter)mine);
 }
 
-WKI_DEVICE void join_survey(wki_row_summary *all, const wki_row_summary &mine)
+WKI_DEVICE void join_summaries(wki_row_summary *all, const wki_row_summary &mine)
 {
     join_least(all->first_bad_row, mine.first_bad_row);
     join_least(all->first_bad_entry, mine.first_bad_entry);
@@ -66,7 +66,7 @@ STRIDING_KERNEL validate_offsets(wki_rows rows, wki_row_summary *all)
     wki_row_summary mine = wki_empty_row_summary();
     for_each_index(rows.vertex_count,
                    [&](size_t vertex) { wki_validate_row(&rows, (uint32_t)vertex, &mine); });
-    join_survey(all, mine);
+    join_summaries(all, mine);
 }
 
 STRIDING_KERNEL validate_entries(wki_rows rows, bool mirrored, wki_row_summary *all)
@@ -78,7 +78,7 @@ STRIDING_KERNEL validate_entries(wki_rows rows, bool mirrored, wki_row_summary *
     for_each_entry(rows, [&](uint32_t vertex, size_t at) {
         wki_validate_entry(&rows, vertex, at, mirrored, &mine);
     });
-    join_survey(all, mine);
+    join_summaries(all, mine);
 }
 
 STRIDING_KERNEL list_tails(wki_rows rows, uint32_t *tails)
@@ -201,11 +201,11 @@ STRIDING_KERNEL end_empty_rows(sorting s, uint64_t *offsets, uint32_t vertex_cou
     });
 }
 
-template <typename Survey>
-wk_status start_summary(wk_context *ctx, const Survey *empty, Survey **d_summary)
+template <typename Summary>
+wk_status start_summary(wk_context *ctx, const Summary *empty, Summary **d_summary)
 {
-    wk_status st = wki_scratch(ctx, WKI_GPU, sizeof(Survey), reinterpret_cast<void **>(d_summary));
-    return st == WK_OK ? wki_gpu_copy(ctx, *d_summary, WK_DEVICE, empty, WK_HOST, sizeof(Survey))
+    wk_status st = wki_scratch(ctx, WKI_GPU, sizeof(Summary), reinterpret_cast<void **>(d_summary));
+    return st == WK_OK ? wki_gpu_copy(ctx, *d_summary, WK_DEVICE, empty, WK_HOST, sizeof(Summary))
                        : st;
 }
 

@@ -40,7 +40,7 @@ static void force_columns(pass *p, const char *owner, int body)
         p->status = p->job->grid->body_load(p->job, body, NULL, force);
     double turned[3];
     for (int i = 0; i < 3; i++)
-        turned[i] = force[0] * c->wind[i][0] + force[1] * c->wind[i][1] + force[2] * c->wind[i][2];
+        turned[i] = wki_dot(force, c->wind[i]);
     int axes = c->info.dimensions == 3 ? 3 : 2;
     for (int i = 0; i < axes; i++)
         column(p, owner, names[0][i], axes == 2 ? "N/m" : "N", turned[i] * c->unit.force);

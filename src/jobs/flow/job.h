@@ -1,6 +1,6 @@
 /* A job as its writers see it. */
-#ifndef WKI_FORMATS_FLOW_JOB_H
-#define WKI_FORMATS_FLOW_JOB_H
+#ifndef WKI_JOBS_FLOW_JOB_H
+#define WKI_JOBS_FLOW_JOB_H
 
 #include "flow/box.h"
 #include "formats/flow/case.h"
