@@ -2,11 +2,15 @@
 
 #include "core/float_mode.h"
 
+#include <string.h>
+
 /* Large enough that a chunk's launches and waits vanish beside its copy. */
 #define STAGED_CHUNK_BYTES (64 * WKI_MIB)
 
 /* Keeps every kernel's grid below 2^31 blocks. */
 #define DIRECT_CHUNK_BYTES ((size_t)1 << 40)
+
+enum { SHORT_PASS_WORDS = 4096 };
 
 static bool is_empty(const wki_array *array)
 {
@@ -174,17 +178,28 @@ static wk_status plan(wk_context *ctx, execution *e)
     return e->method->plan ? e->method->plan(ctx, &e->frame, &e->scratch) : WK_OK;
 }
 
+/* Field by field, since zeroing it whole would be a tenth of a short call. */
+static void start_frame(wki_frame *frame, const wki_call *call, wki_processor processor,
+                        wki_backend_id backend)
+{
+    frame->call = call;
+    frame->job = call->job;
+    frame->processor = processor;
+    frame->backend = backend;
+    memset(frame->data, 0, sizeof frame->data);
+    frame->first = 0;
+    frame->count = call->array_count ? call->arrays[0].count : 0;
+    frame->staged = frame->declined = false;
+    frame->method = call->methods[backend].name;
+}
+
 static wk_status begin(wk_context *ctx, wki_call *call, wki_processor processor, execution *e)
 {
     wki_backend_id backend = wki_backend_on(ctx, processor);
     e->call = call;
     e->method = &call->methods[backend];
-    e->frame = (wki_frame){.call = call,
-                           .job = call->job,
-                           .processor = processor,
-                           .backend = backend,
-                           .method = e->method->name};
-    e->total = e->chunk_count = call->array_count ? call->arrays[0].count : 0;
+    start_frame(&e->frame, call, processor, backend);
+    e->total = e->chunk_count = e->frame.count;
     if (!e->method->run)
         return wki_fail(ctx, WK_BAD_ARGUMENT, "%s is not supported on %s", call->phase,
                         processor == WKI_GPU ? ctx->backend->name : "the CPU");
@@ -209,14 +224,19 @@ static bool shrink_chunks(execution *e)
 }
 
 /* A method that plans is told from its run by the base, so it gets one even for no bytes. */
+static wk_status take_scratch(wk_context *ctx, const wki_method *method, wki_processor processor,
+                              size_t bytes, void **base)
+{
+    return wki_scratch(ctx, processor, wki_max(bytes, method->plan == method->run), base);
+}
+
 static wk_status reserve(wk_context *ctx, execution *e)
 {
     for (bool again = false;; again = true) {
         void *base = NULL;
         wk_status st = plan(ctx, e);
-        size_t bytes = wki_max(e->scratch.bytes, e->method->plan == e->method->run);
         if (st == WK_OK)
-            st = wki_scratch(ctx, e->frame.processor, bytes, &base);
+            st = take_scratch(ctx, e->method, e->frame.processor, e->scratch.bytes, &base);
         if (st == WK_OUT_OF_MEMORY && shrink_chunks(e))
             continue;
         if (st == WK_OK && again)
@@ -357,12 +377,47 @@ static wk_status run_on_gpu(wk_context *ctx, wki_call *call)
     return st;
 }
 
+/* A pass over so little host memory takes less time than placing and staging it would, and less
+ * than any launch. */
+static bool is_short_pass(const wk_context *ctx, const wki_call *call)
+{
+    const wki_cost *cost = &call->cost;
+    bool is_short = cost->work >= WKI_WORK_SUM && cost->work <= WKI_WORK_HISTOGRAM &&
+                    cost->size * cost->weight[WKI_CPU] <= SHORT_PASS_WORDS && !call->prepare &&
+                    !call->cpu_only && ctx->policy != WKI_GPU_ONLY && !ctx->on_phase;
+    for (int i = 0; is_short && i < call->array_count; i++)
+        is_short = call->arrays[i].kind == WK_HOST;
+    return is_short;
+}
+
+static wk_status run_short_pass(wk_context *ctx, const wki_call *call)
+{
+    const wki_method *method = &call->methods[WKI_BACKEND_CPU];
+    wki_frame frame;
+    start_frame(&frame, call, WKI_CPU, WKI_BACKEND_CPU);
+    for (int i = 0; i < call->array_count; i++)
+        frame.data[i] = (void *)call->arrays[i].data;
+    wki_keep_short_call(ctx, call->cost.work, (size_t)call->cost.size + 1);
+    wki_layout scratch = {NULL, 0};
+    void *base = NULL;
+    wk_status st = method->plan ? method->plan(ctx, &frame, &scratch) : WK_OK;
+    if (st == WK_OK)
+        st = take_scratch(ctx, method, WKI_CPU, scratch.bytes, &base);
+    if (st != WK_OK)
+        return st;
+    st = method->run(ctx, &frame, &(wki_layout){base, 0});
+    wki_ran(ctx, WKI_CPU, frame.method);
+    return st;
+}
+
 wk_status wki_call_run(wk_context *ctx, wki_call *call)
 {
     WKI_KEEP_SUBNORMALS;
     wk_status st = wki_call_admit(ctx, call);
     if (st != WK_OK)
         return st;
+    if (is_short_pass(ctx, call))
+        return run_short_pass(ctx, call);
     if (wki_call_place(ctx, call) == WKI_GPU) {
         st = wki_gpu_enter(ctx);
         if (st != WK_OK)

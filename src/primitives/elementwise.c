@@ -3,7 +3,18 @@
 #include "core/call.h"
 #include "core/float_mode.h"
 
-static wk_status run(wk_context *ctx, const char *phase, const char *out_name, double alpha,
+#define OPERATION(name, out)                                                                       \
+    {                                                                                              \
+        .phase = (name), .x_name = "x", .y_name = "y", .out_name = (out), .work = WKI_WORK_ADD,    \
+        .never_waits = true, .methods = {                                                          \
+            WKI_ON_CPU({"SIMD loop", wki_cpu_axpy, NULL}),                                         \
+            WKI_ON_CUDA({"16 bytes a thread", wki_cuda_axpy, NULL})                                \
+        }                                                                                          \
+    }
+static const wki_vector_operation ADD = OPERATION("add", "out"), AXPY = OPERATION("axpy", "y"),
+                                  AXPY_INTO = OPERATION("axpy", "out");
+
+static wk_status run(wk_context *ctx, const wki_vector_operation *operation, double alpha,
                      wki_vectors all)
 {
     wk_status st = wki_vector_check(ctx, all.type, 0, 0);
@@ -17,30 +28,20 @@ static wk_status run(wk_context *ctx, const char *phase, const char *out_name, d
                             wk_type_name(all.type));
         factor.i64 = (int64_t)alpha;
     }
-    wki_vector_operation method = {
-        .phase = phase,
-        .x_name = "x",
-        .y_name = "y",
-        .out_name = out_name,
-        .work = WKI_WORK_ADD,
-        .never_waits = true,
-        .methods = {WKI_ON_CPU({"SIMD loop", wki_cpu_axpy, NULL}),
-                    WKI_ON_CUDA({"16 bytes a thread", wki_cuda_axpy, NULL})},
-    };
-    return wki_vector_run(ctx, &method, all, &factor);
+    return wki_vector_run(ctx, operation, all, &factor);
 }
 
 wk_status wk_add(wk_context *ctx, wk_type type, const void *x, const void *y, void *out,
                  size_t count)
 {
-    return run(ctx, "add", "out", 1,
+    return run(ctx, &ADD, 1,
                (wki_vectors){.type = type, .count = count, .x = x, .y = y, .out = out});
 }
 
 wk_status wk_axpy(wk_context *ctx, wk_type type, double alpha, const void *x, void *y, size_t count)
 {
     WKI_KEEP_SUBNORMALS;
-    return run(ctx, "axpy", "y", alpha,
+    return run(ctx, &AXPY, alpha,
                (wki_vectors){.type = type, .count = count, .x = x, .y = y, .out = y});
 }
 
@@ -48,6 +49,6 @@ wk_status wk_axpy_into(wk_context *ctx, wk_type type, double alpha, const void *
                        void *out, size_t count)
 {
     WKI_KEEP_SUBNORMALS;
-    return run(ctx, "axpy", "out", alpha,
+    return run(ctx, &AXPY_INTO, alpha,
                (wki_vectors){.type = type, .count = count, .x = x, .y = y, .out = out});
 }

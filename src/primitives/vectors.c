@@ -60,7 +60,10 @@ wk_status wki_vector_run(wk_context *ctx, const wki_vector_operation *operation,
     vector_job v = {operation, all, job};
     wki_call call = {.phase = operation->phase,
                      .job = &v,
-                     .cost = wki_cost_of((wki_work_kind)operation->work, (double)all.count * words),
+                     .cost = {.work = (wki_work_kind)operation->work,
+                              .size = (double)all.count * words,
+                              .weight = {1, 1},
+                              .repeats = 1},
                      .streaming = true,
                      .never_waits = operation->never_waits};
     for (int backend = 0; backend < WKI_BACKENDS; backend++)

@@ -5,6 +5,12 @@
 WKI_SIMD_BODY void axpy_typed(wk_type type, wki_vectors all, wk_number alpha, size_t begin,
                               size_t end)
 {
+    if (!wki_type_is_float(type) && alpha.u64 == 1) { /* vectors multiply few widths of integer */
+#pragma omp simd
+        for (size_t i = begin; i < end; i++)
+            wki_axpy_at(type, (wk_number){.u64 = 1}, all.x, all.y, all.out, i);
+        return;
+    }
 #pragma omp simd
     for (size_t i = begin; i < end; i++)
         wki_axpy_at(type, alpha, all.x, all.y, all.out, i);
