@@ -21,7 +21,8 @@ extern "C" {
 enum {
     WK_SKIP_NAN = 0x100,  /* reductions and scans; no effect on integers */
     WK_EXCLUSIVE = 0x200, /* wk_scan */
-    WK_NO_WRAP = 0x400    /* wk_scan; no effect on floats */
+    WK_NO_WRAP = 0x400,   /* wk_scan; no effect on floats */
+    WK_KEEP_TYPE = 0x4000 /* wk_reduce_rows and wk_reduce_columns */
 };
 
 /* A result, widened: u64 for an array of unsigned integers, i64 for signed ones, f64 for floats. */
@@ -100,18 +101,20 @@ typedef enum wk_op {
     WK_OP_ARGMAX = 6
 } wk_op;
 
-/* One result for each row or segment. They take WK_SKIP_NAN and WK_NO_WAIT. Floats are summed along
- * another fixed tree than wk_sum's, so the last bits may differ from that call's. */
+/* One wk_number for each row or segment. They take WK_SKIP_NAN and WK_NO_WAIT. Floats are summed
+ * along another fixed tree than wk_sum's, so the last bits may differ from that call's.
+ * With WK_KEEP_TYPE, minima and maxima, and the sums and means of floats, are not widened: results
+ * is then an array of x's type. */
 WK_API wk_status wk_reduce_rows(wk_context *context, wk_type type, const void *x, size_t rows,
-                                size_t row_length, wk_op op, wk_number *results, unsigned flags);
+                                size_t row_length, wk_op op, void *results, unsigned flags);
 WK_API wk_status wk_reduce_segments(wk_context *context, wk_type type, const void *x, size_t count,
                                     wk_type offset_type, const void *offsets, size_t segment_count,
                                     wk_op op, wk_number *results, unsigned flags);
 
 /* One result for each of the row_length columns: the bits that wk_reduce_rows gives for the
- * transpose. On the GPU it takes scratch memory of the size of x. */
+ * transpose. */
 WK_API wk_status wk_reduce_columns(wk_context *context, wk_type type, const void *x, size_t rows,
-                                   size_t row_length, wk_op op, wk_number *results, unsigned flags);
+                                   size_t row_length, wk_op op, void *results, unsigned flags);
 
 /* For each row or segment, the very bits that wk_scan gives for it alone. They take WK_SKIP_NAN,
  * WK_EXCLUSIVE and WK_NO_WAIT. Elements of out that are in no segment stay as they were. */

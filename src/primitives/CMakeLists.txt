@@ -4,7 +4,7 @@ set(host vectors.c compact.c elementwise.c histogram.c reduce.c scan.c search.c 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND host cpu/reduce_avx512.c)
 endif()
-set(kernels cuda/columns.cu cuda/compact.cu cuda/elementwise.cu cuda/histogram.cu cuda/reduce.cu cuda/runs.cu
+set(kernels cuda/matrix_reduce.cu cuda/compact.cu cuda/elementwise.cu cuda/histogram.cu cuda/reduce.cu cuda/runs.cu
             cuda/scan.cu cuda/search.cu cuda/segment_reduce.cu cuda/segment_scan.cu)
 warpkit_sources(${host} CUDA ${kernels})
 

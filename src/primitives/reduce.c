@@ -205,9 +205,6 @@ wk_status wk_norm(wk_context *ctx, wk_type type, const void *x, size_t count, do
 
 /* ---- Extremes ---- */
 
-typedef enum { LEAST, GREATEST } end;
-typedef enum { POSITION, VALUE } answer;
-
 static wk_status element_at(wk_context *ctx, wk_type type, const void *x, size_t position,
                             wk_number *value)
 {
@@ -224,29 +221,14 @@ static wk_status element_at(wk_context *ctx, wk_type type, const void *x, size_t
     return st;
 }
 
-/* False for a float's zero or NaN, whose key does not tell which one it is. */
-static bool element_of_key(wk_type type, const wki_key_order *order, uint64_t key, wk_number *value)
+static wk_status extreme(wk_context *ctx, wki_vectors all, unsigned flags, wk_op op, void *result)
 {
-    if (wki_type_is_float(type)) {
-        value->f64 = wki_value_of_key(type, order, key);
-        return key != order->nan_key && value->f64 != 0;
-    }
-    int spare = 64 - 8 * (int)wki_type_bytes(type);
-    value->u64 = key ^ order->flip;
-    if (wki_type_is_signed_integer(type))
-        value->i64 = (int64_t)(value->u64 << spare) >> spare;
-    return true;
-}
-
-static wk_status extreme(wk_context *ctx, wki_vectors all, unsigned flags, end which, answer wanted,
-                         void *result)
-{
-    const char *what = which == LEAST ? "minimum" : "maximum";
+    const char *what = op == WK_OP_MIN || op == WK_OP_ARGMIN ? "minimum" : "maximum";
     wk_memory kind = WK_HOST;
     wk_status st = check_call(ctx, all.type, flags, "the result", result, &kind);
     if (st != WK_OK)
         return st;
-    wki_reduction how = wki_search_for(all.type, which == GREATEST, flags & WK_SKIP_NAN);
+    wki_reduction how = wki_search_for(all.type, op, flags & WK_SKIP_NAN);
     wki_partial found;
     st = reduce(ctx, what, all, how, &found);
     if (st != WK_OK)
@@ -255,7 +237,9 @@ static wk_status extreme(wk_context *ctx, wki_vectors all, unsigned flags, end w
         (wki_type_is_float(all.type) && found.best.key == wki_every_bit(wki_type_bytes(all.type))))
         return no_values(ctx, what, all.count);
     wk_number value = {.u64 = found.best.position};
-    if (wanted == VALUE && !element_of_key(all.type, &how.order, found.best.key, &value))
+    if (!how.needs_position && wki_key_tells_value(&how.order, found.best.key))
+        value = wki_number_of_key(all.type, &how.order, found.best.key);
+    else if (!how.needs_position)
         st = element_at(ctx, all.type, all.x, found.best.position, &value);
     return st == WK_OK ? deliver(ctx, result, kind, value) : st;
 }
@@ -264,14 +248,14 @@ wk_status wk_argmin(wk_context *ctx, wk_type type, const void *x, size_t count, 
                     unsigned flags)
 {
     wki_vectors all = {.type = type, .count = count, .x = x};
-    return extreme(ctx, all, flags, LEAST, POSITION, position);
+    return extreme(ctx, all, flags, WK_OP_ARGMIN, position);
 }
 
 wk_status wk_argmax(wk_context *ctx, wk_type type, const void *x, size_t count, int64_t *position,
                     unsigned flags)
 {
     wki_vectors all = {.type = type, .count = count, .x = x};
-    return extreme(ctx, all, flags, GREATEST, POSITION, position);
+    return extreme(ctx, all, flags, WK_OP_ARGMAX, position);
 }
 
 wk_status wk_min(wk_context *ctx, wk_type type, const void *x, size_t count, wk_number *least,
@@ -279,7 +263,7 @@ wk_status wk_min(wk_context *ctx, wk_type type, const void *x, size_t count, wk_
 {
     WKI_KEEP_SUBNORMALS;
     wki_vectors all = {.type = type, .count = count, .x = x};
-    return extreme(ctx, all, flags, LEAST, VALUE, least);
+    return extreme(ctx, all, flags, WK_OP_MIN, least);
 }
 
 wk_status wk_max(wk_context *ctx, wk_type type, const void *x, size_t count, wk_number *greatest,
@@ -287,5 +271,5 @@ wk_status wk_max(wk_context *ctx, wk_type type, const void *x, size_t count, wk_
 {
     WKI_KEEP_SUBNORMALS;
     wki_vectors all = {.type = type, .count = count, .x = x};
-    return extreme(ctx, all, flags, GREATEST, VALUE, greatest);
+    return extreme(ctx, all, flags, WK_OP_MAX, greatest);
 }

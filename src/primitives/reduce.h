@@ -40,15 +40,36 @@ typedef struct {
     bool careful, skip_nan;
     double scale[2];
 
-    wki_key_order order; /* WKI_LEAST_KEY */
+    /* WKI_LEAST_KEY. Unless it needs the position, that may be any where the key tells the value.
+     */
+    wki_key_order order;
+    bool needs_position;
 } wki_reduction;
 
 /* A NaN wins, unless it is to be skipped. */
-WKI_SHARED wki_reduction wki_search_for(wk_type type, bool greatest, bool skip_nan)
+WKI_SHARED wki_reduction wki_search_for(wk_type type, wk_op op, bool skip_nan)
 {
-    wki_reduction how = {WKI_LEAST_KEY, false, skip_nan, {1, 1}, wki_key_order_for(type, greatest)};
-    how.order.nan_key = skip_nan ? how.order.nan_key : 0;
+    wki_key_order order = wki_key_order_for(type, op == WK_OP_MAX || op == WK_OP_ARGMAX);
+    order.nan_key = skip_nan ? order.nan_key : 0;
+    wki_reduction how = {WKI_LEAST_KEY, false, skip_nan, {1, 1}, order, op >= WK_OP_ARGMIN};
     return how;
+}
+
+/* It does not tell which of a float's zeros or NaNs it stands for. */
+WKI_FOLDED bool wki_key_tells_value(const wki_key_order *order, uint64_t key)
+{
+    return !order->sign_bit || (key != order->nan_key && (key ^ order->flip) != order->sign_bit);
+}
+
+WKI_FOLDED wk_number wki_number_of_key(wk_type type, const wki_key_order *order, uint64_t key)
+{
+    wk_number number;
+    uint64_t sign = wki_type_is_signed_integer(type) ? order->size_bits / 2 + 1 : 0;
+    if (order->sign_bit)
+        number.f64 = wki_value_of_key(type, order, key);
+    else
+        number.u64 = (key ^ order->flip ^ sign) - sign;
+    return number;
 }
 
 WKI_FOLDED wki_partial wki_no_partial(wki_reduction_kind kind)

@@ -26,10 +26,9 @@ wk_status wki_reduce_segments(wk_context *ctx, wki_backend_id backend, wki_segme
 {
     static wki_segment_reduce_step *const steps[2][WKI_BACKENDS] = {
         {WKI_ON_CPU(wki_cpu_reduce_segments), WKI_ON_CUDA(wki_cuda_reduce_segments)},
-        {WKI_ON_CPU(wki_cpu_reduce_columns), WKI_ON_CUDA(wki_cuda_reduce_columns)}};
+        {WKI_ON_CPU(wki_cpu_reduce_columns), WKI_ON_CUDA(wki_cuda_reduce_matrix)}};
     wki_segment_reduce_step *const *backends = steps[job.by_columns];
-    job.how = wki_search_for(job.type, job.op == WK_OP_MAX || job.op == WK_OP_ARGMAX,
-                             flags & WK_SKIP_NAN);
+    job.how = wki_search_for(job.type, job.op, flags & WK_SKIP_NAN);
     if (job.op == WK_OP_SUM || job.op == WK_OP_MEAN || job.op == WK_OP_COUNT)
         job.how.kind = wki_type_is_float(job.type) ? WKI_REAL_SUM : WKI_EXACT_SUM;
     if (wki_planning(scratch))
@@ -57,6 +56,13 @@ static bool is_checked(const wki_frame *frame)
     return can_fail && !wki_goes_unchecked(frame, r->flags);
 }
 
+static bool keeps_type(const request *r)
+{
+    bool is_sum = r->op == WK_OP_SUM || r->op == WK_OP_MEAN;
+    return (r->flags & WK_KEEP_TYPE) &&
+           (r->op == WK_OP_MIN || r->op == WK_OP_MAX || (is_sum && wki_type_is_float(r->type)));
+}
+
 static wk_status reduce(wk_context *ctx, wki_frame *frame, wki_layout *scratch)
 {
     const request *r = frame->job;
@@ -65,6 +71,7 @@ static wk_status reduce(wk_context *ctx, wki_frame *frame, wki_layout *scratch)
                                  .op = r->op,
                                  .x = frame->data[X],
                                  .results = frame->data[OUT],
+                                 .keeps_type = keeps_type(r),
                                  .by_columns = r->by_columns};
     job.list.offsets = frame->data[OFFSETS];
     unsigned flags = (r->flags & WK_SKIP_NAN) | (is_checked(frame) ? 0 : WK_NO_WAIT);
@@ -109,7 +116,7 @@ static void describe(wki_call *call, request *r, const char *x_name, const void 
                           r->list.offset_type, WKI_READ);
 }
 
-static wk_status run_reduction(wk_context *ctx, request r, const void *x, wk_number *results)
+static wk_status run_reduction(wk_context *ctx, request r, const void *x, void *results)
 {
     if ((unsigned)r.op > WK_OP_ARGMAX)
         return wki_fail(ctx, WK_BAD_ARGUMENT, "op %d is no wk_op", (int)r.op);
@@ -117,7 +124,8 @@ static wk_status run_reduction(wk_context *ctx, request r, const void *x, wk_num
         return WK_OK;
     wki_call call;
     describe(&call, &r, "x", x, reduce);
-    wki_call_add_typed(&call, "results", results, r.list.segment_count, WK_U64, WKI_WRITTEN);
+    wki_call_add_typed(&call, "results", results, r.list.segment_count,
+                       keeps_type(&r) ? r.type : WK_U64, WKI_WRITTEN);
     return wki_call_run(ctx, &call);
 }
 
@@ -157,21 +165,21 @@ static wk_status list_segments(wk_context *ctx, size_t count, wk_type offset_typ
 enum { REDUCE_FLAGS = WK_SKIP_NAN | WK_NO_WAIT, SCAN_FLAGS = REDUCE_FLAGS | WK_EXCLUSIVE };
 
 wk_status wk_reduce_rows(wk_context *ctx, wk_type type, const void *x, size_t rows,
-                         size_t row_length, wk_op op, wk_number *results, unsigned flags)
+                         size_t row_length, wk_op op, void *results, unsigned flags)
 {
     request r = {.type = type, .op = op, .flags = flags};
-    wk_status st = wki_vector_check(ctx, type, flags, REDUCE_FLAGS);
+    wk_status st = wki_vector_check(ctx, type, flags, REDUCE_FLAGS | WK_KEEP_TYPE);
     if (st == WK_OK)
         st = list_rows(ctx, rows, row_length, &r.list);
     return st == WK_OK ? run_reduction(ctx, r, x, results) : st;
 }
 
 wk_status wk_reduce_columns(wk_context *ctx, wk_type type, const void *x, size_t rows,
-                            size_t row_length, wk_op op, wk_number *results, unsigned flags)
+                            size_t row_length, wk_op op, void *results, unsigned flags)
 {
     request r = {.type = type, .op = op, .flags = flags, .by_columns = true};
     size_t columns = row_length, column_length = rows;
-    wk_status st = wki_vector_check(ctx, type, flags, REDUCE_FLAGS);
+    wk_status st = wki_vector_check(ctx, type, flags, REDUCE_FLAGS | WK_KEEP_TYPE);
     if (st == WK_OK)
         st = list_rows(ctx, columns, column_length, &r.list);
     return st == WK_OK ? run_reduction(ctx, r, x, results) : st;

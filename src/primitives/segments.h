@@ -79,6 +79,7 @@ typedef struct {
     wki_reduction how;
     const void *x; /* NULL where the op is a count that does not look at the values */
     wk_number *results;
+    bool keeps_type; /* results are really elements; only for rows and columns */
     bool by_columns; /* the list's rows are the columns of x */
 } wki_segment_reduction;
 
@@ -127,10 +128,12 @@ WKI_FOLDED wk_number wki_extreme_result(const wki_segment_reduction *job, wki_ex
     wk_number result;
     if (job->op == WK_OP_ARGMIN || job->op == WK_OP_ARGMAX) {
         result.i64 = is_none ? -1 : (int64_t)found.best.position;
+    } else if (!is_none && wki_key_tells_value(&job->how.order, found.best.key)) {
+        result = wki_number_of_key(job->type, &job->how.order, found.best.key);
     } else if (!is_none) {
-        result = wki_number_at(job->type, job->x, extent.first + found.best.position);
-        if (is_float)
-            result.f64 = wki_plain_double(result.f64);
+        size_t at =
+            extent.first + found.best.position * (job->by_columns ? job->list.segment_count : 1);
+        result.f64 = wki_plain_double(wki_real_at(job->type, job->x, at));
     } else if (is_float) {
         result.f64 = (double)NAN;
     } else {
@@ -167,10 +170,20 @@ WKI_FOLDED wk_number wki_segment_result(wki_reduction_kind kind, const wki_segme
     return result;
 }
 
+WKI_FOLDED void wki_put_result(const wki_segment_reduction *job, size_t s, wk_number result)
+{
+    if (!job->keeps_type)
+        job->results[s] = result;
+    else if (job->how.order.sign_bit)
+        wki_put_real(job->type, job->results, s, result.f64);
+    else
+        wki_put_integer(job->type, job->results, s, result.u64);
+}
+
 typedef wk_status wki_segment_reduce_step(wk_context *ctx, const wki_segment_reduction *job,
                                           wki_layout *scratch);
 wki_segment_reduce_step wki_cpu_reduce_segments, wki_cuda_reduce_segments;
-wki_segment_reduce_step wki_cpu_reduce_columns, wki_cuda_reduce_columns;
+wki_segment_reduce_step wki_cpu_reduce_columns, wki_cuda_reduce_matrix;
 
 /* For other subjects: plans or runs the reduction, whose how it fills in, on that back end. Unless
  * flags has WK_NO_WAIT it waits where it must to report bad input, and calls a segment `noun`. */

@@ -116,6 +116,31 @@ static void *random_values(wk_type type, size_t count)
     return x;
 }
 
+/* With WK_KEEP_TYPE, makes the wk_numbers what the call gives, in place. */
+static wk_type keep_type(wk_type type, wk_op op, unsigned flags, wk_number *want, size_t count)
+{
+    bool is_element = op == WK_OP_MIN || op == WK_OP_MAX;
+    if (!(flags & WK_KEEP_TYPE) || op > WK_OP_MEAN || !(is_element || is_float(type)))
+        return WK_U64;
+    for (size_t i = 0; i < count; i++) {
+        wk_number wide = want[i];
+        long double value = is_signed(type) ? (long double)wide.i64 : (long double)wide.u64;
+        set_element(type, want, i,
+                    type == WK_F64   ? wide.f64
+                    : is_float(type) ? (float)wide.f64
+                                     : value);
+    }
+    return type;
+}
+
+static placed place_results(wk_type type, size_t count)
+{
+    void *unwritten = memset(must_alloc(8 * count), 0x5A, 8 * count);
+    placed results = place(type, unwritten, count);
+    free(unwritten);
+    return results;
+}
+
 static void check_reductions(wk_type type, size_t count)
 {
     assert_ok(wk_set_device_memory_limit(ctx, 0));
@@ -125,10 +150,11 @@ static void check_reductions(wk_type type, size_t count)
     wk_number *want = must_alloc(s.count * sizeof *want);
     for (unsigned op = (unsigned)random_below(3); op <= WK_OP_ARGMAX; op += 3) {
         unsigned flags = (random_below(2) ? WK_SKIP_NAN : 0) | (random_below(2) ? WK_NO_WAIT : 0);
-        placed results = place(WK_U64, memset(want, 0x5A, s.count * sizeof *want), s.count);
+        flags |= s.row_length != SIZE_MAX && random_below(2) ? WK_KEEP_TYPE : 0;
         for (size_t i = 0; i < s.count; i++)
             want[i] = plain_result(type, x, s.offsets[i], s.offsets[i + 1] - s.offsets[i], op,
                                    flags & WK_SKIP_NAN);
+        placed results = place_results(keep_type(type, op, flags, want, s.count), s.count);
         if (s.row_length == SIZE_MAX)
             assert_ok(wk_reduce_segments(ctx, type, in.data, count, s.offset_type, offsets.data,
                                          s.count, op, results.data, flags));
@@ -153,10 +179,10 @@ static void check_columns(wk_type type, size_t count)
     placed in = place(type, x, rows * columns);
     wk_number *want = must_alloc(columns * sizeof *want);
     for (unsigned op = (unsigned)random_below(3); op <= WK_OP_ARGMAX; op += 3) {
-        unsigned flags = random_below(2) ? WK_SKIP_NAN : 0;
-        placed results = place(WK_U64, memset(want, 0x5A, columns * sizeof *want), columns);
+        unsigned flags = (random_below(2) ? WK_SKIP_NAN : 0) | (random_below(2) ? WK_KEEP_TYPE : 0);
         for (size_t i = 0; i < columns; i++)
-            want[i] = plain_result(type, by_rows, i * rows, rows, op, flags);
+            want[i] = plain_result(type, by_rows, i * rows, rows, op, flags & WK_SKIP_NAN);
+        placed results = place_results(keep_type(type, op, flags, want, columns), columns);
         assert_ok(wk_reduce_columns(ctx, type, in.data, rows, columns, op, results.data, flags));
         release(results, want);
     }

@@ -4,7 +4,7 @@
 
 #include "primitives/cpu/parts.h"
 
-enum { STRIP = 256, LANES = WKI_SEGMENT_COLUMNS, LEVELS = 5 };
+enum { STRIP = 1024, LANES = WKI_SEGMENT_COLUMNS, LEVELS = 5 };
 _Static_assert(LANES == 1 << LEVELS, "the lanes of the summation tree are added in pairs");
 
 typedef struct {
@@ -15,8 +15,9 @@ typedef struct {
 
 WKI_SIMD_BODY void put_result(wki_reduction_kind kind, strip s, size_t j, wki_partial total)
 {
-    wki_extent column = {0, s.rows};
-    s.job->results[s.first + j] = wki_segment_result(kind, s.job, s.first + j, column, total);
+    size_t column = s.first + j;
+    wki_put_result(s.job, column,
+                   wki_segment_result(kind, s.job, column, (wki_extent){column, s.rows}, total));
 }
 
 /* ---- Float sums, along the tree of segments.h ---- */
@@ -33,9 +34,14 @@ WKI_SIMD_BODY void sum_rows(wk_type type, strip s, size_t row, size_t end, size_
     const void *x = s.job->x;
     bool skip_nan = s.job->how.skip_nan;
     memset(sums, 0, s.width * sizeof *sums);
+#define TERM(skips, k) wki_scan_term(type, skips, x, (row + (k)*step) * s.stride + s.first + j)
+    for (; !skip_nan && row + 3 * step < end; row += 4 * step)
+        for (size_t j = 0; j < s.width; j++)
+            sums[j] = sums[j] + TERM(false, 0) + TERM(false, 1) + TERM(false, 2) + TERM(false, 3);
     for (; row < end; row += step)
         for (size_t j = 0; j < s.width; j++)
-            sums[j] += wki_scan_term(type, skip_nan, x, row * s.stride + s.first + j);
+            sums[j] += TERM(skip_nan, 0);
+#undef TERM
 }
 
 /* The lanes' sums are added in pairs as they come: each is put where its pairs have room. */
@@ -85,23 +91,33 @@ WKI_SIMD_BODY void sum_floats(wk_type type, strip s)
 
 /* ---- The others ---- */
 
+WKI_SIMD_BODY void add_integer_rows(wk_type type, strip s, size_t row, size_t rows,
+                                    int64_t *restrict low, int64_t *restrict high)
+{
+    const void *x = s.job->x;
+    for (size_t j = 0; j < s.width; j++) {
+        wki_exact_sum sum = {low[j], high[j], 0, 0};
+        for (size_t k = 0; k < rows; k++)
+            wki_add_exact_term(type, false, x, x, (row + k) * s.stride + s.first + j, &sum);
+        low[j] = sum.low;
+        high[j] = sum.high;
+    }
+}
+
 WKI_SIMD_BODY void sum_integers(wk_type type, strip s)
 {
     enum { MOST_ROWS = 1 << 30 }; /* of a wki_exact_sum */
     wki_partial totals[STRIP];
     int64_t low[STRIP], high[STRIP];
-    const void *x = s.job->x;
     memset(totals, 0, s.width * sizeof *totals);
     for (size_t begin = 0; begin < s.rows; begin += MOST_ROWS) {
         memset(low, 0, s.width * sizeof *low);
         memset(high, 0, s.width * sizeof *high);
-        for (size_t row = begin; row < wki_min(begin + MOST_ROWS, s.rows); row++)
-            for (size_t j = 0; j < s.width; j++) {
-                wki_exact_sum term = wki_no_exact_sum();
-                wki_add_exact_term(type, false, x, x, row * s.stride + s.first + j, &term);
-                low[j] += term.low;
-                high[j] += term.high;
-            }
+        size_t row = begin, end = wki_min(begin + MOST_ROWS, s.rows);
+        for (; row + 4 <= end; row += 4)
+            add_integer_rows(type, s, row, 4, low, high);
+        for (; row < end; row++)
+            add_integer_rows(type, s, row, 1, low, high);
         for (size_t j = 0; j < s.width; j++)
             totals[j] = wki_merge_partials(WKI_EXACT_SUM, totals[j],
                                            wki_exact_total((wki_exact_sum){low[j], high[j], 0, 0}));
@@ -125,15 +141,17 @@ WKI_SIMD_BODY void sum_integers(wk_type type, strip s)
                     (is_nan | (greatest ? value > best[j] : value < best[j])) ? value : best[j];   \
             }                                                                                      \
         for (size_t j = 0; j < s.width; j++)                                                       \
-            results[j] = wki_type_is_float(type)                                                   \
-                             ? (wk_number){.f64 = wki_plain_double((double)best[j])}               \
-                             : (wk_number){.i64 = (int64_t)best[j]};                               \
+            wki_put_result(&job, s.first + j,                                                      \
+                           wki_type_is_float(type)                                                 \
+                               ? (wk_number){.f64 = wki_plain_double((double)best[j])}             \
+                               : (wk_number){.i64 = (int64_t)best[j]});                            \
     }
 
 WKI_SIMD_BODY void find_extremes(wk_type type, strip s, bool greatest, bool skip_nan)
 {
     const void *x = s.job->x;
-    wk_number *results = s.job->results + s.first;
+    wki_segment_reduction job = *s.job;
+    job.type = type;
 #define INTEGERS(TYPE, T)                                                                          \
     case TYPE:                                                                                     \
         FIND_EXTREMES(T, wki_integer_at) break;

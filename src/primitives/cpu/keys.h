@@ -5,27 +5,67 @@
 #include "core/simd.h"
 #include "primitives/keys.h"
 
-/* The least key of count elements from first on. Each width has its own loop, so that a register
- * holds as many keys as it can. */
-WKI_SIMD_BODY uint64_t wki_least_key(wk_type type, const wki_key_order *order, const void *x,
-                                     size_t first, size_t count)
-{
-#define WKI_LEAST(BITS)                                                                            \
-    if (8 * wki_type_bytes(type) == (BITS)) {                                                      \
-        const uint##BITS##_t *bits = (const uint##BITS##_t *)x + first;                            \
-        uint##BITS##_t least = UINT##BITS##_MAX;                                                   \
+/* wki_least_key8 to wki_least_key64. Each width has its own loops, so that a register holds as many
+ * keys as it can.
+ *
+ * The first loop reads the two halves at once, rounded up to whole vectors so that they overlap and
+ * no scalar loop need finish it. It computes no keys: the least and the greatest float, and a NaN
+ * if there is one, are among the extremes of their bits as signed and as unsigned integers. */
+#define WKI_DEFINE_LEAST_KEY(BITS)                                                                 \
+    WKI_SIMD_BODY uint##BITS##_t wki_least_key##BITS(bool is_float, const wki_key_order *order,    \
+                                                     const uint##BITS##_t *bits, size_t count)     \
+    {                                                                                              \
+        typedef uint##BITS##_t key_type;                                                           \
+        typedef int##BITS##_t signed_type;                                                         \
+        const size_t lanes = 512 / (BITS), half = (count + 2 * lanes - 1) / (2 * lanes) * lanes;   \
+        key_type least = UINT##BITS##_MAX;                                                         \
+        if (count >= lanes) {                                                                      \
+            signed_type low = INT##BITS##_MAX, high = INT##BITS##_MIN;                             \
+            for (size_t i = 0; i < half; i++) {                                                    \
+                key_type a = bits[i], b = bits[count - half + i];                                  \
+                key_type of_a = is_float ? (key_type)~a : wki_key##BITS(false, order, a);          \
+                key_type of_b = is_float ? (key_type)~b : wki_key##BITS(false, order, b);          \
+                least = WKI_LESSER(least, WKI_LESSER(of_a, of_b));                                 \
+                low = WKI_LESSER(low, WKI_LESSER((signed_type)a, (signed_type)b));                 \
+                high = WKI_GREATER(high, WKI_GREATER((signed_type)a, (signed_type)b));             \
+            }                                                                                      \
+            if (!is_float)                                                                         \
+                return least;                                                                      \
+            key_type of_top = wki_key##BITS(true, order, (key_type)~least);                        \
+            key_type of_low = wki_key##BITS(true, order, (key_type)low);                           \
+            key_type of_high = wki_key##BITS(true, order, (key_type)high);                         \
+            least = WKI_LESSER(of_top, WKI_LESSER(of_low, of_high));                               \
+            if (WKI_GREATER(of_top, of_high) != UINT##BITS##_MAX) /* no NaN that comes last */     \
+                return least;                                                                      \
+        }                                                                                          \
         for (size_t i = 0; i < count; i++) {                                                       \
-            uint##BITS##_t key = wki_key##BITS(wki_type_is_float(type), order, bits[i]);           \
-            least = key < least ? key : least;                                                     \
+            key_type key = wki_key##BITS(is_float, order, bits[i]);                                \
+            least = WKI_LESSER(least, key);                                                        \
         }                                                                                          \
         return least;                                                                              \
     }
-    WKI_LEAST(8)
-    WKI_LEAST(16)
-    WKI_LEAST(32)
-    WKI_LEAST(64)
-#undef WKI_LEAST
-    return 0;
+#define WKI_LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define WKI_GREATER(a, b) ((a) > (b) ? (a) : (b))
+WKI_DEFINE_LEAST_KEY(8)
+WKI_DEFINE_LEAST_KEY(16)
+WKI_DEFINE_LEAST_KEY(32)
+WKI_DEFINE_LEAST_KEY(64)
+
+/* The least key of count elements from first on. */
+WKI_SIMD_BODY uint64_t wki_least_key(wk_type type, const wki_key_order *order, const void *x,
+                                     size_t first, size_t count)
+{
+    bool is_float = wki_type_is_float(type);
+    switch (wki_type_bytes(type)) {
+    case 1:
+        return wki_least_key8(is_float, order, (const uint8_t *)x + first, count);
+    case 2:
+        return wki_least_key16(is_float, order, (const uint16_t *)x + first, count);
+    case 4:
+        return wki_least_key32(is_float, order, (const uint32_t *)x + first, count);
+    default:
+        return wki_least_key64(is_float, order, (const uint64_t *)x + first, count);
+    }
 }
 
 /* Where the first element with that key is, counted from first; count is at most 255, and is the

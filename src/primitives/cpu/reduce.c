@@ -126,20 +126,25 @@ WKI_SIMD_BODY wki_partial exact_chunk(wk_type type, bool has_y, wki_vectors chun
 
 /* Tracking positions would keep the loop from vectorising, so only the best stretch is searched for
  * its key. No key is below 0. */
-WKI_SIMD_BODY wki_partial best_of_chunk(wk_type type, wki_key_order order, wki_vectors chunk)
+WKI_SIMD_BODY wki_partial best_of_chunk(wk_type type, const wki_reduction *how, wki_vectors chunk)
 {
+    const wki_key_order order = how->order;
     const size_t leaf_count = 4 * WKI_LEAF_BYTES / wki_type_bytes(type);
     enum { STEP = 128 };
     uint64_t best = UINT64_MAX;
     size_t position = 0;
-    for (size_t begin = 0; begin < chunk.count && best; begin += leaf_count) {
+    /* All stretches but the first begin at a cache line. */
+    size_t end = leaf_count - (uintptr_t)chunk.x % 64 / wki_type_bytes(type);
+    for (size_t begin = 0; begin < chunk.count && best; begin = end, end += leaf_count) {
         uint64_t key =
-            wki_least_key(type, &order, chunk.x, begin, wki_min(leaf_count, chunk.count - begin));
+            wki_least_key(type, &order, chunk.x, begin, wki_min(end, chunk.count) - begin);
         if (key < best) {
             best = key;
             position = begin;
         }
     }
+    if (!how->needs_position && wki_key_tells_value(&order, best))
+        return (wki_partial){.best = {best, position}};
     for (size_t passed = STEP; passed == STEP && position < chunk.count; position += passed)
         passed = wki_find_key(type, &order, chunk.x, position,
                               wki_min(STEP, chunk.count - position), best);
@@ -157,27 +162,36 @@ WKI_SIMD_BODY wki_partial typed_chunk(wk_type type, wki_reduction how, wki_vecto
                    : real_chunk(type, false, false, how, chunk);
 }
 
-WKI_SIMD_BODY void reduce_chunk(const wki_reduction *how, const wki_vectors *chunk,
+WKI_SIMD_BODY void search_chunk(const wki_reduction *how, const wki_vectors *chunk,
                                 wki_partial *result)
 {
 #define SEARCH(TYPE)                                                                               \
-    if (how->kind == WKI_LEAST_KEY && WKI_KEY_CLASS(chunk->type) == (TYPE))                        \
-        *result = best_of_chunk(TYPE, how->order, *chunk);
+    if (WKI_KEY_CLASS(chunk->type) == (TYPE))                                                      \
+        *result = best_of_chunk(TYPE, how, *chunk);
     WKI_EACH_KEY_CLASS(SEARCH)
+}
+
+WKI_SIMD_BODY void sum_chunk(const wki_reduction *how, const wki_vectors *chunk,
+                             wki_partial *result)
+{
 #define SUM(TYPE)                                                                                  \
-    if (how->kind != WKI_LEAST_KEY && chunk->type == (TYPE))                                       \
+    if (chunk->type == (TYPE))                                                                     \
         *result = typed_chunk(TYPE, *how, *chunk);
     WKI_EACH_TYPE(SUM)
 }
 
-WKI_SIMD_VARIANTS(reduce_chunk,
+WKI_SIMD_VARIANTS(search_chunk,
+                  (const wki_reduction *how, const wki_vectors *chunk, wki_partial *result),
+                  (how, chunk, result));
+WKI_SIMD_VARIANTS(sum_chunk,
                   (const wki_reduction *how, const wki_vectors *chunk, wki_partial *result),
                   (how, chunk, result));
 
 wki_partial wki_cpu_reduce_part(wki_simd simd, const wki_reduction *how, wki_vectors part)
 {
     wki_partial result = wki_no_partial(how->kind);
-    reduce_chunk_variants[simd](how, &part, &result);
+    (how->kind == WKI_LEAST_KEY ? search_chunk_variants : sum_chunk_variants)[simd](how, &part,
+                                                                                    &result);
     return result;
 }
 

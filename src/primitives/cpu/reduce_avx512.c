@@ -110,8 +110,9 @@ WKI_FOR_AVX512 double wki_sum_wide_leaves(wk_type type, bool prefetches, const v
 {
 #define TRY(TYPE)                                                                                  \
     if (type == (TYPE))                                                                            \
-        return y ? sum_leaves(TYPE, true, prefetches, x, y, bytes)                                 \
-                 : sum_leaves(TYPE, false, prefetches, x, x, bytes);
+        return y == x ? sum_leaves(TYPE, true, prefetches, x, x, bytes)                            \
+               : y    ? sum_leaves(TYPE, true, prefetches, x, y, bytes)                            \
+                      : sum_leaves(TYPE, false, prefetches, x, x, bytes);
     WKI_EACH_FLOAT_TYPE(TRY)
     return 0;
 }

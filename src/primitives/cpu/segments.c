@@ -134,7 +134,7 @@ WKI_SIMD_BODY void reduce_typed(wki_reduction_kind kind, wk_type type, const red
         bool is_short = count <= (kind == WKI_REAL_SUM ? WKI_SHORT_SEGMENT : COLUMNS);
         wki_partial total =
             is_short ? reduce_short(kind, type, &job, extent.first, count) : reduce_long(r, extent);
-        job.results[s] = wki_segment_result(kind, &job, s, extent, total);
+        wki_put_result(&job, s, wki_segment_result(kind, &job, s, extent, total));
     }
 }
 

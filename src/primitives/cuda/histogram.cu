@@ -9,11 +9,15 @@
 constexpr int THREADS = 1024;
 constexpr int PACKS_IN_FLIGHT = 2;
 
+/* One block counts so many in less time than the launch that clears the result takes. */
+constexpr size_t MOST_FOR_ONE_BLOCK = 8192;
+
 /* A block counts in 32 bits. */
 constexpr size_t MAX_BLOCK_ELEMENTS = size_t{1} << 31;
 
 template <wk_type TYPE, bool IN_SHARED>
-static __global__ void __launch_bounds__(THREADS) count_bins(wki_vectors chunk, wki_bins bins)
+static __global__ void __launch_bounds__(THREADS)
+    count_bins(wki_vectors chunk, wki_bins bins, bool is_alone)
 {
     uint32_t *block_counts =
         &launch_shared<uint32_t>(); /* one more, for the elements without a bin */
@@ -61,7 +65,9 @@ static __global__ void __launch_bounds__(THREADS) count_bins(wki_vectors chunk, 
         await_earlier_work();
         __syncthreads();
         for (auto bin = static_cast<int>(threadIdx.x); bin < bins.count; bin += THREADS)
-            if (block_counts[bin])
+            if (is_alone)
+                counts[bin] = block_counts[bin];
+            else if (block_counts[bin])
                 atomicAdd(&counts[bin], static_cast<unsigned long long>(block_counts[bin]));
     }
 }
@@ -69,7 +75,7 @@ static __global__ void __launch_bounds__(THREADS) count_bins(wki_vectors chunk, 
 wk_status wki_cuda_histogram(wk_context *ctx, wki_vectors chunk, size_t first, void *, void *bins)
 {
 #define KERNELS(TYPE) {count_bins<TYPE, false>, count_bins<TYPE, true>},
-    static void (*const kernels[][2])(wki_vectors, wki_bins) = {WKI_EACH_TYPE(KERNELS)};
+    static void (*const kernels[][2])(wki_vectors, wki_bins, bool) = {WKI_EACH_TYPE(KERNELS)};
     const wki_cuda_device *gpu = wki_cuda_of(ctx);
     size_t shared_bytes = (chunk.bins + 1) * sizeof(uint32_t);
     bool in_shared = shared_bytes <= gpu->block_shared_bytes;
@@ -77,6 +83,11 @@ wk_status wki_cuda_histogram(wk_context *ctx, wki_vectors chunk, size_t first, v
     if (shared_bytes > 32 * WKI_KIB)
         shared_bytes = in_shared ? gpu->block_shared_bytes : 0;
     auto *kernel = kernels[chunk.type][in_shared];
+    const wki_bins &plan = *static_cast<wki_bins *>(bins);
+    if (in_shared && first == 0 && chunk.count + chunk.bins <= MOST_FOR_ONE_BLOCK)
+        return wki_cuda_check(
+            ctx, launch_kernel(gpu, kernel, {1, THREADS, shared_bytes}, chunk, plan, true),
+            "counting a histogram");
 
     int resident = 1;
     cudaError_t error = cudaSuccess;
@@ -89,7 +100,6 @@ wk_status wki_cuda_histogram(wk_context *ctx, wki_vectors chunk, size_t first, v
     if (error == cudaSuccess)
         error = launch_clearing(gpu, chunk.counts, first ? 0 : chunk.bins * sizeof *chunk.counts);
     if (error == cudaSuccess)
-        error = launch_chained(gpu, kernel, {blocks, THREADS, shared_bytes}, chunk,
-                               *static_cast<wki_bins *>(bins));
+        error = launch_chained(gpu, kernel, {blocks, THREADS, shared_bytes}, chunk, plan, false);
     return wki_cuda_check(ctx, error, "counting a histogram");
 }

@@ -28,6 +28,7 @@ WKI_DEVICE int place_of(int pack_index)
 template <wk_type TYPE> struct group {
     static constexpr int PACK_COUNT = pack<TYPE>::COUNT;
     static constexpr int COUNT = GROUP_PACKS * PACK_COUNT;
+    static constexpr int IN_FLIGHT = 16; /* loads of single elements */
     pack<TYPE> *held;
     size_t first;
     int lane;
@@ -60,9 +61,23 @@ template <wk_type TYPE> struct group {
             __pipeline_commit();
             __pipeline_wait_prior(0);
         } else {
-#pragma unroll 8
-            for (int i = lane; i < COUNT; i += WARP_LANES)
-                item(i) = first + i < chunk.count ? in[first + i] : 0;
+            int present = first < chunk.count ? (int)wki_min(chunk.count - first, COUNT) : 0;
+#pragma unroll
+            for (int k = 0; k < RUN_PACKS; k++)
+                store_pack(held, (k * WARP_LANES + lane) * PACK_COUNT, pack<TYPE>{});
+            __syncwarp();
+#pragma unroll 1
+            for (int top = lane; top < present; top += IN_FLIGHT * WARP_LANES) {
+                element<TYPE> loaded[IN_FLIGHT];
+#pragma unroll
+                for (int k = 0; k < IN_FLIGHT; k++)
+                    if (top + k * WARP_LANES < present)
+                        loaded[k] = in[first + top + k * WARP_LANES];
+#pragma unroll
+                for (int k = 0; k < IN_FLIGHT; k++)
+                    if (top + k * WARP_LANES < present)
+                        item(top + k * WARP_LANES) = loaded[k];
+            }
         }
         __syncwarp();
     }

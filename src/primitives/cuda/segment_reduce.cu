@@ -80,7 +80,7 @@ static __global__ void __launch_bounds__(SEGMENT_THREADS)
     auto by_lane = [&](size_t s, wki_extent extent) {
         wki_partial total =
             reduce_short<KIND, TYPE>(job, extent.first, job.x ? (int)extent.count : 0);
-        job.results[s] = wki_segment_result(KIND, &job, s, extent, total);
+        wki_put_result(&job, s, wki_segment_result(KIND, &job, s, extent, total));
     };
     auto by_warp = [&](size_t s, wki_extent extent) {
         size_t whole = extent.count / PIECE;
@@ -121,6 +121,8 @@ static cudaError_t launch_reduction(const wki_cuda_device *gpu, const wki_segmen
 wk_status wki_cuda_reduce_segments(wk_context *ctx, const wki_segment_reduction *job,
                                    wki_layout *scratch)
 {
+    if (job->list.row_length > WARP_LANES) /* a lane is enough for shorter rows */
+        return wki_cuda_reduce_matrix(ctx, job, scratch);
     size_t slots = slots_for(job->list, PIECE);
     auto *d_partials = take<wki_partial>(scratch, slots);
     if (wki_planning(scratch))

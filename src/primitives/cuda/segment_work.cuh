@@ -49,16 +49,18 @@ WKI_DEVICE size_t piece_in_slot(const wki_segment_list &list, size_t slot, size_
 
 /* Calls by_lane(s, extent) in one lane for each segment of up to most_by_lane elements, and
  * by_warp(s, extent) in all lanes for each other. A warp takes segments of about 1024 elements in
- * all, so that a few long ones still spread over the GPU. */
+ * all, or fewer while other warps would have none. */
 template <typename ByLane, typename ByWarp>
 WKI_DEVICE void for_each_segment(const wki_segment_list &list, size_t most_by_lane, ByLane by_lane,
                                  ByWarp by_warp)
 {
     size_t segments = wki_live_segments(&list);
     size_t mean = list.count / wki_max(segments, 1);
-    size_t share = mean <= most_by_lane ? WARP_LANES : wki_min(1024 / mean + 1, WARP_LANES);
-    for (size_t first = warp_in_grid() * share; first < segments;
-         first += size_t{gridDim.x} * SEGMENT_WARPS * share) {
+    size_t warps = size_t{gridDim.x} * SEGMENT_WARPS;
+    size_t share = mean <= most_by_lane
+                       ? WARP_LANES
+                       : wki_min(wki_min(1024 / mean, (segments - 1) / warps) + 1, WARP_LANES);
+    for (size_t first = warp_in_grid() * share; first < segments; first += warps * share) {
         size_t s = first + lane_index();
         bool is_mine = s < wki_min(first + share, segments);
         wki_extent own = is_mine ? wki_segment_at(&list, s) : wki_extent{0, 0};
@@ -88,8 +90,8 @@ static inline launch_shape warp_for_each(size_t count, size_t shared_bytes = 0)
 static inline launch_shape grid_for_segments(const wki_cuda_device *gpu,
                                              const wki_segment_list &list)
 {
-    size_t warps =
-        wki_min(list.segment_count, list.count / 512 + list.segment_count / WARP_LANES + 1);
+    size_t warps = wki_min(list.segment_count, list.count / 512 + list.segment_count / WARP_LANES +
+                                                   SEGMENT_WARPS * (size_t)gpu->multiprocessors);
     return {wki_min(warp_for_each(warps).blocks, 32 * (size_t)gpu->multiprocessors),
             SEGMENT_THREADS, 0};
 }
