@@ -72,7 +72,7 @@ test-wheel:
 	@scripts/setup build test-wheel
 	/usr/bin/python3 tests/python/pip_install.py
 
-# The Python tests again, with PyTorch, pandas and Polars, whose cases make test may have skipped.
+# The Python tests again, with PyTorch, JAX, pandas and Polars, whose cases make test may have skipped.
 .PHONY: test-torch
 test-torch: configure
 	cmake --build $(BUILD) -j $(JOBS) --target warpkit_python

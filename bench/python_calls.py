@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-os.environ["OPENBLAS_NUM_THREADS"] = "1"
+os.environ.update(OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
 import numpy as np  # noqa: E402
 from checkout import warpkit  # noqa: E402
@@ -85,7 +85,7 @@ def seconds(call: Callable[[], Any], repeats: int, wait: Callable[[], None] | No
 def race(calls: list[Callable[[], Any]], wait: Callable[[], None] | None) -> list[float]:
     best = [seconds(call, 1, wait) for call in calls]
     repeats = [max(1, min(200, int(3e-4 / max(once, 1e-7)))) for once in best]
-    for _ in range(0 if max(best) > 0.2 else 2 if max(best) > 0.002 else 4):
+    for _ in range(1 if max(best) > 0.2 else 2 if max(best) > 0.002 else 4):
         times = [seconds(call, n, wait) for call, n in zip(calls, repeats, strict=True)]
         best = list(map(min, best, times))
     return best

@@ -39,13 +39,26 @@ size_t count_of(const shape *s)
     return count;
 }
 
+/* -1 for none. */
+static int type_of_numpy(const ndarray *found)
+{
+    int type = WK_F16;
+    while (type >= 0 && numpy.dtype_of_type[type] != found->dtype)
+        type--;
+    return type;
+}
+
+bool is_numpy_vector(PyObject *given)
+{
+    const ndarray *found = (const ndarray *)given;
+    return Py_TYPE(given) == numpy.ndarray && found->rank == 1 && type_of_numpy(found) >= 0;
+}
+
 /* Takes a tenth of the time of the array interface. */
 static bool describe_plain_numpy(array *a, int *flags)
 {
     const ndarray *found = (const ndarray *)a->native;
-    int type = WK_F16;
-    while (type >= 0 && numpy.dtype_of_type[type] != found->dtype)
-        type--;
+    int type = type_of_numpy(found);
     if (type < 0)
         return false;
     a->data = found->data;
@@ -103,7 +116,7 @@ bool describe(call *c, PyObject *native, array *a, int *flags)
     a->native = native;
     if (native && Py_TYPE(native) == numpy.ndarray && describe_plain_numpy(a, flags))
         return true;
-    if (native && c->is_torch && describe_packed_tensor(a, flags))
+    if (native && c->is_torch && describe_tensor(a, flags))
         return true;
     if (!native || !(Py_TYPE(native) == numpy.ndarray ? describe_numpy(a, &kind, flags)
                                                       : describe_other(c, a, &kind, flags)))
@@ -119,8 +132,7 @@ PyObject *shape_tuple(call *c, const shape *s)
 {
     PyObject *tuple = hold(c, PyTuple_New(s->rank));
     for (int i = 0; tuple && i < s->rank; i++) {
-        PyObject *length = PyLong_FromSsize_t(s->lengths[i]);
-        if (!length || PyTuple_SetItem(tuple, i, length) < 0)
+        if (!set_item(tuple, i, PyLong_FromSsize_t(s->lengths[i])))
             return NULL;
     }
     return tuple;

@@ -12,6 +12,7 @@ bool set_up_calls(void)
 {
 #define INTERN_NAME(name) names.name = PyUnicode_InternFromString(#name);
     NAMES(INTERN_NAME)
+    names.usual_device = PyUnicode_InternFromString("auto");
     return !PyErr_Occurred() && (numpy.ndarray = (PyTypeObject *)imported("numpy", "ndarray"));
 }
 
@@ -86,8 +87,11 @@ bool use_family(call *c, const char *name, PyObject *given)
     c->dtypes = numpy.dtypes;
     if (c->family == numpy.family)
         return use_context(c, c->where, NULL, NULL);
+    PyObject *device = c->family ? enter_usual_torch(c) : NULL;
+    if (device)
+        return use_context(c, device, NULL, NULL);
     PyObject *label = c->family ? hold(c, PyUnicode_FromString(name)) : NULL;
-    PyObject *device = is_context(c->where) ? Py_None : c->where;
+    device = is_context(c->where) ? Py_None : c->where;
     PyObject *state = label ? METHOD(c, c->family, enter, label, device) : NULL;
     PyObject *stream_owner = NULL;
     unsigned long long stream = 0;

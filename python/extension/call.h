@@ -125,7 +125,8 @@ bool take_like(call *c, const char *name, PyObject *given, const array *other, a
 
 bool same_type(call *c, const array *a, const array *b);
 
-/* Of an array that is not taken yet. */
+/* Of arrays that are not taken yet. */
+bool is_numpy_vector(PyObject *given); /* of a wk_type; may be false before the first call */
 bool peek_type(call *c, const char *name, PyObject *given, wk_type *type);
 
 /* Replaces an array by a copy, unless it has that type. */

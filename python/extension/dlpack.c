@@ -1,25 +1,6 @@
 /* Reads the description of an array from its DLPack capsule. The capsule is never renamed, so its
- * own destructor calls the producer's deleter, once, when the last reference to it goes.
- *
- * The records are those of DLPack 1's specification; Debian's dlpack.h is of 0.6. */
-#include "module.h"
-
-typedef struct {
-    char *data;
-    int32_t device_type, device_id, rank;
-    uint8_t code, bits;
-    uint16_t lanes;
-    int64_t *shape, *strides;
-    uint64_t byte_offset;
-} dlpack_tensor;
-
-typedef struct {
-    uint32_t major, minor;
-    void *manager;
-    void (*deleter)(void *);
-    uint64_t flags;
-    dlpack_tensor tensor;
-} dlpack_versioned;
+ * own destructor calls the producer's deleter, once, when the last reference to it goes. */
+#include "dlpack.h"
 
 enum { READ_ONLY = 1, IS_COPIED = 2 };
 

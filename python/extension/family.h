@@ -7,11 +7,10 @@
 // clang-format off
 #define NAMES(X) \
     X(T) X(__array_struct__) X(assign) X(astype) X(C) X(convert) X(deliver) X(describe) \
-    X(dtype) X(empty) X(enter) X(free_cache) X(move_first) X(select_gpu) X(squeeze) X(swapaxes) X(take) X(take_output) X(transpose) \
-    X(data_ptr) X(device) X(is_conj) X(is_contiguous) X(is_neg) X(layout) X(new_empty) \
-    X(requires_grad) X(shape)
+    X(dtype) X(empty) X(enter) X(free_cache) X(is_neg) X(move_first) X(requires_grad) \
+    X(select_gpu) X(squeeze) X(swapaxes) X(take) X(take_output) X(transpose)
 #define DECLARE_NAME(name) PyObject *name;
-extern struct names { NAMES(DECLARE_NAME) } names;
+extern struct names { NAMES(DECLARE_NAME) PyObject *usual_device; } names;
 // clang-format on
 
 /* The start of every ndarray. NumPy's macros compile this layout into all extensions, so it is
@@ -80,10 +79,13 @@ bool note_range(call *c, const array *a);
 /* ---- tensors.c. Only the first two can fail; of the others, false or NULL means "not so". ---- */
 
 bool remember_torch(PyObject *family);
-bool read_address(PyObject *tensor, array *a);
+bool allocate_tensor(call *c, PyObject *dtype, array *out);
+bool can_allocate_tensor(const call *c, const array *out);
 PyObject *known_family(PyObject *given);
 bool is_plain_tensor(PyObject *given);
-bool is_tensor_of(PyObject *native, PyObject *dtype);
-bool describe_packed_tensor(array *a, int *flags);
+bool describe_tensor(array *a, int *flags);
+
+/* Does what Family.enter would for "auto" on the default stream, and gives the device. */
+PyObject *enter_usual_torch(call *c);
 
 #endif

@@ -25,6 +25,9 @@ static bool swap_axis(call *c, PyObject *axis, unsigned how, array *a, int *flag
     a->swapped_with = how & AXIS_FIRST ? 0 : a->shape.rank - 1;
     if (which == a->swapped_with)
         return true;
+    a->transposed = (how & COLUMNS) && rank == 2; /* which needs no view */
+    if (a->transposed)
+        return true;
     a->axis = (int)which;
     if (!describe(c, swap_axes(c, a->native, a), a, flags))
         return false;
@@ -48,12 +51,13 @@ static bool take_input(call *c, const char *name, PyObject *given, PyObject *axi
                       shape_tuple(c, &a->shape));
     if (axis && !swap_axis(c, axis, how, a, &flags))
         return false;
-    a->transposed = (how & TRANSPOSED) ||
-                    ((how & ANY_ORDER) && (flags & (ROW_MAJOR | COLUMN_MAJOR)) == COLUMN_MAJOR);
+    a->transposed |= (how & TRANSPOSED) ||
+                     ((how & ANY_ORDER) && (flags & (ROW_MAJOR | COLUMN_MAJOR)) == COLUMN_MAJOR);
     if (a->transposed) {
         a->column_major = true;
         reverse(&a->shape);
-        flags = (flags & ~ROW_MAJOR) | (flags & COLUMN_MAJOR ? ROW_MAJOR : 0);
+        flags = (flags & ~(ROW_MAJOR | COLUMN_MAJOR)) | (flags & COLUMN_MAJOR ? ROW_MAJOR : 0) |
+                (flags & ROW_MAJOR ? COLUMN_MAJOR : 0);
     }
     if ((how & COLUMNS) && a->shape.rank == 2 && !(a->holds == TIMES && (how & NAT_LAST)) &&
         (flags & (PACKED | COLUMN_MAJOR)) == (READABLE | COLUMN_MAJOR)) {

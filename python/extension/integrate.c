@@ -29,11 +29,6 @@ static PyObject *excuse(const integrand *f)
     return answer;
 }
 
-static bool set_item(PyObject *tuple, Py_ssize_t index, PyObject *item)
-{
-    return item && PyTuple_SetItem(tuple, index, item) == 0;
-}
-
 static PyObject *call_with_point(integrand *f, const double *const *x, size_t index)
 {
     if (f->arguments == 1) {

@@ -50,6 +50,12 @@ bool as_flag(PyObject *given, unsigned flag, unsigned *flags);
 /* For Py_BuildValue's "O&": the library's text, which may quote a file's bytes. NULL gives None. */
 PyObject *from_text(void *text);
 
+/* Takes over the reference to item. It takes NULL, and then gives false. */
+static inline bool set_item(PyObject *tuple, Py_ssize_t index, PyObject *item)
+{
+    return item && PyTuple_SetItem(tuple, index, item) == 0;
+}
+
 /* Appends item, and drops the reference to it. It takes NULL, and then gives false. */
 bool append(PyObject *list, PyObject *item);
 

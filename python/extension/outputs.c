@@ -68,15 +68,13 @@ static bool allocate(call *c, array *out)
 {
     PyObject *dtype = dtype_of(c, out);
     out->is_copy = true;
-    out->reshaped = out->column_major = false;
+    out->reshaped = false;
     if (!dtype || (c->dtypes == numpy.dtypes && !c->on_gpu))
         return dtype && allocate_numpy(c, out, dtype);
-    PyObject *lengths = out->shape.rank == 1 ? hold(c, PyLong_FromSsize_t(out->shape.lengths[0]))
-                                             : shape_tuple(c, &out->shape);
-    if (lengths && is_tensor_of(out->native, dtype)) {
-        out->native = METHOD(c, out->native, new_empty, lengths);
-        return out->native && read_address(out->native, out) && note_range(c, out);
-    }
+    if (can_allocate_tensor(c, out))
+        return allocate_tensor(c, dtype, out) && note_range(c, out);
+    out->column_major = false;
+    PyObject *lengths = shape_tuple(c, &out->shape);
     PyObject *made = lengths ? METHOD(c, c->family, empty, lengths, dtype) : NULL;
     unsigned long long address = 0;
     if (!made || !PyArg_ParseTuple(made, "OK", &out->native, &address))
@@ -190,7 +188,7 @@ static PyObject *arrange(call *c, const array *out)
     PyObject *native = written_part(c, out);
     bool wasteful = out->room > 4096 && (size_t)out->shape.lengths[0] < out->room / 2;
     bool repack = wasteful || (out->axis >= 0 && !out->keeps_layout);
-    if (out->transposed && !out->column_major)
+    if (out->transposed && !out->column_major && out->shape.rank > 1)
         native = transpose(c, native);
     if (out->axis >= 0)
         native = swap_axes(c, native, out);
@@ -219,8 +217,7 @@ PyObject *results(call *c, int count, array *const outputs[])
 {
     PyObject *tuple = hold(c, PyTuple_New(count));
     for (int i = 0; tuple && i < count; i++) {
-        PyObject *item = result(c, outputs[i]);
-        if (!item || PyTuple_SetItem(tuple, i, item) < 0)
+        if (!set_item(tuple, i, result(c, outputs[i])))
             return NULL;
     }
     return Py_XNewRef(tuple);

@@ -28,10 +28,15 @@ static inline void set_reduced_type(const call *c, wk_op op, const array *x, arr
 }
 
 /* Floats keep their type, and so does an element. */
+static inline bool keeps_type(wk_op op, const array *x)
+{
+    return op == WK_OP_MIN || op == WK_OP_MAX ||
+           (is_float(x->type) && (op == WK_OP_SUM || op == WK_OP_MEAN));
+}
+
 static inline bool narrow_reduced(call *c, wk_op op, const array *x, array *out)
 {
-    bool keeps = op == WK_OP_MIN || op == WK_OP_MAX || (is_float(x->type) && out->type == WK_F64);
-    return !keeps || narrow(c, out, x);
+    return !keeps_type(op, x) || narrow(c, out, x);
 }
 
 #endif

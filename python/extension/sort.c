@@ -92,22 +92,34 @@ static bool sort_further(call *c, PyObject *given, unsigned flags, array *order)
     return run_sort(c, &sort, &moved);
 }
 
-/* A list of vectors, the least significant first; descending */
+/* Whether a list or tuple holds only NumPy's own vectors of numbers. */
+static PyObject *are_vectors(PyObject *Py_UNUSED(module), PyObject *keys)
+{
+    PyObject *(*item)(PyObject *, Py_ssize_t) =
+        PyList_CheckExact(keys) ? PyList_GetItem : PyTuple_GetItem;
+    bool are = PyList_CheckExact(keys) || PyTuple_CheckExact(keys);
+    for (Py_ssize_t i = 0; are && i < Py_SIZE(keys); i++)
+        are = is_numpy_vector(item(keys, i));
+    return PyBool_FromLong(are);
+}
+
+/* A list or tuple of vectors, the least significant first; descending */
 ARRAY_CALL(lexsort, 2)
 {
     array keys, order;
     unsigned flags = 0;
-    PyObject *first = PyList_GetItem(args[0], 0);
+    PyObject *first = hold(c, PySequence_GetItem(args[0], 0));
     if (!first || !as_flag(args[1], WK_DESCENDING, &flags) ||
         !take_keys(c, "the first key", first, NULL, VECTOR, flags, &keys) ||
         !new_like(c, &keys, WK_I64, &order) ||
         !run_sort(c, &(wk_sort_args){.flags = flags, .order = order.data}, &keys))
         return NULL;
     int held_count = c->held_count;
-    for (Py_ssize_t i = 1; i < PyList_Size(args[0]); i++) {
+    for (Py_ssize_t i = 1; i < PySequence_Size(args[0]); i++) {
         release_since(c, held_count);
         c->range_count = 0;
-        if (!sort_further(c, PyList_GetItem(args[0], i), flags, &order))
+        PyObject *next = hold(c, PySequence_GetItem(args[0], i));
+        if (!next || !sort_further(c, next, flags, &order))
             return NULL;
     }
     return result(c, &order);
@@ -149,5 +161,7 @@ ARRAY_CALL(merge, 3)
     return merge_stably(c, &a, &b, &both, flags) ? result(c, &both) : NULL;
 }
 
-PyMethodDef sort_functions[] = {CALL(sort),    CALL(argsort), CALL(sort_pairs),
-                                CALL(lexsort), CALL(merge),   END_OF_FUNCTIONS};
+PyMethodDef sort_functions[] = {CALL(sort),       CALL(argsort),
+                                CALL(sort_pairs), CALL(lexsort),
+                                CALL(merge),      {"are_vectors", are_vectors, METH_O, NULL},
+                                END_OF_FUNCTIONS};

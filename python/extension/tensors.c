@@ -1,102 +1,174 @@
-/* The usual PyTorch tensor, read without a call of Python code: each of those costs a tenth of a
- * small call's time on the GPU. Whatever is unusual is left to Torch of _families.py. */
+/* The usual PyTorch tensor, read through DLPack's C exchange API: each call of Python code costs a
+ * tenth of a small call's time on the GPU. Whatever is unusual, and any PyTorch without that API,
+ * is left to Torch of _families.py. */
+#include "dlpack.h"
 #include "family.h"
 
 static struct {
-    PyObject *type, *strided;
-    PyObject *family, *place, *dtypes; /* of the device that was used last */
+    const dlpack_exchange *exchange;
+    PyObject *type, *new_empty, *empty_like;
+
+    /* Of the device that was used last. _families.py keeps the family for good. */
+    PyObject *family, *dtypes, *device;
+    int gpu; /* -1 for the CPU */
 } torch;
 
-/* Whether an attribute, or what a method gives, is that object. */
-static bool gives(PyObject *tensor, PyObject *name, bool is_method, PyObject *wanted)
+static PyObject *kept_by(PyObject *holder, const char *name)
 {
-    PyObject *found =
-        is_method ? PyObject_CallMethodObjArgs(tensor, name, NULL) : PyObject_GetAttr(tensor, name);
-    if (!found)
-        PyErr_Clear();
+    PyObject *found = PyObject_GetAttrString(holder, name);
     Py_XDECREF(found);
-    return found == wanted;
-}
-
-static bool keep(PyObject **kept, PyObject *holder, const char *name)
-{
-    PyObject *former = *kept;
-    *kept = PyObject_GetAttrString(holder, name);
-    Py_XDECREF(former);
-    return *kept != NULL;
+    return found;
 }
 
 bool remember_torch(PyObject *family)
 {
     if (family == torch.family)
         return true;
+    PyObject *capsule = NULL, *facts = kept_by(family, "for_extension");
     torch.family = NULL;
-    if (!keep(&torch.type, family, "tensor_type") || !keep(&torch.strided, family, "strided") ||
-        !keep(&torch.place, family, "place") || !keep(&torch.dtypes, family, "dtypes"))
+    if (!facts || !PyArg_ParseTuple(facts, "OOOOOOi", &capsule, &torch.type, &torch.new_empty,
+                                    &torch.empty_like, &torch.dtypes, &torch.device, &torch.gpu))
         return false;
-    torch.family = family; /* which _families.py keeps for good */
+    const char *name = "dlpack_exchange_api";
+    torch.exchange = PyCapsule_IsValid(capsule, name) ? PyCapsule_GetPointer(capsule, name) : NULL;
+    if (torch.exchange && (torch.exchange->major != 1 || !torch.exchange->view))
+        torch.exchange = NULL;
+    torch.family = family;
     return true;
 }
 
-static bool is_tensor(PyObject *given)
+/* False for any but a dense tensor on the family's device. */
+static bool view(PyObject *given, dlpack_tensor *t)
 {
-    return torch.family && (PyObject *)Py_TYPE(given) == torch.type;
+    if (!torch.family || !torch.exchange || (PyObject *)Py_TYPE(given) != torch.type)
+        return false;
+    if (torch.exchange->view(given, t) != 0) {
+        PyErr_Clear();
+        return false;
+    }
+    return torch.gpu < 0 ? t->device_type == DLPACK_CPU
+                         : t->device_type == DLPACK_CUDA && t->device_id == torch.gpu;
 }
 
 PyObject *known_family(PyObject *given)
 {
-    PyObject *place = is_tensor(given) ? PyObject_GetAttr(given, names.device) : NULL;
-    PyObject *family = torch.family;
-    bool known = place && PyObject_RichCompareBool(place, torch.place, Py_EQ) > 0;
-    Py_XDECREF(place);
-    return known ? family : NULL;
+    dlpack_tensor t;
+    return view(given, &t) ? torch.family : NULL;
+}
+
+PyObject *enter_usual_torch(call *c)
+{
+    void *stream = NULL;
+    if (c->family != torch.family || !torch.exchange || c->where != names.usual_device)
+        return NULL;
+    if (torch.gpu >= 0 &&
+        (torch.exchange->current_stream(DLPACK_CUDA, torch.gpu, &stream) || stream)) {
+        PyErr_Clear();
+        return NULL;
+    }
+    c->dtypes = torch.dtypes;
+    c->is_torch = true;
+    c->on_gpu = torch.gpu >= 0;
+    c->former_gpu = Py_None;
+    return torch.device;
+}
+
+static bool is_false(PyObject *answer)
+{
+    if (!answer)
+        PyErr_Clear();
+    Py_XDECREF(answer);
+    return answer == Py_False;
+}
+
+enum { SIGNED = 0, UNSIGNED = 1, FLOAT = 2, BFLOAT = 4, BOOL = 6 };
+
+/* -1 for none. */
+static int type_of(const dlpack_tensor *t)
+{
+    static const uint8_t CODES[] = {UNSIGNED, UNSIGNED, UNSIGNED, UNSIGNED, SIGNED, SIGNED,
+                                    SIGNED,   SIGNED,   FLOAT,    FLOAT,    FLOAT,  BFLOAT};
+    uint8_t code = t->code == BOOL ? UNSIGNED : t->code;
+    int type = t->lanes == 1 ? WK_BF16 : -1;
+    while (type >= 0 && (CODES[type] != code || 8 * wk_type_size((wk_type)type) != t->bits))
+        type--;
+    return type;
 }
 
 bool is_plain_tensor(PyObject *given)
 {
-    return is_tensor(given) && gives(given, names.requires_grad, false, Py_False) &&
-           gives(given, names.layout, false, torch.strided) &&
-           gives(given, names.is_neg, true, Py_False) &&
-           gives(given, names.is_conj, true, Py_False);
+    dlpack_tensor t;
+    return view(given, &t) && type_of(&t) >= 0 &&
+           is_false(PyObject_GetAttr(given, names.requires_grad)) &&
+           is_false(PyObject_CallMethodObjArgs(given, names.is_neg, NULL));
 }
 
-bool read_address(PyObject *tensor, array *a)
+/* Without gaps, from that axis to the other end. */
+static bool is_packed(const dlpack_tensor *t, int fastest, int step)
 {
-    PyObject *address = PyObject_CallMethodObjArgs(tensor, names.data_ptr, NULL);
-    a->data = address ? PyLong_AsVoidPtr(address) : NULL;
-    Py_XDECREF(address);
-    return !PyErr_Occurred();
+    int64_t stride = 1;
+    for (int i = fastest; i >= 0 && i < t->rank; stride *= t->shape[i], i += step)
+        if (t->shape[i] != 1 && t->strides[i] != stride)
+            return false;
+    return true;
 }
 
-bool describe_packed_tensor(array *a, int *flags)
+bool describe_tensor(array *a, int *flags)
 {
-    if (!is_tensor(a->native) || !gives(a->native, names.is_contiguous, true, Py_True))
+    dlpack_tensor t;
+    int type = view(a->native, &t) && t.strides && t.rank <= MOST_DIMENSIONS ? type_of(&t) : -1;
+    if (type < 0)
         return false;
-    PyObject *dtype = PyObject_GetAttr(a->native, names.dtype);
-    PyObject *lengths = dtype ? PyObject_GetAttr(a->native, names.shape) : NULL;
-    int type = WK_BF16;
-    while (type >= 0 && PyTuple_GetItem(torch.dtypes, type) != dtype)
-        type--;
-    bool done = lengths && type >= 0 && PyTuple_Size(lengths) <= MOST_DIMENSIONS &&
-                read_address(a->native, a);
-    if (done) {
-        a->type = (wk_type)type;
-        a->item_bytes = wk_type_size(a->type);
-        a->holds = NUMBERS;
-        a->shape.rank = (int)PyTuple_Size(lengths);
-        for (int i = 0; i < a->shape.rank; i++)
-            a->shape.lengths[i] = PyLong_AsSsize_t(PyTuple_GetItem(lengths, i));
-        a->count = count_of(&a->shape);
-        *flags =
-            ROW_MAJOR | NOT_SWAPPED | WRITABLE | ((uintptr_t)a->data % a->item_bytes ? 0 : ALIGNED);
-    }
-    Py_XDECREF(dtype);
-    Py_XDECREF(lengths);
-    PyErr_Clear(); /* the slower way meets it again */
-    return done;
+    a->data = t.data + t.byte_offset;
+    a->type = (wk_type)type;
+    a->item_bytes = t.bits / 8U;
+    a->holds = t.code == BOOL ? BOOLS : NUMBERS;
+    a->shape.rank = t.rank;
+    for (int i = 0; i < t.rank; i++)
+        a->shape.lengths[i] = t.shape[i];
+    a->count = count_of(&a->shape);
+    *flags = NOT_SWAPPED | WRITABLE | ((uintptr_t)a->data % a->item_bytes ? 0 : ALIGNED) |
+             (a->count == 0 || is_packed(&t, t.rank - 1, -1) ? ROW_MAJOR : 0) |
+             (is_packed(&t, 0, 1) ? COLUMN_MAJOR : 0);
+    return true;
 }
 
-bool is_tensor_of(PyObject *native, PyObject *dtype)
+/* What stands for the transpose of a column-major input is laid out like that, and needs no view.
+ */
+static bool is_like_its_model(const array *out)
 {
-    return native && is_tensor(native) && gives(native, names.dtype, false, dtype);
+    dlpack_tensor t;
+    bool is = out->column_major && out->transposed && !out->given && view(out->native, &t) &&
+              t.rank == out->shape.rank && is_packed(&t, 0, 1);
+    for (int i = 0; is && i < t.rank; i++)
+        is = t.shape[i] == out->shape.lengths[t.rank - 1 - i];
+    return is;
+}
+
+bool can_allocate_tensor(const call *c, const array *out)
+{
+    return c->family == torch.family && (PyObject *)Py_TYPE(c->first) == torch.type &&
+           out->shape.rank > 0;
+}
+
+/* PyTorch reads separate lengths faster than a tuple of them. */
+bool allocate_tensor(call *c, PyObject *dtype, array *out)
+{
+    out->column_major = is_like_its_model(out);
+    int rank = out->column_major ? 0 : out->shape.rank;
+    PyObject *arguments = hold(c, PyTuple_New(1 + rank)), *keywords = hold(c, PyDict_New());
+    if (!arguments || !keywords || PyDict_SetItem(keywords, names.dtype, dtype) < 0)
+        return false;
+    PyTuple_SetItem(arguments, 0, Py_NewRef(out->column_major ? out->native : c->first));
+    for (int i = 0; i < rank; i++)
+        if (!set_item(arguments, 1 + i, PyLong_FromSsize_t(out->shape.lengths[i])))
+            return false;
+    PyObject *make = out->column_major ? torch.empty_like : torch.new_empty;
+    out->native = hold(c, PyObject_Call(make, arguments, keywords));
+    array made;
+    made.name = out->name;
+    int flags = 0;
+    bool done = describe(c, out->native, &made, &flags);
+    out->data = made.data;
+    return done;
 }

@@ -39,11 +39,10 @@ ARRAY_CALL(reduce, 5)
               : !take_rows(c, "x", args[0], args[2], how | COLUMNS, &x))
         return NULL;
     like(&x, &out);
-    set_reduced_type(c, op, &x, &out);
+    if (!keeps_type(op, &x))
+        set_reduced_type(c, op, &x, &out);
     if (whole && !keep) {
         wk_number number;
-        if (op == WK_OP_MIN || op == WK_OP_MAX)
-            out.holds = x.holds;
         return RUN(c, reduce_whole(c->ctx, op, &x, &number, flags)) ? scalar_result(c, &out, number)
                                                                     : NULL;
     }
@@ -56,13 +55,12 @@ ARRAY_CALL(reduce, 5)
         drop_rows(&out);
     else if (out.shape.rank > 0)
         set_row_length(&out, 1);
-    flags |= c->no_wait;
+    flags |= c->no_wait | WK_KEEP_TYPE;
     bool done =
         new_output(c, &out) &&
         RUN(c, x.by_columns
                    ? wk_reduce_columns(c->ctx, x.type, x.data, length, rows, op, out.data, flags)
-                   : wk_reduce_rows(c->ctx, x.type, x.data, rows, length, op, out.data, flags)) &&
-        narrow_reduced(c, op, &x, &out);
+                   : wk_reduce_rows(c->ctx, x.type, x.data, rows, length, op, out.data, flags));
     return done ? result(c, &out) : NULL;
 }
 

@@ -40,12 +40,14 @@ def _refuse_lossy_columns(name: str, given: Any, array: Any) -> None:
         dtypes = list(getattr(given, "dtypes", ()))
     else:
         dtypes = [getattr(given, "dtype", getattr(given, "type", None))]
-    for dtype in dtypes:
+    for index, dtype in enumerate(dtypes):
         words = str(getattr(getattr(dtype, "categories", None), "dtype", dtype)).lower()
         if getattr(dtype, "ordered", False) or str(dtype).startswith("Enum"):
             raise TypeError(f"{name} holds categories with an order of their own: pass their codes")
-        is_whole = words.startswith(("int", "uint", "bool")) and not isinstance(dtype, np.dtype)
-        if is_whole and array.dtype.kind in "fO":
+        is_lossy = words.startswith(("int", "uint", "bool")) and array.dtype.kind in "fO"
+        if is_lossy and isinstance(dtype, np.dtype):  # in a table, and without missing values
+            is_lossy = array.ndim == 2 and (abs(array[:, index]) >= 2**53).any()
+        if is_lossy:
             raise TypeError(
                 f"{name} holds {dtype} with missing values or beside floats, which would round "
                 f"it: drop or fill them, or convert it"
@@ -149,7 +151,7 @@ class Torch(Family):
 
     def __init__(self, place: Any) -> None:
         self.xp = torch = sys.modules["torch"]
-        self.place, self.tensor_type, self.strided = place, torch.Tensor, torch.strided
+        self.place = place
         self.label = f"a PyTorch tensor on {place}"
         if place.type == "cuda" and not torch.version.hip:
             self.gpu = place.index
@@ -158,15 +160,15 @@ class Torch(Family):
         self.dtypes = tuple(getattr(torch, name, None) for name in TYPES)
         kinds = zip(self.dtypes, "uuuuiiiifffEb", strict=True)
         self.kinds = {dtype: (kind, dtype.itemsize) for dtype, kind in kinds if dtype}
-        self.own = sys.intern(f"gpu:{self.gpu}")
-
-    def enter(self, name: str, device: str) -> tuple[Any, ...]:
-        """With a short way for the default stream of the current GPU."""
-        core, gpu = self.xp._C, self.gpu
-        is_usual = gpu is not None and device == "auto" and core._cuda_getDevice() == gpu
-        if is_usual and not core._cuda_getCurrentRawStream(gpu):
-            return self.own, self.dtypes, True, True, 0, None, False, False, None
-        return super().enter(name, device)
+        self.for_extension = (  # remember_torch() of tensors.c
+            getattr(torch.Tensor, "__dlpack_c_exchange_api__", None),
+            torch.Tensor,
+            torch.Tensor.new_empty,
+            torch.empty_like,
+            self.dtypes,
+            self.device("", "auto"),
+            -1 if self.gpu is None else self.gpu,
+        )
 
     def select_gpu(self, gpu: int) -> int | None:
         former: int = self.xp._C._cuda_getDevice()

@@ -78,10 +78,14 @@ def _promote(a: Any, v: Any) -> tuple[Any, Any]:
     if is_tensor(a):
         torch = sys.modules["torch"]
         if not isinstance(v, torch.Tensor):
-            v = torch.as_tensor(
-                v, dtype=a.dtype if a.is_floating_point() else None, device=a.device
-            )
-        common = a.dtype if a.dtype == v.dtype else torch.promote_types(a.dtype, v.dtype)
+            given, v = v, torch.as_tensor(v, device=a.device)
+            if a.is_floating_point() or v.is_floating_point():
+                wanted = a.dtype if a.is_floating_point() else torch.float64
+                v = torch.as_tensor(given, dtype=wanted, device=a.device)
+        if a.is_floating_point() != v.is_floating_point():
+            common = torch.float64  # PyTorch's choice, the float's own type, would round integers
+        else:
+            common = a.dtype if a.dtype == v.dtype else torch.promote_types(a.dtype, v.dtype)
         return a.to(common), v.to(common)
     family = family_of("a", a)
     a = family.take("a", a)
@@ -110,6 +114,8 @@ def searchsorted(
     right = side != "left" and choice("side", side, _SIDES)
     if type(a) is type(v) is ndarray and a.dtype is v.dtype and v.ndim:
         return c.searchsorted(device, a, v, right, descending)
+    if is_tensor(a) and type(a) is type(v) and a.dtype is v.dtype and v.ndim:  # type: ignore[union-attr]
+        return route(a, v).searchsorted(device, a, v, right, descending)
     keys, queries = _promote(a, v)
     calls = route(keys, queries)
     places = calls.searchsorted(device, keys, queries, right, descending)

@@ -8,7 +8,7 @@ from numpy import ndarray
 
 from . import _native as c
 from ._arguments import whole
-from ._families import NUMPY, ArrayLike, as_callers, as_native, is_tensor
+from ._families import NUMPY, ArrayLike, as_callers, as_native, family_of, is_tensor
 from ._records import columns
 from ._routing import dim_as_axis, route
 
@@ -129,11 +129,13 @@ def lexsort(keys: Any, axis: int = -1, *, descending: bool = False, device: str 
 
     `keys` is a sequence of arrays of one shape, or an array whose rows are the keys.
     """
+    is_sequence = type(keys) is tuple or type(keys) is list
+    if is_sequence and keys and type(keys[0]) is ndarray and axis == -1 and c.are_vectors(keys):
+        return c.lexsort(device, keys, descending)
     found: list[Any] = []
     for key in keys:
-        if type(key) is not ndarray:
-            is_foreign = hasattr(key, "__dlpack_device__") and not isinstance(key, ndarray)
-            key = key if is_foreign else NUMPY.take("a key", key)
+        if not is_tensor(key) and family_of("a key", key) is NUMPY:
+            key = NUMPY.take("a key", key)
         if type(key) is ndarray and key.dtype.kind in "SUVc":
             found += columns(key)[::-1]
         else:
@@ -142,7 +144,7 @@ def lexsort(keys: Any, axis: int = -1, *, descending: bool = False, device: str 
         raise ValueError("there are no keys")
     if axis not in (0, -1) or getattr(found[0], "ndim", 2) > 1:
         return _lexsort_rows(found, axis, descending, device)
-    return (c if type(found[0]) is ndarray else route(*found)).lexsort(device, found, descending)
+    return route(*found).lexsort(device, found, descending)
 
 
 def merge(a: ArrayLike, b: ArrayLike, *, descending: bool = False, device: str = "auto") -> Any:

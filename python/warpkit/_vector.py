@@ -117,7 +117,9 @@ def _norms(x: ArrayLike, axis: int | None, keepdims: bool, skip_nan: bool, devic
     xp, terms = as_native("x", x)
     cast = terms.to if is_tensor(x) else terms.astype
     sizes = abs(cast(xp.float64))
-    scales = max(sizes, axis, keepdims=True, skip_nan=True, device=device)
+    scales = (sum if 0 in sizes.shape else max)(
+        sizes, axis, keepdims=True, skip_nan=True, device=device
+    )
     scales = xp.where((scales > 0) & (scales < math.inf), scales, 1.0)
     squares = sum((sizes / scales) ** 2, axis, keepdims=True, skip_nan=skip_nan, device=device)
     norms = xp.sqrt(squares) * scales

@@ -205,8 +205,13 @@ def test_another_librarys_gpu_array_needs_cupy(monkeypatch):
 
 def test_jax_is_told_that_a_tracer_has_no_values():
     jax = pytest.importorskip("jax")
-    with pytest.raises(TypeError, match="traced by jax.jit"):
-        jax.jit(wk.sort)(np.ones(3))
+    x = np.float32([3, 1, 2])
+    for call in (wk.sort, wk.sum, lambda x: wk.lexsort([x, x]), lambda x: wk.searchsorted([1], x)):
+        for transform in (jax.jit, jax.vmap, jax.grad):
+            with pytest.raises(TypeError, match="traced by jax.jit"):
+                transform(call)(x)
+    ordered = jax.jit(lambda x: jax.pure_callback(wk.sort, x, x))(x)
+    assert ordered.tolist() == [1, 2, 3]
 
 
 def test_calls_keep_no_references():

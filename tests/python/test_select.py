@@ -88,6 +88,13 @@ def test_searchsorted_promotes(kind, queries):
     assert got == np.searchsorted(keys.astype(float), queries, "right").tolist()
 
 
+def test_searchsorted_rounds_no_integers_to_a_narrow_float(kind):
+    seconds = kind.make(np.arange(1_700_000_000, 1_700_000_009))
+    assert wk.searchsorted(seconds, 1_700_000_003.5, device=kind.device) == 4
+    keys, queries = kind.make(np.float32([2**24])), kind.make(np.int32([2**24 + 1]))
+    assert kind.host(wk.searchsorted(keys, queries, device=kind.device)).tolist() == [1]
+
+
 def test_searchsorted_descending():
     assert wk.searchsorted([9, 4, 4, 1], [4, 5], descending=True).tolist() == [1, 1]
 

@@ -145,6 +145,9 @@ def test_columns_that_numpy_would_change_are_refused(library):
     with pytest.raises(TypeError, match="missing values"):
         wk.sort(frames.DataFrame({"n": frames.Series([2**60 + 1, None], dtype=dtype)}), 0)
     if library == "pandas":
+        assert wk.sum(frames.DataFrame({"n": [1, 2], "x": [0.5, 0.25]})) == 3.75
+        with pytest.raises(TypeError, match="beside floats"):
+            wk.argsort(frames.DataFrame({"x": [0.5, 0.25], "n": [2**60 + 1, 2**60]}), 0)
         ranked = frames.Categorical([1, 2, 3], [3, 2, 1], ordered=True)
         columns = [ranked, frames.Series(ranked), frames.CategoricalIndex(ranked)]
         assert wk.argsort(ranked.as_unordered()).tolist() == [0, 1, 2]

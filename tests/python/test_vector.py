@@ -178,3 +178,7 @@ def test_histogram_has_numpys_edges_for_narrow_floats(kind, rng, dtype):
 def test_refusals(call, error, words):
     with pytest.raises(error, match=words):
         call()
+
+
+def test_the_norm_of_no_values_is_zero():
+    assert wk.norm(np.ones((2, 0)), 1).tolist() == [0, 0]
