@@ -33,4 +33,4 @@ class Context:
         self.check(function(self.pointer, *arguments))
 
 
-__all__ = ["Context", "library", "warpkit"]
+__all__ = ["ROOT", "Context", "library", "warpkit"]

@@ -26,10 +26,10 @@ if HELD_TO_AVX2:
     )
 
 import numpy as np  # noqa: E402
+from checkout import ROOT, Context, library  # noqa: E402
 from numpy.typing import NDArray  # noqa: E402
 
 Array = NDArray[Any]
-ROOT = Path(__file__).resolve().parents[1]
 WORKS = ["keys", "argsort", "pairs"]
 TYPES = {"uint32": 2, "uint64": 3, "float32": 8, "float64": 9}  # wk_type
 LEAST_ITEMS = 200_000  # in one timing
@@ -61,22 +61,25 @@ SHAPES: dict[str, Callable[[int, int], Array]] = {
 }
 
 
-def presorted(length: int) -> Iterator[tuple[str, Array]]:
-    def rising(count: int) -> Array:
-        return np.sort(rng.standard_normal(count))
+def rising(count: int) -> Array:
+    return np.sort(rng.standard_normal(count))
 
-    def disturbed(count: int) -> Array:
-        keys = rising(length)
-        keys[rng.integers(0, length, count)] = rng.standard_normal(count)
-        return keys
 
-    yield "sorted", rising(length)
-    yield "reversed", rising(length)[::-1]
-    yield "10 appended", np.append(rising(length - 10), rng.standard_normal(10))
-    yield "a sorted tenth appended", np.append(rising(length - length // 10), rising(length // 10))
-    yield "0.1% replaced", disturbed(length // 1000)
-    yield "1% replaced", disturbed(length // 100)
-    yield "jittered", np.arange(length) + 5 * rng.random(length)
+def disturbed(length: int, count: int) -> Array:
+    keys = rising(length)
+    keys[rng.integers(0, length, count)] = rng.standard_normal(count)
+    return keys
+
+
+PRESORTED: dict[str, Callable[[int], Array]] = {
+    "sorted": rising,
+    "reversed": lambda n: rising(n)[::-1],
+    "10 appended": lambda n: np.append(rising(n - 10), rng.standard_normal(10)),
+    "a sorted tenth appended": lambda n: np.append(rising(n - n // 10), rising(n // 10)),
+    "0.1% replaced": lambda n: disturbed(n, n // 1000),
+    "1% replaced": lambda n: disturbed(n, n // 100),
+    "jittered": lambda n: np.arange(n) + 5 * rng.random(n),
+}
 
 
 def address(array: Array) -> ctypes.c_void_p:
@@ -95,9 +98,7 @@ class Contest:
     def __init__(self, loops: ctypes.CDLL, repetitions: int) -> None:
         self.loops = loops
         self.repetitions = repetitions
-        self.library = ctypes.CDLL(os.environ.get("WARPKIT_LIBRARY", f"{ROOT}/build/libwarpkit.so"))
-        self.context = ctypes.c_void_p()
-        self.library.wk_open(ctypes.byref(self.context), b"cpu")
+        self.context = Context("cpu")
 
     def seconds(
         self, run: Callable[..., Any], *inputs: Array, clock: Callable[[], float] = time.thread_time
@@ -117,15 +118,13 @@ class Contest:
         """keys has a row for each array."""
         arrays, length = keys.shape
         sizes = (keys.size, length, 1) if as_rows else (length, 0, arrays)
-        self.library.wk_set_threads(self.context, threads)
+        self.context.call(library.wk_set_threads, threads)
 
         def run(mine: Array, other: Array) -> None:
             job = WORKS.index(work), TYPES[keys.dtype.name], address(mine)
             counts = map(ctypes.c_size_t, (keys.itemsize, *sizes))
-            if self.loops.warpkit_each(
-                self.library.wk_sort_with, self.context, *job, *counts, address(other)
-            ):
-                sys.exit("the sort failed")
+            call = library.wk_sort_with, self.context.pointer
+            self.context.check(self.loops.warpkit_each(*call, *job, *counts, address(other)))
 
         width = 8 if work == "argsort" else keys.itemsize
         positions = np.tile(
@@ -201,11 +200,13 @@ def rows(c: Contest, options: argparse.Namespace) -> Rows:
 
 
 def nearly_sorted(c: Contest, options: argparse.Namespace) -> Rows:
-    for cases in zip(*map(presorted, options.sizes), strict=True):
-        inputs = [np.tile(keys, (max(1, LEAST_ITEMS // keys.size), 1)) for _, keys in cases]
+    for name, make in PRESORTED.items():
+        inputs = [
+            np.stack([make(n) for _ in range(max(1, LEAST_ITEMS // n))]) for n in options.sizes
+        ]
         for work in WORKS[:2]:
             yield (
-                f"f64 {cases[0][0]}, {work}",
+                f"f64 {name}, {work}",
                 [
                     (c.numpy(work, k, "stable"), c.ours(work, k, options.threads), k.size)
                     for k in inputs
@@ -221,12 +222,12 @@ TABLES = {
 
 
 def build_loops(highway: Path, folder: Path) -> Path:
-    library = folder / "loops.so"
+    built = folder / "loops.so"
     flags = ["-O3", "-march=native", "-shared", "-fPIC", f"-I{ROOT}/include"]
     flags += [f"-I{highway}/include", f"-L{highway}/lib", f"-Wl,-rpath,{highway}/lib"]
     inputs = [f"{ROOT}/bench/sort_cpu_loops.cpp", "-lhwy_contrib", "-lhwy"]
-    subprocess.run([os.environ.get("CXX", "c++"), *flags, *inputs, f"-o{library}"], check=True)
-    return library
+    subprocess.run([os.environ.get("CXX", "c++"), *flags, *inputs, f"-o{built}"], check=True)
+    return built
 
 
 def main() -> None:

@@ -21,6 +21,11 @@ wki_location wki_locate(const void *pointer)
     return location;
 }
 
+bool wki_driver_loaded(void)
+{
+    return wki_cuda_loaded_driver() != NULL;
+}
+
 bool wki_driver_started(void)
 {
     wki_location location;

@@ -49,7 +49,7 @@ static double ns_per_key(double item_bytes, double segment_keys, bool is_float)
     return fmax(ns, fmin(150 / segment_keys, 9));
 }
 
-static wki_cost cost_of_segments(const wk_context *ctx, const wki_sort_shape *shape)
+static wki_cost cost_of_segments(const wki_sort_shape *shape)
 {
     double item_bytes =
         (double)(wki_type_bytes(shape->type) + shape->value_size + shape->order_bytes);
@@ -60,7 +60,6 @@ static wki_cost cost_of_segments(const wk_context *ctx, const wki_sort_shape *sh
     cost.weight[WKI_CPU] = ns_per_key(item_bytes, segment_keys, wki_type_is_float(shape->type)) /
                            ns_per_key(4, 100, false);
     cost.weight[WKI_GPU] = item_bytes / 4;
-    cost.serial = wki_team_size(&wki_usual_cpu_limits, wki_threads(ctx), shape->count) == 1;
     return cost;
 }
 
@@ -88,8 +87,9 @@ wki_work_kind wki_sort_work(const wki_sort_shape *shape)
  * about as long for each 48 bytes as all the rest does. */
 wki_cost wki_sort_cost(const wk_context *ctx, const wki_sort_shape *shape, wki_key_hints hints)
 {
+    (void)ctx;
     if (shape->row_length || shape->offset_bytes)
-        return cost_of_segments(ctx, shape);
+        return cost_of_segments(shape);
     size_t key_bytes = wki_type_bytes(shape->type);
     wki_cost cost = wki_cost_of(wki_sort_work(shape), (double)shape->count);
     if (hints.countable) {

@@ -188,7 +188,7 @@ static void merge_runs(const wk_context *ctx, const piecework *w)
             m.b = run_at(w, in_result ? w->result : w->runs, first + width, width);
             m.keys = (void *)to.keys;
             m.values = (void *)to.values;
-            wki_cpu_merge(wki_pass_threads(ctx, to.count), &m);
+            wki_cpu_merge(ctx->simd, wki_pass_threads(ctx, to.count), &m);
         }
     }
 }

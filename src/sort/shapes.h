@@ -65,7 +65,7 @@ WKI_SHARED uint64_t wki_key_of_whole(wk_type type, uint64_t whole)
 }
 
 /* The key that lies share / 2^64 of the way through the type's range; a float's is [0, 1). */
-WKI_SHARED uint64_t wki_key_at(wk_type type, uint64_t share)
+WKI_SHARED uint64_t wki_key_at_share(wk_type type, uint64_t share)
 {
     if (wki_type_is_float(type)) {
         int digits = wki_fraction_bits(type) + 1;
@@ -82,7 +82,7 @@ WKI_SHARED uint64_t wki_key_of_real(wk_type type, double value, double centre, d
     if (wki_type_is_float(type))
         return wki_bits_of_real(type, value);
     double share = fmin(fmax(centre + value / span, 0.0), 0.9999999999999999);
-    return wki_key_at(type, (uint64_t)(share * 18446744073709551616.0));
+    return wki_key_at_share(type, (uint64_t)(share * 18446744073709551616.0));
 }
 
 WKI_SHARED double wki_normal_real(wki_key_recipe recipe, size_t i)
@@ -95,7 +95,7 @@ WKI_SHARED double wki_normal_real(wki_key_recipe recipe, size_t i)
 WKI_SHARED uint64_t wki_rising_key(wki_key_recipe recipe, size_t i, uint64_t jitter)
 {
     uint64_t step = UINT64_MAX / recipe.count;
-    return wki_key_at(recipe.type, i * step + jitter % step);
+    return wki_key_at_share(recipe.type, i * step + jitter % step);
 }
 
 /* Nanoseconds in 2026 for a 64-bit integer, and seconds otherwise. */
@@ -111,7 +111,8 @@ WKI_SHARED uint64_t wki_timestamp_key(wk_type type, uint64_t random)
 
 WKI_SHARED uint64_t wki_cluster_key(wki_key_recipe recipe, size_t i)
 {
-    uint64_t centre = wki_key_at(recipe.type, wki_draw(recipe, 1, wki_draw(recipe, 2, i) % 100));
+    uint64_t centre =
+        wki_key_at_share(recipe.type, wki_draw(recipe, 1, wki_draw(recipe, 2, i) % 100));
     uint64_t width = (uint64_t)1 << (3 * wki_type_bytes(recipe.type));
     return (centre & ~(width - 1)) | (wki_draw(recipe, 0, i) & (width - 1));
 }
@@ -135,18 +136,18 @@ WKI_SHARED uint64_t wki_shape_key(wki_key_recipe recipe, size_t i)
         return wki_key_of_whole(type,
                                 (uint64_t)pow((double)recipe.count + 1, wki_unit_real(random)));
     case WKI_DISTINCT_16:
-        return wki_key_at(type, wki_draw(recipe, 1, random % 16));
+        return wki_key_at_share(type, wki_draw(recipe, 1, random % 16));
     case WKI_ALL_EQUAL:
-        return wki_key_at(type, wki_draw(recipe, 1, 0));
+        return wki_key_at_share(type, wki_draw(recipe, 1, 0));
     case WKI_HALF_ONE_VALUE:
-        return wki_key_at(type, wki_draw(recipe, 2, i) % 2 ? random : wki_draw(recipe, 1, 0));
+        return wki_key_at_share(type, wki_draw(recipe, 2, i) % 2 ? random : wki_draw(recipe, 1, 0));
     case WKI_SORTED:
         return wki_rising_key(recipe, i, random);
     case WKI_REVERSED:
         return wki_rising_key(recipe, mirrored, random);
     case WKI_NEARLY_SORTED:
         return wki_draw(recipe, 1, i) % 100 ? wki_rising_key(recipe, i, random)
-                                            : wki_key_at(type, random);
+                                            : wki_key_at_share(type, random);
     case WKI_ORGAN_PIPE:
         return wki_rising_key(recipe, 2 * wki_min(i, mirrored), random);
     case WKI_CLUSTERS:
@@ -156,7 +157,7 @@ WKI_SHARED uint64_t wki_shape_key(wki_key_recipe recipe, size_t i)
     case WKI_ANY_BITS:
         return random;
     default:
-        return wki_key_at(type, random);
+        return wki_key_at_share(type, random);
     }
 }
 

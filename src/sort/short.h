@@ -5,6 +5,7 @@
 #define WKI_SORT_SHORT_H
 
 #include "core/device.h"
+#include "core/placement/choice.h"
 #include "core/process.h"
 
 static inline bool wki_may_skip_runner(const wk_context *ctx)
@@ -12,9 +13,11 @@ static inline bool wki_may_skip_runner(const wk_context *ctx)
     return ctx->policy != WKI_GPU_ONLY && !ctx->on_phase && !wki_forked();
 }
 
-static inline bool wki_is_plain_host_array(const void *data, size_t alignment)
+/* has_driver is wki_driver_loaded(). */
+static inline bool wki_is_plain_host_array(const void *data, size_t alignment, bool has_driver)
 {
-    return data && ((uintptr_t)data & (alignment - 1)) == 0 && wki_locate(data).kind == WK_HOST;
+    return data && ((uintptr_t)data & (alignment - 1)) == 0 &&
+           (!has_driver || wki_locate(data).kind == WK_HOST);
 }
 
 #endif

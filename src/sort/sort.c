@@ -148,12 +148,13 @@ static bool finish_short(wk_context *ctx, const wki_sort_request *request)
         key_bytes, shape->writes_keys && a->sorted_keys != a->keys ? key_bytes : 0,
         shape->value_size, a->sorted_values != a->values ? shape->value_size : 0,
         shape->order_bytes};
+    bool has_driver = wki_driver_loaded();
 #pragma GCC unroll 5
     for (int i = KEYS; i <= ORDER; i++) {
         if (!item_bytes[i])
             continue;
-        if (!wki_is_plain_host_array(starts[i],
-                                     i == VALUES || i == SORTED_VALUES ? 1 : item_bytes[i]))
+        if (!wki_is_plain_host_array(
+                starts[i], i == VALUES || i == SORTED_VALUES ? 1 : item_bytes[i], has_driver))
             return false;
 #pragma GCC unroll 5
         for (int j = KEYS; j < i; j++)

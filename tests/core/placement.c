@@ -338,7 +338,7 @@ static void timed_work_is_predicted_by_its_own_curves(void **state)
     if (on_gpu())
         skip();
     assert_ok(wk_calibration_forget(ctx));
-    assert_ok(wk_set_threads(ctx, 1)); /* as calls this short do, and wk_predict does not know */
+    assert_ok(wk_set_threads(ctx, 16)); /* which calls this short do not use */
     char *block = must_alloc(4 * BYTES);
     memset(block, 0, 4 * BYTES);
     wki_workload_arrays arrays = {{block + BYTES, block + 2 * BYTES, block + 3 * BYTES}, WK_HOST};

@@ -65,6 +65,10 @@ void wki_keep_on_cpu(wk_context *ctx, const char *why);
 /* Records a call on host memory that is too short for a GPU, without weighing it. */
 void wki_keep_short_call(wk_context *ctx, wki_work_kind work, size_t size);
 
+/* src/backends/registry.c. While it is false, all memory is ordinary, and a short call need not ask
+ * about each array. */
+bool wki_driver_loaded(void);
+
 /* What the last choice gave up by waiting with a setup; 0 if it did not wait. */
 double wki_last_forgone_ns(const wk_context *ctx);
 

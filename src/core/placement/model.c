@@ -35,7 +35,8 @@ static double all_threads_ns(const wki_model *model, wki_work_kind work, double 
 
 double wki_threads_ns(const wki_model *model, wki_work_kind work, double size, int threads)
 {
-    if (threads == 1)
+    unsigned traits = wki_works[work].traits;
+    if (threads == 1 || ((traits & WKI_EARLY_THREADS) && size < WKI_LEAST_SHARED_ITEMS))
         return wki_curve_ns(model->ns[work][WKI_ONE_THREAD], size);
     double all_ns = all_threads_ns(model, work, size);
     if (threads == model->threads || model->threads == 1)

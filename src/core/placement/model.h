@@ -6,10 +6,11 @@
 #include "core/context.h"
 
 enum {
-    WKI_LATE_THREADS = 1, /* the CPU starts its threads just past WKI_MOST_SERIAL_ITEMS */
-    WKI_STREAMS = 2,      /* the GPU works on managed memory where it is, without copies */
+    WKI_LATE_THREADS = 1,  /* the CPU starts its threads just past WKI_MOST_SERIAL_ITEMS */
+    WKI_STREAMS = 2,       /* the GPU works on managed memory where it is, without copies */
+    WKI_EARLY_THREADS = 4, /* the CPU starts them at WKI_LEAST_SHARED_ITEMS */
 };
-enum { WKI_MOST_SERIAL_ITEMS = 65536 };
+enum { WKI_MOST_SERIAL_ITEMS = 65536, WKI_LEAST_SHARED_ITEMS = 32768 };
 
 /* X(code, name, unit, bytes an item that go to the GPU, that come back, that do both, traits).
  * Stored models go by the names. src/bench/calibration/workloads.c has the job that is timed for
@@ -31,7 +32,7 @@ enum { WKI_MOST_SERIAL_ITEMS = 65536 };
     X(PAIRS_32, "pairs/u32", "pairs", 0, 0, 8, WKI_LATE_THREADS) \
     X(PAIRS_64, "pairs/u64", "pairs", 0, 0, 16, WKI_LATE_THREADS) \
     X(RECORDS, "sort/records", "records", 0, 0, 16, WKI_LATE_THREADS) \
-    X(SEGMENTS, "sort/segments", "keys", 0, 0, 4, 0) \
+    X(SEGMENTS, "sort/segments", "keys", 0, 0, 4, WKI_EARLY_THREADS) \
     X(ODD_EVEN, "sort/odd-even", "keys", 0, 0, 4, 0) \
     X(INSERTION, "sort/insertion", "keys", 0, 0, 4, 0) \
     X(QUICKSORT, "sort/quick", "keys", 0, 0, 4, 0) \
@@ -39,8 +40,8 @@ enum { WKI_MOST_SERIAL_ITEMS = 65536 };
     X(COUNTING_ATOMIC, "sort/counting-atomic", "keys", 0, 0, 4, 0) \
     X(COUNTING, "sort/counting", "keys", 0, 0, 4, 0) \
     X(THRUST, "sort/thrust", "keys", 0, 0, 4, 0) \
-    X(RANK_MERGE, "merge/rank", "keys", 4, 4, 0, 0) \
-    X(PATH_MERGE, "merge/path", "keys", 4, 4, 0, 0) \
+    X(RANK_MERGE, "merge/rank", "keys", 4, 4, 0, WKI_EARLY_THREADS) \
+    X(PATH_MERGE, "merge/path", "keys", 4, 4, 0, WKI_EARLY_THREADS) \
     X(SUM, "vector/sum", "elements", 4, 0, 0, WKI_STREAMS) \
     X(DOT, "vector/dot", "elements", 8, 0, 0, WKI_STREAMS) \
     X(ADD, "vector/add", "elements", 8, 4, 0, WKI_STREAMS) \

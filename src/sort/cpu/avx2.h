@@ -11,6 +11,7 @@ typedef word vec __attribute__((vector_size(32)));
 typedef int32_t lane_numbers __attribute__((vector_size(32)));
 enum { LANES = 256 / BITS, HALVES = BITS / 32, MASK_BITS = HALVES };
 #define NARROW_TABLE wki_sort_avx2_32
+#define WIDE_TABLE wki_sort_avx2_64
 
 #define EVERY_LANE ((lane_numbers){0, 1, 2, 3, 4, 5, 6, 7})
 
@@ -43,6 +44,17 @@ INLINE vec pick(vec a, vec b, int bit)
     default:
         return (vec)_mm256_blend_epi32((__m256i)a, (__m256i)b, 0xF0);
     }
+}
+
+INLINE vec permute_two(vec a, vec b, vec from)
+{
+    __m256i halves = (__m256i)from;
+    if (BITS == 64)
+        halves = (__m256i)((lane_numbers)_mm256_shuffle_epi32(halves, _MM_SHUFFLE(2, 2, 0, 0)) * 2 +
+                           (EVERY_LANE & 1));
+    return (vec)_mm256_blendv_ps((__m256)_mm256_permutevar8x32_epi32((__m256i)a, halves),
+                                 (__m256)_mm256_permutevar8x32_epi32((__m256i)b, halves),
+                                 (__m256)_mm256_slli_epi32(halves, 28));
 }
 
 INLINE void zip(vec a, vec b, vec *out)
@@ -119,13 +131,27 @@ INLINE vec keep_lanes(vec v, lane_mask lanes, vec others)
     return (vec)_mm256_blendv_epi8((__m256i)others, (__m256i)v, lanes);
 }
 
-INLINE unsigned at_most(vec v, vec limit)
+INLINE __m256i exceeds(vec v, vec limit)
 {
     word sign = (word)1 << (BITS - 1);
     __m256i x = (__m256i)(v ^ sign);
     __m256i y = (__m256i)(limit ^ sign);
-    __m256i above = BITS == 32 ? _mm256_cmpgt_epi32(x, y) : _mm256_cmpgt_epi64(x, y);
-    return (unsigned)_mm256_movemask_ps((__m256)above) ^ 0xFF;
+    return BITS == 32 ? _mm256_cmpgt_epi32(x, y) : _mm256_cmpgt_epi64(x, y);
+}
+
+INLINE unsigned at_most(vec v, vec limit)
+{
+    return (unsigned)_mm256_movemask_ps((__m256)exceeds(v, limit)) ^ 0xFF;
+}
+
+INLINE vec less_if_at_most(vec from, word amount, vec v, vec limit)
+{
+    return from - (~(vec)exceeds(v, limit) & amount);
+}
+
+INLINE uint64_t extract_bits(uint64_t bits, uint64_t mask)
+{
+    return _pext_u64(bits, mask);
 }
 
 INLINE unsigned equal(vec a, vec b)

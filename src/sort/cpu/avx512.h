@@ -11,6 +11,7 @@ typedef word vec __attribute__((vector_size(64)));
 typedef int32_t lane_numbers __attribute__((vector_size(64)));
 enum { LANES = 512 / BITS, HALVES = BITS / 32, LANE_BITS = BITS, MASK_BITS = 1 };
 #define NARROW_TABLE wki_sort_avx512_32
+#define WIDE_TABLE wki_sort_avx512_64
 
 #define EVERY_LANE ((lane_numbers){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15})
 
@@ -41,12 +42,18 @@ INLINE vec pick(vec a, vec b, int bit)
                       : (vec)_mm512_mask_blend_pd((__mmask8)from_b, (__m512d)a, (__m512d)b);
 }
 
+INLINE vec permute_two(vec a, vec b, vec from)
+{
+    return BITS == 32 ? (vec)_mm512_permutex2var_epi32((__m512i)a, (__m512i)from, (__m512i)b)
+                      : (vec)_mm512_permutex2var_epi64((__m512i)a, (__m512i)from, (__m512i)b);
+}
+
 INLINE void zip(vec a, vec b, vec *out)
 {
     lane_numbers place = EVERY_LANE / HALVES;
-    lane_numbers from = place % 2 * 16 + place / 2 * HALVES + (EVERY_LANE & (HALVES - 1));
-    out[0] = (vec)_mm512_permutex2var_epi32((__m512i)a, (__m512i)from, (__m512i)b);
-    out[1] = (vec)_mm512_permutex2var_epi32((__m512i)a, (__m512i)(from + 8), (__m512i)b);
+    vec from = (vec)(place % 2 * LANES + place / 2);
+    out[0] = permute_two(a, b, from);
+    out[1] = permute_two(a, b, from + LANES / 2);
 }
 
 #define LANE_SPAN ((word)-1)
@@ -137,6 +144,16 @@ INLINE vec tally_equal(vec tally, vec a, vec b)
     return BITS == 32
                ? (vec)_mm512_mask_add_epi32(t, (__mmask16)equal(a, b), t, (__m512i)((vec){0} + 1))
                : (vec)_mm512_mask_add_epi64(t, (__mmask8)equal(a, b), t, (__m512i)((vec){0} + 1));
+}
+
+INLINE vec less_if_at_most(vec from, word amount, vec v, vec limit)
+{
+    return keep_lanes(from - amount, at_most(v, limit), from);
+}
+
+INLINE uint64_t extract_bits(uint64_t bits, uint64_t mask)
+{
+    return _pext_u64(bits, mask);
 }
 
 /* Merging into v, since the zeroing form waits for its register's last value on some cores. */

@@ -5,8 +5,8 @@
 #include "sort/cpu/team.h"
 
 /* False, with nothing written, if there are more; most such inputs show that in their first keys.
- * spare has room for a payload of each item. */
+ * Every bit of the keys is kept. */
 bool wki_sort_if_few_values(const wki_team *team, int threads, const wki_items *items, size_t count,
-                            void *spare);
+                            wki_spare spare);
 
 #endif

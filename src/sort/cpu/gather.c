@@ -64,15 +64,19 @@ WKI_INLINE void gather_any_size(const gathering *g, wki_stripe stripe, size_t po
         gather(*g, stripe, position_bytes, bytes, bytes);
 }
 
-static void gather_stripe(void *argument, size_t index, int worker)
+static void gather_items(const gathering *g, wki_stripe stripe)
 {
-    (void)worker;
-    const gathering *g = argument;
-    wki_stripe stripe = wki_stripe_of(g->order.count, g->stripes, (int)index);
     if (g->order.position_bytes == 4)
         gather_any_size(g, stripe, 4);
     else
         gather_any_size(g, stripe, 8);
+}
+
+static void gather_stripe(void *argument, size_t index, int worker)
+{
+    (void)worker;
+    const gathering *g = argument;
+    gather_items(g, wki_stripe_of(g->order.count, g->stripes, (int)index));
 }
 
 static void copy_stripe(void *argument, size_t index, int worker)
@@ -87,6 +91,12 @@ void wki_cpu_permute(int threads, const wki_cpu_permutation *order, const void *
                      size_t item_bytes, void *spare)
 {
     gathering g = {*order, items, sorted == items ? spare : sorted, item_bytes, threads};
+    if (threads == 1) { /* spares a few items the divisions into stripes */
+        gather_items(&g, (wki_stripe){0, order->count});
+        if (sorted == items)
+            memcpy(sorted, spare, order->count * item_bytes);
+        return;
+    }
     wki_share_out(threads, (size_t)threads, gather_stripe, &g);
     if (sorted != items)
         return;

@@ -52,6 +52,21 @@ static inline bool wki_items_are_in_place(const wki_items *items)
            (items->keys_by_position || items->keys == items->sorted_keys);
 }
 
+/* The items from place first on. They may not be keys_by_position. */
+static inline wki_items wki_items_from(const wki_items *items, size_t first)
+{
+    wki_items rest = *items;
+    rest.keys += first * items->key_bytes;
+    rest.first_position += first;
+    if (items->sorted_keys)
+        rest.sorted_keys += first * items->key_bytes;
+    if (items->payloads)
+        rest.payloads += first * items->payload_bytes;
+    if (items->payload_bytes)
+        rest.sorted_payloads += first * items->payload_bytes;
+    return rest;
+}
+
 /* The items that have been written from place first on, to be sorted again where they are. */
 static inline wki_items wki_items_written(const wki_items *items, size_t first)
 {

@@ -13,9 +13,19 @@ bool wki_processor_needs_store_hints(void)
 {
     return __builtin_cpu_is("intel");
 }
+
+bool wki_processor_extracts_bits_slowly(void)
+{
+    return __builtin_cpu_is("amdfam17h") || __builtin_cpu_is("amdfam15h");
+}
 #else
 bool wki_processor_needs_store_hints(void)
 {
     return false;
+}
+
+bool wki_processor_extracts_bits_slowly(void)
+{
+    return true;
 }
 #endif

@@ -14,6 +14,10 @@ enum {
     WKI_LINE_BYTES = 256,
     /* Keys that pass through the first-level cache between a vector loop and a scalar one. */
     WKI_BATCH_KEYS = 256,
+    WKI_SHORT_KEYS = 256,
+    WKI_GROUPED_KEYS = 2048,
+    /* The words that a merge may write past each of its arrays. */
+    WKI_MERGE_PADDING = 32,
     WKI_MAX_BLOCK_BYTES = 4096,
     WKI_MAX_BIN_BITS = 13,
 };
@@ -22,6 +26,13 @@ enum {
 typedef struct {
     size_t rises, falls;
 } wki_steps;
+
+/* Different values in ascending order, and how often each was found. */
+typedef struct {
+    const uint64_t *values;
+    size_t count;
+    size_t *found;
+} wki_values;
 
 /* Radix keys, each followed by its payload if it has one. */
 typedef struct {
@@ -72,7 +83,8 @@ typedef struct {
     size_t word_bytes;
     size_t lanes; /* words in a vector */
 
-    /* Both of at least one radix key. */
+    /* All of at least one radix key. A run ends before the first fall. */
+    size_t (*end_of_run)(const void *radix_keys, size_t count);
     wki_steps (*count_steps)(const void *radix_keys, size_t count);
     wki_range (*range_of)(const void *radix_keys, size_t count);
 
@@ -83,20 +95,24 @@ typedef struct {
     void (*store)(const wki_items *items, size_t first, size_t count, const void *radix_keys,
                   const void *payloads);
 
-    void (*reverse)(const void *words, size_t count, void *reversed);
-
     /* Whether every key follows from its radix key in a stable sort. */
     bool (*radix_keys_keep_keys)(const wki_items *items, size_t first, size_t count);
 
-    /* Sets how often each of the values is among the radix keys, and gives the sum. */
-    size_t (*count_values)(const void *radix_keys, size_t count, const uint64_t *values,
-                           size_t value_count, size_t *counts);
+    /* Lists up to most of the different values among 1 to 64 words, and gives their number. */
+    size_t (*list_values)(const void *words, size_t count, uint64_t *values, size_t most);
 
-    /* Packs the payloads whose radix key is the value, and gives their number. picked has room for
-     * all.
-     */
-    size_t (*pick_payloads)(const void *radix_keys, const void *payloads, size_t count,
-                            uint64_t value, void *picked);
+    /* Both are false unless every word has one of the values. The second takes up to two vectors of
+     * values, and the keys of up to WKI_GROUPED_KEYS items. It writes the payloads of each value in
+     * turn, and needs room for 64 more. */
+    bool (*count_values)(const void *words, size_t count, wki_values values);
+    bool (*group_payloads)(const void *keys, const wki_items *items, size_t first, size_t count,
+                           wki_values values, void *grouped);
+
+    /* Writes count keys that are no wider than a word; with streaming, past the caches. */
+    void (*repeat_key)(void *keys, size_t count, size_t key_bytes, uint64_t key, bool streaming);
+
+    /* Of radix keys alone. NULL where a vector has too few lanes to pay. */
+    void (*merge)(void *a, size_t a_count, void *b, size_t b_count, void *merged);
 
     /* Appends each item to its bucket in an empty store, keeping their order. lines has
      * WKI_LINE_BYTES for each bucket. */
@@ -116,8 +132,13 @@ typedef struct {
     void (*sort_blocks)(const wki_key_block *blocks, size_t count, wki_range bounds,
                         const wki_items *items, size_t first, const wki_workspace *workspace);
 
-    /* Up to 16 vectors of words in place; only for 32 bits. */
-    void (*sort_few)(void *words, size_t count);
+    /* From 1 to WKI_SHORT_KEYS whole keys as wide as a word, in an order that mirrors nothing.
+     * Payloads are as wide too, or positions. Every bit of the keys is kept. */
+    void (*sort_short)(const wki_items *items, size_t count);
+
+    /* At least one, in place. spare and counters are as in a wki_workspace; 16 words need neither.
+     */
+    void (*sort_words)(void *words, size_t count, void *spare, uint32_t *counters);
 
     /* keys may equal radix keys. */
     void (*decode)(const void *radix_keys, size_t count, wki_order order, void *keys);
@@ -139,5 +160,8 @@ static inline const wki_sort_kernels *wki_sort_kernels_for(wki_simd simd, size_t
 }
 
 bool wki_processor_needs_store_hints(void);
+
+/* AMD's first Zen cores take hundreds of cycles for extract_bits. */
+bool wki_processor_extracts_bits_slowly(void);
 
 #endif

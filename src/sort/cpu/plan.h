@@ -9,9 +9,9 @@ typedef struct {
     const wki_sort_arrays *arrays;
     wki_items items;       /* each span sets its arrays */
     size_t position_bytes; /* 0 for keys alone */
-    bool
-        values_travel; /* as payloads, where no key would be lost; others are gathered afterwards */
-    bool may_lose_keys; /* not every key follows from its radix key */
+    size_t short_keys;     /* up to so many go straight to the kernels' sort_short */
+    bool values_travel;    /* as payloads, where no key would be lost; others are gathered */
+    bool may_lose_keys;    /* not every key follows from its radix key */
     wki_team team;
 } wki_cpu_plan;
 

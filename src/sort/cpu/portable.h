@@ -4,6 +4,7 @@
 #define TARGET
 #define INLINE WKI_INLINE
 #define NARROW_TABLE wki_sort_portable_32
+#define WIDE_TABLE wki_sort_portable_64
 #define LANE_SPAN ((word)-1)
 #define LAST_IN_LANES ((word)-1)
 
@@ -89,6 +90,24 @@ INLINE vec pick(vec a, vec b, int bit)
     (void)b;
     (void)bit;
     return a;
+}
+
+INLINE vec permute_two(vec a, vec b, vec from)
+{
+    return from & 1 ? b : a;
+}
+
+INLINE vec less_if_at_most(vec from, word amount, vec v, vec limit)
+{
+    return from - amount * (v <= limit);
+}
+
+INLINE uint64_t extract_bits(uint64_t bits, uint64_t mask)
+{
+    uint64_t packed = 0;
+    for (int at = 0; mask; mask &= mask - 1)
+        packed |= (uint64_t)((bits & mask & -mask) != 0) << at++;
+    return packed;
 }
 
 INLINE void zip(vec a, vec b, vec *out)

@@ -1,9 +1,11 @@
 /* One pass counts the rises and falls between neighbours. With few falls, both items of each are
  * set aside until the rest is in order, which takes at most twice the fewest that would do
  * (Levcopoulos and Petersson, "Splitsort", 1991). Those are sorted, and the rest moves in blocks to
- * let them in. Two long runs are merged. */
+ * let them in. After a long first run, the rest is sorted and merged into it. */
 #include "sort/cpu/presorted.h"
 
+#include "core/simd.h"
+#include "sort/cpu/radix.h"
 #include "sort/merge/merge.h"
 
 #include <stdatomic.h>
@@ -12,13 +14,14 @@
 /* The memory for an item that is set aside: its radix key, payload and index as read and as sorted,
  * the sort's spare words and counters, a kept run, and two blocks. */
 enum { OUTLIER_BYTES = 192, FIXED_BYTES = 6144 };
-enum { FIRST_KEYS = 32, MOST_FIRST_FALLS = 3 };
+
+/* More threads sort everything sooner than one moves it. */
+enum { MOST_IDLE_THREADS = 4 };
 
 typedef struct {
     const wki_team *team;
     const wki_sort_kernels *kernels;
     const wki_items *items;
-    wki_items moved; /* the same, with keys that are their own radix keys */
     size_t count;
     int stripes;
     size_t most_falls;
@@ -33,15 +36,6 @@ static wki_steps steps_from(const inspection *s, size_t first, size_t steps)
     return s->kernels->count_steps(radix_keys, steps + 1);
 }
 
-static bool starts_in_disorder(const wki_sort_kernels *kernels, const wki_items *items,
-                               size_t count)
-{
-    _Alignas(64) uint64_t radix_keys[FIRST_KEYS];
-    kernels->load(items, 0, wki_min(count, FIRST_KEYS), radix_keys, NULL);
-    wki_steps start = kernels->count_steps(radix_keys, wki_min(count, FIRST_KEYS));
-    return start.rises && start.falls > MOST_FIRST_FALLS;
-}
-
 static bool is_hopeless(const inspection *s, size_t rises, size_t falls)
 {
     return rises > 0 && falls > s->most_falls;
@@ -54,9 +48,9 @@ static void inspect_stripe(void *argument, size_t index, int worker)
     wki_stripe stripe = wki_stripe_of(s->count - 1, s->stripes, (int)index);
     size_t end = stripe.first + stripe.count;
     wki_steps own = {0, 0};
-    for (size_t at = stripe.first;
-         at < end && !is_hopeless(s, own.rises + s->rises, own.falls + s->falls);
-         at += WKI_BATCH_KEYS) {
+    for (size_t at = stripe.first; at < end; at += WKI_BATCH_KEYS) {
+        if (at > s->first_fall && is_hopeless(s, own.rises + s->rises, own.falls + s->falls))
+            break;
         wki_steps found = steps_from(s, at, wki_min(WKI_BATCH_KEYS, end - at));
         size_t seen = s->first_fall;
         while (found.falls && at < seen && !atomic_compare_exchange_weak(&s->first_fall, &seen, at))
@@ -73,23 +67,37 @@ typedef struct {
     size_t from, to, count;
 } block;
 
-typedef struct {
-    _Alignas(64) uint64_t radix_keys[WKI_BATCH_KEYS];
-    _Alignas(64) uint64_t payloads[WKI_BATCH_KEYS];
-} batch;
+WKI_SIMD_BODY void write_positions(char *to, size_t bytes, size_t count, uint64_t first,
+                                   uint64_t step)
+{
+    uint32_t narrow = (uint32_t)first;
+    if (bytes == 8)
+        for (size_t i = 0; i < count; i++, first += step)
+            ((uint64_t *)to)[i] = first;
+    else
+        for (size_t i = 0; i < count; i++, narrow += (uint32_t)step)
+            ((uint32_t *)to)[i] = narrow;
+}
+WKI_SIMD_VARIANTS(write_positions,
+                  (char *to, size_t bytes, size_t count, uint64_t first, uint64_t step),
+                  (to, bytes, count, first, step));
+
+static void move_column(char *to, const char *from, size_t bytes, block b)
+{
+    if (to && to + b.to * bytes != from + b.from * bytes)
+        memmove(to + b.to * bytes, from + b.from * bytes, b.count * bytes);
+}
 
 static void move_block(const inspection *s, block b)
 {
-    if (b.from == b.to && wki_items_are_in_place(&s->moved))
-        return;
-    for (size_t done = 0; done < b.count; done += WKI_BATCH_KEYS) {
-        batch held;
-        size_t size = wki_min(WKI_BATCH_KEYS, b.count - done);
-        size_t at = b.to > b.from ? b.count - done - size : done;
-        s->kernels->load(&s->moved, b.from + at, size,
-                         s->moved.sorted_keys ? held.radix_keys : NULL, held.payloads);
-        s->kernels->store(&s->moved, b.to + at, size, held.radix_keys, held.payloads);
-    }
+    const wki_items *items = s->items;
+    size_t bytes = items->payload_bytes;
+    move_column(items->sorted_keys, items->keys, items->key_bytes, b);
+    if (items->payloads)
+        move_column(items->sorted_payloads, items->payloads, bytes, b);
+    else if (bytes)
+        write_positions_variants[s->team->simd](items->sorted_payloads + b.to * bytes, bytes,
+                                                b.count, items->first_position + b.from, 1);
 }
 
 static void copy_stripe(void *argument, size_t index, int worker)
@@ -100,30 +108,53 @@ static void copy_stripe(void *argument, size_t index, int worker)
     move_block(s, (block){stripe.first, stripe.first, stripe.count});
 }
 
-/* The item in the middle belongs to both halves. */
+/* Each of the places in the first half trades with its mirror image. */
+WKI_SIMD_BODY void reverse_as(char *to, const char *from, size_t bytes, size_t count,
+                              wki_stripe places)
+{
+#define TRADE(type)                                                                                \
+    _Pragma("omp simd") for (size_t i = places.first; i < places.first + places.count; i++)        \
+    {                                                                                              \
+        type front;                                                                                \
+        type back;                                                                                 \
+        memcpy(&front, from + i * sizeof front, sizeof front);                                     \
+        memcpy(&back, from + (count - 1 - i) * sizeof back, sizeof back);                          \
+        memcpy(to + i * sizeof back, &back, sizeof back);                                          \
+        memcpy(to + (count - 1 - i) * sizeof front, &front, sizeof front);                         \
+    }
+    if (bytes == 8) {
+        TRADE(uint64_t)
+    } else if (bytes == 4) {
+        TRADE(uint32_t)
+    } else if (bytes == 2) {
+        TRADE(uint16_t)
+    } else {
+        TRADE(uint8_t)
+    }
+#undef TRADE
+}
+WKI_SIMD_VARIANTS(reverse_as,
+                  (char *to, const char *from, size_t bytes, size_t count, wki_stripe places),
+                  (to, from, bytes, count, places));
+
 static void reverse_stripe(void *argument, size_t index, int worker)
 {
     (void)worker;
     const inspection *s = argument;
-    wki_stripe stripe = wki_stripe_of((s->count + 1) / 2, s->stripes, (int)index);
-    for (size_t done = 0; done < stripe.count; done += WKI_BATCH_KEYS) {
-        batch ends[2];
-        batch reversed;
-        size_t size = wki_min(WKI_BATCH_KEYS, stripe.count - done);
-        size_t places[] = {stripe.first + done, s->count - stripe.first - done - size};
-        for (int end = 0; end < 2; end++)
-            s->kernels->load(&s->moved, places[end], size,
-                             s->moved.sorted_keys ? ends[end].radix_keys : NULL,
-                             ends[end].payloads);
-        for (int end = 0; end < 2; end++) {
-            if (s->moved.sorted_keys)
-                s->kernels->reverse(ends[end].radix_keys, size, reversed.radix_keys);
-            if (s->items->payload_bytes)
-                s->kernels->reverse(ends[end].payloads, size, reversed.payloads);
-            s->kernels->store(&s->moved, places[!end], size, reversed.radix_keys,
-                              reversed.payloads);
-        }
-    }
+    const wki_items *items = s->items;
+    wki_simd simd = s->team->simd;
+    size_t bytes = items->payload_bytes;
+    wki_stripe half = wki_stripe_of((s->count + 1) / 2, s->stripes, (int)index);
+    wki_stripe whole = wki_stripe_of(s->count, s->stripes, (int)index);
+    if (items->sorted_keys)
+        reverse_as_variants[simd](items->sorted_keys, items->keys, items->key_bytes, s->count,
+                                  half);
+    if (items->payloads)
+        reverse_as_variants[simd](items->sorted_payloads, items->payloads, bytes, s->count, half);
+    else if (bytes)
+        write_positions_variants[simd](
+            items->sorted_payloads + whole.first * bytes, bytes, whole.count,
+            items->first_position + s->count - 1 - whole.first, UINT64_MAX);
 }
 
 /* ---- Outliers ---- */
@@ -142,16 +173,15 @@ typedef struct {
 /* The first item after this one that is below the one before it, or the count. */
 static size_t end_of_run(const inspection *s, size_t first)
 {
-    for (size_t steps = 8; first + 1 < s->count; steps = wki_min(4 * steps, WKI_BATCH_KEYS)) {
-        steps = wki_min(steps, s->count - 1 - first);
-        if (steps_from(s, first, steps).falls)
-            break;
-        first += steps;
+    for (size_t most = 32;; most = WKI_BATCH_KEYS) {
+        _Alignas(64) uint64_t radix_keys[WKI_BATCH_KEYS];
+        size_t size = wki_min(most, s->count - first);
+        s->kernels->load(s->items, first, size, radix_keys, NULL);
+        size_t length = s->kernels->end_of_run(radix_keys, size);
+        if (length < size || first + size == s->count)
+            return first + length;
+        first += size - 1;
     }
-    while (first + 1 < s->count &&
-           wki_item_radix_key(s->items, first) <= wki_item_radix_key(s->items, first + 1))
-        first++;
-    return first + 1;
 }
 
 /* False if more than most items would be left out. */
@@ -260,37 +290,78 @@ static bool sort_around_outliers(const inspection *s, size_t most, void *spare)
     return true;
 }
 
-/* ---- Two runs ---- */
+/* ---- A long first run ---- */
 
-/* The inputs that the result would overwrite move to the spare memory; false if they do not fit. */
-static bool merge_two_runs(const inspection *s, char *spare, size_t spare_bytes)
+typedef struct {
+    const wki_sort_kernels *kernels;
+    wki_items from, to;
+    size_t count;
+    int stripes;
+} copying;
+
+static void copy_aside_stripe(void *argument, size_t index, int worker)
+{
+    (void)worker;
+    const copying *c = argument;
+    wki_stripe stripe = wki_stripe_of(c->count, c->stripes, (int)index);
+    for (size_t done = 0; done < stripe.count; done += WKI_BATCH_KEYS) {
+        _Alignas(64) uint64_t radix_keys[WKI_BATCH_KEYS];
+        _Alignas(64) uint64_t payloads[WKI_BATCH_KEYS];
+        size_t size = wki_min(WKI_BATCH_KEYS, stripe.count - done);
+        c->kernels->load(&c->from, stripe.first + done, size, radix_keys, payloads);
+        c->kernels->store(&c->to, stripe.first + done, size, radix_keys, payloads);
+    }
+}
+
+static wki_merge_input take_aside(const wki_items *items, size_t count, wki_layout *layout)
+{
+    void *keys = wki_layout_take(layout, count, items->key_bytes);
+    return (wki_merge_input){keys, wki_layout_take(layout, count, items->payload_bytes), count};
+}
+
+static void copy_aside(const inspection *s, int threads, wki_items from, wki_merge_input to)
+{
+    copying c = {s->kernels, from, from, to.count, threads};
+    c.to.sorted_keys = (char *)to.keys;
+    c.to.sorted_payloads = (char *)to.values;
+    wki_share_out(threads, (size_t)threads, copy_aside_stripe, &c);
+}
+
+/* One thread merges into the first run where it is; many need it out of their way. False, with
+ * nothing written, if the spare memory is too small. */
+static bool sort_rest_and_merge(const inspection *s, size_t first, wki_spare spare)
 {
     const wki_items *items = s->items;
-    size_t payload_bytes = s->count * items->payload_bytes;
-    size_t key_bytes = s->count * items->key_bytes;
-    if (items->keys_by_position || wki_round_up(payload_bytes, 8) + key_bytes > spare_bytes)
+    int threads = s->stripes > MOST_IDLE_THREADS ? s->stripes : 1;
+    wki_layout layout = {spare.start, 0};
+    wki_merging m = {.order = items->order,
+                     .key_bytes = items->key_bytes,
+                     .value_size = items->payload_bytes,
+                     .a = {items->keys, items->payloads, first},
+                     .keys = items->sorted_keys,
+                     .values = items->sorted_payloads,
+                     .ignored_bits = ~items->key_mask};
+    size_t copied = threads > 1 ? s->count : s->count - first;
+    if (items->keys_by_position ||
+        copied * (items->key_bytes + items->payload_bytes) + 4 * WKI_SCRATCH_ALIGNMENT >
+            spare.bytes)
         return false;
-    char *spare_keys = spare + wki_round_up(payload_bytes, 8);
-    const char *keys = items->keys == items->sorted_keys
-                           ? memcpy(spare_keys, items->keys, key_bytes)
-                           : items->keys;
-    if (items->payload_bytes) {
-        inspection aside = *s;
-        aside.moved.sorted_keys = NULL;
-        aside.moved.sorted_payloads = spare;
-        wki_share_out(s->stripes, (size_t)s->stripes, copy_stripe, &aside);
+    wki_items rest = wki_items_from(items, first);
+    if (s->falls > 1) {
+        wki_sort_part(s->team, &rest, s->count - first);
+        rest = wki_items_written(&rest, 0);
     }
-    size_t first = end_of_run(s, s->first_fall);
-    wki_cpu_merge(s->stripes,
-                  &(wki_merging){.order = items->order,
-                                 .key_bytes = items->key_bytes,
-                                 .value_size = items->payload_bytes,
-                                 .a = {keys, spare, first},
-                                 .b = {keys + first * items->key_bytes,
-                                       spare + first * items->payload_bytes, s->count - first},
-                                 .keys = items->sorted_keys ? items->sorted_keys : spare_keys,
-                                 .values = items->sorted_payloads,
-                                 .ignored_bits = ~items->key_mask});
+    m.b = take_aside(items, s->count - first, &layout);
+    copy_aside(s, threads, rest, m.b);
+    if (threads > 1) {
+        m.a = take_aside(items, first, &layout);
+        copy_aside(s, threads, *items, m.a);
+    } else if (items->payload_bytes && !items->payloads) {
+        write_positions_variants[s->team->simd](items->sorted_payloads, items->payload_bytes, first,
+                                                items->first_position, 1);
+        m.a.values = items->sorted_payloads;
+    }
+    wki_cpu_merge(s->team->simd, threads, &m);
     return true;
 }
 
@@ -303,24 +374,20 @@ bool wki_is_in_order(const wki_team *team, int threads, const wki_items *items, 
 }
 
 const char *wki_sort_if_presorted(const wki_team *team, int threads, const wki_items *items,
-                                  size_t count, void *spare, size_t spare_bytes)
+                                  size_t count, wki_spare spare)
 {
-    /* An outlier costs as much as some hundred items of a whole sort, which many threads share. */
-    size_t most_outliers = threads > 4 || spare_bytes < FIXED_BYTES
+    /* An outlier costs as much as some hundred items of a whole sort. */
+    size_t most_outliers = threads > MOST_IDLE_THREADS || spare.bytes < FIXED_BYTES
                                ? 0
-                               : wki_min((spare_bytes - FIXED_BYTES) / OUTLIER_BYTES, count / 128);
-    if (starts_in_disorder(team->kernels, items, count))
-        return NULL;
+                               : wki_min((spare.bytes - FIXED_BYTES) / OUTLIER_BYTES, count / 128);
     inspection s = {.team = team,
                     .kernels = team->kernels,
                     .items = items,
                     .count = count,
                     .stripes = threads,
-                    .most_falls = wki_max(most_outliers / 2, spare != NULL),
+                    .most_falls = wki_max(most_outliers / 2, spare.start != NULL),
                     .first_fall = SIZE_MAX};
     wki_share_out(threads, (size_t)threads, inspect_stripe, &s);
-    s.moved = *items;
-    s.moved.order = WKI_PLAIN_ORDER;
     if (s.falls == 0) {
         if (!wki_items_are_in_place(items))
             wki_share_out(threads, (size_t)threads, copy_stripe, &s);
@@ -330,9 +397,13 @@ const char *wki_sort_if_presorted(const wki_team *team, int threads, const wki_i
         wki_share_out(threads, (size_t)threads, reverse_stripe, &s);
         return "reversal";
     }
-    if (!spare)
+    if (!spare.start)
         return NULL;
-    if (s.falls <= most_outliers / 2 && sort_around_outliers(&s, most_outliers, spare))
+    size_t first = end_of_run(&s, s.first_fall);
+    bool is_mostly_run = s.falls == 1 || first >= count - count / 16;
+    if (!is_mostly_run && s.falls <= most_outliers / 2 &&
+        sort_around_outliers(&s, most_outliers, spare.start))
         return "nearly in order";
-    return s.falls == 1 && merge_two_runs(&s, spare, spare_bytes) ? "two runs" : NULL;
+    bool merging_pays = is_mostly_run || (first >= count / 4 && threads <= MOST_IDLE_THREADS);
+    return merging_pays && sort_rest_and_merge(&s, first, spare) ? "merging runs" : NULL;
 }

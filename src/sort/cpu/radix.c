@@ -17,7 +17,7 @@
 
 typedef enum {
     ALL_KEYS,
-    OTHER_KEYS, /* those left when the repeats are out */
+    OTHER_KEYS, /* those left when the repeats, or a first run, are out */
     ONE_BUCKET  /* whose range is measured, since a sample could be fooled at every level */
 } origin;
 
@@ -204,7 +204,7 @@ static void sort_again_alone(void *argument, size_t bucket, int worker)
         sort_again(s, &one, bucket);
 }
 
-static void sort_through_buckets(radix_sort *s)
+static __attribute__((noinline)) void sort_through_buckets(radix_sort *s)
 {
     size_t starts[WKI_MAX_BUCKETS + 1];
     atomic_bool unequal[WKI_MAX_BUCKETS];
@@ -230,25 +230,57 @@ static void sort_through_buckets(radix_sort *s)
 }
 
 /* Below these counts, a sort would feel the time that it takes to find out. */
-enum { LEAST_PRESORTED_KEYS = 300, LEAST_FEW_VALUED_KEYS = 4096 };
+enum { LEAST_INSPECTED_KEYS = 300, LEAST_FEW_VALUED_KEYS = 4096 };
+
+/* Of the first keys. More falls are taken for disorder, and more ties for a handful of values. */
+enum { FIRST_STEPS = 32, MOST_FIRST_FALLS = 3, MOST_FIRST_TIES = 5 };
+
+typedef struct {
+    bool presorted, few_values;
+} prospects;
+
+static prospects prospects_of(const wki_team *team, const wki_items *items, size_t count)
+{
+    if (count < wki_min(LEAST_INSPECTED_KEYS, wki_direct_keys(team)))
+        return (prospects){false, false};
+    _Alignas(64) uint64_t radix_keys[FIRST_STEPS + 1];
+    size_t steps = wki_min(count - 1, FIRST_STEPS);
+    team->kernels->load(items, 0, steps + 1, radix_keys, NULL);
+    wki_steps start = team->kernels->count_steps(radix_keys, steps + 1);
+    return (prospects){!start.rises || start.falls <= MOST_FIRST_FALLS,
+                       count >= LEAST_FEW_VALUED_KEYS ||
+                           steps - start.rises - start.falls > MOST_FIRST_TIES};
+}
+
+static const char FEW_VALUES[] = "counting few values";
 
 static const char *try_short_cuts(const wki_team *team, int threads, const wki_items *items,
-                                  size_t count, void *spare, size_t spare_bytes)
+                                  size_t count)
 {
-    if (count < wki_min(LEAST_PRESORTED_KEYS, wki_direct_keys(team)))
-        return NULL;
-    const char *method = wki_sort_if_presorted(team, threads, items, count, spare, spare_bytes);
-    if (!method && count >= LEAST_FEW_VALUED_KEYS &&
-        wki_sort_if_few_values(team, threads, items, count, spare))
-        return "counting few values";
+    prospects may_be = prospects_of(team, items, count);
+    wki_spare spare = wki_spare_for(team, items, count);
+    const char *method =
+        may_be.presorted ? wki_sort_if_presorted(team, threads, items, count, spare) : NULL;
+    if (!method && may_be.few_values && wki_sort_if_few_values(team, threads, items, count, spare))
+        return FEW_VALUES;
     return method;
+}
+
+const char *wki_sort_if_plainly_few_values(const wki_team *team, int threads,
+                                           const wki_items *items, size_t count)
+{
+    prospects may_be = prospects_of(team, items, count);
+    return !may_be.presorted && may_be.few_values &&
+                   wki_sort_if_few_values(team, threads, items, count,
+                                          wki_spare_for(team, items, count))
+               ? FEW_VALUES
+               : NULL;
 }
 
 static const char *sort_in_cache(const wki_team *team, const wki_items *items, size_t count)
 {
     const wki_workspace *workspace = &team->workers[0].workspace;
-    size_t spare_bytes = count * team->item_bytes * (items->payload_bytes ? 2 : 1);
-    const char *method = try_short_cuts(team, 1, items, count, workspace->spare, spare_bytes);
+    const char *method = try_short_cuts(team, 1, items, count);
     if (method)
         return method;
     if (count > team->limits->direct_keys && !items->payload_bytes && items->key_bytes >= 4) {
@@ -275,8 +307,7 @@ static const char *sort_items(const wki_team *team, const wki_items *items, size
     if (wki_divide_up(count, (size_t)s.stripes) > team->stripe_keys)
         s.stripes = team->size;
     const wki_worker *first = &team->workers[0];
-    const char *method =
-        try_short_cuts(team, s.stripes, items, count, first->store.blocks, team->store_bytes);
+    const char *method = try_short_cuts(team, s.stripes, items, count);
     if (method)
         return method;
     int bucket_bits = wki_bucket_bits_for(count);
@@ -296,4 +327,9 @@ static const char *sort_items(const wki_team *team, const wki_items *items, size
 const char *wki_sort_items(const wki_team *team, const wki_items *items, size_t count)
 {
     return sort_items(team, items, count, ALL_KEYS);
+}
+
+void wki_sort_part(const wki_team *team, const wki_items *items, size_t count)
+{
+    sort_items(team, items, count, OTHER_KEYS);
 }

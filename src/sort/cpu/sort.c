@@ -31,17 +31,58 @@ static size_t least_counted_keys(size_t key_bytes)
     return key_bytes == 1 ? 512 : 131072;
 }
 
+/* Each case folds to constants. */
+WKI_INLINE void set_type(wki_items *items, const wki_sort_shape *shape)
+{
+    switch (shape->type) {
+#define X(type, name, bytes, kind, fraction)                                                       \
+    case type:                                                                                     \
+        wki_set_keys(items, NULL, NULL, bytes, wki_order_for(type, shape->descending));            \
+        break;
+        WKI_TYPE_TABLE(X)
+#undef X
+    default: /* the type has been checked */
+        __builtin_unreachable();
+    }
+}
+
+/* Whether the kernels' sort_short can take a few such items. */
+WKI_INLINE bool suits_short_sort(const wki_sort_shape *shape, const wki_items *items)
+{
+    return items->key_bytes >= 4 && !shape->key_bits && !items->order.mirror &&
+           (!shape->value_size || (shape->value_size == items->key_bytes && !shape->order_bytes));
+}
+
+WKI_INLINE const char *sort_short(wki_simd simd, const wki_sort_shape *shape,
+                                  const wki_sort_arrays *a, wki_items *items, size_t first,
+                                  size_t count)
+{
+    size_t offset = first * items->key_bytes;
+    items->keys = (const char *)a->keys + offset;
+    items->sorted_keys = shape->writes_keys ? (char *)a->sorted_keys + offset : NULL;
+    items->payload_bytes = shape->value_size + shape->order_bytes;
+    items->payloads = shape->value_size ? (const char *)a->values + offset : NULL;
+    if (shape->value_size)
+        items->sorted_payloads = (char *)a->sorted_values + offset;
+    else if (shape->order_bytes)
+        items->sorted_payloads = (char *)a->order + first * shape->order_bytes;
+    items->first_position = shape->order_from_zero ? first : 0;
+    wki_sort_kernels_for(simd, items->key_bytes)->sort_short(items, count);
+    return "in the cache";
+}
+
 /* All of the plan but its team, whose needs it gives. */
 WKI_INLINE wki_team_needs plan_items(wki_cpu_plan *p, const wki_sort_shape *shape,
                                      const wki_cpu_limits *limits)
 {
-    size_t key_bytes = wki_type_bytes(shape->type);
+    set_type(&p->items, shape);
+    size_t key_bytes = p->items.key_bytes;
     size_t longest = wki_longest_sort(shape);
-    if (key_bytes == 0) /* the type has been checked */
-        __builtin_unreachable();
     p->shape = shape;
     p->position_bytes = 0;
-    wki_set_keys(&p->items, NULL, NULL, key_bytes, wki_order_for(shape->type, shape->descending));
+    p->short_keys = suits_short_sort(shape, &p->items) && longest <= limits->narrow_positions
+                        ? wki_min(WKI_SHORT_KEYS, limits->direct_keys)
+                        : 0;
     p->values_travel = p->may_lose_keys = false;
     wki_team_needs needs = {.count = longest, .threads = 1, .word_bytes = wki_max(key_bytes, 4)};
     if (!wki_sort_is_stable(shape)) {
@@ -117,6 +158,8 @@ static wki_team lay_out(const wk_context *ctx, const wki_sort_shape *shape, wki_
 
 const char *wki_sort_span(wki_cpu_plan *plan, size_t first, size_t count)
 {
+    if (count <= plan->short_keys)
+        return sort_short(plan->team.simd, plan->shape, plan->arrays, &plan->items, first, count);
     if (plan->position_bytes)
         return wki_sort_span_stably(plan, first, count);
     const wki_team *team = &plan->team;
@@ -190,8 +233,8 @@ wk_status wki_cpu_sort_under(wk_context *ctx, const wki_sort_shape *shape,
     return run_plan(ctx, &plan, method);
 }
 
-const char *wki_cpu_sort_if_short(wk_context *ctx, const wki_sort_shape *shape,
-                                  const wki_sort_arrays *arrays)
+static __attribute__((noinline)) const char *
+sort_if_on_stack(wk_context *ctx, const wki_sort_shape *shape, const wki_sort_arrays *arrays)
 {
     wki_cpu_plan plan;
     wki_team_needs needs = plan_items(&plan, shape, &wki_usual_cpu_limits);
@@ -200,6 +243,17 @@ const char *wki_cpu_sort_if_short(wk_context *ctx, const wki_sort_shape *shape,
     if (fits_the_stack(shape, &needs, &wki_usual_cpu_limits))
         run_on_stack(ctx, &plan, &needs, &wki_usual_cpu_limits, &method);
     return method;
+}
+
+/* The shortest need not even a plan. */
+const char *wki_cpu_sort_if_short(wk_context *ctx, const wki_sort_shape *shape,
+                                  const wki_sort_arrays *arrays)
+{
+    wki_items items;
+    set_type(&items, shape);
+    if (shape->count <= WKI_SHORT_KEYS && !shape->row_length && suits_short_sort(shape, &items))
+        return sort_short(ctx->simd, shape, arrays, &items, 0, shape->count);
+    return sort_if_on_stack(ctx, shape, arrays);
 }
 
 size_t wki_cpu_sort_scratch_bytes(const wk_context *ctx, const wki_sort_shape *shape)
@@ -223,10 +277,11 @@ const char *wki_cpu_sort_if_monotone(const wk_context *ctx, const wki_sort_shape
     items.keys = arrays->keys;
     items.sorted_keys = arrays->sorted_keys;
     items.sorted_payloads = arrays->order;
-    wki_team team = {.kernels = wki_sort_kernels_for(ctx->simd, needs.word_bytes)};
+    wki_team team = {.simd = ctx->simd,
+                     .kernels = wki_sort_kernels_for(ctx->simd, needs.word_bytes)};
     int threads = wki_team_size(&wki_usual_cpu_limits, wki_threads(ctx), shape->count);
     if (!needs.spare_bytes && !shape->value_size)
-        return wki_sort_if_presorted(&team, threads, &items, shape->count, NULL, 0);
+        return wki_sort_if_presorted(&team, threads, &items, shape->count, (wki_spare){NULL, 0});
     bool moves_nothing = !shape->order_bytes && arrays->sorted_keys == arrays->keys &&
                          arrays->sorted_values == arrays->values;
     return moves_nothing && wki_is_in_order(&team, threads, &items, shape->count)

@@ -45,16 +45,24 @@ const char *wki_sort_span_stably(wki_cpu_plan *plan, size_t first, size_t count)
     items->keys = (const char *)a->keys + first * items->key_bytes;
     char *sorted_keys =
         shape->writes_keys ? (char *)a->sorted_keys + first * items->key_bytes : NULL;
-    bool gathers_keys =
-        sorted_keys && plan->may_lose_keys && loses_keys(team, threads, items, count);
-    items->sorted_keys = gathers_keys ? NULL : sorted_keys;
     size_t value_offset = first * shape->value_size;
-    if (plan->values_travel && !gathers_keys) {
-        items->payload_bytes = shape->value_size;
+    items->sorted_keys = sorted_keys;
+    items->payload_bytes = plan->values_travel ? shape->value_size : plan->position_bytes;
+    if (plan->values_travel) {
         items->payloads = (const char *)a->values + value_offset;
         items->sorted_payloads = (char *)a->sorted_values + value_offset;
-        return wki_sort_items(team, items, count);
+        /* Looking for lost bits would take a third as long again. */
+        const char *method = plan->may_lose_keys
+                                 ? wki_sort_if_plainly_few_values(team, threads, items, count)
+                                 : NULL;
+        if (method)
+            return method;
     }
+    bool gathers_keys =
+        sorted_keys && plan->may_lose_keys && loses_keys(team, threads, items, count);
+    if (plan->values_travel && !gathers_keys)
+        return wki_sort_items(team, items, count);
+    items->sorted_keys = gathers_keys ? NULL : sorted_keys;
     items->payload_bytes = plan->position_bytes;
     items->payloads = NULL;
     items->first_position = shape->order_from_zero ? first : 0;

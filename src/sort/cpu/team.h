@@ -29,6 +29,7 @@ typedef struct {
 } wki_worker;
 
 typedef struct {
+    wki_simd simd;
     const wki_sort_kernels *kernels;
     const wki_sort_kernels *wide_kernels; /* the same level, for 64-bit words */
     const wki_cpu_limits *limits;
@@ -60,6 +61,7 @@ typedef struct {
 static inline void wki_set_up_team(wki_team *team, wki_simd simd, const wki_cpu_limits *limits,
                                    const wki_team_needs *needs)
 {
+    team->simd = simd;
     team->kernels = wki_sort_kernels_for(simd, needs->word_bytes);
     team->wide_kernels = wki_sort_kernels_for(simd, 8);
     team->limits = limits;
@@ -74,10 +76,24 @@ static inline void wki_set_up_team(wki_team *team, wki_simd simd, const wki_cpu_
 wki_team wki_team_lay_out(wki_layout *layout, wki_simd simd, const wki_cpu_limits *limits,
                           const wki_team_needs *needs);
 
+typedef struct {
+    char *start;
+    size_t bytes;
+} wki_spare;
+
 /* The most items that the team sorts in the cache, without buckets. */
 static inline size_t wki_direct_keys(const wki_team *team)
 {
     return team->size == 1 ? team->bucket_keys : team->limits->direct_keys;
+}
+
+/* The memory that is free before count items are sorted. */
+static inline wki_spare wki_spare_for(const wki_team *team, const wki_items *items, size_t count)
+{
+    if (count <= wki_direct_keys(team) || items->key_bytes + items->payload_bytes < 4)
+        return (wki_spare){team->workers[0].workspace.spare,
+                           count * team->item_bytes * (items->payload_bytes ? 2 : 1)};
+    return (wki_spare){team->workers[0].store.blocks, team->store_bytes * (size_t)team->size};
 }
 
 static inline wki_team wki_team_of_one(const wki_team *team, int worker)

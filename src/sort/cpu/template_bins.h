@@ -46,7 +46,7 @@ INLINE bins plan_bins(size_t count, wki_range range, uint32_t *counters)
 }
 
 /* Leaves the size of bin b in edge b + 1. */
-INLINE void count_bins(const wki_key_block *pieces, bins b)
+TARGET static void count_bins(const wki_key_block *pieces, bins b)
 {
     uint32_t *sizes = b.edges + 1;
     memset(b.edges, 0, (b.count + 1) * sizeof *b.edges);
@@ -113,7 +113,7 @@ INLINE void fill_bins(const wki_key_block *pieces, bins b, wki_workspace workspa
 }
 
 /* For bins of one radix key each, whose sizes say everything. */
-INLINE void write_counted(bins b, word *to, size_t count)
+TARGET static void write_counted(bins b, word *to, size_t count)
 {
     const word *end = to + count;
     for (size_t bin = 0; bin < b.count; bin++) {
@@ -132,32 +132,94 @@ INLINE void write_counted(bins b, word *to, size_t count)
     }
 }
 
-/* Whether 32 of the radix keys fall in many of up to 64 equal parts of their range. Evenly spread
- * ones fall in 20 to 25. */
+TARGET static __attribute__((noinline)) void sort_dense_part(const word *radix_keys, word *keys,
+                                                             size_t count, wki_range bounds)
+{
+    uint32_t sizes[DENSE_VALUES + 1];
+    bins b = {(word)bounds.low, 0, bounds.high - bounds.low + 1, sizes};
+    count_bins((wki_key_block[]){{radix_keys, count}, {NULL, 0}}, b);
+    write_counted(b, keys, count);
+}
+
+/* The processor cannot guess where the next block lies. */
+INLINE void prefetch_block(wki_key_block block, size_t item_bytes)
+{
+    for (size_t at = 0; at < block.count * item_bytes; at += 64)
+        __builtin_prefetch((const char *)block.radix_keys + at, 0, 2);
+}
+
+enum { SPREAD_SAMPLES = 32 };
+
+INLINE wki_range sampled_range(const word *radix_keys, size_t count)
+{
+    wki_range range = WKI_EMPTY_RANGE;
+    for (size_t i = 0; i < SPREAD_SAMPLES; i++) {
+        word radix_key = radix_keys[i * count / SPREAD_SAMPLES];
+        range = wki_range_union(range, (wki_range){radix_key, radix_key});
+    }
+    return range;
+}
+
+/* Whether a sample falls in many of up to 64 equal parts of the range. An even one falls in 20 to
+ * 25. */
 INLINE bool is_evenly_spread(const word *radix_keys, size_t count, wki_range range)
 {
     int shift = wki_shift_to_fit(range.high - range.low, 6);
     uint64_t parts = 0;
-    for (size_t i = 0; i < 32; i++)
-        parts |= (uint64_t)1 << ((word)(radix_keys[i * count / 32] - (word)range.low) >> shift);
+    for (size_t i = 0; i < SPREAD_SAMPLES; i++)
+        parts |= (uint64_t)1 << ((word)(radix_keys[i * count / SPREAD_SAMPLES] - (word)range.low) >>
+                                 shift);
     return __builtin_popcountll(parts) >= 15;
+}
+
+/* Distances that fit 32 bits are sorted as such, twice as many to a vector. */
+INLINE bool halves_suffice(wki_range range)
+{
+    return BITS == 64 && LANES > 1 && range.high - range.low <= UINT32_MAX;
+}
+
+TARGET static void sort_as_halves(const wki_key_block *pieces, size_t count, word low, word *keys,
+                                  const wki_order *order, wki_workspace workspace)
+{
+    uint32_t *halves = workspace.spare;
+    for (uint32_t *to = halves; pieces->count; to += pieces++->count) {
+        const word *radix_keys = pieces->radix_keys;
+        size_t size = pieces->count;
+        prefetch_block(pieces[1], sizeof(word));
+        for (size_t i = 0; i < size; i++)
+            to[i] = (uint32_t)(radix_keys[i] - low);
+    }
+    NARROW_TABLE.sort_words(halves, count, halves + count, workspace.counters);
+    for (size_t i = 0; i < count; i++)
+        keys[i] = low + halves[i];
+    decode(keys, count, *order, keys);
 }
 
 /* Radix keys in place, with a spare word for each. */
 TARGET static void sort_radix_keys(word *radix_keys, size_t count, const wki_order *order,
                                    wki_workspace workspace)
 {
+    const wki_key_block whole[] = {{radix_keys, count}, {NULL, 0}};
     wki_range range = {0, WORD_MAX};
-    if (count >= LEAST_BINNED_KEYS && workspace.counters) {
+    bool may_bin = count >= LEAST_BINNED_KEYS && workspace.counters;
+    if (may_bin || (BITS == 64 && count > LEAF_KEYS))
         range = range_of(radix_keys, count);
-        if (is_evenly_spread(radix_keys, count, range)) {
-            sort_by_bins((wki_key_block[]){{radix_keys, count}, {NULL, 0}}, count, range,
-                         radix_keys, workspace);
-            decode(radix_keys, count, *order, radix_keys);
-            return;
-        }
+    if (halves_suffice(range)) {
+        sort_as_halves(whole, count, (word)range.low, radix_keys, order, workspace);
+    } else if (may_bin && is_evenly_spread(radix_keys, count, range)) {
+        sort_by_bins(whole, count, range, radix_keys, workspace);
+        decode(radix_keys, count, *order, radix_keys);
+    } else {
+        quicksort_keys(radix_keys, workspace.spare, count, range, order);
     }
-    quicksort_keys(radix_keys, workspace.spare, count, range, order);
+}
+
+TARGET static void sort_words(void *words, size_t count, void *spare, uint32_t *counters)
+{
+    if (count <= LEAF_KEYS && (int)LANE_BITS == BITS)
+        sort_leaf(words, words, count, 0, NULL, NULL);
+    else
+        sort_radix_keys(words, count, &WKI_PLAIN_ORDER, (wki_workspace){spare, counters, false});
 }
 
 /* Sorts the bins from first up to end, whose radix keys the lanes can compare, from spare into to.
@@ -208,16 +270,13 @@ TARGET static void sort_by_bins(const wki_key_block *pieces, size_t count, wki_r
         slide_window(b, first, wki_min(first + together, b.count), workspace, to);
 }
 
-/* The processor cannot guess where the next block lies. */
-INLINE void prefetch_block(wki_key_block block, size_t item_bytes)
-{
-    for (size_t at = 0; at < block.count * item_bytes; at += 64)
-        __builtin_prefetch((const char *)block.radix_keys + at, 0, 2);
-}
-
 TARGET static void sort_key_blocks(const wki_key_block *blocks, size_t count, wki_range bounds,
                                    word *keys, const wki_order *order, wki_workspace workspace)
 {
+    if (halves_suffice(bounds)) {
+        sort_as_halves(blocks, count, (word)bounds.low, keys, order, workspace);
+        return;
+    }
     /* The bounds spare a pass, where the first block shows that they are not loose. */
     if (count >= LEAST_BINNED_KEYS && is_evenly_spread(blocks->radix_keys, blocks->count, bounds)) {
         sort_by_bins(blocks, count, bounds, keys, workspace);
@@ -240,9 +299,6 @@ TARGET static void sort_keys(const wki_items *items, size_t count, const wki_wor
         load_items(items, 0, count, radix_keys, NULL);
         sort_radix_keys(radix_keys, count, &WKI_PLAIN_ORDER, *workspace);
         store_items(items, 0, count, radix_keys, NULL);
-    } else if (count <= LEAF_KEYS && (int)LANE_BITS == BITS && !order->mirror) {
-        order = order->flip ? order : NULL;
-        sort_leaf((const word *)items->keys, keys, count, 0, order, order);
     } else {
         if (order->flip || items->keys != items->sorted_keys)
             load_items(items, 0, count, keys, NULL);

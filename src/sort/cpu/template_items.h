@@ -1,4 +1,4 @@
-/* Part of template.h: reading and writing items, and counting those with few values. */
+/* Part of template.h: reading and writing items. */
 
 /* For any alignment. */
 INLINE void copy_words(void *to, const void *from, size_t count)
@@ -58,7 +58,8 @@ INLINE void store_narrow_keys(void *keys, size_t key_bytes, const word *radix_ke
         wki_store_key(keys, key_bytes, i, wki_decode_key(key_bytes, order, radix_keys[i]));
 }
 
-INLINE void store_keys(const wki_items *items, size_t first, size_t count, const word *radix_keys)
+TARGET static void store_keys(const wki_items *items, size_t first, size_t count,
+                              const word *radix_keys)
 {
     char *keys = items->sorted_keys + first * items->key_bytes;
     if (items->key_bytes == sizeof(word))
@@ -71,30 +72,28 @@ INLINE void store_keys(const wki_items *items, size_t first, size_t count, const
         store_narrow_keys(keys, 1, radix_keys, count, as_integer(items->order));
 }
 
-TARGET static void store_items(const wki_items *items, size_t first, size_t count,
-                               const void *radix_keys, const void *payloads)
+INLINE void store_payloads(const wki_items *items, size_t first, size_t count, const word *payloads)
 {
-    if (items->sorted_keys)
-        store_keys(items, first, count, radix_keys);
-    if (!items->payload_bytes)
-        return;
     char *to = items->sorted_payloads + first * items->payload_bytes;
     if (items->payload_bytes == sizeof(word)) {
         copy_words(to, payloads, count);
         return;
     }
     for (size_t i = 0; i < count; i++) {
-        uint64_t wide = ((const word *)payloads)[i];
+        uint64_t wide = payloads[i];
         uint32_t narrow = (uint32_t)wide;
         memcpy(to + i * (12 - sizeof(word)), BITS == 32 ? (void *)&wide : (void *)&narrow,
                12 - sizeof(word));
     }
 }
 
-TARGET static void reverse(const void *restrict words, size_t count, void *restrict reversed)
+TARGET static void store_items(const wki_items *items, size_t first, size_t count,
+                               const void *radix_keys, const void *payloads)
 {
-    for (size_t i = 0; i < count; i++)
-        ((word *)reversed)[i] = ((const word *)words)[count - 1 - i];
+    if (items->sorted_keys)
+        store_keys(items, first, count, radix_keys);
+    if (items->payload_bytes)
+        store_payloads(items, first, count, payloads);
 }
 
 /* What a stable sort's radix key forgets: the bits outside the mask, a zero's sign, a NaN's
@@ -122,67 +121,4 @@ TARGET static bool radix_keys_keep_keys(const wki_items *items, size_t first, si
         return keys_are_kept(keys, 4, count, items->order, mask);
     return items->key_bytes == 2 ? keys_are_kept(keys, 2, count, items->order, mask)
                                  : keys_are_kept(keys, 1, count, items->order, mask);
-}
-
-/* ---- Few values ---- */
-
-/* Of up to so many values. */
-INLINE size_t count_group(const word *radix_keys, size_t count, const uint64_t *values,
-                          size_t group, size_t most, size_t *counts)
-{
-    vec wanted[4];
-    vec tallies[4];
-    for (size_t k = 0; k < most; k++) {
-        wanted[k] = splat((word)values[wki_min(k, group - 1)]);
-        tallies[k] = splat(0);
-    }
-    size_t i = 0;
-    for (; i + LANES <= count; i += LANES)
-        for (size_t k = 0; k < most; k++)
-            tallies[k] = tally_equal(tallies[k], load(radix_keys + i), wanted[k]);
-    size_t total = 0;
-    for (size_t k = 0; k < most; k++) {
-        word lanes[LANES];
-        word sum = 0;
-        store(lanes, tallies[k]);
-        for (size_t lane = 0; lane < LANES; lane++)
-            sum += lanes[lane];
-        if (k >= group)
-            break;
-        for (size_t rest = i; rest < count; rest++)
-            sum += radix_keys[rest] == values[k];
-        total += counts[k] = sum;
-    }
-    return total;
-}
-
-TARGET static size_t count_values(const void *radix_keys, size_t count, const uint64_t *values,
-                                  size_t value_count, size_t *counts)
-{
-    size_t total = 0;
-    for (size_t v = 0; v < value_count; v += 4) {
-        size_t group = wki_min(4, value_count - v);
-        total += group <= 2 ? count_group(radix_keys, count, values + v, group, 2, counts + v)
-                            : count_group(radix_keys, count, values + v, group, 4, counts + v);
-    }
-    return total;
-}
-
-TARGET static size_t pick_payloads(const void *radix_keys, const void *payloads, size_t count,
-                                   uint64_t value, void *picked)
-{
-    word *to = picked;
-    vec wanted = splat((word)value);
-    size_t i = 0;
-#pragma GCC unroll 4
-    for (; i + LANES <= count; i += LANES) {
-        unsigned found = equal(load((const word *)radix_keys + i), wanted);
-        store(to, compress(load((const word *)payloads + i), found));
-        to += count_lanes(found);
-    }
-    for (; i < count; i++) {
-        *to = ((const word *)payloads)[i];
-        to += ((const word *)radix_keys)[i] == (word)value;
-    }
-    return (size_t)(to - (word *)picked);
 }

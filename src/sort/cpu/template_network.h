@@ -46,6 +46,15 @@ INLINE void order_bitonic_rows(vec *rows, int row_bits)
     }
 }
 
+/* The steps of a bitonic merge that are between lanes less than 2^bits apart. */
+INLINE vec order_bitonic_lanes(vec v, int bits)
+{
+    UNROLLED
+    for (int bit = bits - 1; bit >= 0; bit--)
+        v = order_lanes(v, 1 << bit);
+    return v;
+}
+
 /* Makes one sorted sequence of each two, which take 2^half_bits columns each. */
 INLINE void merge_columns(vec *rows, int row_bits, int half_bits)
 {
@@ -189,19 +198,10 @@ TARGET static void sort_two_leaves(const word *from, word *to, size_t count, wor
         order_bitonic_rows(rows, 4);
         UNROLLED
         for (int r = 0; r < MAX_ROWS; r++) {
-            UNROLLED
-            for (int bit = LANES / 2; bit > 0; bit /= 2)
-                rows[r] = order_lanes(rows[r], bit);
-            vec radix_keys = from_lanes(rows[r], low);
+            vec radix_keys = from_lanes(order_bitonic_lanes(rows[r], __builtin_ctz(LANES)), low);
             store_lanes(to + r * LANES, decoding ? decode_vector(decoding, radix_keys) : radix_keys,
                         first_lanes(left - r * LANES));
             rows[r] = upper[r];
         }
     }
-}
-
-/* For 32-bit words, all of which the lanes can compare. */
-TARGET static void sort_few(void *words, size_t count)
-{
-    sort_leaf(words, words, count, 0, NULL, NULL);
 }

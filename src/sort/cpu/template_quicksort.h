@@ -142,6 +142,13 @@ INLINE void fill(word *to, size_t count, vec v)
     store_lanes(to + i, v, first_lanes((ptrdiff_t)(count - i)));
 }
 
+/* A part with several keys for each possible value is counted (template_bins.h), unless a few
+ * partitions would finish it. */
+enum { DENSE_VALUES = 4096, PARTITIONED_VALUES = 12 };
+
+TARGET static void sort_dense_part(const word *radix_keys, word *keys, size_t count,
+                                   wki_range bounds);
+
 /* One of the stacks lies in the array of the result, which fills from its end: the upper part is
  * finished first. */
 TARGET static void quicksort_part(word *radix_keys, word *above, word *keys, size_t count,
@@ -150,8 +157,15 @@ TARGET static void quicksort_part(word *radix_keys, word *above, word *keys, siz
     while (count > 0) {
         if (count <= LEAF_KEYS && bounds.high - bounds.low > LANE_SPAN)
             bounds = range_of(radix_keys, count);
-        if (count <= LEAF_KEYS && bounds.high - bounds.low <= LANE_SPAN) {
+        uint64_t span = bounds.high - bounds.low;
+        if (count <= LEAF_KEYS && span <= LANE_SPAN) {
             sort_leaf(radix_keys, keys, count, (word)bounds.low, NULL, decoding);
+            return;
+        }
+        if (span >= PARTITIONED_VALUES && span < wki_min(count / 2, DENSE_VALUES)) {
+            sort_dense_part(radix_keys, keys, count, bounds);
+            if (decoding)
+                decode(keys, count, *decoding, keys);
             return;
         }
         /* A partition would leave one part too long for a leaf, or two that fill theirs badly. */

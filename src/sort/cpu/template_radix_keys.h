@@ -33,11 +33,6 @@ INLINE wki_order as_integer(wki_order order)
     return (wki_order){order.flip, 0, 0, 0, 0};
 }
 
-INLINE word encode_one(wki_order order, word key)
-{
-    return order.infinity ? FOR_WORD(wki_encode)(order, key) : key ^ (word)order.flip;
-}
-
 /* wki_encode and wki_decode for a vector, in an order that mirrors nothing. */
 INLINE vec flip_if_negative(const wki_order *order, vec v)
 {
@@ -57,6 +52,11 @@ INLINE vec decode_vector(const wki_order *order, vec v)
 INLINE unsigned count_lanes(unsigned bits)
 {
     return LANES == 1 ? bits : (unsigned)__builtin_popcount(bits) / MASK_BITS;
+}
+
+INLINE unsigned bit_per_lane(unsigned bits)
+{
+    return MASK_BITS == 1 ? bits : (bits & 1) | (bits >> 1 & 2) | (bits >> 2 & 4) | (bits >> 3 & 8);
 }
 
 INLINE unsigned bits_of_first(size_t lanes)
@@ -79,6 +79,24 @@ TARGET static wki_steps count_steps(const void *radix_keys, size_t count)
     steps.rises += LANES - count_lanes(at_most(after, before));
     steps.falls += LANES - count_lanes(at_most(before, after));
     return steps;
+}
+
+/* The first radix key that is below the one before it, or count. */
+INLINE size_t end_of_run(const void *words, size_t count)
+{
+    const word *radix_keys = words;
+    size_t i = 0;
+    for (; i + LANES < count; i += LANES) {
+        unsigned falls =
+            at_most(load(radix_keys + i), load(radix_keys + i + 1)) ^ bits_of_first(LANES);
+        if (falls)
+            return i + 1 + (size_t)__builtin_ctz(falls) / MASK_BITS;
+    }
+    lane_mask rest = first_lanes((ptrdiff_t)(count - i) - 1);
+    unsigned falls =
+        at_most(load_lanes(radix_keys + i, rest), load_lanes(radix_keys + i + 1, rest)) ^
+        bits_of_first(LANES);
+    return falls ? i + 1 + (size_t)__builtin_ctz(falls) / MASK_BITS : count;
 }
 
 INLINE void widen_range(word *lows, word *highs, const word *radix_keys)
@@ -123,6 +141,15 @@ TARGET static wki_range range_of(const void *radix_keys, size_t count)
     return (wki_range){low, high};
 }
 
+INLINE void decode_words(const word *from, size_t count, wki_order order, word *to)
+{
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        store(to + i, decode_vector(&order, load(from + i)));
+    lane_mask rest = first_lanes((ptrdiff_t)(count - i));
+    store_lanes(to + i, decode_vector(&order, load_lanes(from + i, rest)), rest);
+}
+
 TARGET static void decode(const void *radix_keys, size_t count, wki_order order, void *keys)
 {
     const word *from = radix_keys;
@@ -130,12 +157,10 @@ TARGET static void decode(const void *radix_keys, size_t count, wki_order order,
     if (order.mirror) {
         for (size_t i = 0; i < count; i++)
             to[i] = FOR_WORD(wki_decode)(order, from[i]);
+    } else if (order.infinity) {
+        decode_words(from, count, order, to);
     } else if (order.flip || from != to) {
-        size_t i = 0;
-        for (; i + LANES <= count; i += LANES)
-            store(to + i, decode_vector(&order, load(from + i)));
-        lane_mask rest = first_lanes((ptrdiff_t)(count - i));
-        store_lanes(to + i, decode_vector(&order, load_lanes(from + i, rest)), rest);
+        decode_words(from, count, as_integer(order), to);
     }
 }
 
@@ -182,8 +207,10 @@ INLINE void encode(const word *keys, size_t count, wki_order order, bool ties, w
 TARGET static void widen(const void *keys, size_t key_bytes, size_t count, wki_order order,
                          bool stable, void *radix_keys)
 {
-    if (key_bytes == sizeof(word) && !order.mirror)
-        encode(keys, count, order, stable && order.infinity, radix_keys);
+    if (key_bytes == sizeof(word) && !order.infinity)
+        encode(keys, count, as_integer(order), false, radix_keys);
+    else if (key_bytes == sizeof(word) && !order.mirror)
+        encode(keys, count, order, stable, radix_keys);
     else if (key_bytes == 1)
         widen_as(keys, 1, count, as_integer(order), false, radix_keys);
     else if (key_bytes == 2)

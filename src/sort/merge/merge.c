@@ -94,7 +94,6 @@ static wk_status run(wk_context *ctx, const char *algorithm, wk_type type, wki_m
     wki_cost cost = wki_cost_of(job.variant->work, (double)count);
     cost.weight[WKI_CPU] = (16 + (double)(bytes + m.value_size)) / 20;
     cost.weight[WKI_GPU] = (double)(bytes + m.value_size) / 4;
-    cost.serial = wki_pass_threads(ctx, count) == 1;
     call.cost = cost;
     return wki_call_run(ctx, &call);
 }

@@ -12,20 +12,21 @@ typedef struct {
     size_t count;
 } wki_merge_input;
 
-/* Keys alone are compared by their codes, and pairs by their tie codes. */
+/* Keys alone are compared by their radix keys, and pairs as in a stable sort. */
 typedef struct {
     wki_order order;
     size_t key_bytes;
     size_t value_size; /* 0 for keys alone */
     wki_merge_input a, b;
     void *keys, *values;
-    uint64_t ignored_bits; /* of the codes; only wki_cpu_merge takes any */
+    uint64_t ignored_bits; /* of the radix keys; only wki_cpu_merge takes any */
 } wki_merging;
 
 /* The CPU's one merge, by merge path: all of it, or the items of the result from first up to end.
- * It also takes unsigned keys of 16 bytes. */
-void wki_cpu_merge(int threads, const wki_merging *job);
-void wki_cpu_merge_part(const wki_merging *job, size_t first, size_t end);
+ * It also takes unsigned keys of 16 bytes, and NULL to write no keys of pairs. One thread may
+ * write the whole result over a, if both start at the same place. */
+void wki_cpu_merge(wki_simd simd, int threads, const wki_merging *job);
+void wki_cpu_merge_part(wki_simd simd, const wki_merging *job, size_t first, size_t end);
 
 /* On unsorted inputs these stay within the arrays. */
 typedef wk_status wki_merger(wk_context *ctx, const wki_merging *job, wki_layout *layout);

@@ -149,16 +149,16 @@ static wk_status work(wk_context *ctx, wki_frame *frame, wki_layout *layout)
 
 /* ---- A few records ---- */
 
-/* An item's place is the number that go before it. No step branches on a code. */
-static void sort_by_ranks(const uint64_t *codes, int64_t *order, size_t count)
+/* A record's place is the number that go before it. No step branches on a key. */
+static void sort_by_ranks(const uint64_t *radix_keys, int64_t *order, size_t count)
 {
-    size_t ranks[RANKED_RECORDS];
     int64_t given[RANKED_RECORDS];
+    size_t ranks[RANKED_RECORDS];
     for (size_t i = 0; i < count; i++) {
         size_t rank = i;
         for (size_t earlier = 0; earlier < i; earlier++) {
-            ranks[earlier] += codes[i] < codes[earlier];
-            rank -= codes[i] < codes[earlier];
+            ranks[earlier] += radix_keys[i] < radix_keys[earlier];
+            rank -= radix_keys[i] < radix_keys[earlier];
         }
         ranks[i] = rank;
         given[i] = order[i];
@@ -168,31 +168,33 @@ static void sort_by_ranks(const uint64_t *codes, int64_t *order, size_t count)
 }
 
 /* The runner would take several times as long as such a sort does. */
-static bool finish_short(wk_context *ctx, const records_job *job, void *records)
+static bool finish_short(wk_context *ctx, const records_job *job, void *records, bool has_driver)
 {
     size_t count = job->count;
     if (count > SHORT_RECORDS || job->record_bytes > SHORT_BYTES ||
         count * job->record_bytes > SHORT_BYTES || !wki_may_skip_runner(ctx) ||
-        !wki_is_plain_host_array(records, 1))
+        !wki_is_plain_host_array(records, 1, has_driver))
         return false;
-    uint64_t codes[SHORT_RECORDS];
+    uint64_t radix_keys[SHORT_RECORDS];
     int64_t order[SHORT_RECORDS];
     for (size_t i = 0; i < count; i++)
         order[i] = (int64_t)i;
     for (size_t end = job->field_count; end > 0;) {
         wki_field_group group;
+        bool is_first = end == job->field_count;
         take_group(job, records, &end, &group);
-        code_records(&group, order, 0, count, codes);
+        code_records(&group, is_first ? NULL : order, 0, count, radix_keys);
         if (count <= RANKED_RECORDS) {
-            sort_by_ranks(codes, order, count);
+            sort_by_ranks(radix_keys, order, count);
             continue;
         }
         wki_sort_shape shape = {
             .type = WK_U64, .count = count, .writes_keys = true, .value_size = sizeof *order};
-        wki_cpu_sort_if_short(
-            ctx, &shape,
-            &(wki_sort_arrays){
-                .keys = codes, .values = order, .sorted_keys = codes, .sorted_values = order});
+        wki_cpu_sort_if_short(ctx, &shape,
+                              &(wki_sort_arrays){.keys = radix_keys,
+                                                 .values = order,
+                                                 .sorted_keys = radix_keys,
+                                                 .sorted_values = order});
     }
     _Alignas(64) char spare[SHORT_BYTES];
     wki_cpu_permute(1, &(wki_cpu_permutation){order, sizeof *order, 0, count}, records, records,
@@ -205,12 +207,14 @@ static bool finish_short(wk_context *ctx, const records_job *job, void *records)
 /* ---- The public call ---- */
 
 /* Also adds up the fields' sizes. */
-static wk_status check_fields(wk_context *ctx, const records_job *job, size_t *key_bytes)
+static wk_status check_fields(wk_context *ctx, const records_job *job, bool has_driver,
+                              size_t *key_bytes)
 {
     if (job->field_count == 0 || !job->fields)
         return wki_fail(ctx, WK_BAD_ARGUMENT, "fields is empty: give at least one to sort by");
     wk_memory kind = WK_HOST;
-    wk_status st = wki_admit(ctx, job->fields, "fields", &kind);
+    wk_status st =
+        has_driver || wki_forked() ? wki_admit(ctx, job->fields, "fields", &kind) : WK_OK;
     if (st == WK_OK && kind == WK_DEVICE)
         return wki_fail(ctx, WK_BAD_ARGUMENT, "fields is device memory, and the host must read it");
     for (size_t i = 0; i < job->field_count && st == WK_OK; i++) {
@@ -237,10 +241,11 @@ wk_status wk_sort_records(wk_context *ctx, void *records, size_t count, size_t r
 {
     records_job job = {count, record_size, fields, field_count, flags};
     size_t key_bytes = 0;
+    bool has_driver = wki_driver_loaded();
     wk_status st = wki_check_flags(ctx, flags, WK_DESCENDING);
     if (st == WK_OK)
-        st = check_fields(ctx, &job, &key_bytes);
-    if (st != WK_OK || count == 0 || finish_short(ctx, &job, records))
+        st = check_fields(ctx, &job, has_driver, &key_bytes);
+    if (st != WK_OK || count == 0 || finish_short(ctx, &job, records, has_driver))
         return st;
     double sorts = (double)wki_divide_up(key_bytes, sizeof(uint64_t));
     /* The model has one sort, and records of 16 bytes. */

@@ -92,21 +92,21 @@ static wk_status quick(wk_context *ctx, const wki_words *words, wki_layout *layo
 
 /* ---- Merge sort ---- */
 
-static void merge_in_parallel(const wki_merging *m, size_t first, size_t end)
+static void merge_in_parallel(wki_simd simd, const wki_merging *m, size_t first, size_t end)
 {
     size_t half = (end - first) / 2;
     if (half < 4 * LEAST_TASK_WORDS) {
-        wki_cpu_merge_part(m, first, end);
+        wki_cpu_merge_part(simd, m, first, end);
         return;
     }
 #pragma omp task
-    merge_in_parallel(m, first, first + half);
-    merge_in_parallel(m, first + half, end);
+    merge_in_parallel(simd, m, first, first + half);
+    merge_in_parallel(simd, m, first + half, end);
 #pragma omp taskwait
 }
 
 /* Sorts the words of data into to; other is the same stretch of the array that to is not in. */
-static void merge_sort(const word *data, word *to, word *other, size_t count)
+static void merge_sort(wki_simd simd, const word *data, word *to, word *other, size_t count)
 {
     if (count <= WKI_LEAF_WORDS) {
         sort_leaf(data, to, count);
@@ -114,19 +114,19 @@ static void merge_sort(const word *data, word *to, word *other, size_t count)
     }
     size_t half = count / 2;
     if (half < LEAST_TASK_WORDS) {
-        merge_sort(data, other, to, half);
-        merge_sort(data + half, other + half, to + half, count - half);
+        merge_sort(simd, data, other, to, half);
+        merge_sort(simd, data + half, other + half, to + half, count - half);
     } else {
 #pragma omp task
-        merge_sort(data, other, to, half);
-        merge_sort(data + half, other + half, to + half, count - half);
+        merge_sort(simd, data, other, to, half);
+        merge_sort(simd, data + half, other + half, to + half, count - half);
 #pragma omp taskwait
     }
     wki_merging halves = {.key_bytes = sizeof(word),
                           .a = {other, NULL, half},
                           .b = {other + half, NULL, count - half},
                           .keys = to};
-    merge_in_parallel(&halves, 0, count);
+    merge_in_parallel(simd, &halves, 0, count);
 }
 
 static wk_status merge(wk_context *ctx, const wki_words *words, wki_layout *layout)
@@ -136,6 +136,6 @@ static wk_status merge(wk_context *ctx, const wki_words *words, wki_layout *layo
         return WK_OK;
 #pragma omp parallel num_threads(wki_pass_threads(ctx, words->count))
 #pragma omp single
-    merge_sort(words->data, words->data, spare, words->count);
+    merge_sort(ctx->simd, words->data, words->data, spare, words->count);
     return WK_OK;
 }

@@ -1,5 +1,6 @@
 /* Merging on the CPU. By merge path (Odeh and others, 2012), each thread finds where its stripe of
- * the result begins and ends in the inputs, and merges those parts alone. */
+ * the result begins and ends in the inputs, and merges those parts alone. It does so in batches
+ * that fit the first-level cache, found in the same way, from the last to the first. */
 #include "sort/merge/merge.h"
 #include "sort/classic/words.h"
 #include "sort/cpu/kernels.h"
@@ -7,8 +8,8 @@
 #include <string.h>
 
 /* Whether key i of one array belongs before key j of another. */
-WKI_INLINE bool is_below(const wki_merging *m, const void *one, size_t i, const void *other,
-                         size_t j)
+static bool belongs_before(const wki_merging *m, const void *one, size_t i, const void *other,
+                           size_t j)
 {
     if (m->key_bytes == 16)
         return ((const wki_uint128 *)one)[i] < ((const wki_uint128 *)other)[j];
@@ -16,23 +17,32 @@ WKI_INLINE bool is_below(const wki_merging *m, const void *one, size_t i, const 
            (wki_compared_key_at(other, m->key_bytes, m->order, j, m->value_size) | m->ignored_bits);
 }
 
-/* The same outside the inner loop, where one copy of the code serves every type. */
-static __attribute__((noinline)) bool belongs_before(const wki_merging *m, const void *one,
-                                                     size_t i, const void *other, size_t j)
+static void move_column(char *to, size_t place, const char *from, size_t index, size_t count,
+                        size_t bytes)
 {
-    return is_below(m, one, i, other, j);
+    if (count && to && bytes && to + place * bytes != from + index * bytes)
+        memmove(to + place * bytes, from + index * bytes, count * bytes);
 }
 
 static void move_items(const wki_merging *m, size_t place, const wki_merge_input *from,
                        size_t index, size_t count)
 {
-    if (count == 0)
-        return;
-    memcpy((char *)m->keys + place * m->key_bytes, (const char *)from->keys + index * m->key_bytes,
-           count * m->key_bytes);
-    if (m->value_size)
-        memcpy((char *)m->values + place * m->value_size,
-               (const char *)from->values + index * m->value_size, count * m->value_size);
+    move_column(m->keys, place, from->keys, index, count, m->key_bytes);
+    move_column(m->values, place, from->values, index, count, m->value_size);
+}
+
+/* The other input's items from low on that go before this one of a or of b, but none from high. */
+static size_t rank_in_other(const wki_merging *m, bool of_b, size_t index, size_t low, size_t high)
+{
+    while (low < high) {
+        size_t probe = (low + high) / 2;
+        if (of_b ? !belongs_before(m, m->b.keys, index, m->a.keys, probe)
+                 : belongs_before(m, m->b.keys, probe, m->a.keys, index))
+            low = probe + 1;
+        else
+            high = probe;
+    }
+    return low;
 }
 
 wk_status wki_cpu_merge_by_rank(wk_context *ctx, const wki_merging *m, wki_layout *layout)
@@ -41,206 +51,222 @@ wk_status wki_cpu_merge_by_rank(wk_context *ctx, const wki_merging *m, wki_layou
 #pragma omp parallel for num_threads(wki_pass_threads(ctx, count))
     for (size_t item = 0; item < count; item++) {
         bool of_b = item >= m->a.count;
-        const wki_merge_input *own = of_b ? &m->b : &m->a;
-        const wki_merge_input *other = of_b ? &m->a : &m->b;
         size_t index = of_b ? item - m->a.count : item;
-        size_t rank = 0;
-        for (size_t end = other->count; rank < end;) {
-            size_t probe = (rank + end) / 2;
-            if (of_b ? !belongs_before(m, own->keys, index, other->keys, probe)
-                     : belongs_before(m, other->keys, probe, own->keys, index))
-                rank = probe + 1;
-            else
-                end = probe;
-        }
-        move_items(m, index + rank, own, index, 1);
+        size_t rank = rank_in_other(m, of_b, index, 0, of_b ? m->a.count : m->b.count);
+        move_items(m, index + rank, of_b ? &m->b : &m->a, index, 1);
     }
     return WK_OK;
 }
 
 /* ---- By path ---- */
 
-/* The number of a's items among the first taken of the result. */
-static size_t split_at(const wki_merging *m, size_t taken)
+enum { BATCH = 1024, CURSORS = 4 };
+
+/* A point on the path: so many items of each input come before it. */
+typedef struct {
+    size_t a, b;
+} point;
+
+/* The point between two others that has so many items before it. */
+static point point_at(const wki_merging *m, point from, point to, size_t taken)
 {
-    size_t low = taken - wki_min(taken, m->b.count);
-    for (size_t high = wki_min(taken, m->a.count); low < high;) {
+    size_t low = wki_max(from.a, taken - wki_min(taken, to.b));
+    for (size_t high = wki_min(taken - from.b, to.a); low < high;) {
         size_t probe = (low + high) / 2;
         if (belongs_before(m, m->b.keys, taken - probe - 1, m->a.keys, probe))
             high = probe;
         else
             low = probe + 1;
     }
-    return low;
+    return (point){low, taken - low};
 }
 
-/* What is left of one stripe. Its next item goes to place a + b. */
+/* For a batch with few items of one input: the other's move in blocks between them. */
+static void merge_by_insertion(const wki_merging *m, point from, point to)
+{
+    bool of_b = to.b - from.b <= to.a - from.a;
+    size_t first = of_b ? from.b : from.a;
+    size_t low = of_b ? from.a : from.b;
+    size_t high = of_b ? to.a : to.b;
+    for (size_t end = of_b ? to.b : to.a; end > first; end--) {
+        size_t rank = rank_in_other(m, of_b, end - 1, low, high);
+        move_items(m, rank + end, of_b ? &m->a : &m->b, rank, high - rank);
+        move_items(m, rank + end - 1, of_b ? &m->b : &m->a, end - 1, 1);
+        high = rank;
+    }
+    move_items(m, low + first, of_b ? &m->a : &m->b, low, high - low);
+}
+
+static void widen(const wki_sort_kernels *kernels, const wki_merging *m, const char *keys,
+                  size_t first, size_t end, void *radix_keys)
+{
+    kernels->widen(keys + first * m->key_bytes, m->key_bytes, end - first, m->order, m->value_size,
+                   radix_keys);
+}
+
+static void merge_by_vectors(const wki_sort_kernels *kernels, const wki_merging *m, point from,
+                             point to)
+{
+    _Alignas(64) uint64_t radix_keys[3][BATCH + WKI_MERGE_PADDING];
+    widen(kernels, m, m->a.keys, from.a, to.a, radix_keys[0]);
+    widen(kernels, m, m->b.keys, from.b, to.b, radix_keys[1]);
+    kernels->merge(radix_keys[0], to.a - from.a, radix_keys[1], to.b - from.b, radix_keys[2]);
+    wki_items merged = wki_keys_in_place(m->keys, m->key_bytes, m->order);
+    kernels->store(&merged, from.a + from.b, to.a - from.a + to.b - from.b, radix_keys[2], NULL);
+}
+
+/* The index of each item of the result, among a's radix keys and then b's, which are followed by
+ * one that none exceeds. Each step waits for the one before, so several cursors go side by side.
+ * a's last must belong last. */
+static void find_sources(const uint64_t *radix_keys, size_t a_count, size_t count,
+                         uint16_t *sources)
+{
+    size_t steps = count / CURSORS;
+    point at[CURSORS];
+    for (size_t c = 0; c < CURSORS; c++) {
+        size_t taken = c * steps;
+        size_t low = taken - wki_min(taken, count - a_count);
+        for (size_t size = wki_min(taken, a_count) - low; size > 0;) {
+            size_t probe = low + size / 2;
+            bool is_later = radix_keys[a_count + taken - probe - 1] >= radix_keys[probe];
+            low = is_later ? probe + 1 : low;
+            size = (size - is_later) / 2;
+        }
+        at[c] = (point){low, a_count + taken - low};
+    }
+    for (size_t i = 0; i < count - (CURSORS - 1) * steps; i++) {
+#pragma GCC unroll 4
+        for (size_t c = 0; c < CURSORS; c++) {
+            if (c < CURSORS - 1 && i >= steps)
+                continue;
+            size_t of_b = radix_keys[at[c].b] < radix_keys[at[c].a];
+            sources[c * steps + i] = (uint16_t)(at[c].a ^ ((at[c].a ^ at[c].b) & -of_b));
+            at[c].b += of_b;
+            at[c].a += 1 - of_b;
+        }
+    }
+}
+
 typedef struct {
-    size_t a, a_end, b, b_end;
-} cursor;
+    const uint16_t *sources;
+    point from;
+    size_t a_count, count;
+} batch;
 
-static cursor cursor_over(const wki_merging *m, size_t first, size_t end)
+WKI_INLINE void gather_as(char *to, const char *a, const char *b, batch found, size_t bytes)
 {
-    size_t a = split_at(m, first);
-    /* Unsorted inputs can give splits that fall. */
-    size_t a_end = a + wki_min(wki_max(split_at(m, end), a) - a, end - first);
-    return (cursor){a, a_end, first - a, end - a_end};
-}
-
-static size_t safe_steps(cursor c)
-{
-    return wki_min(c.a_end - c.a, c.b_end - c.b);
-}
-
-/* second where mask is all ones, first where it is 0. Compilers turn ?: into a branch here. */
-static const void *either(const void *first, const void *second, uintptr_t mask)
-{
-    return (const void *)((uintptr_t)first ^ (((uintptr_t)first ^ (uintptr_t)second) & mask));
-}
-
-/* m's sizes and the kind of its order are constants wherever this is inlined. */
-WKI_INLINE void step(const wki_merging *m, cursor *c)
-{
-    size_t bytes = m->key_bytes;
-    bool of_b = is_below(m, m->b.keys, c->b, m->a.keys, c->a);
-    uintptr_t mask = -(uintptr_t)of_b;
-    memcpy((char *)m->keys + (c->a + c->b) * bytes,
-           either((const char *)m->a.keys + c->a * bytes, (const char *)m->b.keys + c->b * bytes,
-                  mask),
-           bytes);
-    size_t size = m->value_size;
-    if (size) {
-        const void *value = either((const char *)m->a.values + c->a * size,
-                                   (const char *)m->b.values + c->b * size, mask);
-        char *to = (char *)m->values + (c->a + c->b) * size;
-        if (size == 4)
-            memcpy(to, value, 4);
-        else if (size == 8)
-            memcpy(to, value, 8);
-        else
-            memcpy(to, value, size);
-    }
-    c->a += !of_b;
-    c->b += of_b;
-}
-
-/* Steps between two looks for a run of one input, and the least such run that is copied. */
-enum { STEPS = 64, RUN_KEYS = 8 };
-
-/* Whether so many of the next items all come from b, or from a. */
-static bool has_run(const wki_merging *m, const cursor *c, bool of_b, size_t count)
-{
-    if (of_b)
-        return count <= c->b_end - c->b &&
-               belongs_before(m, m->b.keys, c->b + count - 1, m->a.keys, c->a);
-    return count <= c->a_end - c->a &&
-           !belongs_before(m, m->b.keys, c->b, m->a.keys, c->a + count - 1);
-}
-
-/* Galloping: while the inputs take turns in long runs, as keys with few values do, copies those. */
-static void copy_runs(const wki_merging *m, cursor *c)
-{
-    while (safe_steps(*c) > 0) {
-        bool of_b = has_run(m, c, true, 1);
-        size_t count = RUN_KEYS;
-        if (!has_run(m, c, of_b, count))
-            return;
-        while (has_run(m, c, of_b, 2 * count))
-            count *= 2;
-        for (size_t more = count / 2; more > 0; more /= 2)
-            count += has_run(m, c, of_b, count + more) ? more : 0;
-        move_items(m, c->a + c->b, of_b ? &m->b : &m->a, of_b ? c->b : c->a, count);
-        c->a += of_b ? 0 : count;
-        c->b += of_b ? count : 0;
+    const uintptr_t starts[] = {(uintptr_t)a, (uintptr_t)b - found.a_count * bytes};
+#pragma GCC unroll 2
+    for (size_t i = found.count; i-- > 0;) {
+        size_t source = wki_min(found.sources[i], found.count - 1); /* in case they are unsorted */
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): b less a's count may lie before its array. */
+        memmove(to + i * bytes, (const char *)(starts[source >= found.a_count] + source * bytes),
+                bytes);
     }
 }
 
-/* Each step waits for the one before, so two cursors go side by side while both have work. */
-WKI_INLINE void take_steps(const wki_merging *m, cursor *one, cursor *other, size_t steps)
+static void gather(char *to, const char *a, const char *b, batch found, size_t bytes)
 {
-    cursor first = *one;
-    cursor second = other ? *other : first;
-#pragma GCC unroll 1
-    for (; steps > 0; steps--) {
-        step(m, &first);
-        if (other)
-            step(m, &second);
-    }
-    *one = first;
-    if (other)
-        *other = second;
-}
-
-WKI_INLINE void take_sized_steps(const wki_merging *given, size_t key_bytes, cursor *one,
-                                 cursor *other, size_t steps)
-{
-    wki_merging m = *given;
-    m.key_bytes = key_bytes;
-    if (key_bytes >= 2 && key_bytes <= 8 && m.order.infinity) {
-        m.ignored_bits = 0;
-        take_steps(&m, one, other, steps);
+    if (!to || !bytes)
         return;
-    }
-    m.order = (wki_order){.flip = m.order.flip};
-    take_steps(&m, one, other, steps);
-}
-
-static __attribute__((noinline)) void advance(const wki_merging *m, cursor *one, cursor *other,
-                                              size_t steps)
-{
-    if (m->key_bytes == 16)
-        take_sized_steps(m, 16, one, other, steps);
-    else if (m->key_bytes == 8)
-        take_sized_steps(m, 8, one, other, steps);
-    else if (m->key_bytes == 4)
-        take_sized_steps(m, 4, one, other, steps);
-    else if (m->key_bytes == 2)
-        take_sized_steps(m, 2, one, other, steps);
+    to += (found.from.a + found.from.b) * bytes;
+    a += found.from.a * bytes;
+    b += found.from.b * bytes;
+    if (bytes == 8)
+        gather_as(to, a, b, found, 8);
+    else if (bytes == 4)
+        gather_as(to, a, b, found, 4);
+    else if (bytes == 2)
+        gather_as(to, a, b, found, 2);
+    else if (bytes == 1)
+        gather_as(to, a, b, found, 1);
+    else if (bytes == 16)
+        gather_as(to, a, b, found, 16);
     else
-        take_sized_steps(m, 1, one, other, steps);
+        gather_as(to, a, b, found, bytes);
 }
 
-static void finish(const wki_merging *m, cursor c)
+static void find_wide_sources(const wki_merging *m, point from, point to, uint16_t *sources)
 {
-    for (size_t steps; (steps = wki_min(safe_steps(c), STEPS)) > 0;) {
-        advance(m, &c, NULL, steps);
-        copy_runs(m, &c);
+    const wki_uint128 *a = m->a.keys;
+    const wki_uint128 *b = m->b.keys;
+    for (point at = from; at.a < to.a || at.b < to.b;) {
+        size_t of_b = at.a == to.a || (at.b < to.b && b[at.b] < a[at.a]);
+        *sources++ = (uint16_t)(of_b ? to.a - from.a + at.b - from.b : at.a - from.a);
+        at = (point){at.a + 1 - of_b, at.b + of_b};
     }
-    move_items(m, c.a + c.b, &m->a, c.a, c.a_end - c.a);
-    move_items(m, c.a + c.b, &m->b, c.b, c.b_end - c.b);
 }
 
-void wki_cpu_merge_part(const wki_merging *m, size_t first, size_t end)
+static void merge_by_sources(const wki_sort_kernels *kernels, const wki_merging *m, point from,
+                             point to)
 {
-    size_t middle = end - first > 2 * STEPS ? first + (end - first) / 2 : end;
-    cursor one = cursor_over(m, first, middle);
-    cursor other = middle < end ? cursor_over(m, middle, end) : (cursor){0, 0, 0, 0};
-    for (size_t steps; (steps = wki_min(wki_min(safe_steps(one), safe_steps(other)), STEPS)) > 0;) {
-        advance(m, &one, &other, steps);
-        copy_runs(m, &one);
-        copy_runs(m, &other);
+    size_t b_end = rank_in_other(m, false, to.a - 1, from.b, to.b);
+    move_items(m, to.a + b_end, &m->b, b_end, to.b - b_end);
+    to.b = b_end;
+    uint16_t sources[BATCH];
+    batch found = {sources, from, to.a - from.a, to.a - from.a + to.b - from.b};
+    if (m->key_bytes == 16) {
+        find_wide_sources(m, from, to, sources);
+    } else {
+        _Alignas(64) uint64_t radix_keys[2 * BATCH];
+        widen(kernels, m, m->a.keys, from.a, to.a, radix_keys);
+        widen(kernels, m, m->b.keys, from.b, to.b, radix_keys + found.a_count);
+        for (size_t i = 0; i < found.count && m->ignored_bits; i++)
+            radix_keys[i] |= m->ignored_bits;
+        /* Unsorted inputs may lead a's cursors on into these. */
+        memset(radix_keys + found.count, 0xFF,
+               (found.count / CURSORS + CURSORS) * sizeof *radix_keys);
+        find_sources(radix_keys, found.a_count, found.count, sources);
     }
-    finish(m, one);
-    finish(m, other);
+    gather(m->keys, m->a.keys, m->b.keys, found, m->key_bytes);
+    gather(m->values, m->a.values, m->b.values, found, m->value_size);
 }
 
-void wki_cpu_merge(int threads, const wki_merging *m)
+static void prefetch(const wki_merging *m, const char *keys, size_t first, size_t end)
+{
+    for (size_t at = first * m->key_bytes; at < end * m->key_bytes && first >= BATCH; at += 64)
+        __builtin_prefetch(keys + at - BATCH * m->key_bytes, 0, 2);
+}
+
+void wki_cpu_merge_part(wki_simd simd, const wki_merging *m, size_t first, size_t end)
+{
+    const wki_sort_kernels *kernels = wki_sort_kernels_for(simd, m->key_bytes);
+    bool by_vectors = kernels->merge && !m->value_size && m->key_bytes <= 8;
+    const point whole = {m->a.count, m->b.count};
+    const point start = point_at(m, (point){0, 0}, whole, first);
+    for (point to = point_at(m, start, whole, end); end > first;) {
+        size_t count = wki_min(BATCH, end - first);
+        end -= count;
+        point from = point_at(m, start, to, end);
+        prefetch(m, m->a.keys, from.a, to.a);
+        prefetch(m, m->b.keys, from.b, to.b);
+        if (wki_min(to.a - from.a, to.b - from.b) <= count / (by_vectors ? 256 : 64))
+            merge_by_insertion(m, from, to);
+        else if (by_vectors)
+            merge_by_vectors(kernels, m, from, to);
+        else
+            merge_by_sources(wki_sort_kernels_for(simd, 8), m, from, to);
+        to = from;
+    }
+}
+
+void wki_cpu_merge(wki_simd simd, int threads, const wki_merging *m)
 {
     size_t count = m->a.count + m->b.count;
     size_t stripe = wki_divide_up(count, (size_t)threads);
     if (threads == 1) {
-        wki_cpu_merge_part(m, 0, count);
+        wki_cpu_merge_part(simd, m, 0, count);
         return;
     }
 #pragma omp parallel for num_threads(threads)
     for (size_t first = 0; first < count; first += stripe)
-        wki_cpu_merge_part(m, first, wki_min(first + stripe, count));
+        wki_cpu_merge_part(simd, m, first, wki_min(first + stripe, count));
 }
 
 wk_status wki_cpu_merge_by_path(wk_context *ctx, const wki_merging *m, wki_layout *layout)
 {
     if (!wki_planning(layout))
-        wki_cpu_merge(wki_pass_threads(ctx, m->a.count + m->b.count), m);
+        wki_cpu_merge(ctx->simd, wki_pass_threads(ctx, m->a.count + m->b.count), m);
     return WK_OK;
 }
 
@@ -256,14 +282,11 @@ static size_t find_fall(const wk_context *ctx, const wki_merging *m, const char 
     _Alignas(64) uint64_t radix_keys[CHECKED_KEYS + 1];
     for (; first < end; first += CHECKED_KEYS) {
         size_t count = wki_min(CHECKED_KEYS, end - first) + 1;
-        kernels->widen(keys + (first - 1) * m->key_bytes, m->key_bytes, count, m->order,
-                       m->value_size, radix_keys);
-        if (kernels->count_steps(radix_keys, count).falls)
-            break;
+        widen(kernels, m, keys, first - 1, first - 1 + count, radix_keys);
+        size_t length = kernels->end_of_run(radix_keys, count);
+        if (length < count)
+            return first - 1 + length;
     }
-    for (; first < end; first++)
-        if (belongs_before(m, keys, first, keys, first - 1))
-            return first;
     return SIZE_MAX;
 }
 

@@ -1,0 +1,236 @@
+/* Part of template.h: keys that have few values. */
+
+/* Of up to 64 words. */
+TARGET static size_t list_values(const void *words, size_t count, uint64_t *values, size_t most)
+{
+    _Alignas(64) word padded[64];
+    fill(padded, 64, splat(*(const word *)words));
+    copy_words(padded, words, count);
+    size_t found = 0;
+    for (uint64_t left = UINT64_MAX; left && found < most;) {
+        vec value = splat((word)(values[found++] = padded[__builtin_ctzll(left)]));
+        UNROLLED
+        for (size_t i = 0; i < 64; i += LANES)
+            left &= ~((uint64_t)bit_per_lane(equal(load(padded + i), value)) << i);
+    }
+    return found;
+}
+
+/* Of the values from first on, up to so many. */
+INLINE size_t count_group(const word *words, size_t count, wki_values v, size_t first, size_t most)
+{
+    size_t group = wki_min(most, v.count - first);
+    vec wanted[4];
+    vec tallies[4];
+    for (size_t k = 0; k < most; k++) {
+        wanted[k] = splat((word)v.values[first + wki_min(k, group - 1)]);
+        tallies[k] = splat(0);
+    }
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES) {
+        if (first == 0)
+            __builtin_prefetch(words + i + AHEAD_KEYS);
+        for (size_t k = 0; k < most; k++)
+            tallies[k] = tally_equal(tallies[k], load(words + i), wanted[k]);
+    }
+    vec rest = load_lanes(words + i, first_lanes((ptrdiff_t)(count - i)));
+    size_t total = 0;
+    for (size_t k = 0; k < most; k++) {
+        word lanes[LANES];
+        word sum = count_lanes(equal(rest, wanted[k]) & bits_of_first(count - i));
+        store(lanes, tallies[k]);
+        for (size_t lane = 0; lane < LANES; lane++)
+            sum += lanes[lane];
+        if (k < group)
+            total += v.found[first + k] = sum;
+    }
+    return total;
+}
+
+TARGET static bool count_values(const void *words, size_t count, wki_values v)
+{
+    size_t total = 0;
+    for (size_t first = 0; first < v.count; first += 4)
+        total += v.count - first <= 2 ? count_group(words, count, v, first, 2)
+                                      : count_group(words, count, v, first, 4);
+    return total == count;
+}
+
+/* ---- Grouping payloads ----
+ *
+ * An LSD radix sort by the number of each key's value, a bit at a time. Those bits are kept in
+ * planes, as in a wavelet matrix (Claude and others, 2015), so that only the payloads take up
+ * vectors. A set bit means the lower half, and an item has MASK_BITS of them. */
+
+enum {
+    CHUNK_KEYS = 64 / MASK_BITS, /* in 64 bits of a plane */
+    MOST_CHUNKS = WKI_GROUPED_KEYS / CHUNK_KEYS,
+    MOST_PLANES = 5,
+};
+_Static_assert(2 * LANES <= 1 << MOST_PLANES, "two vectors hold the values");
+
+typedef struct {
+    uint64_t of[MOST_PLANES][MOST_CHUNKS + 2];
+} planes;
+
+INLINE uint64_t low_bits(size_t count)
+{
+    return count < 64 ? (UINT64_C(1) << count) - 1 : UINT64_MAX;
+}
+
+/* A binary search in every lane. False if it misses. */
+INLINE bool find_planes(const word *keys, size_t count, const word *values, int plane_count,
+                        planes *found, const char *later)
+{
+    vec lows = load(values);
+    vec highs = load(values + LANES);
+    vec missed = splat(0);
+    for (size_t first = 0; first < count; first += CHUNK_KEYS) {
+        uint64_t bits[MOST_PLANES] = {0};
+        _Alignas(64) word last[CHUNK_KEYS];
+        const word *chunk = keys + first;
+        if (count - first < CHUNK_KEYS) {
+            fill(last, CHUNK_KEYS, splat(values[0]));
+            copy_words(last, chunk, count - first);
+            chunk = last;
+        }
+#pragma GCC unroll 4
+        for (size_t i = 0; i < CHUNK_KEYS; i += LANES) {
+            vec v = load(chunk + i);
+            vec at = splat(((word)1 << plane_count) - 1);
+            __builtin_prefetch(later + (first + i) * sizeof(word));
+            UNROLLED
+            for (int p = plane_count - 1; p >= 0; p--) {
+                vec middle = permute_two(lows, highs, at - ((word)1 << p));
+                bits[p] |= (uint64_t)at_most(v, middle) << i * MASK_BITS;
+                at = less_if_at_most(at, (word)1 << p, v, middle);
+            }
+            missed |= v ^ permute_two(lows, highs, at);
+        }
+        for (int p = 0; p < plane_count; p++)
+            found->of[p][first / CHUNK_KEYS] = bits[p];
+    }
+    return is_zero(missed);
+}
+
+typedef struct {
+    const word *from;
+    word *to;
+    const planes *given;
+    planes *moved;
+    size_t count;
+    int plane, plane_count;
+    const char *later; /* to be fetched meanwhile */
+} bit_pass;
+
+/* Appends the items whose bit is set, or with all ones in flip clear, to so many others. */
+INLINE size_t append_half(bit_pass s, uint64_t flip, size_t done)
+{
+    for (size_t c = 0; c * CHUNK_KEYS < s.count; c++) {
+        uint64_t mask =
+            (s.given->of[s.plane][c] ^ flip) & low_bits((s.count - c * CHUNK_KEYS) * MASK_BITS);
+        size_t at = done * MASK_BITS;
+        for (int p = s.plane + 1; p < s.plane_count; p++) {
+            uint64_t bits = extract_bits(s.given->of[p][c], mask);
+            s.moved->of[p][at / 64] |= bits << at % 64;
+            s.moved->of[p][at / 64 + 1] = bits >> 1 >> (63 - at % 64);
+        }
+#pragma GCC unroll 8
+        for (size_t i = 0; i < CHUNK_KEYS; i += LANES) {
+            unsigned lanes = (unsigned)(mask >> i * MASK_BITS) & bits_of_first(LANES);
+            if (i % CACHE_LINE_KEYS == 0)
+                __builtin_prefetch(s.later + (c * CHUNK_KEYS + i) * sizeof(word), 0, 2);
+            store(s.to + done, compress(load(s.from + c * CHUNK_KEYS + i), lanes));
+            done += count_lanes(lanes);
+        }
+    }
+    return done;
+}
+
+/* Each of the groups that end there splits in two, and all the lower halves come first. */
+INLINE void split_groups(const uint64_t *plane, size_t *ends, size_t groups, size_t lower_count)
+{
+    size_t chunk = 0;
+    size_t before = 0;
+    for (size_t g = 0; g < groups; g++) {
+        for (; chunk < ends[g] / CHUNK_KEYS; chunk++)
+            before += (size_t)__builtin_popcountll(plane[chunk]);
+        size_t within = ends[g] % CHUNK_KEYS * MASK_BITS;
+        size_t lower =
+            (before +
+             (within ? (size_t)__builtin_popcountll(plane[chunk] & low_bits(within)) : 0)) /
+            MASK_BITS;
+        ends[groups + g] = lower_count + ends[g] - lower;
+        ends[g] = lower;
+    }
+}
+
+TARGET static bool group_payloads(const void *keys, const wki_items *items, size_t first,
+                                  size_t count, wki_values v, void *grouped)
+{
+    _Alignas(64) word other[WKI_GROUPED_KEYS + LANES];
+    word values[2 * LANES];
+    for (size_t i = 0; i < 2 * LANES; i++)
+        values[i] = (word)v.values[wki_min(i, v.count - 1)];
+    int plane_count = wki_bit_length((v.count - 1) | 1);
+    planes bits[2];
+    const char *payloads = items->payloads ? items->payloads + first * items->payload_bytes : keys;
+    bool are_known =
+        LANES >= 16 && plane_count == 5  ? find_planes(keys, count, values, 5, bits, payloads)
+        : LANES >= 8 && plane_count == 4 ? find_planes(keys, count, values, 4, bits, payloads)
+        : LANES >= 4 && plane_count == 3 ? find_planes(keys, count, values, 3, bits, payloads)
+        : LANES >= 2 && plane_count == 2 ? find_planes(keys, count, values, 2, bits, payloads)
+                                         : find_planes(keys, count, values, 1, bits, payloads);
+    if (!are_known)
+        return false;
+    word *buffers[2] = {grouped, other};
+    const word *from = (const word *)payloads;
+    if (!items->payloads || items->payload_bytes != sizeof(word) || count % CHUNK_KEYS) {
+        load_payloads(items, first, count, buffers[plane_count % 2]);
+        from = buffers[plane_count % 2];
+    }
+    const char *next_keys = items->keys + (first + count) * items->key_bytes;
+    size_t ends[2 * LANES];
+    ends[0] = count;
+    for (int p = 0; p < plane_count; p++) {
+        bit_pass s = {from,         buffers[(plane_count - 1 - p) % 2],
+                      &bits[p % 2], &bits[!(p % 2)],
+                      count,        p,
+                      plane_count,  next_keys};
+        for (int later = p + 1; later < plane_count; later++)
+            s.moved->of[later][0] = 0;
+        size_t lower_count = append_half(s, 0, 0);
+        s.later = (const char *)grouped + count * sizeof(word);
+        append_half(s, UINT64_MAX, lower_count);
+        split_groups(s.given->of[p], ends, (size_t)1 << p, lower_count);
+        from = s.to;
+    }
+    for (size_t i = 0; i < v.count; i++)
+        v.found[i] = ends[i] - (i ? ends[i - 1] : 0);
+    return true;
+}
+
+TARGET static void repeat_key(void *keys, size_t count, size_t key_bytes, uint64_t key,
+                              bool streaming)
+{
+    word pattern = (word)key;
+    for (size_t bytes = key_bytes; bytes < sizeof(word); bytes *= 2)
+        pattern |= pattern << 8 * bytes;
+    vec v = splat(pattern);
+    char *to = keys;
+    char *end = to + count * key_bytes;
+    if (count * key_bytes < sizeof v) {
+        memcpy(to, &v, count * key_bytes);
+        return;
+    }
+    memcpy(to, &v, sizeof v);
+    memcpy(end - sizeof v, &v, sizeof v);
+    for (to += -(uintptr_t)to % sizeof v; to + sizeof v <= end; to += sizeof v) {
+        if (streaming)
+            stream((word *)to, v);
+        else
+            store((word *)to, v);
+    }
+    if (streaming)
+        end_streaming();
+}
