@@ -67,7 +67,7 @@ static void draw_sample(const dealing *d)
     for (size_t i = 0; i < d->sample_count; i++) {
         size_t first = start_of_part(d, i);
         size_t at = first + wki_random(i) % (start_of_part(d, i + 1) - first) - own_first;
-        d->b->sample[i] = at < s->given.count ? wki_given_code(s, at) : 0;
+        d->b->sample[i] = at < s->given.count ? wki_given_radix_key(s, at) : 0;
     }
     wki_combine(s->group, d->b->sample, d->sample_count, MPI_SUM);
 }

@@ -97,7 +97,7 @@ static wk_status measure(const job *j, const wki_body *body, const char *path, s
 }
 
 /* The usual reader tells the format, from an input of this file alone. */
-static wk_status survey_file(job *j, size_t index)
+static wk_status read_header(job *j, size_t index)
 {
     wk_context *ctx = j->group->ctx;
     wki_origin origin = *wki_origin_at(j->input, index);
@@ -128,11 +128,11 @@ static wk_status survey_file(job *j, size_t index)
     return st;
 }
 
-static wk_status survey(job *j, wk_output *output)
+static wk_status read_headers(job *j, wk_output *output)
 {
     wk_status st = WK_OK;
     for (size_t i = 0; st == WK_OK && i < wki_origin_count(j->input); i++)
-        st = survey_file(j, i);
+        st = read_header(j, i);
     if (st == WK_OK && output)
         st = wki_guard_input(j->settings, j->input, output);
     if (st == WK_OK)
@@ -228,10 +228,10 @@ static void drop_repeats(job *j)
     wki_swap(group, group->rank + 1, &own_last, group->rank + 1 < group->ranks ? sizeof last : 0,
              group->rank - 1, &last, group->rank > 0 ? sizeof last : 0);
     for (size_t i = 0; i < sorted->count; i++) {
-        uint64_t code = wki_stable_key_at(sorted->keys, bytes, order, i);
-        if (code == last && (i > 0 || group->rank > 0))
+        uint64_t radix_key = wki_stable_key_at(sorted->keys, bytes, order, i);
+        if (radix_key == last && (i > 0 || group->rank > 0))
             continue;
-        last = code;
+        last = radix_key;
         memmove((char *)sorted->keys + kept * bytes, (char *)sorted->keys + i * bytes, bytes);
         if (sorted->values)
             ((uint64_t *)sorted->values)[kept] = ((uint64_t *)sorted->values)[i];
@@ -290,7 +290,7 @@ static wk_status share_findings(job *j, wk_output *output)
     if (st == WK_OK)
         st = wki_alloc_array(ctx, files, sizeof *j->extents, (void **)&j->extents);
     if (st == WK_OK && group->rank == 0)
-        st = survey(j, output);
+        st = read_headers(j, output);
     const uint64_t shared[] = {files, settings->flags, settings->top};
     st = wki_agree_on(group, st, shared, WKI_COUNT_OF(shared), "the files and the settings");
     if (st != WK_OK)

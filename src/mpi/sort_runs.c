@@ -1,12 +1,12 @@
 /* Dealing out keys at exact splitters. Each rank sorts its keys and cuts them into runs; the runs
  * are exchanged; each rank sorts what it has got.
  *
- * The splitters are found by bisecting on the keys' codes, with one sum over the ranks for each
+ * The splitters are found by bisecting on the radix keys, with one sum over the ranks for each
  * bit, as in a histogram sort. Keys equal to a splitter are dealt out by rank and position. So
  * every cut is exact, and as runs are laid down in order of rank, the sort is stable. */
 #include "mpi/sort_steps.h"
 
-/* Each has a word for each edge. */
+/* Each has a number for each edge. */
 enum { LOW, HIGH, SUMS, EQUAL, CUTS, SENT, RECEIVED, TABLES };
 enum { HEAD, TAIL, PARTS };
 
@@ -40,14 +40,14 @@ static wk_status sort_here(const wki_sorting *s, wki_pairs pairs)
 
 /* ---- Cutting ---- */
 
-/* The rank's keys whose code is below this one, or with or_equal not above it. */
-static size_t count_below(const dealing *d, uint64_t code, bool or_equal)
+/* The rank's keys whose radix key is below this one, or with or_equal not above it. */
+static size_t count_below(const dealing *d, uint64_t radix_key, bool or_equal)
 {
     size_t low = 0;
     for (size_t high = d->runs->count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        uint64_t found = wki_given_code(d->s, middle);
-        if (found < code || (or_equal && found == code))
+        uint64_t found = wki_given_radix_key(d->s, middle);
+        if (found < radix_key || (or_equal && found == radix_key))
             low = middle + 1;
         else
             high = middle;
@@ -55,7 +55,8 @@ static size_t count_below(const dealing *d, uint64_t code, bool or_equal)
     return low;
 }
 
-/* Leaves in LOW, for each edge, the least code up to which there are enough keys to reach it. */
+/* Leaves in LOW, for each edge, the least radix key up to which there are enough keys to reach it.
+ */
 static void find_splitters(const dealing *d)
 {
     uint64_t *low = d->tables[LOW], *high = d->tables[HIGH], *sums = d->tables[SUMS];

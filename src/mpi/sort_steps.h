@@ -26,7 +26,7 @@ static inline wki_pairs wki_pairs_within(const wki_sorting *s, wki_pairs all, si
                        wki_past(all.values, first * s->sort->value_size), count};
 }
 
-static inline uint64_t wki_given_code(const wki_sorting *s, size_t index)
+static inline uint64_t wki_given_radix_key(const wki_sorting *s, size_t index)
 {
     return wki_compared_key_at(s->given.keys, s->key_bytes, s->order, index,
                                s->sort->value_size > 0);

@@ -57,7 +57,7 @@ static const char *name_of(wk_type type)
 static wk_status take_key_bits(wk_context *ctx, const wk_sort_args *args, wki_sort_shape *shape)
 {
     unsigned type_bits = 8 * (unsigned)wki_type_bytes(args->type);
-    if (args->key_bits && !wki_type_is_unsigned(args->type))
+    if (!wki_type_is_unsigned(args->type))
         return REFUSE("key_bits is for unsigned keys, and type is %s", name_of(args->type));
     if (args->key_bits > type_bits)
         return REFUSE("key_bits is %u, and %s has only %u", args->key_bits, name_of(args->type),
@@ -132,7 +132,7 @@ static wk_status request_of_args(wk_context *ctx, const wk_sort_args *args, size
         (wki_sort_arrays){args->keys,          args->values, args->offsets,   args->sorted_keys,
                           args->sorted_values, args->order,  args->live_count};
     st = begin(ctx, args->type, args->flags, &request->shape);
-    if (st == WK_OK)
+    if (st == WK_OK && args->key_bits)
         st = take_key_bits(ctx, args, &request->shape);
     if (st == WK_OK)
         st = take_extent(ctx, args, &request->shape);

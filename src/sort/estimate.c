@@ -76,11 +76,12 @@ wki_work_kind wki_sort_work(const wki_sort_shape *shape)
         [PAIRS] = {WKI_WORK_PAIRS_32, WKI_WORK_PAIRS_32, WKI_WORK_PAIRS_32, WKI_WORK_PAIRS_64,
                    WKI_WORK_PAIRS_32, WKI_WORK_PAIRS_64},
     };
-    size_t key_bytes = wki_type_bytes(shape->type);
-    int column =
-        __builtin_ctzll(key_bytes) + (wki_type_is_float(shape->type) && key_bytes >= 4 ? 2 : 0);
+#define X(type, name, bytes, kind, fraction)                                                       \
+    [type] = (bytes) < 4 ? (bytes)-1 : (bytes) / 4 + ((kind) == WKI_FLOAT ? 3 : 1),
+    static const uint8_t COLUMNS[] = {WKI_TYPE_TABLE(X)};
+#undef X
     int kind = shape->value_size ? PAIRS : wki_sort_is_stable(shape) ? POSITIONS : ALONE;
-    return WORKS[kind][column];
+    return WORKS[kind][COLUMNS[shape->type]];
 }
 
 /* The model has pairs whose values are as wide as their keys. Fetching a value from anywhere takes

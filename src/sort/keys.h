@@ -7,6 +7,15 @@
 /* For a function whose callers each fix a size or a flag, and so get a loop of their own. */
 #define WKI_INLINE static inline __attribute__((always_inline))
 
+/* wki_type_bytes of a checked type, by one load: a short sort would feel the difference. */
+static inline size_t wki_checked_type_bytes(wk_type type)
+{
+#define X(type, name, bytes, kind, fraction) [type] = (bytes),
+    static const uint8_t table[] = {WKI_TYPE_TABLE(X)};
+#undef X
+    return table[type];
+}
+
 WKI_INLINE uint64_t wki_key_bits_at(const void *keys, size_t key_bytes, size_t i)
 {
     if (key_bytes == 8)

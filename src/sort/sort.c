@@ -1,6 +1,7 @@
 /* A sort as a call of the runner. */
 #include "sort/estimate.h"
 #include "sort/job.h"
+#include "sort/keys.h"
 #include "sort/out_of_core.h"
 #include "sort/request.h"
 #include "sort/segments.h"
@@ -142,7 +143,7 @@ static bool finish_short(wk_context *ctx, const wki_sort_request *request)
     if (shape->count > WKI_SHORT_SORT_KEYS || shape->offset_bytes || shape->has_live_count ||
         shape->value_size > 64 || !wki_may_skip_runner(ctx))
         return false;
-    size_t key_bytes = wki_type_bytes(shape->type);
+    size_t key_bytes = wki_checked_type_bytes(shape->type);
     const void *const starts[] = {a->keys, a->sorted_keys, a->values, a->sorted_values, a->order};
     const size_t item_bytes[] = {
         key_bytes, shape->writes_keys && a->sorted_keys != a->keys ? key_bytes : 0,

@@ -77,6 +77,23 @@ static void every_size_of_network(void **state)
                                              .seed = next_random()});
 }
 
+static void every_size_of_tags(void **state)
+{
+    (void)state;
+    static const wk_type types[] = {WK_U32, WK_I64, WK_F32, WK_F64};
+    static const char *const shapes[] = {"any-bits", "zipf", "few-bits", "clusters", "distinct-16"};
+    for (size_t count = 1; count <= 2100; count += count < 270 || count > 2040 ? 1 : 37) {
+        for (size_t t = 0; t < WKI_COUNT_OF(types); t++)
+            check_at_every_level((sort_case){.kind = random_below(2) ? SORT_ORDER : SORT_PAIRS,
+                                             .type = types[t],
+                                             .value_size = wk_type_size(types[t]),
+                                             .flags = random_below(4) == 0,
+                                             .count = count,
+                                             .shape = shapes[random_below(WKI_COUNT_OF(shapes))],
+                                             .seed = next_random()});
+    }
+}
+
 static void random_cases_under_low_limits(void **state)
 {
     (void)state;
@@ -234,6 +251,63 @@ static void outliers_among_keys_in_order(void **state)
     assert_in_range(recognised, rounds(15), rounds(100));
 }
 
+/* The rest is in any order, or is itself a run or two. */
+static void a_long_first_run(void **state)
+{
+    size_t merged = 0;
+    for (size_t round = 0; round < rounds(150); round++) {
+        restore(state);
+        if (round % 2)
+            choose_low_limits();
+        sort_case c = random_sort_case(400 + random_count(30000));
+        size_t bytes = wk_type_size(c.type);
+        char *keys = generate_keys(c), *runs = generate_keys(c);
+        for (size_t first = 0, run = 0; run <= round % 3 && first < c.count; run++) {
+            size_t left = c.count - first;
+            size_t length = run && run == round % 3 ? left : left + 1 - random_count(left);
+            const char *from = keys + first * bytes;
+            int64_t *order = reference_order(c.type, from, length, c.flags, c.kind != SORT_KEYS);
+            for (size_t i = 0; i < length; i++)
+                memcpy(runs + first++ * bytes, from + (size_t)order[i] * bytes, bytes);
+            free(order);
+        }
+        c.keys = runs;
+        check_at_every_level(c);
+        merged += strcmp(wk_last_method(ctx), "merging runs") == 0;
+        free(runs);
+        free(keys);
+    }
+    assert_in_range(merged, rounds(25), rounds(140));
+}
+
+/* Some turn up late, and some are zeros of both signs or NaNs, which tie in a stable sort. */
+static void few_values(void **state)
+{
+    size_t counted = 0;
+    for (size_t round = 0; round < rounds(300); round++) {
+        restore(state);
+        if (round % 2)
+            choose_low_limits();
+        sort_case c = random_sort_case(300 + random_count(20000));
+        size_t bytes = wk_type_size(c.type);
+        uint64_t sign = (uint64_t)1 << (8 * bytes - 1);
+        const uint64_t special[] = {0, sign, sign - 1, UINT64_MAX};
+        uint64_t values[40];
+        size_t value_count = 1 + random_count(WKI_COUNT_OF(values) - 1);
+        for (size_t v = 0; v < value_count; v++)
+            values[v] = random_below(8) ? next_random() : special[random_below(4)];
+        void *keys = must_alloc(c.count * bytes);
+        size_t late = random_below(c.count);
+        for (size_t i = 0; i < c.count; i++)
+            wki_store_key(keys, bytes, i, values[random_below(value_count - (i < late))]);
+        c.keys = keys;
+        check_at_every_level(c);
+        counted += strcmp(wk_last_method(ctx), "counting few values") == 0;
+        free(keys);
+    }
+    assert_in_range(counted, rounds(40), rounds(280));
+}
+
 /* From one value to more than the table takes, and from a minority of the keys to all. */
 static void repeated_keys(void **state)
 {
@@ -377,6 +451,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         TEST(every_size_of_network),
+        TEST(every_size_of_tags),
         TEST(random_cases_under_low_limits),
         TEST(nested_clusters),
         TEST(both_sides_of_the_direct_sort),
@@ -384,6 +459,8 @@ int main(int argc, char **argv)
         TEST(both_sides_of_a_full_bucket),
         TEST(ranges_around_those_that_are_counted),
         TEST(outliers_among_keys_in_order),
+        TEST(a_long_first_run),
+        TEST(few_values),
         TEST(repeated_keys),
         TEST(one_key_out_of_line),
         TEST(stable_sorts_of_keys_in_order),

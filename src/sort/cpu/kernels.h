@@ -88,6 +88,9 @@ typedef struct {
     wki_steps (*count_steps)(const void *radix_keys, size_t count);
     wki_range (*range_of)(const void *radix_keys, size_t count);
 
+    /* Up to WKI_BATCH_KEYS steps, from the item at first. */
+    wki_steps (*count_item_steps)(const wki_items *items, size_t first, size_t steps);
+
     /* Between items from place first on, and an array of words each for radix keys and payloads.
      * load leaves out one that is NULL. */
     void (*load)(const wki_items *items, size_t first, size_t count, void *radix_keys,

@@ -25,16 +25,9 @@ typedef struct {
     size_t count;
     int stripes;
     size_t most_falls;
-    atomic_size_t rises, falls, first_fall;
+    atomic_size_t rises, falls;
+    atomic_size_t first_fall, last_fall; /* the starts of their batches */
 } inspection;
-
-/* Of up to WKI_BATCH_KEYS steps, from the item at first. */
-static wki_steps steps_from(const inspection *s, size_t first, size_t steps)
-{
-    _Alignas(64) uint64_t radix_keys[WKI_BATCH_KEYS + 1];
-    s->kernels->load(s->items, first, steps + 1, radix_keys, NULL);
-    return s->kernels->count_steps(radix_keys, steps + 1);
-}
 
 static bool is_hopeless(const inspection *s, size_t rises, size_t falls)
 {
@@ -51,9 +44,13 @@ static void inspect_stripe(void *argument, size_t index, int worker)
     for (size_t at = stripe.first; at < end; at += WKI_BATCH_KEYS) {
         if (at > s->first_fall && is_hopeless(s, own.rises + s->rises, own.falls + s->falls))
             break;
-        wki_steps found = steps_from(s, at, wki_min(WKI_BATCH_KEYS, end - at));
+        wki_steps found =
+            s->kernels->count_item_steps(s->items, at, wki_min(WKI_BATCH_KEYS, end - at));
         size_t seen = s->first_fall;
         while (found.falls && at < seen && !atomic_compare_exchange_weak(&s->first_fall, &seen, at))
+            continue;
+        seen = s->last_fall;
+        while (found.falls && at > seen && !atomic_compare_exchange_weak(&s->last_fall, &seen, at))
             continue;
         own = (wki_steps){own.rises + found.rises, own.falls + found.falls};
     }
@@ -173,8 +170,8 @@ typedef struct {
 /* The first item after this one that is below the one before it, or the count. */
 static size_t end_of_run(const inspection *s, size_t first)
 {
-    for (size_t most = 32;; most = WKI_BATCH_KEYS) {
-        _Alignas(64) uint64_t radix_keys[WKI_BATCH_KEYS];
+    for (size_t most = 32; first < s->last_fall + WKI_BATCH_KEYS; most = WKI_BATCH_KEYS / 2) {
+        _Alignas(64) uint64_t radix_keys[WKI_BATCH_KEYS / 2];
         size_t size = wki_min(most, s->count - first);
         s->kernels->load(s->items, first, size, radix_keys, NULL);
         size_t length = s->kernels->end_of_run(radix_keys, size);
@@ -182,12 +179,12 @@ static size_t end_of_run(const inspection *s, size_t first)
             return first + length;
         first += size - 1;
     }
+    return s->count;
 }
 
-/* False if more than most items would be left out. */
-static bool find_kept_runs(const inspection *s, outliers *o, size_t most)
+/* The first run ends at that place. False if more than most items would be left out. */
+static bool find_kept_runs(const inspection *s, size_t at, outliers *o, size_t most)
 {
-    size_t at = end_of_run(s, s->first_fall);
     o->kept[o->kept_count++] = (run){0, at};
     for (size_t left_out = 0; at < s->count;) {
         run *last = o->kept_count ? &o->kept[o->kept_count - 1] : NULL;
@@ -221,7 +218,10 @@ static void sort_outliers(const inspection *s, outliers *o, wki_layout layout)
     wki_workspace workspace = {
         wki_layout_take(&layout, o->count, wki_spare_words(true, false) * sizeof(uint64_t)),
         wki_layout_take(&layout, wki_counters_for(o->count), sizeof(uint32_t)), false};
-    s->team->wide_kernels->sort(&pairs, o->count, &workspace);
+    if (o->count <= WKI_SHORT_KEYS)
+        s->team->wide_kernels->sort_short(&pairs, o->count);
+    else
+        s->team->wide_kernels->sort(&pairs, o->count, &workspace);
     for (size_t i = 0; i < o->count; i++)
         s->team->wide_kernels->load(s->items, o->indices[i], 1, &o->radix_keys[i], &o->payloads[i]);
 }
@@ -265,7 +265,7 @@ static size_t plan_blocks(const inspection *s, outliers *o, block *blocks)
     return block_count;
 }
 
-static bool sort_around_outliers(const inspection *s, size_t most, void *spare)
+static bool sort_around_outliers(const inspection *s, size_t first_run, size_t most, void *spare)
 {
     wki_layout layout = {spare, 0};
     outliers o = {.kept = wki_layout_take(&layout, most / 2 + 1, sizeof(run)),
@@ -273,7 +273,7 @@ static bool sort_around_outliers(const inspection *s, size_t most, void *spare)
     o.indices = wki_layout_take(&layout, most, sizeof(uint64_t));
     o.payloads = wki_layout_take(&layout, most, sizeof(uint64_t));
     block *blocks = wki_layout_take(&layout, 2 * most, sizeof(block));
-    if (!find_kept_runs(s, &o, most))
+    if (!find_kept_runs(s, first_run, &o, most))
         return false;
     sort_outliers(s, &o, layout);
     size_t block_count = plan_blocks(s, &o, blocks);
@@ -400,10 +400,9 @@ const char *wki_sort_if_presorted(const wki_team *team, int threads, const wki_i
     if (!spare.start)
         return NULL;
     size_t first = end_of_run(&s, s.first_fall);
-    bool is_mostly_run = s.falls == 1 || first >= count - count / 16;
-    if (!is_mostly_run && s.falls <= most_outliers / 2 &&
-        sort_around_outliers(&s, most_outliers, spare.start))
+    if (s.falls <= most_outliers / 2 && sort_around_outliers(&s, first, most_outliers, spare.start))
         return "nearly in order";
-    bool merging_pays = is_mostly_run || (first >= count / 4 && threads <= MOST_IDLE_THREADS);
+    bool merging_pays =
+        s.falls == 1 || first >= (threads <= MOST_IDLE_THREADS ? count / 4 : count - count / 8);
     return merging_pays && sort_rest_and_merge(&s, first, spare) ? "merging runs" : NULL;
 }

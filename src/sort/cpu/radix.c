@@ -32,6 +32,9 @@ typedef struct {
 
     wki_bucket_map map;
     size_t bucket_count;
+    size_t most_cached;   /* a bucket with more is too large */
+    size_t most_alone;    /* and with more still, is sorted again by the whole team */
+    uint16_t *by_size;    /* the buckets, roughly the largest first */
     size_t *starts;       /* of each bucket among the sorted items, and of the end */
     atomic_bool *unequal; /* for each bucket that is too large: it has different radix keys */
 } radix_sort;
@@ -106,26 +109,36 @@ static bool try_counting(const radix_sort *s, wki_range range, void *tables)
                                                items->order, range, s->stripes, tables});
 }
 
-static bool try_repeats(const radix_sort *s, uint64_t *sample, size_t sample_count)
+/* In percent of the keys. Counting the repeats pays for its passes from the second on. One thread's
+ * quicksort with 16 lanes, which needs few partitions for them, is faster from the first up to the
+ * third. */
+enum { SOME_REPEATS = 25, MANY_REPEATS = 40, MOSTLY_REPEATS = 90 };
+
+static const char *try_repeats(const radix_sort *s, uint64_t *sample, size_t sample_count)
 {
     const wki_items *items = s->items;
-    wki_repeats r = {s->team,
-                     items->keys,
-                     items->sorted_keys,
-                     s->count,
-                     items->order,
-                     s->stripes,
-                     s->bucket_count,
-                     0,
-                     0};
-    if (s->origin != ALL_KEYS || !wki_find_repeats(&r, sample, sample_count))
-        return false;
+    wki_repeats r = {.team = s->team,
+                     .given = items->keys,
+                     .keys = items->sorted_keys,
+                     .count = s->count,
+                     .order = items->order,
+                     .stripes = s->stripes,
+                     .bucket_count = s->bucket_count};
+    size_t percent = wki_find_repeats(&r, sample, sample_count);
+    if (s->stripes == 1 && s->team->kernels->lanes == 16 && s->count <= INT32_MAX &&
+        percent >= SOME_REPEATS && percent < MOSTLY_REPEATS) {
+        s->team->kernels->sort(items, s->count,
+                               &(wki_workspace){s->team->workers[0].store.blocks, NULL, false});
+        return "quicksort";
+    }
+    if (percent < MANY_REPEATS)
+        return NULL;
     wki_take_out_repeats(&r);
     wki_items others = wki_items_written(items, 0);
     if (r.other_count > 0)
         sort_items(s->team, &others, r.other_count, OTHER_KEYS);
     wki_put_back_repeats(&r);
-    return true;
+    return "counting repeats";
 }
 
 /* ---- The two passes ---- */
@@ -137,12 +150,26 @@ static size_t size_of(const radix_sort *s, size_t bucket)
 
 static bool too_large(const radix_sort *s, size_t bucket)
 {
-    return size_of(s, bucket) > s->team->bucket_keys;
+    return size_of(s, bucket) > s->most_cached;
 }
 
-static void sort_bucket(void *argument, size_t bucket, int worker)
+/* So that no thread begins a long one when the others are nearly done. */
+static void order_by_size(const radix_sort *s)
+{
+    size_t places[66] = {0};
+    size_t usual = 2 * s->count / s->bucket_count + 1;
+    for (size_t bucket = 0; bucket < s->bucket_count; bucket++)
+        places[65 - wki_bit_length(size_of(s, bucket) / usual)]++;
+    for (size_t i = 1; i < WKI_COUNT_OF(places); i++)
+        places[i] += places[i - 1];
+    for (size_t bucket = 0; bucket < s->bucket_count; bucket++)
+        s->by_size[places[64 - wki_bit_length(size_of(s, bucket) / usual)]++] = (uint16_t)bucket;
+}
+
+static void sort_bucket(void *argument, size_t index, int worker)
 {
     const radix_sort *s = argument;
+    size_t bucket = s->by_size[index];
     if (size_of(s, bucket) == 0 || too_large(s, bucket))
         return;
     const wki_worker *own = &s->team->workers[worker];
@@ -184,23 +211,18 @@ static void return_large_buckets(void *argument, size_t stripe, int worker)
     }
 }
 
-/* Small enough beside a stripe that the threads will end at about the same time. */
-static bool suits_one_worker(const radix_sort *s, size_t bucket)
-{
-    return size_of(s, bucket) <= s->count / (size_t)s->stripes / 2;
-}
-
 static void sort_again(const radix_sort *s, const wki_team *team, size_t bucket)
 {
     wki_items items = wki_items_written(s->items, s->starts[bucket]);
     sort_items(team, &items, size_of(s, bucket), ONE_BUCKET);
 }
 
-static void sort_again_alone(void *argument, size_t bucket, int worker)
+static void sort_again_alone(void *argument, size_t index, int worker)
 {
     const radix_sort *s = argument;
+    size_t bucket = s->by_size[index];
     wki_team one = wki_team_of_one(s->team, worker);
-    if (s->unequal[bucket] && suits_one_worker(s, bucket))
+    if (s->unequal[bucket] && size_of(s, bucket) <= s->most_alone)
         sort_again(s, &one, bucket);
 }
 
@@ -208,9 +230,14 @@ static __attribute__((noinline)) void sort_through_buckets(radix_sort *s)
 {
     size_t starts[WKI_MAX_BUCKETS + 1];
     atomic_bool unequal[WKI_MAX_BUCKETS];
+    uint16_t by_size[WKI_MAX_BUCKETS];
+    s->most_cached = wki_min(s->team->bucket_keys,
+                             wki_max(s->count / (size_t)s->stripes, wki_direct_keys(s->team)));
+    s->by_size = by_size;
     s->starts = starts;
     s->unequal = unequal;
     wki_fill_chains(s->team, s->stripes, s->items, s->count, &s->map, starts);
+    order_by_size(s);
     wki_share_out(s->stripes, s->bucket_count, sort_bucket, s);
 
     bool any_too_large = false;
@@ -220,11 +247,17 @@ static __attribute__((noinline)) void sort_through_buckets(radix_sort *s)
     }
     if (any_too_large) {
         wki_share_out(s->stripes, (size_t)s->stripes, return_large_buckets, s);
+        /* No thread should have much more than its share of what is left. */
+        size_t left = 0;
+        for (size_t bucket = 0; bucket < s->bucket_count; bucket++)
+            left += unequal[bucket] ? size_of(s, bucket) : 0;
+        s->most_alone = left / (size_t)s->stripes;
         wki_share_out(s->stripes, s->bucket_count, sort_again_alone, s);
         for (size_t bucket = 0; bucket < s->bucket_count; bucket++)
-            if (unequal[bucket] && !suits_one_worker(s, bucket))
+            if (unequal[bucket] && size_of(s, bucket) > s->most_alone)
                 sort_again(s, s->team, bucket);
     }
+    s->by_size = NULL;
     s->starts = NULL;
     s->unequal = NULL;
 }
@@ -243,10 +276,8 @@ static prospects prospects_of(const wki_team *team, const wki_items *items, size
 {
     if (count < wki_min(LEAST_INSPECTED_KEYS, wki_direct_keys(team)))
         return (prospects){false, false};
-    _Alignas(64) uint64_t radix_keys[FIRST_STEPS + 1];
     size_t steps = wki_min(count - 1, FIRST_STEPS);
-    team->kernels->load(items, 0, steps + 1, radix_keys, NULL);
-    wki_steps start = team->kernels->count_steps(radix_keys, steps + 1);
+    wki_steps start = team->kernels->count_item_steps(items, 0, steps);
     return (prospects){!start.rises || start.falls <= MOST_FIRST_FALLS,
                        count >= LEAST_FEW_VALUED_KEYS ||
                            steps - start.rises - start.falls > MOST_FIRST_TIES};
@@ -316,8 +347,10 @@ static const char *sort_items(const wki_team *team, const wki_items *items, size
     wki_range range = take_sample(&s, first->workspace.spare, sample_count);
     if (!items->payload_bytes && try_counting(&s, range, first->store.blocks))
         return "counting";
-    if (!items->payload_bytes && try_repeats(&s, first->workspace.spare, sample_count))
-        return "counting repeats";
+    if (!items->payload_bytes && from == ALL_KEYS)
+        method = try_repeats(&s, first->workspace.spare, sample_count);
+    if (method)
+        return method;
     s.map = wki_map_buckets(team->kernels->word_bytes, first->workspace.spare, sample_count, range,
                             bucket_bits, first->ranks);
     sort_through_buckets(&s);

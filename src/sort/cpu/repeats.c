@@ -9,8 +9,6 @@
 enum {
     SLOTS_PER_BUCKET = 8 * WKI_REPEATS_PER_BUCKET,
     COPIES = 4, /* of the counters where there is room, so that equal neighbours do not wait */
-    /* Below this share, in percent, the extra passes cost more than they save. */
-    LEAST_SHARE = 40,
 };
 _Static_assert(SLOTS_PER_BUCKET *(sizeof(uint64_t) + sizeof(size_t)) <= WKI_LINE_BYTES,
                "a table takes the place of the lines");
@@ -48,7 +46,7 @@ static bool list_repeats(wki_repeats *r, const uint64_t *sample, size_t sample_c
     return true;
 }
 
-bool wki_find_repeats(wki_repeats *r, uint64_t *sample, size_t sample_count)
+size_t wki_find_repeats(wki_repeats *r, uint64_t *sample, size_t sample_count)
 {
     const wki_worker *first = &r->team->workers[0];
     wki_items samples = wki_keys_in_place(sample, sizeof *sample, WKI_PLAIN_ORDER);
@@ -62,7 +60,7 @@ bool wki_find_repeats(wki_repeats *r, uint64_t *sample, size_t sample_count)
     size_t covered = 0;
     for (size_t i = 0; i < r->repeat_count; i++)
         covered += repeats_of(r)[i].count - (least - 1);
-    return covered * 100 >= sample_count * LEAST_SHARE;
+    return covered * 100 / sample_count;
 }
 
 /* ---- Counting ---- */

@@ -16,9 +16,9 @@ typedef struct {
     size_t repeat_count, other_count;
 } wki_repeats;
 
-/* Picks the radix keys that recur in the sample, which it sorts; false if they would cover few
- * keys. */
-bool wki_find_repeats(wki_repeats *r, uint64_t *sample, size_t sample_count);
+/* Picks the radix keys that recur in the sample, which it sorts, and gives the share of the keys
+ * that they would cover, in percent. */
+size_t wki_find_repeats(wki_repeats *r, uint64_t *sample, size_t sample_count);
 
 /* Counts the keys that were picked, and moves the other_count others to the front. */
 void wki_take_out_repeats(wki_repeats *r);

@@ -76,6 +76,7 @@ const wki_sort_kernels TABLE = {
     .word_bytes = sizeof(word),
     .lanes = LANES,
     .count_steps = count_steps,
+    .count_item_steps = count_item_steps,
     .end_of_run = end_of_run,
     .range_of = range_of,
     .load = load_items,

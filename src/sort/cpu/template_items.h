@@ -51,6 +51,48 @@ TARGET static void load_items(const wki_items *items, size_t first, size_t count
             to[i] &= mask;
 }
 
+INLINE vec load_radix_keys(const word *keys, wki_order order, bool ties)
+{
+    return encode_vector(&order, ties ? tie_vector(&order, load(keys)) : load(keys));
+}
+
+/* Of whole vectors of steps. The last vector of successors is loaded, and the others shuffled. */
+INLINE wki_steps count_key_steps(const word *keys, size_t steps, wki_order order, bool ties)
+{
+    vec rises = splat((word)(steps / LANES));
+    vec falls = rises;
+    vec before = load_radix_keys(keys, order, ties);
+    for (size_t i = LANES; i <= steps; i += LANES) {
+        vec next = load_radix_keys(keys + (i < steps ? i : i - LANES + 1), order, ties);
+        vec after = i < steps ? permute_two(before, next, load(lane_number) + 1) : next;
+        rises = less_if_at_most(rises, 1, after, before);
+        falls = less_if_at_most(falls, 1, before, after);
+        before = next;
+    }
+    word lanes[LANES];
+    word both = 0;
+    store(lanes, rises << 16 | falls);
+    for (size_t lane = 0; lane < LANES; lane++)
+        both += lanes[lane];
+    return (wki_steps){both >> 16, both & UINT16_MAX};
+}
+
+TARGET static wki_steps count_item_steps(const wki_items *items, size_t first, size_t steps)
+{
+    const wki_order *order = &items->order;
+    if (items->key_bytes < sizeof(word) || order->mirror || items->keys_by_position ||
+        (word)items->key_mask != WORD_MAX || steps % LANES || steps == 0) {
+        _Alignas(64) word radix_keys[WKI_BATCH_KEYS + 1];
+        load_items(items, first, steps + 1, radix_keys, NULL);
+        return count_steps(radix_keys, steps + 1);
+    }
+    const word *keys = (const word *)items->keys + first;
+    if (!order->infinity)
+        return count_key_steps(keys, steps, as_integer(*order), false);
+    return items->payload_bytes ? count_key_steps(keys, steps, *order, true)
+                                : count_key_steps(keys, steps, *order, false);
+}
+
 INLINE void store_narrow_keys(void *keys, size_t key_bytes, const word *radix_keys, size_t count,
                               wki_order order)
 {

@@ -8,10 +8,7 @@
 enum {
     /* From here on a radix pass beats the partitions that it saves, on a Xeon. With more bins, the
      * ends of their two columns would not stay in the first-level cache. */
-    LEAST_RADIX_PAIRS = (LANES == 16  ? 16
-                         : LANES == 8 ? 4
-                                      : 2) *
-                        MOST_TAGS,
+    LEAST_RADIX_PAIRS = (LANES >= 8 ? 4 : 2) * MOST_TAGS,
     MOST_PAIR_BIN_BITS = 8,
 };
 
@@ -97,7 +94,35 @@ INLINE void scatter_pairs(columns from, columns to, size_t count, bins b, bool h
     }
 }
 
-/* Bins of half a network or so, of which neighbours then fill one together. */
+INLINE void fill_pair_bins(const pair_output *out, columns data, columns binned, size_t count,
+                           bins b)
+{
+    count_bins((wki_key_block[]){{data.radix_keys, count}, {NULL, 0}}, b);
+    scan_bins(b);
+    if (out->hint_stores && 2 * count * sizeof(word) > FIRST_CACHE_BYTES)
+        scatter_pairs(data, binned, count, b, true);
+    else
+        scatter_pairs(data, binned, count, b, false);
+}
+
+INLINE bool are_dense(wki_range bounds, size_t count)
+{
+    uint64_t span = bounds.high - bounds.low;
+    return span >= PARTITIONED_VALUES && span < 1 << MOST_PAIR_BIN_BITS && count > WKI_SHORT_KEYS;
+}
+
+/* Each possible radix key has a bin. */
+TARGET static __attribute__((noinline)) void sort_dense_pairs(const pair_output *out, columns data,
+                                                              columns binned, size_t at,
+                                                              size_t count, wki_range bounds)
+{
+    uint32_t edges[(1 << MOST_PAIR_BIN_BITS) + 1];
+    fill_pair_bins(out, data, binned, count,
+                   (bins){(word)bounds.low, 0, bounds.high - bounds.low + 1, edges});
+    store_part(out, binned, at, count, false);
+}
+
+/* Bins of a quarter of a network or less, of which neighbours then fill one together. */
 TARGET static void sort_pairs_by_bins(const pair_output *out, columns data, columns binned,
                                       size_t at, size_t count, wki_range range, uint32_t *counters,
                                       int depth_left)
@@ -106,16 +131,7 @@ TARGET static void sort_pairs_by_bins(const pair_output *out, columns data, colu
     int bits = (int)wki_min((size_t)wki_bit_length(4 * count / TOGETHER), MOST_PAIR_BIN_BITS);
     int shift = wki_shift_to_fit(range.high - range.low, bits);
     bins b = {(word)range.low, shift, ((range.high - range.low) >> shift) + 1, counters};
-    count_bins((wki_key_block[]){{data.radix_keys, count}, {NULL, 0}}, b);
-    scan_bins(b);
-    if (out->hint_stores && 2 * count * sizeof(word) > FIRST_CACHE_BYTES)
-        scatter_pairs(data, binned, count, b, true);
-    else
-        scatter_pairs(data, binned, count, b, false);
-    if (shift == 0) {
-        store_part(out, binned, at, count, false);
-        return;
-    }
+    fill_pair_bins(out, data, binned, count, b);
     for (size_t end = b.count, bin = end; end > 0; end = bin) {
         bin--;
         while (bin > 0 && b.edges[end] - b.edges[bin - 1] <= TOGETHER)
@@ -131,20 +147,22 @@ TARGET static void sort_pair_part(const pair_output *out, columns data, columns 
                                   int depth_left)
 {
     while (count > 0 && bounds.low < bounds.high) {
-        if (count <= MOST_TAGS) {
+        bool may_bin =
+            count >= LEAST_RADIX_PAIRS && counters && depth_left % 2 == 0 &&
+            is_evenly_spread(data.radix_keys, count, sampled_range(data.radix_keys, count));
+        if (count <= MOST_TAGS || may_bin)
             bounds = range_of(data.radix_keys, count);
-            if (bounds.low == bounds.high)
-                break;
-            if (sort_pair_leaf(out->items, data, at, count, bounds, counters))
-                return;
-        } else if (count >= LEAST_RADIX_PAIRS && counters && depth_left % 2 == 0 &&
-                   is_evenly_spread(data.radix_keys, count,
-                                    sampled_range(data.radix_keys, count))) {
-            bounds = range_of(data.radix_keys, count);
-            if (is_evenly_spread(data.radix_keys, count, bounds)) {
-                sort_pairs_by_bins(out, data, above, at, count, bounds, counters, depth_left - 1);
-                return;
-            }
+        if (bounds.low == bounds.high)
+            break;
+        if (are_dense(bounds, count)) {
+            sort_dense_pairs(out, data, above, at, count, bounds);
+            return;
+        }
+        if (count <= MOST_TAGS && sort_pair_leaf(out->items, data, at, count, bounds, counters))
+            return;
+        if (may_bin && is_evenly_spread(data.radix_keys, count, bounds)) {
+            sort_pairs_by_bins(out, data, above, at, count, bounds, counters, depth_left - 1);
+            return;
         }
         word pivot = choose_pivot(data.radix_keys, count, &bounds, depth_left--);
         if (bounds.low == bounds.high)
@@ -179,7 +197,8 @@ TARGET static void sort_pairs(const wki_items *items, size_t count, const wki_wo
                           (word)items->key_mask == WORD_MAX;
     load_items(items, 0, count, keys_are_there ? NULL : data.radix_keys,
                items->payloads == (const char *)data.payloads ? NULL : data.payloads);
-    sort_pair_part(&out, data, columns_at(workspace, count, 0), 0, count, (wki_range){0, WORD_MAX},
+    sort_pair_part(&out, data, columns_at(workspace, count, 0), 0, count,
+                   (wki_range){0, WORD_MAX >> 8 * (sizeof(word) - items->key_bytes)},
                    workspace->counters, depth_for(count));
 }
 

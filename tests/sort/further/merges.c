@@ -1,5 +1,5 @@
 /* A merge must give what sorting its two inputs, one after the other, would. */
-#include "core/types.h"
+#include "core/context.h"
 #include "sort/further/further.h"
 
 #include <stdio.h>
@@ -59,6 +59,7 @@ static void check_merge(const char *algorithm, sort_case c, size_t a_count, bool
 void merges_match_the_reference(void **state)
 {
     (void)state;
+    wki_simd simd = ctx->simd;
     for (int index = 0; wk_merge_algorithm(index); index++) {
         for (size_t turn = 0; turn < by_size(20, 80, 80); turn++) {
             size_t most = by_size(12000, 100000, 300000);
@@ -70,9 +71,11 @@ void merges_match_the_reference(void **state)
             size_t few = random_count(c.count) - 1;
             size_t a_counts[] = {c.count / 2, random_below(c.count + 1), few, c.count - few};
             wk_set_threads(ctx, (int)random_below(5));
+            ctx->simd = (wki_simd)random_below(simd + 1U);
             check_merge(wk_merge_algorithm(index)->name, c, a_counts[random_below(4)], true);
         }
     }
+    ctx->simd = simd;
     wk_set_threads(ctx, 0);
 }
 

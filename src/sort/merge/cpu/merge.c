@@ -222,24 +222,25 @@ static void merge_by_sources(const wki_sort_kernels *kernels, const wki_merging 
     gather(m->values, m->a.values, m->b.values, found, m->value_size);
 }
 
-static void prefetch(const wki_merging *m, const char *keys, size_t first, size_t end)
+/* What the next search and batch will read, which the processor would not guess in time. */
+static void prefetch(const char *items, size_t bytes, size_t first, size_t end)
 {
-    for (size_t at = first * m->key_bytes; at < end * m->key_bytes && first >= BATCH; at += 64)
-        __builtin_prefetch(keys + at - BATCH * m->key_bytes, 0, 2);
+    for (size_t at = first * bytes; at < end * bytes && first >= BATCH; at += 64)
+        __builtin_prefetch(items + at - BATCH * bytes, 0, 2);
 }
 
 void wki_cpu_merge_part(wki_simd simd, const wki_merging *m, size_t first, size_t end)
 {
     const wki_sort_kernels *kernels = wki_sort_kernels_for(simd, m->key_bytes);
-    bool by_vectors = kernels->merge && !m->value_size && m->key_bytes <= 8;
+    bool by_vectors = kernels->merge && !m->value_size && !m->ignored_bits && m->key_bytes <= 8;
     const point whole = {m->a.count, m->b.count};
     const point start = point_at(m, (point){0, 0}, whole, first);
     for (point to = point_at(m, start, whole, end); end > first;) {
         size_t count = wki_min(BATCH, end - first);
         end -= count;
         point from = point_at(m, start, to, end);
-        prefetch(m, m->a.keys, from.a, to.a);
-        prefetch(m, m->b.keys, from.b, to.b);
+        prefetch(m->a.keys, m->key_bytes, from.a, to.a);
+        prefetch(m->b.keys, m->key_bytes, from.b, to.b);
         if (wki_min(to.a - from.a, to.b - from.b) <= count / (by_vectors ? 256 : 64))
             merge_by_insertion(m, from, to);
         else if (by_vectors)
