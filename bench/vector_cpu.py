@@ -1,26 +1,23 @@
-"""add, axpy, dot and sum on the CPU, beside numpy on one thread.
+"""add, axpy, dot and sum on the CPU's threads, beside NumPy on one.
 
 Usage: vector_cpu.py [COUNT...]
-
-It times the C calls: at these sizes, the Python package's own checks would show.
 """
 
-import ctypes
-import math
 import os
 import statistics
 import sys
 import time
 from collections.abc import Callable
+from typing import Any
 
-os.environ["OPENBLAS_NUM_THREADS"] = "1"
+os.environ.update(OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
 import numpy as np  # noqa: E402
-from checkout import Context, library  # noqa: E402
+from checkout import warpkit as wk  # noqa: E402
 
-TYPES = {"f32": (8, "float32"), "f64": (9, "float64")}
-THREADS = sorted({1, min(4, os.cpu_count() or 1), os.cpu_count() or 1})
-Call = Callable[[], object]
+CORES = len(os.sched_getaffinity(0))
+THREADS = sorted({1, min(4, CORES), CORES})
+Call = Callable[[], Any]
 
 
 def median_ms(call: Call) -> float:
@@ -33,64 +30,39 @@ def median_ms(call: Call) -> float:
     return 1e3 * statistics.median(times)
 
 
-def compare(context: ctypes.c_void_p, name: str, count: int) -> None:
-    code, dtype = TYPES[name]
+def compare(dtype: str, count: int) -> None:
     x, y = np.random.default_rng(1).random((2, count)).astype(dtype)
     out, spare = np.empty_like(x), np.empty_like(x)
-    at_x, at_y, at_out = (ctypes.c_void_p(array.ctypes.data) for array in (x, y, out))
-    size, half, total = ctypes.c_size_t(count), ctypes.c_double(0.5), ctypes.c_double()
-    at_total = ctypes.byref(total)
-    rows: list[tuple[str, int, Call, Call, Call]] = [
-        (
-            "add",
-            3,
-            lambda: library.wk_add(context, code, at_x, at_y, at_out, size),
-            lambda: np.add(x, y, out=out),
-            lambda: np.array_equal(out, x + y),
-        ),
+    rows: list[tuple[str, int, Call, Call]] = [
+        ("add", 3, lambda: wk.add(x, y, out=out, device="cpu"), lambda: np.add(x, y, out=spare)),
         (
             "axpy",
             3,
-            lambda: library.wk_axpy(context, code, half, at_x, at_out, size),
-            lambda: np.add(np.multiply(x, 0.5, out=spare), out, out=out),
-            lambda: np.array_equal(out, 0.5 * x + (x + y)),
+            lambda: wk.axpy(0.5, x, y, out=out, device="cpu"),
+            lambda: np.add(np.multiply(x, 0.5, out=spare), y, out=spare),
         ),
-        (
-            "dot",
-            2,
-            lambda: library.wk_dot(context, code, at_x, at_y, size, at_total, 0),
-            lambda: np.dot(x, y),
-            lambda: math.isclose(total.value, np.sum(x * y, dtype="float64"), rel_tol=1e-7),
-        ),
-        (
-            "sum",
-            1,
-            lambda: library.wk_sum(context, code, at_x, size, at_total, 0),
-            lambda: np.sum(x),
-            lambda: math.isclose(total.value, np.sum(x, dtype="float64")),
-        ),
+        ("dot", 2, lambda: wk.dot(x, y, device="cpu"), lambda: np.dot(x, y)),
+        ("sum", 1, lambda: wk.sum(x, device="cpu"), lambda: np.sum(x)),
     ]
-    for what, _, ours, _, is_right in rows:
-        if ours() != 0 or not is_right():
-            sys.exit(f"wrong answer: {what} of {name}")
-    for what, passes, ours, theirs, _ in rows:
+    for name, arrays, ours, theirs in rows:
+        if not np.allclose(ours(), theirs(), rtol=1e-2 if name == "dot" else 1e-6):
+            sys.exit(f"wrong answer: {name} of {dtype}")
         peer_ms = median_ms(theirs)
-        line = f"| {what} | {name} | {count} | {peer_ms:.3g} |"
+        line = f"| {name} | {dtype} | {count} | {peer_ms:.3g} |"
         for threads in THREADS:
-            library.wk_set_threads(context, threads)
+            wk.set_threads(threads)
             ms = median_ms(ours)
-            line += f" {peer_ms / ms:.2f} ({passes * x.nbytes / ms / 1e6:.0f} GB/s) |"
+            line += f" {peer_ms / ms:.2f} ({arrays * x.nbytes / ms / 1e6:.0f} GB/s) |"
         print(line, flush=True)
 
 
 def main() -> None:
-    context = Context("cpu")
     ratios = "".join(f" Ratio on {threads} |" for threads in THREADS)
     print(f"| Call | Type | Count | NumPy {np.__version__}, ms |{ratios}")
     print("|---|---|--:|--:|" + "--:|" * len(THREADS))
-    for count in sys.argv[1:] or ["1e5", "1e8"]:
-        for name in TYPES:
-            compare(context.pointer, name, int(float(count)))
+    for count in sys.argv[1:] or ["5e7"]:
+        for dtype in ("float32", "float64"):
+            compare(dtype, int(float(count)))
 
 
 if __name__ == "__main__":

@@ -32,6 +32,8 @@ def interval(name: str, value: Any) -> tuple[float, float]:
         low, high = value
     except (TypeError, ValueError):
         raise TypeError(f"{name} must be a pair of numbers, not {value!r}") from None
+    if type(low) in (int, float) and type(high) in (int, float):
+        return float(low), float(high)
     return real(f"a bound of {name}", low), real(f"a bound of {name}", high)
 
 

@@ -134,9 +134,6 @@ static inline wki_interval wki_constant_range(const wki_variable *variable)
 /* The largest error that the tolerance allows this value. */
 double wki_allowed_error(const wk_integral *integral, double value);
 
-/* Whether interval arithmetic shows that the integrand is 0 everywhere. */
-bool wki_is_zero(const wk_integral *integral);
-
 /* ---- Ending. Each sets the outcome and gives the status to return. ---- */
 
 /* Accepts the report's value if so many times its error are at most allowed. advice ends the
@@ -174,8 +171,6 @@ wki_processor wki_place_integral(wk_integral *integral, wki_kernel_id kernel, do
 wk_status wki_launcher_for(wk_integral *integral, wki_kernel_id kernel, size_t data_bytes,
                            wki_launcher *launcher);
 
-/* The code of the formula that the rules work on, for one kernel. */
-wki_code_request wki_request_for(const wk_integral *integral, wki_kernel_id kernel);
 void wki_drop_code(wk_integral *integral, wki_kernel_id kernel);
 
 /* The first point of a part whose value is not finite. */

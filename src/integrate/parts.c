@@ -100,7 +100,8 @@ wki_cost wki_cost_of_integral(wk_integral *integral, wki_kernel_id kernel, doubl
     return cost;
 }
 
-wki_code_request wki_request_for(const wk_integral *integral, wki_kernel_id kernel)
+/* The code of the formula that the rules work on, for one kernel. */
+static wki_code_request request_for(const wk_integral *integral, wki_kernel_id kernel)
 {
     return (wki_code_request){integral->formula, integral->variable_count, integral->precision,
                               kernel};
@@ -121,7 +122,7 @@ wki_processor wki_place_integral(wk_integral *integral, wki_kernel_id kernel, do
     /* Looking into the cache takes time too, so it is done once, when loading would have paid. */
     bool has_looked = integral->forgone_ns >= LOAD_NS;
     integral->forgone_ns += ctx->device ? wki_last_forgone_ns(ctx) : 0;
-    wki_code_request request = wki_request_for(integral, kernel);
+    wki_code_request request = request_for(integral, kernel);
     if (has_looked || integral->forgone_ns < LOAD_NS || !wki_formula_is_cached(ctx, request))
         return processor;
     cost.insisted = "the GPU is faster, and its code is in the cache";
@@ -131,7 +132,7 @@ wki_processor wki_place_integral(wk_integral *integral, wki_kernel_id kernel, do
 wk_status wki_launcher_for(wk_integral *integral, wki_kernel_id kernel, size_t data_bytes,
                            wki_launcher *launcher)
 {
-    wki_code_request request = wki_request_for(integral, kernel);
+    wki_code_request request = request_for(integral, kernel);
     wki_formula_code *code = &integral->code[kernel];
     wk_status st = wki_prepare_launch(integral->ctx, request, code, NULL, data_bytes, launcher);
     wki_ran(integral->ctx, WKI_GPU, code->module ? "compiled formula" : "interpreted formula");

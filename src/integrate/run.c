@@ -205,7 +205,8 @@ double wki_allowed_error(const wk_integral *integral, double value)
     return fmax(integral->absolute, integral->relative * fabs(value));
 }
 
-bool wki_is_zero(const wk_integral *integral)
+/* Whether interval arithmetic shows that the integrand is 0 everywhere. */
+static bool is_zero(const wk_integral *integral)
 {
     wki_interval box[WK_MAX_DIMENSIONS];
     wki_enclose_ranges(integral, 0, box);
@@ -224,7 +225,7 @@ wk_status wki_judge_integral(wk_integral *integral, double errors, double allowe
     wk_integral_result *report = &integral->report;
     if (!isfinite(report->value))
         return wki_sum_not_finite(integral);
-    if (magnitude == 0 && !wki_is_zero(integral)) {
+    if (magnitude == 0 && !is_zero(integral)) {
         report->error = INFINITY;
         return wki_not_converged(integral, "the integrand was 0 wherever it was tried: if it has a "
                                            "narrow peak, use a range that fits it");

@@ -192,7 +192,8 @@ typedef struct {
 wk_status wki_cpu_reduce(wk_context *ctx, wki_vectors all, size_t position, void *scratch,
                          void *job);
 /* An exact sum or a search, on the calling thread. */
-wki_partial wki_cpu_reduce_part(wki_simd simd, const wki_reduction *how, wki_vectors part);
+void wki_cpu_reduce_part(wki_simd simd, const wki_reduction *how, const wki_vectors *part,
+                         wki_partial *result);
 
 wk_status wki_cuda_reduce(wk_context *ctx, wki_vectors chunk, size_t first, void *scratch,
                           void *job);

@@ -182,3 +182,12 @@ def test_refusals(call, error, words):
 
 def test_the_norm_of_no_values_is_zero():
     assert wk.norm(np.ones((2, 0)), 1).tolist() == [0, 0]
+
+
+@pytest.mark.parametrize("shape", [(7, 140_000), (140_000, 3)])
+def test_wide_and_tall_matrices_have_the_bits_of_their_transpose(kind, rng, shape):
+    x = rng.normal(size=shape)
+    for call in (wk.sum, wk.max, wk.argmin):
+        got = kind.host(call(kind.make(x), 0, device=kind.device))
+        same(got, call(x.T.copy(), 1, device="cpu"))
+        np.testing.assert_allclose(got, getattr(np, call.__name__)(x, 0), atol=1e-9)

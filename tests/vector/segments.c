@@ -169,7 +169,7 @@ static void check_reductions(wk_type type, size_t count)
 
 static void check_columns(wk_type type, size_t count)
 {
-    static const size_t widths[] = {1, 3, 33, 300, 2000};
+    static const size_t widths[] = {1, 3, 33, 300, 2000, 9000};
     assert_ok(wk_set_device_memory_limit(ctx, 0));
     size_t columns = widths[random_below(WKI_COUNT_OF(widths))], rows = count / columns;
     size_t bytes = wk_type_size(type);

@@ -166,18 +166,26 @@ WKI_SIMD_BODY void search_chunk(const wki_reduction *how, const wki_vectors *chu
                                 wki_partial *result)
 {
 #define SEARCH(TYPE)                                                                               \
-    if (WKI_KEY_CLASS(chunk->type) == (TYPE))                                                      \
-        *result = best_of_chunk(TYPE, how, *chunk);
-    WKI_EACH_KEY_CLASS(SEARCH)
+    case TYPE:                                                                                     \
+        *result = best_of_chunk(TYPE, how, *chunk);                                                \
+        break;
+    switch ((int)WKI_KEY_CLASS(chunk->type)) {
+        WKI_EACH_KEY_CLASS(SEARCH)
+    default:
+        break;
+    }
 }
 
 WKI_SIMD_BODY void sum_chunk(const wki_reduction *how, const wki_vectors *chunk,
                              wki_partial *result)
 {
 #define SUM(TYPE)                                                                                  \
-    if (chunk->type == (TYPE))                                                                     \
-        *result = typed_chunk(TYPE, *how, *chunk);
-    WKI_EACH_TYPE(SUM)
+    case TYPE:                                                                                     \
+        *result = typed_chunk(TYPE, *how, *chunk);                                                 \
+        break;
+    switch (chunk->type) {
+        WKI_EACH_TYPE(SUM)
+    }
 }
 
 WKI_SIMD_VARIANTS(search_chunk,
@@ -187,12 +195,11 @@ WKI_SIMD_VARIANTS(sum_chunk,
                   (const wki_reduction *how, const wki_vectors *chunk, wki_partial *result),
                   (how, chunk, result));
 
-wki_partial wki_cpu_reduce_part(wki_simd simd, const wki_reduction *how, wki_vectors part)
+void wki_cpu_reduce_part(wki_simd simd, const wki_reduction *how, const wki_vectors *part,
+                         wki_partial *result)
 {
-    wki_partial result = wki_no_partial(how->kind);
-    (how->kind == WKI_LEAST_KEY ? search_chunk_variants : sum_chunk_variants)[simd](how, &part,
-                                                                                    &result);
-    return result;
+    (how->kind == WKI_LEAST_KEY ? search_chunk_variants : sum_chunk_variants)[simd](how, part,
+                                                                                    result);
 }
 
 /* A plain sum of floats with AVX-512. What is left at the end is a short subtree like any other. */
@@ -221,7 +228,8 @@ static wki_partial reduce_range(wki_simd simd, const wki_reduction *how, wki_vec
     if (simd == WKI_AVX512 && how->kind == WKI_REAL_SUM && !how->careful)
         return wide_chunk(chunk,
                           all.count * item_bytes > CACHED_BYTES && wki_sums_gain_by_prefetching());
-    wki_partial partial = wki_cpu_reduce_part(simd, how, chunk);
+    wki_partial partial;
+    wki_cpu_reduce_part(simd, how, &chunk, &partial);
     if (how->kind == WKI_LEAST_KEY)
         partial.best.position += first;
     return partial;

@@ -77,15 +77,17 @@ typedef struct {
     wki_simd simd;
 } reducer;
 
-static wki_partial reduce_long(const reducer *r, wki_extent extent)
+WKI_SIMD_BODY wki_partial reduce_long(wki_reduction_kind kind, wk_type type, const reducer *r,
+                                      wki_extent extent)
 {
     const wki_segment_reduction *job = r->job;
-    wki_partial total = wki_no_partial(job->how.kind);
-    const char *x = (const char *)job->x + extent.first * wki_type_bytes(job->type);
-    if (job->how.kind != WKI_REAL_SUM)
-        return wki_cpu_reduce_part(r->simd, &job->how,
-                                   (wki_vectors){.type = job->type, .count = extent.count, .x = x});
-    sum_long_variants[r->simd](job->type, job->how.skip_nan, job->x, extent, &total);
+    wki_partial total = wki_no_partial(kind);
+    const char *x = (const char *)job->x + extent.first * wki_type_bytes(type);
+    if (kind == WKI_REAL_SUM)
+        sum_long_variants[r->simd](type, job->how.skip_nan, job->x, extent, &total);
+    else
+        wki_cpu_reduce_part(r->simd, &job->how,
+                            &(wki_vectors){.type = type, .count = extent.count, .x = x}, &total);
     return total;
 }
 
@@ -132,8 +134,8 @@ WKI_SIMD_BODY void reduce_typed(wki_reduction_kind kind, wk_type type, const red
         wki_extent extent = wki_segment_at(&job.list, s);
         size_t count = job.x ? extent.count : 0;
         bool is_short = count <= (kind == WKI_REAL_SUM ? WKI_SHORT_SEGMENT : COLUMNS);
-        wki_partial total =
-            is_short ? reduce_short(kind, type, &job, extent.first, count) : reduce_long(r, extent);
+        wki_partial total = is_short ? reduce_short(kind, type, &job, extent.first, count)
+                                     : reduce_long(kind, type, r, extent);
         wki_put_result(&job, s, wki_segment_result(kind, &job, s, extent, total));
     }
 }

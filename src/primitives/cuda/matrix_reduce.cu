@@ -65,10 +65,45 @@ static __global__ void __launch_bounds__(USUAL_THREADS)
     size_t s = (size_t{blockIdx.x} * USUAL_THREADS + threadIdx.x) / WARP_LANES;
     if (s >= job.list.segment_count)
         return;
-    const wki_partial *partials = plan.partials + s * plan.pieces;
-    wki_partial total = fold_pieces<KIND>(plan.pieces, [&](size_t p) { return partials[p]; });
+    wki_partial total = wki_no_partial(KIND);
+    fold_lane<KIND>(plan.partials + s * plan.pieces, 1, (int)plan.pieces, lane_index(), WARP_LANES,
+                    [&](wki_partial of_piece, int piece, wki_accumulator *) {
+                        if (KIND == WKI_LEAST_KEY)
+                            of_piece.best.position += piece * PIECE;
+                        total = wki_merge_partials(KIND, total, of_piece);
+                    });
+    total = fold_warp<KIND>(total);
     if (lane_index() == 0)
         finish_segment<KIND>(job, s, total);
+}
+
+/* Where there are columns enough, a thread takes a whole short one. */
+template <wki_reduction_kind KIND, wk_type TYPE>
+static __global__ void __launch_bounds__(USUAL_THREADS)
+    reduce_short_columns(wki_segment_reduction job)
+{
+    constexpr int IN_FLIGHT = 4;
+    size_t s = size_t{blockIdx.x} * USUAL_THREADS + threadIdx.x, stride = job.list.segment_count;
+    if (s >= stride)
+        return;
+    const auto *x = static_cast<const element<TYPE> *>(job.x) + s;
+    int count = job.x ? (int)job.list.row_length : 0;
+    wki_accumulator none = wki_no_accumulator(KIND);
+    wki_accumulator lanes[4] = {none, none, none, none};
+#pragma unroll 1
+    for (int top = 0; top < count; top += IN_FLIGHT) {
+        element<TYPE> loaded[IN_FLIGHT];
+        WKI_UNROLL
+        for (int i = 0; i < IN_FLIGHT; i++)
+            if (top + i < count)
+                loaded[i] = x[(top + i) * stride];
+        WKI_UNROLL
+        for (int i = 0; i < IN_FLIGHT; i++)
+            if (top + i < count)
+                wki_accumulate(KIND, TYPE, &job.how, loaded, i, top + i,
+                               &lanes[KIND == WKI_REAL_SUM ? i : 0]);
+    }
+    finish_segment<KIND>(job, s, fold_columns<KIND>(lanes));
 }
 
 /* Blocks are narrowed until every multiprocessor has one, though not below a sector of columns. */
@@ -101,6 +136,10 @@ wk_status wki_cuda_reduce_matrix(wk_context *ctx, const wki_segment_reduction *j
     launch_shape shape = {plan.strips * plan.pieces, (int)threads,
                           job->by_columns ? (threads + plan.width) * sizeof(wki_partial) : 0};
     cudaError_t error = with_kind_and_type(*job, [&](auto kind, auto type) {
+        if (job->by_columns && plan.lanes == 4 &&
+            segments >= (size_t)gpu->multiprocessors * MOST_THREADS)
+            return launch_kernel(gpu, reduce_short_columns<kind(), type()>,
+                                 {wki_divide_up(segments, USUAL_THREADS), USUAL_THREADS, 0}, *job);
         cudaError_t first = launch_kernel(gpu, reduce_pieces<kind(), type()>, shape, *job, plan);
         if (first != cudaSuccess || plan.pieces == 1)
             return first;

@@ -108,6 +108,14 @@ static __device__ sum_of<TYPE> term(const wki_scan_job &job, const pack<TYPE> &t
         return terms.item[i];
 }
 
+template <wk_type TYPE> static __device__ void put_sum(void *out, size_t i, sum_of<TYPE> sum)
+{
+    if constexpr (IS_FLOAT<TYPE>)
+        wki_put_real(TYPE, out, i, sum);
+    else
+        wki_put_integer(TYPE, out, i, sum);
+}
+
 /* The sum over the lanes before this one. Every lane of the warp must call this. */
 template <typename S> static __device__ S lanes_before(S own, int lane)
 {
@@ -151,10 +159,7 @@ static __device__ void scan_run(const wki_scan_job &job, const group<TYPE> &own,
         for (int i = 0; i < pack<TYPE>::COUNT; i++) {
             in_run += term(job, terms, i);
             S sum = tiles_before + (groups_before + (runs_before + in_run));
-            if constexpr (IS_FLOAT<TYPE>)
-                wki_put_real(TYPE, terms.item, i, job.exclusive ? previous : sum);
-            else
-                wki_put_integer(TYPE, terms.item, i, job.exclusive ? previous : sum);
+            put_sum<TYPE>(terms.item, i, job.exclusive ? previous : sum);
             previous = sum;
         }
         store_pack(own.run_pack(k), 0, terms);

@@ -37,6 +37,50 @@ WKI_DEVICE sum_of<TYPE> scan_tile(const wki_segment_scan &job, size_t first, siz
     return groups_before;
 }
 
+/* A segment of a few runs would leave most lanes idle, so here each takes one pack, in registers.
+ * Every lane of the warp must call this. */
+template <wk_type TYPE>
+WKI_DEVICE void scan_by_packs(const wki_segment_scan &job, wki_extent extent)
+{
+    using S = sum_of<TYPE>;
+    constexpr int COUNT = pack<TYPE>::COUNT;
+    int lane = lane_index(), present = (int)extent.count - lane * COUNT;
+    size_t first = extent.first + lane * COUNT;
+    pack<TYPE> own = {};
+    S terms[COUNT];
+    WKI_UNROLL
+    for (int i = 0; i < COUNT; i++)
+        if (i < present)
+            own.item[i] = static_cast<const element<TYPE> *>(job.in)[first + i];
+    WKI_UNROLL
+    for (int i = 0; i < COUNT; i++)
+        terms[i] = term(job.how, own, i);
+
+    S in_run = 0, through = 0; /* the run's sum before the pack, and with it */
+#pragma unroll 1
+    for (int k = 1; k <= RUN_PACKS; k++) {
+        through = in_run;
+        WKI_UNROLL
+        for (int i = 0; i < COUNT; i++)
+            through += terms[i];
+        S before = __shfl_up_sync(ALL_LANES, through, 1);
+        in_run = lane % RUN_PACKS == k ? before : in_run;
+    }
+    S runs_before = 0;
+    for (int last = RUN_PACKS - 1; last < WARP_LANES - 1; last += RUN_PACKS) {
+        S run_total = __shfl_sync(ALL_LANES, through, last);
+        runs_before += last < lane ? run_total : 0;
+    }
+    WKI_UNROLL
+    for (int i = 0; i < COUNT; i++) {
+        S previous = in_run;
+        in_run += terms[i];
+        if (i < present)
+            put_sum<TYPE>(job.out, first + i,
+                          runs_before + (job.how.exclusive ? previous : in_run));
+    }
+}
+
 template <wk_type TYPE>
 static __global__ void __launch_bounds__(SEGMENT_THREADS)
     scan_whole_tiles(wki_segment_scan job, sum_of<TYPE> *slots, bool writes)
@@ -59,16 +103,16 @@ static __global__ void __launch_bounds__(SEGMENT_THREADS)
         S sum = 0;
         for (size_t i = extent.first; i < extent.first + extent.count; i++) {
             S previous = sum;
-            if constexpr (IS_FLOAT<TYPE>) {
+            if constexpr (IS_FLOAT<TYPE>)
                 sum += wki_scan_term(TYPE, job.how.skip_nan, job.in, i);
-                wki_put_real(TYPE, job.out, i, job.how.exclusive ? previous : sum);
-            } else {
+            else
                 sum += (S)wki_integer_at(TYPE, job.in, i);
-                wki_put_integer(TYPE, job.out, i, job.how.exclusive ? previous : sum);
-            }
+            put_sum<TYPE>(job.out, i, job.how.exclusive ? previous : sum);
         }
     };
     auto by_warp = [&](size_t, wki_extent extent) {
+        if (extent.count <= WARP_LANES * pack<TYPE>::COUNT)
+            return scan_by_packs<TYPE>(job, extent);
         size_t whole = extent.count / TILE<TYPE>;
         S *own_slots = slots + wki_divide_up(extent.first, TILE<TYPE>);
         S before = 0;
