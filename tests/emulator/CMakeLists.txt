@@ -52,11 +52,12 @@ warpkit_emulated_kernels(emulated_flow flow/cuda/f16 flow/cuda/f32 flow/cuda/f64
 warpkit_emulated_test(flow_agreement ../flow/agreement.c emulated_flow flow_cases)
 
 if(WARPKIT_HAVE_MPI)
-  # One rank, started without a launcher, that exchanges with itself.
+  # One rank, started without a launcher, that exchanges with itself. It has a smaller GPU's
+  # shared memory, with which the 3-D kernel takes its other path.
   warpkit_emulated_test(mpi_flow "../mpi/flow.c;../mpi/groups.c"
     emulated_flow warpkit_mpi_static flow_cases)
   set_property(TEST mpi_flow.emulated APPEND PROPERTY ENVIRONMENT
-    OMPI_MCA_ess_singleton_isolated=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self)
+    OMPI_MCA_ess_singleton_isolated=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self EMULATED_SHARED_KIB=99)
 endif()
 
 warpkit_emulated_kernels(emulated_graph graph/cuda/breadth_first graph/cuda/build

@@ -162,9 +162,14 @@ static cudaError_t step_in_patches(const wk_flow *flow, pass_args t)
 
 using tile = tile_shape<32, sizeof(real) == sizeof(double) ? 8 : 16>;
 
-static launch_shape tile_launch(size_t blocks)
+static int spare_planes(const wk_flow *flow)
 {
-    return {blocks, tile::THREADS, tile::SHARED_BYTES + 2 * tile::OUTER_CELLS};
+    return tile_shared_bytes<tile>(1) <= wki_cuda_of(flow->ctx)->block_shared_bytes;
+}
+
+static launch_shape tile_launch(const wk_flow *flow, size_t blocks)
+{
+    return {blocks, tile::THREADS, tile_shared_bytes<tile>(spare_planes(flow))};
 }
 
 static cudaError_t step_in_tiles(const wk_flow *flow, pass_args t)
@@ -172,12 +177,13 @@ static cudaError_t step_in_tiles(const wk_flow *flow, pass_args t)
     const int *size = flow->grid.size;
     tile_cover cover = {{(int)wki_divide_up((size_t)size[0], tile::WIDTH),
                          (int)wki_divide_up((size_t)size[1], tile::HEIGHT)},
-                        flow->tuning.lines_per_task};
+                        flow->tuning.lines_per_task,
+                        spare_planes(flow)};
     size_t blocks = (size_t)cover.tiles[0] * (size_t)cover.tiles[1] *
                     wki_divide_up((size_t)size[2], (size_t)cover.planes);
     return launch_chained(wki_cuda_of(flow->ctx),
                           build_for(flow, step_tiles<tile, false>, step_tiles<tile, true>),
-                          tile_launch(blocks), t, cover);
+                          tile_launch(flow, blocks), t, cover);
 }
 
 /* Settles flow->tuning, and gives the warps on a multiprocessor; 0 where no such kernel can run. */
@@ -188,8 +194,9 @@ static int plan_passes(wk_flow *flow)
     if (flow->grid.direction_stride > UINT32_MAX)
         return 0;
     if (flow->info.dimensions == 3) {
-        int blocks = resident_blocks(
-            gpu, build_for(flow, step_tiles<tile, false>, step_tiles<tile, true>), tile_launch(1));
+        int blocks =
+            resident_blocks(gpu, build_for(flow, step_tiles<tile, false>, step_tiles<tile, true>),
+                            tile_launch(flow, 1));
         if (blocks)
             wki_flow_plan_tiles(flow, tile::WIDTH, tile::HEIGHT,
                                 (size_t)gpu->multiprocessors * (size_t)blocks);

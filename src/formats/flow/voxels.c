@@ -1,7 +1,7 @@
 /* A volume of voxels: a .npy array, raw bytes, or a stack of PNG slices. */
 #include "formats/flow/shape_files.h"
 #include "formats/npy.h"
-#include "primitives/half.h"
+#include "primitives/elements.h"
 
 #include <glob.h>
 #include <limits.h>
@@ -66,45 +66,6 @@ static wk_status read_slices(wk_context *ctx, const char *path, bool is_folder, 
 
 /* ---- Arrays ---- */
 
-static double number_at(const wki_npy *npy, const char *numbers, size_t index)
-{
-    union {
-        uint8_t u8;
-        int8_t i8;
-        uint16_t u16;
-        int16_t i16;
-        uint32_t u32;
-        int32_t i32;
-        int64_t i64;
-        float f32;
-        double f64;
-    } n = {.i64 = 0};
-    size_t bytes = wk_type_size(npy->type);
-    memcpy(&n, numbers + index * bytes, bytes);
-    switch (npy->type) {
-    case WK_U8:
-        return n.u8;
-    case WK_I8:
-        return n.i8;
-    case WK_U16:
-        return n.u16;
-    case WK_I16:
-        return n.i16;
-    case WK_U32:
-        return n.u32;
-    case WK_I32:
-        return n.i32;
-    case WK_F16:
-        return wki_half_to_float(n.u16);
-    case WK_F32:
-        return n.f32;
-    case WK_F64:
-        return n.f64;
-    default:
-        return (double)n.i64;
-    }
-}
-
 static wk_status segment(wk_context *ctx, const char *path, const wki_npy *npy, const char *numbers,
                          wki_volume *v)
 {
@@ -114,7 +75,7 @@ static wk_status segment(wk_context *ctx, const char *path, const wki_npy *npy, 
     for (size_t i = 0; st == WK_OK && i < npy->count; i++) {
         size_t from =
             npy->fortran_order ? i / n[0] / n[1] + n[2] * (i / n[0] % n[1] + n[1] * (i % n[0])) : i;
-        double value = number_at(npy, numbers, from);
+        double value = wki_real_at(npy->type, numbers, from);
         solid = solid == 0 ? value : solid;
         if (isnan(value))
             return wki_fail(ctx, WK_BAD_INPUT, "%s holds a NaN", path);
