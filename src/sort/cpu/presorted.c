@@ -218,10 +218,7 @@ static void sort_outliers(const inspection *s, outliers *o, wki_layout layout)
     wki_workspace workspace = {
         wki_layout_take(&layout, o->count, wki_spare_words(true, false) * sizeof(uint64_t)),
         wki_layout_take(&layout, wki_counters_for(o->count), sizeof(uint32_t)), false};
-    if (o->count <= WKI_SHORT_KEYS)
-        s->team->wide_kernels->sort_short(&pairs, o->count);
-    else
-        s->team->wide_kernels->sort(&pairs, o->count, &workspace);
+    s->team->wide_kernels->sort(&pairs, o->count, &workspace);
     for (size_t i = 0; i < o->count; i++)
         s->team->wide_kernels->load(s->items, o->indices[i], 1, &o->radix_keys[i], &o->payloads[i]);
 }

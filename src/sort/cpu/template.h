@@ -56,7 +56,9 @@
 
 TARGET static void sort(const wki_items *items, size_t count, const wki_workspace *workspace)
 {
-    if (items->payload_bytes)
+    if (items->payload_bytes && count <= WKI_SHORT_KEYS)
+        sort_short_items(items, count);
+    else if (items->payload_bytes)
         sort_pairs(items, count, workspace);
     else
         sort_keys(items, count, workspace);

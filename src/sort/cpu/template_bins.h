@@ -132,13 +132,17 @@ TARGET static void write_counted(bins b, word *to, size_t count)
     }
 }
 
-TARGET static __attribute__((noinline)) void sort_dense_part(const word *radix_keys, word *keys,
-                                                             size_t count, wki_range bounds)
+/* A part with several keys for each possible value is counted, unless a few partitions would finish
+ * it. */
+enum { DENSE_VALUES = 4096, PARTITIONED_VALUES = 12 };
+
+TARGET static __attribute__((noinline)) void sort_dense_part(word *radix_keys, size_t count,
+                                                             wki_range bounds)
 {
     uint32_t sizes[DENSE_VALUES + 1];
     bins b = {(word)bounds.low, 0, bounds.high - bounds.low + 1, sizes};
     count_bins((wki_key_block[]){{radix_keys, count}, {NULL, 0}}, b);
-    write_counted(b, keys, count);
+    write_counted(b, radix_keys, count);
 }
 
 /* The processor cannot guess where the next block lies. */
@@ -149,16 +153,6 @@ INLINE void prefetch_block(wki_key_block block, size_t item_bytes)
 }
 
 enum { SPREAD_SAMPLES = 32 };
-
-INLINE wki_range sampled_range(const word *radix_keys, size_t count)
-{
-    wki_range range = WKI_EMPTY_RANGE;
-    for (size_t i = 0; i < SPREAD_SAMPLES; i++) {
-        word radix_key = radix_keys[i * count / SPREAD_SAMPLES];
-        range = wki_range_union(range, (wki_range){radix_key, radix_key});
-    }
-    return range;
-}
 
 /* Whether a sample falls in many of up to 64 equal parts of the range. An even one falls in 20 to
  * 25. */
@@ -172,6 +166,15 @@ INLINE bool is_evenly_spread(const word *radix_keys, size_t count, wki_range ran
     return __builtin_popcountll(parts) >= 15;
 }
 
+/* The same within the sample's own range, which spares a pass where the answer is no. */
+TARGET static bool seems_evenly_spread(const word *radix_keys, size_t count)
+{
+    _Alignas(64) word sample[SPREAD_SAMPLES];
+    for (size_t i = 0; i < SPREAD_SAMPLES; i++)
+        sample[i] = radix_keys[i * count / SPREAD_SAMPLES];
+    return is_evenly_spread(sample, SPREAD_SAMPLES, range_of(sample, SPREAD_SAMPLES));
+}
+
 /* Distances that fit 32 bits are sorted as such, twice as many to a vector. */
 INLINE bool halves_suffice(wki_range range)
 {
@@ -179,7 +182,7 @@ INLINE bool halves_suffice(wki_range range)
 }
 
 TARGET static void sort_as_halves(const wki_key_block *pieces, size_t count, word low, word *keys,
-                                  const wki_order *order, wki_workspace workspace)
+                                  wki_workspace workspace)
 {
     uint32_t *halves = workspace.spare;
     for (uint32_t *to = halves; pieces->count; to += pieces++->count) {
@@ -192,26 +195,30 @@ TARGET static void sort_as_halves(const wki_key_block *pieces, size_t count, wor
     NARROW_TABLE.sort_words(halves, count, halves + count, workspace.counters);
     for (size_t i = 0; i < count; i++)
         keys[i] = low + halves[i];
-    decode(keys, count, *order, keys);
 }
 
-/* Radix keys in place, with a spare word for each. */
-TARGET static void sort_radix_keys(word *radix_keys, size_t count, const wki_order *order,
-                                   wki_workspace workspace)
+INLINE bool try_radix_sort(word *radix_keys, size_t count, wki_range *bounds,
+                           wki_workspace workspace)
 {
     const wki_key_block whole[] = {{radix_keys, count}, {NULL, 0}};
-    wki_range range = {0, WORD_MAX};
-    bool may_bin = count >= LEAST_BINNED_KEYS && workspace.counters;
-    if (may_bin || (BITS == 64 && count > LEAF_KEYS))
-        range = range_of(radix_keys, count);
-    if (halves_suffice(range)) {
-        sort_as_halves(whole, count, (word)range.low, radix_keys, order, workspace);
-    } else if (may_bin && is_evenly_spread(radix_keys, count, range)) {
-        sort_by_bins(whole, count, range, radix_keys, workspace);
-        decode(radix_keys, count, *order, radix_keys);
-    } else {
-        quicksort_keys(radix_keys, workspace.spare, count, range, order);
+    uint64_t span = bounds->high - bounds->low;
+    if (span >= PARTITIONED_VALUES && span < wki_min(count / 2, DENSE_VALUES)) {
+        sort_dense_part(radix_keys, count, *bounds);
+        return true;
     }
+    if (halves_suffice(*bounds)) {
+        sort_as_halves(whole, count, (word)bounds->low, radix_keys, workspace);
+        return true;
+    }
+    if (count < LEAST_BINNED_KEYS || !workspace.counters || !seems_evenly_spread(radix_keys, count))
+        return false;
+    if (!is_evenly_spread(radix_keys, count, *bounds)) {
+        *bounds = range_of(radix_keys, count);
+        if (!is_evenly_spread(radix_keys, count, *bounds))
+            return false;
+    }
+    sort_by_bins(whole, count, *bounds, radix_keys, workspace);
+    return true;
 }
 
 TARGET static void sort_words(void *words, size_t count, void *spare, uint32_t *counters)
@@ -274,7 +281,8 @@ TARGET static void sort_key_blocks(const wki_key_block *blocks, size_t count, wk
                                    word *keys, const wki_order *order, wki_workspace workspace)
 {
     if (halves_suffice(bounds)) {
-        sort_as_halves(blocks, count, (word)bounds.low, keys, order, workspace);
+        sort_as_halves(blocks, count, (word)bounds.low, keys, workspace);
+        decode(keys, count, *order, keys);
         return;
     }
     /* The bounds spare a pass, where the first block shows that they are not loose. */

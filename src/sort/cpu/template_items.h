@@ -12,6 +12,12 @@ INLINE void copy_words(void *to, const void *from, size_t count)
     }
 }
 
+INLINE void move_words(void *to, const word *from, size_t count)
+{
+    if (to != from)
+        memmove(to, from, count * sizeof(word));
+}
+
 INLINE void load_payloads(const wki_items *items, size_t first, size_t count, word *payloads)
 {
     const char *from = items->payloads;

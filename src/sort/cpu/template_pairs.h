@@ -23,12 +23,6 @@ typedef struct {
     bool hint_stores;
 } pair_output;
 
-INLINE void move_words(void *to, const word *from, size_t count)
-{
-    if (to != from)
-        memmove(to, from, count * sizeof(word));
-}
-
 /* Of pairs that are in order. */
 TARGET static void store_part(const pair_output *out, columns pairs, size_t at, size_t count,
                               bool are_equal)
@@ -147,9 +141,8 @@ TARGET static void sort_pair_part(const pair_output *out, columns data, columns 
                                   int depth_left)
 {
     while (count > 0 && bounds.low < bounds.high) {
-        bool may_bin =
-            count >= LEAST_RADIX_PAIRS && counters && depth_left % 2 == 0 &&
-            is_evenly_spread(data.radix_keys, count, sampled_range(data.radix_keys, count));
+        bool may_bin = count >= LEAST_RADIX_PAIRS && counters && depth_left % 2 == 0 &&
+                       seems_evenly_spread(data.radix_keys, count);
         if (count <= MOST_TAGS || may_bin)
             bounds = range_of(data.radix_keys, count);
         if (bounds.low == bounds.high)

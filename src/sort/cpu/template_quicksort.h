@@ -142,28 +142,33 @@ INLINE void fill(word *to, size_t count, vec v)
     store_lanes(to + i, v, first_lanes((ptrdiff_t)(count - i)));
 }
 
-/* A part with several keys for each possible value is counted (template_bins.h), unless a few
- * partitions would finish it. */
-enum { DENSE_VALUES = 4096, PARTITIONED_VALUES = 12 };
+/* template_bins.h: sorts a part where it is, if a radix sort suits it. It may narrow the bounds. */
+INLINE bool try_radix_sort(word *radix_keys, size_t count, wki_range *bounds,
+                           wki_workspace workspace);
 
-TARGET static void sort_dense_part(const word *radix_keys, word *keys, size_t count,
-                                   wki_range bounds);
+typedef struct {
+    const wki_order *decoding; /* NULL to write radix keys */
+    uint32_t *counters;
+    bool hint_stores;
+} quicksort;
 
 /* One of the stacks lies in the array of the result, which fills from its end: the upper part is
  * finished first. */
-TARGET static void quicksort_part(word *radix_keys, word *above, word *keys, size_t count,
-                                  wki_range bounds, const wki_order *decoding, int depth_left)
+TARGET static void quicksort_part(const quicksort *q, word *radix_keys, word *above, word *keys,
+                                  size_t count, wki_range bounds, int depth_left)
 {
+    const wki_order *decoding = q->decoding;
     while (count > 0) {
         if (count <= LEAF_KEYS && bounds.high - bounds.low > LANE_SPAN)
             bounds = range_of(radix_keys, count);
-        uint64_t span = bounds.high - bounds.low;
-        if (count <= LEAF_KEYS && span <= LANE_SPAN) {
+        if (count <= LEAF_KEYS && bounds.high - bounds.low <= LANE_SPAN) {
             sort_leaf(radix_keys, keys, count, (word)bounds.low, NULL, decoding);
             return;
         }
-        if (span >= PARTITIONED_VALUES && span < wki_min(count / 2, DENSE_VALUES)) {
-            sort_dense_part(radix_keys, keys, count, bounds);
+        if (bounds.low < bounds.high &&
+            try_radix_sort(radix_keys, count, &bounds,
+                           (wki_workspace){above, q->counters, q->hint_stores})) {
+            move_words(keys, radix_keys, count);
             if (decoding)
                 decode(keys, count, *decoding, keys);
             return;
@@ -183,19 +188,23 @@ TARGET static void quicksort_part(word *radix_keys, word *above, word *keys, siz
         }
         size_t kept =
             partition((columns){radix_keys, NULL}, (columns){above, NULL}, count, pivot, false);
-        quicksort_part(above, radix_keys + kept, keys + kept, count - kept,
-                       (wki_range){(uint64_t)pivot + 1, bounds.high}, decoding, depth_left);
+        quicksort_part(q, above, radix_keys + kept, keys + kept, count - kept,
+                       (wki_range){(uint64_t)pivot + 1, bounds.high}, depth_left);
         count = kept;
         bounds.high = pivot;
     }
 }
 
 /* Turns radix keys into sorted keys, with a spare word for each. */
-INLINE void quicksort_keys(word *radix_keys, word *spare, size_t count, wki_range bounds,
-                           const wki_order *order)
+TARGET static void sort_radix_keys(word *radix_keys, size_t count, const wki_order *order,
+                                   wki_workspace workspace)
 {
-    quicksort_part(radix_keys, spare, radix_keys, count, bounds,
-                   order->flip && !order->mirror ? order : NULL, depth_for(count));
+    quicksort q = {order->flip && !order->mirror ? order : NULL, workspace.counters,
+                   workspace.hint_stores};
+    wki_range bounds = {0, WORD_MAX};
+    if (BITS == 64 && count > LEAF_KEYS) /* whose upper halves may all be the same */
+        bounds = range_of(radix_keys, count);
+    quicksort_part(&q, radix_keys, workspace.spare, radix_keys, count, bounds, depth_for(count));
     if (order->mirror)
         decode(radix_keys, count, *order, radix_keys);
 }

@@ -3,11 +3,8 @@
 enum { RANKED_PAIRS = LANES < 16 ? 16 : 24 };
 
 /* An item's place is the number that go before it. So few wait less for that than for a network. */
-INLINE void sort_by_ranks(const wki_items *items, const word *radix_keys, size_t count)
+INLINE void find_ranks(const word *radix_keys, size_t count, uint8_t *ranks)
 {
-    word keys[RANKED_PAIRS];
-    word payloads[RANKED_PAIRS];
-    uint8_t ranks[RANKED_PAIRS];
     for (size_t i = 0; i < count; i++) {
         uint64_t below = 0;
         uint64_t same = 0;
@@ -21,6 +18,16 @@ INLINE void sort_by_ranks(const wki_items *items, const word *radix_keys, size_t
         uint64_t before = (below & ((UINT64_C(1) << count * MASK_BITS) - 1)) |
                           (same & ((UINT64_C(1) << i * MASK_BITS) - 1));
         ranks[i] = (uint8_t)(__builtin_popcountll(before) / MASK_BITS);
+    }
+}
+
+INLINE void sort_by_ranks(const wki_items *items, const word *radix_keys, size_t count)
+{
+    word keys[RANKED_PAIRS];
+    word payloads[RANKED_PAIRS];
+    uint8_t ranks[RANKED_PAIRS];
+    find_ranks(radix_keys, count, ranks);
+    for (size_t i = 0; i < count; i++) {
         keys[i] = ((const word *)items->keys)[i];
         if (items->payloads)
             memcpy(&payloads[i], items->payloads + i * sizeof(word), sizeof(word));
@@ -169,6 +176,28 @@ TARGET static __attribute__((noinline)) void sort_short_pairs(const wki_items *i
                   (load_low_halves(tags + i) & (word)index_mask(f)) + (word)items->first_position);
     }
     store_payloads(items, 0, count, sorted);
+}
+
+/* The same for any items that sort_pairs takes. */
+TARGET static __attribute__((noinline)) void sort_short_items(const wki_items *items, size_t count)
+{
+    _Alignas(64) word given[2][WKI_SHORT_KEYS + LANES];
+    _Alignas(64) word sorted[2][WKI_SHORT_KEYS];
+    _Alignas(64) uint32_t tags[WKI_SHORT_KEYS + LANES];
+    load_items(items, 0, count, given[0], given[1]);
+    store(given[0] + count, splat(given[0][0]));
+    if (count <= RANKED_PAIRS) {
+        uint8_t ranks[RANKED_PAIRS];
+        find_ranks(given[0], count, ranks);
+        for (size_t i = 0; i < count; i++) {
+            sorted[0][ranks[i]] = given[0][i];
+            sorted[1][ranks[i]] = given[1][i];
+        }
+    } else {
+        tag_format f = order_short(given[0], count, sorted[0], items->sorted_keys, tags);
+        gather_short(sorted[1], given[1], tags, count, f);
+    }
+    store_items(items, 0, count, sorted[0], sorted[1]);
 }
 
 TARGET static __attribute__((noinline)) void sort_short_keys(const wki_items *items, size_t count)
