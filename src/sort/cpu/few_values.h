@@ -4,8 +4,8 @@
 
 #include "sort/cpu/team.h"
 
-/* False, with nothing written, if there are more; most such inputs show that in their first keys.
- * Every bit of the keys is kept. */
+/* False if there are more, which most such inputs show in their first keys. Items in place may then
+ * have moved, but equal keys are in the order that they were. Every bit of the keys is kept. */
 bool wki_sort_if_few_values(const wki_team *team, int threads, const wki_items *items, size_t count,
                             wki_spare spare);
 

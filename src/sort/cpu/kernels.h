@@ -106,7 +106,7 @@ typedef struct {
 
     /* Both are false unless every word has one of the values. The second takes up to two vectors of
      * values, and the keys of up to WKI_GROUPED_KEYS items. It writes the payloads of each value in
-     * turn, and needs room for 64 more. */
+     * turn, and may write them over the keys. */
     bool (*count_values)(const void *words, size_t count, wki_values values);
     bool (*group_payloads)(const void *keys, const wki_items *items, size_t first, size_t count,
                            wki_values values, void *grouped);

@@ -64,7 +64,8 @@ size_t wki_partition_begin(wki_partition *p, wk_context *ctx, const wki_sort_sha
                            const wki_cpu_limits *limits, wki_pairs given, size_t least_buckets)
 {
     size_t key_bytes = wki_type_bytes(shape->type);
-    int for_cache = shape->value_size ? WKI_MIN_BUCKET_BITS : wki_bucket_bits_for(shape->count);
+    int for_cache =
+        shape->value_size ? WKI_MIN_BUCKET_BITS : wki_bucket_bits_for(shape->count, false);
     size_t bits = wki_min(wki_max((size_t)wki_bit_length(least_buckets - 1), (size_t)for_cache),
                           WKI_MAX_BUCKET_BITS);
     *p = (wki_partition){.ctx = ctx,

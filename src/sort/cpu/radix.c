@@ -341,7 +341,7 @@ static const char *sort_items(const wki_team *team, const wki_items *items, size
     const char *method = try_short_cuts(team, s.stripes, items, count);
     if (method)
         return method;
-    int bucket_bits = wki_bucket_bits_for(count);
+    int bucket_bits = wki_bucket_bits_for(count, items->payload_bytes);
     s.bucket_count = (size_t)1 << bucket_bits;
     size_t sample_count = s.bucket_count * WKI_SAMPLES_PER_BUCKET;
     wki_range range = take_sample(&s, first->workspace.spare, sample_count);

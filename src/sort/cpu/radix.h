@@ -11,7 +11,7 @@ const char *wki_sort_items(const wki_team *team, const wki_items *items, size_t 
 /* The same from within a sort, whose list of repeated keys it leaves alone. */
 void wki_sort_part(const wki_team *team, const wki_items *items, size_t count);
 
-/* One short cut of those, which keeps every bit of the keys. NULL, with nothing written, if it does
+/* One short cut of those, which keeps every bit of the keys. NULL if it does
  * not apply. */
 const char *wki_sort_if_plainly_few_values(const wki_team *team, int threads,
                                            const wki_items *items, size_t count);

@@ -10,9 +10,9 @@ int wki_team_size(const wki_cpu_limits *limits, int threads, size_t count)
     return (int)wki_max(1, wki_min((size_t)threads, count / limits->thread_keys));
 }
 
-int wki_bucket_bits_for(size_t count)
+int wki_bucket_bits_for(size_t count, bool has_payloads)
 {
-    int bits = (wki_bit_length(count) - 4) / 2;
+    int bits = (wki_bit_length(count) - 4) / 2 + has_payloads;
     if (bits < WKI_MIN_BUCKET_BITS)
         return WKI_MIN_BUCKET_BITS;
     return bits < WKI_MAX_BUCKET_BITS ? bits : WKI_MAX_BUCKET_BITS;
@@ -53,7 +53,7 @@ static void lay_out(wki_layout *layout, wki_team *team, const wki_team_needs *ne
     bool is_long =
         count > (size == 1 || needs->each_alone ? team->bucket_keys : team->limits->direct_keys);
     if ((is_long && !needs->is_narrow) || team->limits->least_bucket_bits) {
-        buckets = (size_t)1 << wki_max((size_t)wki_bucket_bits_for(count),
+        buckets = (size_t)1 << wki_max((size_t)wki_bucket_bits_for(count, needs->has_payloads),
                                        (size_t)team->limits->least_bucket_bits);
         block_bytes = block_bytes_for(stripe_bytes, buckets);
     }

@@ -105,7 +105,7 @@ static inline wki_team wki_team_of_one(const wki_team *team, int worker)
 }
 
 /* Buckets and the bins within them share the work about evenly. */
-int wki_bucket_bits_for(size_t count);
+int wki_bucket_bits_for(size_t count, bool has_payloads);
 
 typedef struct {
     size_t first, count;

@@ -16,6 +16,9 @@ enum {
                         : LANES == 8 ? 2048
                         : LANES == 4 ? 768
                                      : 64,
+    /* But for a bucket that fits the first-level cache, whose count hides the wait for memory. */
+    LEAST_BINNED_BUCKET = 4096,
+    MOST_BINNED_BUCKET = 16384,
 };
 
 typedef struct {
@@ -286,7 +289,9 @@ TARGET static void sort_key_blocks(const wki_key_block *blocks, size_t count, wk
         return;
     }
     /* The bounds spare a pass, where the first block shows that they are not loose. */
-    if (count >= LEAST_BINNED_KEYS && is_evenly_spread(blocks->radix_keys, blocks->count, bounds)) {
+    bool suits_bins =
+        count >= LEAST_BINNED_KEYS || (count >= LEAST_BINNED_BUCKET && count <= MOST_BINNED_BUCKET);
+    if (suits_bins && is_evenly_spread(blocks->radix_keys, blocks->count, bounds)) {
         sort_by_bins(blocks, count, bounds, keys, workspace);
         decode(keys, count, *order, keys);
         return;

@@ -70,7 +70,7 @@ enum {
 _Static_assert(2 * LANES <= 1 << MOST_PLANES, "two vectors hold the values");
 
 typedef struct {
-    uint64_t of[MOST_PLANES][MOST_CHUNKS + 2];
+    uint64_t of[MOST_PLANES][MOST_CHUNKS + 1];
 } planes;
 
 INLINE uint64_t low_bits(size_t count)
@@ -113,97 +113,133 @@ INLINE bool find_planes(const word *keys, size_t count, const word *values, int 
     return is_zero(missed);
 }
 
-typedef struct {
-    const word *from;
-    word *to;
-    const planes *given;
-    planes *moved;
-    size_t count;
-    int plane, plane_count;
-    const char *later; /* to be fetched meanwhile */
-} bit_pass;
-
-/* Appends the items whose bit is set, or with all ones in flip clear, to so many others. */
-INLINE size_t append_half(bit_pass s, uint64_t flip, size_t done)
+INLINE bool find_any_planes(const word *keys, size_t count, const word *values, int plane_count,
+                            planes *found, const char *later)
 {
-    for (size_t c = 0; c * CHUNK_KEYS < s.count; c++) {
-        uint64_t mask =
-            (s.given->of[s.plane][c] ^ flip) & low_bits((s.count - c * CHUNK_KEYS) * MASK_BITS);
-        size_t at = done * MASK_BITS;
-        for (int p = s.plane + 1; p < s.plane_count; p++) {
-            uint64_t bits = extract_bits(s.given->of[p][c], mask);
-            s.moved->of[p][at / 64] |= bits << at % 64;
-            s.moved->of[p][at / 64 + 1] = bits >> 1 >> (63 - at % 64);
+    if (LANES >= 16 && plane_count == 5)
+        return find_planes(keys, count, values, 5, found, later);
+    if (LANES >= 8 && plane_count == 4)
+        return find_planes(keys, count, values, 4, found, later);
+    if (LANES >= 4 && plane_count == 3)
+        return find_planes(keys, count, values, 3, found, later);
+    if (LANES >= 2 && plane_count == 2)
+        return find_planes(keys, count, values, 2, found, later);
+    return find_planes(keys, count, values, 1, found, later);
+}
+
+/* Of the chunk's items, those with a set bit; or with all ones in flip, a clear one. */
+INLINE uint64_t half_of_chunk(const uint64_t *plane, size_t chunk, size_t count, uint64_t flip)
+{
+    return (plane[chunk] ^ flip) & low_bits((count - chunk * CHUNK_KEYS) * MASK_BITS);
+}
+
+/* Unless it is exact, it may write as far as if it kept a whole vector. */
+INLINE word *append_lanes(word *to, vec v, unsigned lanes, bool exact)
+{
+    if (exact)
+        store_lanes(to, compress(v, lanes), first_lanes(count_lanes(lanes)));
+    else
+        store(to, compress(v, lanes));
+    return to + count_lanes(lanes);
+}
+
+/* One pass of the payloads, which are read as whole chunks. It fetches from later meanwhile. */
+TARGET static void split_payloads(const word *from, word *to, size_t count, const uint64_t *plane,
+                                  size_t lower_count, const char *later)
+{
+    word *lower = to;
+    word *upper = to + lower_count;
+    for (size_t first = 0; first < count; first += CHUNK_KEYS) {
+        uint64_t bits = plane[first / CHUNK_KEYS];
+        if (to + lower_count - lower < CHUNK_KEYS || to + count - upper < CHUNK_KEYS) {
+#pragma GCC unroll 1
+            for (size_t i = first; i < wki_min(first + CHUNK_KEYS, count); i += LANES) {
+                unsigned valid = bits_of_first(wki_min(count - i, LANES));
+                unsigned lanes = (unsigned)(bits >> (i - first) * MASK_BITS) & valid;
+                vec v = load(from + i);
+                lower = append_lanes(lower, v, lanes, true);
+                upper = append_lanes(upper, v, lanes ^ valid, true);
+            }
+            continue;
         }
 #pragma GCC unroll 8
         for (size_t i = 0; i < CHUNK_KEYS; i += LANES) {
-            unsigned lanes = (unsigned)(mask >> i * MASK_BITS) & bits_of_first(LANES);
+            unsigned lanes = (unsigned)(bits >> i * MASK_BITS) & bits_of_first(LANES);
+            vec v = load(from + first + i);
             if (i % CACHE_LINE_KEYS == 0)
-                __builtin_prefetch(s.later + (c * CHUNK_KEYS + i) * sizeof(word), 0, 2);
-            store(s.to + done, compress(load(s.from + c * CHUNK_KEYS + i), lanes));
-            done += count_lanes(lanes);
+                __builtin_prefetch(later + (first + i) * sizeof(word), 0, 2);
+            lower = append_lanes(lower, v, lanes, false);
+            upper = append_lanes(upper, v, lanes ^ bits_of_first(LANES), false);
         }
     }
-    return done;
+}
+
+/* The same for the bits of a later plane. */
+TARGET static void split_plane(const uint64_t *from, uint64_t *to, size_t count,
+                               const uint64_t *plane)
+{
+    uint64_t held = 0;
+    size_t at = 0;
+    for (uint64_t flip = 0, half = 0; half < 2; half++, flip = ~flip) {
+        for (size_t c = 0; c * CHUNK_KEYS < count; c++) {
+            uint64_t mask = half_of_chunk(plane, c, count, flip);
+            uint64_t bits = extract_bits(from[c], mask);
+            size_t end = at + (size_t)__builtin_popcountll(mask);
+            to[at / 64] = held |= bits << at % 64;
+            uint64_t stays = ((end ^ at) >> 6 & 1) - 1; /* in the same 64 bits */
+            held = (held & stays) | bits >> 1 >> (63 - at % 64);
+            at = end;
+        }
+    }
+    to[at / 64] = held;
 }
 
 /* Each of the groups that end there splits in two, and all the lower halves come first. */
-INLINE void split_groups(const uint64_t *plane, size_t *ends, size_t groups, size_t lower_count)
+INLINE void split_groups(const uint64_t *plane, size_t *ends, size_t groups)
 {
     size_t chunk = 0;
     size_t before = 0;
     for (size_t g = 0; g < groups; g++) {
         for (; chunk < ends[g] / CHUNK_KEYS; chunk++)
             before += (size_t)__builtin_popcountll(plane[chunk]);
-        size_t within = ends[g] % CHUNK_KEYS * MASK_BITS;
-        size_t lower =
-            (before +
-             (within ? (size_t)__builtin_popcountll(plane[chunk] & low_bits(within)) : 0)) /
-            MASK_BITS;
-        ends[groups + g] = lower_count + ends[g] - lower;
+        uint64_t within = ends[g] % CHUNK_KEYS ? half_of_chunk(plane, chunk, ends[g], 0) : 0;
+        size_t lower = (before + (size_t)__builtin_popcountll(within)) / MASK_BITS;
+        ends[groups + g] = ends[g] - lower;
         ends[g] = lower;
     }
+    for (size_t g = 0; g < groups; g++)
+        ends[groups + g] += ends[groups - 1];
 }
 
 TARGET static bool group_payloads(const void *keys, const wki_items *items, size_t first,
                                   size_t count, wki_values v, void *grouped)
 {
-    _Alignas(64) word other[WKI_GROUPED_KEYS + LANES];
+    _Alignas(64) word buffers[2][WKI_GROUPED_KEYS];
     word values[2 * LANES];
     for (size_t i = 0; i < 2 * LANES; i++)
         values[i] = (word)v.values[wki_min(i, v.count - 1)];
     int plane_count = wki_bit_length((v.count - 1) | 1);
     planes bits[2];
     const char *payloads = items->payloads ? items->payloads + first * items->payload_bytes : keys;
-    bool are_known =
-        LANES >= 16 && plane_count == 5  ? find_planes(keys, count, values, 5, bits, payloads)
-        : LANES >= 8 && plane_count == 4 ? find_planes(keys, count, values, 4, bits, payloads)
-        : LANES >= 4 && plane_count == 3 ? find_planes(keys, count, values, 3, bits, payloads)
-        : LANES >= 2 && plane_count == 2 ? find_planes(keys, count, values, 2, bits, payloads)
-                                         : find_planes(keys, count, values, 1, bits, payloads);
-    if (!are_known)
+    if (!find_any_planes(keys, count, values, plane_count, bits, payloads))
         return false;
-    word *buffers[2] = {grouped, other};
     const word *from = (const word *)payloads;
     if (!items->payloads || items->payload_bytes != sizeof(word) || count % CHUNK_KEYS) {
-        load_payloads(items, first, count, buffers[plane_count % 2]);
-        from = buffers[plane_count % 2];
+        load_payloads(items, first, count, buffers[1]);
+        from = buffers[1];
     }
     const char *next_keys = items->keys + (first + count) * items->key_bytes;
     size_t ends[2 * LANES];
     ends[0] = count;
     for (int p = 0; p < plane_count; p++) {
-        bit_pass s = {from,         buffers[(plane_count - 1 - p) % 2],
-                      &bits[p % 2], &bits[!(p % 2)],
-                      count,        p,
-                      plane_count,  next_keys};
+        const planes *given = &bits[p % 2];
+        word *to = p + 1 < plane_count ? buffers[p % 2] : grouped;
+        size_t groups = (size_t)1 << p;
+        split_groups(given->of[p], ends, groups);
+        split_payloads(from, to, count, given->of[p], ends[groups - 1], next_keys);
         for (int later = p + 1; later < plane_count; later++)
-            s.moved->of[later][0] = 0;
-        size_t lower_count = append_half(s, 0, 0);
-        s.later = (const char *)grouped + count * sizeof(word);
-        append_half(s, UINT64_MAX, lower_count);
-        split_groups(s.given->of[p], ends, (size_t)1 << p, lower_count);
-        from = s.to;
+            split_plane(given->of[later], bits[!(p % 2)].of[later], count, given->of[p]);
+        from = to;
     }
     for (size_t i = 0; i < v.count; i++)
         v.found[i] = ends[i] - (i ? ends[i - 1] : 0);
