@@ -180,6 +180,7 @@ NUMPY_CASES = {
     "axpy": summing(two, lambda x, y: wk.axpy(3, x, y), lambda x, y: 3 * x + y),
     "cumsum": summing(terms, wk.cumsum, np.cumsum),
     "sum by axis": summing(matrix, lambda x: wk.sum(x, 1), lambda x: np.sum(x, 1)),
+    "norm by axis": summing(matrix, lambda x: wk.norm(x, 1), lambda x: np.linalg.norm(x, axis=1)),
     "max by axis": Case(matrix, lambda x: wk.max(x, 1), lambda x: np.max(x, 1)),
     "cumsum by axis": summing(matrix, lambda x: wk.cumsum(x, 1), lambda x: np.cumsum(x, 1)),
     "histogram": Case(bins_of, wk.histogram, np.histogram),
@@ -259,6 +260,7 @@ def torch_cases(torch: Any) -> dict[str, Case]:
         "axpy": lambda x, y: torch.add(y, x, alpha=3),
         "cumsum": lambda x: torch.cumsum(x.reshape(-1), 0),
         "sum by axis": lambda x: torch.sum(x, 1),
+        "norm by axis": (lambda x: torch.linalg.vector_norm(x, dim=1), {"takes": floats}),
         "max by axis": lambda x: torch.amax(x, 1),
         "cumsum by axis": lambda x: torch.cumsum(x, 1),
         "histogram": (  # it gives no edges, and counts in the elements' type

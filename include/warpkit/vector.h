@@ -98,13 +98,14 @@ typedef enum wk_op {
     WK_OP_MEAN = 3,   /* f64: the sum over the count; NaN of no values */
     WK_OP_COUNT = 4,  /* i64: the number of values, which with WK_SKIP_NAN leaves out NaNs */
     WK_OP_ARGMIN = 5, /* i64: from the start of the row or segment; -1 of no values */
-    WK_OP_ARGMAX = 6
+    WK_OP_ARGMAX = 6,
+    WK_OP_NORM = 7 /* f64: the two-norm, without overflow or underflow; for floats alone */
 } wk_op;
 
 /* One wk_number for each row or segment. They take WK_SKIP_NAN and WK_NO_WAIT. Floats are summed
  * along another fixed tree than wk_sum's, so the last bits may differ from that call's.
- * With WK_KEEP_TYPE, minima and maxima, and the sums and means of floats, are not widened: results
- * is then an array of x's type. */
+ * With WK_KEEP_TYPE, minima and maxima, and the sums, means and norms of floats, are not widened:
+ * results is then an array of x's type. */
 WK_API wk_status wk_reduce_rows(wk_context *context, wk_type type, const void *x, size_t rows,
                                 size_t row_length, wk_op op, void *results, unsigned flags);
 WK_API wk_status wk_reduce_segments(wk_context *context, wk_type type, const void *x, size_t count,

@@ -37,7 +37,6 @@ enum {
     ANY_ORDER = 128, /* a column-major array may be taken as its transpose */
     TRANSPOSED = 256, /* it is taken as its transpose */
     AXIS_FIRST = 512, /* take_rows swaps the axis with the first, not the last */
-    COLUMNS = 1024,   /* take_rows may leave a matrix column-major */
     KEYS = NUMBERS | BOOLS | TIMES,
     ANYTHING = KEYS | OTHERS
 };
@@ -54,7 +53,6 @@ typedef struct {
     unsigned holds; /* NUMBERS, BOOLS, TIMES or OTHERS */
 
     bool is_copy, shifted, transposed;
-    bool by_columns;        /* COLUMNS has applied: its rows lie down the columns of its memory */
     bool column_major;      /* it is transposed, but native is not */
     bool reshaped;          /* native has another shape */
     int axis, swapped_with; /* two of the caller's axes that have been swapped; else axis is -1 */
@@ -123,6 +121,9 @@ bool take_keys(call *c, const char *name, PyObject *given, PyObject *axis, unsig
 /* Of the type and shape of another: nothing is promoted or broadcast. */
 bool take_like(call *c, const char *name, PyObject *given, const array *other, array *a);
 
+/* One of a's, from 0. */
+bool as_axis(const array *a, PyObject *given, int *axis);
+
 bool same_type(call *c, const array *a, const array *b);
 
 /* Of arrays that are not taken yet. */
@@ -165,7 +166,7 @@ void like(const array *model, array *out);
 void set_type(array *out, wk_type type);
 void set_vector(array *out, size_t count);
 void set_row_length(array *out, size_t length);
-void drop_rows(array *out); /* one item for each row, without their axis */
+void drop_axis(array *out, int axis); /* which must be the last, if take_rows has swapped any */
 
 /* The 64-bit type in which x's family sums it. */
 wk_type sum_type(const call *c, const array *x);

@@ -14,21 +14,25 @@ static bool check_content(call *c, const array *a, unsigned how)
                             a->name, dtype));
 }
 
-static bool swap_axis(call *c, PyObject *axis, unsigned how, array *a, int *flags)
+bool as_axis(const array *a, PyObject *given, int *axis)
 {
     long long rank = a->shape.rank, which = 0;
     if (rank == 0)
         return refuse(PyExc_ValueError, "%s is a single number, with no axis", a->name);
-    if (!as_whole("axis", axis, -rank, rank - 1, &which))
+    bool done = as_whole("axis", given, -rank, rank - 1, &which);
+    *axis = (int)(which < 0 ? which + rank : which);
+    return done;
+}
+
+static bool swap_axis(call *c, PyObject *axis, unsigned how, array *a, int *flags)
+{
+    int which = 0;
+    if (!as_axis(a, axis, &which))
         return false;
-    which += which < 0 ? rank : 0;
     a->swapped_with = how & AXIS_FIRST ? 0 : a->shape.rank - 1;
     if (which == a->swapped_with)
         return true;
-    a->transposed = (how & COLUMNS) && rank == 2; /* which needs no view */
-    if (a->transposed)
-        return true;
-    a->axis = (int)which;
+    a->axis = which;
     if (!describe(c, swap_axes(c, a->native, a), a, flags))
         return false;
     a->keeps_layout = *flags & ROW_MAJOR;
@@ -51,18 +55,12 @@ static bool take_input(call *c, const char *name, PyObject *given, PyObject *axi
                       shape_tuple(c, &a->shape));
     if (axis && !swap_axis(c, axis, how, a, &flags))
         return false;
-    a->transposed |= (how & TRANSPOSED) ||
-                     ((how & ANY_ORDER) && (flags & (ROW_MAJOR | COLUMN_MAJOR)) == COLUMN_MAJOR);
+    a->transposed = (how & TRANSPOSED) ||
+                    ((how & ANY_ORDER) && (flags & (ROW_MAJOR | COLUMN_MAJOR)) == COLUMN_MAJOR);
     if (a->transposed) {
         a->column_major = true;
         reverse(&a->shape);
-        flags = (flags & ~(ROW_MAJOR | COLUMN_MAJOR)) | (flags & COLUMN_MAJOR ? ROW_MAJOR : 0) |
-                (flags & ROW_MAJOR ? COLUMN_MAJOR : 0);
-    }
-    if ((how & COLUMNS) && a->shape.rank == 2 && !(a->holds == TIMES && (how & NAT_LAST)) &&
-        (flags & (PACKED | COLUMN_MAJOR)) == (READABLE | COLUMN_MAJOR)) {
-        a->by_columns = true;
-        flags |= ROW_MAJOR;
+        flags = (flags & ~ROW_MAJOR) | (flags & COLUMN_MAJOR ? ROW_MAJOR : 0);
     }
     if (c->on_gpu && !(flags & ALIGNED))
         return refuse(PyExc_ValueError,

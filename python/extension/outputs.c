@@ -41,11 +41,14 @@ void set_row_length(array *out, size_t length)
     out->count = count_of(&out->shape);
 }
 
-void drop_rows(array *out)
+void drop_axis(array *out, int axis)
 {
-    set_row_length(out, 1);
+    out->shape.lengths[axis] = 1;
+    out->count = count_of(&out->shape);
     out->squeezed = out->axis >= 0;
     out->shape.rank -= !out->squeezed;
+    for (int i = axis; !out->squeezed && i < out->shape.rank; i++)
+        out->shape.lengths[i] = out->shape.lengths[i + 1];
 }
 
 /* What stands for a transpose is made column-major, and then needs no view. */

@@ -4,9 +4,6 @@
 
 #include "call.h"
 
-/* Beside the wk_ops, for a whole array alone. */
-#define OP_NORM (WK_OP_ARGMAX + 1)
-
 /* How to take the values. NaT counts as NaN: it wins, unless it is to be skipped. */
 static inline unsigned reducible(wk_op op, unsigned flags)
 {
@@ -19,7 +16,7 @@ static inline unsigned reducible(wk_op op, unsigned flags)
 /* For an output like x: that of the wk_numbers which the library writes. */
 static inline void set_reduced_type(const call *c, wk_op op, const array *x, array *out)
 {
-    if (op == WK_OP_MEAN || op == OP_NORM)
+    if (op == WK_OP_MEAN || op == WK_OP_NORM)
         set_type(out, WK_F64);
     else if (op == WK_OP_COUNT || op == WK_OP_ARGMIN || op == WK_OP_ARGMAX)
         set_type(out, WK_I64);
@@ -31,7 +28,7 @@ static inline void set_reduced_type(const call *c, wk_op op, const array *x, arr
 static inline bool keeps_type(wk_op op, const array *x)
 {
     return op == WK_OP_MIN || op == WK_OP_MAX ||
-           (is_float(x->type) && (op == WK_OP_SUM || op == WK_OP_MEAN));
+           (is_float(x->type) && (op == WK_OP_SUM || op == WK_OP_MEAN || op == WK_OP_NORM));
 }
 
 static inline bool narrow_reduced(call *c, wk_op op, const array *x, array *out)

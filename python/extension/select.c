@@ -52,7 +52,7 @@ ARRAY_CALL(quantile, 4)
     set_row_length(&out, count);
     out.rows_first = PyList_Check(args[2]) && out.shape.rank > 1;
     if (!PyList_Check(args[2]))
-        drop_rows(&out);
+        drop_axis(&out, out.shape.rank - 1);
     bool done = new_output(c, &out) &&
                 RUN(c, wk_quantiles(c->ctx, x.type, x.data, row_count(&x), row_length(&x), q, count,
                                     out.data, flags | c->no_wait)) &&

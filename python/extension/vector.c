@@ -6,14 +6,14 @@
 static wk_status reduce_whole(wk_context *ctx, wk_op op, const array *x, wk_number *to,
                               unsigned flags)
 {
-    switch ((int)op) {
+    switch (op) {
     case WK_OP_MIN:
         return wk_min(ctx, x->type, x->data, x->count, to, flags);
     case WK_OP_MAX:
         return wk_max(ctx, x->type, x->data, x->count, to, flags);
     case WK_OP_MEAN:
         return wk_mean(ctx, x->type, x->data, x->count, &to->f64, flags);
-    case OP_NORM:
+    case WK_OP_NORM:
         return wk_norm(ctx, x->type, x->data, x->count, &to->f64, flags);
     case WK_OP_ARGMIN:
         return wk_argmin(ctx, x->type, x->data, x->count, &to->i64, flags);
@@ -24,43 +24,86 @@ static wk_status reduce_whole(wk_context *ctx, wk_op op, const array *x, wk_numb
     }
 }
 
+/* The memory of an array, as matrices that are each reduced down their columns. */
+typedef struct {
+    size_t matrices, rows, columns;
+} stack;
+
+static stack stack_along(const array *x, int axis)
+{
+    stack s = {1, 1, 1};
+    for (int i = 0; i < x->shape.rank; i++)
+        *(axis < 0 || i == axis ? &s.rows
+          : i < axis            ? &s.matrices
+                                : &s.columns) *= (size_t)x->shape.lengths[i];
+    return s;
+}
+
+static wk_status reduce_stack(wk_context *ctx, wk_op op, const array *x, stack s, const array *out,
+                              unsigned flags)
+{
+    if (s.columns == 1)
+        return wk_reduce_rows(ctx, x->type, x->data, s.matrices, s.rows, op, out->data, flags);
+    wk_status st = WK_OK;
+    for (size_t i = 0; st == WK_OK && i < s.matrices; i++)
+        st = wk_reduce_columns(
+            ctx, x->type, (const char *)x->data + i * s.rows * s.columns * x->item_bytes, s.rows,
+            s.columns, op, (char *)out->data + i * s.columns * out->item_bytes, flags);
+    return st;
+}
+
+/* Gives the axis's place in x's own shape. Where a call for each matrix would cost more than a
+ * copy, it makes that the last. */
+static bool take_for_axis(call *c, PyObject *given, PyObject *axis, unsigned how, array *x,
+                          int *which)
+{
+    enum { LEAST_ON_HOST = 1024, LEAST_ON_GPU = 4 << 20 }; /* elements of a matrix */
+    if (!take(c, "x", given, how | ANY_ORDER, x) || !as_axis(x, axis, which))
+        return false;
+    *which = x->transposed ? x->shape.rank - 1 - *which : *which;
+    stack s = stack_along(x, *which);
+    if (s.matrices <= 1 || s.columns == 1 ||
+        s.rows * s.columns >= (c->on_gpu ? LEAST_ON_GPU : LEAST_ON_HOST))
+        return true;
+    *which = x->shape.rank - 1;
+    return take_rows(c, "x", given, axis, how, x);
+}
+
 /* x, op, axis, keepdims, skip_nan */
 ARRAY_CALL(reduce, 5)
 {
     array x, out;
     wk_op op = (wk_op)PyLong_AsLong(args[1]);
     unsigned flags = 0, keep = 0;
+    int axis = -1;
     if (!as_flag(args[3], 1, &keep) || !as_flag(args[4], WK_SKIP_NAN, &flags))
         return NULL;
     unsigned how =
         reducible(op, flags) | (op == WK_OP_ARGMIN || op == WK_OP_ARGMAX ? 0 : ANY_ORDER);
-    bool whole = args[2] == Py_None;
-    if (whole ? !take(c, "x", args[0], how, &x)
-              : !take_rows(c, "x", args[0], args[2], how | COLUMNS, &x))
+    if (args[2] == Py_None ? !take(c, "x", args[0], how, &x)
+                           : !take_for_axis(c, args[0], args[2], how, &x, &axis))
+        return NULL;
+    bool gives_number = axis < 0 && !keep;
+    if (op == WK_OP_NORM && !gives_number && !is_float(x.type) && !convert(c, &x, WK_F64))
         return NULL;
     like(&x, &out);
     if (!keeps_type(op, &x))
         set_reduced_type(c, op, &x, &out);
-    if (whole && !keep) {
+    if (gives_number) {
         wk_number number;
         return RUN(c, reduce_whole(c->ctx, op, &x, &number, flags)) ? scalar_result(c, &out, number)
                                                                     : NULL;
     }
-    size_t rows = whole ? 1 : row_count(&x), length = whole ? x.count : row_length(&x);
-    if (length == 0 && op != WK_OP_SUM)
+    stack s = stack_along(&x, axis);
+    if (s.rows == 0 && op != WK_OP_SUM && op != WK_OP_NORM)
         return PyErr_Format(PyExc_ValueError, "x has no values along that axis");
-    for (int i = 0; whole && i < out.shape.rank; i++)
-        out.shape.lengths[i] = 1;
+    for (int i = 0; i < out.shape.rank; i++)
+        out.shape.lengths[i] = axis < 0 || i == axis ? 1 : out.shape.lengths[i];
+    out.count = s.matrices * s.columns;
     if (!keep)
-        drop_rows(&out);
-    else if (out.shape.rank > 0)
-        set_row_length(&out, 1);
+        drop_axis(&out, axis);
     flags |= c->no_wait | WK_KEEP_TYPE;
-    bool done =
-        new_output(c, &out) &&
-        RUN(c, x.by_columns
-                   ? wk_reduce_columns(c->ctx, x.type, x.data, length, rows, op, out.data, flags)
-                   : wk_reduce_rows(c->ctx, x.type, x.data, rows, length, op, out.data, flags));
+    bool done = new_output(c, &out) && RUN(c, reduce_stack(c->ctx, op, &x, s, &out, flags));
     return done ? result(c, &out) : NULL;
 }
 

@@ -58,7 +58,7 @@ WK_OP_MEAN: int
 WK_OP_COUNT: int
 WK_OP_ARGMIN: int
 WK_OP_ARGMAX: int
-OP_NORM: int
+WK_OP_NORM: int
 
 def reduce(
     device: str, x: Any, op: int, axis: int | None, keepdims: bool, skip_nan: bool, /

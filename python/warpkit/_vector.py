@@ -4,14 +4,13 @@ A reduction of the whole array gives a Python number. Along an axis, or with `ke
 array of the caller's kind. `dim` is PyTorch's word for `axis`.
 """
 
-import math
 from typing import Any
 
 from numpy import ndarray
 
 from . import _native as c
 from ._arguments import interval
-from ._families import ArrayLike, as_callers, as_native, is_tensor
+from ._families import ArrayLike
 from ._histogram import count_in_bins
 from ._routing import dim_as_axis, route
 
@@ -112,22 +111,6 @@ def mean(
     return calls.reduce(device, x, c.WK_OP_MEAN, axis, keepdims, skip_nan)
 
 
-def _norms(x: ArrayLike, axis: int | None, keepdims: bool, skip_nan: bool, device: str) -> Any:
-    """The library has no norm by row. Each row is scaled by its greatest size."""
-    xp, terms = as_native("x", x)
-    cast = terms.to if is_tensor(x) else terms.astype
-    sizes = abs(cast(xp.float64))
-    scales = (sum if 0 in sizes.shape else max)(
-        sizes, axis, keepdims=True, skip_nan=True, device=device
-    )
-    scales = xp.where((scales > 0) & (scales < math.inf), scales, 1.0)
-    squares = sum((sizes / scales) ** 2, axis, keepdims=True, skip_nan=skip_nan, device=device)
-    norms = xp.sqrt(squares) * scales
-    if "float" in str(terms.dtype):
-        norms = norms.to(terms.dtype) if is_tensor(x) else norms.astype(terms.dtype)
-    return as_callers(x, norms if keepdims else norms.squeeze(axis))
-
-
 def norm(
     x: ArrayLike,
     axis: int | None = None,
@@ -140,10 +123,8 @@ def norm(
     """The two-norm, without overflow or underflow on the way."""
     if dim is not None:
         axis = dim_as_axis(axis, None, dim)
-    if axis is not None or keepdims:
-        return _norms(x, axis, keepdims, skip_nan, device)
     calls = c if type(x) is ndarray else route(x)
-    return calls.reduce(device, x, c.OP_NORM, None, False, skip_nan)
+    return calls.reduce(device, x, c.WK_OP_NORM, axis, keepdims, skip_nan)
 
 
 def dot(x: ArrayLike, y: ArrayLike, *, skip_nan: bool = False, device: str = "auto") -> Any:

@@ -44,6 +44,8 @@ typedef struct {
      */
     wki_key_order order;
     bool needs_position;
+
+    bool squares; /* WKI_REAL_SUM of segments, where careful means this or skip_nan */
 } wki_reduction;
 
 /* A NaN wins, unless it is to be skipped. */
@@ -51,7 +53,7 @@ WKI_SHARED wki_reduction wki_search_for(wk_type type, wk_op op, bool skip_nan)
 {
     wki_key_order order = wki_key_order_for(type, op == WK_OP_MAX || op == WK_OP_ARGMAX);
     order.nan_key = skip_nan ? order.nan_key : 0;
-    wki_reduction how = {WKI_LEAST_KEY, false, skip_nan, {1, 1}, order, op >= WK_OP_ARGMIN};
+    wki_reduction how = {WKI_LEAST_KEY, false, skip_nan, {1, 1}, order, op >= WK_OP_ARGMIN, false};
     return how;
 }
 

@@ -29,7 +29,9 @@ wk_status wki_reduce_segments(wk_context *ctx, wki_backend_id backend, wki_segme
         {WKI_ON_CPU(wki_cpu_reduce_columns), WKI_ON_CUDA(wki_cuda_reduce_matrix)}};
     wki_segment_reduce_step *const *backends = steps[job.by_columns];
     job.how = wki_search_for(job.type, job.op, flags & WK_SKIP_NAN);
-    if (job.op == WK_OP_SUM || job.op == WK_OP_MEAN || job.op == WK_OP_COUNT)
+    job.how.squares = job.op == WK_OP_NORM;
+    job.how.careful = job.how.squares || job.how.skip_nan;
+    if (job.op == WK_OP_SUM || job.op == WK_OP_MEAN || job.op == WK_OP_COUNT || job.how.squares)
         job.how.kind = wki_type_is_float(job.type) ? WKI_REAL_SUM : WKI_EXACT_SUM;
     if (wki_planning(scratch))
         return backends[backend](ctx, &job, scratch);
@@ -58,7 +60,7 @@ static bool is_checked(const wki_frame *frame)
 
 static bool keeps_type(const request *r)
 {
-    bool is_sum = r->op == WK_OP_SUM || r->op == WK_OP_MEAN;
+    bool is_sum = r->op == WK_OP_SUM || r->op == WK_OP_MEAN || r->op == WK_OP_NORM;
     return (r->flags & WK_KEEP_TYPE) &&
            (r->op == WK_OP_MIN || r->op == WK_OP_MAX || (is_sum && wki_type_is_float(r->type)));
 }
@@ -118,8 +120,11 @@ static void describe(wki_call *call, request *r, const char *x_name, const void 
 
 static wk_status run_reduction(wk_context *ctx, request r, const void *x, void *results)
 {
-    if ((unsigned)r.op > WK_OP_ARGMAX)
+    if ((unsigned)r.op > WK_OP_NORM)
         return wki_fail(ctx, WK_BAD_ARGUMENT, "op %d is no wk_op", (int)r.op);
+    if (r.op == WK_OP_NORM && !wki_type_is_float(r.type))
+        return wki_fail(ctx, WK_BAD_ARGUMENT, "WK_OP_NORM takes floats, not %s",
+                        wk_type_name(r.type));
     if (r.list.segment_count == 0)
         return WK_OK;
     wki_call call;

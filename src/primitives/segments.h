@@ -95,15 +95,23 @@ WKI_FOLDED wki_accumulator wki_no_accumulator(wki_reduction_kind kind)
     return none;
 }
 
+/* Element i's term in a float sum. Only a zero's square is 0, so that an underflow shows. */
+WKI_FOLDED double wki_segment_term(wk_type type, bool careful, const wki_reduction *how,
+                                   const void *x, size_t i)
+{
+    double term = wki_scan_term(type, careful && how->skip_nan, x, i);
+    double square = term * term;
+    square = type == WK_F64 && (square == 0) & (term != 0) ? 0x1p-1074 : square;
+    return careful && how->squares ? square : term;
+}
+
 /* Takes element i of x, which has that position in its segment. */
 WKI_FOLDED void wki_accumulate(wki_reduction_kind kind, wk_type type, const wki_reduction *how,
                                const void *x, size_t i, size_t position, wki_accumulator *into)
 {
     if (kind == WKI_REAL_SUM) {
-        double term = wki_real_at(type, x, i);
-        bool skip = how->skip_nan && isnan(term);
-        into->partial.real.sum += skip ? 0.0 : term;
-        into->partial.real.skipped += skip;
+        into->partial.real.sum += wki_segment_term(type, true, how, x, i);
+        into->partial.real.skipped += how->skip_nan && isnan(wki_real_at(type, x, i));
     } else if (kind == WKI_EXACT_SUM) {
         wki_add_exact_term(type, false, x, x, i, &into->exact);
     } else {
@@ -119,6 +127,26 @@ WKI_FOLDED wki_partial wki_accumulated(wki_reduction_kind kind, const wki_accumu
     return kind == WKI_EXACT_SUM ? wki_exact_total(all->exact) : all->partial;
 }
 
+WKI_FOLDED size_t wki_index_in(const wki_segment_reduction *job, wki_extent extent, size_t position)
+{
+    return extent.first + position * (job->by_columns ? job->list.segment_count : 1);
+}
+
+/* Where squares of doubles have left their range, as in wk_norm, one thread sums them again. */
+WKI_FOLDED double wki_norm_result(const wki_segment_reduction *job, wki_extent extent,
+                                  double squares)
+{
+    double scale = isinf(squares) ? 0x1p-600 : squares > 0 && squares < 0x1p-900 ? 0x1p600 : 1;
+    if (job->type != WK_F64 || scale == 1)
+        return sqrt(squares);
+    squares = 0;
+    for (size_t i = 0; i < extent.count; i++) {
+        double term = scale * wki_scan_term(WK_F64, true, job->x, wki_index_in(job, extent, i));
+        squares += term * term;
+    }
+    return sqrt(squares) / scale;
+}
+
 WKI_FOLDED wk_number wki_extreme_result(const wki_segment_reduction *job, wki_extent extent,
                                         wki_partial found)
 {
@@ -131,8 +159,7 @@ WKI_FOLDED wk_number wki_extreme_result(const wki_segment_reduction *job, wki_ex
     } else if (!is_none && wki_key_tells_value(&job->how.order, found.best.key)) {
         result = wki_number_of_key(job->type, &job->how.order, found.best.key);
     } else if (!is_none) {
-        size_t at =
-            extent.first + found.best.position * (job->by_columns ? job->list.segment_count : 1);
+        size_t at = wki_index_in(job, extent, found.best.position);
         result.f64 = wki_plain_double(wki_real_at(job->type, job->x, at));
     } else if (is_float) {
         result.f64 = (double)NAN;
@@ -152,7 +179,9 @@ WKI_FOLDED wk_number wki_segment_result(wki_reduction_kind kind, const wki_segme
     result.u64 = extent.count - (kind == WKI_REAL_SUM ? total.real.skipped : 0);
     if (job->op == WK_OP_COUNT)
         return result;
-    if (kind == WKI_REAL_SUM) {
+    if (kind == WKI_REAL_SUM && job->op == WK_OP_NORM) {
+        result.f64 = wki_plain_double(wki_norm_result(job, extent, total.real.sum));
+    } else if (kind == WKI_REAL_SUM) {
         result.f64 = wki_plain_double(job->op == WK_OP_SUM ? total.real.sum
                                                            : total.real.sum / (double)result.u64);
     } else if (kind == WKI_EXACT_SUM && job->op == WK_OP_SUM) {

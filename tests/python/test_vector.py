@@ -180,6 +180,19 @@ def test_refusals(call, error, words):
         call()
 
 
+@pytest.mark.parametrize("shape", [(2, 3, 4, 5), (3, 40, 30), (2, 0, 3), (0, 2000, 3)])
+@pytest.mark.parametrize("order", "CF")
+def test_every_axis_of_several(kind, rng, shape, order):
+    x = rng.integers(-99, 99, shape).astype(float, order=order)
+    given = kind.make(x) if order == "C" else x
+    host = kind.host if order == "C" else np.asarray
+    for axis in range(len(shape)):
+        for name in ("sum", "argmax")[: 1 + bool(shape[axis])]:
+            for keep in (False, True):
+                got = host(getattr(wk, name)(given, axis, keepdims=keep, device=kind.device))
+                same(got, getattr(np, name)(x, axis, keepdims=keep))
+
+
 def test_the_norm_of_no_values_is_zero():
     assert wk.norm(np.ones((2, 0)), 1).tolist() == [0, 0]
 

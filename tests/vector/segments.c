@@ -18,13 +18,13 @@ static double by_columns(const double *terms, size_t count)
 }
 
 /* NaNs are left out. */
-static double tree_sum(wk_type type, const void *x, size_t first, size_t count)
+static double tree_sum(wk_type type, const void *x, size_t first, size_t count, bool squares)
 {
     double *terms = must_alloc(count * sizeof *terms);
     double four[4] = {0};
     for (size_t i = 0; i < count; i++) {
         double term = (double)element_of(type, x, first + i);
-        four[i % 4] += terms[i] = isnan(term) ? 0 : term;
+        four[i % 4] += terms[i] = isnan(term) ? 0 : squares ? term * term : term;
     }
     size_t pieces = wki_divide_up(count, 2048);
     for (size_t p = 0; p < pieces; p++)
@@ -55,13 +55,15 @@ static wk_number plain_result(wk_type type, const void *x, size_t first, size_t 
         if (!isnan(value) && (position < 0 || (greatest ? value > best : value < best)))
             best = value, position = (int64_t)i;
     }
-    if (op == WK_OP_COUNT || op >= WK_OP_ARGMIN)
+    if (op >= WK_OP_COUNT && op != WK_OP_NORM)
         return (wk_number){.i64 = op == WK_OP_COUNT ? values
                                   : first_nan >= 0  ? first_nan
                                                     : position};
-    sum = is_float(type) ? tree_sum(type, x, first, count) : sum;
+    sum = is_float(type) ? tree_sum(type, x, first, count, op == WK_OP_NORM) : sum;
     if (first_nan >= 0 || (op == WK_OP_MEAN && values == 0))
         return (wk_number){.f64 = NAN};
+    if (op == WK_OP_NORM)
+        return (wk_number){.f64 = sqrt((double)sum)};
     if (op == WK_OP_MEAN)
         return (wk_number){.f64 = (double)sum / (double)values};
     if (count == 0 && !is_float(type))
@@ -120,7 +122,8 @@ static void *random_values(wk_type type, size_t count)
 static wk_type keep_type(wk_type type, wk_op op, unsigned flags, wk_number *want, size_t count)
 {
     bool is_element = op == WK_OP_MIN || op == WK_OP_MAX;
-    if (!(flags & WK_KEEP_TYPE) || op > WK_OP_MEAN || !(is_element || is_float(type)))
+    if (!(flags & WK_KEEP_TYPE) || (op > WK_OP_MEAN && op != WK_OP_NORM) ||
+        !(is_element || is_float(type)))
         return WK_U64;
     for (size_t i = 0; i < count; i++) {
         wk_number wide = want[i];
@@ -148,7 +151,8 @@ static void check_reductions(wk_type type, size_t count)
     void *x = random_values(type, count);
     placed in = place(type, x, count), offsets = place(s.offset_type, s.given, s.count + 1);
     wk_number *want = must_alloc(s.count * sizeof *want);
-    for (unsigned op = (unsigned)random_below(3); op <= WK_OP_ARGMAX; op += 3) {
+    for (unsigned op = (unsigned)random_below(3); op < WK_OP_NORM + (unsigned)is_float(type);
+         op += 3) {
         unsigned flags = (random_below(2) ? WK_SKIP_NAN : 0) | (random_below(2) ? WK_NO_WAIT : 0);
         flags |= s.row_length != SIZE_MAX && random_below(2) ? WK_KEEP_TYPE : 0;
         for (size_t i = 0; i < s.count; i++)
@@ -178,7 +182,8 @@ static void check_columns(wk_type type, size_t count)
         memcpy(x + i * bytes, by_rows + (i % columns * rows + i / columns) * bytes, bytes);
     placed in = place(type, x, rows * columns);
     wk_number *want = must_alloc(columns * sizeof *want);
-    for (unsigned op = (unsigned)random_below(3); op <= WK_OP_ARGMAX; op += 3) {
+    for (unsigned op = (unsigned)random_below(3); op < WK_OP_NORM + (unsigned)is_float(type);
+         op += 3) {
         unsigned flags = (random_below(2) ? WK_SKIP_NAN : 0) | (random_below(2) ? WK_KEEP_TYPE : 0);
         for (size_t i = 0; i < columns; i++)
             want[i] = plain_result(type, by_rows, i * rows, rows, op, flags & WK_SKIP_NAN);
@@ -258,8 +263,29 @@ static void bad_offsets_and_overflow_are_reported(void **state)
     assert_true(results[0].f64 == 1 && results[1].f64 == -0x1p62);
     assert_refused(wk_reduce_rows(ctx, WK_I64, x, 2, 2, (wk_op)99, results, 0), WK_BAD_ARGUMENT,
                    "op 99");
+    assert_refused(wk_reduce_rows(ctx, WK_I64, x, 2, 2, WK_OP_NORM, results, 0), WK_BAD_ARGUMENT,
+                   "floats");
+    const int64_t near_the_ends[] = {INT64_MAX - 1, INT64_MIN + 1, 1, -1, 1, 0};
+    assert_ok(wk_reduce_columns(ctx, WK_I64, near_the_ends, 2, 2, WK_OP_SUM, results, 0));
+    assert_true(results[0].i64 == INT64_MAX && results[1].i64 == INT64_MIN);
+    assert_refused(wk_reduce_columns(ctx, WK_I64, near_the_ends, 3, 2, WK_OP_SUM, results, 0),
+                   WK_BAD_INPUT, "column 0 ");
     assert_refused(wk_scan_segments(ctx, WK_I64, x, out, 4, WK_U8, bad[0], 3, 0), WK_BAD_ARGUMENT,
                    "offset_type");
+}
+
+static void norms_keep_their_range(void **state)
+{
+    (void)state;
+    static const double x[] = {0x3p1000, 0x4p1000, 0x3p-1070, 0x4p-1070, 0, NAN, 1, INFINITY};
+    static const double transposed[] = {0x3p1000, 0x3p-1070, 0,   1,
+                                        0x4p1000, 0x4p-1070, NAN, INFINITY};
+    static const double want[] = {0x5p1000, 0x5p-1070, 0, INFINITY};
+    double norms[4];
+    assert_ok(wk_reduce_rows(ctx, WK_F64, x, 4, 2, WK_OP_NORM, norms, WK_SKIP_NAN));
+    assert_memory_equal(norms, want, sizeof want);
+    assert_ok(wk_reduce_columns(ctx, WK_F64, transposed, 2, 4, WK_OP_NORM, norms, WK_SKIP_NAN));
+    assert_memory_equal(norms, want, sizeof want);
 }
 
 /* All 65536 patterns are read, and halved so that many results fall on a tie. */
@@ -294,6 +320,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(columns_are_the_rows_of_the_transpose),
         cmocka_unit_test(scans_are_those_of_each_segment),
         cmocka_unit_test(bad_offsets_and_overflow_are_reported),
+        cmocka_unit_test(norms_keep_their_range),
         cmocka_unit_test(halves_convert_exactly),
     };
     return RUN_TESTS(argc, argv, tests);

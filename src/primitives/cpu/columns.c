@@ -32,15 +32,16 @@ WKI_SIMD_BODY void sum_rows(wk_type type, strip s, size_t row, size_t end, size_
                             double *restrict sums)
 {
     const void *x = s.job->x;
-    bool skip_nan = s.job->how.skip_nan;
+    const wki_reduction how = s.job->how;
     memset(sums, 0, s.width * sizeof *sums);
-#define TERM(skips, k) wki_scan_term(type, skips, x, (row + (k)*step) * s.stride + s.first + j)
-    for (; !skip_nan && row + 3 * step < end; row += 4 * step)
+#define TERM(careful, k)                                                                           \
+    wki_segment_term(type, careful, &how, x, (row + (k)*step) * s.stride + s.first + j)
+    for (; !how.careful && row + 3 * step < end; row += 4 * step)
         for (size_t j = 0; j < s.width; j++)
             sums[j] = sums[j] + TERM(false, 0) + TERM(false, 1) + TERM(false, 2) + TERM(false, 3);
     for (; row < end; row += step)
         for (size_t j = 0; j < s.width; j++)
-            sums[j] += TERM(skip_nan, 0);
+            sums[j] += TERM(true, 0);
 #undef TERM
 }
 
@@ -81,8 +82,22 @@ WKI_SIMD_BODY void sum_floats(wk_type type, strip s)
         }
         add_pairs(pieces, lane, s.width);
     }
+    wk_op op = s.job->op;
+    if (op == WK_OP_SUM ||
+        (op == WK_OP_MEAN && !s.job->how.skip_nan)) { /* in loops that vectorise */
+        for (size_t j = 0; op == WK_OP_MEAN && j < s.width; j++)
+            pieces[0][j] /= (double)s.rows;
+        void *results = s.job->results;
+        if (s.job->keeps_type)
+            for (size_t j = 0; j < s.width; j++)
+                wki_put_real(type, results, s.first + j, pieces[0][j]);
+        else
+            for (size_t j = 0; j < s.width; j++)
+                wki_put_real(WK_F64, results, s.first + j, pieces[0][j]);
+        return;
+    }
     uint64_t skipped[STRIP] = {0};
-    for (size_t row = 0; s.job->how.skip_nan && s.job->op != WK_OP_SUM && row < s.rows; row++)
+    for (size_t row = 0; s.job->how.skip_nan && row < s.rows; row++)
         for (size_t j = 0; j < s.width; j++)
             skipped[j] += isnan(wki_real_at(type, s.job->x, row * s.stride + s.first + j)) != 0;
     for (size_t j = 0; j < s.width; j++)
@@ -104,12 +119,24 @@ WKI_SIMD_BODY void add_integer_rows(wk_type type, strip s, size_t row, size_t ro
     }
 }
 
+/* Writes the sums in a loop that vectorises; false if one of them may not fit. */
+WKI_SIMD_BODY bool put_modest_sums(wk_type type, strip s, const int64_t *low, const int64_t *high)
+{
+    const uint64_t bias = wki_type_is_signed_integer(type) ? 1 << 30 : 0;
+    wk_number *results = s.job->results + s.first;
+    uint64_t tops = 0;
+    for (size_t j = 0; j < s.width; j++) {
+        results[j].u64 = ((uint64_t)high[j] << 32) + (uint64_t)low[j];
+        tops |= (uint64_t)(high[j] + (low[j] >> 32)) + bias;
+    }
+    return tops <= INT32_MAX;
+}
+
 WKI_SIMD_BODY void sum_integers(wk_type type, strip s)
 {
     enum { MOST_ROWS = 1 << 30 }; /* of a wki_exact_sum */
     wki_partial totals[STRIP];
     int64_t low[STRIP], high[STRIP];
-    memset(totals, 0, s.width * sizeof *totals);
     for (size_t begin = 0; begin < s.rows; begin += MOST_ROWS) {
         memset(low, 0, s.width * sizeof *low);
         memset(high, 0, s.width * sizeof *high);
@@ -118,6 +145,10 @@ WKI_SIMD_BODY void sum_integers(wk_type type, strip s)
             add_integer_rows(type, s, row, 4, low, high);
         for (; row < end; row++)
             add_integer_rows(type, s, row, 1, low, high);
+        if (s.job->op == WK_OP_SUM && s.rows <= MOST_ROWS && put_modest_sums(type, s, low, high))
+            return;
+        if (begin == 0)
+            memset(totals, 0, s.width * sizeof *totals);
         for (size_t j = 0; j < s.width; j++)
             totals[j] = wki_merge_partials(WKI_EXACT_SUM, totals[j],
                                            wki_exact_total((wki_exact_sum){low[j], high[j], 0, 0}));

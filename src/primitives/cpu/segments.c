@@ -31,24 +31,24 @@ static size_t segment_at_work(const wki_segment_list *list, size_t work)
     return low;
 }
 
-WKI_SIMD_BODY double sum_piece(wk_type type, bool skip_nan, const void *x, size_t first,
-                               size_t count, uint64_t *skipped)
+WKI_SIMD_BODY double sum_piece(wk_type type, bool careful, wki_reduction how, const void *x,
+                               size_t first, size_t count, uint64_t *skipped)
 {
     double columns[COLUMNS] = {0};
     size_t whole = count / COLUMNS * COLUMNS;
     for (size_t row = first; row < first + whole; row += COLUMNS)
 #pragma omp simd
         for (size_t i = 0; i < COLUMNS; i++)
-            columns[i] += wki_scan_term(type, skip_nan, x, row + i);
+            columns[i] += wki_segment_term(type, careful, &how, x, row + i);
     for (size_t i = 0; i < count - whole; i++)
-        columns[i] += wki_scan_term(type, skip_nan, x, first + whole + i);
-    for (size_t i = 0; skip_nan && i < count; i++)
+        columns[i] += wki_segment_term(type, careful, &how, x, first + whole + i);
+    for (size_t i = 0; careful && how.skip_nan && i < count; i++)
         *skipped += isnan(wki_real_at(type, x, first + i)) != 0;
     return wki_add_in_pairs(columns, COLUMNS);
 }
 
-WKI_SIMD_BODY void sum_long(wk_type type, bool skip_nan, const void *x, wki_extent extent,
-                            wki_partial *total)
+WKI_SIMD_BODY void sum_long(wk_type type, const wki_reduction *how, const void *x,
+                            wki_extent extent, wki_partial *total)
 {
     double columns[COLUMNS] = {0};
     uint64_t skipped = 0;
@@ -57,8 +57,9 @@ WKI_SIMD_BODY void sum_long(wk_type type, bool skip_nan, const void *x, wki_exte
         double *column = &columns[at / WKI_SEGMENT_PIECE % COLUMNS];
 #define TRY(TYPE)                                                                                  \
     if (type == (TYPE))                                                                            \
-        *column += skip_nan ? sum_piece(TYPE, true, x, extent.first + at, count, &skipped)         \
-                            : sum_piece(TYPE, false, x, extent.first + at, count, &skipped);
+        *column += how->careful                                                                    \
+                       ? sum_piece(TYPE, true, *how, x, extent.first + at, count, &skipped)        \
+                       : sum_piece(TYPE, false, *how, x, extent.first + at, count, &skipped);
         WKI_EACH_FLOAT_TYPE(TRY)
 #undef TRY
     }
@@ -68,9 +69,9 @@ WKI_SIMD_BODY void sum_long(wk_type type, bool skip_nan, const void *x, wki_exte
 }
 
 WKI_SIMD_VARIANTS(sum_long,
-                  (wk_type type, bool skip_nan, const void *x, wki_extent extent,
+                  (wk_type type, const wki_reduction *how, const void *x, wki_extent extent,
                    wki_partial *total),
-                  (type, skip_nan, x, extent, total));
+                  (type, how, x, extent, total));
 
 typedef struct {
     const wki_segment_reduction *job;
@@ -84,7 +85,7 @@ WKI_SIMD_BODY wki_partial reduce_long(wki_reduction_kind kind, wk_type type, con
     wki_partial total = wki_no_partial(kind);
     const char *x = (const char *)job->x + extent.first * wki_type_bytes(type);
     if (kind == WKI_REAL_SUM)
-        sum_long_variants[r->simd](type, job->how.skip_nan, job->x, extent, &total);
+        sum_long_variants[r->simd](type, &job->how, job->x, extent, &total);
     else
         wki_cpu_reduce_part(r->simd, &job->how,
                             &(wki_vectors){.type = type, .count = extent.count, .x = x}, &total);
@@ -92,10 +93,11 @@ WKI_SIMD_BODY wki_partial reduce_long(wki_reduction_kind kind, wk_type type, con
 }
 
 /* Spelled out as vectors, the columns stay in registers. */
-WKI_SIMD_BODY double sum_short(wk_type type, bool skip_nan, const void *x, size_t i, size_t end)
+WKI_SIMD_BODY double sum_short(wk_type type, bool careful, wki_reduction how, const void *x,
+                               size_t i, size_t end)
 {
     typedef double two __attribute__((vector_size(16)));
-#define TERM(offset) wki_scan_term(type, skip_nan, x, i + (offset))
+#define TERM(offset) wki_segment_term(type, careful, &how, x, i + (offset))
     two left = {0, 0};
     two right = {0, 0};
     for (; i + 4 <= end; i += 4) {
@@ -118,11 +120,11 @@ WKI_SIMD_BODY wki_partial reduce_short(wki_reduction_kind kind, wk_type type,
             wki_accumulate(kind, type, &job->how, job->x, first + i, i, &own);
         return wki_accumulated(kind, &own);
     }
-    bool skip_nan = job->how.skip_nan;
-    for (size_t i = 0; skip_nan && i < count; i++)
+    for (size_t i = 0; job->how.skip_nan && i < count; i++)
         own.partial.real.skipped += isnan(wki_real_at(type, job->x, first + i)) != 0;
-    own.partial.real.sum = skip_nan ? sum_short(type, true, job->x, first, first + count)
-                                    : sum_short(type, false, job->x, first, first + count);
+    own.partial.real.sum = job->how.careful
+                               ? sum_short(type, true, job->how, job->x, first, first + count)
+                               : sum_short(type, false, job->how, job->x, first, first + count);
     return own.partial;
 }
 
