@@ -3,12 +3,13 @@
 
 Each figure is the faster peer's time over ours.
 The peers sort on one thread and need not be stable. Short arrays are timed many at a time, all
-different, and called from C. vqsort gets its pairs already packed. Results are compared first.
+different, and called from C. vqsort gets its pairs already packed. Our results are checked.
 WARPKIT_SIMD=avx2 holds all three to AVX2. It needs a C++ compiler for sort_cpu_loops.cpp.
 """
 
 import argparse
 import ctypes
+import math
 import os
 import statistics
 import subprocess
@@ -16,6 +17,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -94,82 +96,103 @@ def packed(keys: Array, values: Array) -> Array:
     return np.stack([values, unsigned], axis=-1)
 
 
+@dataclass
+class Entrant:
+    """A sort, which is timed on fresh copies of its inputs."""
+
+    run: Callable[..., Any]
+    inputs: tuple[Array, ...] = ()
+    clock: Callable[[], float] = time.thread_time
+    least_seconds: float = math.inf
+
+    def __post_init__(self) -> None:
+        self.copies = [np.empty_like(array) for array in self.inputs]
+
+    def take_turn(self) -> None:
+        for copy, array in zip(self.copies, self.inputs, strict=True):
+            np.copyto(copy, array)
+        began = self.clock()
+        self.run(*self.copies)
+        self.least_seconds = min(self.least_seconds, self.clock() - began)
+
+
+def check_result(work: str, keys: Array, mine: Array, order: Array) -> None:
+    found = mine if work == "keys" else np.take_along_axis(keys, order.astype(np.intp), axis=1)
+    is_right = (
+        np.all(found[:, :-1] <= found[:, 1:])
+        and found.view(f"u{keys.itemsize}").sum() == keys.view(f"u{keys.itemsize}").sum()
+    )
+    if work != "keys":
+        is_right &= np.all((found[:, :-1] < found[:, 1:]) | (order[:, :-1] < order[:, 1:]))
+    if not is_right or not np.array_equal(mine, keys if work == "argsort" else found):
+        sys.exit(f"wrong result: {work} of {keys.shape} {keys.dtype}")
+
+
+def numpy_sort(work: str, keys: Array, kind: Any = None) -> Entrant:
+    if work == "keys":
+        return Entrant(lambda copy: copy.sort(kind=kind), (keys,))
+    return Entrant(lambda: keys.argsort(kind=kind))
+
+
+Cell = tuple[float, float, int]  # the faster peer's time, ours, and the keys
+
+
 class Contest:
-    def __init__(self, loops: ctypes.CDLL, repetitions: int) -> None:
+    """Each keys has a row for each array."""
+
+    def __init__(self, loops: ctypes.CDLL, repetitions: int, threads: int) -> None:
         self.loops = loops
         self.repetitions = repetitions
         self.context = Context("cpu")
+        self.context.call(library.wk_set_threads, threads)
+        self.clock = time.thread_time if threads == 1 else time.perf_counter
 
-    def seconds(
-        self, run: Callable[..., Any], *inputs: Array, clock: Callable[[], float] = time.thread_time
-    ) -> tuple[float, list[Array]]:
-        """The least time of run on fresh copies of the inputs, and what it left in them."""
-        copies = [np.empty_like(array) for array in inputs]
-        times = []
-        for _ in range(self.repetitions):
-            for copy, array in zip(copies, inputs, strict=True):
-                np.copyto(copy, array)
-            began = clock()
-            run(*copies)
-            times.append(clock() - began)
-        return min(times), copies
-
-    def ours(self, work: str, keys: Array, threads: int = 1, as_rows: bool = False) -> float:
-        """keys has a row for each array."""
+    def ours(self, work: str, keys: Array, as_rows: bool) -> Entrant:
         arrays, length = keys.shape
         sizes = (keys.size, length, 1) if as_rows else (length, 0, arrays)
-        self.context.call(library.wk_set_threads, threads)
+        call = library.wk_sort_with, self.context.pointer
+        job = WORKS.index(work), TYPES[keys.dtype.name]
+        counts = [ctypes.c_size_t(count) for count in (keys.itemsize, *sizes)]
 
         def run(mine: Array, other: Array) -> None:
-            job = WORKS.index(work), TYPES[keys.dtype.name], address(mine)
-            counts = map(ctypes.c_size_t, (keys.itemsize, *sizes))
-            call = library.wk_sort_with, self.context.pointer
-            self.context.check(self.loops.warpkit_each(*call, *job, *counts, address(other)))
+            status = self.loops.warpkit_each(*call, *job, address(mine), *counts, address(other))
+            self.context.check(status)
 
         width = 8 if work == "argsort" else keys.itemsize
-        positions = np.tile(
-            np.arange(0 if work == "keys" else length, dtype=f"u{width}"), (arrays, 1)
-        )
-        clock = time.thread_time if threads == 1 else time.perf_counter
-        taken, (mine, order) = self.seconds(run, keys, positions, clock=clock)
-        found = mine if work == "keys" else np.take_along_axis(keys, order.astype(np.intp), axis=1)
-        is_right = (
-            np.all(found[:, :-1] <= found[:, 1:])
-            and found.view(f"u{keys.itemsize}").sum() == keys.view(f"u{keys.itemsize}").sum()
-        )
-        if work != "keys":
-            is_right &= np.all((found[:, :-1] < found[:, 1:]) | (order[:, :-1] < order[:, 1:]))
-        if not is_right or not np.array_equal(mine, keys if work == "argsort" else found):
-            sys.exit(f"wrong result: {work} of {keys.shape} {keys.dtype}")
-        return taken
+        positions = np.arange(0 if work == "keys" else length, dtype=f"u{width}")
+        return Entrant(run, (keys, np.tile(positions, (arrays, 1))), clock=self.clock)
 
-    def numpy(self, work: str, keys: Array, kind: Any = None) -> float:
-        if work == "keys":
-            return self.seconds(lambda copy: copy.sort(kind=kind), keys)[0]
-        return self.seconds(lambda: keys.argsort(kind=kind))[0]
-
-    def vqsort(self, work: str, keys: Array) -> float:
+    def vqsort(self, work: str, keys: Array) -> Entrant:
         arrays, length = keys.shape
         order = np.zeros(keys.size if work == "argsort" else 0, np.int64)
         spare = np.zeros(2 * length if work == "argsort" else 0, np.uint64)
         sizes = ctypes.c_size_t(length), ctypes.c_size_t(arrays)
         job = WORKS.index(work), TYPES[keys.dtype.name]
         given = packed(keys, np.zeros(keys.shape, f"u{keys.itemsize}")) if work == "pairs" else keys
-        return self.seconds(
+        return Entrant(
             lambda copy: self.loops.vqsort_each(
                 *job, address(copy), *sizes, address(order), address(spare)
             ),
-            given,
-        )[0]
+            (given,),
+        )
 
-    def best_peer(self, work: str, keys: Array) -> float:
+    def peers(self, work: str, keys: Array) -> list[Entrant]:
         """NumPy has no pairs, and past the cache its argsort takes several times vqsort's."""
         if work == "pairs" or (work == "argsort" and keys.shape[1] > 10**6):
-            return self.vqsort(work, keys)
-        return min(self.vqsort(work, keys), self.numpy(work, keys))
+            return [self.vqsort(work, keys)]
+        return [self.vqsort(work, keys), numpy_sort(work, keys)]
+
+    def race(self, work: str, keys: Array, peers: list[Entrant], as_rows: bool = False) -> Cell:
+        """They take turns, so that a busy spell of the machine falls on all alike."""
+        ours = self.ours(work, keys, as_rows)
+        for _ in range(self.repetitions * (1 if keys.size > LEAST_ITEMS else 4)):
+            for entrant in (*peers, ours):
+                entrant.take_turn()
+        check_result(work, keys, *ours.copies)
+        return min(peer.least_seconds for peer in peers), ours.least_seconds, keys.size
 
 
-Rows = Iterator[tuple[str, list[tuple[float, float, int]]]]  # the peer's time, ours, and the keys
+Rows = Iterator[tuple[str, list[Cell]]]
 
 
 def whole_arrays(c: Contest, options: argparse.Namespace) -> Rows:
@@ -178,10 +201,7 @@ def whole_arrays(c: Contest, options: argparse.Namespace) -> Rows:
             SHAPES[name](n * max(1, LEAST_ITEMS // n), n).reshape(-1, n) for n in options.sizes
         ]
         for work in options.works:
-            yield (
-                f"{name}, {work}",
-                [(c.best_peer(work, k), c.ours(work, k, options.threads), k.size) for k in inputs],
-            )
+            yield f"{name}, {work}", [c.race(work, k, c.peers(work, k)) for k in inputs]
 
 
 def rows(c: Contest, options: argparse.Namespace) -> Rows:
@@ -192,10 +212,7 @@ def rows(c: Contest, options: argparse.Namespace) -> Rows:
         for work in WORKS[:2]:
             yield (
                 f"{dtype} normal, {work}",
-                [
-                    (c.numpy(work, k), c.ours(work, k, options.threads, True), k.size)
-                    for k in inputs
-                ],
+                [c.race(work, k, [numpy_sort(work, k)], as_rows=True) for k in inputs],
             )
 
 
@@ -207,10 +224,7 @@ def nearly_sorted(c: Contest, options: argparse.Namespace) -> Rows:
         for work in WORKS[:2]:
             yield (
                 f"f64 {name}, {work}",
-                [
-                    (c.numpy(work, k, "stable"), c.ours(work, k, options.threads), k.size)
-                    for k in inputs
-                ],
+                [c.race(work, k, [numpy_sort(work, k, "stable")]) for k in inputs],
             )
 
 
@@ -241,7 +255,9 @@ def main() -> None:
     parser.add_argument("--shapes", choices=SHAPES, nargs="+", default=list(SHAPES))
     parser.add_argument("--works", choices=WORKS, nargs="+", default=WORKS)
     parser.add_argument("--threads", type=int, default=1, help="ours; 0 for every core")
-    parser.add_argument("--repetitions", type=int, default=4)
+    parser.add_argument(
+        "--repetitions", type=int, default=4, help="four times as many for short arrays"
+    )
     options = parser.parse_args()
     if int(np.__version__.partition(".")[0]) < 2:
         sys.exit(f"NumPy {np.__version__} is not the peer at its best: install NumPy 2")
@@ -255,7 +271,7 @@ def main() -> None:
     print("| Ratio (our ns a key) | " + " | ".join(f"{n:g}" for n in options.sizes) + " |")
     print("|---" + "|--:" * len(options.sizes) + "|")
     ratios = []
-    for label, cells in table(Contest(loops, options.repetitions), options):
+    for label, cells in table(Contest(loops, options.repetitions, options.threads), options):
         ratios += [theirs / ours for theirs, ours, _ in cells]
         texts = (f"{theirs / ours:.2f} ({1e9 * ours / keys:.2f})" for theirs, ours, keys in cells)
         print(f"| {label} | {' | '.join(texts)} |", flush=True)

@@ -20,11 +20,14 @@ static void clear(wki_sort_request *request)
     request->limit = 0;
 }
 
-static wk_status begin(wk_context *ctx, wk_type type, unsigned flags, wki_sort_shape *shape)
+static inline wk_status begin(wk_context *ctx, wk_type type, unsigned flags, wki_sort_shape *shape)
 {
     shape->type = type;
     shape->descending = flags & WK_DESCENDING;
     shape->no_wait = flags & WK_NO_WAIT;
+    /* A short sort would feel the two calls. */
+    if (!(flags & ~(unsigned)WK_DESCENDING) && (unsigned)type < WKI_TYPE_COUNT)
+        return wki_usable(ctx);
     wk_status st = wki_check_flags(ctx, flags, WK_DESCENDING | WK_NO_WAIT);
     return st == WK_OK ? wki_check_type(ctx, type, WKI_ALL_TYPES) : st;
 }

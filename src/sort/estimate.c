@@ -34,7 +34,8 @@ wki_key_hints wki_sample_keys(const wki_sort_shape *shape, const void *keys, wk_
         close &= radix_keys[i] - radix_keys[0] + MOST_DISTANCE <= 2 * MOST_DISTANCE;
     }
     if (wki_sort_is_stable(shape))
-        return (wki_key_hints){.monotone = shape->descending ? !rises : !falls};
+        return (wki_key_hints){.monotone = shape->descending ? !rises : !falls,
+                               .countable = repeats >= LEAST_REPEATS};
     /* The CPU counts repeats only where it would otherwise need buckets. */
     bool is_long = shape->count > wki_usual_cpu_limits.direct_keys;
     return (wki_key_hints){.monotone = !(rises && falls),
@@ -93,12 +94,14 @@ wki_cost wki_sort_cost(const wk_context *ctx, const wki_sort_shape *shape, wki_k
         return cost_of_segments(shape);
     size_t key_bytes = wki_type_bytes(shape->type);
     wki_cost cost = wki_cost_of(wki_sort_work(shape), (double)shape->count);
-    if (hints.countable) {
+    if (hints.countable && !wki_sort_is_stable(shape)) {
         cost.work = WKI_WORK_SORT_CLOSE;
         cost.weight[WKI_CPU] = cost.weight[WKI_GPU] = key_bytes == 8 ? 1.5 : 1;
     }
     if (shape->value_size)
         cost.weight[WKI_CPU] = cost.weight[WKI_GPU] =
             (48 + (double)shape->value_size) / (48 + (double)wki_max(key_bytes, 4));
+    if (hints.countable && wki_sort_is_stable(shape))
+        cost.weight[WKI_CPU] *= 0.4; /* 16 values against uniform keys, on a Xeon */
     return cost;
 }

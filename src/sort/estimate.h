@@ -9,7 +9,7 @@
  */
 typedef struct {
     bool monotone;  /* they are in order, or alone and in reverse */
-    bool countable; /* they are alone, and lie close together or repeat */
+    bool countable; /* they repeat, or are alone and lie close together */
 } wki_key_hints;
 
 /* Suggests nothing but for 4- and 8-byte keys in host or pinned memory that are sorted whole. */

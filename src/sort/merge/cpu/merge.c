@@ -115,6 +115,15 @@ static void merge_by_vectors(const wki_sort_kernels *kernels, const wki_merging 
     kernels->store(&merged, from.a + from.b, to.a - from.a + to.b - from.b, radix_keys[2], NULL);
 }
 
+WKI_INLINE uint16_t step(const uint64_t *radix_keys, point *at)
+{
+    size_t of_b = radix_keys[at->b] < radix_keys[at->a];
+    size_t source = at->a ^ ((at->a ^ at->b) & -of_b); /* compilers turn ?: into a branch here */
+    at->b += of_b;
+    at->a += 1 - of_b;
+    return (uint16_t)source;
+}
+
 /* The index of each item of the result, among a's radix keys and then b's, which are followed by
  * one that none exceeds. Each step waits for the one before, so several cursors go side by side.
  * a's last must belong last. */
@@ -134,34 +143,29 @@ static void find_sources(const uint64_t *radix_keys, size_t a_count, size_t coun
         }
         at[c] = (point){low, a_count + taken - low};
     }
-    for (size_t i = 0; i < count - (CURSORS - 1) * steps; i++) {
+    for (size_t i = 0; i < steps; i++) {
 #pragma GCC unroll 4
-        for (size_t c = 0; c < CURSORS; c++) {
-            if (c < CURSORS - 1 && i >= steps)
-                continue;
-            size_t of_b = radix_keys[at[c].b] < radix_keys[at[c].a];
-            sources[c * steps + i] = (uint16_t)(at[c].a ^ ((at[c].a ^ at[c].b) & -of_b));
-            at[c].b += of_b;
-            at[c].a += 1 - of_b;
-        }
+        for (size_t c = 0; c < CURSORS; c++)
+            sources[c * steps + i] = step(radix_keys, &at[c]);
     }
+    for (size_t i = CURSORS * steps; i < count; i++)
+        sources[i] = step(radix_keys, &at[CURSORS - 1]);
 }
 
 typedef struct {
     const uint16_t *sources;
     point from;
     size_t a_count, count;
+    char *buffer; /* 2 * BATCH words, which unsorted inputs' sources stay within */
 } batch;
 
-WKI_INLINE void gather_as(char *to, const char *a, const char *b, batch found, size_t bytes)
+WKI_INLINE void gather_as(char *to, batch found, size_t bytes)
 {
-    const uintptr_t starts[] = {(uintptr_t)a, (uintptr_t)b - found.a_count * bytes};
-#pragma GCC unroll 2
-    for (size_t i = found.count; i-- > 0;) {
-        size_t source = wki_min(found.sources[i], found.count - 1); /* in case they are unsorted */
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr): b less a's count may lie before its array. */
-        memmove(to + i * bytes, (const char *)(starts[source >= found.a_count] + source * bytes),
-                bytes);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < found.count; i++) {
+        size_t source = found.sources[i];
+        __asm__("" : "+r"(source)); /* keeps the loop scalar: the compiler's gathers are slower */
+        memcpy(to + i * bytes, found.buffer + source * bytes, bytes);
     }
 }
 
@@ -172,18 +176,29 @@ static void gather(char *to, const char *a, const char *b, batch found, size_t b
     to += (found.from.a + found.from.b) * bytes;
     a += found.from.a * bytes;
     b += found.from.b * bytes;
+    if (bytes > 8 || (bytes & (bytes - 1))) {
+        for (size_t i = found.count; i-- > 0;) {
+            size_t source = wki_min(found.sources[i], found.count - 1);
+            size_t of_b = source >= found.a_count;
+            const char *const inputs[] = {a, b};
+            const char *item = inputs[of_b] + (source - of_b * found.a_count) * bytes;
+            if (bytes == 16)
+                memmove(to + i * 16, item, 16);
+            else
+                memmove(to + i * bytes, item, bytes);
+        }
+        return;
+    }
+    memcpy(found.buffer, a, found.a_count * bytes);
+    memcpy(found.buffer + found.a_count * bytes, b, (found.count - found.a_count) * bytes);
     if (bytes == 8)
-        gather_as(to, a, b, found, 8);
+        gather_as(to, found, 8);
     else if (bytes == 4)
-        gather_as(to, a, b, found, 4);
+        gather_as(to, found, 4);
     else if (bytes == 2)
-        gather_as(to, a, b, found, 2);
-    else if (bytes == 1)
-        gather_as(to, a, b, found, 1);
-    else if (bytes == 16)
-        gather_as(to, a, b, found, 16);
+        gather_as(to, found, 2);
     else
-        gather_as(to, a, b, found, bytes);
+        gather_as(to, found, 1);
 }
 
 static void find_wide_sources(const wki_merging *m, point from, point to, uint16_t *sources)
@@ -204,11 +219,11 @@ static void merge_by_sources(const wki_sort_kernels *kernels, const wki_merging 
     move_items(m, to.a + b_end, &m->b, b_end, to.b - b_end);
     to.b = b_end;
     uint16_t sources[BATCH];
-    batch found = {sources, from, to.a - from.a, to.a - from.a + to.b - from.b};
+    _Alignas(64) uint64_t radix_keys[2 * BATCH];
+    batch found = {sources, from, to.a - from.a, to.a - from.a + to.b - from.b, (char *)radix_keys};
     if (m->key_bytes == 16) {
         find_wide_sources(m, from, to, sources);
     } else {
-        _Alignas(64) uint64_t radix_keys[2 * BATCH];
         widen(kernels, m, m->a.keys, from.a, to.a, radix_keys);
         widen(kernels, m, m->b.keys, from.b, to.b, radix_keys + found.a_count);
         for (size_t i = 0; i < found.count && m->ignored_bits; i++)
