@@ -60,14 +60,14 @@ static const wk_placement *hand_out(wki_stored *stored, wki_processor processor,
     return &stored->placement;
 }
 
-static wki_prediction predict_short_call(const wki_placer *placer)
+static wki_prediction predict_short_call(const wki_placer *placer, int threads)
 {
     wki_cost cost = wki_cost_of(placer->short_work, (double)placer->short_size);
     for (wki_work_kind way = WKI_COPY_IN; way <= WKI_COPY_BOTH; way++) {
         size_t item_bytes = wki_works[cost.work].copied_bytes[way - WKI_COPY_IN];
         wki_cost_copy(&cost, &(wki_array){.count = placer->short_size, item_bytes}, way);
     }
-    return wki_predict(wki_model_for(placer, 1), &cost, 1);
+    return wki_predict(wki_model_for(placer, threads), &cost, threads);
 }
 
 const wk_placement *wk_last_placement(wk_context *ctx)
@@ -82,7 +82,7 @@ const wk_placement *wk_last_placement(wk_context *ctx)
     if (placer->reason >= WKI_CPU_IS_FASTER)
         f = placer->forecast;
     else if (placer->short_work)
-        f = predict_short_call(placer);
+        f = predict_short_call(placer, wki_threads(ctx));
     else if (placer->cost.work)
         f = wki_predict(wki_model_for(placer, placer->threads), &placer->cost, placer->threads);
     return hand_out(stored, placer->processor, &f,
