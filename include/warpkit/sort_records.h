@@ -31,6 +31,19 @@ WK_API wk_status wk_sort_records(wk_context *context, void *records, size_t coun
                                  size_t record_size, const wk_field *fields, size_t field_count,
                                  unsigned flags);
 
+/* A field of records that are kept as one array for each field. This record will not grow. */
+typedef struct wk_column {
+    const void *keys;
+    wk_type type;
+    unsigned flags; /* 0 or WK_DESCENDING */
+} wk_column;
+
+/* Writes to order the positions that sort such records as wk_sort_records would: by the first
+ * column, ties by the second, and so on. columns is host memory and holds at least one, each of
+ * count keys. It takes WK_DESCENDING and WK_NO_WAIT. After a failure order is undefined. */
+WK_API wk_status wk_lexsort(wk_context *context, const wk_column *columns, size_t column_count,
+                            size_t count, int64_t *order, unsigned flags);
+
 #ifdef __cplusplus
 }
 #endif

@@ -71,27 +71,6 @@ ARRAY_CALL(sort_pairs, 5)
                                      : NULL;
 }
 
-/* Sorts the positions, stably, by the keys that they lead to. */
-static bool sort_further(call *c, PyObject *given, unsigned flags, array *order)
-{
-    array keys, moved;
-    if (!take_keys(c, "a key", given, NULL, VECTOR, flags, &keys))
-        return false;
-    if (keys.count != order->count)
-        return refuse(PyExc_ValueError, "the keys differ in length: %zu and %zu", order->count,
-                      keys.count);
-    if (!new_vector(c, keys.type, keys.count, &moved) ||
-        !RUN(c, wk_gather(c->ctx, keys.data, keys.item_bytes, keys.count, WK_I64, order->data,
-                          keys.count, moved.data, WK_NO_WAIT)))
-        return false;
-    wk_sort_args sort = {.flags = flags,
-                         .sorted_keys = moved.data,
-                         .values = order->data,
-                         .sorted_values = order->data,
-                         .value_size = sizeof(int64_t)};
-    return run_sort(c, &sort, &moved);
-}
-
 /* Whether a list or tuple holds only NumPy's own vectors of numbers. */
 static PyObject *are_vectors(PyObject *Py_UNUSED(module), PyObject *keys)
 {
@@ -108,21 +87,33 @@ ARRAY_CALL(lexsort, 2)
 {
     array keys, order;
     unsigned flags = 0;
-    PyObject *first = hold(c, PySequence_GetItem(args[0], 0));
-    if (!first || !as_flag(args[1], WK_DESCENDING, &flags) ||
-        !take_keys(c, "the first key", first, NULL, VECTOR, flags, &keys) ||
-        !new_like(c, &keys, WK_I64, &order) ||
-        !run_sort(c, &(wk_sort_args){.flags = flags, .order = order.data}, &keys))
-        return NULL;
-    int held_count = c->held_count;
-    for (Py_ssize_t i = 1; i < PySequence_Size(args[0]); i++) {
+    Py_ssize_t count = PySequence_Size(args[0]);
+    PyObject *room =
+        count > 0 ? hold(c, PyBytes_FromStringAndSize(NULL, count * (Py_ssize_t)sizeof(wk_column)))
+                  : NULL;
+    PyObject *natives = room ? hold(c, PyTuple_New(count)) : NULL; /* more than a call could hold */
+    if (!natives || !as_flag(args[1], WK_DESCENDING, &flags))
+        return count == 0 ? PyErr_Format(PyExc_ValueError, "there are no keys") : NULL;
+    wk_column *columns = (void *)PyBytes_AsString(room);
+    int held_count = 0;
+    for (Py_ssize_t i = 0; i < count; i++) {
+        PyObject *given = hold(c, PySequence_GetItem(args[0], i));
+        if (!given ||
+            !take_keys(c, i ? "a key" : "the first key", given, NULL, VECTOR, flags, &keys) ||
+            !set_item(natives, i, Py_NewRef(keys.native)) ||
+            (i == 0 && !new_like(c, &keys, WK_I64, &order)))
+            return NULL;
+        if (keys.count != order.count)
+            return PyErr_Format(PyExc_ValueError, "the keys differ in length: %zu and %zu",
+                                order.count, keys.count);
+        columns[count - 1 - i] = (wk_column){keys.data, keys.type, 0};
+        held_count = i ? held_count : c->held_count;
         release_since(c, held_count);
         c->range_count = 0;
-        PyObject *next = hold(c, PySequence_GetItem(args[0], i));
-        if (!next || !sort_further(c, next, flags, &order))
-            return NULL;
     }
-    return result(c, &order);
+    bool done = RUN(
+        c, wk_lexsort(c->ctx, columns, (size_t)count, order.count, order.data, flags | c->no_wait));
+    return done ? result(c, &order) : NULL;
 }
 
 /* Other libraries' sorts mix -0 with +0, and NaNs, which only the merge of pairs accepts. */

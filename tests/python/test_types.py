@@ -120,6 +120,13 @@ def test_lexsort(kind, rng):
         same(kind.host(falling), np.lexsort([-key.astype(float) for key in keys], axis))
 
 
+@pytest.mark.parametrize("count", [0, 9, 200, 5000])
+def test_lexsort_by_many_narrow_keys(kind, rng, count):
+    keys = [rng.integers(-1, 1, count).astype("int8" if i < 9 else "float16") for i in range(12)]
+    got = wk.lexsort([kind.make(key) for key in keys], device=kind.device)
+    same(kind.host(got), np.lexsort(keys))
+
+
 def test_lexsort_takes_rows_strings_and_many_keys(rng):
     rows = rng.integers(0, 2, (300, 50))
     same(wk.lexsort(rows, **ON), np.lexsort(rows))

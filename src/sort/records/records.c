@@ -1,9 +1,10 @@
-/* wk_sort_records. Neighbouring fields are packed into codes of up to 64 bits. The records' numbers
- * are sorted stably by each such group, from the least significant to the most, and the records
- * themselves move once, at the end. */
+/* wk_sort_records and wk_lexsort. Neighbouring fields are packed into codes of up to 64 bits. The
+ * records' numbers are sorted stably by each such group, from the least significant to the most,
+ * and the records themselves move once, at the end. */
 #include "warpkit/sort_records.h"
 
 #include "core/placement/choice.h"
+#include "sort/estimate.h"
 #include "sort/gather.h"
 #include "sort/keys.h"
 #include "sort/records/records.h"
@@ -21,29 +22,37 @@ static const char METHOD[] = "records by the order of their fields";
 typedef struct {
     size_t count, record_bytes;
     const wk_field *fields;
+    const wk_column *columns; /* in place of fields and records */
     size_t field_count;
     unsigned flags;
 } records_job;
 
-/* The group that ends with the field before *end, which then moves to the group's first. */
-static void take_group(const records_job *job, const void *records, size_t *end,
+static wk_type type_of_field(const records_job *job, size_t index)
+{
+    return job->columns ? job->columns[index].type : job->fields[index].type;
+}
+
+/* The group that ends with the field before *end, which then moves to the group's first. Columns
+ * and the order must fit one call of the runner. */
+static void take_group(const records_job *job, const char *records, size_t *end,
                        wki_field_group *group)
 {
-    size_t bytes = 0;
-    size_t last = *end;
-    while (*end > 0 && bytes + wki_type_bytes(job->fields[*end - 1].type) <= sizeof(uint64_t))
-        bytes += wki_type_bytes(job->fields[--*end].type);
-    group->records = records;
+    size_t bytes = 0, last = *end, most = job->columns ? WKI_MOST_CALL_ARRAYS - 1 : SIZE_MAX;
+    while (*end > 0 && last - *end < most &&
+           bytes + wki_type_bytes(type_of_field(job, *end - 1)) <= sizeof(uint64_t))
+        bytes += wki_type_bytes(type_of_field(job, --*end));
     group->count = job->count;
-    group->record_bytes = job->record_bytes;
     group->code_bytes = bytes <= 4 ? 4 : 8;
     group->field_count = (int)(last - *end);
-    for (int i = 0; i < group->field_count; i++) {
-        const wk_field *field = &job->fields[*end + (size_t)i];
-        group->fields[i].offset = field->offset;
-        group->fields[i].bytes = wki_type_bytes(field->type);
-        group->fields[i].order =
-            wki_order_for(field->type, (field->flags ^ job->flags) & WK_DESCENDING);
+    for (size_t f = *end, i = 0; f < last; f++, i++) {
+        wk_type type = type_of_field(job, f);
+        unsigned flags = job->columns ? job->columns[f].flags : job->fields[f].flags;
+        group->fields[i].bytes = wki_type_bytes(type);
+        group->fields[i].stride = job->columns ? wki_type_bytes(type) : job->record_bytes;
+        group->fields[i].first = job->columns ? job->columns[f].keys
+                                 : records    ? records + job->fields[f].offset
+                                              : NULL;
+        group->fields[i].order = wki_order_for(type, (flags ^ job->flags) & WK_DESCENDING);
     }
 }
 
@@ -62,9 +71,9 @@ WKI_INLINE uint64_t load_field(const char *at, size_t bytes)
 WKI_INLINE void append_field(const wki_field_group *group, int field, size_t bytes,
                              const int64_t *order, size_t first, size_t count, uint64_t *codes)
 {
-    const char *fields = (const char *)group->records + group->fields[field].offset;
+    const char *fields = group->fields[field].first;
     wki_order field_order = group->fields[field].order;
-    size_t stride = group->record_bytes;
+    size_t stride = group->fields[field].stride;
     for (size_t i = 0; i < count; i++) {
         const char *at = fields + (order ? (size_t)order[first + i] : first + i) * stride;
         codes[i] = (field ? codes[i] << 8 * bytes % 64 : 0) |
@@ -103,14 +112,22 @@ static wk_status code_on_cpu(wk_context *ctx, const wki_field_group *group, cons
 }
 
 /* The first sort makes the order, and each later one rearranges it. */
+static wki_sort_job sort_for(const wki_field_group *group, bool is_first, unsigned flags)
+{
+    wki_sort_job sort =
+        wki_job_of(is_first ? WKI_SORT_ORDER : WKI_SORT_PAIRS, wki_unsigned_type(group->code_bytes),
+                   NULL, NULL, sizeof(int64_t), group->count);
+    sort.no_wait = flags & WK_NO_WAIT;
+    return sort;
+}
+
 static wk_status sort_by_group(wk_context *ctx, wki_backend_id backend,
-                               const wki_field_group *group, bool is_first, int64_t *order,
+                               const wki_field_group *group, wki_sort_job sort, int64_t *order,
                                wki_layout *layout)
 {
-    wki_sort_job sort = wki_job_of(is_first ? WKI_SORT_ORDER : WKI_SORT_PAIRS,
-                                   group->code_bytes == 8 ? WK_U64 : WK_U32,
-                                   wki_layout_take(layout, group->count, group->code_bytes), order,
-                                   sizeof *order, group->count);
+    bool is_first = sort.kind == WKI_SORT_ORDER;
+    sort.keys = wki_layout_take(layout, group->count, group->code_bytes);
+    sort.values = order;
     wki_sort_shape shape = wki_shape_of_job(&sort);
     wki_sort_arrays arrays = wki_arrays_of_job(&sort);
     void *scratch =
@@ -138,7 +155,7 @@ static wk_status work(wk_context *ctx, wki_frame *frame, wki_layout *layout)
         wki_field_group group = {0};
         take_group(job, frame->data[0], &end, &group);
         wki_layout own = after_order;
-        st = sort_by_group(ctx, frame->backend, &group, is_first, order, &own);
+        st = sort_by_group(ctx, frame->backend, &group, sort_for(&group, is_first, 0), order, &own);
         layout->bytes = wki_max(layout->bytes, own.bytes);
     }
     if (st != WK_OK || wki_planning(layout))
@@ -168,15 +185,10 @@ static void sort_by_ranks(const uint64_t *radix_keys, int64_t *order, size_t cou
 }
 
 /* The runner would take several times as long as such a sort does. */
-static bool finish_short(wk_context *ctx, const records_job *job, void *records, bool has_driver)
+static void order_few(wk_context *ctx, const records_job *job, const void *records, int64_t *order)
 {
     size_t count = job->count;
-    if (count > SHORT_RECORDS || job->record_bytes > SHORT_BYTES ||
-        count * job->record_bytes > SHORT_BYTES || !wki_may_skip_runner(ctx) ||
-        !wki_is_plain_host_array(records, 1, has_driver))
-        return false;
     uint64_t radix_keys[SHORT_RECORDS];
-    int64_t order[SHORT_RECORDS];
     for (size_t i = 0; i < count; i++)
         order[i] = (int64_t)i;
     for (size_t end = job->field_count; end > 0;) {
@@ -196,36 +208,59 @@ static bool finish_short(wk_context *ctx, const records_job *job, void *records,
                                                  .sorted_keys = radix_keys,
                                                  .sorted_values = order});
     }
+    wki_keep_short_call(ctx, WKI_WORK_RECORDS, count);
+    wki_ran(ctx, WKI_CPU, METHOD);
+}
+
+static bool finish_short(wk_context *ctx, const records_job *job, void *records, bool has_driver)
+{
+    size_t count = job->count;
+    if (count > SHORT_RECORDS || job->record_bytes > SHORT_BYTES ||
+        count * job->record_bytes > SHORT_BYTES || !wki_may_skip_runner(ctx) ||
+        !wki_is_plain_host_array(records, 1, has_driver))
+        return false;
+    int64_t order[SHORT_RECORDS];
+    order_few(ctx, job, records, order);
     _Alignas(64) char spare[SHORT_BYTES];
     wki_cpu_permute(1, &(wki_cpu_permutation){order, sizeof *order, 0, count}, records, records,
                     job->record_bytes, spare);
-    wki_keep_short_call(ctx, WKI_WORK_RECORDS, count);
-    wki_ran(ctx, WKI_CPU, METHOD);
     return true;
 }
 
-/* ---- The public call ---- */
+/* ---- The public calls ---- */
+
+/* The list of fields or of columns, but for where their keys lie. */
+static wk_status check_list(wk_context *ctx, const records_job *job, const char *name,
+                            bool has_driver)
+{
+    const void *list = job->columns ? (const void *)job->columns : job->fields;
+    if (job->field_count == 0 || !list)
+        return wki_fail(ctx, WK_BAD_ARGUMENT, "%s is empty: give at least one to sort by", name);
+    wk_memory kind = WK_HOST;
+    wk_status st = has_driver || wki_forked() ? wki_admit(ctx, list, name, &kind) : WK_OK;
+    if (st == WK_OK && kind == WK_DEVICE)
+        return wki_fail(ctx, WK_BAD_ARGUMENT, "%s is device memory, and the host must read it",
+                        name);
+    for (size_t i = 0; i < job->field_count && st == WK_OK; i++) {
+        unsigned flags = job->columns ? job->columns[i].flags : job->fields[i].flags;
+        if (wki_type_bytes(type_of_field(job, i)) == 0)
+            return wki_fail(ctx, WK_BAD_ARGUMENT, "%s[%zu].type is %d, which is no wk_type", name,
+                            i, (int)type_of_field(job, i));
+        if (flags & ~(unsigned)WK_DESCENDING)
+            return wki_fail(ctx, WK_BAD_ARGUMENT, "%s[%zu].flags has unknown bits 0x%x", name, i,
+                            flags & ~(unsigned)WK_DESCENDING);
+    }
+    return st;
+}
 
 /* Also adds up the fields' sizes. */
 static wk_status check_fields(wk_context *ctx, const records_job *job, bool has_driver,
                               size_t *key_bytes)
 {
-    if (job->field_count == 0 || !job->fields)
-        return wki_fail(ctx, WK_BAD_ARGUMENT, "fields is empty: give at least one to sort by");
-    wk_memory kind = WK_HOST;
-    wk_status st =
-        has_driver || wki_forked() ? wki_admit(ctx, job->fields, "fields", &kind) : WK_OK;
-    if (st == WK_OK && kind == WK_DEVICE)
-        return wki_fail(ctx, WK_BAD_ARGUMENT, "fields is device memory, and the host must read it");
+    wk_status st = check_list(ctx, job, "fields", has_driver);
     for (size_t i = 0; i < job->field_count && st == WK_OK; i++) {
         const wk_field *field = &job->fields[i];
         size_t bytes = wki_type_bytes(field->type);
-        if (bytes == 0)
-            return wki_fail(ctx, WK_BAD_ARGUMENT, "fields[%zu].type is %d, which is no wk_type", i,
-                            (int)field->type);
-        if (field->flags & ~(unsigned)WK_DESCENDING)
-            return wki_fail(ctx, WK_BAD_ARGUMENT, "fields[%zu].flags has unknown bits 0x%x", i,
-                            field->flags & ~(unsigned)WK_DESCENDING);
         if (bytes > job->record_bytes || field->offset > job->record_bytes - bytes)
             return wki_fail(ctx, WK_BAD_ARGUMENT,
                             "fields[%zu], of type %s at offset %zu, does not fit a record of %zu "
@@ -239,7 +274,7 @@ static wk_status check_fields(wk_context *ctx, const records_job *job, bool has_
 wk_status wk_sort_records(wk_context *ctx, void *records, size_t count, size_t record_size,
                           const wk_field *fields, size_t field_count, unsigned flags)
 {
-    records_job job = {count, record_size, fields, field_count, flags};
+    records_job job = {count, record_size, fields, NULL, field_count, flags};
     size_t key_bytes = 0;
     bool has_driver = wki_driver_loaded();
     wk_status st = wki_check_flags(ctx, flags, WK_DESCENDING);
@@ -257,4 +292,70 @@ wk_status wk_sort_records(wk_context *ctx, void *records, size_t count, size_t r
     wki_call_add(&call, "records", records, count, record_size, 0, WKI_READ | WKI_WRITTEN);
     call.cost = cost;
     return wki_call_run(ctx, &call);
+}
+
+typedef struct {
+    wki_field_group group;
+    wki_sort_job sort;
+} column_pass;
+
+static wk_status sort_by_columns(wk_context *ctx, wki_frame *frame, wki_layout *layout)
+{
+    column_pass *pass = frame->job;
+    for (int i = 0; i < pass->group.field_count; i++)
+        pass->group.fields[i].first = frame->data[1 + i];
+    return sort_by_group(ctx, frame->backend, &pass->group, pass->sort, frame->data[0], layout);
+}
+
+/* One call of the runner, for the group of columns before *end. */
+static wk_status run_group(wk_context *ctx, const records_job *job, size_t *end, int64_t *order)
+{
+    bool is_first = *end == job->field_count;
+    column_pass pass = {0};
+    take_group(job, NULL, end, &pass.group);
+    pass.sort = sort_for(&pass.group, is_first, job->flags);
+    wki_sort_shape shape = wki_shape_of_job(&pass.sort);
+    const wki_method method = {METHOD, sort_by_columns, sort_by_columns};
+    wki_call call = {.phase = "sort",
+                     .methods = {WKI_ON_CPU(method), WKI_ON_CUDA(method)},
+                     .job = &pass,
+                     .cost = wki_sort_cost(ctx, &shape, (wki_key_hints){0}),
+                     .never_waits = shape.no_wait};
+    wki_call_add(&call, "order", order, job->count, sizeof *order, sizeof *order,
+                 WKI_WRITTEN | (is_first ? 0 : WKI_READ));
+    for (int i = 0; i < pass.group.field_count; i++) {
+        size_t bytes = pass.group.fields[i].bytes;
+        wki_call_add(&call, "a column", pass.group.fields[i].first, job->count, bytes, bytes,
+                     WKI_READ);
+    }
+    return wki_call_run(ctx, &call);
+}
+
+wk_status wk_lexsort(wk_context *ctx, const wk_column *columns, size_t column_count, size_t count,
+                     int64_t *order, unsigned flags)
+{
+    records_job job = {count, 0, NULL, columns, column_count, flags};
+    wk_status st = wki_check_flags(ctx, flags, WK_DESCENDING | WK_NO_WAIT);
+    if (st == WK_OK)
+        st = check_list(ctx, &job, "columns", wki_driver_loaded());
+    if (st != WK_OK || count == 0)
+        return st;
+
+    /* Every column is checked before the first group writes the order. */
+    wki_array positions = {"order", order, count, sizeof *order, sizeof *order, WK_HOST};
+    st = wki_admit_arrays(ctx, &positions, 1);
+    bool is_short = count <= SHORT_RECORDS && positions.kind == WK_HOST && wki_may_skip_runner(ctx);
+    for (size_t i = 0; i < column_count && st == WK_OK; i++) {
+        size_t bytes = wki_type_bytes(columns[i].type);
+        wki_array keys = {"a column", columns[i].keys, count, bytes, bytes, WK_HOST};
+        st = wki_admit_arrays(ctx, &keys, 1);
+        if (st == WK_OK && wki_arrays_overlap(&keys, &positions))
+            st = wki_fail(ctx, WK_BAD_ARGUMENT, "columns[%zu] and order overlap", i);
+        is_short &= keys.kind == WK_HOST;
+    }
+    if (st == WK_OK && is_short)
+        order_few(ctx, &job, NULL, order);
+    for (size_t end = column_count; end > 0 && st == WK_OK && !is_short;)
+        st = run_group(ctx, &job, &end, order);
+    return st;
 }

@@ -8,12 +8,12 @@ WKI_BEGIN_C
 
 /* Neighbouring fields whose tie codes fit one word together, the most significant first. */
 typedef struct {
-    const void *records;
-    size_t count, record_bytes;
+    size_t count;
     size_t code_bytes; /* 4 or 8 */
     int field_count;
     struct {
-        size_t offset, bytes;
+        const char *first; /* the first record's */
+        size_t stride, bytes;
         wki_order order;
     } fields[8];
 } wki_field_group;

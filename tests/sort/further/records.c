@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stdio.h>
 
+enum { MOST_FIELDS = 10 };
+
 /* The reference's stable sort by each field in turn, from the last to the first. */
 static char *sorted_records(const char *records, size_t count, size_t size, const wk_field *fields,
                             size_t field_count, unsigned flags)
@@ -25,6 +27,39 @@ static char *sorted_records(const char *records, size_t count, size_t size, cons
     return sorted;
 }
 
+/* The fields as columns give the order that the reference puts the records in, with their numbers.
+ */
+static void check_lexsort(const char *records, size_t count, size_t size, const wk_field *fields,
+                          size_t field_count, unsigned flags)
+{
+    size_t wide = size + sizeof(int64_t);
+    char *numbered = must_alloc(count * wide), *keys = must_alloc(count * sizeof(uint64_t));
+    for (size_t i = 0; i < count; i++) {
+        memcpy(numbered + i * wide, records + i * size, size);
+        memcpy(numbered + i * wide + size, &(int64_t){(int64_t)i}, sizeof(int64_t));
+    }
+    wk_column columns[MOST_FIELDS];
+    placed copies[MOST_FIELDS];
+    for (size_t f = 0; f < field_count; f++) {
+        size_t bytes = wk_type_size(fields[f].type);
+        for (size_t i = 0; i < count; i++)
+            memcpy(keys + i * bytes, records + i * size + fields[f].offset, bytes);
+        copies[f] = place(keys, count * bytes, random_memory(), 0);
+        columns[f] = (wk_column){copies[f].data, fields[f].type, fields[f].flags};
+    }
+    placed order = place(memset(keys, 0x5A, count * sizeof(int64_t)), count * sizeof(int64_t),
+                         random_memory(), 0);
+    assert_ok(wk_lexsort(ctx, columns, field_count, count, (void *)order.data,
+                         flags | (random_below(2) ? WK_NO_WAIT : 0)));
+    char *sorted = sorted_records(numbered, count, wide, fields, field_count, flags);
+    for (size_t i = 0; i < count; i++)
+        memcpy(keys + i * sizeof(int64_t), sorted + i * wide + size, sizeof(int64_t));
+    expect_and_free(order, keys, "the order of columns");
+    for (size_t f = 0; f < field_count; f++)
+        expect_and_free(copies[f], NULL, "a column");
+    free(sorted), free(keys), free(numbered);
+}
+
 void records_match_the_reference(void **state)
 {
     (void)state;
@@ -33,7 +68,7 @@ void records_match_the_reference(void **state)
         size_t count = random_count(by_size(1500, 80000, 150000));
         size_t size = turn % 2 ? 8 * random_count(6) : 8 + random_below(40);
         char *records = random_bytes(count * size);
-        wk_field fields[10];
+        wk_field fields[MOST_FIELDS];
         size_t field_count = random_count(WKI_COUNT_OF(fields));
         for (size_t f = 0; f < field_count; f++) {
             sort_case c = random_sort_case(count);
@@ -47,6 +82,7 @@ void records_match_the_reference(void **state)
             free(keys);
         }
         unsigned flags = turn % 3 ? 0 : WK_DESCENDING;
+        check_lexsort(records, count, size, fields, field_count, flags);
         placed copy = place(records, count * size, random_memory(), turn % 2 ? 0 : random_below(8));
         wk_set_threads(ctx, (int)random_below(5));
         assert_ok(wk_sort_records(ctx, copy.data, count, size, fields, field_count, flags));
@@ -115,5 +151,12 @@ void records_refuse_bad_fields(void **state)
     assert_refused(wk_sort_records(ctx, records, 2, 8, &whole, 0, 0), WK_BAD_ARGUMENT, "empty");
     assert_refused(wk_sort_records(ctx, NULL, 2, 8, &whole, 1, 0), WK_BAD_ARGUMENT, "NULL");
     assert_ok(wk_sort_records(ctx, NULL, 0, 8, &whole, 1, 0));
+    int64_t order[2] = {7, 7};
+    wk_column columns[] = {{order, WK_I64, 0}, {records, WK_U64, 0}};
+    assert_refused(wk_lexsort(ctx, columns, 2, 2, order, 0), WK_BAD_ARGUMENT,
+                   "columns[0] and order");
+    assert_refused(wk_lexsort(ctx, NULL, 2, 2, order, 0), WK_BAD_ARGUMENT, "columns is empty");
+    assert_refused(wk_lexsort(ctx, columns + 1, 1, 2, NULL, 0), WK_BAD_ARGUMENT, "NULL");
+    assert_int_equal(order[0], 7);
     assert_int_equal(records[0], 2);
 }

@@ -2,14 +2,14 @@
 #include "sort/records/records.h"
 
 /* Fields of packed structs lie at any address. */
-WKI_DEVICE uint64_t load_field(const uint8_t *at, size_t bytes)
+WKI_DEVICE uint64_t load_field(const char *at, size_t bytes)
 {
     if (bytes >= 4 && (uintptr_t)at % bytes == 0)
         return bytes == 8 ? *reinterpret_cast<const uint64_t *>(at)
                           : *reinterpret_cast<const uint32_t *>(at);
     uint64_t bits = 0;
     for (size_t i = 0; i < bytes; i++)
-        bits |= (uint64_t)at[i] << 8 * i;
+        bits |= (uint64_t)(uint8_t)at[i] << 8 * i;
     return bits;
 }
 
@@ -19,12 +19,12 @@ static __global__ void __launch_bounds__(PASS_THREADS)
     await_earlier_work();
     for (size_t i = (size_t)blockIdx.x * PASS_THREADS + threadIdx.x; i < group.count;
          i += (size_t)gridDim.x * PASS_THREADS) {
-        const uint8_t *record = static_cast<const uint8_t *>(group.records) +
-                                (order ? (size_t)order[i] : i) * group.record_bytes;
+        size_t record = order ? (size_t)order[i] : i;
         uint64_t code = 0;
         for (int f = 0; f < group.field_count; f++) {
             size_t bytes = group.fields[f].bytes;
-            uint64_t bits = load_field(record + group.fields[f].offset, bytes);
+            uint64_t bits =
+                load_field(group.fields[f].first + record * group.fields[f].stride, bytes);
             code = code << 8 * bytes % 64 | wki_field_code(group.fields[f].order, bytes, bits);
         }
         if (group.code_bytes == 8)
