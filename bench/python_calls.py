@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-os.environ.update(OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
 import numpy as np  # noqa: E402
 from checkout import warpkit  # noqa: E402
@@ -137,6 +137,8 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=1, help="processes at a time, on the CPU (1)")
     parser.add_argument("--below", type=float, default=0, help="also list each case below this")
     options = parser.parse_args()
+    if not options.gpu:
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""  # or "auto" could choose the GPU
     counts = list(map(int, options.counts or ([1e3, 1e6] if options.gpu else [10, 1e3, 1e5, 1e7])))
     types = options.types or (TORCH_TYPES if options.gpu else NUMPY_TYPES)
     jobs = itertools.product(options.functions or NUMPY_CASES, counts, types)

@@ -133,15 +133,16 @@ bool describe_tensor(array *a, int *flags)
     return true;
 }
 
-/* What stands for the transpose of a column-major input is laid out like that, and needs no view.
+/* Whether an output still has the shape and layout of the tensor that it was modelled on. What
+ * stands for the transpose of a column-major input is then laid out like that, and needs no view.
  */
-static bool is_like_its_model(const array *out)
+static bool is_like_its_model(const array *out, bool column_major)
 {
     dlpack_tensor t;
-    bool is = out->column_major && out->transposed && !out->given && view(out->native, &t) &&
-              t.rank == out->shape.rank && is_packed(&t, 0, 1);
+    bool is = out->native && view(out->native, &t) && t.strides && t.rank == out->shape.rank &&
+              (column_major ? is_packed(&t, 0, 1) : is_packed(&t, t.rank - 1, -1));
     for (int i = 0; is && i < t.rank; i++)
-        is = t.shape[i] == out->shape.lengths[t.rank - 1 - i];
+        is = t.shape[i] == out->shape.lengths[column_major ? t.rank - 1 - i : i];
     return is;
 }
 
@@ -151,19 +152,25 @@ bool can_allocate_tensor(const call *c, const array *out)
            out->shape.rank > 0;
 }
 
-/* PyTorch reads separate lengths faster than a tuple of them. */
+/* PyTorch is quickest without lengths or keywords, and reads separate lengths faster than a tuple
+ * of them. */
 bool allocate_tensor(call *c, PyObject *dtype, array *out)
 {
-    out->column_major = is_like_its_model(out);
-    int rank = out->column_major ? 0 : out->shape.rank;
-    PyObject *arguments = hold(c, PyTuple_New(1 + rank)), *keywords = hold(c, PyDict_New());
-    if (!arguments || !keywords || PyDict_SetItem(keywords, names.dtype, dtype) < 0)
+    bool column_major = out->column_major && out->transposed && !out->given;
+    bool is_like = is_like_its_model(out, column_major);
+    out->column_major = column_major && is_like;
+    int rank = is_like ? 0 : out->shape.rank;
+    PyObject *model = is_like ? out->native : c->first;
+    PyObject *arguments = hold(c, PyTuple_New(1 + rank)), *keywords = NULL;
+    PyObject *own_dtype = arguments ? hold(c, PyObject_GetAttr(model, names.dtype)) : NULL;
+    if (!own_dtype || (own_dtype != dtype && (!(keywords = hold(c, PyDict_New())) ||
+                                              PyDict_SetItem(keywords, names.dtype, dtype) < 0)))
         return false;
-    PyTuple_SetItem(arguments, 0, Py_NewRef(out->column_major ? out->native : c->first));
+    PyTuple_SetItem(arguments, 0, Py_NewRef(model));
     for (int i = 0; i < rank; i++)
         if (!set_item(arguments, 1 + i, PyLong_FromSsize_t(out->shape.lengths[i])))
             return false;
-    PyObject *make = out->column_major ? torch.empty_like : torch.new_empty;
+    PyObject *make = is_like ? torch.empty_like : torch.new_empty;
     out->native = hold(c, PyObject_Call(make, arguments, keywords));
     array made;
     made.name = out->name;

@@ -95,6 +95,9 @@ WKI_FOLDED wki_accumulator wki_no_accumulator(wki_reduction_kind kind)
     return none;
 }
 
+/* A constant how, for a loop that need then test nothing. */
+#define WKI_SQUARES ((wki_reduction){.kind = WKI_REAL_SUM, .careful = true, .squares = true})
+
 /* Element i's term in a float sum. Only a zero's square is 0, so that an underflow shows. */
 WKI_FOLDED double wki_segment_term(wk_type type, bool careful, const wki_reduction *how,
                                    const void *x, size_t i)

@@ -1,8 +1,12 @@
 #include "primitives/vectors.h"
 
 #include "core/call.h"
+#include "core/float_mode.h"
+#include "core/short.h"
 
 enum { X, Y, OUT, COUNTS };
+
+enum { SHORT_BYTES = 16 * 1024 };
 
 wk_status wki_vector_check(wk_context *ctx, wk_type type, unsigned flags, unsigned known_flags)
 {
@@ -49,12 +53,39 @@ static wk_status run(wk_context *ctx, wki_frame *frame, wki_layout *scratch)
                                                      wki_layout_take(scratch, 0, 1), v->job);
 }
 
+static bool is_same_or_apart(const void *a, const void *b, size_t bytes)
+{
+    return a == b || ((uintptr_t)a - (uintptr_t)b >= bytes && (uintptr_t)b - (uintptr_t)a >= bytes);
+}
+
+static bool is_short(const wk_context *ctx, const wki_vector_operation *operation,
+                     const wki_vectors *all, size_t item_bytes)
+{
+    size_t bytes = all->count * item_bytes;
+    if (all->count > SHORT_BYTES || bytes > SHORT_BYTES ||
+        operation->methods[WKI_BACKEND_CPU].scratch_bytes || !wki_may_skip_runner(ctx))
+        return false;
+    bool has_driver = wki_driver_loaded();
+    return wki_is_plain_host_array(all->x, item_bytes, has_driver) &&
+           (!operation->y_name || wki_is_plain_host_array(all->y, item_bytes, has_driver)) &&
+           (!operation->out_name || (wki_is_plain_host_array(all->out, item_bytes, has_driver) &&
+                                     is_same_or_apart(all->out, all->x, bytes) &&
+                                     is_same_or_apart(all->out, all->y, bytes)));
+}
+
 wk_status wki_vector_run(wk_context *ctx, const wki_vector_operation *operation, wki_vectors all,
                          void *job)
 {
     if (all.count == 0)
         return WK_OK;
     size_t bytes = wki_type_bytes(all.type);
+    if (is_short(ctx, operation, &all, bytes)) {
+        WKI_KEEP_SUBNORMALS;
+        const wki_vector_method *method = &operation->methods[WKI_BACKEND_CPU];
+        wki_keep_short_call(ctx, (wki_work_kind)operation->work, all.count * bytes / 4 + 1);
+        wki_ran(ctx, WKI_CPU, method->name);
+        return method->run(ctx, all, 0, NULL, job);
+    }
     /* The model's elements have 4 bytes; only a histogram's time goes by their number. */
     double words = all.bins ? 1 : (double)bytes / 4;
     vector_job v = {operation, all, job};

@@ -1,11 +1,11 @@
 /* A sort as a call of the runner. */
+#include "core/short.h"
 #include "sort/estimate.h"
 #include "sort/job.h"
 #include "sort/keys.h"
 #include "sort/out_of_core.h"
 #include "sort/request.h"
 #include "sort/segments.h"
-#include "sort/short.h"
 
 /* An output that is its input is left empty. */
 enum { KEYS, SORTED_KEYS, VALUES, SORTED_VALUES, ORDER, OFFSETS, LIVE_COUNT };

@@ -28,21 +28,32 @@ WKI_SIMD_BODY void add_to(double *restrict sums, const double *restrict terms, s
         sums[j] += terms[j];
 }
 
+/* Gives the first row that is left. */
+WKI_SIMD_BODY size_t add_rows(wk_type type, bool careful, wki_reduction how, size_t at_once,
+                              strip s, size_t row, size_t end, size_t step, double *restrict sums)
+{
+    const void *x = s.job->x;
+    for (; row + (at_once - 1) * step < end; row += at_once * step)
+        for (size_t j = 0; j < s.width; j++) {
+            double sum = sums[j];
+            for (size_t k = 0; k < at_once; k++)
+                sum += wki_segment_term(type, careful, &how, x,
+                                        (row + k * step) * s.stride + s.first + j);
+            sums[j] = sum;
+        }
+    return row;
+}
+
 WKI_SIMD_BODY void sum_rows(wk_type type, strip s, size_t row, size_t end, size_t step,
                             double *restrict sums)
 {
-    const void *x = s.job->x;
     const wki_reduction how = s.job->how;
     memset(sums, 0, s.width * sizeof *sums);
-#define TERM(careful, k)                                                                           \
-    wki_segment_term(type, careful, &how, x, (row + (k)*step) * s.stride + s.first + j)
-    for (; !how.careful && row + 3 * step < end; row += 4 * step)
-        for (size_t j = 0; j < s.width; j++)
-            sums[j] = sums[j] + TERM(false, 0) + TERM(false, 1) + TERM(false, 2) + TERM(false, 3);
-    for (; row < end; row += step)
-        for (size_t j = 0; j < s.width; j++)
-            sums[j] += TERM(true, 0);
-#undef TERM
+    if (!how.careful)
+        row = add_rows(type, false, how, 4, s, row, end, step, sums);
+    else if (!how.skip_nan)
+        row = add_rows(type, true, WKI_SQUARES, 4, s, row, end, step, sums);
+    add_rows(type, true, how, 1, s, row, end, step, sums);
 }
 
 /* The lanes' sums are added in pairs as they come: each is put where its pairs have room. */

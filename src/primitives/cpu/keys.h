@@ -8,26 +8,31 @@
 /* wki_least_key8 to wki_least_key64. Each width has its own loops, so that a register holds as many
  * keys as it can.
  *
- * The first loop reads the two halves at once, rounded up to whole vectors so that they overlap and
- * no scalar loop need finish it. It computes no keys: the least and the greatest float, and a NaN
- * if there is one, are among the extremes of their bits as signed and as unsigned integers. */
+ * The first loop reads whole vectors in order, which the hardware's prefetcher follows, and then
+ * the last vector's worth, so that no scalar loop need finish it. It computes no keys: the least
+ * and the greatest float, and a NaN if there is one, are among the extremes of their bits as signed
+ * and as unsigned integers. */
 #define WKI_DEFINE_LEAST_KEY(BITS)                                                                 \
     WKI_SIMD_BODY uint##BITS##_t wki_least_key##BITS(bool is_float, const wki_key_order *order,    \
                                                      const uint##BITS##_t *bits, size_t count)     \
     {                                                                                              \
         typedef uint##BITS##_t key_type;                                                           \
         typedef int##BITS##_t signed_type;                                                         \
-        const size_t lanes = 512 / (BITS), half = (count + 2 * lanes - 1) / (2 * lanes) * lanes;   \
+        const size_t lanes = 512 / (BITS);                                                         \
         key_type least = UINT##BITS##_MAX;                                                         \
         if (count >= lanes) {                                                                      \
             signed_type low = INT##BITS##_MAX, high = INT##BITS##_MIN;                             \
-            for (size_t i = 0; i < half; i++) {                                                    \
-                key_type a = bits[i], b = bits[count - half + i];                                  \
-                key_type of_a = is_float ? (key_type)~a : wki_key##BITS(false, order, a);          \
-                key_type of_b = is_float ? (key_type)~b : wki_key##BITS(false, order, b);          \
-                least = WKI_LESSER(least, WKI_LESSER(of_a, of_b));                                 \
-                low = WKI_LESSER(low, WKI_LESSER((signed_type)a, (signed_type)b));                 \
-                high = WKI_GREATER(high, WKI_GREATER((signed_type)a, (signed_type)b));             \
+            for (size_t done = 0; done < count;) {                                                 \
+                const key_type *run = bits + wki_min(done, count - lanes);                         \
+                size_t length = wki_max((count - done) / lanes, 1) * lanes;                        \
+                for (size_t i = 0; i < length; i++) {                                              \
+                    key_type own =                                                                 \
+                        is_float ? (key_type)~run[i] : wki_key##BITS(false, order, run[i]);        \
+                    least = WKI_LESSER(least, own);                                                \
+                    low = WKI_LESSER(low, (signed_type)run[i]);                                    \
+                    high = WKI_GREATER(high, (signed_type)run[i]);                                 \
+                }                                                                                  \
+                done += length;                                                                    \
             }                                                                                      \
             if (!is_float)                                                                         \
                 return least;                                                                      \

@@ -53,13 +53,13 @@ WKI_SIMD_BODY void sum_long(wk_type type, const wki_reduction *how, const void *
     double columns[COLUMNS] = {0};
     uint64_t skipped = 0;
     for (size_t at = 0; at < extent.count; at += WKI_SEGMENT_PIECE) {
-        size_t count = wki_min(WKI_SEGMENT_PIECE, extent.count - at);
+        size_t first = extent.first + at, count = wki_min(WKI_SEGMENT_PIECE, extent.count - at);
         double *column = &columns[at / WKI_SEGMENT_PIECE % COLUMNS];
 #define TRY(TYPE)                                                                                  \
     if (type == (TYPE))                                                                            \
-        *column += how->careful                                                                    \
-                       ? sum_piece(TYPE, true, *how, x, extent.first + at, count, &skipped)        \
-                       : sum_piece(TYPE, false, *how, x, extent.first + at, count, &skipped);
+        *column += how->skip_nan  ? sum_piece(TYPE, true, *how, x, first, count, &skipped)         \
+                   : how->squares ? sum_piece(TYPE, true, WKI_SQUARES, x, first, count, &skipped)  \
+                                  : sum_piece(TYPE, false, *how, x, first, count, &skipped);
         WKI_EACH_FLOAT_TYPE(TRY)
 #undef TRY
     }
@@ -122,9 +122,10 @@ WKI_SIMD_BODY wki_partial reduce_short(wki_reduction_kind kind, wk_type type,
     }
     for (size_t i = 0; job->how.skip_nan && i < count; i++)
         own.partial.real.skipped += isnan(wki_real_at(type, job->x, first + i)) != 0;
-    own.partial.real.sum = job->how.careful
-                               ? sum_short(type, true, job->how, job->x, first, first + count)
-                               : sum_short(type, false, job->how, job->x, first, first + count);
+    own.partial.real.sum =
+        job->how.skip_nan  ? sum_short(type, true, job->how, job->x, first, first + count)
+        : job->how.squares ? sum_short(type, true, WKI_SQUARES, job->x, first, first + count)
+                           : sum_short(type, false, job->how, job->x, first, first + count);
     return own.partial;
 }
 

@@ -4,11 +4,11 @@
 #include "warpkit/sort_records.h"
 
 #include "core/placement/choice.h"
+#include "core/short.h"
 #include "sort/estimate.h"
 #include "sort/gather.h"
 #include "sort/keys.h"
 #include "sort/records/records.h"
-#include "sort/short.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
-/* A sort so short that the runner would take several times as long goes straight to the CPU. It may
+/* A call so short that the runner would take several times as long goes straight to the CPU. It may
  * do so only with what the runner would admit and place there, and leaves all else to the runner.
  */
-#ifndef WKI_SORT_SHORT_H
-#define WKI_SORT_SHORT_H
+#ifndef WKI_SHORT_H
+#define WKI_SHORT_H
 
 #include "core/device.h"
 #include "core/placement/choice.h"
