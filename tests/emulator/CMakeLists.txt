@@ -34,8 +34,8 @@ warpkit_emulated_kernels(emulated_core backends/cuda/probe)
 target_sources(emulated_core PRIVATE fibers.cpp)
 
 set(sorts counting passes prefix lsd/sort msd/keys32 msd/keys64 msd/ranked32
-  msd/schedule sample/radix32_256
-  sample/radix32_512 sample/radix64_256 sample/radix64_512 sample/sort segments/sort)
+  msd/schedule sample/levels32
+  sample/finish32 sample/levels64 sample/finish64 sample/sort segments/short_rows segments/sort)
 list(TRANSFORM sorts PREPEND sort/cuda/)
 warpkit_emulated_kernels(emulated_sort ${sorts})
 target_sources(emulated_sort PRIVATE cub_sort.cpp)

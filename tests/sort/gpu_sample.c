@@ -6,6 +6,7 @@
 #include "sort/trial.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void claim_any_gpu(void)
 {
@@ -24,7 +25,7 @@ static void every_method_with_every_option(void **state)
     (void)state;
     for (size_t round = 0; round < rounds(60, 600); round++) {
         claim_any_gpu();
-        force_method((wki_sort_method)(WKI_COUNTING_SORT + round % 7));
+        force_method((wki_sort_method)(WKI_COUNTING_SORT + round % WKI_CUB_SORT));
         check_trial(any_trial(WHOLE, 1 + random_count(by_size(30000, 100000, 100000))), false);
     }
 }
@@ -54,6 +55,23 @@ static void keys_alone_by_length(void **state)
         check_trial(t, false);
         if (t.extent == SEGMENTS)
             assert_string_equal(wk_last_method(ctx), "segments by length");
+    }
+}
+
+static void short_rows_of_every_length(void **state)
+{
+    (void)state;
+    for (size_t round = 0; round < rounds(80, 1200); round++) {
+        size_t length = 1 + random_count(WKI_SHORT_ROW_KEYS - 1);
+        trial t = any_trial(ROWS, 1);
+        t.args.row_length = length;
+        t.args.count = length * (2 + random_count(3000 / length));
+        if (round % 4 == 0) {
+            t.args.row_length = length = (size_t)2 << random_below(9);
+            t.args.count = WKI_SHORT_ROW_KEYS * (2 + random_below(5));
+        }
+        check_trial(t, false);
+        assert_true(length == 1 || strcmp(wk_last_method(ctx), "sorting network") == 0);
     }
 }
 
@@ -146,6 +164,7 @@ int main(int argc, char **argv)
         TEST(every_method_with_every_option),
         TEST(rows_and_segments_on_any_gpu),
         TEST(keys_alone_by_length),
+        TEST(short_rows_of_every_length),
         TEST(in_batches),
         TEST(a_calibration_can_hand_a_class_to_cub),
         TEST(every_shape_in_two_levels),

@@ -32,6 +32,7 @@ typedef struct {
 
 /* The first row that applies, and whose method can take the shape, decides. */
 static const rule rules[] = {
+    {0, 0, 64, 0, ANY, WKI_SHORT_ROW_SORT, false},
     {STABLE, 8, 8, 0, ANY, WKI_COUNTING_SORT, false},
     /* Below this, its wait for the lengths costs more than it gains. */
     {STABLE, 32, 64, 1000000, ANY, WKI_SEGMENT_SORT, false},
@@ -62,10 +63,7 @@ static const rule rules[] = {
     /* With few and small blocks, the sample sort pays only where it saves many passes. */
     {ROOMY | OTHER_STABLE, 0, 16, 500000, ANY, WKI_CUB_SORT, false},
     {ROOMY | OTHER_STABLE, 17, 32, 1500000, ANY, WKI_CUB_SORT, false},
-    {ROOMY | OTHER_STABLE, 33, 56, 10000000, ANY, WKI_CUB_SORT, false},
-    {ROOMY | CRAMPED | OTHER_STABLE, 33, 64, 1000000, ANY, WKI_CUB_SORT, false},
-    {ROOMY, 10, 32, 200000, ANY, WKI_LSD_SORT, false},
-    {ROOMY | CRAMPED, 33, 64, 1000000, ANY, WKI_LSD_SORT, false},
+    {ROOMY | CRAMPED | OTHER_STABLE, 17, 32, 500000, ANY, WKI_CUB_SORT, false},
 
     {0, 0, 64, 0, ANY, WKI_SAMPLE_SORT, false},
     {0, 0, 64, 0, ANY, WKI_CUB_SORT, false},

@@ -22,6 +22,9 @@ bool wki_add_sort_method(const wki_cuda_device *gpu, const wki_sort_shape *shape
     else if (method == WKI_SEGMENT_SORT && (shape->row_length || shape->offset_bytes) &&
              !wki_sort_is_stable(shape) && wki_type_bytes(shape->type) >= 4 && !shape->no_wait)
         bytes = wki_segment_scratch_bytes(gpu, shape);
+    else if (method == WKI_SHORT_ROW_SORT && shape->row_length &&
+             shape->row_length <= WKI_SHORT_ROW_KEYS)
+        bytes = 0;
     else if (method == WKI_CUB_SORT && whole)
         bytes = wki_cub_scratch_bytes(gpu, shape);
     else
@@ -60,6 +63,9 @@ static cudaError_t run_method(const wki_sort_run *run, const wki_sort_plan *plan
     case WKI_SEGMENT_SORT:
         *name = "segments by length";
         return wki_segment_sort(run);
+    case WKI_SHORT_ROW_SORT:
+        *name = "sorting network";
+        return wki_sort_short_rows(run);
     case WKI_CUB_SORT:
         *name = "CUB radix";
         return wki_sort_through_cub(run);

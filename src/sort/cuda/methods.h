@@ -17,6 +17,7 @@ typedef enum {
     WKI_SAMPLE_SORT,
     WKI_PREFIX_SORT,
     WKI_SEGMENT_SORT,
+    WKI_SHORT_ROW_SORT,
     WKI_CUB_SORT
 } wki_sort_method;
 
@@ -56,6 +57,10 @@ cudaError_t wki_argsort_by_prefix(const wki_sort_run *run, wki_sort_verdict *ver
 /* Rows or segments of 4- or 8-byte keys alone, in a sort that may wait. */
 size_t wki_segment_scratch_bytes(const wki_cuda_device *gpu, const wki_sort_shape *shape);
 cudaError_t wki_segment_sort(const wki_sort_run *run);
+
+/* Rows of at most so many keys. It needs no scratch memory. */
+enum { WKI_SHORT_ROW_KEYS = 512 };
+cudaError_t wki_sort_short_rows(const wki_sort_run *run);
 
 /* Any whole array. */
 size_t wki_cub_scratch_bytes(const wki_cuda_device *gpu, const wki_sort_shape *shape);

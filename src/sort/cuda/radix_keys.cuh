@@ -6,6 +6,8 @@
 #include "sort/order.h"
 #include "sort/sort.h"
 
+#include <type_traits>
+
 #define WKI_OVERLOAD_ORDER(BITS)                                                                   \
     WKI_DEVICE uint##BITS##_t encode(const wki_order &order, uint##BITS##_t key)                   \
     {                                                                                              \
@@ -24,6 +26,22 @@ WKI_OVERLOAD_ORDER(8)
 WKI_OVERLOAD_ORDER(16)
 WKI_OVERLOAD_ORDER(32)
 WKI_OVERLOAD_ORDER(64)
+
+WKI_DEVICE int bit_length(uint32_t bits)
+{
+    return 32 - __clz((int)bits);
+}
+
+WKI_DEVICE int bit_length(uint64_t bits)
+{
+    return 64 - __clzll((long long)bits);
+}
+
+/* For bits other than 0. */
+template <typename T> WKI_DEVICE int lowest_bit(T bits)
+{
+    return bit_length(bits & -bits) - 1;
+}
 
 /* The keys of a sort whose kernels hold them in 4 or 8 bytes, however narrow they are. */
 struct key_format {
@@ -70,29 +88,44 @@ WKI_DEVICE void store_key(const key_format &format, void *keys, size_t at, Radix
         format, [&](auto type) { static_cast<decltype(type) *>(keys)[at] = (decltype(type))key; });
 }
 
-/* Calls use with the function that gives a key's radix key. The branches stand outside the caller's
- * loops, and show the compiler the fields that are 0: that leaves an integer one instruction, and
- * halves a rising float's. */
+/* tie_code for a float of so many bits, with no branch on the direction. Either way the NaNs come
+ * out above every number, where one minimum ties them. */
+template <typename Radix, int BITS> struct float_ties {
+    static constexpr int SPARE = 8 * sizeof(Radix) - BITS;
+    static constexpr Radix SIGN = Radix{1} << (8 * sizeof(Radix) - 1);
+    Radix nan, reversal, offset;
+
+    __device__ explicit float_ties(const wki_order &order)
+        : nan(2 * (Radix)order.infinity + 2), reversal(order.mirror ? ~Radix{} : 0),
+          offset(order.mirror ? nan + (Radix)order.wrap : -(Radix)order.wrap)
+    {
+    }
+
+    __device__ Radix operator()(Radix key) const
+    {
+        key = key << SPARE == SIGN ? 0 : key << SPARE;
+        key ^= (Radix)((std::make_signed_t<Radix>)key >> (8 * sizeof(Radix) - 1)) | SIGN;
+        return min(((key >> SPARE) ^ reversal) + offset, nan);
+    }
+};
+
+/* Calls use with the function that gives a key's radix key, so that the branches stand outside the
+ * caller's loops. */
 template <typename Radix, typename Use>
 WKI_DEVICE void with_radix_key(const key_format &format, bool stable, Use use)
 {
-    const wki_order &given = format.order;
-    auto of_float = [&](const wki_order &order, auto stored) {
-        using Key = decltype(stored);
-        if (stable)
-            use([&](Radix key) -> Radix { return tie_code(order, (Key)key); });
-        else
-            use([&](Radix key) -> Radix { return encode(order, (Key)key); });
-    };
-    if (!given.infinity)
-        use([&](Radix key) -> Radix { return (key ^ (Radix)given.flip) & (Radix)format.mask; });
-    else if (sizeof(Radix) == 4 && format.bytes == 2)
-        of_float(given, uint16_t{});
-    else if (!given.mirror)
-        of_float(wki_order{given.flip, given.flip_if_negative, given.wrap, 0, given.infinity},
-                 Radix{});
+    const wki_order &order = format.order;
+    bool is_half = sizeof(Radix) == 4 && format.bytes == 2;
+    if (!order.infinity)
+        use([&](Radix key) -> Radix { return (key ^ (Radix)order.flip) & (Radix)format.mask; });
+    else if (stable && is_half)
+        use(float_ties<Radix, 16>(order));
+    else if (stable)
+        use(float_ties<Radix, 8 * sizeof(Radix)>(order));
+    else if (is_half)
+        use([&](Radix key) -> Radix { return encode(order, (uint16_t)key); });
     else
-        of_float(given, Radix{});
+        use([&](Radix key) -> Radix { return encode(order, key); });
 }
 
 #endif

@@ -7,9 +7,9 @@
 #ifndef WKI_MSD_BLOCK_SORT_CUH
 #define WKI_MSD_BLOCK_SORT_CUH
 
+#include "backends/cuda/ptx.cuh"
 #include "sort/cuda/msd/bin_map.cuh"
 #include "sort/cuda/msd/block_merge.cuh"
-#include "sort/cuda/msd/memory.cuh"
 
 /* With both halos a lane holds one more word. That length is odd, so lanes read different banks. */
 constexpr int HALO = WARP_LANES / 2;

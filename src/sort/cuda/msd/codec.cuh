@@ -5,7 +5,7 @@
 #ifndef WKI_MSD_CODEC_CUH
 #define WKI_MSD_CODEC_CUH
 
-#include "sort/cuda/msd/memory.cuh"
+#include "backends/cuda/ptx.cuh"
 #include "sort/cuda/msd/word.cuh"
 #include "sort/cuda/radix_keys.cuh"
 

@@ -1,77 +1,18 @@
-/* Sorting a block's items stably in shared memory: an LSD radix sort of their indices, by only as
- * many of the keys' bits as it takes to tell them apart.
+/* Sorting a block's items stably in shared memory, as their tags (tags.cuh).
  *
- * An item's tag is a prefix of up to two digits above its index. The prefix has the number of the
- * item's segment, if the block has several, and then the highest bits that vary among the keys. The
- * first attempt sorts by it and one further digit, and mends the few groups that still tie by
- * insertion. If those are long, the second attempt sorts by every bit that varies. */
+ * Keys that spread well over their range are sorted by bins (bins.cuh). Others take an LSD radix
+ * sort by the prefix and a further digit or two. Either way, the few groups that still tie are
+ * mended by insertion. If those are long, a second attempt sorts by every bit that varies. */
 #ifndef WKI_SAMPLE_BLOCK_SORT_CUH
 #define WKI_SAMPLE_BLOCK_SORT_CUH
 
-#include "sort/cuda/sample/rank.cuh"
+#include "sort/cuda/sample/bins.cuh"
 
-constexpr int INDEX_BITS = 13, PREFIX_BITS = 2 * DIGIT_BITS;
-constexpr uint32_t INDEX_MASK = (1U << INDEX_BITS) - 1;
+/* The numbers of more segments would leave too few cells for each. */
+constexpr int MOST_BINNED_SEGMENT_BITS = 4;
 
-WKI_DEVICE int bit_length(uint32_t bits)
-{
-    return 32 - __clz((int)bits);
-}
-
-WKI_DEVICE int bit_length(uint64_t bits)
-{
-    return 64 - __clzll((long long)bits);
-}
-
-/* For bits other than 0. */
-template <typename T> WKI_DEVICE int lowest_bit(T bits)
-{
-    return bit_length(bits & -bits) - 1;
-}
-
-template <typename T> WKI_DEVICE T bits_below(T bits, int bit)
-{
-    return bits ^ (bits >> bit << bit);
-}
-
-template <typename Radix> struct key_spread {
-    Radix least, most_inverted, ones, zeros;
-
-    /* Every lane must call this. */
-    __device__ key_spread across_warp() const
-    {
-        return {warp_min(least), warp_min(most_inverted), warp_or(ones), warp_or(zeros)};
-    }
-};
-
-/* Which bits of a radix key make the prefix: the span of the top ones, and a window lower down. */
-template <typename Radix> struct prefix_map {
-    int top_shift, top_bits, window_shift, window_bits;
-    uint32_t least_top;
-    Radix rest; /* the bits that vary below those */
-
-    __device__ prefix_map(key_spread<Radix> spread, int room)
-    {
-        Radix varying = spread.ones & spread.zeros, most = ~spread.most_inverted;
-        int width = min(room, DIGIT_BITS);
-        top_shift = max(bit_length(most - spread.least) - width, varying ? lowest_bit(varying) : 0);
-        if (((most >> top_shift) - (spread.least >> top_shift)) >> width)
-            top_shift++;
-        least_top = (uint32_t)(spread.least >> top_shift);
-        top_bits = bit_length((uint32_t)(most >> top_shift) - least_top);
-        rest = bits_below(varying, top_shift);
-        window_bits = rest ? min(room - top_bits, bit_length(rest) - lowest_bit(rest)) : 0;
-        window_shift = bit_length(rest) - window_bits;
-        rest = bits_below(rest, window_shift);
-    }
-
-    /* Puts the key's bits below those that the prefix has already. */
-    __device__ uint32_t extend(uint32_t prefix, Radix key) const
-    {
-        uint32_t top = (prefix << top_bits) + (uint32_t)(key >> top_shift) - least_top;
-        return top << window_bits | ((uint32_t)(key >> window_shift) & ((1U << window_bits) - 1));
-    }
-};
+/* What is known of a block's keys, which says how to begin. */
+enum class keys_are : uint8_t { ANY, CLOSE_TOGETHER, REPEATED };
 
 template <typename G> struct sort_space {
     static_assert(G::CAPACITY <= 1 << INDEX_BITS);
@@ -80,13 +21,25 @@ template <typename G> struct sort_space {
     /* Together these two can hold a payload of 8 bytes. */
     alignas(16) Radix keys[G::CAPACITY]; /* radix keys, by index */
     uint32_t tags[G::CAPACITY];          /* in sorted order */
-    rank_space<G> rank;
+    union {
+        rank_space<G> rank;
+        bin_space<G> bins;
+    };
+    static_assert(sizeof bins.counters <= sizeof rank.counters);
+    uint32_t cells[DIGITS];
     key_spread<Radix> spreads[G::WARPS];
     uint32_t tied_groups;
+    Radix unsorted, sorted; /* the bits that vary below the prefix; those of them in order */
 
     __device__ Radix key_of(uint32_t tag) const
     {
         return keys[tag & INDEX_MASK];
+    }
+
+    /* Every lane must call this, after take_keys. */
+    __device__ key_spread<Radix> spread() const
+    {
+        return spreads[lane_index() % G::WARPS].across_warp();
     }
 
     /* Every thread must call this first; those that it lacks must repeat another item's key. It
@@ -110,6 +63,8 @@ template <typename G> struct sort_space {
             spreads[warp_index()] = spread;
         if (threadIdx.x == 0)
             tied_groups = 0;
+        for (int cell = threadIdx.x; cell < DIGITS; cell += G::THREADS)
+            cells[cell] = 0;
         rank.clear();
         return __syncthreads_or(vote) != 0;
     }
@@ -142,49 +97,74 @@ template <typename G> struct sort_space {
         return (first ^ second) >> INDEX_BITS == 0 && a != b ? a > b : first > second;
     }
 
-    /* A bit for each of this thread's places whose item belongs before the previous one. Padding
-     * has the greatest prefix. Keys are looked at only where prefixes tie. */
-    __device__ uint32_t find_inversions(holding<G> held, const uint32_t (&own)[G::ITEMS],
-                                        bool prefix_is_all) const
+    /* Bits for those of this thread's places whose item belongs before the previous one. */
+    struct inversions {
+        uint32_t in_pairs; /* no third item has their prefix */
+        uint32_t others;
+    };
+
+    /* Padding has the greatest prefix. Keys are looked at only where prefixes tie. */
+    __device__ inversions find_inversions(holding<G> held, uint32_t count) const
     {
-        const uint32_t *before = tags + held.first - 1;
-        auto previous = [&](int j) { return j > 0 || held.first > 0 ? before[j * WARP_LANES] : 0; };
-        uint32_t found = 0;
-        if (prefix_is_all) {
-            bool any = false;
-            in_batches<G>(previous, [&](int j, uint32_t tag) { any |= tag > own[j]; });
-            return any ? UINT32_MAX : 0;
+        const uint32_t *own = tags + held.first;
+        uint32_t ignored = unsorted ? INDEX_MASK : 0, suspects = 0;
+        in_batches<G>(
+            [&](int j) {
+                return uint2{j > 0 || held.first > 0 ? own[j * WARP_LANES - 1] : 0,
+                             own[j * WARP_LANES]};
+            },
+            [&](int j, uint2 two) { suspects |= (two.x | ignored) > two.y ? 1U << j : 0; });
+        inversions found = {0, 0};
+        for (suspects &= held.first > 0 ? ~0U : ~1U; suspects;) {
+            uint32_t j = highest_bit(suspects), at = held.index((int)j), tag = tags[at];
+            suspects ^= 1U << j;
+            if (!is_inverted(tags[at - 1], tag))
+                continue;
+            auto ties = [&](uint32_t place) {
+                return place < count && (tags[place] ^ tag) >> INDEX_BITS == 0;
+            };
+            bool in_pair = !ties(at - 2) & ties(at - 1) & !ties(at + 1);
+            (in_pair ? found.in_pairs : found.others) |= 1U << j;
         }
-        in_batches<G>(previous, [&](int j, uint32_t tag) {
-            found |= (tag | INDEX_MASK) >= own[j] ? 1U << j : 0;
-        });
-        if (__any_sync(ALL_LANES, count_bits(found) > G::ITEMS / 3)) {
-            found = 0;
-            EACH_ITEM(j)
-            found |= is_inverted(previous(j), own[j]) ? 1U << j : 0;
-        } else {
-            for (uint32_t left = found; left; left &= left - 1) {
-                int j = lowest_bit(left);
-                found ^= is_inverted(previous(j), before[j * WARP_LANES + 1]) ? 0 : 1U << j;
-            }
-        }
-        return held.first > 0 ? found : found & ~1U;
+        return found;
     }
 
-    /* A group is the items that tie above sorted_shift. Its first inversion lists it, in the room
-     * of the counters. False if a group is long, or an inversion lies between two. */
-    __device__ bool list_groups(holding<G> held, uint32_t count, uint32_t inversions,
-                                int sorted_shift)
+    /* Every thread must call this after a barrier, and it ends with one. False if the tags are too
+     * far from their order. */
+    __device__ bool mend(uint32_t count)
+    {
+        holding<G> held(count);
+        inversions found = held.warp_has_any() ? find_inversions(held, count) : inversions{0, 0};
+        if (!__syncthreads_or(found.in_pairs | found.others))
+            return true;
+        for (; found.in_pairs; found.in_pairs &= found.in_pairs - 1) {
+            uint32_t *pair = tags + held.index(lowest_bit(found.in_pairs)) - 1, first = pair[0];
+            pair[0] = pair[1];
+            pair[1] = first;
+        }
+        if (!__syncthreads_or(found.others))
+            return true;
+        if (__syncthreads_or(!list_groups(held, count, found.others)))
+            return false;
+        sort_groups();
+        __syncthreads();
+        return true;
+    }
+
+    /* A group is the items that tie in their prefixes and in the sorted bits. Its first inversion
+     * lists it, in the room of the counters. False if they are long or many, or an inversion lies
+     * between two. */
+    __device__ bool list_groups(holding<G> held, uint32_t count, uint32_t found)
     {
         constexpr uint32_t MOST_IN_GROUP = 16, MOST_INVERSIONS = G::ITEMS / 2;
-        if (count_bits(inversions) > MOST_INVERSIONS)
+        if (count_bits(found) > MOST_INVERSIONS)
             return false;
-        for (; inversions; inversions &= inversions - 1) {
-            uint32_t at = held.index(lowest_bit(inversions)), tag = tags[at];
+        for (; found; found &= found - 1) {
+            uint32_t at = held.index(lowest_bit(found)), tag = tags[at];
             Radix key = key_of(tag);
             auto ties = [&](uint32_t place) {
                 return (tags[place] ^ tag) >> INDEX_BITS == 0 &&
-                       (key_of(tags[place]) ^ key) >> sorted_shift == 0;
+                       ((key_of(tags[place]) ^ key) & sorted) == 0;
             };
             if (!ties(at - 1))
                 return false;
@@ -197,15 +177,17 @@ template <typename G> struct sort_space {
                 end++;
             if (end - begin > MOST_IN_GROUP)
                 return false;
+            uint32_t group = is_first ? atomicAdd(&tied_groups, 1U) : 0;
+            if (group >= sizeof rank.counters / sizeof(uint32_t))
+                return false;
             if (is_first)
-                groups()[atomicAdd(&tied_groups, 1U)] = end << 16 | begin;
+                groups()[group] = end << 16 | begin;
         }
         return true;
     }
 
     __device__ uint32_t *groups()
     {
-        static_assert(sizeof rank.counters >= G::CAPACITY / 2 * sizeof(uint32_t));
         return reinterpret_cast<uint32_t *>(rank.counters);
     }
 
@@ -222,67 +204,136 @@ template <typename G> struct sort_space {
         }
     }
 
-    /* Every thread must call this after take_keys, with the same keys. own has each item's segment
-     * number, of segment_bits, and gets the index of the item that belongs in its place, times
-     * UNIT. Afterwards only keys is in use. */
-    __device__ void sort(uint32_t count, int segment_bits, const Radix (&given)[G::ITEMS],
-                         uint32_t (&own)[G::ITEMS])
+    enum class binning : uint8_t { UNFIT, UNEVEN, SORTED, NEARLY_SORTED };
+
+    /* Every thread must call this. Unless linear, it estimates by a histogram. If it does not sort,
+     * the counters are left clear. */
+    template <typename SegmentOf>
+    __device__ binning sort_by_bins(uint32_t count, int segment_bits, SegmentOf segment_of,
+                                    bool linear)
     {
         holding<G> held(count);
-        prefix_map<Radix> map(spreads[lane_index() % G::WARPS].across_warp(),
-                              PREFIX_BITS - segment_bits);
-        int prefix_bits = segment_bits + map.top_bits + map.window_bits;
-        if (map.top_bits == 0) {
-            EACH_ITEM(j)
-            own[j] = held.index(j) * UNIT;
-            return;
+        prefix_map<Radix> map(spread(), 32 - segment_bits, DIGIT_BITS - segment_bits);
+        int bits = segment_bits + map.top_bits + map.window_bits;
+        if (bits <= DIGIT_BITS)
+            return binning::UNFIT;
+        bool is_exact = bits <= PREFIX_BITS;
+        if (threadIdx.x == 0) {
+            unsorted = map.below_top;
+            sorted = 0;
         }
+        uint32_t tickets[G::ITEMS] = {}, own[G::ITEMS] = {};
         if (held.warp_has_any()) {
             EACH_ITEM(j)
-            own[j] = (map.extend(own[j], given[j]) << INDEX_BITS) + held.index(j);
-            held.pad(own, [&](int) { return ~INDEX_MASK | count; });
-        }
-        /* A few more bits leave so few ties that a pass for them would not pay. */
-        constexpr int SPARE_BITS = 2;
-        int rest_bits = bit_length(map.rest);
-        int sorted_shift = map.rest && rest_bits - lowest_bit(map.rest) > SPARE_BITS
-                               ? max(rest_bits - DIGIT_BITS, 0)
-                               : rest_bits;
-        for (int attempt = 0;; attempt++) {
-            sort_by_digits(held, attempt == 2, map.rest ^ bits_below(map.rest, sorted_shift),
-                           prefix_bits, own);
-            uint32_t inversions = held.warp_has_any() ? find_inversions(held, own, !map.rest) : 0;
-            if (!__syncthreads_or(inversions != 0))
-                break;
-            if (!__syncthreads_or(!list_groups(held, count, inversions, sorted_shift))) {
-                sort_groups();
-                __syncthreads();
-                read_tags(held, own);
-                __syncthreads();
-                break;
+            {
+                own[j] = map.extend(segment_of(j), keys[held.index(j)]);
+                tickets[j] = own[j] << (32 - bits);
             }
-            /* Back to the first order, for the next attempt. */
-            sorted_shift = 0;
-            EACH_ITEM(j)
-            if (held.has(j))
-                tags[own[j] & INDEX_MASK] = own[j];
-            rank.clear();
-            if (threadIdx.x == 0)
-                tied_groups = 0;
-            __syncthreads();
-            read_tags(held, own);
         }
-        EACH_ITEM(j)
-        own[j] = (own[j] & INDEX_MASK) * UNIT;
+        if (linear)
+            estimate_linearly<G>((map.top_span + 1) << (DIGIT_BITS - map.top_bits), tickets);
+        else
+            estimate_by_histogram(cells, bins.warp_totals, held, count, tickets);
+        if (held.warp_has_any()) {
+            make_tags(held, count, own, [&](int j) { return is_exact ? own[j] : tickets[j]; });
+            bins.take_tickets(held, tickets);
+        }
+        __syncthreads();
+        uint32_t turns = bins.scan();
+        __syncthreads();
+        if (turns > bins.MOST_TURNS) {
+            rank.clear();
+            __syncthreads();
+            return linear && !is_exact ? binning::UNEVEN : binning::UNFIT;
+        }
+        if (held.warp_has_any())
+            bins.redeem(tickets, [&](int j, uint32_t place) { at_place(tags, place) = own[j]; });
+        __syncthreads();
+        sort_bins(tags, held, count, turns);
+        return is_exact ? binning::SORTED : binning::NEARLY_SORTED;
     }
 
-    /* Every thread must call this. It sorts by those lower bits of the keys, and then by the
-     * prefix. */
-    __device__ void sort_by_digits(holding<G> held, bool surely, Radix lower, int prefix_bits,
-                                   uint32_t (&own)[G::ITEMS])
+    /* Every thread must call this, and it ends with a barrier. It makes the tags for a radix sort,
+     * and gives the bits of their prefix; or 0 if the items are in order as they are. */
+    template <typename SegmentOf>
+    __device__ int make_exact_tags(uint32_t count, int segment_bits, SegmentOf segment_of)
     {
+        holding<G> held(count);
+        int room = PREFIX_BITS - segment_bits;
+        prefix_map<Radix> map(spread(), room, min(room, DIGIT_BITS));
+        if (held.warp_has_any()) {
+            uint32_t own[G::ITEMS];
+            make_tags(held, count, own,
+                      [&](int j) { return map.extend(segment_of(j), keys[held.index(j)]); });
+            EACH_ITEM(j)
+            tags[held.index(j)] = own[j];
+        }
+        if (threadIdx.x == 0) {
+            /* Keys that come this way often crowd. Two more digits are taken at once if that is
+             * all. */
+            Radix rest = unsorted = map.rest;
+            sorted = rest && bit_length(rest) - lowest_bit(rest) > 2 * DIGIT_BITS
+                         ? rest ^ bits_below(rest, bit_length(rest) - DIGIT_BITS)
+                         : rest;
+        }
+        __syncthreads();
+        return map.top_bits ? segment_bits + map.top_bits + map.window_bits : 0;
+    }
+
+    /* Every thread must call this, and it ends with a barrier. */
+    __device__ void restore_given_order(uint32_t count)
+    {
+        holding<G> held(count);
+        uint32_t own[G::ITEMS] = {};
+        read_tags(held, own);
+        __syncthreads();
+        EACH_ITEM(j)
+        if (held.has(j))
+            tags[own[j] & INDEX_MASK] = own[j];
+        rank.clear();
+        if (threadIdx.x == 0) {
+            tied_groups = 0;
+            sorted = unsorted;
+        }
+        __syncthreads();
+    }
+
+    /* Every thread must call this after take_keys. Afterwards a warp may read its share of the
+     * tags. */
+    template <typename SegmentOf>
+    __device__ void sort(uint32_t count, int segment_bits, SegmentOf segment_of, keys_are known)
+    {
+        binning bins_left = known == keys_are::REPEATED || segment_bits > MOST_BINNED_SEGMENT_BITS
+                                ? binning::UNFIT
+                                : binning::UNEVEN;
+        for (bool linear = known == keys_are::CLOSE_TOGETHER; bins_left == binning::UNEVEN;
+             linear = false)
+            bins_left = sort_by_bins(count + opaque_zero(), segment_bits, segment_of, linear);
+        if (bins_left == binning::SORTED)
+            return;
+        int prefix_bits = PREFIX_BITS;
+        if (bins_left == binning::UNFIT)
+            prefix_bits = make_exact_tags(count, segment_bits, segment_of);
+        else
+            __syncthreads();
+        for (int attempt = 0; prefix_bits > 0; attempt++) {
+            if (bins_left == binning::UNFIT || attempt > 0)
+                sort_by_digits(count + opaque_zero(), attempt == 2, prefix_bits);
+            if (mend(count + opaque_zero()))
+                return;
+            restore_given_order(count + opaque_zero());
+        }
+    }
+
+    /* Every thread must call this, and it ends with a barrier. It sorts by the bits in sorted, and
+     * then by the prefix. */
+    __device__ void sort_by_digits(uint32_t count, bool surely, int prefix_bits)
+    {
+        holding<G> held(count);
+        Radix lower = sorted;
         for (int done = 0;;) {
-            uint32_t digits[G::ITEMS] = {};
+            uint32_t own[G::ITEMS] = {}, digits[G::ITEMS] = {};
+            read_tags(held, own);
             int width = DIGIT_BITS;
             if (lower) {
                 int shift = lowest_bit(lower);
@@ -300,7 +351,6 @@ template <typename G> struct sort_space {
                 done += width;
             }
             sort_by_digit(held, surely, 1U << width, digits, own);
-            read_tags(held, own);
             if (done == prefix_bits)
                 return;
             rank.clear();

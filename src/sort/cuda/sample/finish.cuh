@@ -11,6 +11,14 @@ template <typename G> struct finish_space {
     mark_space<G> marks;
     uint32_t carried[G::CAPACITY]; /* by index: the payload if it fits, or else the source */
 
+    /* What is needed again after the sort. A register that spilled would come back from L2. */
+    struct {
+        run_column runs;
+        uint32_t count, first;
+        bool has_others, lossy;
+    } items;
+    uint32_t next_load;
+
     template <typename T> __device__ T *stage()
     {
         return reinterpret_cast<T *>(sort.keys);
@@ -19,23 +27,35 @@ template <typename G> struct finish_space {
 
 /* A sample can make a bucket too large for a block, rarely and seldom by much. It is then sorted a
  * block-load at a time, and each item of the other loads is ranked in this one, to find how far
- * they push its items on. Every thread must call this, with the sorted indices in the room of the
- * counters. */
+ * they push its items on. Every thread must call this. */
 template <typename G>
 WKI_DEVICE void deliver_among_others(const sample_job &job, finish_space<G> &space,
-                                     const run_column runs, uint32_t count, uint32_t first)
+                                     const run_column runs, uint32_t count, uint32_t first,
+                                     uint32_t (&sorted)[G::ITEMS])
 {
     using Radix = typename G::Radix;
-    const auto *sorted = reinterpret_cast<const uint16_t *>(space.sort.rank.counters);
+    holding<G> held(count);
     uint32_t *pushes = space.sort.tags;
     auto source_of = [&](uint32_t index) { return space.carried[index] - SOURCE_BIAS + index; };
-    uint32_t least_source = source_of(0), most_source = source_of(count - 1),
-             own = threadIdx.x * G::ITEMS;
+    __syncthreads();
+    uint32_t least_source = source_of(0), most_source = source_of(count - 1);
+    Radix keys[G::ITEMS];
     EACH_ITEM(j)
-    pushes[own + j] = 0;
+    {
+        uint32_t index = held.has(j) ? sorted[j] / UNIT : 0;
+        keys[j] = space.sort.keys[index];
+        sorted[j] = source_of(index);
+    }
+    __syncthreads();
+    EACH_ITEM(j)
+    {
+        space.sort.keys[held.index(j)] = keys[j];
+        space.carried[held.index(j)] = sorted[j];
+        pushes[held.index(j)] = 0;
+    }
     __syncthreads();
 
-    auto key_at = [&](uint32_t place) { return space.sort.keys[sorted[place]]; };
+    auto key_at = [&](uint32_t place) { return space.sort.keys[place]; };
     for (uint32_t tile = warp_index(); tile < runs.tiles; tile += G::WARPS) {
         uint32_t run = job.runs[runs.entry + tile];
         uint32_t begin = runs.first + tile * runs.tile_items + (run & 0xFFFF);
@@ -51,16 +71,14 @@ WKI_DEVICE void deliver_among_others(const sample_job &job, finish_space<G> &spa
         }
     }
     __syncthreads();
-    uint32_t sum = 0;
-    EACH_ITEM(j)
-    sum += pushes[own + j];
-    uint32_t pushed = block_scan<G::THREADS>(sum, space.marks.warp_totals).before;
-    EACH_ITEM(j)
-    {
-        pushed += pushes[own + j];
-        if (own + j < count)
-            deliver_item<Radix>(job, job.buffers[1], source_of(sorted[own + j]),
-                                first + own + j + pushed);
+    uint32_t own = threadIdx.x * G::ITEMS, end = min(own + G::ITEMS, count), sum = 0;
+    for (uint32_t place = own; place < end; place++)
+        sum += pushes[place];
+    first += block_scan<G::THREADS>(sum, space.marks.warp_totals).before;
+#pragma unroll 1
+    for (uint32_t place = own; place < end; place++) {
+        first += pushes[place];
+        deliver_item<Radix>(job, job.buffers[1], space.carried[place], first + place);
     }
 }
 
@@ -146,73 +164,27 @@ WKI_DEVICE void write_wide_payload(const sample_job &job, finish_space<G> &space
                                   [&](int j) { return at_place(stage, sorted[j]); });
 }
 
-/* Every thread must call this. The items are marked if GATHERED, and otherwise lie in the caller's
- * arrays. */
+/* Every thread must call this, after the sort. */
 template <typename G, bool GATHERED>
-WKI_DEVICE void finish_items(const sample_job &job, finish_space<G> &space, const finish_task &task,
-                             uint32_t count, uint32_t first, bool has_others)
+WKI_DEVICE void write_sorted_items(const sample_job &job, finish_space<G> &space)
 {
     using Radix = typename G::Radix;
-    holding<G> held(count);
     const item_arrays &from = GATHERED ? job.buffers[1] : job.input;
-    int segment_bits = !GATHERED && task.segments > 1 ? mark_segments(job, space, task, count) : 0;
-
-    uint32_t sources[G::ITEMS] = {}, sorted[G::ITEMS] = {};
-    Radix keys[G::ITEMS] = {};
-    bool lossy = false;
+    const uint32_t first = space.items.first;
+    holding<G> held(space.items.count);
+    uint32_t sorted[G::ITEMS] = {};
     if (held.warp_has_any()) {
-        if (GATHERED)
-            space.marks.locate(space.sort.tags, held, sources);
-        else
-            locate_range(first, held, sources);
-        load_keys(job, from.keys, held, sources, keys);
-        if (job.payload_bytes == 8) {
-            EACH_ITEM(j)
-            prefetch_line(address_of<uint64_t>(from.payload, held, sources[j], j));
-        }
-        lossy = job.output.keys && job.format.stable && !are_recoverable(job.format, keys);
-        to_radix_keys<G::ITEMS>(job, keys);
-        if (segment_bits)
-            space.marks.read(space.sort.tags, sorted);
+        EACH_ITEM(j)
+        sorted[j] = (space.sort.tags[held.index(j)] & INDEX_MASK) * UNIT;
     }
-    lossy = space.sort.take_keys(held, keys, lossy);
-    bool makes_positions = !GATHERED && job.order_bytes;
-    bool carries = job.payload_bytes == 4 && !makes_positions && !lossy && !has_others;
-    auto fetch_payload = [&](int j, uint32_t source) {
-        copy_to_shared(&space.carried[held.index(j)],
-                       address_of<uint32_t>(from.payload, held, source, j));
-    };
-    if (held.warp_has_any() && carries) {
-        EACH_ITEM(j)
-        fetch_payload(j, sources[j]);
-    } else if (held.warp_has_any()) {
-        EACH_ITEM(j)
-        space.carried[held.index(j)] = !makes_positions      ? sources[j]
-                                       : job.order_from_zero ? first
-                                                             : -(sorted[j] & 0xFFFF);
-    }
-    EACH_ITEM(j)
-    sorted[j] >>= 16;
-    space.sort.sort(count, segment_bits, keys, sorted);
-
-    if (GATHERED && has_others) {
-        EACH_ITEM(j)
-        reinterpret_cast<uint16_t *>(space.sort.rank.counters)[held.index(j)] =
-            (uint16_t)(sorted[j] / UNIT);
+    if (GATHERED && space.items.has_others)
+        return deliver_among_others(job, space, space.items.runs, space.items.count, first, sorted);
+    if (space.items.lossy) {
         __syncthreads();
-        deliver_among_others(job, space, task.runs, count, first);
-        return;
-    }
-    if (lossy) {
-        __syncthreads();
-        EACH_ITEM(j)
-        {
-            uint32_t index = held.index(j);
-            if (held.has(j))
-                space.sort.keys[index] = load_key<Radix>(
-                    job.format, from.keys,
-                    (GATHERED ? space.carried[index] - SOURCE_BIAS : first) + index);
-        }
+#pragma unroll 2
+        for (uint32_t i = threadIdx.x; i < space.items.count; i += G::THREADS)
+            space.sort.keys[i] = load_key<Radix>(
+                job.format, from.keys, (GATHERED ? space.carried[i] - SOURCE_BIAS : first) + i);
         __syncthreads();
         store_keys(job, job.output.keys, first, held,
                    [&](int j) { return at_place(space.sort.keys, sorted[j]); });
@@ -228,18 +200,106 @@ WKI_DEVICE void finish_items(const sample_job &job, finish_space<G> &space, cons
         else
             held.template store<uint32_t>(job.output.payload, first, payload_of);
     };
-    if (makes_positions)
+    if (!GATHERED && job.order_bytes)
         return write_payload(
             [&](int j) { return space.carried[held.index(j)] + sorted[j] / UNIT; });
     if (job.payload_bytes == 0)
         return;
-    if (held.warp_has_any() && !carries) {
-        EACH_ITEM(j)
-        fetch_payload(j, space.carried[held.index(j)]);
+    if (held.warp_has_any() && GATHERED && space.items.lossy) {
+#pragma unroll 1
+        for (int j = 0; j < G::ITEMS; j++) {
+            uint32_t *own = &space.carried[held.index(j)];
+            copy_to_shared(own, address_of<uint32_t>(from.payload, held, *own, j));
+        }
     }
     await_copies();
     __syncthreads();
     write_payload([&](int j) { return at_place(space.carried, sorted[j]); });
+}
+
+/* Every thread must call this, with the items of an equality bucket marked. */
+template <typename G>
+WKI_DEVICE void copy_equal_items(const sample_job &job, finish_space<G> &space, uint32_t count,
+                                 uint32_t first)
+{
+    holding<G> held(count);
+    if (!held.warp_has_any())
+        return;
+    uint32_t carried[G::ITEMS];
+    typename G::Radix keys[G::ITEMS] = {};
+    space.marks.locate(space.sort.tags, held, carried);
+    if (job.output.keys)
+        load_keys(job, job.buffers[1].keys, held, carried, keys);
+    if (job.payload_bytes == 4) {
+        EACH_ITEM(j)
+        carried[j] = *address_of<uint32_t>(job.buffers[1].payload, held, carried[j], j);
+    }
+    copy_items(job, job.buffers[1], job.output, first, held, keys, carried, job.order_bytes == 8);
+}
+
+/* Every thread must call this. The items are marked if GATHERED, and otherwise lie in the caller's
+ * arrays. */
+template <typename G, bool GATHERED>
+WKI_DEVICE void finish_items(const sample_job &job, finish_space<G> &space, const finish_task &task,
+                             uint32_t count, uint32_t first, bool has_others)
+{
+    using Radix = typename G::Radix;
+    holding<G> held(count);
+    const item_arrays &from = GATHERED ? job.buffers[1] : job.input;
+    int segment_bits = !GATHERED && task.segments > 1 ? mark_segments(job, space, task, count) : 0;
+
+    uint32_t sources[G::ITEMS] = {};
+    Radix keys[G::ITEMS] = {};
+    bool lossy = false, makes_positions = !GATHERED && job.order_bytes;
+    bool carries = job.payload_bytes == 4 && !makes_positions && !has_others;
+    auto segment_mark = [&](int j) { return segment_bits ? space.sort.tags[held.index(j)] : 0; };
+    auto keep_sources = [&] {
+        EACH_ITEM(j)
+        space.carried[held.index(j)] = sources[j];
+    };
+    if (held.warp_has_any()) {
+        if (GATHERED)
+            space.marks.locate(space.sort.tags, held, sources);
+        else
+            locate_range(first, held, sources);
+        if (segment_bits)
+            space.marks.fill(space.sort.tags, held);
+        if (carries) {
+            EACH_ITEM(j)
+            copy_to_shared(&space.carried[held.index(j)],
+                           address_of<uint32_t>(from.payload, held, sources[j], j));
+        } else if (makes_positions) {
+            EACH_ITEM(j)
+            space.carried[held.index(j)] =
+                job.order_from_zero ? first : -(segment_mark(j) & 0xFFFF);
+        } else {
+            keep_sources();
+        }
+        if (job.payload_bytes == 8) {
+            EACH_ITEM(j)
+            prefetch_line(address_of<uint64_t>(from.payload, held, sources[j], j));
+        }
+        load_keys(job, from.keys, held, sources, keys);
+        lossy = job.output.keys && job.format.stable && !are_recoverable(job.format, keys);
+        to_radix_keys<G::ITEMS>(job, keys);
+    }
+    lossy = space.sort.take_keys(held, keys, lossy);
+    if (GATHERED && lossy && carries) {
+        await_copies();
+        if (held.warp_has_any()) {
+            space.marks.locate(space.sort.tags, held, sources);
+            keep_sources();
+        }
+        __syncthreads();
+    }
+    if (threadIdx.x == 0)
+        space.items.lossy = lossy;
+    space.sort.sort(
+        count, segment_bits, [&](int j) { return segment_mark(j) >> 16; },
+        GATHERED && task.equal_entry != NO_COLUMN ? keys_are::REPEATED
+        : GATHERED && job.level_count > 1         ? keys_are::CLOSE_TOGETHER
+                                                  : keys_are::ANY);
+    write_sorted_items<G, GATHERED>(job, space);
 }
 
 /* A block for each bucket of the last levels. */
@@ -251,11 +311,10 @@ __global__ void __launch_bounds__(G::THREADS, G::BLOCKS_PER_SM)
     await_earlier_work();
     admit_next_kernel();
     constexpr uint32_t EQUAL = 1U << 31;
-    for (uint32_t load = 0;;) {
-        /* It is read anew for each load, since registers are short. */
-        const finish_task &listed = job.finish_tasks[blockIdx.x + opaque_zero()];
-        finish_task task = listed;
-        if (blockIdx.x >= job.lengths->finish_tasks)
+    for (uint32_t load = 0;; load = space.next_load) {
+        finish_task task = job.finish_tasks[blockIdx.x + opaque_zero()];
+        /* Testing the task too has it read along with the length, and not after it. */
+        if ((blockIdx.x >= job.lengths->finish_tasks) | (task.runs.tiles == 0) | (task.parts == 0))
             return;
         if (load == 0 && task.runs.entry == NO_COLUMN)
             load = EQUAL + task.part;
@@ -267,14 +326,19 @@ __global__ void __launch_bounds__(G::THREADS, G::BLOCKS_PER_SM)
         load += is_equal ? task.parts : 1;
         if (load % EQUAL * G::CAPACITY >= sums.count)
             load = is_equal || task.equal_entry == NO_COLUMN ? 0 : EQUAL + task.part;
-        if (skipped < sums.count)
-            finish_items<G, true>(job, space, listed,
-                                  min(sums.count - skipped, (uint32_t)G::CAPACITY),
-                                  task.runs.first + sums.below + (is_equal ? skipped : 0),
-                                  !is_equal && sums.count > G::CAPACITY);
-        if (load == 0)
-            return;
+        uint32_t count = min(sums.count - skipped, (uint32_t)G::CAPACITY);
+        uint32_t first = task.runs.first + sums.below;
+        if (threadIdx.x == 0) {
+            space.next_load = load;
+            space.items = {task.runs, count, first, sums.count > G::CAPACITY, false};
+        }
+        if (skipped < sums.count && is_equal)
+            copy_equal_items(job, space, count, first + skipped);
+        else if (skipped < sums.count)
+            finish_items<G, true>(job, space, task, count, first, sums.count > G::CAPACITY);
         __syncthreads();
+        if (space.next_load == 0)
+            return;
     }
 }
 
@@ -293,9 +357,11 @@ __global__ void __launch_bounds__(G::THREADS, G::BLOCKS_PER_SM)
     } else if (blockIdx.x < job.lengths->short_tasks) {
         task = job.short_tasks[blockIdx.x];
     }
+    auto &space = launch_shared<finish_space<G>>();
+    if (threadIdx.x == 0)
+        space.items = {task.runs, task.runs.tile_items, task.runs.first, false, false};
     if (task.runs.tile_items > 0)
-        finish_items<G, false>(job, launch_shared<finish_space<G>>(), task, task.runs.tile_items,
-                               task.runs.first, false);
+        finish_items<G, false>(job, space, task, task.runs.tile_items, task.runs.first, false);
 }
 
 #endif

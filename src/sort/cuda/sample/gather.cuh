@@ -45,10 +45,9 @@ template <typename G> struct mark_space {
         values += warp_index() * G::SHARE;
         int row = lane_index();
         uint32_t in_row = row < G::ITEMS ? own[row] : 1;
-        int earlier =
-            31 -
-            __clz((int)((__ballot_sync(ALL_LANES, in_row != 0) & lanes_through_mine() >> 1) | 1));
-        int last = 31 - __clz((int)__shfl_sync(ALL_LANES, in_row, earlier));
+        uint32_t earlier =
+            highest_bit((__ballot_sync(ALL_LANES, in_row != 0) & lanes_through_mine() >> 1) | 1);
+        uint32_t last = highest_bit(__shfl_sync(ALL_LANES, in_row, (int)earlier));
         if (!(in_row & 1)) {
             values[row * WARP_LANES] = values[earlier * WARP_LANES + last];
             own[row] = in_row | 1;
@@ -57,9 +56,20 @@ template <typename G> struct mark_space {
         WKI_UNROLL
         for (int j = 0; j < G::ITEMS; j += 2) {
             uint2 two = reinterpret_cast<const uint2 *>(own)[j / 2];
-            found[j] = values[j * WARP_LANES + 31 - __clz((int)(two.x & lanes_through_mine()))];
-            found[j + 1] = values[j * WARP_LANES + 63 - __clz((int)(two.y & lanes_through_mine()))];
+            found[j] = (values + j * WARP_LANES)[highest_bit(two.x & lanes_through_mine())];
+            found[j + 1] =
+                (values + (j + 1) * WARP_LANES)[highest_bit(two.y & lanes_through_mine())];
         }
+    }
+
+    /* The same, but each item's value is left in its place in values. */
+    __device__ void fill(uint32_t *values, holding<G> held)
+    {
+        uint32_t found[G::ITEMS];
+        read(values, found);
+        __syncwarp();
+        EACH_ITEM(j)
+        values[held.index(j)] = found[j];
     }
 
     /* Every thread must call this, and it ends with a barrier. It marks the bucket's items from

@@ -3,7 +3,7 @@
 #define WKI_SAMPLE_JOB_CUH
 
 #include "backends/cuda/launch.cuh"
-#include "sort/cuda/msd/memory.cuh"
+#include "backends/cuda/ptx.cuh"
 #include "sort/cuda/radix_keys.cuh"
 #include "sort/cuda/sample/sample.h"
 
@@ -25,14 +25,15 @@ struct alignas(16) segment_source {
 };
 
 /* How a segment's keys find their buckets. */
-enum class classifier : uint8_t { DIGIT, CELLS, TREE, TREE_WITH_EQUALITY };
+enum class classifier { DIGIT, CELLS, TREE, TREE_WITH_EQUALITY };
 
 struct alignas(16) segment_layout {
     uint32_t entry, tiles; /* where its runs begin, and how many each bucket has */
     uint32_t splitters;    /* where those begin */
-    uint16_t buckets;
+    uint32_t buckets;
     classifier by;
-    uint8_t cell_shift;
+    int cell_shift;
+    uint64_t first_splitter;
 };
 
 struct alignas(16) tile_task {
@@ -111,15 +112,15 @@ WKI_DEVICE uint32_t offset_at(const sample_job &job, uint32_t index)
 
 /* A block's items lie in its threads' registers: a warp has a consecutive share, and a lane every
  * 32nd item of that. Radix is the type of a radix key. */
-template <typename RadixKey, int BLOCK_THREADS, int THREAD_ITEMS> struct block_shape {
+template <typename RadixKey, int BLOCK_THREADS, int THREAD_ITEMS, int BLOCKS> struct block_shape {
     using Radix = RadixKey;
     static constexpr int THREADS = BLOCK_THREADS, WARPS = THREADS / WARP_LANES,
                          ITEMS = THREAD_ITEMS;
     static constexpr int SHARE = ITEMS * WARP_LANES, CAPACITY = THREADS * ITEMS;
-    static constexpr int BLOCKS_PER_SM = 1024 / THREADS;
+    static constexpr int BLOCKS_PER_SM = BLOCKS;
 
     /* So many of a thread's loads from shared memory are made before the first is used. */
-    static constexpr int BATCH = ITEMS % 4 == 0 ? 4 : ITEMS / 2;
+    static constexpr int BATCH = ITEMS % 4 == 0 ? 4 : ITEMS % 6 == 0 ? 6 : ITEMS / 2;
 };
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares j
@@ -144,12 +145,13 @@ template <typename G, typename Load, typename Use> WKI_DEVICE void in_batches(Lo
  * for what it lacks with padding that stays behind the real items, so that few steps need a test.
  */
 template <typename G> struct holding {
+    uint32_t warp;  /* by a shuffle, which shows the compiler that no lane branches off alone */
     uint32_t first; /* the index of the thread's item 0 */
     int in_warp;    /* items from the warp's first on */
 
     __device__ explicit holding(uint32_t count)
-        : first(warp_index() * G::SHARE + lane_index()),
-          in_warp((int)count - warp_index() * G::SHARE)
+        : warp(__shfl_sync(ALL_LANES, warp_index(), 0)), first(warp * G::SHARE + lane_index()),
+          in_warp((int)(count - warp * G::SHARE))
     {
     }
 
@@ -208,7 +210,8 @@ constexpr uint32_t SOURCE_BIAS = 1 << 13;
 template <typename T, typename G>
 WKI_DEVICE const T *address_of(const void *items, holding<G> held, uint32_t source, int j)
 {
-    return (static_cast<const T *>(items) - SOURCE_BIAS + held.first + j * WARP_LANES) + source;
+    return item_address(static_cast<const T *>(items) - SOURCE_BIAS + held.first, source) +
+           j * WARP_LANES;
 }
 
 template <typename G>
@@ -227,6 +230,25 @@ WKI_DEVICE void store_keys(const sample_job &job, void *to, uint32_t at, holding
 {
     with_stored_type<typename G::Radix>(
         job.format, [&](auto type) { held.template store<decltype(type)>(to, at, key_of); });
+}
+
+/* Writes a block's items in the order that they have. carried is the payload; or if that has 8
+ * bytes, its source. */
+template <typename G>
+WKI_DEVICE void copy_items(const sample_job &job, item_arrays from, item_arrays to, uint32_t first,
+                           holding<G> held, const typename G::Radix (&keys)[G::ITEMS],
+                           const uint32_t (&carried)[G::ITEMS], bool widens)
+{
+    if (to.keys)
+        store_keys(job, to.keys, first, held, [&](int j) { return keys[j]; });
+    if (job.payload_bytes == 8)
+        held.template store<uint64_t>(to.payload, first, [&](int j) {
+            return *address_of<uint64_t>(from.payload, held, carried[j], j);
+        });
+    else if (widens)
+        held.template store<uint64_t>(to.payload, first, [&](int j) { return carried[j]; });
+    else if (job.payload_bytes)
+        held.template store<uint32_t>(to.payload, first, [&](int j) { return carried[j]; });
 }
 
 /* Turns COUNT keys into their radix keys. */

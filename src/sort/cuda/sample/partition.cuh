@@ -10,17 +10,18 @@ template <typename G> struct partition_space {
     using Radix = typename G::Radix;
     rank_space<G> rank;
     mark_space<G> marks;
-    union {
-        alignas(16) uint8_t cells[WKI_SAMPLE_CELLS];
-        struct {
-            Radix tree[G::THREADS / 2]; /* the splitters in breadth-first order, from 1 */
-            Radix splitters[G::THREADS / 2];
-        } search;
-    };
+    uint32_t first_entry, entry_stride; /* of the tile's runs */
 
     /* The stage is as long as the keys with their stamps, or as the payload. */
     alignas(16) Radix keys[G::CAPACITY];
-    uint16_t stamps[G::CAPACITY + 8];
+    union {
+        uint16_t stamps[G::CAPACITY + 8];
+        alignas(16) uint8_t cells[WKI_SAMPLE_CELLS];
+        struct {
+            Radix tree[WKI_SAMPLE_MOST_SPLITTERS]; /* in breadth-first order, from 1 */
+            Radix splitters[WKI_SAMPLE_MOST_SPLITTERS];
+        } search;
+    };
 
     static size_t bytes(size_t payload_bytes)
     {
@@ -39,7 +40,7 @@ WKI_DEVICE int depth_of(const segment_layout &layout)
     return bit_length(layout.buckets - 1U);
 }
 
-/* Every thread must call this, and a barrier follow. */
+/* Every thread must call this, and await_copies and a barrier follow. */
 template <typename G>
 WKI_DEVICE void load_classifier(const sample_job &job, partition_space<G> &space,
                                 const segment_layout &layout, const uint8_t *cells)
@@ -48,15 +49,13 @@ WKI_DEVICE void load_classifier(const sample_job &job, partition_space<G> &space
     uint32_t number = threadIdx.x + 1, leaves = 1U << depth_of(layout);
     if (layout.by == classifier::CELLS) {
         if (threadIdx.x < WKI_SAMPLE_CELLS / sizeof(uint4))
-            reinterpret_cast<uint4 *>(space.cells)[threadIdx.x] =
-                reinterpret_cast<const uint4 *>(cells)[threadIdx.x];
+            copy_to_shared(reinterpret_cast<uint4 *>(space.cells) + threadIdx.x,
+                           reinterpret_cast<const uint4 *>(cells) + threadIdx.x);
     } else if (layout.by != classifier::DIGIT && number <= leaves) {
-        Radix splitter =
-            number < layout.buckets
-                ? static_cast<const Radix *>(job.splitters)[layout.splitters + threadIdx.x]
-                : ~Radix{};
-        space.search.splitters[threadIdx.x] = splitter;
-        space.search.tree[(number | leaves) >> __ffs((int)number)] = splitter;
+        const Radix *splitter = static_cast<const Radix *>(job.splitters) + layout.splitters +
+                                min(threadIdx.x, layout.buckets - 1U);
+        copy_to_shared(&space.search.splitters[threadIdx.x], splitter);
+        copy_to_shared(&space.search.tree[(number | leaves) >> __ffs((int)number)], splitter);
     }
 }
 
@@ -98,16 +97,16 @@ WKI_DEVICE void descend_tree(const partition_space<G> &space, const segment_layo
 /* Gives each key's bucket, times UNIT. */
 template <typename G>
 WKI_DEVICE void classify(const sample_job &job, const partition_space<G> &space,
-                         const segment_layout &layout, typename G::Radix first_splitter,
-                         const typename G::Radix (&keys)[G::ITEMS], uint32_t (&buckets)[G::ITEMS])
+                         const segment_layout &layout, const typename G::Radix (&keys)[G::ITEMS],
+                         uint32_t (&buckets)[G::ITEMS])
 {
     using Radix = typename G::Radix;
     with_radix_key<Radix>(job.format, job.format.stable, [&](auto radix_key_of) {
         if (layout.by == classifier::CELLS) {
             EACH_ITEM(j)
-            buckets[j] =
-                space.cells[cell_of(radix_key_of(keys[j]), first_splitter, layout.cell_shift)] *
-                UNIT;
+            buckets[j] = space.cells[cell_of(radix_key_of(keys[j]), (Radix)layout.first_splitter,
+                                             layout.cell_shift)] *
+                         UNIT;
         } else if (layout.by == classifier::DIGIT) {
             EACH_ITEM(j)
             buckets[j] = (uint32_t)radix_key_of(keys[j]) * UNIT;
@@ -161,17 +160,14 @@ WKI_DEVICE void write_payload(partition_space<G> &space, void *to, uint32_t firs
     held.template store<T>(to, first, [&](int j) { return stage[held.index(j)]; });
 }
 
-/* Every thread must call this. A payload of 8 bytes would not fit the registers yet, so its source
- * is carried in its place. */
+/* Every thread must call this, with the runs marked. A payload of 8 bytes would not fit the
+ * registers yet, so its source is carried in its place. */
 template <typename G>
 WKI_DEVICE void load_tile(const sample_job &job, partition_space<G> &space, const tile_task &task,
                           item_arrays from, typename G::Radix (&keys)[G::ITEMS],
                           uint32_t (&carried)[G::ITEMS])
 {
     holding<G> held(task.count);
-    if (task.runs.tiles)
-        space.marks.template mark_runs<false>(space.template stage<uint32_t>(), job.runs, task.runs,
-                                              task.skipped, task.count);
     if (!held.warp_has_any())
         return;
     if (task.runs.tiles)
@@ -207,6 +203,29 @@ WKI_DEVICE tile_task tile_of_rows(const sample_job &job)
             (uint16_t)(before < length ? min(length - before, tile_items) : 0)};
 }
 
+/* Every thread must call this, and await_copies and a barrier follow. */
+template <typename G>
+WKI_DEVICE void take_layout(const sample_job &job, partition_space<G> &space, const tile_task &task,
+                            const segment_layout &layout)
+{
+    uint32_t tile = task.number >> 3;
+    if (layout.buckets > 1)
+        load_classifier(job, space, layout, cells_from_tile(job, blockIdx.x - tile));
+    if (threadIdx.x == 0) {
+        space.first_entry = layout.entry + tile;
+        space.entry_stride = layout.tiles;
+    }
+}
+
+/* The runs of a counting sort are listed by tile, and others by bucket. */
+WKI_DEVICE segment_layout layout_of(const sample_job &job, int level, const tile_task &task)
+{
+    uint32_t digits = job.sizes.most_buckets;
+    if (job.by_digit)
+        return {(task.number >> 3) * (digits - 1), 1, 0, digits, classifier::DIGIT, 0, 0};
+    return job.layouts[level][task.segment];
+}
+
 /* Every thread must call this. False, with no item written, if the atomics have put some out of
  * order, and it must be done again SURELY. */
 template <bool SURELY, typename G> WKI_DEVICE bool partition_tile(const sample_job &job, int level)
@@ -219,39 +238,45 @@ template <bool SURELY, typename G> WKI_DEVICE bool partition_tile(const sample_j
     if (!of_rows || job.by_digit)
         await_earlier_work();
     tile_task task = of_rows ? tile_of_rows(job) : job.tiles[level][blockIdx.x];
-    if (of_rows ? task.count == 0 : blockIdx.x >= job.lengths->tiles[level])
+    if ((task.count == 0) | (!of_rows && blockIdx.x >= job.lengths->tiles[level]))
         return true;
+    segment_layout layout = {};
+    if (!of_rows) {
+        layout = layout_of(job, level, task);
+        if (task.runs.tiles)
+            space.marks.template mark_runs<false>(space.template stage<uint32_t>(), job.runs,
+                                                  task.runs, task.skipped, task.count);
+        take_layout(job, space, task, layout);
+    }
     holding<G> held(task.count);
     item_arrays from = task.runs.tiles ? job.buffers[~task.number & 1] : job.input;
+    item_arrays to = job.buffers[task.number & 1];
     Radix keys[G::ITEMS] = {};
     uint32_t carried[G::ITEMS] = {}, places[G::ITEMS] = {};
     load_tile(job, space, task, from, keys, carried);
     space.rank.clear();
-    await_earlier_work();
+    if (of_rows) {
+        await_earlier_work();
+        layout = layout_of(job, level, task);
+        take_layout(job, space, task, layout);
+    }
     admit_next_kernel();
-
-    /* The runs of a counting sort are listed by tile, and others by bucket. */
-    uint32_t tile = task.number >> 3;
-    segment_layout layout = job.by_digit ? segment_layout{tile * (job.sizes.most_buckets - 1),
-                                                          1,
-                                                          0,
-                                                          (uint16_t)job.sizes.most_buckets,
-                                                          classifier::DIGIT,
-                                                          0}
-                                         : job.layouts[level][task.segment];
-    Radix first_splitter = layout.by == classifier::CELLS
-                               ? static_cast<const Radix *>(job.splitters)[layout.splitters]
-                               : 0;
-    load_classifier(job, space, layout, cells_from_tile(job, blockIdx.x - tile));
+    if (!SURELY && layout.buckets == 1) {
+        if (threadIdx.x == 0)
+            job.runs[space.first_entry] = task.count << 16;
+        copy_items(job, from, to, task.first, held, keys, carried, false);
+        return true;
+    }
+    await_copies();
     __syncthreads();
     if (held.warp_has_any()) {
-        classify(job, space, layout, first_splitter, keys, places);
+        classify(job, space, layout, keys, places);
         space.rank.take_tickets(held, SURELY, places);
     }
     __syncthreads();
     space.rank.scan(layout.buckets * (layout.by == classifier::TREE_WITH_EQUALITY ? 2 : 1),
                     [&](uint32_t bucket, uint32_t run) {
-                        job.runs[layout.entry + bucket * layout.tiles + tile] = run;
+                        job.runs[space.first_entry + bucket * space.entry_stride] = run;
                     });
     __syncthreads();
     if (held.warp_has_any()) {
@@ -266,7 +291,6 @@ template <bool SURELY, typename G> WKI_DEVICE bool partition_tile(const sample_j
     if (!SURELY && !stamps_are_in_order(space, (task.count + G::SHARE - 1) / G::SHARE * G::SHARE))
         return false;
 
-    item_arrays to = job.buffers[task.number & 1];
     auto write_keys = [&] {
         store_keys(job, to.keys, task.first, held,
                    [&](int j) { return space.keys[held.index(j)]; });
@@ -287,12 +311,19 @@ template <bool SURELY, typename G> WKI_DEVICE bool partition_tile(const sample_j
     return true;
 }
 
+/* Out of line, so that it takes no registers from the usual way. */
+template <typename G>
+static __device__ __noinline__ void partition_tile_surely(const sample_job &job, int level)
+{
+    partition_tile<true, G>(job, level);
+}
+
 template <typename G>
 __global__ void __launch_bounds__(G::THREADS, G::BLOCKS_PER_SM)
     partition_tiles(const __grid_constant__ sample_job job, int level)
 {
     if (!partition_tile<false, G>(job, level))
-        partition_tile<true, G>(job, level + (int)opaque_zero());
+        partition_tile_surely<G>(job, level);
 }
 
 /* The second half of a counting sort: each block sums the table, and sends its tile's runs to their

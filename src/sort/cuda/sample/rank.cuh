@@ -47,7 +47,7 @@ template <typename G> struct rank_space {
                  joining = warp_index() % 2 ? 0x5432 : 0x5410;
         /* One atomic serves all the peers, which have the same digit. */
         auto ticket_among = [&](unsigned peers, uint32_t digit) {
-            int leader = WARP_LANES - 1 - __clz((int)peers);
+            int leader = (int)highest_bit(peers);
             uint32_t through_mine = count_bits(peers & lanes_through_mine()), before = 0;
             if (lane_index() == leader)
                 before = atomicAdd(&at_place(own, digit), through_mine * one);

@@ -9,8 +9,9 @@
  *
  * Runs are never scattered: a bucket is read by gathering its run from every tile (gather.cuh), so
  * no block waits for another and no pass counts beforehand. The buckets of one level are the
- * segments of the next. After the last, finish.cuh sorts each in shared memory (block_sort.cuh) and
- * writes it to its place. Short segments go straight there, many to a block.
+ * segments of the next. After the last, finish.cuh sorts each in shared memory, by interpolation
+ * or by radix (block_sort.cuh), and writes it to its place. Short segments go straight there, many
+ * to a block.
  *
  * Where the sample shows repeated keys, each splitter also gets an equality bucket, which needs no
  * sorting (Axtmann, Witt, Ferizovic and Sanders, "In-place parallel super scalar samplesort").
@@ -27,15 +28,24 @@ WKI_BEGIN_C
 enum {
     WKI_SAMPLE_DIGIT_BITS = 9, /* a block ranks keys by so many bits at a time */
     WKI_SAMPLE_MOST_LEVELS = 4,
+    WKI_SAMPLE_MOST_SPLITTERS = 256,
     WKI_SAMPLE_CELLS = 4096,           /* of the table that can stand for a segment's splitters */
     WKI_SAMPLE_UPPER_OVERSAMPLING = 16 /* samples for each bucket above the last level */
 };
 
-/* The most items that a thread holds, as its registers and two blocks' shared memory allow. In a
- * block of 512 with less to do, it takes 4 or 8, and is done sooner. */
-#define WKI_PARTITION_ITEMS(radix_bytes) ((radix_bytes) == 8 ? 8 : 10)
-#define WKI_BLOCK_SORT_ITEMS(radix_bytes, threads)                                                 \
-    ((radix_bytes) == 8 ? 8 : (threads) == 512 ? 14 : 12)
+/* The sizes that a kernel is built in, in rising capacity. */
+typedef struct {
+    struct {
+        size_t capacity, shared_bytes;
+    } of[5];
+    size_t count;
+} wki_block_shapes;
+
+typedef struct {
+    wki_block_shapes sampler, partition, finish;
+} wki_sample_kernels;
+
+wki_sample_kernels wki_sample_kernels_for(size_t key_bytes, size_t payload_bytes);
 
 /* What the kernels need of a plan. */
 typedef struct {
@@ -78,12 +88,12 @@ typedef struct {
 } wki_sample_level;
 
 typedef struct {
-    int threads; /* of a block */
     wki_sample_sizes sizes;
     bool by_digit; /* the radix key is its own bucket: a counting sort */
     uint32_t level_count;
     wki_sample_level levels[WKI_SAMPLE_MOST_LEVELS];
     size_t finish_tasks, short_tasks, splitters, runs;
+    size_t block_shared_bytes; /* the most, so that as many blocks run together as were planned */
 
     /* The payload is the values if they are plain, and otherwise positions. */
     size_t payload_bytes;

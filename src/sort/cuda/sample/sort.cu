@@ -1,10 +1,14 @@
 /* The host's side of the sample sort (sample.h), and the kernels that sort segments into its lists.
  */
-#include "sort/cuda/sample/splitters.cuh"
+#include "sort/cuda/sample/kernels.cuh"
 
-template <typename Radix, int THREADS>
-cudaError_t launch_sample_sort(const wki_cuda_device *gpu, const wki_sample_plan &plan,
-                               const sample_job &job);
+#define BUILT_ELSEWHERE(launcher)                                                                  \
+    extern template cudaError_t launcher(const wki_cuda_device *, const wki_sample_plan &,         \
+                                         const sample_job &)
+BUILT_ELSEWHERE(launch_levels<uint32_t>);
+BUILT_ELSEWHERE(launch_levels<uint64_t>);
+BUILT_ELSEWHERE(launch_finish<uint32_t>);
+BUILT_ELSEWHERE(launch_finish<uint64_t>);
 
 constexpr int LIST_THREADS = 256;
 
@@ -120,12 +124,38 @@ static cudaError_t launch(const wki_cuda_device *gpu, const wki_sample_plan &pla
             launch_chained(gpu, list_segments,
                            {wki_divide_up(job.segment_count, LIST_THREADS), LIST_THREADS, 0}, job);
     if (error == cudaSuccess)
-        error = plan.threads == 512 ? launch_sample_sort<Radix, 512>(gpu, plan, job)
-                                    : launch_sample_sort<Radix, 256>(gpu, plan, job);
+        error = launch_levels<Radix>(gpu, plan, job);
+    if (error == cudaSuccess)
+        error = launch_finish<Radix>(gpu, plan, job);
     if (error == cudaSuccess && job.offset_bytes)
         error = launch_chained(gpu, copy_outside_segments<Radix>,
                                striding_grid(gpu, job.count, LIST_THREADS), job);
     return error;
+}
+
+template <typename Radix> static wki_sample_kernels describe_kernels(size_t payload_bytes)
+{
+    wki_sample_kernels built = {};
+    auto add = [](wki_block_shapes &list, int capacity, size_t shared_bytes) {
+        list.of[list.count++] = {(size_t)capacity, shared_bytes};
+    };
+    shapes_for<Radix>::sampler::each([&](auto shape) {
+        add(built.sampler, shape.CAPACITY, sizeof(splitter_space<decltype(shape)>));
+    });
+    shapes_for<Radix>::partition::each([&](auto shape) {
+        add(built.partition, shape.CAPACITY,
+            partition_space<decltype(shape)>::bytes(payload_bytes));
+    });
+    shapes_for<Radix>::finish::each([&](auto shape) {
+        add(built.finish, shape.CAPACITY, sizeof(finish_space<decltype(shape)>));
+    });
+    return built;
+}
+
+wki_sample_kernels wki_sample_kernels_for(size_t key_bytes, size_t payload_bytes)
+{
+    return key_bytes == 8 ? describe_kernels<uint64_t>(payload_bytes)
+                          : describe_kernels<uint32_t>(payload_bytes);
 }
 
 size_t wki_sample_scratch_bytes(const wki_sample_plan *plan, const wki_sort_shape *shape)

@@ -7,11 +7,12 @@
 #include "sort/cuda/sample/gather.cuh"
 
 template <typename G> struct splitter_space {
+    static_assert(G::THREADS >= 2 * WKI_SAMPLE_MOST_SPLITTERS, "a thread lists each bucket");
     sort_space<G> sort;
-    typename G::Radix splitters[G::THREADS / 2];
+    typename G::Radix splitters[WKI_SAMPLE_MOST_SPLITTERS];
     uint32_t warp_totals[2][WARP_LANES];
     uint32_t taken[4];
-    uint32_t splitter_cells[G::THREADS / 2];
+    uint32_t splitter_cells[WKI_SAMPLE_MOST_SPLITTERS];
 };
 
 /* The number of sorted values that are below the key, or with OR_EQUAL, not above it. */
@@ -96,6 +97,20 @@ struct tiling {
     }
 };
 
+/* Neighbouring buckets' runs share lines of memory, which are read once only if their tiles are
+ * near each other in the list. The buckets of rows are numbered in order, so each can work out a
+ * place for its tiles, with at most one to spare. */
+WKI_DEVICE uint32_t place_tiles_in_order(const sample_job &job, const tiling &tiles)
+{
+    uint32_t first = tiles.first / tiles.tile_items + tiles.segment;
+    uint32_t last = (tiles.first + tiles.count) / tiles.tile_items + tiles.segment;
+    if (threadIdx.x == 0 && first + tiles.tiles == last)
+        job.tiles[1][last].count = 0;
+    if (threadIdx.x == 0 && tiles.segment + 1 == job.lengths->segments[1])
+        atomicAdd(&job.lengths->tiles[1], last + 1);
+    return first;
+}
+
 /* Every thread must call this. It lists the segment's tiles, and turns the ranks of the samples
  * among the segment's items into their indices in memory. */
 template <typename G>
@@ -179,7 +194,7 @@ WKI_DEVICE void draw_ranks(uint32_t count, uint32_t sample_count, uint32_t (&ran
  */
 template <typename G>
 WKI_DEVICE void sort_samples(const sample_job &job, splitter_space<G> &space, const void *from,
-                             uint32_t count, uint32_t (&samples)[G::ITEMS])
+                             uint32_t count, const uint32_t (&samples)[G::ITEMS])
 {
     using Radix = typename G::Radix;
     holding<G> held(count);
@@ -192,11 +207,8 @@ WKI_DEVICE void sort_samples(const sample_job &job, splitter_space<G> &space, co
         to_radix_keys<G::ITEMS>(job, keys);
     }
     space.sort.take_keys(held, keys, false);
-    EACH_ITEM(j)
-    samples[j] = 0;
-    space.sort.sort(count, 0, keys, samples);
-    EACH_ITEM(j)
-    space.sort.tags[held.index(j)] = samples[j] / UNIT;
+    space.sort.sort(
+        count, 0, [](int) { return 0U; }, keys_are::ANY);
     __syncthreads();
 }
 
@@ -239,7 +251,8 @@ WKI_DEVICE void choose_splitters(const sample_job &job, splitter_space<G> &space
     layout.by = repeated     ? classifier::TREE_WITH_EQUALITY
                 : too_coarse ? classifier::TREE
                              : classifier::CELLS;
-    layout.cell_shift = (uint8_t)shift;
+    layout.cell_shift = shift;
+    layout.first_splitter = least;
     if (threadIdx.x < layout.buckets)
         static_cast<Radix *>(job.splitters)[layout.splitters + threadIdx.x] =
             space.splitters[threadIdx.x];
@@ -290,16 +303,17 @@ WKI_DEVICE void list_buckets(const sample_job &job, const splitter_space<G> &spa
     bool with_equality = layout.by == classifier::TREE_WITH_EQUALITY;
     if (tiles.levels_left > 1) {
         bool exists = i < layout.buckets * (with_equality ? 2U : 1U);
+        run_column runs = {0, 0, tiles.first + tiles.count, 0};
+        if (exists)
+            runs = {layout.entry + i * tiles.tiles, tiles.tiles, tiles.first, tiles.tile_items};
         if (i < 2U * layout.buckets)
-            job.sources[level + 1][first + i] = {
-                {layout.entry + i * tiles.tiles, tiles.tiles, tiles.first, tiles.tile_items},
-                exists ? tiles.levels_left - 1 : 0,
-                all_equal || (with_equality && i % 2)};
+            job.sources[level + 1][first + i] = {runs, tiles.levels_left - 1,
+                                                 all_equal || (with_equality && i % 2)};
     } else if (all_equal) {
         for (; i < tiles.tiles; i += G::THREADS)
             job.finish_tasks[first + i] = {
-                {layout.entry + i, 1, tiles.first + i * tiles.tile_items, tiles.tile_items},
-                NO_COLUMN,
+                {NO_COLUMN, 1, tiles.first + i * tiles.tile_items, tiles.tile_items},
+                layout.entry + i,
                 0,
                 1,
                 0,
@@ -328,8 +342,6 @@ WKI_DEVICE void open_segment(const sample_job &job, splitter_space<G> &space, in
 {
     const run_column runs = source.runs;
     column_sums sums = runs.tiles ? sum_column(job, space, runs) : column_sums{runs.tile_items, 0};
-    if (sums.count == 0 && level > 0)
-        return;
     const wki_sample_sizes &sizes = job.sizes;
     tiling tiles = {segment,
                     runs.first + sums.below,
@@ -337,6 +349,10 @@ WKI_DEVICE void open_segment(const sample_job &job, splitter_space<G> &space, in
                     sizes.tile_items,
                     (sums.count + sizes.tile_items - 1) / sizes.tile_items,
                     source.levels_left};
+    bool in_order = level == 1 && job.row_length;
+    uint32_t first_tile = in_order ? place_tiles_in_order(job, tiles) : 0;
+    if (sums.count == 0 && level > 0)
+        return;
     uint32_t buckets =
         source.all_equal ? 1 : wki_sample_buckets(&sizes, sums.count, source.levels_left);
     bool is_last = source.levels_left == 1;
@@ -344,12 +360,13 @@ WKI_DEVICE void open_segment(const sample_job &job, splitter_space<G> &space, in
                       : !is_last         ? 2 * buckets
                       : source.all_equal ? tiles.tiles
                                          : buckets;
-    list_shares at = take_shares(job, space, level, segment, is_last,
-                                 {tiles.tiles, 2 * buckets * tiles.tiles, buckets, listed});
+    list_shares at =
+        take_shares(job, space, level, segment, is_last,
+                    {in_order ? 0 : tiles.tiles, 2 * buckets * tiles.tiles, buckets, listed});
+    at.tiles = in_order ? first_tile : at.tiles;
     if (sums.count == 0)
         return;
-    segment_layout layout = {at.runs,           tiles.tiles,      at.splitters,
-                             (uint16_t)buckets, classifier::TREE, 0};
+    segment_layout layout = {at.runs, tiles.tiles, at.splitters, buckets, classifier::TREE, 0, 0};
 
     uint32_t oversampling =
         min(is_last ? sizes.oversampling : (uint32_t)WKI_SAMPLE_UPPER_OVERSAMPLING,
@@ -379,7 +396,7 @@ WKI_DEVICE void open_segment(const sample_job &job, splitter_space<G> &space, in
 }
 
 template <typename G>
-__global__ void __launch_bounds__(G::THREADS, G::ITEMS <= 8 ? G::BLOCKS_PER_SM : 1)
+__global__ void __launch_bounds__(G::THREADS, G::BLOCKS_PER_SM)
     sample_splitters(const __grid_constant__ sample_job job, int level)
 {
     auto &space = launch_shared<splitter_space<G>>();
@@ -393,8 +410,7 @@ __global__ void __launch_bounds__(G::THREADS, G::ITEMS <= 8 ? G::BLOCKS_PER_SM :
                                                          wki_sample_levels(&job.sizes, length),
                                                          false}
                                         : job.sources[level][segment];
-        if (source.levels_left > 0)
-            open_segment(job, space, level, segment, source);
+        open_segment(job, space, level, segment, source);
         __syncthreads();
     }
 }

@@ -1,11 +1,11 @@
 /* Rows or segments of keys alone, which need no stable sort. One kernel lists them by length. Then
  *
- *   short ones are sorted by a few lanes each (networks.cuh);
+ *   short ones are sorted by a few lanes each (teams.cuh);
  *   those that fit shared memory by one block each, as the MSD sort finishes its buckets;
  *   longer ones in such pieces, which are then merged (path.cuh). */
 #include "sort/cuda/methods.h"
 #include "sort/cuda/msd/block_sort.cuh"
-#include "sort/cuda/segments/networks.cuh"
+#include "sort/cuda/segments/teams.cuh"
 #include "sort/merge/cuda/path.cuh"
 
 /* Teams of 1 to 32 lanes; blocks of 64, 256 and 512 threads; and the pieces of long segments. */

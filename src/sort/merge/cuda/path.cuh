@@ -10,8 +10,8 @@
 #ifndef WKI_SORT_MERGING_PATH_CUH
 #define WKI_SORT_MERGING_PATH_CUH
 
+#include "backends/cuda/ptx.cuh"
 #include "sort/classic/cuda/words.cuh"
-#include "sort/cuda/msd/memory.cuh"
 
 constexpr int MERGE_THREADS = 256;
 

@@ -1,13 +1,14 @@
-/* The instructions for moving memory that CUDA C has no name for, and their plain stand-ins. */
-#ifndef WKI_MSD_MEMORY_CUH
-#define WKI_MSD_MEMORY_CUH
+/* Instructions that CUDA C has no name for, and plain code for the GPUs and the emulator that lack
+ * them. */
+#ifndef WKI_PTX_CUH
+#define WKI_PTX_CUH
 
 #include "backends/cuda/launch.cuh"
 #include "backends/cuda/prefetch.cuh"
 
 #ifdef __CUDA_ARCH__
 /* A zero that the compiler cannot see through. Adding it to an operand makes the compiler work a
- * result out again, where it would hold it in registers that the words need. */
+ * result out again, where it would hold it in registers that the keys need. */
 WKI_DEVICE uint32_t opaque_zero()
 {
     uint32_t zero = 0;
@@ -21,6 +22,37 @@ WKI_DEVICE uint32_t opaque_zero()
 }
 #endif
 
+/* items + index, in global memory, in one instruction. The compiler would add up a thread's indices
+ * in 64 bits first, which takes four, and keep the sums. */
+#ifdef __CUDA_ARCH__
+template <typename T> WKI_DEVICE T *item_address(T *items, uint32_t index)
+{
+    size_t address = 0;
+    asm("mad.wide.u32 %0, %1, %2, %3;"
+        : "=l"(address)
+        : "r"(index), "n"(sizeof(T)), "l"(__cvta_generic_to_global(items)));
+    return static_cast<T *>(__cvta_global_to_generic(address));
+}
+
+/* For bits other than 0. */
+WKI_DEVICE uint32_t highest_bit(uint32_t bits)
+{
+    uint32_t bit = 0;
+    asm("bfind.u32 %0, %1;" : "=r"(bit) : "r"(bits));
+    return bit;
+}
+#else
+template <typename T> WKI_DEVICE T *item_address(T *items, uint32_t index)
+{
+    return items + index;
+}
+
+WKI_DEVICE uint32_t highest_bit(uint32_t bits)
+{
+    return 31 - __clz((int)bits);
+}
+#endif
+
 /* Shared memory by 32-bit addresses, for arithmetic on them that the compiler would not find. */
 #ifdef __CUDA_ARCH__
 WKI_DEVICE uint32_t shared_offset(const void *pointer)
@@ -28,9 +60,16 @@ WKI_DEVICE uint32_t shared_offset(const void *pointer)
     return (uint32_t)__cvta_generic_to_shared(pointer);
 }
 
+/* In assembly, since CUDA 13.0 may never finish compiling a loop that turns offsets into pointers.
+ */
 template <typename T> WKI_DEVICE T load_shared(uint32_t offset)
 {
-    return *static_cast<const T *>(__cvta_shared_to_generic(offset));
+    T value = 0;
+    if constexpr (sizeof(T) == 8)
+        asm volatile("ld.shared.b64 %0, [%1];" : "=l"(value) : "r"(offset) : "memory");
+    else
+        asm volatile("ld.shared.b32 %0, [%1];" : "=r"(value) : "r"(offset) : "memory");
+    return value;
 }
 #else
 WKI_DEVICE uint32_t shared_offset(const void *pointer)

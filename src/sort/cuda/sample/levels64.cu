@@ -1,0 +1,4 @@
+#include "sort/cuda/sample/kernels.cuh"
+
+template cudaError_t launch_levels<uint64_t>(const wki_cuda_device *, const wki_sample_plan &,
+                                             const sample_job &);

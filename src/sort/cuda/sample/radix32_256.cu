@@ -1,4 +1,0 @@
-#include "sort/cuda/sample/kernels.cuh"
-
-template cudaError_t launch_sample_sort<uint32_t, 256>(const wki_cuda_device *,
-                                                       const wki_sample_plan &, const sample_job &);
