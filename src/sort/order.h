@@ -1,5 +1,5 @@
-/* The order of keys, written once for both sides: a map from a key's bits to an unsigned code of
- * the same width, whose plain ascending order is the order that warpkit/sort.h promises.
+/* The order of keys, written once for every back end: a map from a key's bits to an unsigned radix
+ * key of the same width, whose plain ascending order is the order that warpkit/sort.h promises.
  *
  * For a float, flipping the sign bit (and every bit of a negative one) orders the numbers, with the
  * negative NaNs below them. Subtracting the count of negative NaN patterns then wraps those to the
@@ -14,7 +14,7 @@ typedef struct {
     uint64_t flip;             /* bits flipped in every key */
     uint64_t flip_if_negative; /* and further bits flipped in one whose top bit is set */
     uint64_t wrap;             /* subtracted next */
-    uint64_t mirror;           /* codes up to this one are reversed last */
+    uint64_t mirror;           /* radix keys up to this one are reversed last */
     uint64_t infinity;         /* the bits of +inf; 0 for an integer */
 } wki_order;
 
@@ -36,14 +36,14 @@ WKI_SHARED wki_order wki_order_for(wk_type type, bool descending)
 }
 
 /* For BITS of 8, 16, 32 and 64:
- *   wki_encodeBITS   the code of a key; one to one
+ *   wki_encodeBITS   the radix key of a key; one to one
  *   wki_decodeBITS   its inverse
- *   wki_tieBITS      the code for a stable sort: both zeros share one, and so do all NaNs */
+ *   wki_tieBITS      the radix key for a stable sort: both zeros share one, and so do all NaNs */
 #define WKI_DEFINE_ORDER(BITS)                                                                     \
-    WKI_SHARED uint##BITS##_t wki_mirror##BITS(wki_order order, uint##BITS##_t code)               \
+    WKI_SHARED uint##BITS##_t wki_mirror##BITS(wki_order order, uint##BITS##_t radix_key)          \
     {                                                                                              \
         uint##BITS##_t last = (uint##BITS##_t)order.mirror;                                        \
-        return code <= last ? (uint##BITS##_t)(last - code) : code;                                \
+        return radix_key <= last ? (uint##BITS##_t)(last - radix_key) : radix_key;                 \
     }                                                                                              \
     WKI_SHARED uint##BITS##_t wki_flip_negative##BITS(wki_order order, uint##BITS##_t key)         \
     {                                                                                              \
@@ -55,11 +55,12 @@ WKI_SHARED wki_order wki_order_for(wk_type type, bool descending)
         key = (uint##BITS##_t)(wki_flip_negative##BITS(order, key) ^ (uint##BITS##_t)order.flip);  \
         return wki_mirror##BITS(order, (uint##BITS##_t)(key - (uint##BITS##_t)order.wrap));        \
     }                                                                                              \
-    WKI_SHARED uint##BITS##_t wki_decode##BITS(wki_order order, uint##BITS##_t code)               \
+    WKI_SHARED uint##BITS##_t wki_decode##BITS(wki_order order, uint##BITS##_t radix_key)          \
     {                                                                                              \
-        code = (uint##BITS##_t)(wki_mirror##BITS(order, code) + (uint##BITS##_t)order.wrap);       \
+        radix_key =                                                                                \
+            (uint##BITS##_t)(wki_mirror##BITS(order, radix_key) + (uint##BITS##_t)order.wrap);     \
         return wki_flip_negative##BITS(order,                                                      \
-                                       (uint##BITS##_t)(code ^ (uint##BITS##_t)order.flip));       \
+                                       (uint##BITS##_t)(radix_key ^ (uint##BITS##_t)order.flip));  \
     }                                                                                              \
     WKI_SHARED uint##BITS##_t wki_tie##BITS(wki_order order, uint##BITS##_t key)                   \
     {                                                                                              \

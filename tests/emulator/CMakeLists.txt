@@ -70,8 +70,8 @@ endforeach()
 set(further counting counting_atomic insertion merge_sort odd_even quick span)
 list(TRANSFORM further PREPEND sort/classic/cuda/)
 warpkit_emulated_kernels(emulated_further ${further}
-  sort/merge/cuda/merge sort/records/cuda/records sort/classic/cuda/word_passes)
-target_sources(emulated_further PRIVATE sort_stand_ins.cpp)
+  sort/merge/cuda/merge sort/records/cuda/records sort/classic/cuda/packing)
+target_sources(emulated_further PRIVATE sort_substitutes.cpp)
 warpkit_emulated_test(sort_options ../sort/options.c ${sorting} sort_checks)
 warpkit_emulated_test(sort_further ../sort/further/main.c
   ${sorting} sort_further_tests)

@@ -23,32 +23,32 @@ cudaError_t wki_cub_run(const wki_cuda_device *gpu, wki_cub_sort *sort)
         sort->temporary_bytes = 1;
         return cudaSuccess;
     }
-    if (sort->d_given_codes) {
+    if (sort->d_given_keys) {
         wki_cub_sort copy = *sort;
-        size_t bytes[] = {sort->count * sort->code_bytes, sort->count * sort->value_bytes};
+        size_t bytes[] = {sort->count * sort->radix_bytes, sort->count * sort->value_bytes};
         if (sort->temporary_bytes <= bytes[0] + bytes[1])
             return cudaErrorInvalidValue;
-        copy.d_given_codes = nullptr;
-        copy.d_codes[1] = sort->d_temporary;
+        copy.d_given_keys = nullptr;
+        copy.d_keys[1] = sort->d_temporary;
         copy.d_values[1] = static_cast<char *>(sort->d_temporary) + bytes[0];
-        memcpy(copy.d_codes[0], sort->d_given_codes, bytes[0]);
+        memcpy(copy.d_keys[0], sort->d_given_keys, bytes[0]);
         std::copy_n(static_cast<const char *>(sort->d_given_values), bytes[1],
                     static_cast<char *>(copy.d_values[0]));
         wki_cub_run(gpu, &copy);
-        memmove(sort->d_codes[0], copy.d_codes[0], bytes[0]);
+        memmove(sort->d_keys[0], copy.d_keys[0], bytes[0]);
         if (bytes[1])
             memmove(sort->d_values[0], copy.d_values[0], bytes[1]);
         return cudaSuccess;
     }
     std::vector<std::pair<uint64_t, size_t>> sorted(sort->count);
     for (size_t i = 0; i < sort->count; i++) {
-        uint64_t code = 0;
-        memcpy(&code, static_cast<char *>(sort->d_codes[0]) + i * sort->code_bytes,
-               sort->code_bytes);
-        sorted[i] = {code << (64 - sort->code_bits), i};
+        uint64_t radix_key = 0;
+        memcpy(&radix_key, static_cast<char *>(sort->d_keys[0]) + i * sort->radix_bytes,
+               sort->radix_bytes);
+        sorted[i] = {radix_key << (64 - sort->key_bits), i};
     }
     std::sort(sorted.begin(), sorted.end());
-    reorder(sort->d_codes, sort->code_bytes, sorted);
+    reorder(sort->d_keys, sort->radix_bytes, sorted);
     reorder(sort->d_values, sort->value_bytes, sorted);
     return cudaSuccess;
 }

@@ -96,4 +96,35 @@ WKI_DEVICE S sum_of_earlier_tiles(tile_post *posts, unsigned tile, S own_total, 
     return earlier;
 }
 
+/* ---- Many counts at once, with a thread for each ---- */
+
+/* A tile's post for a count is 0 until that is known, and then the count with one of these. */
+constexpr uint32_t OF_THIS_TILE = 1U << 30, THROUGH_THIS_TILE = 1U << 31;
+constexpr uint32_t MOST_POSTED_COUNT = OF_THIS_TILE - 1;
+
+/* The thread's count in all earlier tiles, whose posts lie STRIDE apart; tile 0 must post a full
+ * prefix. Several are read at once, as the nearest full prefix is far back. */
+template <int STRIDE>
+WKI_DEVICE uint32_t count_in_earlier_tiles(const volatile uint32_t *posts, int tile)
+{
+    constexpr int AT_ONCE = 8;
+    uint32_t sum = 0;
+    for (uint32_t post = 0; !(post & THROUGH_THIS_TILE);) {
+        uint32_t read[AT_ONCE];
+        WKI_UNROLL
+        for (int j = 0; j < AT_ONCE; j++)
+            read[j] = posts[max(tile - 1 - j, 0) * STRIDE];
+        post = OF_THIS_TILE;
+        WKI_UNROLL
+        for (int j = 0; j < AT_ONCE; j++) {
+            if (post & OF_THIS_TILE) {
+                post = read[j];
+                sum += post & MOST_POSTED_COUNT;
+                tile -= post != 0;
+            }
+        }
+    }
+    return sum;
+}
+
 #endif

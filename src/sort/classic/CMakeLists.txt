@@ -1,7 +1,7 @@
-warpkit_sources(table.c words.c cpu/algorithms.c cpu/word_passes.c
-  cpu/words_32.c cpu/words_64.c cpu/words_128.c
+warpkit_sources(table.c packed_keys.c cpu/algorithms.c cpu/packing.c
+  cpu/keys_32.c cpu/keys_64.c cpu/keys_128.c
   CUDA cuda/counting.cu cuda/counting_atomic.cu cuda/insertion.cu cuda/odd_even.cu cuda/span.cu
-      cuda/thrust.cu cuda/word_passes.cu)
+      cuda/thrust.cu cuda/packing.cu)
 if(NOT WARPKIT_HAVE_CUDA)
   return()
 endif()

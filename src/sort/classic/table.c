@@ -13,7 +13,7 @@ enum { MOST_QUADRATIC_KEYS = 1 << 17, MOST_RANGE = 1 << 26 };
 
 typedef struct {
     wk_algorithm about;
-    wki_word_method method; /* empty for the default sort */
+    wki_packed_method method; /* empty for the default sort */
     wki_work_kind work;
 } variant;
 
@@ -69,10 +69,10 @@ wk_status wki_find_algorithm(wk_context *ctx, const wk_algorithm *(*list)(int in
 
 static wki_cost estimate(const variant *v, const wki_sort_job *job)
 {
-    size_t word_bytes =
+    size_t radix_bytes =
         wki_max(wki_type_bytes(job->type), 4) * (job->kind == WKI_SORT_KEYS ? 1 : 2);
     wki_cost cost = wki_cost_of(v->work, (double)job->count);
-    cost.weight[WKI_CPU] = cost.weight[WKI_GPU] = (double)word_bytes / 4;
+    cost.weight[WKI_CPU] = cost.weight[WKI_GPU] = (double)radix_bytes / 4;
     return cost;
 }
 
@@ -88,7 +88,7 @@ typedef struct {
     char text[40];
 } duration;
 
-static duration in_words(double ns)
+static duration in_packed(double ns)
 {
     static const struct {
         const char *name;
@@ -112,26 +112,27 @@ static wk_status refuse_as_slow(wk_context *ctx, const variant *v, size_t count,
         "%s sort takes time as the square of the count, and %zu keys pass its limit of "
         "%zu: they would take about %s on the CPU, or %s on a large GPU. Choose another "
         "algorithm, or insist with --force (WK_FORCE)",
-        v->about.name, count, v->about.max_keys, in_words(quadratic_ns(cost, WKI_ONE_THREAD)).text,
-        in_words(quadratic_ns(cost, WKI_KERNELS)).text);
+        v->about.name, count, v->about.max_keys, in_packed(quadratic_ns(cost, WKI_ONE_THREAD)).text,
+        in_packed(quadratic_ns(cost, WKI_KERNELS)).text);
 }
 
-/* Low bits in which all codes agree need no bins, which lets floats with short fractions through.
+/* Low bits in which all radix keys agree need no bins, which lets floats with short fractions
+ * through.
  */
 static wk_status find_bins(wk_context *ctx, const variant *v, const wki_sort_job *job,
                            const wki_array *keys, wki_key_bins *bins)
 {
     static wk_status (*const finders[WKI_BACKENDS])(
-        wk_context *, const wki_sort_job *, wki_code_span *) = {WKI_ON_CPU(NULL),
-                                                                WKI_ON_CUDA(wki_cuda_code_span)};
-    wki_code_span span = {0};
+        wk_context *, const wki_sort_job *, wki_key_span *) = {WKI_ON_CPU(NULL),
+                                                               WKI_ON_CUDA(wki_cuda_key_span)};
+    wki_key_span span = {0};
     wk_status st = keys->kind == WK_DEVICE ? wki_gpu_enter(ctx) : wki_ready_for_cpu(ctx, keys, 1);
     if (st == WK_OK && keys->kind == WK_DEVICE)
         st = wki_gpu_leave(ctx, finders[ctx->backend->id](ctx, job, &span));
     if (st != WK_OK)
         return st;
     if (keys->kind != WK_DEVICE)
-        span = wki_cpu_code_span(ctx, job);
+        span = wki_cpu_key_span(ctx, job);
     int shift = span.varying_bits ? __builtin_ctzll(span.varying_bits) : 0;
     uint64_t last_bin = (span.most - span.least) >> shift;
     *bins = (wki_key_bins){span.least, shift, last_bin + 1};
@@ -193,7 +194,7 @@ static wk_status run(wk_context *ctx, const char *algorithm, wki_sort_job sort, 
                         v->about.name);
 
     wki_key_bins bins = {0};
-    wki_word_job job = {sort, &v->method, &bins};
+    wki_packed_job job = {sort, &v->method, &bins};
     wki_call call;
     st = describe(ctx, &job.job, flags, &call);
     if (st != WK_OK || sort.count == 0)
@@ -201,8 +202,7 @@ static wk_status run(wk_context *ctx, const char *algorithm, wki_sort_job sort, 
     call.job = &job;
     for (int backend = 0; backend < WKI_BACKENDS; backend++)
         if (v->method.sorts[backend])
-            call.methods[backend] =
-                (wki_method){v->about.name, wki_sort_as_words, wki_sort_as_words};
+            call.methods[backend] = (wki_method){v->about.name, wki_sort_packed, wki_sort_packed};
     call.cost = estimate(v, &sort);
     st = wki_call_admit(ctx, &call);
     if (st == WK_OK && v->about.max_keys && sort.count > v->about.max_keys && !(flags & WK_FORCE))

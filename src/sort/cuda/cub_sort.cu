@@ -13,42 +13,43 @@ template <typename T> static void adopt(void *(&buffers)[2], cub::DoubleBuffer<T
     buffers[1] = sorted.Alternate();
 }
 
-template <typename Code, typename Value, typename Count>
+template <typename Radix, typename Value, typename Count>
 static cudaError_t run(const wki_cuda_device *gpu, wki_cub_sort *sort)
 {
-    auto codes = double_buffer<Code>(sort->d_codes);
+    auto radix_keys = double_buffer<Radix>(sort->d_keys);
     auto values = double_buffer<Value>(sort->d_values);
-    if (sort->d_given_codes)
+    if (sort->d_given_keys)
         return cub::DeviceRadixSort::SortPairs(
             sort->d_temporary, sort->temporary_bytes,
-            static_cast<const Code *>(sort->d_given_codes), codes.Current(),
+            static_cast<const Radix *>(sort->d_given_keys), radix_keys.Current(),
             static_cast<const Value *>(sort->d_given_values), values.Current(), (Count)sort->count,
-            0, sort->code_bits, gpu->stream);
+            0, sort->key_bits, gpu->stream);
     cudaError_t error =
-        cub::DeviceRadixSort::SortPairs(sort->d_temporary, sort->temporary_bytes, codes, values,
-                                        (Count)sort->count, 0, sort->code_bits, gpu->stream);
-    adopt(sort->d_codes, codes);
+        cub::DeviceRadixSort::SortPairs(sort->d_temporary, sort->temporary_bytes, radix_keys,
+                                        values, (Count)sort->count, 0, sort->key_bits, gpu->stream);
+    adopt(sort->d_keys, radix_keys);
     adopt(sort->d_values, values);
     return error;
 }
 
 /* 32-bit counts make CUB's pairs 14% faster (H200, 1e8 keys). */
-template <typename Code, typename Value>
+template <typename Radix, typename Value>
 static cudaError_t run(const wki_cuda_device *gpu, wki_cub_sort *sort)
 {
-    return sort->count <= UINT32_MAX ? run<Code, Value, uint32_t>(gpu, sort)
-                                     : run<Code, Value, size_t>(gpu, sort);
+    return sort->count <= UINT32_MAX ? run<Radix, Value, uint32_t>(gpu, sort)
+                                     : run<Radix, Value, size_t>(gpu, sort);
 }
 
-template <typename Code> static cudaError_t run(const wki_cuda_device *gpu, wki_cub_sort *sort)
+template <typename Radix> static cudaError_t run(const wki_cuda_device *gpu, wki_cub_sort *sort)
 {
     if (sort->value_bytes == 0)
-        return run<Code, cub::NullType, size_t>(gpu, sort);
-    return sort->value_bytes == 8 ? run<Code, uint64_t>(gpu, sort) : run<Code, uint32_t>(gpu, sort);
+        return run<Radix, cub::NullType, size_t>(gpu, sort);
+    return sort->value_bytes == 8 ? run<Radix, uint64_t>(gpu, sort)
+                                  : run<Radix, uint32_t>(gpu, sort);
 }
 
 cudaError_t wki_cub_run(const wki_cuda_device *gpu, wki_cub_sort *sort)
 {
     cudaGetLastError(); /* CUB would report a stale error of the caller's as its own */
-    return sort->code_bytes == 4 ? run<uint32_t>(gpu, sort) : run<uint64_t>(gpu, sort);
+    return sort->radix_bytes == 4 ? run<uint32_t>(gpu, sort) : run<uint64_t>(gpu, sort);
 }

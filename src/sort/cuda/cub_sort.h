@@ -8,14 +8,14 @@ WKI_BEGIN_C
 
 typedef struct {
     size_t count;
-    size_t code_bytes;              /* 4 or 8 */
-    int code_bits;                  /* the low bits that may differ */
-    size_t value_bytes;             /* 0, 4 or 8 */
-    void *d_codes[2], *d_values[2]; /* the data, before and after, is in the first of each */
+    size_t radix_bytes;            /* 4 or 8 */
+    int key_bits;                  /* the low bits that may differ */
+    size_t value_bytes;            /* 0, 4 or 8 */
+    void *d_keys[2], *d_values[2]; /* the data, before and after, is in the first of each */
 
     /* If not NULL, the data is read from these instead, and left as it is. The second buffers are
      * then taken from the temporary memory. */
-    const void *d_given_codes, *d_given_values;
+    const void *d_given_keys, *d_given_values;
     void *d_temporary;
     size_t temporary_bytes;
 } wki_cub_sort;

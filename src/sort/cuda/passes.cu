@@ -6,7 +6,7 @@
 
 #include <type_traits>
 
-template <typename Key> using code_for = std::conditional_t<sizeof(Key) == 8, uint64_t, uint32_t>;
+template <typename Key> using radix_for = std::conditional_t<sizeof(Key) == 8, uint64_t, uint32_t>;
 
 /* Calls use with a zero of the unsigned type that has so many bytes. */
 template <typename Use> static cudaError_t with_width(size_t bytes, Use use)
@@ -17,31 +17,34 @@ template <typename Use> static cudaError_t with_width(size_t bytes, Use use)
 }
 
 template <typename Key>
-__global__ void encode_keys(wki_coding coding, const void *keys, void *codes)
+__global__ void encode_keys(wki_coding coding, const void *keys, void *radix_keys)
 {
     each_item(
         coding.count, [&](size_t i) { return static_cast<const Key *>(keys)[i]; },
         [&](size_t i, Key key) {
-            static_cast<code_for<Key> *>(codes)[i] = encode(coding.order, key);
+            static_cast<radix_for<Key> *>(radix_keys)[i] = encode(coding.order, key);
         });
 }
 
 template <typename Key>
-__global__ void decode_keys(wki_coding coding, const void *codes, void *keys)
+__global__ void decode_keys(wki_coding coding, const void *radix_keys, void *keys)
 {
     each_item(
-        coding.count, [&](size_t i) { return (Key) static_cast<const code_for<Key> *>(codes)[i]; },
-        [&](size_t i, Key code) { static_cast<Key *>(keys)[i] = decode(coding.order, code); });
+        coding.count,
+        [&](size_t i) { return (Key) static_cast<const radix_for<Key> *>(radix_keys)[i]; },
+        [&](size_t i, Key radix_key) {
+            static_cast<Key *>(keys)[i] = decode(coding.order, radix_key);
+        });
 }
 
 template <typename Key>
-__global__ void rank_keys(wki_coding coding, const void *keys, void *codes, void *positions,
+__global__ void rank_keys(wki_coding coding, const void *keys, void *radix_keys, void *positions,
                           size_t position_bytes)
 {
     each_item(
         coding.count, [&](size_t i) { return static_cast<const Key *>(keys)[i]; },
         [&](size_t i, Key key) {
-            static_cast<code_for<Key> *>(codes)[i] = tie_code(coding.order, key);
+            static_cast<radix_for<Key> *>(radix_keys)[i] = stable_radix_key(coding.order, key);
             if (position_bytes == sizeof(uint32_t))
                 static_cast<uint32_t *>(positions)[i] = (uint32_t)i;
             else
@@ -49,10 +52,10 @@ __global__ void rank_keys(wki_coding coding, const void *keys, void *codes, void
         });
 }
 
-WKI_DEVICE size_t word_at(const void *words, size_t word_bytes, size_t i)
+WKI_DEVICE size_t item_at(const void *items, size_t width, size_t i)
 {
-    return word_bytes == 4 ? static_cast<const uint32_t *>(words)[i]
-                           : static_cast<const uint64_t *>(words)[i];
+    return width == 4 ? static_cast<const uint32_t *>(items)[i]
+                      : static_cast<const uint64_t *>(items)[i];
 }
 
 WKI_DEVICE size_t items_to_move(const wki_permutation &order)
@@ -68,7 +71,7 @@ template <typename Part>
 __global__ void gather_parts(void *to, const void *from, size_t parts, wki_permutation order)
 {
     const Part *source = static_cast<const Part *>(from);
-    auto index_at = [&](size_t i) { return word_at(order.d_indices, order.index_bytes, i); };
+    auto index_at = [&](size_t i) { return item_at(order.d_indices, order.index_bytes, i); };
     auto store = [&](size_t i, Part part) { static_cast<Part *>(to)[i] = part; };
     size_t count = items_to_move(order);
     if (parts == 1)
@@ -86,7 +89,7 @@ WKI_DEVICE size_t start_of(const wki_sort_shape &shape, const void *offsets, siz
 {
     if (shape.order_from_zero || !shape.segment_count)
         return shape.row_length && !shape.order_from_zero ? place - place % shape.row_length : 0;
-    auto offset_at = [&](size_t i) { return word_at(offsets, shape.offset_bytes, i) - base; };
+    auto offset_at = [&](size_t i) { return item_at(offsets, shape.offset_bytes, i) - base; };
     size_t low = 0, high = shape.segment_count;
     if (place < offset_at(low) || place >= offset_at(high))
         return 0;
@@ -103,7 +106,7 @@ __global__ void write_positions(wki_sort_shape shape, const void *offsets, size_
 {
     each_item(
         items_to_move(order),
-        [&](size_t i) { return word_at(order.d_indices, order.index_bytes, i); },
+        [&](size_t i) { return item_at(order.d_indices, order.index_bytes, i); },
         [&](size_t i, size_t index) {
             static_cast<Position *>(positions)[i] =
                 (Position)(index - start_of(shape, offsets, base, i));
@@ -122,7 +125,7 @@ __global__ void shift_positions(void *positions, size_t count, size_t shift)
 static __global__ void find_bad_segment(wki_sort_shape shape, const void *offsets, size_t base,
                                         unsigned long long *fault)
 {
-    auto offset_at = [&](size_t i) { return word_at(offsets, shape.offset_bytes, i) - base; };
+    auto offset_at = [&](size_t i) { return item_at(offsets, shape.offset_bytes, i) - base; };
     each_item(
         shape.segment_count,
         [&](size_t i) { return wki_segment_is_sound(offset_at(i), offset_at(i + 1), shape.count); },
@@ -133,29 +136,29 @@ static __global__ void find_bad_segment(wki_sort_shape shape, const void *offset
 }
 
 cudaError_t wki_encode(const wki_cuda_device *gpu, wki_coding coding, const void *d_keys,
-                       void *d_codes)
+                       void *d_radix_keys)
 {
     return with_width(coding.key_bytes, [&](auto key) {
         return launch_chained(gpu, encode_keys<decltype(key)>, pass_over(coding.count), coding,
-                              d_keys, d_codes);
+                              d_keys, d_radix_keys);
     });
 }
 
-cudaError_t wki_decode(const wki_cuda_device *gpu, wki_coding coding, const void *d_codes,
+cudaError_t wki_decode(const wki_cuda_device *gpu, wki_coding coding, const void *d_radix_keys,
                        void *d_keys)
 {
     return with_width(coding.key_bytes, [&](auto key) {
         return launch_chained(gpu, decode_keys<decltype(key)>, pass_over(coding.count), coding,
-                              d_codes, d_keys);
+                              d_radix_keys, d_keys);
     });
 }
 
 cudaError_t wki_encode_ranked(const wki_cuda_device *gpu, wki_coding coding, const void *d_keys,
-                              void *d_codes, void *d_positions, size_t position_bytes)
+                              void *d_radix_keys, void *d_positions, size_t position_bytes)
 {
     return with_width(coding.key_bytes, [&](auto key) {
         return launch_chained(gpu, rank_keys<decltype(key)>, pass_over(coding.count), coding,
-                              d_keys, d_codes, d_positions, position_bytes);
+                              d_keys, d_radix_keys, d_positions, position_bytes);
     });
 }
 

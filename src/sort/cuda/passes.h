@@ -13,21 +13,21 @@ typedef struct {
     size_t count;
 } wki_coding;
 
-/* Codes are stored in four bytes at least. */
-WKI_SHARED size_t wki_code_bytes(size_t key_bytes)
+/* Radix keys are stored in four bytes at least. */
+WKI_SHARED size_t wki_radix_bytes(size_t key_bytes)
 {
     return wki_max(key_bytes, 4);
 }
 
 /* Keys and radix keys may be the same array. */
 cudaError_t wki_encode(const wki_cuda_device *gpu, wki_coding coding, const void *d_keys,
-                       void *d_codes);
-cudaError_t wki_decode(const wki_cuda_device *gpu, wki_coding coding, const void *d_codes,
+                       void *d_radix_keys);
+cudaError_t wki_decode(const wki_cuda_device *gpu, wki_coding coding, const void *d_radix_keys,
                        void *d_keys);
 
 /* The radix keys of a stable sort, and positions from 0 in four or eight bytes. */
 cudaError_t wki_encode_ranked(const wki_cuda_device *gpu, wki_coding coding, const void *d_keys,
-                              void *d_codes, void *d_positions, size_t position_bytes);
+                              void *d_radix_keys, void *d_positions, size_t position_bytes);
 
 /* The order that a sort has found: indices from the start of the keys. */
 typedef struct {

@@ -1,7 +1,7 @@
-/* An argsort of 8-byte keys as a sort of 8-byte words, which moves half the bytes that whole keys
+/* An argsort of 8-byte keys as a sort of 8-byte tags, which moves half the bytes that whole keys
  * with their positions would.
  *
- * A word is a prefix that never falls as the key rises, then the key's position. Few different keys
+ * A tag is a prefix that never falls as the key rises, then the key's position. Few different keys
  * share a prefix, and the runs of those that do are put right afterwards from the keys themselves.
  * If such runs prove many or long, it declines the sort; the keys have only been read. */
 #include "sort/cuda/methods.h"
@@ -13,16 +13,16 @@
 constexpr uint32_t LONGEST_RUN = 1024;
 constexpr int MEND_THREADS = 256;
 
-/* Half of the prefix's range goes to the sampled line, and half to all codes alike, for the keys
- * that the line misses. */
+/* Half of the prefix's range goes to the sampled line, and half to all radix keys alike, for the
+ * keys that the line misses. */
 struct prefix_map {
     squeezed_line<uint64_t> line;
-    uint32_t line_drop, code_drop;     /* low bits left out */
-    uint64_t exact_above, exact_below; /* a prefix between these stands for a single code */
+    uint32_t line_drop, key_drop;      /* low bits left out */
+    uint64_t exact_above, exact_below; /* a prefix between these stands for a single radix key */
 
-    __device__ uint64_t operator()(uint64_t code) const
+    __device__ uint64_t operator()(uint64_t radix_key) const
     {
-        return (line.distance(code) >> line_drop) + (code >> code_drop);
+        return (line.distance(radix_key) >> line_drop) + (radix_key >> key_drop);
     }
 };
 
@@ -36,29 +36,29 @@ struct prefix_job {
     wki_order order;
     uint32_t count, position_bits, most_inversions;
     const uint64_t *keys;
-    uint64_t *words;
+    uint64_t *tags;
     void *positions;
     bool wide_order;
     uint32_t *inversions; /* places whose key is below that of the place before */
     prefix_state *state;
     volatile int *declined;
 
-    __device__ uint32_t position_of(uint64_t word) const
+    __device__ uint32_t position_of(uint64_t tag) const
     {
-        return (uint32_t)(word & ((1ULL << position_bits) - 1));
+        return (uint32_t)(tag & ((1ULL << position_bits) - 1));
     }
 
-    __device__ void write_position(size_t at, uint64_t word) const
+    __device__ void write_position(size_t at, uint64_t tag) const
     {
         if (wide_order)
-            static_cast<uint64_t *>(positions)[at] = position_of(word);
+            static_cast<uint64_t *>(positions)[at] = position_of(tag);
         else
-            static_cast<uint32_t *>(positions)[at] = position_of(word);
+            static_cast<uint32_t *>(positions)[at] = position_of(tag);
     }
 
-    __device__ uint64_t code_of(uint64_t word) const
+    __device__ uint64_t radix_key_of(uint64_t tag) const
     {
-        return tie_code(order, keys[position_of(word)]);
+        return stable_radix_key(order, keys[position_of(tag)]);
     }
 
     __device__ bool same_prefix(uint64_t a, uint64_t b) const
@@ -74,37 +74,37 @@ static __global__ void __launch_bounds__(SAMPLING_THREADS) choose_prefixes(prefi
     for (uint32_t slot = threadIdx.x; slot < WKI_COUNT_OF(least_in_slot); slot += SAMPLING_THREADS)
         least_in_slot[slot] = UINT64_MAX;
     await_earlier_work();
-    uint64_t code =
-        tie_code(job.order, job.keys[sample_place(job.count, threadIdx.x, SAMPLING_THREADS)]);
-    auto all = block_extent<SAMPLING_THREADS, uint64_t>({code, code}, of_warps[0]);
+    uint64_t radix_key = stable_radix_key(
+        job.order, job.keys[sample_place(job.count, threadIdx.x, SAMPLING_THREADS)]);
+    auto all = block_extent<SAMPLING_THREADS, uint64_t>({radix_key, radix_key}, of_warps[0]);
 
-    prefix_map map = {line_of_samples<uint64_t>(job.order, code, all, of_warps), 0, 0, 0, 0};
-    map.code_drop = job.position_bits + 1;
-    map.line_drop = map.code_drop - min(map.code_drop, map.line.shift);
+    prefix_map map = {line_of_samples<uint64_t>(job.order, radix_key, all, of_warps), 0, 0, 0, 0};
+    map.key_drop = job.position_bits + 1;
+    map.line_drop = map.key_drop - min(map.key_drop, map.line.shift);
     if (map.line_drop == 0 && map.line.gap == 0) {
         map.exact_above = map(map.line.least);
         map.exact_below = map(map.line.most);
     }
 
     /* Two different keys with one prefix among so few samples stand for long mixed runs. */
-    auto &least = least_in_slot[wki_random(map(code)) % WKI_COUNT_OF(least_in_slot)];
-    atomicMin(&least, code);
+    auto &least = least_in_slot[wki_random(map(radix_key)) % WKI_COUNT_OF(least_in_slot)];
+    atomicMin(&least, radix_key);
     __syncthreads();
-    bool collided = __syncthreads_or(least != code && map(least) == map(code)) != 0;
+    bool collided = __syncthreads_or(least != radix_key && map(least) == map(radix_key)) != 0;
     if (threadIdx.x == 0) {
         *job.state = {map, 0, false};
         *job.declined = collided;
     }
 }
 
-static __global__ void make_words(prefix_job job)
+static __global__ void make_tags(prefix_job job)
 {
     await_earlier_work();
     prefix_map map = job.state->map;
     each_item(
         job.count, [&](size_t i) { return job.keys[i]; },
         [&](size_t i, uint64_t key) {
-            job.words[i] = map(tie_code(job.order, key)) << job.position_bits | i;
+            job.tags[i] = map(stable_radix_key(job.order, key)) << job.position_bits | i;
         });
 }
 
@@ -117,14 +117,14 @@ static __global__ void read_positions(prefix_job job)
     each_item(
         job.count,
         [&](size_t i) {
-            return ulonglong2{job.words[i ? i - 1 : 0], job.words[i]};
+            return ulonglong2{job.tags[i ? i - 1 : 0], job.tags[i]};
         },
         [&](size_t i, ulonglong2 pair) {
             job.write_position(i, pair.y);
             uint64_t prefix = pair.y >> job.position_bits;
             if (!job.same_prefix(pair.x, pair.y) ||
                 (prefix > exact_above && prefix < exact_below) ||
-                job.code_of(pair.x) <= job.code_of(pair.y))
+                job.radix_key_of(pair.x) <= job.radix_key_of(pair.y))
                 return;
             uint32_t index = atomicAdd(&state.inversions, 1U);
             if (index < job.most_inversions)
@@ -140,7 +140,7 @@ WKI_DEVICE uint32_t run_beside(const prefix_job &job, uint32_t place, int direct
     for (uint32_t passed = 0;; passed += WARP_LANES) {
         uint32_t steps = passed + lane_index() + 1;
         bool inside = steps <= room &&
-                      job.same_prefix(job.words[place], job.words[place + direction * (int)steps]);
+                      job.same_prefix(job.tags[place], job.tags[place + direction * (int)steps]);
         unsigned lanes = __ballot_sync(ALL_LANES, inside);
         if (lanes != ALL_LANES || passed >= LONGEST_RUN)
             return passed + count_bits(lanes);
@@ -150,16 +150,16 @@ WKI_DEVICE uint32_t run_beside(const prefix_job &job, uint32_t place, int direct
 /* Every lane must call this. The run is in order of position, which settles ties. */
 WKI_DEVICE void rank_run(const prefix_job &job, uint32_t first, uint32_t length)
 {
-    const uint64_t *run = job.words + first;
+    const uint64_t *run = job.tags + first;
     for (uint32_t chunk = 0; chunk < length; chunk += WARP_LANES) {
         uint32_t mine = min(chunk + lane_index(), length - 1);
-        uint64_t code = job.code_of(run[mine]);
+        uint64_t radix_key = job.radix_key_of(run[mine]);
         uint32_t rank = 0;
         for (uint32_t others = 0; others < length; others += WARP_LANES) {
-            uint64_t codes = job.code_of(run[min(others + lane_index(), length - 1)]);
+            uint64_t radix_keys = job.radix_key_of(run[min(others + lane_index(), length - 1)]);
             for (uint32_t i = others; i < min(others + WARP_LANES, length); i++) {
-                uint64_t other = word_of_lane(codes, (int)(i - others));
-                rank += other < code || (other == code && i < mine);
+                uint64_t other = key_of_lane(radix_keys, (int)(i - others));
+                rank += other < radix_key || (other == radix_key && i < mine);
             }
         }
         if (chunk + lane_index() < length)
@@ -186,7 +186,7 @@ static __global__ void __launch_bounds__(MEND_THREADS) mend_runs(prefix_job job)
         }
         bool earlier = false;
         for (uint32_t at = first + 1 + lane_index(); at < place && !earlier; at += WARP_LANES)
-            earlier = job.code_of(job.words[at]) < job.code_of(job.words[at - 1]);
+            earlier = job.radix_key_of(job.tags[at]) < job.radix_key_of(job.tags[at - 1]);
         if (!__any_sync(ALL_LANES, earlier))
             rank_run(job, first, length);
     }
@@ -210,13 +210,13 @@ static cudaError_t ask(const wki_cuda_device *gpu, void (*kernel)(prefix_job), i
     return error;
 }
 
-static wki_sort_shape shape_of_words(const wki_sort_shape &shape)
+static wki_sort_shape shape_of_tags(const wki_sort_shape &shape)
 {
-    wki_sort_shape words = {};
-    words.type = WK_U64;
-    words.count = shape.count;
-    words.writes_keys = true;
-    return words;
+    wki_sort_shape tags = {};
+    tags.type = WK_U64;
+    tags.count = shape.count;
+    tags.writes_keys = true;
+    return tags;
 }
 
 static prefix_job lay_out(const wki_sort_shape &shape, wki_layout *layout)
@@ -227,7 +227,7 @@ static prefix_job lay_out(const wki_sort_shape &shape, wki_layout *layout)
     job.position_bits = 64 - __builtin_clzll(shape.count);
     job.most_inversions = job.count / 32;
     job.wide_order = shape.order_bytes == 8;
-    job.words = take<uint64_t>(layout, shape.count);
+    job.tags = take<uint64_t>(layout, shape.count);
     job.state = take<prefix_state>(layout, 1);
     job.inversions = take<uint32_t>(layout, job.most_inversions);
     return job;
@@ -237,8 +237,8 @@ size_t wki_prefix_scratch_bytes(const wki_cuda_device *gpu, const wki_sort_shape
 {
     wki_layout layout = {};
     lay_out(*shape, &layout);
-    wki_sort_shape words = shape_of_words(*shape);
-    wki_layout_take(&layout, wki_choose_sort_plan(gpu, &words).scratch_bytes, 1);
+    wki_sort_shape tags = shape_of_tags(*shape);
+    wki_layout_take(&layout, wki_choose_sort_plan(gpu, &tags).scratch_bytes, 1);
     return layout.bytes;
 }
 
@@ -254,12 +254,12 @@ cudaError_t wki_argsort_by_prefix(const wki_sort_run *run, wki_sort_verdict *ver
     if (error != cudaSuccess || *verdict == WKI_DECLINED)
         return error;
 
-    wki_sort_shape words = shape_of_words(*run->shape);
-    wki_sort_arrays arrays = {job.words, nullptr, nullptr, job.words, nullptr, nullptr, nullptr};
-    wki_sort_run inner = {gpu, &words, &arrays, wki_layout_take(&layout, 0, 1), nullptr, 0};
-    wki_sort_plan plan = wki_choose_sort_plan(gpu, &words);
+    wki_sort_shape tags = shape_of_tags(*run->shape);
+    wki_sort_arrays arrays = {job.tags, nullptr, nullptr, job.tags, nullptr, nullptr, nullptr};
+    wki_sort_run inner = {gpu, &tags, &arrays, wki_layout_take(&layout, 0, 1), nullptr, 0};
+    wki_sort_plan plan = wki_choose_sort_plan(gpu, &tags);
     const char *name = nullptr;
-    error = launch_chained(gpu, make_words, pass_over(job.count), job);
+    error = launch_chained(gpu, make_tags, pass_over(job.count), job);
     if (error == cudaSuccess)
         error = wki_run_sort_plan(&inner, &plan, &name);
     if (error == cudaSuccess)

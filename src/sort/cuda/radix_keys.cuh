@@ -13,11 +13,11 @@
     {                                                                                              \
         return wki_encode##BITS(order, key);                                                       \
     }                                                                                              \
-    WKI_DEVICE uint##BITS##_t decode(const wki_order &order, uint##BITS##_t code)                  \
+    WKI_DEVICE uint##BITS##_t decode(const wki_order &order, uint##BITS##_t radix_key)             \
     {                                                                                              \
-        return wki_decode##BITS(order, code);                                                      \
+        return wki_decode##BITS(order, radix_key);                                                 \
     }                                                                                              \
-    WKI_DEVICE uint##BITS##_t tie_code(const wki_order &order, uint##BITS##_t key)                 \
+    WKI_DEVICE uint##BITS##_t stable_radix_key(const wki_order &order, uint##BITS##_t key)         \
     {                                                                                              \
         return wki_tie##BITS(order, key);                                                          \
     }
@@ -88,8 +88,8 @@ WKI_DEVICE void store_key(const key_format &format, void *keys, size_t at, Radix
         format, [&](auto type) { static_cast<decltype(type) *>(keys)[at] = (decltype(type))key; });
 }
 
-/* tie_code for a float of so many bits, with no branch on the direction. Either way the NaNs come
- * out above every number, where one minimum ties them. */
+/* stable_radix_key for a float of so many bits, with no branch on the direction. Either way the
+ * NaNs come out above every number, where one minimum ties them. */
 template <typename Radix, int BITS> struct float_ties {
     static constexpr int SPARE = 8 * sizeof(Radix) - BITS;
     static constexpr Radix SIGN = Radix{1} << (8 * sizeof(Radix) - 1);

@@ -21,15 +21,15 @@ static arrangement lay_out(const wki_cuda_device *gpu, const wki_sort_shape *sha
     size_t key_bytes = wki_type_bytes(shape->type), count = shape->count;
     bool carries = carries_keys(shape);
     wki_cub_sort cub = {.count = count,
-                        .code_bytes = wki_code_bytes(key_bytes),
-                        .code_bits = (int)wki_radix_bits(shape),
+                        .radix_bytes = wki_radix_bytes(key_bytes),
+                        .key_bits = (int)wki_radix_bits(shape),
                         .value_bytes = carries               ? shape->value_size
                                        : count <= UINT32_MAX ? 4
                                                              : 8};
-    cub.d_codes[0] = carries && shape->writes_keys && key_bytes == cub.code_bytes
-                         ? arrays->sorted_keys
-                         : wki_layout_take(layout, count, cub.code_bytes);
-    cub.d_codes[1] = wki_layout_take(layout, count, cub.code_bytes);
+    cub.d_keys[0] = carries && shape->writes_keys && key_bytes == cub.radix_bytes
+                        ? arrays->sorted_keys
+                        : wki_layout_take(layout, count, cub.radix_bytes);
+    cub.d_keys[1] = wki_layout_take(layout, count, cub.radix_bytes);
     cub.d_values[0] =
         carries ? arrays->sorted_values : wki_layout_take(layout, count, cub.value_bytes);
     cub.d_values[1] = wki_layout_take(layout, count, cub.value_bytes);
@@ -38,7 +38,7 @@ static arrangement lay_out(const wki_cuda_device *gpu, const wki_sort_shape *sha
         2 * (size_t)WKI_SCRATCH_ALIGNMENT; /* for it to align second buffers of its own */
     cub.d_temporary = wki_layout_take(layout, cub.temporary_bytes, 1);
     /* The radix keys' two buffers have served by then, and are room enough. */
-    return (arrangement){cub, cub.d_codes[0]};
+    return (arrangement){cub, cub.d_keys[0]};
 }
 
 size_t wki_cub_scratch_bytes(const wki_cuda_device *gpu, const wki_sort_shape *shape)
@@ -61,7 +61,7 @@ static cudaError_t sort_by_order(const wki_sort_run *run, wki_coding coding, arr
     const wki_sort_shape *shape = run->shape;
     const wki_sort_arrays *arrays = run->arrays;
     wki_cub_sort *cub = &a->cub;
-    cudaError_t error = wki_encode_ranked(run->gpu, coding, arrays->keys, cub->d_codes[0],
+    cudaError_t error = wki_encode_ranked(run->gpu, coding, arrays->keys, cub->d_keys[0],
                                           cub->d_values[0], cub->value_bytes);
     if (error == cudaSuccess)
         error = wki_cub_run(run->gpu, cub);
@@ -81,27 +81,27 @@ static cudaError_t sort_directly(const wki_sort_run *run, wki_coding coding, wki
     const wki_cuda_device *gpu = run->gpu;
     const wki_sort_arrays *arrays = run->arrays;
     size_t value_bytes = coding.count * run->shape->value_size;
-    bool as_they_are = coding.order.flip == 0 && coding.key_bytes == cub->code_bytes;
-    if (as_they_are && cub->d_codes[0] == arrays->sorted_keys &&
+    bool as_they_are = coding.order.flip == 0 && coding.key_bytes == cub->radix_bytes;
+    if (as_they_are && cub->d_keys[0] == arrays->sorted_keys &&
         arrays->sorted_keys != arrays->keys &&
         (value_bytes == 0 || arrays->sorted_values != arrays->values)) {
-        cub->d_given_codes = arrays->keys;
+        cub->d_given_keys = arrays->keys;
         cub->d_given_values = arrays->values;
-        cub->temporary_bytes += (size_t)((char *)cub->d_temporary - (char *)cub->d_codes[1]);
-        cub->d_temporary = cub->d_codes[1];
+        cub->temporary_bytes += (size_t)((char *)cub->d_temporary - (char *)cub->d_keys[1]);
+        cub->d_temporary = cub->d_keys[1];
         return wki_cub_run(gpu, cub);
     }
-    cudaError_t error = as_they_are ? copy_unless_there(gpu, cub->d_codes[0], arrays->keys,
+    cudaError_t error = as_they_are ? copy_unless_there(gpu, cub->d_keys[0], arrays->keys,
                                                         coding.count * coding.key_bytes)
-                                    : wki_encode(gpu, coding, arrays->keys, cub->d_codes[0]);
+                                    : wki_encode(gpu, coding, arrays->keys, cub->d_keys[0]);
     if (error == cudaSuccess)
         error = copy_unless_there(gpu, cub->d_values[0], arrays->values, value_bytes);
     if (error == cudaSuccess)
         error = wki_cub_run(gpu, cub);
     if (error == cudaSuccess && run->shape->writes_keys)
-        error = as_they_are ? copy_unless_there(gpu, arrays->sorted_keys, cub->d_codes[0],
+        error = as_they_are ? copy_unless_there(gpu, arrays->sorted_keys, cub->d_keys[0],
                                                 coding.count * coding.key_bytes)
-                            : wki_decode(gpu, coding, cub->d_codes[0], arrays->sorted_keys);
+                            : wki_decode(gpu, coding, cub->d_keys[0], arrays->sorted_keys);
     return error == cudaSuccess
                ? copy_unless_there(gpu, arrays->sorted_values, cub->d_values[0], value_bytes)
                : error;

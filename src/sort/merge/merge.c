@@ -2,7 +2,7 @@
 #include "warpkit/merge.h"
 
 #include "core/placement/choice.h"
-#include "sort/classic/words.h"
+#include "sort/classic/packed_keys.h"
 #include "sort/merge/merge.h"
 
 typedef struct {

@@ -160,7 +160,7 @@ static wk_status work(wk_context *ctx, wki_frame *frame, wki_layout *layout)
     }
     if (st != WK_OK || wki_planning(layout))
         return st;
-    const wki_word_passes *passes = wki_word_passes_of[frame->backend];
+    const wki_packing *passes = wki_packing_of[frame->backend];
     return passes->permute(ctx, frame->data[0], job->record_bytes, job->count, order, spare);
 }
 

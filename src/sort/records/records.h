@@ -2,7 +2,7 @@
 #ifndef WKI_SORT_RECORDS_H
 #define WKI_SORT_RECORDS_H
 
-#include "sort/classic/words.h"
+#include "sort/classic/packed_keys.h"
 
 WKI_BEGIN_C
 

@@ -88,7 +88,7 @@ void algorithms_match_the_reference(void **state)
     wk_set_threads(ctx, 0);
 }
 
-/* A leaf, a warp's tile and a block's first run, for each width of word. */
+/* A leaf, a warp's tile and a block's first run, for each width of key. */
 void algorithms_at_their_borders(void **state)
 {
     (void)state;

@@ -77,7 +77,7 @@ void segments_match_the_reference(void **state)
     wk_set_threads(ctx, 0);
 }
 
-/* Each power of two, one less and one more, in one call for each width of word. */
+/* Each power of two, one less and one more, in one call for each width of key. */
 void segments_at_their_borders(void **state)
 {
     (void)state;

@@ -1,19 +1,19 @@
-/* The CPU's algorithms by the width of the words, and the span of the keys for its counting sorts.
+/* The CPU's algorithms by the width of the keys, and the span of the keys for its counting sorts.
  */
 #include "sort/classic/cpu/widths.h"
 #include "sort/cpu/kernels.h"
 
-static const wki_cpu_algorithms *for_width(const wki_words *words)
+static const wki_cpu_algorithms *for_width(const wki_packed_keys *packed)
 {
-    if (words->bytes == 16)
+    if (packed->bytes == 16)
         return &wki_cpu_algorithms_128;
-    return words->bytes == 8 ? &wki_cpu_algorithms_64 : &wki_cpu_algorithms_32;
+    return packed->bytes == 8 ? &wki_cpu_algorithms_64 : &wki_cpu_algorithms_32;
 }
 
 #define BY_WIDTH(name, member)                                                                     \
-    wk_status name(wk_context *ctx, const wki_words *words, wki_layout *layout)                    \
+    wk_status name(wk_context *ctx, const wki_packed_keys *packed, wki_layout *layout)             \
     {                                                                                              \
-        return for_width(words)->member(ctx, words, layout);                                       \
+        return for_width(packed)->member(ctx, packed, layout);                                     \
     }
 
 BY_WIDTH(wki_cpu_odd_even, odd_even)
@@ -24,7 +24,7 @@ BY_WIDTH(wki_cpu_counting_atomic, counting_atomic)
 BY_WIDTH(wki_cpu_counting, counting)
 BY_WIDTH(wki_cpu_byte_radix, byte_radix)
 
-wki_code_span wki_cpu_code_span(const wk_context *ctx, const wki_sort_job *job)
+wki_key_span wki_cpu_key_span(const wk_context *ctx, const wki_sort_job *job)
 {
     const wki_sort_kernels *kernels = wki_sort_kernels_for(ctx->simd, 8);
     size_t key_bytes = wki_type_bytes(job->type);
@@ -41,16 +41,16 @@ wki_code_span wki_cpu_code_span(const wk_context *ctx, const wki_sort_job *job)
               : most) reduction(|                                                                  \
                                 : varying)
     for (size_t first = 0; first < job->count; first += WKI_BATCH_KEYS) {
-        uint64_t codes[WKI_BATCH_KEYS];
+        uint64_t encoded[WKI_BATCH_KEYS];
         size_t count = wki_min(WKI_BATCH_KEYS, job->count - first);
         kernels->widen((const char *)job->keys + first * key_bytes, key_bytes, count, order, ties,
-                       codes);
+                       encoded);
         wki_range range =
-            wki_range_union((wki_range){least, most}, kernels->range_of(codes, count));
+            wki_range_union((wki_range){least, most}, kernels->range_of(encoded, count));
         least = range.low;
         most = range.high;
         for (size_t i = 0; i < count; i++)
-            varying |= codes[i] ^ model;
+            varying |= encoded[i] ^ model;
     }
-    return (wki_code_span){least, most, varying};
+    return (wki_key_span){least, most, varying};
 }

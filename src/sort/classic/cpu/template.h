@@ -1,18 +1,18 @@
-/* The including file defines the type word, and the name ALGORITHMS for their table. */
+/* The including file defines the type packed_key, and the name ALGORITHMS for their table. */
 #include "core/simd.h"
 #include "sort/cpu/team.h"
 #include "sort/merge/merge.h"
 
 #include <string.h>
 
-WKI_SIMD_BODY word lesser(word a, word b)
+WKI_SIMD_BODY packed_key lesser(packed_key a, packed_key b)
 {
     return b < a ? b : a;
 }
 
-WKI_SIMD_BODY void order_pair(word *a, word *b)
+WKI_SIMD_BODY void order_pair(packed_key *a, packed_key *b)
 {
-    word least = lesser(*a, *b);
+    packed_key least = lesser(*a, *b);
     *b = *b < *a ? *a : *b;
     *a = least;
 }

@@ -2,39 +2,39 @@
 
 enum { MOST_DIGIT_BITS = 11 };
 
-/* A word's digit is ((word >> position_bits) - least) >> shift & mask. */
+/* A key's digit is ((key >> position_bits) - least) >> shift & mask. */
 typedef struct {
     int position_bits, shift;
     uint64_t least, mask;
 } digit;
 
-static inline size_t digit_of(digit d, word w)
+static inline size_t digit_of(digit d, packed_key w)
 {
     return ((uint64_t)(w >> d.position_bits) - d.least) >> d.shift & d.mask;
 }
 
-static digit whole_bin(const wki_words *words)
+static digit whole_bin(const wki_packed_keys *packed)
 {
-    const wki_key_bins *bins = words->detail;
-    return (digit){words->position_bits, bins->shift, bins->least, UINT64_MAX};
+    const wki_key_bins *bins = packed->detail;
+    return (digit){packed->position_bits, bins->shift, bins->least, UINT64_MAX};
 }
 
-/* Each stripe of the words has a row of counters. */
+/* Each stripe of the keys has a row of counters. */
 typedef struct {
     int stripes;
     size_t bins;
     size_t *counts;
 } table;
 
-/* No more rows than the words can pay for. */
+/* No more rows than the keys can pay for. */
 static table take_table(const wk_context *ctx, size_t count, size_t bins, wki_layout *layout)
 {
     size_t stripes = wki_min((size_t)wki_pass_threads(ctx, count), count / bins / 2 + 1);
     return (table){(int)stripes, bins, wki_layout_take(layout, stripes * bins, sizeof(size_t))};
 }
 
-/* Leaves in each counter the place of its stripe's first word with that digit. */
-static void count_and_scan(const word *from, size_t count, digit d, table t)
+/* Leaves in each counter the place of its stripe's first key with that digit. */
+static void count_and_scan(const packed_key *from, size_t count, digit d, table t)
 {
 #pragma omp parallel for num_threads(t.stripes)
     for (int s = 0; s < t.stripes; s++) {
@@ -55,12 +55,12 @@ static void count_and_scan(const word *from, size_t count, digit d, table t)
 }
 
 /* Stable passes over digits of so many bits, from the given one up. */
-static void scatter_by_digits(const wk_context *ctx, const wki_words *words, digit d,
+static void scatter_by_digits(const wk_context *ctx, const wki_packed_keys *packed, digit d,
                               wki_digits plan, wki_layout *layout)
 {
-    size_t count = words->count;
-    word *from = words->data;
-    word *to = wki_layout_take(layout, count, sizeof(word));
+    size_t count = packed->count;
+    packed_key *from = packed->data;
+    packed_key *to = wki_layout_take(layout, count, sizeof(packed_key));
     table t = take_table(ctx, count, (size_t)1 << plan.bits, layout);
     if (wki_planning(layout))
         return;
@@ -74,65 +74,65 @@ static void scatter_by_digits(const wk_context *ctx, const wki_words *words, dig
             for (size_t i = stripe.first; i < stripe.first + stripe.count; i++)
                 to[places[digit_of(d, from[i])]++] = from[i];
         }
-        word *scattered = to;
+        packed_key *scattered = to;
         to = from;
         from = scattered;
     }
-    if (from != words->data)
-        memcpy(words->data, from, count * sizeof(word));
+    if (from != packed->data)
+        memcpy(packed->data, from, count * sizeof(packed_key));
 }
 
 /* Keys alone need no scatter: the places say which key belongs where. */
-static void count_and_fill(const wk_context *ctx, const wki_words *words, wki_layout *layout)
+static void count_and_fill(const wk_context *ctx, const wki_packed_keys *packed, wki_layout *layout)
 {
-    const wki_key_bins bins = *(const wki_key_bins *)words->detail;
-    table t = take_table(ctx, words->count, bins.count, layout);
+    const wki_key_bins bins = *(const wki_key_bins *)packed->detail;
+    table t = take_table(ctx, packed->count, bins.count, layout);
     if (wki_planning(layout))
         return;
-    word *data = words->data;
-    count_and_scan(data, words->count, whole_bin(words), t);
-#pragma omp parallel for schedule(static, 256) num_threads(wki_pass_threads(ctx, words->count))
+    packed_key *data = packed->data;
+    count_and_scan(data, packed->count, whole_bin(packed), t);
+#pragma omp parallel for schedule(static, 256) num_threads(wki_pass_threads(ctx, packed->count))
     for (size_t bin = 0; bin < bins.count; bin++) {
-        uint64_t code = bins.least + (bin << bins.shift);
-        size_t end = bin + 1 < bins.count ? t.counts[bin + 1] : words->count;
+        uint64_t encoded = bins.least + (bin << bins.shift);
+        size_t end = bin + 1 < bins.count ? t.counts[bin + 1] : packed->count;
         for (size_t i = t.counts[bin]; i < end; i++)
-            data[i] = (word)code;
+            data[i] = (packed_key)encoded;
     }
 }
 
-static wk_status counting(wk_context *ctx, const wki_words *words, wki_layout *layout)
+static wk_status counting(wk_context *ctx, const wki_packed_keys *packed, wki_layout *layout)
 {
-    if (words->position_bits)
-        scatter_by_digits(ctx, words, whole_bin(words),
-                          wki_digits_for(words->detail, MOST_DIGIT_BITS), layout);
+    if (packed->position_bits)
+        scatter_by_digits(ctx, packed, whole_bin(packed),
+                          wki_digits_for(packed->detail, MOST_DIGIT_BITS), layout);
     else
-        count_and_fill(ctx, words, layout);
+        count_and_fill(ctx, packed, layout);
     return WK_OK;
 }
 
 /* The passes are stable, so positions need none. */
-static wk_status byte_radix(wk_context *ctx, const wki_words *words, wki_layout *layout)
+static wk_status byte_radix(wk_context *ctx, const wki_packed_keys *packed, wki_layout *layout)
 {
-    wki_digits bytes = {(int)sizeof(word) - words->position_bits / 8, 8};
-    scatter_by_digits(ctx, words, (digit){.position_bits = words->position_bits}, bytes, layout);
+    wki_digits bytes = {(int)sizeof(packed_key) - packed->position_bits / 8, 8};
+    scatter_by_digits(ctx, packed, (digit){.position_bits = packed->position_bits}, bytes, layout);
     return WK_OK;
 }
 
-/* All threads share one row of counters. They take places in any order, so words with positions are
+/* All threads share one row of counters. They take places in any order, so keys with positions are
  * afterwards sorted within each bin. One thread shares nothing, and does the plain counting sort.
  */
-static wk_status counting_atomic(wk_context *ctx, const wki_words *words, wki_layout *layout)
+static wk_status counting_atomic(wk_context *ctx, const wki_packed_keys *packed, wki_layout *layout)
 {
-    if (wki_pass_threads(ctx, words->count) == 1)
-        return counting(ctx, words, layout);
-    size_t count = words->count;
-    size_t bins = ((const wki_key_bins *)words->detail)->count;
-    word *data = words->data;
-    word *spare = wki_layout_take(layout, count, sizeof(word));
+    if (wki_pass_threads(ctx, packed->count) == 1)
+        return counting(ctx, packed, layout);
+    size_t count = packed->count;
+    size_t bins = ((const wki_key_bins *)packed->detail)->count;
+    packed_key *data = packed->data;
+    packed_key *spare = wki_layout_take(layout, count, sizeof(packed_key));
     size_t *places = wki_layout_take(layout, bins, sizeof *places);
     if (wki_planning(layout))
         return WK_OK;
-    digit d = whole_bin(words);
+    digit d = whole_bin(packed);
     uint64_t noise = fresh_noise();
     memset(places, 0, bins * sizeof *places);
 #pragma omp parallel num_threads(wki_pass_threads(ctx, count))
@@ -152,10 +152,10 @@ static wk_status counting_atomic(wk_context *ctx, const wki_words *words, wki_la
         for (size_t bin = 0; bin < bins; bin++) {
             size_t first = bin ? places[bin - 1] : 0;
             quick_range ties = {spare + first, data + first, data + first, places[bin] - first};
-            if (words->position_bits && ties.count > 1)
+            if (packed->position_bits && ties.count > 1)
                 quicksort(ties, noise + bin, true);
             else if (ties.count > 0)
-                memcpy(ties.home, ties.from, ties.count * sizeof(word));
+                memcpy(ties.home, ties.from, ties.count * sizeof(packed_key));
         }
     }
     return WK_OK;

@@ -4,30 +4,30 @@
 
 #include "primitives/scan.h"
 #include "sort/classic/algorithms.h"
-#include "sort/classic/cuda/words.cuh"
+#include "sort/classic/cuda/packed_keys.cuh"
 #include "sort/cuda/pass.cuh"
 
-/* The bin of a word that has been coded. */
-template <typename Word>
-WKI_DEVICE uint32_t bin_of(const wki_key_bins &bins, int position_bits, Word word)
+/* The bin of a packed key. */
+template <typename Radix>
+WKI_DEVICE uint32_t bin_of(const wki_key_bins &bins, int position_bits, Radix radix_key)
 {
-    if constexpr (sizeof(Word) == 4)
-        return (word - (uint32_t)bins.least) >> bins.shift;
+    if constexpr (sizeof(Radix) == 4)
+        return (radix_key - (uint32_t)bins.least) >> bins.shift;
     else
-        return (uint32_t)(((uint64_t)(word >> position_bits) - bins.least) >> bins.shift);
+        return (uint32_t)(((uint64_t)(radix_key >> position_bits) - bins.least) >> bins.shift);
 }
 
-/* The plain histogram: one global atomic for each word. */
-template <typename Word>
+/* The plain histogram: one global atomic for each key. */
+template <typename Radix>
 static __global__ void __launch_bounds__(PASS_THREADS)
-    count_by_atomics(wki_words words, wki_key_bins bins, total *counts)
+    count_by_atomics(wki_packed_keys packed, wki_key_bins bins, total *counts)
 {
     each_item(
-        words.count, [&](size_t i) { return static_cast<const Word *>(words.data)[i]; },
-        [&](size_t, Word word) {
-            Word one[] = {word};
-            encode_each(words.order, one);
-            atomicAdd(&counts[bin_of(bins, words.position_bits, one[0])], (total)1);
+        packed.count, [&](size_t i) { return static_cast<const Radix *>(packed.data)[i]; },
+        [&](size_t, Radix radix_key) {
+            Radix one[] = {radix_key};
+            encode_each(packed.order, one);
+            atomicAdd(&counts[bin_of(bins, packed.position_bits, one[0])], (total)1);
         });
 }
 

@@ -1,46 +1,48 @@
-/* The plain counting sort: global atomics count the words of each bin, a scan turns the counts into
+/* The plain counting sort: global atomics count the keys of each bin, a scan turns the counts into
  * starts, and global atomics hand out the places.
  *
- * They hand them out in any order, so this is not stable by nature. Where words hold positions,
+ * They hand them out in any order, so this is not stable by nature. Where keys hold positions,
  * each bin is afterwards sorted as a segment. */
 #include "sort/classic/cuda/bins.cuh"
 
-template <typename Word>
+template <typename Radix>
 static __global__ void __launch_bounds__(PASS_THREADS)
-    place_by_atomics(wki_words words, wki_key_bins bins, total *next_places, Word *to)
+    place_by_atomics(wki_packed_keys packed, wki_key_bins bins, total *next_places, Radix *to)
 {
     each_item(
-        words.count, [&](size_t i) { return static_cast<const Word *>(words.data)[i]; },
-        [&](size_t, Word word) {
-            to[atomicAdd(&next_places[bin_of(bins, words.position_bits, word)], (total)1)] = word;
+        packed.count, [&](size_t i) { return static_cast<const Radix *>(packed.data)[i]; },
+        [&](size_t, Radix radix_key) {
+            to[atomicAdd(&next_places[bin_of(bins, packed.position_bits, radix_key)], (total)1)] =
+                radix_key;
         });
 }
 
-template <typename Word>
-static wk_status place(wk_context *ctx, const wki_words *words, counters table, Word *d_spare)
+template <typename Radix>
+static wk_status place(wk_context *ctx, const wki_packed_keys *packed, counters table,
+                       Radix *d_spare)
 {
     const wki_cuda_device *gpu = wki_cuda_of(ctx);
-    wki_key_bins bins = *static_cast<const wki_key_bins *>(words->detail);
-    launch_shape shape = pass_over(words->count);
+    wki_key_bins bins = *static_cast<const wki_key_bins *>(packed->detail);
+    launch_shape shape = pass_over(packed->count);
     cudaError_t error = table.clear(gpu);
     if (error == cudaSuccess)
         error =
-            launch_chained(gpu, count_by_atomics<Word>, shape, *words, bins, table.d_counts + 1);
+            launch_chained(gpu, count_by_atomics<Radix>, shape, *packed, bins, table.d_counts + 1);
     wk_status st = wki_cuda_check(ctx, error, "counting keys");
     if (st == WK_OK)
         st = table.scan(ctx, true);
     if (st == WK_OK)
         st = wki_cuda_check(ctx,
-                            launch_chained(gpu, place_by_atomics<Word>, shape, *words, bins,
+                            launch_chained(gpu, place_by_atomics<Radix>, shape, *packed, bins,
                                            table.d_counts + 1, d_spare),
                             "placing keys");
     if (st != WK_OK)
         return st;
-    return wki_gpu_copy(ctx, words->data, WK_DEVICE, d_spare, WK_DEVICE,
-                        words->count * sizeof(Word));
+    return wki_gpu_copy(ctx, packed->data, WK_DEVICE, d_spare, WK_DEVICE,
+                        packed->count * sizeof(Radix));
 }
 
-/* Copies the low 64 bits of each word out, or back. */
+/* Copies the low 64 bits of each key out, or back. */
 static __global__ void copy_lows(const uint64_t *from, size_t from_step, uint64_t *to,
                                  size_t to_step, size_t count)
 {
@@ -49,51 +51,52 @@ static __global__ void copy_lows(const uint64_t *from, size_t from_step, uint64_
         [&](size_t i, uint64_t low) { to[i * to_step] = low; });
 }
 
-/* Atomics place a bin's words in any order. They differ only in their positions, in the low bits.
+/* Atomics place a bin's keys in any order. They differ only in their positions, in the low bits.
  */
-static wk_status order_ties(wk_context *ctx, const wki_words *words, const counters &table,
+static wk_status order_ties(wk_context *ctx, const wki_packed_keys *packed, const counters &table,
                             wki_layout *layout)
 {
     wki_sort_shape shape = {};
     shape.type = WK_U64;
-    shape.count = words->count;
+    shape.count = packed->count;
     shape.writes_keys = true;
     shape.offset_bytes = sizeof *table.d_counts;
     shape.segment_count = table.count - 1;
-    auto *d_lows = take<uint64_t>(layout, words->count);
+    auto *d_lows = take<uint64_t>(layout, packed->count);
     void *d_scratch = wki_layout_take(layout, wki_cuda_sort_scratch_bytes(ctx, &shape), 1);
     if (wki_planning(layout))
         return WK_OK;
     auto copy = [&](const uint64_t *from, size_t from_step, uint64_t *to, size_t to_step) {
         return wki_cuda_check(ctx,
-                              launch_chained(wki_cuda_of(ctx), copy_lows, pass_over(words->count),
-                                             from, from_step, to, to_step, words->count),
+                              launch_chained(wki_cuda_of(ctx), copy_lows, pass_over(packed->count),
+                                             from, from_step, to, to_step, packed->count),
                               "ordering ties");
     };
-    auto *d_words = static_cast<uint64_t *>(words->data);
-    size_t step = words->bytes / sizeof(uint64_t);
+    auto *d_packed = static_cast<uint64_t *>(packed->data);
+    size_t step = packed->bytes / sizeof(uint64_t);
     wki_sort_arrays arrays = {d_lows, nullptr, table.d_counts, d_lows, nullptr, nullptr, nullptr};
     const char *method = nullptr;
-    wk_status st = copy(d_words, step, d_lows, 1);
+    wk_status st = copy(d_packed, step, d_lows, 1);
     if (st == WK_OK)
         st = wki_cuda_sort(ctx, &shape, &arrays, d_scratch, &method);
-    return st == WK_OK ? copy(d_lows, 1, d_words, step) : st;
+    return st == WK_OK ? copy(d_lows, 1, d_packed, step) : st;
 }
 
-wk_status wki_cuda_counting_atomic(wk_context *ctx, const wki_words *words, wki_layout *layout)
+wk_status wki_cuda_counting_atomic(wk_context *ctx, const wki_packed_keys *packed,
+                                   wki_layout *layout)
 {
     /* Placing moves each bin's start on to its end. With a 0 before them, those are offsets. */
-    size_t bins = static_cast<const wki_key_bins *>(words->detail)->count;
+    size_t bins = static_cast<const wki_key_bins *>(packed->detail)->count;
     counters table(layout, bins + 1);
     wki_layout for_ties = *layout;
-    void *d_spare = wki_layout_take(layout, words->count, words->bytes);
+    void *d_spare = wki_layout_take(layout, packed->count, packed->bytes);
     wk_status st = WK_OK;
     if (!wki_planning(layout))
-        st = with_word(words, [&](auto word) {
-            return place(ctx, words, table, static_cast<decltype(word) *>(d_spare));
+        st = with_radix_type(packed, [&](auto radix_key) {
+            return place(ctx, packed, table, static_cast<decltype(radix_key) *>(d_spare));
         });
-    if (st == WK_OK && words->position_bits > 0)
-        st = order_ties(ctx, words, table, &for_ties);
+    if (st == WK_OK && packed->position_bits > 0)
+        st = order_ties(ctx, packed, table, &for_ties);
     layout->bytes = wki_max(layout->bytes, for_ties.bytes);
     return st;
 }

@@ -4,20 +4,20 @@
 
 #include "sort/classic/cuda/recursion.cuh"
 
-/* A warp's tile is 4 KiB of words. */
-template <typename Word> constexpr int LANE_WORDS = 128 / sizeof(Word);
-template <typename Word> constexpr int TILE = WARP_LANES *LANE_WORDS<Word>;
+/* A warp's tile is 4 KiB of keys. */
+template <typename Radix> constexpr int LANE_KEYS = 128 / sizeof(Radix);
+template <typename Radix> constexpr int TILE = WARP_LANES *LANE_KEYS<Radix>;
 
-/* The median of three words, one from each third of a range of at least three. Where in its third
+/* The median of three keys, one from each third of a range of at least three. Where in its third
  * each lies is random, so that no order of the input is slow every time. */
-template <typename Word, typename Count>
-WKI_DEVICE Word median_of_three(const Word *words, Count count, uint32_t noise)
+template <typename Radix, typename Count>
+WKI_DEVICE Radix median_of_three(const Radix *packed, Count count, uint32_t noise)
 {
     Count third = count / 3;
     Count offset = (Count)((uint64_t)third * (noise >> 20) >> 12);
-    Word a = words[offset];
-    Word b = words[third + (Count)((uint64_t)third * (noise >> 8 & 4095) >> 12)];
-    Word c = words[count - 1 - offset];
+    Radix a = packed[offset];
+    Radix b = packed[third + (Count)((uint64_t)third * (noise >> 8 & 4095) >> 12)];
+    Radix c = packed[count - 1 - offset];
     return greater(lesser(a, b), lesser(greater(a, b), c));
 }
 
@@ -64,20 +64,21 @@ struct lane_list {
 };
 
 /* Each lane sorts one leaf into the first buffer. */
-template <typename Word> WKI_DEVICE void sort_leaves(Word (*sides)[TILE<Word>], lane_list &leaves)
+template <typename Radix>
+WKI_DEVICE void sort_leaves(Radix (*sides)[TILE<Radix>], lane_list &leaves)
 {
     int count = lane_index() < leaves.size ? leaves.mine.count() : 0;
-    const Word *from = sides[leaves.mine.side()] + leaves.mine.first();
-    Word *to = sides[0] + leaves.mine.first();
-    Word words[WKI_LEAF_WORDS];
+    const Radix *from = sides[leaves.mine.side()] + leaves.mine.first();
+    Radix *to = sides[0] + leaves.mine.first();
+    Radix packed[WKI_LEAF_KEYS];
     WKI_UNROLL
-    for (int j = 0; j < WKI_LEAF_WORDS; j++)
-        words[j] = j < count ? from[j] : LARGEST<Word>;
-    sort_leaf(words);
+    for (int j = 0; j < WKI_LEAF_KEYS; j++)
+        packed[j] = j < count ? from[j] : LARGEST<Radix>;
+    sort_leaf(packed);
     WKI_UNROLL
-    for (int j = 0; j < WKI_LEAF_WORDS; j++)
+    for (int j = 0; j < WKI_LEAF_KEYS; j++)
         if (j < count)
-            to[j] = words[j];
+            to[j] = packed[j];
     leaves.size = 0;
 }
 
@@ -85,35 +86,35 @@ struct tile_split {
     int below, above;
 };
 
-/* Writes the words below the pivot to the start of to, and those above it to the end. */
-template <typename Word>
-WKI_DEVICE tile_split partition_in_warp(const Word *from, Word *to, int count, Word pivot)
+/* Writes the keys below the pivot to the start of to, and those above it to the end. */
+template <typename Radix>
+WKI_DEVICE tile_split partition_in_warp(const Radix *from, Radix *to, int count, Radix pivot)
 {
     int lane = lane_index();
     unsigned through_mine = lanes_through_mine();
     tile_split split = {0, 0};
     for (int row = 0; row < count; row += WARP_LANES) {
-        Word word = row + lane < count ? from[row + lane] : pivot;
-        unsigned below = __ballot_sync(ALL_LANES, word < pivot);
-        unsigned above = __ballot_sync(ALL_LANES, word > pivot);
-        int rank = (int)count_bits((word < pivot ? below : above) & through_mine);
-        if (word != pivot)
-            to[word < pivot ? split.below + rank - 1 : count - split.above - rank] = word;
+        Radix radix_key = row + lane < count ? from[row + lane] : pivot;
+        unsigned below = __ballot_sync(ALL_LANES, radix_key < pivot);
+        unsigned above = __ballot_sync(ALL_LANES, radix_key > pivot);
+        int rank = (int)count_bits((radix_key < pivot ? below : above) & through_mine);
+        if (radix_key != pivot)
+            to[radix_key < pivot ? split.below + rank - 1 : count - split.above - rank] = radix_key;
         split.below += (int)count_bits(below);
         split.above += (int)count_bits(above);
     }
     return split;
 }
 
-/* Sorts the count words at the start of sides[0]. Every lane must call this. The ranges that wait
+/* Sorts the count keys at the start of sides[0]. Every lane must call this. The ranges that wait
  * are disjoint and longer than a leaf, so they are fewer than 32. */
-template <typename Word>
-WKI_DEVICE void quicksort_in_warp(Word (*sides)[TILE<Word>], int count, uint32_t noise)
+template <typename Radix>
+WKI_DEVICE void quicksort_in_warp(Radix (*sides)[TILE<Radix>], int count, uint32_t noise)
 {
     lane_list waiting;
     lane_list leaves;
     auto add = [&](tile_range range) {
-        if (range.count() > WKI_LEAF_WORDS)
+        if (range.count() > WKI_LEAF_KEYS)
             waiting.push(range);
         else if (range.count() > 0)
             leaves.push(range);
@@ -126,10 +127,10 @@ WKI_DEVICE void quicksort_in_warp(Word (*sides)[TILE<Word>], int count, uint32_t
             continue;
         }
         tile_range range = waiting.pop();
-        const Word *from = sides[range.side()] + range.first();
+        const Radix *from = sides[range.side()] + range.first();
         int other = 1 - range.side();
         noise = noise * 1664525 + 1013904223;
-        Word pivot = median_of_three(from, (uint32_t)range.count(), noise);
+        Radix pivot = median_of_three(from, (uint32_t)range.count(), noise);
         tile_split split =
             partition_in_warp(from, sides[other] + range.first(), range.count(), pivot);
         __syncwarp();

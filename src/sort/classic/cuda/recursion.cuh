@@ -16,7 +16,7 @@
 #define WKI_SORT_RECURSION_CUH
 
 #include "sort/classic/algorithms.h"
-#include "sort/classic/cuda/words.cuh"
+#include "sort/classic/cuda/packed_keys.cuh"
 
 /* What a chain tells the host, through the mailbox. */
 struct chain_report {
@@ -89,11 +89,11 @@ template <typename Sort> static wk_status run_recursion(wk_context *ctx, Sort so
 }
 
 /* Odd-even transposition of a leaf, in one thread's registers. */
-template <typename Word> WKI_DEVICE void sort_leaf(Word (&words)[WKI_LEAF_WORDS])
+template <typename Radix> WKI_DEVICE void sort_leaf(Radix (&packed)[WKI_LEAF_KEYS])
 {
 #pragma unroll 1
-    for (int phase = 0; phase < WKI_LEAF_WORDS; phase += 2)
-        transpose_twice(words);
+    for (int phase = 0; phase < WKI_LEAF_KEYS; phase += 2)
+        transpose_twice(packed);
 }
 
 #endif

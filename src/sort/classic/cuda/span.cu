@@ -1,13 +1,13 @@
-/* The span of the codes of device keys. Each block writes its own to the mailbox, so this needs no
- * scratch memory: how much of that a counting sort takes depends on the answer. */
+/* The span of the radix keys of device keys. Each block writes its own to the mailbox, so this
+ * needs no scratch memory: how much of that a counting sort takes depends on the answer. */
 #include "sort/classic/algorithms.h"
-#include "sort/classic/cuda/words.cuh"
+#include "sort/classic/cuda/packed_keys.cuh"
 
 constexpr int THREADS = 1024;
 constexpr int ITEMS = 16;
-constexpr size_t MOST_BLOCKS = WKI_MAILBOX_BYTES / sizeof(wki_code_span);
+constexpr size_t MOST_BLOCKS = WKI_MAILBOX_BYTES / sizeof(wki_key_span);
 
-WKI_DEVICE wki_code_span warp_span(wki_code_span span)
+WKI_DEVICE wki_key_span warp_span(wki_key_span span)
 {
     for (int partner = 1; partner < WARP_LANES; partner *= 2)
         span = wki_span_union(span, {__shfl_xor_sync(ALL_LANES, span.least, partner),
@@ -18,20 +18,22 @@ WKI_DEVICE wki_code_span warp_span(wki_code_span span)
 
 template <typename Key>
 static __global__ void __launch_bounds__(THREADS)
-    find_spans(const void *d_keys, size_t count, wki_order order, bool ties, wki_code_span *spans)
+    find_spans(const void *d_keys, size_t count, wki_order order, bool ties, wki_key_span *spans)
 {
-    __shared__ wki_code_span of_warps[WARP_LANES];
+    __shared__ wki_key_span of_warps[WARP_LANES];
     await_earlier_work();
     const auto *keys = static_cast<const Key *>(d_keys);
-    auto code_of = [&](Key key) { return ties ? tie_code(order, key) : encode(order, key); };
-    Key model = code_of(keys[0]);
+    auto radix_key_of = [&](Key key) {
+        return ties ? stable_radix_key(order, key) : encode(order, key);
+    };
+    Key model = radix_key_of(keys[0]);
     Key least = model;
     Key most = model;
     Key varying = 0;
-    auto include = [&](Key code) {
-        least = lesser(least, code);
-        most = greater(most, code);
-        varying |= code ^ model;
+    auto include = [&](Key radix_key) {
+        least = lesser(least, radix_key);
+        most = greater(most, radix_key);
+        varying |= radix_key ^ model;
     };
     constexpr size_t TILE = THREADS * ITEMS;
     size_t first = blockIdx.x * TILE;
@@ -42,12 +44,12 @@ static __global__ void __launch_bounds__(THREADS)
             held[j] = keys[first + threadIdx.x + j * THREADS];
         WKI_UNROLL
         for (Key key : held)
-            include(order.infinity ? code_of(key) : key ^ (Key)order.flip);
+            include(order.infinity ? radix_key_of(key) : key ^ (Key)order.flip);
     }
     for (size_t i = first + threadIdx.x; i < count; i += THREADS)
-        include(code_of(keys[i]));
+        include(radix_key_of(keys[i]));
 
-    wki_code_span span = warp_span({least, most, varying});
+    wki_key_span span = warp_span({least, most, varying});
     if (lane_index() == 0)
         of_warps[warp_index()] = span;
     __syncthreads();
@@ -56,7 +58,7 @@ static __global__ void __launch_bounds__(THREADS)
         spans[blockIdx.x] = span;
 }
 
-wk_status wki_cuda_code_span(wk_context *ctx, const wki_sort_job *job, wki_code_span *span)
+wk_status wki_cuda_key_span(wk_context *ctx, const wki_sort_job *job, wki_key_span *span)
 {
     if (wki_gpu_capturing(ctx))
         return wki_fail(ctx, WK_BAD_ARGUMENT,
@@ -66,7 +68,7 @@ wk_status wki_cuda_code_span(wk_context *ctx, const wki_sort_job *job, wki_code_
                    : key_bytes == 4 ? find_spans<uint32_t>
                    : key_bytes == 2 ? find_spans<uint16_t>
                                     : find_spans<uint8_t>;
-    auto *spans = static_cast<wki_code_span *>(wki_cuda_of(ctx)->mailbox);
+    auto *spans = static_cast<wki_key_span *>(wki_cuda_of(ctx)->mailbox);
     size_t blocks = wki_min(wki_divide_up(job->count, THREADS * ITEMS),
                             wki_min((size_t)wki_cuda_of(ctx)->multiprocessors, MOST_BLOCKS));
     wk_status st =

@@ -1,7 +1,7 @@
-/* thrust::sort, with its temporary memory from the context's scratch. It is a radix sort for words
+/* thrust::sort, with its temporary memory from the context's scratch. It is a radix sort for keys
  * of up to 64 bits, and a merge sort for wider ones. */
 #include "sort/classic/algorithms.h"
-#include "sort/classic/cuda/words.cuh"
+#include "sort/classic/cuda/packed_keys.cuh"
 
 #include <thrust/execution_policy.h>
 #include <thrust/sort.h>
@@ -38,22 +38,22 @@ struct wide_less {
 
 } // namespace
 
-wk_status wki_cuda_thrust(wk_context *ctx, const wki_words *words, wki_layout *layout)
+wk_status wki_cuda_thrust(wk_context *ctx, const wki_packed_keys *packed, wki_layout *layout)
 {
-    /* Thrust cannot be asked: it takes a copy of the words, and well under a byte more for each. */
-    size_t bytes = words->count * (words->bytes + 1) + WKI_MIB;
+    /* Thrust cannot be asked: it takes a copy of the keys, and well under a byte more for each. */
+    size_t bytes = packed->count * (packed->bytes + 1) + WKI_MIB;
     scratch_allocator allocator = {take<char>(layout, bytes), bytes};
     if (wki_planning(layout))
         return WK_OK;
     auto policy = thrust::cuda::par_nosync(allocator).on(wki_cuda_of(ctx)->stream);
     cudaGetLastError(); /* Thrust would report a stale error of the caller's as its own */
     try {
-        return with_word(words, [&](auto word) {
-            auto *first = static_cast<decltype(word) *>(words->data);
-            if constexpr (sizeof word > 8)
-                thrust::sort(policy, first, first + words->count, wide_less());
+        return with_radix_type(packed, [&](auto radix_key) {
+            auto *first = static_cast<decltype(radix_key) *>(packed->data);
+            if constexpr (sizeof radix_key > 8)
+                thrust::sort(policy, first, first + packed->count, wide_less());
             else
-                thrust::sort(policy, first, first + words->count);
+                thrust::sort(policy, first, first + packed->count);
             return WK_OK;
         });
     } catch (const std::exception &failure) {

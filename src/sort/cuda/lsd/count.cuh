@@ -1,4 +1,4 @@
-/* The pass before the sweeps. */
+/* The histogram, before the Onesweep passes. */
 #ifndef WKI_LSD_COUNT_CUH
 #define WKI_LSD_COUNT_CUH
 
@@ -12,8 +12,8 @@ template <typename Key> struct digit_counter {
     static constexpr uint32_t COUNTERS = sizeof(Key) * RADIX;
     int copy_bits;
     uint32_t bytes;
-    Key first_code = 0;
-    Key differences = 0; /* the bits in which this thread's codes differ from it */
+    Key first_key = 0;
+    Key differences = 0; /* the bits in which this thread's radix keys differ from it */
     uint32_t *counters = &launch_shared<uint32_t>();
     uint32_t copies = 1U << copy_bits;
     uint32_t *own = counters + threadIdx.x % copies;
@@ -25,17 +25,18 @@ template <typename Key> struct digit_counter {
             counters[i] = 0;
     }
 
-    __device__ void add(Key code, uint32_t count)
+    __device__ void add(Key radix_key, uint32_t count)
     {
-        differences |= code ^ first_code;
+        differences |= radix_key ^ first_key;
         WKI_UNROLL
         for (uint32_t byte = 0; byte < sizeof(Key); byte++)
             if (byte < bytes)
-                atomicAdd(own + ((byte * RADIX + (uint8_t)(code >> 8 * byte)) << copy_bits), count);
+                atomicAdd(own + ((byte * RADIX + (uint8_t)(radix_key >> 8 * byte)) << copy_bits),
+                          count);
     }
 
     /* Every thread must call this. */
-    __device__ void add_to(sweep_totals &totals)
+    __device__ void add_to(lsd_totals &totals)
     {
         uint32_t varying = varying_bytes_in_block(differences);
         if (threadIdx.x == 0)
@@ -50,9 +51,9 @@ template <typename Key> struct digit_counter {
     }
 };
 
-/* Calls use(j, code) for this thread's keys in the tile from first on. */
-template <typename Key, typename Coder, typename Use>
-WKI_DEVICE void each_code(const sweep_job &job, uint32_t first, Coder code_of, Use use)
+/* Calls use(j, radix_key) for this thread's keys in the tile from first on. */
+template <typename Key, typename RadixKeyOf, typename Use>
+WKI_DEVICE void each_radix_key(const lsd_job &job, uint32_t first, RadixKeyOf radix_key_of, Use use)
 {
     uint32_t at = first + threadIdx.x;
     Key held[COUNT_ITEMS];
@@ -65,26 +66,26 @@ WKI_DEVICE void each_code(const sweep_job &job, uint32_t first, Coder code_of, U
     WKI_UNROLL
     for (uint32_t j = 0; j < COUNT_ITEMS; j++)
         if (at + j * COUNT_THREADS < job.count)
-            use(j, code_of(held[j]));
+            use(j, radix_key_of(held[j]));
 }
 
-/* Every thread must call this. False if the codes have become too many; those that the tally did
- * not take are then counted by their digits. */
-template <typename Key, typename Coder>
-WKI_DEVICE bool tally_tile(const sweep_job &job, uint32_t first, Coder code_of, tally<Key> &codes,
-                           digit_counter<Key> &digits)
+/* Every thread must call this. False if the radix keys have become too many; those that the tally
+ * did not take are then counted by their digits. */
+template <typename Key, typename RadixKeyOf>
+WKI_DEVICE bool tally_tile(const lsd_job &job, uint32_t first, RadixKeyOf radix_key_of,
+                           tally<Key> &radix_keys, digit_counter<Key> &digits)
 {
     uint32_t unknown = 0;
-    each_code<Key>(job, first, code_of, [&](uint32_t j, Key code) {
-        unknown |= (uint32_t)!codes.count_known(code ^ digits.first_code) << j;
+    each_radix_key<Key>(job, first, radix_key_of, [&](uint32_t j, Key radix_key) {
+        unknown |= (uint32_t)!radix_keys.count_known(radix_key ^ digits.first_key) << j;
     });
     if (!__syncthreads_or(unknown != 0))
         return true;
     auto next_unknown = [&] {
         uint32_t at = first + (__ffs((int)unknown) - 1) * COUNT_THREADS + threadIdx.x;
-        return code_of(load_key<Key>(job.format, job.given_keys, at));
+        return radix_key_of(load_key<Key>(job.format, job.given_keys, at));
     };
-    while (unknown && codes.add(next_unknown() ^ digits.first_code, 1))
+    while (unknown && radix_keys.add(next_unknown() ^ digits.first_key, 1))
         unknown &= unknown - 1;
     if (!__syncthreads_or(unknown != 0))
         return true;
@@ -94,9 +95,9 @@ WKI_DEVICE bool tally_tile(const sweep_job &job, uint32_t first, Coder code_of, 
 }
 
 /* Every thread of one block must call this once all keys are in the totals and in their tally.
- * If that saves sweeps, a code's rank among the codes becomes its only digit. */
+ * If that saves passes, a radix key's rank among the radix keys becomes its only digit. */
 template <typename Key>
-WKI_DEVICE void list_codes(const sweep_job &job, Key first_code, tally<Key> &room)
+WKI_DEVICE void list_radix_keys(const lsd_job &job, Key first_key, tally<Key> &room)
 {
     auto &totals = *static_cast<tallied_totals<Key> *>(job.totals);
     if (threadIdx.x == 0)
@@ -104,9 +105,9 @@ WKI_DEVICE void list_codes(const sweep_job &job, Key first_code, tally<Key> &roo
     if (__syncthreads_or(count_bits(__ldcg(&totals.varying)) <= (job.in_place ? 2U : 1U)))
         return;
     for (uint32_t slot = threadIdx.x; slot < room.ENTRIES; slot += COUNT_THREADS) {
-        if (uint32_t count = __ldcg(&totals.codes.counts[slot])) {
+        if (uint32_t count = __ldcg(&totals.radix_keys.counts[slot])) {
             uint32_t index = atomicAdd(&room.slots_taken, 1U);
-            room.marks[index] = __ldcg(&totals.codes.marks[slot]) ^ first_code;
+            room.marks[index] = __ldcg(&totals.radix_keys.marks[slot]) ^ first_key;
             room.counts[index] = count;
         }
     }
@@ -125,53 +126,56 @@ WKI_DEVICE void list_codes(const sweep_job &job, Key first_code, tally<Key> &roo
     }
 }
 
-/* Every thread must call this. Only if every block does, and the codes are still few, does the last
- * list them. */
+/* Every thread must call this. Only if every block does, and the radix keys are still few, does the
+ * last list them. */
 template <typename Key>
-WKI_DEVICE void share_tally(const sweep_job &job, Key first_code, tally<Key> &codes)
+WKI_DEVICE void share_tally(const lsd_job &job, Key first_key, tally<Key> &radix_keys)
 {
     auto &totals = *static_cast<tallied_totals<Key> *>(job.totals);
     bool too_many = false;
-    for (uint32_t slot = threadIdx.x; slot < codes.ENTRIES; slot += COUNT_THREADS)
-        if (codes.counts[slot])
-            too_many = too_many || !totals.codes.add(codes.marks[slot], codes.counts[slot]);
+    for (uint32_t slot = threadIdx.x; slot < radix_keys.ENTRIES; slot += COUNT_THREADS)
+        if (radix_keys.counts[slot])
+            too_many =
+                too_many || !totals.radix_keys.add(radix_keys.marks[slot], radix_keys.counts[slot]);
     if (!__syncthreads_or(too_many) && is_last_block(&totals.blocks_tallied))
-        list_codes(job, first_code, codes);
+        list_radix_keys(job, first_key, radix_keys);
 }
 
 template <typename Key, bool STABLE>
 __global__ void __launch_bounds__(COUNT_THREADS)
-    count_digits(const __grid_constant__ sweep_job job, int copy_bits)
+    count_digits(const __grid_constant__ lsd_job job, int copy_bits)
 {
-    __shared__ tally<Key> codes;
+    __shared__ tally<Key> radix_keys;
     digit_counter<Key> digits = {copy_bits, job.bytes};
     digits.clear();
     if (STABLE)
-        codes.template clear<COUNT_THREADS>();
+        radix_keys.template clear<COUNT_THREADS>();
     __syncthreads();
     await_earlier_work();
     admit_next_kernel();
 
     auto key_at = [&](uint32_t at) { return load_key<Key>(job.format, job.given_keys, at); };
     bool few = false;
-    with_radix_key<Key>(job.format, STABLE, [&](auto code_of) {
-        digits.first_code = code_of(key_at(0));
+    with_radix_key<Key>(job.format, STABLE, [&](auto radix_key_of) {
+        digits.first_key = radix_key_of(key_at(0));
         uint32_t first = blockIdx.x * COUNT_TILE;
-        few = STABLE && codes.may_hold(code_of(key_at(min(first + threadIdx.x, job.count - 1))));
+        few = STABLE &&
+              radix_keys.may_hold(radix_key_of(key_at(min(first + threadIdx.x, job.count - 1))));
         for (; few && first < job.count; first += gridDim.x * COUNT_TILE)
-            few = tally_tile(job, first, code_of, codes, digits);
+            few = tally_tile(job, first, radix_key_of, radix_keys, digits);
         for (; first < job.count; first += gridDim.x * COUNT_TILE)
-            each_code<Key>(job, first, code_of, [&](uint32_t, Key code) { digits.add(code, 1); });
+            each_radix_key<Key>(job, first, radix_key_of,
+                                [&](uint32_t, Key radix_key) { digits.add(radix_key, 1); });
     });
-    for (uint32_t slot = threadIdx.x; STABLE && slot < codes.ENTRIES; slot += COUNT_THREADS)
-        if (codes.counts[slot])
-            digits.add(codes.marks[slot] ^ digits.first_code, codes.counts[slot]);
+    for (uint32_t slot = threadIdx.x; STABLE && slot < radix_keys.ENTRIES; slot += COUNT_THREADS)
+        if (radix_keys.counts[slot])
+            digits.add(radix_keys.marks[slot] ^ digits.first_key, radix_keys.counts[slot]);
     for (uint32_t i = blockIdx.x * COUNT_THREADS + threadIdx.x; i < job.tiles * RADIX;
          i += gridDim.x * COUNT_THREADS)
         job.progress[0][i] = 0;
     digits.add_to(*job.totals);
     if (STABLE && few)
-        share_tally(job, digits.first_code, codes);
+        share_tally(job, digits.first_key, radix_keys);
 }
 
 #endif

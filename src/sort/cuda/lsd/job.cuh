@@ -2,8 +2,9 @@
  * Merrill, 2022).
  *
  * count.cuh counts every byte of the radix keys, and finds the bytes that never differ, which need
- * no pass. In a pass (sweep.cuh), a block orders a tile by one digit, learns by decoupled look-back
- * where each digit's keys go, and writes them there. Keys are never changed, only looked at.
+ * no pass. In a pass (onesweep.cuh), a block orders a tile by one digit, learns by decoupled
+ * look-back where each digit's keys go, and writes them there. Keys are never changed, only looked
+ * at.
  *
  * A sort with a payload also tallies the radix keys. If there are at most 256, each one's rank
  * among them serves as the only digit. */
@@ -11,34 +12,31 @@
 #define WKI_LSD_JOB_CUH
 
 #include "backends/cuda/launch.cuh"
+#include "backends/cuda/look_back.cuh"
 #include "sort/cuda/lsd/tally.cuh"
 #include "sort/cuda/radix_keys.cuh"
 
-/* A tile's word for a digit: 0 until it is known, and then a count with one of these. */
-constexpr uint32_t OF_THIS_TILE = 1U << 30, THROUGH_THIS_TILE = 1U << 31;
-constexpr uint32_t MOST_SWEPT_KEYS = OF_THIS_TILE - 1;
-
 /* All 0 at first. */
-struct sweep_totals {
+struct lsd_totals {
     uint32_t of[sizeof(uint64_t)][RADIX];
     uint32_t tickets[sizeof(uint64_t)];
     uint32_t varying;    /* a bit for each byte */
-    uint32_t first_step; /* of a search in the list of codes; 0 if there is none */
+    uint32_t first_step; /* of a search in the list of radix keys; 0 if there is none */
 };
 
 /* What a stable sort has for totals. */
-template <typename Key> struct tallied_totals : sweep_totals {
-    tally<Key> codes;
+template <typename Key> struct tallied_totals : lsd_totals {
+    tally<Key> radix_keys;
     uint32_t blocks_tallied;
     Key list[RADIX]; /* ascending, and then all bits set */
 };
 
 /* A pass with n more to follow writes buffers n % 2, so the last writes the outputs, buffers 0. The
  * first reads what was given, and makes the positions if the payload is those. */
-struct sweep_job {
+struct lsd_job {
     const void *given_keys, *given_values;
     void *keys[2], *values[2];
-    sweep_totals *totals;
+    lsd_totals *totals;
     uint32_t *progress[2]; /* by tile and digit; each pass clears the next one's */
     key_format format;
     uint32_t count, tiles;
@@ -50,7 +48,7 @@ struct sweep_job {
 
 /* PAYLOAD_BYTES is 0, 4 or 8. */
 template <typename KeyType, int PAYLOAD_BYTES, int BLOCK_THREADS, int THREAD_ITEMS, int BLOCKS>
-struct sweep_shape {
+struct lsd_shape {
     using Key = KeyType;
     using Value = std::conditional_t<PAYLOAD_BYTES == 8, uint64_t, uint32_t>;
     static constexpr bool VALUES = PAYLOAD_BYTES > 0;
@@ -61,14 +59,14 @@ struct sweep_shape {
 /* What a thread knows of its tile. Its j-th key is the tile's index + 32 j. */
 struct tile_view {
     uint32_t first, count, index;
-    int byte, sweep;
+    int byte, pass;
     uint32_t first_step;
-    int sweeps_after;
+    int passes_after;
 };
 
 /* Past the last tile, count is 0. */
 template <typename S>
-WKI_DEVICE tile_view with_number(const sweep_job &job, tile_view tile, uint32_t number)
+WKI_DEVICE tile_view with_number(const lsd_job &job, tile_view tile, uint32_t number)
 {
     tile.first = min(number * S::TILE, job.count);
     tile.count = min(job.count - tile.first, (uint32_t)S::TILE);

@@ -12,7 +12,7 @@ constexpr uint32_t MOST_PROBED_BYTES = 2;
 
 template <typename Key>
 __global__ void __launch_bounds__(PROBE_THREADS)
-    probe_keys(const __grid_constant__ sweep_job job, volatile int *verdict)
+    probe_keys(const __grid_constant__ lsd_job job, volatile int *verdict)
 {
     static_assert(TALLY_SLOTS == 2 * PROBE_THREADS);
     __shared__ uint32_t in_slot[TALLY_SLOTS];

@@ -1,7 +1,7 @@
 /* Ranking a warp's keys by digit.
  *
  * GPUs serve the lanes of one atomic in order, but do not promise to. So the ranks of equal digits
- * are only very likely to be in order, and the sweep checks them. */
+ * are only very likely to be in order, and the pass checks them. */
 #ifndef WKI_LSD_RANK_CUH
 #define WKI_LSD_RANK_CUH
 

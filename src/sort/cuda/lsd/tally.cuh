@@ -1,4 +1,5 @@
-/* Counting how often each code occurs, for as long as there are no more codes than digits. */
+/* Counting how often each radix key occurs, for as long as there are no more radix keys than
+ * digits. */
 #ifndef WKI_LSD_TALLY_CUH
 #define WKI_LSD_TALLY_CUH
 
@@ -8,18 +9,18 @@
 
 constexpr uint32_t TALLY_BITS = 11, TALLY_SLOTS = 1 << TALLY_BITS;
 
-WKI_DEVICE uint32_t slot_of(uint32_t code)
+WKI_DEVICE uint32_t slot_of(uint32_t radix_key)
 {
-    return code * 0x9E3779B1U >> (32 - TALLY_BITS);
+    return radix_key * 0x9E3779B1U >> (32 - TALLY_BITS);
 }
 
-WKI_DEVICE uint32_t slot_of(uint64_t code)
+WKI_DEVICE uint32_t slot_of(uint64_t radix_key)
 {
-    return (uint32_t)(code * 0x9E3779B97F4A7C15U >> (64 - TALLY_BITS));
+    return (uint32_t)(radix_key * 0x9E3779B97F4A7C15U >> (64 - TALLY_BITS));
 }
 
-/* A hash table, all 0 at first. It holds marks: the bits in which codes differ from one that
- * occurs. A free slot thus reads as that code's mark, which has the last slot to itself. */
+/* A hash table, all 0 at first. It holds marks: the bits in which radix keys differ from one that
+ * occurs. A free slot thus reads as that radix key's mark, which has the last slot to itself. */
 template <typename Key> struct tally {
     static constexpr uint32_t ENTRIES = TALLY_SLOTS + 1;
     static constexpr int MOST_PROBES = 32;
@@ -38,14 +39,14 @@ template <typename Key> struct tally {
             slots_taken = 0;
     }
 
-    /* Every thread must call this with a code of its own, while the tally is empty. False if these
-     * are surely too many, which is far cheaper to learn this way than by adding them. */
-    __device__ bool may_hold(Key code)
+    /* Every thread must call this with a radix key of its own, while the tally is empty. False if
+     * these are surely too many, which is far cheaper to learn this way than by adding them. */
+    __device__ bool may_hold(Key radix_key)
     {
-        bool first_in_slot = atomicAdd(&counts[slot_of(code)], 1U) == 0;
+        bool first_in_slot = atomicAdd(&counts[slot_of(radix_key)], 1U) == 0;
         int slots = __syncthreads_count(first_in_slot);
         if (first_in_slot)
-            counts[slot_of(code)] = 0;
+            counts[slot_of(radix_key)] = 0;
         __syncthreads();
         return slots <= RADIX;
     }

@@ -1,62 +1,62 @@
-/* Maps from words to bins. Each never falls as the word rises, which is all that a right result
- * needs; how evenly it spreads the words decides the speed. */
+/* Maps from keys to bins. Each never falls as the key rises, which is all that a right result
+ * needs; how evenly it spreads the keys decides the speed. */
 #ifndef WKI_MSD_BIN_MAP_CUH
 #define WKI_MSD_BIN_MAP_CUH
 
-#include "sort/cuda/msd/word.cuh"
+#include "sort/cuda/msd/keys.cuh"
 
 /* The top 32 bits of a distance, after shift has removed its leading zeros. */
-template <typename Word> WKI_DEVICE uint32_t place_of(Word distance, uint32_t shift)
+template <typename Radix> WKI_DEVICE uint32_t place_of(Radix distance, uint32_t shift)
 {
-    return (uint32_t)((Word)(distance << shift) >> (WORD_BITS<Word> - 32));
+    return (uint32_t)((Radix)(distance << shift) >> (BITS_OF<Radix> - 32));
 }
 
-/* A CDF whose line needs no more shift than this can go by a wide word's top 32 bits, in a third
+/* A CDF whose line needs no more shift than this can go by a wide key's top 32 bits, in a third
  * of the instructions. That leaves at least 256 of their values to an average bin. */
 constexpr uint32_t MOST_COARSE_SHIFT = 10;
 
-template <typename Word> WKI_DEVICE uint32_t top_of(Word word)
+template <typename Radix> WKI_DEVICE uint32_t top_of(Radix radix_key)
 {
-    return place_of(word, 0);
+    return place_of(radix_key, 0);
 }
 
-/* Bins of equal width; one word each where the range is narrow enough. */
-template <typename Word> struct linear_map {
-    Word least, most;
+/* Bins of equal width; one key each where the range is narrow enough. */
+template <typename Radix> struct linear_map {
+    Radix least, most;
     uint32_t shift, scale;
 
-    WKI_DEVICE linear_map over(Word least, Word most, uint32_t bins)
+    WKI_DEVICE linear_map over(Radix least, Radix most, uint32_t bins)
     {
-        Word range = (most - least) | 1;
+        Radix range = (most - least) | 1;
         uint32_t shift = leading_zeros(range);
         if (most - least < bins)
-            return {least, most, shift, 1U << (WORD_BITS<Word> - shift)};
+            return {least, most, shift, 1U << (BITS_OF<Radix> - shift)};
         /* The factor is 2^32 less far more than the division's error. */
         float scale = __fdividef((float)bins * 4294900000.0F, (float)place_of(range, shift));
         return {least, most, shift, (uint32_t)scale};
     }
 
-    /* For a word within the bounds. */
-    __device__ uint32_t inside(Word word) const
+    /* For a key within the bounds. */
+    __device__ uint32_t inside(Radix radix_key) const
     {
-        return __umulhi(place_of<Word>(word - least, shift), scale);
+        return __umulhi(place_of<Radix>(radix_key - least, shift), scale);
     }
 
-    __device__ uint32_t operator()(Word word) const
+    __device__ uint32_t operator()(Radix radix_key) const
     {
-        return inside(lesser(greater(word, least), most));
+        return inside(lesser(greater(radix_key, least), most));
     }
 };
 
-/* The line of words with a gap cut out, stretched to fill the word. */
-template <typename Word> struct squeezed_line {
-    Word least, most, gap_start, gap;
+/* The line of keys with a gap cut out, stretched to fill their width. */
+template <typename Radix> struct squeezed_line {
+    Radix least, most, gap_start, gap;
     uint32_t shift;
 
     WKI_DEVICE squeezed_line of(const wki_msd_segment &segment, const wki_sampled_cdf &cdf)
     {
-        return {narrow<Word>(segment.least), narrow<Word>(segment.most),
-                narrow<Word>(cdf.gap_start), narrow<Word>(cdf.gap), cdf.shift};
+        return {narrow<Radix>(segment.least), narrow<Radix>(segment.most),
+                narrow<Radix>(cdf.gap_start), narrow<Radix>(cdf.gap), cdf.shift};
     }
 
     /* For a shift up to MOST_COARSE_SHIFT, where least and gap have no lower bits. */
@@ -65,16 +65,16 @@ template <typename Word> struct squeezed_line {
         return {top_of(least), top_of(most), top_of(gap_start), top_of(gap), shift};
     }
 
-    __device__ Word distance(Word word) const
+    __device__ Radix distance(Radix radix_key) const
     {
-        word = lesser(greater(word, least), most);
-        Word skipped = word > gap_start ? lesser<Word>(word - gap_start, gap) : 0;
-        return word - least - skipped;
+        radix_key = lesser(greater(radix_key, least), most);
+        Radix skipped = radix_key > gap_start ? lesser<Radix>(radix_key - gap_start, gap) : 0;
+        return radix_key - least - skipped;
     }
 
-    __device__ uint32_t place(Word word) const
+    __device__ uint32_t place(Radix radix_key) const
     {
-        return place_of(distance(word), shift);
+        return place_of(distance(radix_key), shift);
     }
 };
 
@@ -93,13 +93,13 @@ WKI_DEVICE uint32_t cell_of_place(uint32_t place)
 }
 
 /* Bins of equal expected weight: linear within each cell of the line. */
-template <typename Word> struct cdf_map {
-    squeezed_line<Word> line;
+template <typename Radix> struct cdf_map {
+    squeezed_line<Radix> line;
     const uint32_t *cells;
 
-    __device__ uint32_t operator()(Word word) const
+    __device__ uint32_t operator()(Radix radix_key) const
     {
-        uint32_t place = line.place(word);
+        uint32_t place = line.place(radix_key);
         uint32_t cell = cells[cell_of_place(place)];
         uint32_t fraction = place << WKI_CDF_BITS >> 16;
         /* The low half of cell adds one more 65536th of its steps, which ends where the next cell

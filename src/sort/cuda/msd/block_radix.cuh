@@ -1,5 +1,5 @@
-/* A radix sort in shared memory, for a block whose words crowd its bins. Unlike the merge sort, it
- * shares few words among all warps, which counts where no other block is at work. */
+/* A radix sort in shared memory, for a block whose keys crowd its bins. Unlike the merge sort, it
+ * shares few keys among all warps, which counts where no other block is at work. */
 #ifndef WKI_MSD_BLOCK_RADIX_CUH
 #define WKI_MSD_BLOCK_RADIX_CUH
 
@@ -28,10 +28,11 @@ template <typename G> WKI_DEVICE void scan_digits(sort_space<G> &space)
         mine[warp * DIGIT_PITCH] = start + before[warp];
 }
 
-/* Orders the stage stably by one digit; each warp has so many rows of 32 words. Every thread must
+/* Orders the stage stably by one digit; each warp has so many rows of 32 keys. Every thread must
  * call this between barriers. It finds the counters at 0, and leaves them so. */
 template <typename G, typename Digit>
-WKI_DEVICE void order_by_digit(sort_space<G> &space, int rows, held_words<G> &words, Digit digit_of)
+WKI_DEVICE void order_by_digit(sort_space<G> &space, int rows, held_keys<G> &radix_keys,
+                               Digit digit_of)
 {
     const auto *mine = space.stage() + warp_index() * rows * WARP_LANES + lane_index();
     uint32_t *counters = space.counters + warp_index() * DIGIT_PITCH;
@@ -39,8 +40,8 @@ WKI_DEVICE void order_by_digit(sort_space<G> &space, int rows, held_words<G> &wo
     for (int j = 0; j < G::ITEMS; j++) {
         if (j == rows)
             break;
-        words[j] = mine[j * WARP_LANES];
-        atomicAdd(&counters[digit_of(words[j])], 1U);
+        radix_keys[j] = mine[j * WARP_LANES];
+        atomicAdd(&counters[digit_of(radix_keys[j])], 1U);
     }
     __syncthreads();
     scan_digits(space);
@@ -49,40 +50,42 @@ WKI_DEVICE void order_by_digit(sort_space<G> &space, int rows, held_words<G> &wo
     for (int j = 0; j < G::ITEMS; j++) {
         if (j == rows)
             break;
-        space.stage()[count_by_votes(counters, digit_of(words[j]), ALL_LANES)] = words[j];
+        space.stage()[count_by_votes(counters, digit_of(radix_keys[j]), ALL_LANES)] = radix_keys[j];
     }
     __syncwarp();
     for (int digit = lane_index(); digit < RADIX; digit += WARP_LANES)
         counters[digit] = 0;
 }
 
-/* For sort_in_block: puts the held words on the stage, in the order of the Key at their top. Those
+/* For sort_in_block: puts the held keys on the stage, in the order of the Key at their top. Those
  * with equal keys stay in the order in which they are held. */
 template <typename Key, typename G>
-WKI_DEVICE void radix_sort_in_block(sort_space<G> &space, int count, held_words<G> &words)
+WKI_DEVICE void radix_sort_in_block(sort_space<G> &space, int count, held_keys<G> &radix_keys)
 {
-    using Word = typename G::Word;
-    auto key_of = [](Word word) { return (Key)(word >> (WORD_BITS<Word> - WORD_BITS<Key>)); };
+    using Radix = typename G::Radix;
+    auto key_of = [](Radix radix_key) {
+        return (Key)(radix_key >> (BITS_OF<Radix> - BITS_OF<Key>));
+    };
     int rows = (count - 1) / G::THREADS + 1;
-    Word *stage = space.stage();
-    for_held_words<G>(count, [&](auto held) {
+    Radix *stage = space.stage();
+    for_held_keys<G>(count, [&](auto held) {
         WKI_UNROLL
         for (int j = 0; j < G::ITEMS; j++)
             if (held(j))
-                stage[first_held_place<G>() + j * WARP_LANES] = words[j];
+                stage[first_held_place<G>() + j * WARP_LANES] = radix_keys[j];
     });
     if (count + (int)threadIdx.x < rows * G::THREADS)
-        stage[count + threadIdx.x] = LARGEST<Word>;
+        stage[count + threadIdx.x] = LARGEST<Radix>;
     __syncthreads();
 
     Key first = key_of(stage[0]), differences = 0;
     for (int place = (int)threadIdx.x; place < count; place += G::THREADS)
         differences |= key_of(stage[place]) ^ first;
 #pragma unroll 1
-    for (int shift = 0; shift < WORD_BITS<Key>; shift += 8)
+    for (int shift = 0; shift < BITS_OF<Key>; shift += 8)
         if (__syncthreads_or((uint8_t)(differences >> shift)))
-            order_by_digit(space, rows, words,
-                           [&](Word word) { return (uint8_t)(key_of(word) >> shift); });
+            order_by_digit(space, rows, radix_keys,
+                           [&](Radix radix_key) { return (uint8_t)(key_of(radix_key) >> shift); });
     __syncthreads();
 }
 

@@ -1,9 +1,9 @@
 /* Sorting one bucket in shared memory.
  *
- * A counting sort on about as many bins as there are words, spread over the bucket's exact range,
- * leaves each word within a few places of its own. Each warp then sorts its share in registers,
+ * A counting sort on about as many bins as there are keys, spread over the bucket's exact range,
+ * leaves each key within a few places of its own. Each warp then sorts its share in registers,
  * together with a halo on both sides that covers any bin which straddles the border. If a bin is
- * larger than the halo and its words differ, another sort takes over. */
+ * larger than the halo and its keys differ, another sort takes over. */
 #ifndef WKI_MSD_BLOCK_SORT_CUH
 #define WKI_MSD_BLOCK_SORT_CUH
 
@@ -11,9 +11,9 @@
 #include "sort/cuda/msd/bin_map.cuh"
 #include "sort/cuda/msd/block_merge.cuh"
 
-/* With both halos a lane holds one more word. That length is odd, so lanes read different banks. */
+/* With both halos a lane holds one more key. That length is odd, so lanes read different banks. */
 constexpr int HALO = WARP_LANES / 2;
-template <typename G> using held_words = typename G::Word[G::ITEMS + 1];
+template <typename G> using held_keys = typename G::Radix[G::ITEMS + 1];
 
 /* Bins are counted in 16 bits, two to a counter. More counters would spare rounds of transposition,
  * but take memory from the L1 cache, which the gather needs more (measured on an H200). */
@@ -21,17 +21,17 @@ constexpr int COUNTER_QUADS = 3;
 constexpr int THREAD_COUNTERS = 4 * COUNTER_QUADS;
 
 template <typename G> struct sort_space {
-    using Word = typename G::Word;
-    /* The last threads' counters, one a lane, take the words that a partly full warp lacks. */
+    using Radix = typename G::Radix;
+    /* The last threads' counters, one a lane, take the keys that a partly full warp lacks. */
     static constexpr int COUNTING_THREADS = G::THREADS - (WARP_LANES - 1) / THREAD_COUNTERS - 1;
     static constexpr uint32_t BINS = 2 * COUNTING_THREADS * THREAD_COUNTERS;
 
     alignas(16) uint32_t counters[G::THREADS * THREAD_COUNTERS];
-    alignas(16) Word padded[HALO + G::CAPACITY + HALO];
-    extent<Word> of_warps[WARP_LANES];
+    alignas(16) Radix padded[HALO + G::CAPACITY + HALO];
+    extent<Radix> of_warps[WARP_LANES];
     uint32_t warp_totals[WARP_LANES];
 
-    __device__ Word *stage()
+    __device__ Radix *stage()
     {
         return padded + HALO;
     }
@@ -93,41 +93,41 @@ template <typename G> WKI_DEVICE bool scan_bins(sort_space<G> &space)
     return (bits & ~((HALO - 1) * 0x10001U)) != 0 && threadIdx.x < sort_space<G>::COUNTING_THREADS;
 }
 
-/* Puts the words on the stage, bin by bin. Every thread must call this, and it ends with a barrier.
+/* Puts the keys on the stage, bin by bin. Every thread must call this, and it ends with a barrier.
  * True if some bin is as large as the halo. */
 template <typename G>
-WKI_DEVICE bool group_by_bin(sort_space<G> &space, const held_words<G> &words, int count,
-                             linear_map<typename G::Word> map)
+WKI_DEVICE bool group_by_bin(sort_space<G> &space, const held_keys<G> &radix_keys, int count,
+                             linear_map<typename G::Radix> map)
 {
     uint32_t spare_bin = sort_space<G>::BINS + 2 * lane_index();
-    for_held_words<G>(count, [&](auto held) {
+    for_held_keys<G>(count, [&](auto held) {
         WKI_UNROLL
         for (int j = 0; j < G::ITEMS; j++)
-            space.bump(held(j) ? map.inside(words[j]) : spare_bin);
+            space.bump(held(j) ? map.inside(radix_keys[j]) : spare_bin);
     });
     __syncthreads();
     bool crowded = __syncthreads_or(scan_bins(space)) != 0;
     map.least += opaque_zero();
-    for_held_words<G>(count + (int)opaque_zero(), [&](auto held) {
+    for_held_keys<G>(count + (int)opaque_zero(), [&](auto held) {
         constexpr int BATCH = G::ITEMS % 4 ? 2 : 4;
         WKI_UNROLL
         for (int j = 0; j < G::ITEMS; j += BATCH) {
             uint32_t places[BATCH];
             WKI_UNROLL
             for (int i = 0; i < BATCH; i++)
-                places[i] = space.bump(held(j + i) ? map.inside(words[j + i]) : spare_bin);
+                places[i] = space.bump(held(j + i) ? map.inside(radix_keys[j + i]) : spare_bin);
             WKI_UNROLL
             for (int i = 0; i < BATCH; i++)
-                space.stage()[places[i] & 0xFFFF] = words[j + i];
+                space.stage()[places[i] & 0xFFFF] = radix_keys[j + i];
         }
     });
     __syncthreads();
     return crowded;
 }
 
-/* True if a bin as large as the halo holds different words. Every thread must call this. */
+/* True if a bin as large as the halo holds different keys. Every thread must call this. */
 template <typename G>
-WKI_DEVICE bool crowd_is_mixed(sort_space<G> &space, int count, linear_map<typename G::Word> map)
+WKI_DEVICE bool crowd_is_mixed(sort_space<G> &space, int count, linear_map<typename G::Radix> map)
 {
     const auto *stage = space.stage();
     bool mixed = false;
@@ -143,82 +143,83 @@ WKI_DEVICE bool crowd_is_mixed(sort_space<G> &space, int count, linear_map<typen
 
 /* Every thread must call this. Afterwards each warp sees its own share of the stage in order. */
 template <typename G>
-WKI_DEVICE void sort_windows(sort_space<G> &space, int count, held_words<G> &words)
+WKI_DEVICE void sort_windows(sort_space<G> &space, int count, held_keys<G> &radix_keys)
 {
-    using Word = typename G::Word;
+    using Radix = typename G::Radix;
     constexpr int LENGTH = G::ITEMS + 1;
     int lane = lane_index();
-    int warp_start = warp_index() * G::WARP_WORDS;
+    int warp_start = warp_index() * G::WARP_KEYS;
     int mine = warp_start - HALO + lane * LENGTH;
-    Word *window = space.stage() + mine;
+    Radix *window = space.stage() + mine;
     if (warp_start >= count) {
         __syncthreads();
         return;
     }
     WKI_UNROLL
     for (int j = 0; j < LENGTH; j++)
-        words[j] = window[j];
-    if (warp_start + G::WARP_WORDS + HALO > count) {
+        radix_keys[j] = window[j];
+    if (warp_start + G::WARP_KEYS + HALO > count) {
         WKI_UNROLL
         for (int j = 0; j < LENGTH; j++)
             if (mine + j >= count)
-                words[j] = LARGEST<Word>;
+                radix_keys[j] = LARGEST<Radix>;
     }
     __syncthreads();
-    sort_across_warp(words);
+    sort_across_warp(radix_keys);
     WKI_UNROLL
     for (int j = 0; j < LENGTH; j++) {
         int first_lane = (HALO - j + LENGTH - 1) / LENGTH;
-        int end_lane = (HALO + G::WARP_WORDS - j + LENGTH - 1) / LENGTH;
+        int end_lane = (HALO + G::WARP_KEYS - j + LENGTH - 1) / LENGTH;
         if (lane >= first_lane && lane < end_lane)
-            window[j] = words[j];
+            window[j] = radix_keys[j];
     }
     __syncwarp();
 }
 
-/* Sorts the block's count words; those that a partly full warp lacks must repeat some other. Every
+/* Sorts the block's count keys; those that a partly full warp lacks must repeat some other. Every
  * thread must call this. A barrier must pass before the stage is written again.
  *
- * sort_crowded finds the words both held and, by bin, on the stage. It must leave the stage in
+ * sort_crowded finds the keys both held and, by bin, on the stage. It must leave the stage in
  * order and end with a barrier. */
 template <typename G, typename Sort>
-WKI_DEVICE void sort_in_block(sort_space<G> &space, int count, held_words<G> &words,
+WKI_DEVICE void sort_in_block(sort_space<G> &space, int count, held_keys<G> &radix_keys,
                               Sort sort_crowded)
 {
-    using Word = typename G::Word;
-    bool holds_any = warp_index() * G::WARP_WORDS < count;
-    auto range = extent<Word>::empty();
+    using Radix = typename G::Radix;
+    bool holds_any = warp_index() * G::WARP_KEYS < count;
+    auto range = extent<Radix>::empty();
     if (holds_any) {
         WKI_UNROLL
         for (int j = 0; j < G::ITEMS; j++)
-            range.include(words[j]);
+            range.include(radix_keys[j]);
     }
     range = block_extent<G::THREADS>(range, space.of_warps);
     if (range.least == range.most)
         return;
 
-    auto map = linear_map<Word>::over(range.least, range.most, sort_space<G>::BINS);
-    bool one_word_a_bin = range.most - range.least < sort_space<G>::BINS;
-    bool crowded = group_by_bin(space, words, count, map);
-    bool mixed = crowded && !one_word_a_bin && crowd_is_mixed(space, count, map);
+    auto map = linear_map<Radix>::over(range.least, range.most, sort_space<G>::BINS);
+    bool one_key_a_bin = range.most - range.least < sort_space<G>::BINS;
+    bool crowded = group_by_bin(space, radix_keys, count, map);
+    bool mixed = crowded && !one_key_a_bin && crowd_is_mixed(space, count, map);
     space.clear_counters();
     if (mixed)
         sort_crowded();
-    else if (!one_word_a_bin)
-        sort_windows(space, count, words);
+    else if (!one_key_a_bin)
+        sort_windows(space, count, radix_keys);
 
-    const Word *sorted = space.stage() + first_held_place<G>();
+    const Radix *sorted = space.stage() + first_held_place<G>();
     if (holds_any) {
         WKI_UNROLL
         for (int j = 0; j < G::ITEMS; j++)
-            words[j] = sorted[j * WARP_LANES];
+            radix_keys[j] = sorted[j * WARP_LANES];
     }
 }
 
 template <typename G>
-WKI_DEVICE void sort_in_block(sort_space<G> &space, int count, held_words<G> &words)
+WKI_DEVICE void sort_in_block(sort_space<G> &space, int count, held_keys<G> &radix_keys)
 {
-    sort_in_block(space, count, words, [&] { merge_sort_in_block(space.stage(), count, words); });
+    sort_in_block(space, count, radix_keys,
+                  [&] { merge_sort_in_block(space.stage(), count, radix_keys); });
 }
 
 #endif

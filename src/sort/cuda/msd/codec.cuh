@@ -1,18 +1,18 @@
-/* How the caller's arrays become words, and sorted words become results.
+/* How the caller's arrays become radix keys, and sorted radix keys become results.
  *
  * with_reader and with_writer settle the run-time choices once, and hand their user a function for
- * one word that has none left. */
+ * one key that has none left. */
 #ifndef WKI_MSD_CODEC_CUH
 #define WKI_MSD_CODEC_CUH
 
 #include "backends/cuda/ptx.cuh"
-#include "sort/cuda/msd/word.cuh"
+#include "sort/cuda/msd/keys.cuh"
 #include "sort/cuda/radix_keys.cuh"
 
-/* A word is a radix key. Between rounds they wait, as keys, in the caller's array. */
+/* Keys alone. Between rounds they wait, decoded, in the caller's array. */
 template <typename KeyType> struct key_codec {
     using Key = KeyType;
-    using Word = Key;
+    using Radix = Key;
     static constexpr bool DISTINCT = false;
 
     WKI_DEVICE const Key *source(const wki_msd &msd, int round)
@@ -39,23 +39,27 @@ template <typename KeyType> struct key_codec {
     {
         Key *keys = static_cast<Key *>(msd.d_sorted_keys);
         if (msd.order.infinity)
-            use([&](size_t at, Word word) { __stcs(keys + at, decode(msd.order, word)); });
+            use([&](size_t at, Radix radix_key) {
+                __stcs(keys + at, decode(msd.order, radix_key));
+            });
         else
-            use([&](size_t at, Word word) { __stcs(keys + at, word ^ (Key)msd.order.flip); });
+            use([&](size_t at, Radix radix_key) {
+                __stcs(keys + at, radix_key ^ (Key)msd.order.flip);
+            });
     }
 
-    WKI_DEVICE void defer(const wki_msd &msd, size_t at, Word word)
+    WKI_DEVICE void defer(const wki_msd &msd, size_t at, Radix radix_key)
     {
-        static_cast<Key *>(msd.d_sorted_keys)[at] = decode(msd.order, word);
+        static_cast<Key *>(msd.d_sorted_keys)[at] = decode(msd.order, radix_key);
     }
 };
 
-/* An argsort of 4-byte keys: a word is a radix key above a position. No two are equal, so an
- * unstable sort of the words is a stable sort of the keys. Positions are stretched to fill their 32
- * bits, so that the words of equal keys spread evenly. */
+/* An argsort of 4-byte keys: each radix key is extended by its position. No two are then equal, so
+ * an unstable sort of them is a stable sort of the keys. Positions are stretched to fill their 32
+ * bits, so that equal keys spread evenly. */
 struct ranked_codec {
     using Key = uint32_t;
-    using Word = uint64_t;
+    using Radix = uint64_t;
     static constexpr bool DISTINCT = true;
 
     template <typename Use> WKI_DEVICE void with_reader(const wki_msd &msd, int round, Use use)
@@ -67,7 +71,7 @@ struct ranked_codec {
             with_radix_key<Key>({msd.order, UINT64_MAX, sizeof(Key), true}, true,
                                 [&](auto radix_key_of) {
                                     use([&](size_t at) {
-                                        return (Word)radix_key_of(__ldcs(keys + at)) << 32 |
+                                        return (Radix)radix_key_of(__ldcs(keys + at)) << 32 |
                                                (Key)(at * msd.position_step);
                                     });
                                 });
@@ -77,7 +81,7 @@ struct ranked_codec {
     WKI_DEVICE void prefetch(const wki_msd &msd, int round, uint32_t first, uint32_t count)
     {
         if (round > 0)
-            prefetch_range<THREADS>(msd.d_deferred + first, count * sizeof(Word));
+            prefetch_range<THREADS>(msd.d_deferred + first, count * sizeof(Radix));
         else
             prefetch_range<THREADS>(static_cast<const Key *>(msd.d_keys) + first,
                                     count * sizeof(Key));
@@ -85,51 +89,51 @@ struct ranked_codec {
 
     template <typename Use> WKI_DEVICE void with_writer(const wki_msd &msd, Use use)
     {
-        auto position_in = [&](Word word) {
-            return ((uint32_t)word >> msd.step_zeros) * msd.step_inverse;
+        auto position_in = [&](Radix radix_key) {
+            return ((uint32_t)radix_key >> msd.step_zeros) * msd.step_inverse;
         };
         if (msd.wide_order)
-            use([&](size_t at, Word word) {
-                __stcs(static_cast<uint64_t *>(msd.d_order) + at, (uint64_t)position_in(word));
+            use([&](size_t at, Radix radix_key) {
+                __stcs(static_cast<uint64_t *>(msd.d_order) + at, (uint64_t)position_in(radix_key));
             });
         else
-            use([&](size_t at, Word word) {
-                __stcs(static_cast<uint32_t *>(msd.d_order) + at, position_in(word));
+            use([&](size_t at, Radix radix_key) {
+                __stcs(static_cast<uint32_t *>(msd.d_order) + at, position_in(radix_key));
             });
     }
 
-    WKI_DEVICE void defer(const wki_msd &msd, size_t at, Word word)
+    WKI_DEVICE void defer(const wki_msd &msd, size_t at, Radix radix_key)
     {
-        msd.d_deferred[at] = word;
+        msd.d_deferred[at] = radix_key;
     }
 };
 
-/* Reads count words from first on. A lane's missing words repeat the first. */
+/* Reads count keys from first on. A lane's missing keys repeat the first. */
 template <typename G, typename Codec, int LENGTH>
-WKI_DEVICE void read_words(const wki_msd &msd, int round, uint32_t first, int count,
-                           typename G::Word (&words)[LENGTH])
+WKI_DEVICE void read_keys(const wki_msd &msd, int round, uint32_t first, int count,
+                          typename G::Radix (&radix_keys)[LENGTH])
 {
     size_t mine = (size_t)first + first_held_place<G>();
     Codec::with_reader(msd, round, [&](auto read) {
-        for_held_words<G>(count, [&](auto held) {
+        for_held_keys<G>(count, [&](auto held) {
             WKI_UNROLL
             for (int j = 0; j < G::ITEMS; j++)
-                words[j] = read(held(j) ? mine + j * WARP_LANES : first);
+                radix_keys[j] = read(held(j) ? mine + j * WARP_LANES : first);
         });
     });
 }
 
 template <typename G, typename Codec, int LENGTH>
-WKI_DEVICE void write_words(const wki_msd &msd, uint32_t first, int count,
-                            const typename G::Word (&words)[LENGTH])
+WKI_DEVICE void write_keys(const wki_msd &msd, uint32_t first, int count,
+                           const typename G::Radix (&radix_keys)[LENGTH])
 {
     size_t mine = (size_t)first + first_held_place<G>();
     Codec::with_writer(msd, [&](auto write) {
-        for_held_words<G>(count, [&](auto held) {
+        for_held_keys<G>(count, [&](auto held) {
             WKI_UNROLL
             for (int j = 0; j < G::ITEMS; j++)
                 if (held(j))
-                    write(mine + j * WARP_LANES, words[j]);
+                    write(mine + j * WARP_LANES, radix_keys[j]);
         });
     });
 }

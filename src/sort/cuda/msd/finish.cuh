@@ -13,10 +13,10 @@ struct bucket_task {
     uint32_t spare_start;
     uint32_t first, count; /* count is 0 past the last bucket */
 
-    /* A counted bucket: its first bin's word, and the offsets of its bins from segment_first. */
+    /* A counted bucket: its first bin's key, and the offsets of its bins from segment_first. */
     uint32_t segment_first, bins;
     const uint32_t *offsets;
-    uint64_t first_word;
+    uint64_t first_key;
 };
 
 template <typename G> struct finish_space {
@@ -42,7 +42,7 @@ WKI_DEVICE bucket_task look_up_bucket(const wki_msd &msd, int round, uint32_t in
         task.segment_first = segment.first;
         task.bins = bucket.end_bin - bucket.first_bin;
         task.offsets = offsets_of(msd, segment) + bucket.first_bin;
-        task.first_word = segment.least.low + bucket.first_bin;
+        task.first_key = segment.least.low + bucket.first_bin;
     }
     return task;
 }
@@ -51,32 +51,32 @@ WKI_DEVICE bucket_task look_up_bucket(const wki_msd &msd, int round, uint32_t in
 template <typename G, typename Codec>
 WKI_DEVICE void fill_bucket(const wki_msd &msd, sort_space<G> &room, const bucket_task &task)
 {
-    using Word = typename G::Word;
+    using Radix = typename G::Radix;
     auto *starts = reinterpret_cast<uint32_t *>(room.stage());
     __syncthreads();
     for (uint32_t bin = threadIdx.x; bin <= task.bins; bin += G::THREADS)
         starts[bin] = task.segment_first + task.offsets[bin];
     __syncthreads();
     uint32_t end = task.first + task.count;
-    auto first_word = (Word)task.first_word;
+    auto first_key = (Radix)task.first_key;
     Codec::with_writer(msd, [&](auto write) {
         uint32_t bin = 0;
         for (uint32_t at = task.first + threadIdx.x; at < end;) {
             bin = last_at_most(starts, bin, task.bins, at);
             for (uint32_t bin_end = min(starts[bin + 1], end); at < bin_end; at += G::THREADS)
-                write(at, first_word + bin);
+                write(at, first_key + bin);
         }
     });
 }
 
 /* Asks for the next bucket's columns while this one is being sorted. Asking for its runs too gains
- * 3% with 4-byte words, and loses 8% with the many short runs of wider ones (H200, 1e8 keys). */
+ * 3% with 4-byte keys, and loses 8% with the many short runs of wider ones (H200, 1e8 keys). */
 template <typename G> WKI_DEVICE void prefetch_bucket(const wki_msd &msd, const bucket_task &task)
 {
-    const auto *tiles = static_cast<const typename G::Word *>(msd.d_spare) + task.spare_start;
+    const auto *tiles = static_cast<const typename G::Radix *>(msd.d_spare) + task.spare_start;
     uint32_t column_bytes = task.columns.tiles * (uint32_t)sizeof(uint16_t);
     prefetch_range<G::THREADS>(task.columns.ends, column_bytes);
-    bool runs_too = sizeof(typename G::Word) == 4;
+    bool runs_too = sizeof(typename G::Radix) == 4;
     if (!runs_too)
         prefetch_range<G::THREADS>(task.columns.starts, column_bytes);
     for (uint32_t tile = 4 * threadIdx.x; runs_too && tile < task.columns.tiles;
@@ -98,13 +98,13 @@ WKI_DEVICE void run_bucket_task(const wki_msd &msd, finish_space<G> &space, int 
         fill_bucket<G, Codec>(msd, space.sort, task);
         return;
     }
-    held_words<G> words;
+    held_keys<G> radix_keys;
     gather_words(space.gather, space.sort,
-                 static_cast<const typename G::Word *>(msd.d_spare) + task.spare_start,
-                 task.columns, (int)task.count, words);
+                 static_cast<const typename G::Radix *>(msd.d_spare) + task.spare_start,
+                 task.columns, (int)task.count, radix_keys);
     prefetch_bucket<G>(msd, space.tasks[index + 1]);
-    sort_in_block(space.sort, (int)task.count, words);
-    write_words<G, Codec>(msd, task.first, (int)task.count, words);
+    sort_in_block(space.sort, (int)task.count, radix_keys);
+    write_keys<G, Codec>(msd, task.first, (int)task.count, radix_keys);
 }
 
 template <typename G, typename Codec>
@@ -134,11 +134,12 @@ __global__ void __launch_bounds__(G::THREADS) sort_whole(const __grid_constant__
     auto &space = launch_shared<sort_space<G>>();
     space.prepare();
     await_earlier_work();
-    held_words<G> words;
-    read_words<G, Codec>(msd, 0, 0, (int)msd.count, words);
-    sort_in_block(space, (int)msd.count, words,
-                  [&] { radix_sort_in_block<typename Codec::Key>(space, (int)msd.count, words); });
-    write_words<G, Codec>(msd, 0, (int)msd.count, words);
+    held_keys<G> radix_keys;
+    read_keys<G, Codec>(msd, 0, 0, (int)msd.count, radix_keys);
+    sort_in_block(space, (int)msd.count, radix_keys, [&] {
+        radix_sort_in_block<typename Codec::Key>(space, (int)msd.count, radix_keys);
+    });
+    write_keys<G, Codec>(msd, 0, (int)msd.count, radix_keys);
 }
 
 #endif

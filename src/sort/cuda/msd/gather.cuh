@@ -1,7 +1,7 @@
 /* Reading a bucket from its runs, one in each tile of the segment.
  *
  * The runs are laid end to end, and a bit marks the place at which each begins. A count of the bits
- * up to a place then names its run, so every lane loads a word however long the runs are. */
+ * up to a place then names its run, so every lane loads a key however long the runs are. */
 #ifndef WKI_MSD_GATHER_CUH
 #define WKI_MSD_GATHER_CUH
 
@@ -30,13 +30,13 @@ template <typename G> struct gather_space {
     }
 };
 
-/* Numbers the runs that are not empty, marks their heads, and stores for each how far its words lie
+/* Numbers the runs that are not empty, marks their heads, and stores for each how far its keys lie
  * from their places. Every thread must call this, and it ends with a barrier. */
 template <typename G>
 WKI_DEVICE void mark_runs(gather_space<G> &space, run_columns columns, uint32_t *distances,
                           uint32_t (&warp_totals)[WARP_LANES])
 {
-    constexpr uint32_t ONE_RUN = 0x10000; /* a sum holds runs above words */
+    constexpr uint32_t ONE_RUN = 0x10000; /* a sum holds runs above keys */
     uint32_t earlier = 0;
     for (uint32_t batch = 0; batch < columns.tiles; batch += 4 * G::THREADS) {
         uint32_t tile = batch + 4 * threadIdx.x;
@@ -62,10 +62,10 @@ WKI_DEVICE void mark_runs(gather_space<G> &space, run_columns columns, uint32_t 
                 continue;
             distances[run] = (tile + j) * G::CAPACITY + offsets[j] - place;
             atomicOr(&space.marks[place / WARP_LANES].heads, 1U << place % WARP_LANES);
-            uint32_t warp = (place + G::WARP_WORDS - 1) / G::WARP_WORDS;
+            uint32_t warp = (place + G::WARP_KEYS - 1) / G::WARP_KEYS;
 #pragma unroll 1
-            for (; warp * G::WARP_WORDS < place + lengths[j]; warp++)
-                space.run_before_warp[warp] = warp * G::WARP_WORDS == place ? run - 1 : run;
+            for (; warp * G::WARP_KEYS < place + lengths[j]; warp++)
+                space.run_before_warp[warp] = warp * G::WARP_KEYS == place ? run - 1 : run;
             place += lengths[j];
             run++;
         }
@@ -76,12 +76,12 @@ WKI_DEVICE void mark_runs(gather_space<G> &space, run_columns columns, uint32_t 
 /* Every thread must call this. It takes the sort's stage as room. */
 template <typename G>
 WKI_DEVICE void gather_words(gather_space<G> &space, sort_space<G> &room,
-                             const typename G::Word *tiles, run_columns columns, int count,
-                             held_words<G> &words)
+                             const typename G::Radix *tiles, run_columns columns, int count,
+                             held_keys<G> &radix_keys)
 {
     auto *distances = reinterpret_cast<uint32_t *>(room.stage());
     mark_runs(space, columns, distances, room.warp_totals);
-    if (warp_index() * G::WARP_WORDS >= count)
+    if (warp_index() * G::WARP_KEYS >= count)
         return;
 
     int lane = lane_index();
@@ -91,13 +91,13 @@ WKI_DEVICE void gather_words(gather_space<G> &space, sort_space<G> &room,
     if (lane < G::ITEMS)
         marks[lane].earlier_run = space.run_before_warp[warp_index()] + runs_before;
     __syncwarp();
-    for_held_words<G>(count, [&](auto held) {
+    for_held_keys<G>(count, [&](auto held) {
         WKI_UNROLL
         for (int j = 0; j < G::ITEMS; j++) {
             auto mark = marks[j];
             uint32_t run = mark.earlier_run + count_bits(mark.heads & lanes_through_mine());
             uint32_t place = held(j) ? first_held_place<G>() + j * WARP_LANES : count - 1;
-            words[j] = load_word(tiles + (distances[run] + place));
+            radix_keys[j] = load_cached(tiles + (distances[run] + place));
         }
     });
     __syncwarp();

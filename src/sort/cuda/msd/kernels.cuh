@@ -1,4 +1,4 @@
-/* The launchers of the kernels that depend on the kind of word. Each kind has a file of its own
+/* The launchers of the kernels that depend on the kind of key. Each kind has a file of its own
  * that includes this one, so that they compile side by side. */
 #ifndef WKI_MSD_KERNELS_CUH
 #define WKI_MSD_KERNELS_CUH
@@ -9,7 +9,7 @@
 #include "sort/cuda/msd/tile.cuh"
 
 template <typename Codec, int THREADS> struct launchers {
-    using G = geometry<typename Codec::Word, THREADS>;
+    using G = geometry<typename Codec::Radix, THREADS>;
 
     static size_t resident_blocks(const wki_cuda_device *gpu)
     {
@@ -55,7 +55,7 @@ template <typename Codec, int THREADS> struct launchers {
         return {THREADS * BINS_PER_THREAD,
                 G::CAPACITY,
                 G::BLOCKS_PER_SM,
-                sizeof(typename G::Word),
+                sizeof(typename G::Radix),
                 wki_max(sizeof(tile_space<G>), sizeof(finish_space<G>)),
                 whole,
                 sample_keys,

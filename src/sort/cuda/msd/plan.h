@@ -1,11 +1,11 @@
 /* What the host and the kernels of the MSD radix sort share.
  *
- * It sorts words: unsigned radix keys, with their positions in an argsort (codec.cuh). That takes
- * rounds. A round takes segments, which are ranges of the array that hold the right words in any
+ * It sorts unsigned radix keys, with their positions in an argsort (codec.cuh). That takes
+ * rounds. A round takes segments, which are ranges of the array that hold the right keys in any
  * order, and makes two passes through memory:
  *
  *   1. tile.cuh groups each tile of a segment by bin and writes the tile whole to spare memory.
- *      Bins follow the order of the words, and there are up to 8191 of them.
+ *      Bins follow the order of the keys, and there are up to 8191 of them.
  *   2. schedule.cu sums the tiles' counts and joins neighbouring bins into buckets, each of which
  *      fits one block.
  *   3. finish.cuh gathers a bucket's runs from all the tiles, sorts it in shared memory and writes
@@ -14,7 +14,7 @@
  * Every write is contiguous: scattering runs this short costs the GPU far more than gathering
  * them. A bin too large for a block is deferred (defer.cuh): it becomes a segment of the next
  * round, whose bins divide its exact range. So the sample that shapes the first round's bins
- * (sampling.cuh) bears on speed alone, and the rounds are bounded by the width of a word. A segment
+ * (sampling.cuh) bears on speed alone, and the rounds are bounded by the width of a key. A segment
  * whose range is narrower than its bins is counted and filled in place of being moved. */
 #ifndef WKI_MSD_PLAN_H
 #define WKI_MSD_PLAN_H
@@ -32,25 +32,25 @@ enum {
     WKI_CDF_CELLS = 1 << WKI_CDF_BITS,
     WKI_SAMPLES_PER_BLOCK = 2048,
     WKI_TABLE_UNIT_BYTES = 256,
-    WKI_SPARE_ALIGNMENT = 16 /* words */
+    WKI_SPARE_ALIGNMENT = 16 /* keys */
 };
 
-/* A word of any width. */
+/* A key of any width. */
 typedef struct {
     uint64_t high, low;
-} wki_msd_word;
+} wki_msd_key;
 
 typedef struct {
     uint32_t first, count;
     uint32_t tiles, bins;
     uint32_t first_tile, first_patch; /* among all of the round's */
     uint32_t table;                   /* its place in the pool, in table units */
-    uint32_t parent_bin, deferred;    /* the bin it is made from, and the words moved in so far */
+    uint32_t parent_bin, deferred;    /* the bin it is made from, and the keys moved in so far */
     uint32_t first_child, children;   /* its own deferred bins, among the next round's segments */
-    bool guessed;                     /* words may lie outside the bounds, in the outermost bins */
+    bool guessed;                     /* keys may lie outside the bounds, in the outermost bins */
     bool must_move;                   /* it may not be counted */
     bool follows_cdf;                 /* its bins follow the sampled CDF */
-    wki_msd_word least, most;
+    wki_msd_key least, most;
 } wki_msd_segment;
 
 typedef struct __attribute__((aligned(16))) {
@@ -64,9 +64,9 @@ typedef struct {
     uint32_t schedulers_done;
 } wki_round;
 
-/* Ranks words by estimate: an empty gap is cut out, and the rest falls into equal cells. */
+/* Ranks keys by estimate: an empty gap is cut out, and the rest falls into equal cells. */
 typedef struct {
-    wki_msd_word gap_start, gap;
+    wki_msd_key gap_start, gap;
     uint32_t shift;
     uint32_t samplers_done, least_place, most_place;
     uint32_t cells[WKI_CDF_CELLS]; /* samples while sampling; then as cdf_map reads them */
@@ -85,13 +85,13 @@ typedef struct {
     bool wide_order;
     uint32_t position_step, step_zeros, step_inverse;
     wki_order order;
-    uint64_t largest_code;
+    uint64_t largest_key;
     uint32_t count;
 
-    uint32_t capacity;    /* words in a tile, and the most in a bucket */
-    uint32_t bucket_goal; /* bins are joined up to this many words */
+    uint32_t capacity;    /* keys in a tile, and the most in a bucket */
+    uint32_t bucket_goal; /* bins are joined up to this many keys */
     uint32_t max_pitch;
-    uint32_t table_per_kilo; /* table bytes that a segment may take for every 1024 words */
+    uint32_t table_per_kilo; /* table bytes that a segment may take for every 1024 keys */
     uint32_t first_bins;     /* the first round's bins; the sampling may go up to... */
     uint32_t first_bins_most;
     uint32_t count_bins; /* ...and takes this many to count a narrow range */
@@ -100,7 +100,7 @@ typedef struct {
 
     /* Scratch memory. */
     void *d_spare;
-    uint64_t *d_deferred; /* where an argsort's words wait between rounds */
+    uint64_t *d_deferred; /* where an argsort's keys wait between rounds */
     char *d_tables;
     wki_round *d_rounds;
     wki_sampled_cdf *d_cdf;
@@ -142,15 +142,15 @@ WKI_SHARED uint32_t wki_most_bins(const wki_msd *msd, uint32_t count)
     return (uint32_t)wki_min(pitch - pitch % WKI_PATCH, msd->max_pitch) - 1;
 }
 
-/* One instance of the kernels, for a kind of word and a block size. */
+/* One instance of the kernels, for a kind of key and a block size. */
 typedef struct {
     uint32_t max_pitch;
     uint32_t capacity;
     int blocks_per_sm;
-    size_t word_bytes;
+    size_t radix_bytes;
     size_t shared_bytes; /* the most that a block of any of them takes */
     cudaError_t (*sort_whole)(const wki_cuda_device *gpu,
-                              const wki_msd *msd); /* up to capacity words */
+                              const wki_msd *msd); /* up to capacity keys */
     cudaError_t (*sample_keys)(const wki_cuda_device *gpu, const wki_msd *msd);
     cudaError_t (*group_tiles)(const wki_cuda_device *gpu, const wki_msd *msd, int round);
     cudaError_t (*finish)(const wki_cuda_device *gpu, const wki_msd *msd, int round);

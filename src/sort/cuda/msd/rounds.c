@@ -4,9 +4,9 @@
 #include <math.h>
 
 /* Places are 32 bits wide, and spare memory is a little longer than the array. */
-static const size_t MOST_WORDS = 4000000000;
+static const size_t MOST_KEYS = 4000000000;
 
-/* Tables may take 9% of the words' size and this much more, which with the lists keeps the scratch
+/* Tables may take 9% of the keys' size and this much more, which with the lists keeps the scratch
  * memory within 1.1 times the keys plus 64 MiB. */
 #define TABLE_ALLOWANCE_BYTES (48 * WKI_MIB)
 
@@ -32,18 +32,18 @@ static bool adopt(wki_msd_plan *p, const wki_cuda_device *gpu, const wki_sort_sh
         return false;
     wki_msd *msd = &p->sizes;
     size_t resident_blocks = (size_t)gpu->multiprocessors * (size_t)kernels.blocks_per_sm;
-    size_t allowed = kernels.word_bytes * 92 + TABLE_ALLOWANCE_BYTES * 1024 / msd->count;
+    size_t allowed = kernels.radix_bytes * 92 + TABLE_ALLOWANCE_BYTES * 1024 / msd->count;
     p->blocks = size;
     msd->capacity = kernels.capacity;
     msd->max_pitch = kernels.max_pitch;
-    msd->table_per_kilo = (uint32_t)wki_min(allowed, kernels.word_bytes * 512);
+    msd->table_per_kilo = (uint32_t)wki_min(allowed, kernels.radix_bytes * 512);
     /* A small array is cut into enough buckets to occupy every block at once. */
     msd->bucket_goal = (uint32_t)wki_min(
         wki_max((size_t)msd->count * 4 / 3 / resident_blocks, LEAST_BUCKET_GOAL), msd->capacity);
     return true;
 }
 
-/* The bins at which evenly spread words overflow none: its mean stays six deviations, and a margin
+/* The bins at which evenly spread keys overflow none: its mean stays six deviations, and a margin
  * for the sampling's error, below a block's capacity. */
 static uint32_t bins_for_one_round(const wki_msd *msd)
 {
@@ -57,7 +57,7 @@ static bool fits_one_round(const wki_msd *msd, double spare)
     return bins_for_one_round(msd) * spare <= wki_most_bins(msd, msd->count);
 }
 
-/* Chooses the kernels and the first round's bins for more words than a block holds. */
+/* Chooses the kernels and the first round's bins for more keys than a block holds. */
 static void shape_rounds(wki_msd_plan *p, const wki_cuda_device *gpu, const wki_sort_shape *shape)
 {
     /* Room for bins fine enough to be joined, and for a CDF's margins. */
@@ -90,7 +90,7 @@ static void shape_rounds(wki_msd_plan *p, const wki_cuda_device *gpu, const wki_
 
 static void lay_out_rounds(wki_msd *msd, const wki_sort_shape *shape, wki_layout *layout)
 {
-    size_t word_bytes = shape->order_bytes ? sizeof(uint64_t) : wki_type_bytes(shape->type);
+    size_t radix_bytes = shape->order_bytes ? sizeof(uint64_t) : wki_type_bytes(shape->type);
     size_t count = msd->count;
     size_t segments = count / msd->capacity + 1;
     size_t table_bytes = count * msd->table_per_kilo / 1024 + msd->max_pitch * sizeof(uint32_t);
@@ -98,8 +98,8 @@ static void lay_out_rounds(wki_msd *msd, const wki_sort_shape *shape, wki_layout
      * segment ends between them. */
     size_t buckets = count / msd->bucket_goal * 9 / 4 + 3 * segments + 4;
 
-    msd->d_spare = wki_layout_take(layout, count + segments * 2 * WKI_SPARE_ALIGNMENT, word_bytes);
-    msd->d_deferred = wki_layout_take(layout, shape->order_bytes ? count : 0, word_bytes);
+    msd->d_spare = wki_layout_take(layout, count + segments * 2 * WKI_SPARE_ALIGNMENT, radix_bytes);
+    msd->d_deferred = wki_layout_take(layout, shape->order_bytes ? count : 0, radix_bytes);
     msd->d_tables = wki_layout_take(layout, table_bytes, 1);
     msd->d_rounds = wki_layout_take(layout, WKI_MSD_MAX_ROUNDS + 1, sizeof(wki_round));
     msd->d_cdf = wki_layout_take(layout, 1, sizeof(wki_sampled_cdf));
@@ -139,7 +139,7 @@ static cudaError_t run_rounds(const wki_cuda_device *gpu, const wki_msd_kernels 
 
     /* The first two rounds may work from guesses. Each later one has at least 255 bins, and so
      * divides a segment's range by more than 2^7. */
-    int most_rounds = 3 + 8 * (int)kernels->word_bytes / 7;
+    int most_rounds = 3 + 8 * (int)kernels->radix_bytes / 7;
     size_t segments = 1;
     int round = 0;
     for (; error == cudaSuccess && segments > 0 && round < most_rounds; round++) {
@@ -183,11 +183,11 @@ bool wki_plan_msd_sort(const wki_cuda_device *gpu, const wki_sort_shape *shape, 
 {
     size_t key_bytes = wki_type_bytes(shape->type);
     bool ranked = key_bytes == 4 && wki_sort_is_argsort(shape);
-    if (key_bytes < 4 || shape->count > MOST_WORDS || (wki_sort_is_stable(shape) && !ranked) ||
+    if (key_bytes < 4 || shape->count > MOST_KEYS || (wki_sort_is_stable(shape) && !ranked) ||
         !wki_sort_is_whole(shape))
         return false;
     *plan = (wki_msd_plan){.sizes = {.order = wki_order_for(shape->type, shape->descending),
-                                     .largest_code = key_bytes == 4 ? UINT32_MAX : UINT64_MAX,
+                                     .largest_key = key_bytes == 4 ? UINT32_MAX : UINT64_MAX,
                                      .count = (uint32_t)shape->count,
                                      .wide_order = shape->order_bytes == 8,
                                      .most_depth = most_depth(shape)}};

@@ -1,6 +1,6 @@
 /* Shaping the first round's bins from samples.
  *
- * A first look at 1024 words finds the stretch of words in use, and whether the keys are narrow
+ * A first sample of 1024 keys finds the stretch of keys in use, and whether the keys are narrow
  * enough to count, or so deeply nested or so few that the rounds would lose to a plain radix sort.
  * A second, larger sample weighs the cells of that stretch. */
 #ifndef WKI_MSD_SAMPLING_CUH
@@ -11,26 +11,26 @@
 #include "sort/cuda/msd/segment.cuh"
 
 template <typename Codec>
-WKI_DEVICE typename Codec::Word sample(const wki_msd &msd, uint32_t index, uint32_t samples)
+WKI_DEVICE typename Codec::Radix sample(const wki_msd &msd, uint32_t index, uint32_t samples)
 {
-    typename Codec::Word word = 0;
-    Codec::with_reader(msd, 0,
-                       [&](auto read) { word = read(sample_place(msd.count, index, samples)); });
-    return word;
+    typename Codec::Radix radix_key = 0;
+    Codec::with_reader(
+        msd, 0, [&](auto read) { radix_key = read(sample_place(msd.count, index, samples)); });
+    return radix_key;
 }
 
 /* A sample's depth is the number of 10-bit digits at which it parts from 63 others: about the
  * rounds that it would take, were all of its groups too large for a block. Every thread must call
  * this, and gets the mean of 128 samples in 256ths. Eight threads share each. */
-template <typename Word>
-WKI_DEVICE uint32_t mean_depth(const Word *stretched, uint32_t (&warp_totals)[WARP_LANES])
+template <typename Radix>
+WKI_DEVICE uint32_t mean_depth(const Radix *stretched, uint32_t (&warp_totals)[WARP_LANES])
 {
     uint32_t index = threadIdx.x / 8 * 8 + threadIdx.x / 16 % 8;
     uint32_t digits = 0;
     WKI_UNROLL
     for (uint32_t j = 0; j < 8; j++) {
         uint32_t other = index + (threadIdx.x % 8 * 8 + j) * 16 + threadIdx.x % 8;
-        Word difference = stretched[index] ^ stretched[other % SAMPLING_THREADS];
+        Radix difference = stretched[index] ^ stretched[other % SAMPLING_THREADS];
         if (difference)
             digits |= 1U << leading_zeros(difference) / WKI_CDF_BITS;
     }
@@ -63,29 +63,29 @@ WKI_DEVICE void report(const wki_msd &msd, int verdict)
 template <typename Codec>
 __global__ void __launch_bounds__(SAMPLING_THREADS) preview(const __grid_constant__ wki_msd msd)
 {
-    using Word = typename Codec::Word;
-    __shared__ extent<Word> of_warps[3][WARP_LANES];
-    __shared__ Word stretched[SAMPLING_THREADS];
+    using Radix = typename Codec::Radix;
+    __shared__ extent<Radix> of_warps[3][WARP_LANES];
+    __shared__ Radix stretched[SAMPLING_THREADS];
     __shared__ uint32_t warp_totals[WARP_LANES];
     await_earlier_work();
     admit_next_kernel();
 
     int thread = (int)threadIdx.x;
-    Word word = sample<Codec>(msd, thread, SAMPLING_THREADS);
+    Radix radix_key = sample<Codec>(msd, thread, SAMPLING_THREADS);
     wki_sampled_cdf &cdf = *msd.d_cdf;
     cdf.cells[thread] = 0;
     if (thread <= WKI_MSD_MAX_ROUNDS)
         msd.d_rounds[thread] = {};
-    extent<Word> all = block_extent<SAMPLING_THREADS, Word>({word, word}, of_warps[0]);
+    extent<Radix> all = block_extent<SAMPLING_THREADS, Radix>({radix_key, radix_key}, of_warps[0]);
 
     wki_msd_segment segment = {};
     segment.count = msd.count;
     segment.guessed = true;
     segment.bins = msd.count_bins;
     if (!Codec::DISTINCT && all.most - all.least < segment.bins - segment.bins / 16) {
-        Word range = segment.bins - 1;
-        Word least = subtract_or_zero<Word>(all.least, (range - (all.most - all.least)) / 2);
-        least = lesser<Word>(least, LARGEST<Word> - range);
+        Radix range = segment.bins - 1;
+        Radix least = subtract_or_zero<Radix>(all.least, (range - (all.most - all.least)) / 2);
+        least = lesser<Radix>(least, LARGEST<Radix> - range);
         segment.least = widen(least);
         segment.most = widen(least + range);
         report(msd, WKI_COUNTING);
@@ -93,8 +93,9 @@ __global__ void __launch_bounds__(SAMPLING_THREADS) preview(const __grid_constan
         return;
     }
 
-    squeezed_line<Word> line = line_of_samples<typename Codec::Key>(msd.order, word, all, of_warps);
-    stretched[thread] = line.distance(word) << line.shift;
+    squeezed_line<Radix> line =
+        line_of_samples<typename Codec::Key>(msd.order, radix_key, all, of_warps);
+    stretched[thread] = line.distance(radix_key) << line.shift;
     __syncthreads();
     bool declined = mean_depth(stretched, warp_totals) > msd.most_depth;
     if constexpr (Codec::DISTINCT) {
@@ -102,7 +103,7 @@ __global__ void __launch_bounds__(SAMPLING_THREADS) preview(const __grid_constan
          * keys lie so close together that bins are finer than they. A sample meets 31 others in its
          * warp. */
         int repeats = __syncthreads_count(
-            count_bits(__match_any_sync(ALL_LANES, (uint32_t)(word >> 32))) > 1);
+            count_bits(__match_any_sync(ALL_LANES, (uint32_t)(radix_key >> 32))) > 1);
         uint64_t copies = (uint64_t)repeats * msd.count / (SAMPLING_THREADS * (WARP_LANES - 1));
         declined |= msd.mailbox && repeats >= 6 && copies > msd.capacity / 4 &&
                     (all.most - all.least) >> 32 > WKI_MSD_MAX_PITCH;
@@ -166,15 +167,16 @@ WKI_DEVICE uint32_t draw_cdf(const wki_msd &msd, const uint32_t *counts,
     return bins;
 }
 
-template <typename Word> WKI_DEVICE Word word_at(const squeezed_line<Word> &line, uint32_t place)
+template <typename Radix>
+WKI_DEVICE Radix packed_key_at(const squeezed_line<Radix> &line, uint32_t place)
 {
-    return line.least + ((Word)place << (WORD_BITS<Word> - 32) >> line.shift);
+    return line.least + ((Radix)place << (BITS_OF<Radix> - 32) >> line.shift);
 }
 
 template <typename Codec>
 __global__ void __launch_bounds__(SAMPLING_THREADS) weigh(const __grid_constant__ wki_msd msd)
 {
-    using Word = typename Codec::Word;
+    using Radix = typename Codec::Radix;
     __shared__ uint32_t counts[WKI_CDF_CELLS];
     __shared__ extent<uint32_t> of_warps[WARP_LANES];
     __shared__ uint32_t warp_totals[3][WARP_LANES];
@@ -187,17 +189,17 @@ __global__ void __launch_bounds__(SAMPLING_THREADS) weigh(const __grid_constant_
     wki_sampled_cdf &cdf = *msd.d_cdf;
     if (!segment.follows_cdf)
         return;
-    Word words[WKI_SAMPLES_PER_BLOCK / SAMPLING_THREADS];
+    Radix radix_keys[WKI_SAMPLES_PER_BLOCK / SAMPLING_THREADS];
     uint32_t index = blockIdx.x * WKI_SAMPLES_PER_BLOCK + thread;
     WKI_UNROLL
-    for (uint32_t j = 0; j < WKI_COUNT_OF(words); j++)
-        words[j] = sample<Codec>(msd, index + j * SAMPLING_THREADS, msd.samples);
-    auto line = squeezed_line<Word>::of(segment, cdf);
+    for (uint32_t j = 0; j < WKI_COUNT_OF(radix_keys); j++)
+        radix_keys[j] = sample<Codec>(msd, index + j * SAMPLING_THREADS, msd.samples);
+    auto line = squeezed_line<Radix>::of(segment, cdf);
     __syncthreads();
     auto places = extent<uint32_t>::empty();
-    for (Word word : words) {
-        places.include(line.place(word));
-        atomicAdd(&counts[cell_of_place(line.place(word))], 1U);
+    for (Radix radix_key : radix_keys) {
+        places.include(line.place(radix_key));
+        atomicAdd(&counts[cell_of_place(line.place(radix_key))], 1U);
     }
     places = block_extent<SAMPLING_THREADS>(places, of_warps);
     if (counts[thread])
@@ -215,10 +217,10 @@ __global__ void __launch_bounds__(SAMPLING_THREADS) weigh(const __grid_constant_
     if (!line.gap && looks_even(counts[thread], cell_of_place(places.least),
                                 cell_of_place(places.most), warp_totals)) {
         segment.follows_cdf = false;
-        Word least = word_at(line, places.least);
-        Word most = word_at(line, places.most);
-        /* The words reach past the outermost samples by some multiple of the samples' spacing. */
-        Word margin = (most - least) >> (28 - leading_zeros(msd.samples));
+        Radix least = packed_key_at(line, places.least);
+        Radix most = packed_key_at(line, places.most);
+        /* The keys reach past the outermost samples by some multiple of the samples' spacing. */
+        Radix margin = (most - least) >> (28 - leading_zeros(msd.samples));
         segment.least = widen(subtract_or_zero(least, margin));
         segment.most = widen(add_or_top(most, margin));
         segment.bins = msd.first_bins;

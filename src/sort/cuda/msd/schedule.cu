@@ -1,5 +1,5 @@
 /* Between a round's two passes: the tiles' rows become columns and offsets, and the bins become
- * buckets for this round or segments for the next. Nothing here depends on the kind of word. */
+ * buckets for this round or segments for the next. Nothing here depends on the kind of key. */
 #include "sort/cuda/msd/segment.cuh"
 
 constexpr int TRANSPOSE_THREADS = 256;
@@ -152,13 +152,13 @@ WKI_DEVICE void list_groups(const wki_msd &msd, int round, schedule_space &space
     uint32_t share = (segment.bins - 1) / SCHEDULE_THREADS + 1;
     uint32_t first_bin = threadIdx.x * share;
     uint32_t end_bin = min(first_bin + share, segment.bins);
-    auto words_from = [&](uint32_t bin) {
+    auto packed_from = [&](uint32_t bin) {
         return space.begins_group[bin] ? space.starts[space.group_ends[bin]] - space.starts[bin]
                                        : 0;
     };
     uint32_t sum = 0;
     for (uint32_t bin = first_bin; bin < end_bin; bin++)
-        sum += words_from(bin) > msd.capacity ? ONE_CHILD : words_from(bin) > 0;
+        sum += packed_from(bin) > msd.capacity ? ONE_CHILD : packed_from(bin) > 0;
     block_sums sums = block_scan<SCHEDULE_THREADS>(sum, space.warp_totals);
     if (threadIdx.x == 0)
         space.first_bucket = atomicAdd(&msd.d_rounds[round].buckets, sums.total % ONE_CHILD);
@@ -172,7 +172,7 @@ WKI_DEVICE void list_groups(const wki_msd &msd, int round, schedule_space &space
     wki_msd_segment *child =
         segments_of(msd, round + 1) + space.first_child + sums.before / ONE_CHILD;
     for (uint32_t bin = first_bin; bin < end_bin; bin++) {
-        uint32_t count = words_from(bin);
+        uint32_t count = packed_from(bin);
         if (count > msd.capacity)
             *child++ = segment_from_bin(msd, round, segment, bin, space.starts[bin], count);
         else if (count > 0)
@@ -198,13 +198,13 @@ WKI_DEVICE void list_fills(const wki_msd &msd, int round, schedule_space &space,
     }
 }
 
-/* Counting between guessed bounds fails if an outermost bin may hold words from beyond them. */
+/* Counting between guessed bounds fails if an outermost bin may hold keys from beyond them. */
 WKI_DEVICE bool count_has_failed(const wki_msd &msd, const wki_msd_segment &segment,
                                  const uint32_t *starts)
 {
     return segment.guessed &&
            ((starts[1] > 0 && segment.least.low > 0) ||
-            (starts[segment.bins - 1] < segment.count && segment.most.low < msd.largest_code));
+            (starts[segment.bins - 1] < segment.count && segment.most.low < msd.largest_key));
 }
 
 /* Nothing has moved, so the next round starts over from the same place. */

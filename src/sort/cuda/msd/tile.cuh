@@ -9,8 +9,8 @@
 
 constexpr int BINS_PER_THREAD = 8;
 
-template <typename Word> struct tile_task {
-    linear_map<Word> map;
+template <typename Radix> struct tile_task {
+    linear_map<Radix> map;
     void *starts;          /* the tile's row; the segment's offsets if it is only counted */
     uint32_t first, count; /* count is 0 if there is nothing to do */
     uint32_t spare_start, pitch;
@@ -18,31 +18,31 @@ template <typename Word> struct tile_task {
 };
 
 template <typename G> struct tile_space {
-    using Word = typename G::Word;
-    alignas(128) Word stage[G::CAPACITY];
+    using Radix = typename G::Radix;
+    alignas(128) Radix stage[G::CAPACITY];
     alignas(16) uint32_t counters[G::THREADS * BINS_PER_THREAD];
     uint32_t cells[WKI_CDF_CELLS];
-    squeezed_line<Word> line;
+    squeezed_line<Radix> line;
     /* The block's next tiles are looked up together, since each takes several passes to memory. The
      * last is only there to be looked ahead at. */
-    tile_task<Word> tasks[WARP_LANES];
+    tile_task<Radix> tasks[WARP_LANES];
     uint32_t warp_totals[WARP_LANES];
     uint32_t heaviest[WARP_LANES]; /* by warp: a count above its bin */
 };
 
 template <typename G>
-WKI_DEVICE tile_task<typename G::Word> look_up_tile(const wki_msd &msd, int round, uint32_t tile)
+WKI_DEVICE tile_task<typename G::Radix> look_up_tile(const wki_msd &msd, int round, uint32_t tile)
 {
-    using Word = typename G::Word;
-    tile_task<Word> task = {};
+    using Radix = typename G::Radix;
+    tile_task<Radix> task = {};
     if (tile >= msd.d_rounds[round].tiles)
         return task;
     const wki_msd_segment &segment = segments_of(msd, round)[owner_of_tile(msd, round, tile)];
     if (treatment_of(segment) == treatment::SETTLED)
         return task;
     tile -= segment.first_tile;
-    task.map = linear_map<Word>::over(narrow<Word>(segment.least), narrow<Word>(segment.most),
-                                      segment.bins);
+    task.map = linear_map<Radix>::over(narrow<Radix>(segment.least), narrow<Radix>(segment.most),
+                                       segment.bins);
     task.counted = treatment_of(segment) == treatment::COUNTED;
     task.follows_cdf = segment.follows_cdf;
     task.starts = task.counted ? (void *)offsets_of(msd, segment) : row_of(msd, segment, tile);
@@ -54,20 +54,20 @@ WKI_DEVICE tile_task<typename G::Word> look_up_tile(const wki_msd &msd, int roun
 }
 
 template <typename G, typename Use>
-WKI_DEVICE void with_map(const tile_space<G> &space, const tile_task<typename G::Word> &task,
+WKI_DEVICE void with_map(const tile_space<G> &space, const tile_task<typename G::Radix> &task,
                          Use use)
 {
-    using Word = typename G::Word;
-    if constexpr (sizeof(Word) > 4) {
+    using Radix = typename G::Radix;
+    if constexpr (sizeof(Radix) > 4) {
         if (task.follows_cdf && space.line.shift <= MOST_COARSE_SHIFT) {
             cdf_map<uint32_t> map = {space.line.coarse(), space.cells};
-            return use([map](Word word) { return map(top_of(word)); });
+            return use([map](Radix radix_key) { return map(top_of(radix_key)); });
         }
     }
     if (task.follows_cdf)
-        use(cdf_map<Word>{space.line, space.cells});
+        use(cdf_map<Radix>{space.line, space.cells});
     else
-        use(linear_map<Word>(task.map));
+        use(linear_map<Radix>(task.map));
 }
 
 template <typename G> WKI_DEVICE uint4 *own_counters(tile_space<G> &space)
@@ -134,34 +134,35 @@ WKI_DEVICE uint32_t take_place_together(uint32_t *counters, uint32_t bin, uint32
 }
 
 template <typename G, typename Map>
-WKI_DEVICE void scatter_to_stage(tile_space<G> &space, const typename G::Word (&words)[G::ITEMS],
-                                 int count, Map map)
+WKI_DEVICE void scatter_to_stage(tile_space<G> &space,
+                                 const typename G::Radix (&radix_keys)[G::ITEMS], int count,
+                                 Map map)
 {
     uint32_t heaviest = ~warp_min(~space.heaviest[lane_index() % (G::THREADS / WARP_LANES)]);
-    int left = count - warp_index() * G::WARP_WORDS;
-    if (left >= G::WARP_WORDS && heaviest >> 16 < G::CAPACITY / 4) {
+    int left = count - warp_index() * G::WARP_KEYS;
+    if (left >= G::WARP_KEYS && heaviest >> 16 < G::CAPACITY / 4) {
         constexpr int BATCH = G::ITEMS % 4 ? 2 : 4;
         WKI_UNROLL
         for (int j = 0; j < G::ITEMS; j += BATCH) {
             uint32_t places[BATCH];
             WKI_UNROLL
             for (int i = 0; i < BATCH; i++)
-                places[i] = map(words[j + i]);
+                places[i] = map(radix_keys[j + i]);
             WKI_UNROLL
             for (uint32_t &place : places)
                 place = atomicAdd(&space.counters[place], 1U);
             WKI_UNROLL
             for (int i = 0; i < BATCH; i++)
-                space.stage[places[i]] = words[j + i];
+                space.stage[places[i]] = radix_keys[j + i];
         }
     } else if (left > 0) {
         WKI_UNROLL
         for (int j = 0; j < G::ITEMS; j++) {
             bool held = j * WARP_LANES + lane_index() < left;
             uint32_t place =
-                take_place_together(space.counters, map(words[j]), heaviest & 0xFFFF, held);
+                take_place_together(space.counters, map(radix_keys[j]), heaviest & 0xFFFF, held);
             if (held)
-                space.stage[place] = words[j];
+                space.stage[place] = radix_keys[j];
         }
     }
 }
@@ -169,7 +170,8 @@ WKI_DEVICE void scatter_to_stage(tile_space<G> &space, const typename G::Word (&
 /* Every thread must call these two, after a barrier that follows the counting. They leave the
  * counters clear. */
 template <typename G>
-WKI_DEVICE void add_counts_to_offsets(tile_space<G> &space, const tile_task<typename G::Word> &task)
+WKI_DEVICE void add_counts_to_offsets(tile_space<G> &space,
+                                      const tile_task<typename G::Radix> &task)
 {
     scan_counters(space, task.pitch, [&](uint4 low, uint4 high) {
         own_counters(space)[0] = low;
@@ -186,10 +188,10 @@ WKI_DEVICE void add_counts_to_offsets(tile_space<G> &space, const tile_task<type
 
 template <typename G>
 WKI_DEVICE void group_and_store(const wki_msd &msd, tile_space<G> &space,
-                                const tile_task<typename G::Word> &task,
-                                const typename G::Word (&words)[G::ITEMS])
+                                const tile_task<typename G::Radix> &task,
+                                const typename G::Radix (&radix_keys)[G::ITEMS])
 {
-    using Word = typename G::Word;
+    using Radix = typename G::Radix;
     scan_counters(space, task.pitch, [&](uint4 low, uint4 high) {
         own_counters(space)[0] = low;
         own_counters(space)[1] = high;
@@ -198,11 +200,12 @@ WKI_DEVICE void group_and_store(const wki_msd &msd, tile_space<G> &space,
     });
     await_store();
     __syncthreads();
-    with_map(space, task, [&](auto map) { scatter_to_stage(space, words, (int)task.count, map); });
+    with_map(space, task,
+             [&](auto map) { scatter_to_stage(space, radix_keys, (int)task.count, map); });
     seal_shared();
     __syncthreads();
-    store_shared<G::THREADS>(static_cast<Word *>(msd.d_spare) + task.spare_start, space.stage,
-                             (task.count * (uint32_t)sizeof(Word) + 15) & ~15U);
+    store_shared<G::THREADS>(static_cast<Radix *>(msd.d_spare) + task.spare_start, space.stage,
+                             (task.count * (uint32_t)sizeof(Radix) + 15) & ~15U);
     clear_counters(space, task.pitch);
     __syncthreads();
 }
@@ -212,14 +215,14 @@ WKI_DEVICE void run_tile_task(const wki_msd &msd, int round, tile_space<G> &spac
 {
     const auto &task = space.tasks[index];
     const auto &next = space.tasks[index + 1];
-    typename G::Word words[G::ITEMS];
-    read_words<G, Codec>(msd, round, task.first, (int)task.count, words);
+    typename G::Radix radix_keys[G::ITEMS];
+    read_keys<G, Codec>(msd, round, task.first, (int)task.count, radix_keys);
     with_map(space, task, [&](auto map) {
-        for_held_words<G>((int)task.count, [&](auto held) {
+        for_held_keys<G>((int)task.count, [&](auto held) {
             WKI_UNROLL
             for (int j = 0; j < G::ITEMS; j++)
                 if (held(j))
-                    atomicAdd(&space.counters[map(words[j])], 1U);
+                    atomicAdd(&space.counters[map(radix_keys[j])], 1U);
         });
     });
     if (!task.counted)
@@ -231,7 +234,7 @@ WKI_DEVICE void run_tile_task(const wki_msd &msd, int round, tile_space<G> &spac
     if (!Codec::DISTINCT && task.counted)
         add_counts_to_offsets(space, task);
     else
-        group_and_store(msd, space, task, words);
+        group_and_store(msd, space, task, radix_keys);
 }
 
 template <typename G, typename Codec>
@@ -245,7 +248,7 @@ __global__ void __launch_bounds__(G::THREADS, G::BLOCKS_PER_SM)
         for (uint32_t cell = threadIdx.x; cell < WKI_CDF_CELLS; cell += G::THREADS)
             space.cells[cell] = msd.d_cdf->cells[cell];
         if (threadIdx.x == WARP_LANES)
-            space.line = squeezed_line<typename G::Word>::of(msd.d_segments[0][0], *msd.d_cdf);
+            space.line = squeezed_line<typename G::Radix>::of(msd.d_segments[0][0], *msd.d_cdf);
     }
     constexpr int BATCH = WARP_LANES - 1;
     uint32_t tiles = msd.d_rounds[round].tiles;

@@ -313,7 +313,8 @@ template <bool SURELY, typename G> WKI_DEVICE bool partition_tile(const sample_j
 
 /* Out of line, so that it takes no registers from the usual way. */
 template <typename G>
-static __device__ __noinline__ void partition_tile_surely(const sample_job &job, int level)
+static __device__ __attribute__((noinline)) void partition_tile_surely(const sample_job &job,
+                                                                       int level)
 {
     partition_tile<true, G>(job, level);
 }

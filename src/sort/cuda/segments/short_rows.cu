@@ -7,7 +7,7 @@
 #include "sort/cuda/methods.h"
 #include "sort/cuda/network.cuh"
 
-static_assert(WKI_SHORT_ROW_KEYS == WARP_WORDS);
+static_assert(WKI_SHORT_ROW_KEYS == WARP_KEYS);
 
 struct rows_job {
     wki_sort_arrays arrays;
@@ -19,7 +19,7 @@ struct rows_job {
 };
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares j
-#define EACH_SLOT(j) WKI_UNROLL for (int j = 0; j < LANE_WORDS; j++)
+#define EACH_SLOT(j) WKI_UNROLL for (int j = 0; j < LANE_KEYS; j++)
 
 /* DENSE if there is no padding, which spares a third of the work. */
 template <typename Radix, bool DENSE> struct warp_of_rows {
@@ -50,7 +50,7 @@ template <typename Radix, bool DENSE> struct warp_of_rows {
     {
         with_stored_type<Radix>(job.format, [&](auto type) {
             const auto *given = static_cast<const decltype(type) *>(job.arrays.keys) + first;
-            Radix loaded[LANE_WORDS];
+            Radix loaded[LANE_KEYS];
             EACH_SLOT(j)
             loaded[j] = given[holds(strided(j)) ? item_of(strided(j)) : 0];
             EACH_SLOT(j)
@@ -59,13 +59,13 @@ template <typename Radix, bool DENSE> struct warp_of_rows {
         __syncwarp();
     }
 
-    __device__ bool any_out_of_order(const Radix (&own)[LANE_WORDS]) const
+    __device__ bool any_out_of_order(const Radix (&own)[LANE_KEYS]) const
     {
         Radix next_lanes = __shfl_down_sync(ALL_LANES, own[0], 1);
         bool found = false;
         EACH_SLOT(j)
-        found |= ((lane_index() * LANE_WORDS + j + 1) & column_mask) != 0 &&
-                 own[j] > (j + 1 < LANE_WORDS ? own[(j + 1) % LANE_WORDS] : next_lanes);
+        found |= ((lane_index() * LANE_KEYS + j + 1) & column_mask) != 0 &&
+                 own[j] > (j + 1 < LANE_KEYS ? own[(j + 1) % LANE_KEYS] : next_lanes);
         return __any_sync(ALL_LANES, found);
     }
 
@@ -73,14 +73,14 @@ template <typename Radix, bool DENSE> struct warp_of_rows {
      * tag. */
     __device__ void sort() const
     {
-        const uint32_t mine = lane_index() * LANE_WORDS;
+        const uint32_t mine = lane_index() * LANE_KEYS;
         const int slot_bits = max((int)job.column_bits, 4), width = 32 - slot_bits;
-        uint32_t from[LANE_WORDS];
+        uint32_t from[LANE_KEYS];
         EACH_SLOT(j)
         from[j] = mine + j;
         int lowest = 0, end = 0, shift = 0;
         for (int round = 0; round < 2 || shift + width < end; round++) {
-            Radix own[LANE_WORDS];
+            Radix own[LANE_KEYS];
             with_radix_key<Radix>(job.format, job.format.stable, [&](auto radix_key_of) {
                 EACH_SLOT(j)
                 own[j] = radix_key_of(keys[padded(from[j])]);
@@ -101,7 +101,7 @@ template <typename Radix, bool DENSE> struct warp_of_rows {
                 return;
             shift = round == 0 ? max(end - width, lowest) : round == 1 ? lowest : shift + width;
 
-            uint32_t tags[LANE_WORDS];
+            uint32_t tags[LANE_KEYS];
             EACH_SLOT(j)
             tags[j] = (uint32_t)(own[j] >> shift) << slot_bits | ((mine + j) & column_mask);
             if (job.column_bits < 4) {
@@ -129,7 +129,7 @@ template <typename Radix, bool DENSE> struct warp_of_rows {
     /* Every value is read before any is written, since the sort may be in place. */
     template <typename T, typename ValueOf> __device__ void store(void *to, ValueOf value_of) const
     {
-        T values[LANE_WORDS];
+        T values[LANE_KEYS];
         EACH_SLOT(j)
         values[j] = (T)value_of(holds(strided(j)) ? sources[padded(strided(j))] : 0);
         __syncwarp();
@@ -155,11 +155,11 @@ template <typename Radix, bool DENSE>
 static __global__ void __launch_bounds__(SHORT_THREADS)
     sort_short_rows(const __grid_constant__ rows_job job)
 {
-    constexpr int WARPS = SHORT_THREADS / WARP_LANES, ROOM = WARP_WORDS + WARP_WORDS / 32;
+    constexpr int WARPS = SHORT_THREADS / WARP_LANES, ROOM = WARP_KEYS + WARP_KEYS / 32;
     __shared__ Radix keys[WARPS][ROOM];
     __shared__ uint32_t sources[WARPS][ROOM];
     await_earlier_work();
-    size_t rows = WARP_WORDS >> job.column_bits, first_row = warp_in_grid<SHORT_THREADS>() * rows;
+    size_t rows = WARP_KEYS >> job.column_bits, first_row = warp_in_grid<SHORT_THREADS>() * rows;
     if (first_row >= job.rows)
         return;
     const warp_of_rows<Radix, DENSE> warp = {
@@ -192,8 +192,8 @@ cudaError_t wki_sort_short_rows(const wki_sort_run *run)
     job.arrays.sorted_keys = shape.writes_keys ? job.arrays.sorted_keys : nullptr;
     while (job.length > 1U << job.column_bits)
         job.column_bits++;
-    size_t blocks = wki_divide_up(job.rows << job.column_bits, (size_t)SHORT_THREADS * LANE_WORDS);
-    bool dense = job.length == 1U << job.column_bits && shape.count % WARP_WORDS == 0;
+    size_t blocks = wki_divide_up(job.rows << job.column_bits, (size_t)SHORT_THREADS * LANE_KEYS);
+    bool dense = job.length == 1U << job.column_bits && shape.count % WARP_KEYS == 0;
     auto *narrow = dense ? sort_short_rows<uint32_t, true> : sort_short_rows<uint32_t, false>;
     auto *wide = dense ? sort_short_rows<uint64_t, true> : sort_short_rows<uint64_t, false>;
     return launch_chained(run->gpu, job.format.bytes == 8 ? wide : narrow,

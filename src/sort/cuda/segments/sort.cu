@@ -29,14 +29,14 @@ struct lists {
     uint32_t longest[CLASSES]; /* of a segment in each class */
     stretch *stretches[CLASSES];
     piece *pieces;
-    uint32_t piece_words;
+    uint32_t piece_keys;
     int piece_class;
     census *counts;
 };
 
 WKI_DEVICE void list_pieces(const lists &to, size_t first, size_t count)
 {
-    size_t pieces = wki_divide_up(count, to.piece_words);
+    size_t pieces = wki_divide_up(count, to.piece_keys);
     auto merges = (uint32_t)(64 - __clzll((long long)(pieces - 1)));
     atomicMax(&to.counts->most_merges, (total)merges);
     size_t at = atomicAdd(&to.counts->sizes[PIECES], (total)pieces);
@@ -88,64 +88,64 @@ static __global__ void __launch_bounds__(LIST_THREADS)
 }
 
 /* A piece goes to the array from which its segment's merges will end in data. */
-WKI_DEVICE stretch stretch_of(piece p, uint32_t piece_words)
+WKI_DEVICE stretch stretch_of(piece p, uint32_t piece_keys)
 {
-    size_t before = (size_t)p.index * piece_words;
-    return stretch::of(p.first + before, wki_min(piece_words, p.count - before), p.merges % 2);
+    size_t before = (size_t)p.index * piece_keys;
+    return stretch::of(p.first + before, wki_min(piece_keys, p.count - before), p.merges % 2);
 }
 
 /* The first blocks take the pieces, and the rest the list. */
-template <typename G, typename Word = typename G::Word>
+template <typename G, typename Radix = typename G::Radix>
 static __global__ void __launch_bounds__(G::THREADS, G::BLOCKS_PER_SM)
-    sort_in_blocks(Word *data, Word *spare, wki_order order, const stretch *list,
-                   const piece *pieces, size_t piece_count, uint32_t piece_words)
+    sort_in_blocks(Radix *data, Radix *spare, wki_order order, const stretch *list,
+                   const piece *pieces, size_t piece_count, uint32_t piece_keys)
 {
     auto &space = launch_shared<sort_space<G>>();
     space.prepare();
     await_earlier_work();
-    stretch mine = blockIdx.x < piece_count ? stretch_of(pieces[blockIdx.x], piece_words)
+    stretch mine = blockIdx.x < piece_count ? stretch_of(pieces[blockIdx.x], piece_keys)
                                             : list[blockIdx.x - piece_count];
     int count = mine.count();
-    const Word *from = data + mine.first();
+    const Radix *from = data + mine.first();
     int place = first_held_place<G>();
-    held_words<G> words = {};
-    for_held_words<G>(count, [&](auto held) {
+    held_keys<G> radix_keys = {};
+    for_held_keys<G>(count, [&](auto held) {
         WKI_UNROLL
         for (int j = 0; j < G::ITEMS; j++)
-            words[j] = from[held(j) ? place + j * WARP_LANES : 0];
+            radix_keys[j] = from[held(j) ? place + j * WARP_LANES : 0];
     });
-    encode_each(order, words);
-    sort_in_block(space, count, words);
-    decode_each(order, words);
-    Word *to = (mine.to_spare() ? spare : data) + mine.first() + place;
-    for_held_words<G>(count, [&](auto held) {
+    encode_each(order, radix_keys);
+    sort_in_block(space, count, radix_keys);
+    decode_each(order, radix_keys);
+    Radix *to = (mine.to_spare() ? spare : data) + mine.first() + place;
+    for_held_keys<G>(count, [&](auto held) {
         WKI_UNROLL
         for (int j = 0; j < G::ITEMS; j++)
             if (held(j))
-                to[j * WARP_LANES] = words[j];
+                to[j * WARP_LANES] = radix_keys[j];
     });
 }
 
 /* A plan for path.cuh: one pass of merges in each long segment that still needs one. */
-template <typename Word> struct piece_merges {
-    using Key = Word;
+template <typename Radix> struct piece_merges {
+    using Key = Radix;
     wki_order order;
-    Word *data, *spare;
+    Radix *data, *spare;
     const piece *pieces;
     uint32_t piece_tiles, pass;
 
-    __device__ tile_of_merge<Word> locate(size_t tile) const
+    __device__ tile_of_merge<Radix> locate(size_t tile) const
     {
         piece p = pieces[(uint32_t)tile / piece_tiles];
         if (pass >= p.merges)
             return {};
-        size_t piece_words = (size_t)piece_tiles * MERGE_TILE<Word>;
-        size_t run = piece_words << pass;
+        size_t piece_keys = (size_t)piece_tiles * MERGE_TILE<Radix>;
+        size_t run = piece_keys << pass;
         size_t first = (size_t)(p.index >> (pass + 1)) * 2 * run;
         size_t middle = wki_min(first + run, p.count);
         bool from_spare = (p.merges - pass) % 2;
-        const Word *from = (from_spare ? spare : data) + p.first;
-        size_t tile_first = p.index * piece_words + (uint32_t)tile % piece_tiles * MERGE_TILE<Word>;
+        const Radix *from = (from_spare ? spare : data) + p.first;
+        size_t tile_first = p.index * piece_keys + (uint32_t)tile % piece_tiles * MERGE_TILE<Radix>;
         return {from + first,
                 from + middle,
                 (from_spare ? data : spare) + p.first + first,
@@ -160,31 +160,31 @@ static size_t segments_in(const wki_sort_shape &shape)
     return shape.row_length ? shape.count / shape.row_length : shape.segment_count;
 }
 
-template <typename Word> struct segment_sort {
+template <typename Radix> struct segment_sort {
     const wki_cuda_device *gpu;
     wki_order order;
-    Word *data, *spare;
+    Radix *data, *spare;
     size_t *splits;
     lists to;
 
     template <int THREADS> void add_block_class(int size_class)
     {
-        using G = geometry<Word, THREADS>;
+        using G = geometry<Radix, THREADS>;
         bool fits = sizeof(sort_space<G>) <= gpu->block_shared_bytes;
         to.longest[size_class] = fits ? G::CAPACITY : 0;
         if (fits) {
             to.piece_class = size_class;
-            to.piece_words = G::CAPACITY / MERGE_TILE<Word> * MERGE_TILE<Word>;
+            to.piece_keys = G::CAPACITY / MERGE_TILE<Radix> * MERGE_TILE<Radix>;
         }
     }
 
     segment_sort(const wki_cuda_device *on, const wki_sort_shape &shape, void *keys,
                  wki_layout *layout)
         : gpu(on), order(wki_order_for(shape.type, shape.descending)),
-          data(static_cast<Word *>(keys)), to()
+          data(static_cast<Radix *>(keys)), to()
     {
         for (int i = 0; i < TEAM_CLASSES; i++)
-            to.longest[i] = LANE_WORDS << i;
+            to.longest[i] = LANE_KEYS << i;
         add_block_class<64>(TEAM_CLASSES);
         add_block_class<256>(TEAM_CLASSES + 1);
         add_block_class<512>(TEAM_CLASSES + 2);
@@ -196,18 +196,18 @@ template <typename Word> struct segment_sort {
                 layout, occurs ? wki_min(segments_in(shape), shape.count / shortest) : 0);
         }
         bool may_be_long = wki_longest_sort(&shape) > to.longest[to.piece_class];
-        size_t pieces = may_be_long ? 2 * (shape.count / to.piece_words) : 0;
+        size_t pieces = may_be_long ? 2 * (shape.count / to.piece_keys) : 0;
         to.pieces = take<piece>(layout, pieces);
         to.counts = take<census>(layout, 1);
-        splits = take<size_t>(layout, pieces * (to.piece_words / MERGE_TILE<Word>));
-        spare = take<Word>(layout, may_be_long ? shape.count : 0);
+        splits = take<size_t>(layout, pieces * (to.piece_keys / MERGE_TILE<Radix>));
+        spare = take<Radix>(layout, may_be_long ? shape.count : 0);
     }
 
     template <int CLASS> cudaError_t sort_by_teams(const census &found) const
     {
         size_t size = found.sizes[CLASS];
         launch_shape shape = {wki_divide_up(size << CLASS, SHORT_THREADS), SHORT_THREADS, 0};
-        cudaError_t error = size ? launch_chained(gpu, sort_short<Word, 1 << CLASS>, shape, data,
+        cudaError_t error = size ? launch_chained(gpu, sort_short<Radix, 1 << CLASS>, shape, data,
                                                   order, to.stretches[CLASS], size)
                                  : cudaSuccess;
         if constexpr (CLASS > 0)
@@ -218,27 +218,27 @@ template <typename Word> struct segment_sort {
 
     template <int THREADS> cudaError_t sort_by_blocks(const census &found, int size_class) const
     {
-        using G = geometry<Word, THREADS>;
+        using G = geometry<Radix, THREADS>;
         size_t pieces = size_class == to.piece_class ? found.sizes[PIECES] : 0;
         size_t blocks = found.sizes[size_class] + pieces;
         if (blocks == 0)
             return cudaSuccess;
         return launch_chained(gpu, sort_in_blocks<G>, {blocks, THREADS, sizeof(sort_space<G>)},
                               data, spare, order, to.stretches[size_class], to.pieces, pieces,
-                              to.piece_words);
+                              to.piece_keys);
     }
 
     cudaError_t merge_pieces(const census &found) const
     {
-        using plan = piece_merges<Word>;
-        plan merges = {order, data, spare, to.pieces, to.piece_words / MERGE_TILE<Word>, 0};
+        using plan = piece_merges<Radix>;
+        plan merges = {order, data, spare, to.pieces, to.piece_keys / MERGE_TILE<Radix>, 0};
         size_t tiles = found.sizes[PIECES] * merges.piece_tiles;
         cudaError_t error = cudaSuccess;
         for (; merges.pass < found.most_merges && error == cudaSuccess; merges.pass++) {
             error = launch_chained(gpu, find_splits<plan>, {split_blocks(tiles), MERGE_THREADS, 0},
                                    merges, tiles, splits);
             if (error == cudaSuccess)
-                error = launch_chained(gpu, merge_tiles<plan>, merge_shape<Word>(tiles), merges,
+                error = launch_chained(gpu, merge_tiles<plan>, merge_shape<Radix>(tiles), merges,
                                        splits);
         }
         return error;
@@ -257,13 +257,13 @@ template <typename Word> struct segment_sort {
     }
 };
 
-template <typename Word> static cudaError_t list_and_sort(const wki_sort_run *run)
+template <typename Radix> static cudaError_t list_and_sort(const wki_sort_run *run)
 {
     const wki_cuda_device *gpu = run->gpu;
     const wki_sort_shape &shape = *run->shape;
     const wki_sort_arrays &arrays = *run->arrays;
     wki_layout layout = {static_cast<char *>(run->d_scratch), 0};
-    segment_sort<Word> sort(gpu, shape, arrays.sorted_keys, &layout);
+    segment_sort<Radix> sort(gpu, shape, arrays.sorted_keys, &layout);
     segment_bounds bounds = {arrays.offsets, shape.offset_bytes, run->offset_base, shape.row_length,
                              segments_in(shape)};
     cudaError_t error = cudaMemsetAsync(sort.to.counts, 0, sizeof(census), gpu->stream);
@@ -277,7 +277,7 @@ template <typename Word> static cudaError_t list_and_sort(const wki_sort_run *ru
     if (error == cudaSuccess)
         error = cudaStreamSynchronize(gpu->stream);
     if (error == cudaSuccess && arrays.sorted_keys != arrays.keys)
-        error = cudaMemcpyAsync(arrays.sorted_keys, arrays.keys, shape.count * sizeof(Word),
+        error = cudaMemcpyAsync(arrays.sorted_keys, arrays.keys, shape.count * sizeof(Radix),
                                 cudaMemcpyDeviceToDevice, gpu->stream);
     return error == cudaSuccess ? sort.sort(*static_cast<const census *>(gpu->mailbox)) : error;
 }

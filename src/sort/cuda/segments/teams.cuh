@@ -5,7 +5,7 @@
 
 #include "sort/cuda/network.cuh"
 
-/* A stretch of at most 16384 words that one team or block sorts. */
+/* A stretch of at most 16384 keys that one team or block sorts. */
 struct stretch {
     uint64_t bits;
 
@@ -30,44 +30,44 @@ struct stretch {
     }
 };
 
-template <typename Word, int LANES>
+template <typename Radix, int LANES>
 static __global__ void __launch_bounds__(SHORT_THREADS)
-    sort_short(Word *data, wki_order order, const stretch *list, size_t list_size)
+    sort_short(Radix *data, wki_order order, const stretch *list, size_t list_size)
 {
-    __shared__ Word stages[SHORT_THREADS / WARP_LANES][WARP_WORDS + WARP_WORDS / 32];
+    __shared__ Radix stages[SHORT_THREADS / WARP_LANES][WARP_KEYS + WARP_KEYS / 32];
     await_earlier_work();
     size_t team = ((size_t)blockIdx.x * SHORT_THREADS + threadIdx.x) / LANES;
     int lane = lane_index();
     int member = lane % LANES;
     stretch mine = team < list_size ? list[team] : stretch{0};
-    Word *home = data + mine.first() + member;
+    Radix *home = data + mine.first() + member;
     int left = mine.count() - member;
 
-    Word words[LANE_WORDS];
+    Radix radix_keys[LANE_KEYS];
     WKI_UNROLL
-    for (int j = 0; j < LANE_WORDS; j++)
-        words[j] = j * LANES < left ? home[j * LANES] : 0;
-    encode_each(order, words);
+    for (int j = 0; j < LANE_KEYS; j++)
+        radix_keys[j] = j * LANES < left ? home[j * LANES] : 0;
+    encode_each(order, radix_keys);
     WKI_UNROLL
-    for (int j = 0; j < LANE_WORDS; j++)
-        words[j] = j * LANES < left ? words[j] : LARGEST<Word>;
-    sort_in_team(words, LANES);
-    decode_each(order, words);
+    for (int j = 0; j < LANE_KEYS; j++)
+        radix_keys[j] = j * LANES < left ? radix_keys[j] : LARGEST<Radix>;
+    sort_in_team(radix_keys, LANES);
+    decode_each(order, radix_keys);
 
-    /* Through shared memory, so that neighbouring lanes write neighbouring words. */
-    Word *stage = stages[warp_index()];
+    /* Through shared memory, so that neighbouring lanes write neighbouring keys. */
+    Radix *stage = stages[warp_index()];
     WKI_UNROLL
-    for (int j = 0; j < LANE_WORDS; j++)
-        stage[padded(lane * LANE_WORDS) + j] = words[j];
+    for (int j = 0; j < LANE_KEYS; j++)
+        stage[padded(lane * LANE_KEYS) + j] = radix_keys[j];
     __syncwarp();
     constexpr int WRITERS = LANES >= 2 ? WARP_LANES : 16;
-    constexpr int TEAM_WORDS = LANES * LANE_WORDS;
+    constexpr int TEAM_KEYS = LANES * LANE_KEYS;
     WKI_UNROLL
-    for (int turn = 0; turn < WARP_WORDS; turn += TEAM_WORDS * WARP_LANES / WRITERS) {
-        int team_first = turn + lane / WRITERS * TEAM_WORDS;
-        stretch theirs = {__shfl_sync(ALL_LANES, mine.bits, team_first / LANE_WORDS)};
+    for (int turn = 0; turn < WARP_KEYS; turn += TEAM_KEYS * WARP_LANES / WRITERS) {
+        int team_first = turn + lane / WRITERS * TEAM_KEYS;
+        stretch theirs = {__shfl_sync(ALL_LANES, mine.bits, team_first / LANE_KEYS)};
         WKI_UNROLL
-        for (int row = 0; row < TEAM_WORDS; row += WRITERS)
+        for (int row = 0; row < TEAM_KEYS; row += WRITERS)
             if (row + lane % WRITERS < theirs.count())
                 data[theirs.first() + row + lane % WRITERS] =
                     stage[padded(team_first + row + lane % WRITERS)];

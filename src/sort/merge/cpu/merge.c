@@ -2,7 +2,7 @@
  * the result begins and ends in the inputs, and merges those parts alone. It does so in batches
  * that fit the first-level cache, found in the same way, from the last to the first. */
 #include "sort/merge/merge.h"
-#include "sort/classic/words.h"
+#include "sort/classic/packed_keys.h"
 #include "sort/cpu/kernels.h"
 
 #include <string.h>

@@ -24,10 +24,11 @@ static size_t part_bytes_of(const wki_merging *job)
     return bits & -bits;
 }
 
-template <typename Key> WKI_DEVICE Key code_at(const wki_merging &job, const void *keys, size_t i)
+template <typename Key>
+WKI_DEVICE Key radix_key_at(const wki_merging &job, const void *keys, size_t i)
 {
     Key key = static_cast<const Key *>(keys)[i];
-    return job.value_size ? tie_code(job.order, key) : encode(job.order, key);
+    return job.value_size ? stable_radix_key(job.order, key) : encode(job.order, key);
 }
 
 /* ---- By rank ---- */
@@ -45,12 +46,12 @@ static __global__ void __launch_bounds__(PASS_THREADS)
         wki_merge_input own = of_b ? job.b : job.a;
         wki_merge_input other = of_b ? job.a : job.b;
         size_t index = of_b ? item - job.a.count : item;
-        Key code = code_at<Key>(job, own.keys, index);
+        Key radix_key = radix_key_at<Key>(job, own.keys, index);
         size_t rank = 0;
         for (size_t end = other.count; rank < end;) {
             size_t probe = (rank + end) / 2;
-            Key rival = code_at<Key>(job, other.keys, probe);
-            if (rival < code || (of_b && rival == code))
+            Key rival = radix_key_at<Key>(job, other.keys, probe);
+            if (rival < radix_key || (of_b && rival == radix_key))
                 rank = probe + 1;
             else
                 end = probe;
@@ -114,12 +115,13 @@ WKI_DEVICE void fetch_items(void *out, const void *a, const void *b, size_t item
             to[j * MERGE_THREADS + threadIdx.x] = items[j];
 }
 
-/* Tie codes cannot be decoded, so this notes where each item comes from and then fetches it. */
+/* Stable radix keys cannot be decoded, so this notes where each item comes from and then fetches
+ * it. */
 template <typename Key>
 static __global__ void __launch_bounds__(MERGE_THREADS)
     merge_pairs(one_merge<Key> plan, wki_merging job, size_t part_bytes, const size_t *splits)
 {
-    __shared__ Key codes[PAIR_TILE];
+    __shared__ Key radix_keys[PAIR_TILE];
     __shared__ uint16_t sources[PAIR_TILE];
     await_earlier_work();
     auto m = plan.locate(blockIdx.x);
@@ -128,16 +130,16 @@ static __global__ void __launch_bounds__(MERGE_THREADS)
     load_parts<MERGE_THREADS>(m, tile, keys);
     WKI_UNROLL
     for (int j = 0; j < PAIR_ITEMS; j++)
-        codes[j * MERGE_THREADS + threadIdx.x] = tie_code(plan.order, keys[j]);
+        radix_keys[j * MERGE_THREADS + threadIdx.x] = stable_radix_key(plan.order, keys[j]);
     __syncthreads();
 
     int taken = min((int)threadIdx.x * PAIR_ITEMS, tile.count);
     int a = split_at(
-        taken, [&](int i) { return codes[i]; }, tile.a_count,
-        [&](int i) { return codes[tile.a_count + i]; }, tile.count - tile.a_count);
+        taken, [&](int i) { return radix_keys[i]; }, tile.a_count,
+        [&](int i) { return radix_keys[tile.a_count + i]; }, tile.count - tile.a_count);
     int b = tile.a_count + taken - a;
     for (int end = min(taken + PAIR_ITEMS, tile.count); taken < end; taken++) {
-        bool from_b = a == tile.a_count || (b < tile.count && codes[b] < codes[a]);
+        bool from_b = a == tile.a_count || (b < tile.count && radix_keys[b] < radix_keys[a]);
         sources[taken] = (uint16_t)(from_b ? b++ : a++);
     }
     __syncthreads();
@@ -184,7 +186,8 @@ static __global__ void __launch_bounds__(PASS_THREADS)
     each_item(
         input.count - 1,
         [&](size_t i) {
-            return code_at<Key>(job, input.keys, i + 1) < code_at<Key>(job, input.keys, i);
+            return radix_key_at<Key>(job, input.keys, i + 1) <
+                   radix_key_at<Key>(job, input.keys, i);
         },
         [&](size_t i, bool falls) { found = falls ? wki_min(found, i + 1) : found; });
     found = warp_min(found);

@@ -11,7 +11,7 @@
 #define WKI_SORT_MERGING_PATH_CUH
 
 #include "backends/cuda/ptx.cuh"
-#include "sort/classic/cuda/words.cuh"
+#include "sort/classic/cuda/packed_keys.cuh"
 
 constexpr int MERGE_THREADS = 256;
 
@@ -37,12 +37,12 @@ template <typename Key> struct tile_of_merge {
     }
 };
 
-template <bool TIES, typename Key> WKI_DEVICE Key code_of(const wki_order &order, Key key)
+template <bool TIES, typename Key> WKI_DEVICE Key radix_key_of(const wki_order &order, Key key)
 {
     if constexpr (sizeof(Key) > 8)
         return key;
     else
-        return TIES ? tie_code(order, key) : encode(order, key);
+        return TIES ? stable_radix_key(order, key) : encode(order, key);
 }
 
 static inline __host__ __device__ size_t split_blocks(size_t tiles)
@@ -73,8 +73,8 @@ static __global__ void __launch_bounds__(MERGE_THREADS)
     }
     while (__any_sync(ALL_LANES, low < high)) {
         size_t probe = first_probe + (size_t)member * step;
-        bool taken = probe < high && code_of<TIES>(plan.order, m.a[probe]) <=
-                                         code_of<TIES>(plan.order, m.b[m.first - probe - 1]);
+        bool taken = probe < high && radix_key_of<TIES>(plan.order, m.a[probe]) <=
+                                         radix_key_of<TIES>(plan.order, m.b[m.first - probe - 1]);
         unsigned votes = __ballot_sync(ALL_LANES, taken) >> (lane_index() - member);
         uint32_t passed = count_bits(votes & ((1U << SPLIT_LANES) - 1));
         if (passed > 0)
@@ -105,7 +105,7 @@ WKI_DEVICE tile_parts parts_of(const tile_of_merge<Key> &m, const size_t *splits
     return {a_first, m.first - a_first, (int)a_count, (int)count};
 }
 
-/* The number of a's among the first taken items of a merge; a(i) and b(i) give codes. */
+/* The number of a's among the first taken items of a merge; a(i) and b(i) give radix keys. */
 template <typename A, typename B>
 WKI_DEVICE int split_at(int taken, A a, int a_count, B b, int b_count)
 {
@@ -162,8 +162,9 @@ static __host__ __device__ launch_shape merge_shape(size_t tiles)
     return {tiles, THREADS, ((THREADS + 2) * MERGE_ITEMS<Key> + 1) * sizeof(Key)};
 }
 
-/* Keys alone. Equal codes are equal keys, so it does not matter which input one comes from, and a
- * stretch of the largest code after each input spares the loop all tests for their ends. */
+/* Keys alone. Equal radix keys are equal keys, so it does not matter which input one comes from,
+ * and a stretch of the largest radix key after each input spares the loop all tests for their ends.
+ */
 template <typename Plan, int THREADS = MERGE_THREADS>
 static __global__ void __launch_bounds__(THREADS) merge_tiles(Plan plan, const size_t *splits)
 {

@@ -1,52 +1,52 @@
-/* The passes around a sort of words, on the CPU. */
-#include "sort/classic/words.h"
+/* Packing and unpacking keys, on the CPU. */
+#include "sort/classic/packed_keys.h"
 #include "sort/cpu/kernels.h"
 #include "sort/gather.h"
 #include "sort/shapes.h"
 
 #include <string.h>
 
-static wk_status pack(wk_context *ctx, const wki_sort_job *job, const wki_words *words)
+static wk_status pack(wk_context *ctx, const wki_sort_job *job, const wki_packed_keys *packed)
 {
     size_t key_bytes = wki_type_bytes(job->type);
     wki_order order = wki_order_for(job->type, job->descending);
-    const wki_sort_kernels *kernels = wki_sort_kernels_for(ctx->simd, wki_min(words->bytes, 8));
+    const wki_sort_kernels *kernels = wki_sort_kernels_for(ctx->simd, wki_min(packed->bytes, 8));
 #pragma omp parallel for num_threads(wki_pass_threads(ctx, job->count))
     for (size_t first = 0; first < job->count; first += WKI_BATCH_KEYS) {
-        uint64_t codes[WKI_BATCH_KEYS];
+        uint64_t encoded[WKI_BATCH_KEYS];
         size_t count = wki_min(WKI_BATCH_KEYS, job->count - first);
         kernels->widen((const char *)job->keys + first * key_bytes, key_bytes, count, order,
-                       words->position_bits > 0, codes);
-        void *to = (char *)words->data + first * words->bytes;
-        if (words->position_bits == 0)
-            memcpy(to, codes, count * words->bytes);
-        else if (words->bytes == 8)
+                       packed->position_bits > 0, encoded);
+        void *to = (char *)packed->data + first * packed->bytes;
+        if (packed->position_bits == 0)
+            memcpy(to, encoded, count * packed->bytes);
+        else if (packed->bytes == 8)
             for (size_t i = 0; i < count; i++)
-                ((uint64_t *)to)[i] = codes[i] << 32 | (first + i);
+                ((uint64_t *)to)[i] = encoded[i] << 32 | (first + i);
         else
             for (size_t i = 0; i < count; i++)
-                ((wki_uint128 *)to)[i] = (wki_uint128)codes[i] << 64 | (first + i);
+                ((wki_uint128 *)to)[i] = (wki_uint128)encoded[i] << 64 | (first + i);
     }
     return WK_OK;
 }
 
-static wk_status unpack(wk_context *ctx, const wki_sort_job *job, const wki_words *words,
+static wk_status unpack(wk_context *ctx, const wki_sort_job *job, const wki_packed_keys *packed,
                         int64_t *positions)
 {
     size_t key_bytes = wki_type_bytes(job->type);
     wki_order order = wki_order_for(job->type, job->descending);
-    const wki_sort_kernels *kernels = wki_sort_kernels_for(ctx->simd, wki_min(words->bytes, 8));
+    const wki_sort_kernels *kernels = wki_sort_kernels_for(ctx->simd, wki_min(packed->bytes, 8));
 #pragma omp parallel for num_threads(wki_pass_threads(ctx, job->count))
     for (size_t first = 0; first < job->count; first += WKI_BATCH_KEYS) {
         size_t count = wki_min(WKI_BATCH_KEYS, job->count - first);
-        void *from = (char *)words->data + first * words->bytes;
-        if (words->bytes == 16)
+        void *from = (char *)packed->data + first * packed->bytes;
+        if (packed->bytes == 16)
             for (size_t i = 0; i < count; i++)
                 positions[first + i] = (int64_t)((const wki_uint128 *)from)[i];
-        else if (words->position_bits > 0)
+        else if (packed->position_bits > 0)
             for (size_t i = 0; i < count; i++)
                 positions[first + i] = (uint32_t)((const uint64_t *)from)[i];
-        else if (key_bytes == words->bytes)
+        else if (key_bytes == packed->bytes)
             kernels->decode(from, count, order, from);
         else
             for (size_t i = 0; i < count; i++)
@@ -65,4 +65,4 @@ static wk_status permute(wk_context *ctx, void *items, size_t item_bytes, size_t
     return WK_OK;
 }
 
-const wki_word_passes wki_cpu_word_passes = {pack, unpack, permute};
+const wki_packing wki_cpu_packing = {pack, unpack, permute};

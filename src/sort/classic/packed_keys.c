@@ -1,23 +1,23 @@
-#include "sort/classic/words.h"
+#include "sort/classic/packed_keys.h"
 
 #include "warpkit/sort.h"
 
 enum { KEYS, VALUES };
 
-const wki_word_passes *const wki_word_passes_of[WKI_BACKENDS] = {
-    WKI_ON_CPU(&wki_cpu_word_passes), WKI_ON_CUDA(&wki_cuda_word_passes)};
+const wki_packing *const wki_packing_of[WKI_BACKENDS] = {WKI_ON_CPU(&wki_cpu_packing),
+                                                         WKI_ON_CUDA(&wki_cuda_packing)};
 
-static wki_words words_for(const wki_sort_job *job)
+static wki_packed_keys packed_for(const wki_sort_job *job)
 {
     size_t key_bytes = wki_type_bytes(job->type);
     if (job->kind == WKI_SORT_KEYS)
-        return (wki_words){.count = job->count, .bytes = wki_max(key_bytes, 4)};
+        return (wki_packed_keys){.count = job->count, .bytes = wki_max(key_bytes, 4)};
     size_t half_bytes = key_bytes <= 4 && job->count <= UINT32_MAX ? 4 : 8;
-    return (wki_words){
+    return (wki_packed_keys){
         .count = job->count, .bytes = 2 * half_bytes, .position_bits = 8 * (int)half_bytes};
 }
 
-static wk_status move_pairs(wk_context *ctx, const wki_word_passes *passes, const wki_sort_job *job,
+static wk_status move_pairs(wk_context *ctx, const wki_packing *passes, const wki_sort_job *job,
                             const int64_t *order, void *spare)
 {
     wk_status st =
@@ -27,25 +27,25 @@ static wk_status move_pairs(wk_context *ctx, const wki_word_passes *passes, cons
                : st;
 }
 
-wk_status wki_sort_as_words(wk_context *ctx, wki_frame *frame, wki_layout *layout)
+wk_status wki_sort_packed(wk_context *ctx, wki_frame *frame, wki_layout *layout)
 {
-    const wki_word_job *word_job = frame->job;
-    const wki_word_passes *passes = wki_word_passes_of[frame->backend];
-    wki_sort_job job = word_job->job;
+    const wki_packed_job *packed_job = frame->job;
+    const wki_packing *passes = wki_packing_of[frame->backend];
+    wki_sort_job job = packed_job->job;
     job.keys = frame->data[KEYS];
     job.values = frame->data[VALUES];
     size_t key_bytes = wki_type_bytes(job.type);
     wki_order order = wki_order_for(job.type, job.descending);
 
-    wki_words words = words_for(&job);
-    words.detail = word_job->detail;
-    bool in_place = job.kind == WKI_SORT_KEYS && words.bytes == key_bytes;
+    wki_packed_keys packed = packed_for(&job);
+    packed.detail = packed_job->detail;
+    bool in_place = job.kind == WKI_SORT_KEYS && packed.bytes == key_bytes;
     bool as_they_are =
         in_place &&
-        (order.flip == 0 || (frame->processor == WKI_GPU && word_job->method->gpu_codes_keys));
-    words.data = in_place ? job.keys : wki_layout_take(layout, words.count, words.bytes);
+        (order.flip == 0 || (frame->processor == WKI_GPU && packed_job->method->gpu_encodes_keys));
+    packed.data = in_place ? job.keys : wki_layout_take(layout, packed.count, packed.bytes);
     if (as_they_are)
-        words.order = order;
+        packed.order = order;
 
     /* What pairs need after the sort takes the place of the method's memory. */
     wki_layout afterwards = *layout;
@@ -56,15 +56,16 @@ wk_status wki_sort_as_words(wk_context *ctx, wki_frame *frame, wki_layout *layou
         spare = wki_layout_take(&afterwards, job.count, wki_max(key_bytes, job.value_size));
     }
     bool packs = !wki_planning(layout) && !as_they_are;
-    wk_status st = packs ? passes->pack(ctx, &job, &words) : WK_OK;
+    wk_status st = packs ? passes->pack(ctx, &job, &packed) : WK_OK;
     if (st == WK_OK)
-        st = word_job->method->sorts[frame->backend](ctx, &words, layout);
+        st = packed_job->method->sorts[frame->backend](ctx, &packed, layout);
     layout->bytes = wki_max(layout->bytes, afterwards.bytes);
 
-    /* Codes that stand in the caller's array turn back into keys even if the sort has stopped. */
+    /* Radix keys that stand in the caller's array turn back into keys even if the sort has stopped.
+     */
     if (!packs || (st != WK_OK && (!in_place || st == WK_DEVICE_ERROR)))
         return st;
-    wk_status unpacked = passes->unpack(ctx, &job, &words, positions);
+    wk_status unpacked = passes->unpack(ctx, &job, &packed, positions);
     st = unpacked == WK_OK ? st : unpacked;
     return st == WK_OK && job.kind == WKI_SORT_PAIRS
                ? move_pairs(ctx, passes, &job, positions, spare)

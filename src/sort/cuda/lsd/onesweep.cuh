@@ -1,13 +1,13 @@
 /* One pass through memory: a tile is ranked, placed and written, and its order is checked. */
-#ifndef WKI_LSD_SWEEP_CUH
-#define WKI_LSD_SWEEP_CUH
+#ifndef WKI_LSD_ONESWEEP_CUH
+#define WKI_LSD_ONESWEEP_CUH
 
 #include "backends/cuda/prefetch.cuh"
 #include "sort/cuda/lsd/rank.cuh"
 
 #include <type_traits>
 
-template <typename S> struct sweep_space {
+template <typename S> struct lsd_space {
     typename S::Key keys[S::TILE];
     typename S::Value values[S::VALUES ? S::TILE : 1];
     uint32_t ranked[1 + S::TILE]; /* 0, and then a digit above each key's index, ascending */
@@ -17,8 +17,8 @@ template <typename S> struct sweep_space {
     uint32_t next_tile;
 };
 
-/* The bytes that are swept. A sort in place needs an even number of them. */
-WKI_DEVICE uint32_t swept_bytes(const sweep_job &job)
+/* The bytes that get a pass. A sort in place needs an even number of them. */
+WKI_DEVICE uint32_t sorted_bytes(const lsd_job &job)
 {
     uint32_t bytes = max(job.totals->varying, job.needs_a_pass ? 1U : 0U);
     return job.in_place && count_bits(bytes) % 2 ? bytes | (bytes + 1) : bytes;
@@ -38,21 +38,21 @@ template <typename S, typename Work> WKI_DEVICE void by_fullness(const tile_view
         work(std::false_type{});
 }
 
-WKI_DEVICE const void *keys_to_read(const sweep_job &job, const tile_view &tile)
+WKI_DEVICE const void *keys_to_read(const lsd_job &job, const tile_view &tile)
 {
-    return tile.sweep ? job.keys[~tile.sweeps_after & 1] : job.given_keys;
+    return tile.pass ? job.keys[~tile.passes_after & 1] : job.given_keys;
 }
 
 /* NULL where the pass makes positions. */
 template <typename S>
-WKI_DEVICE const typename S::Value *values_to_read(const sweep_job &job, const tile_view &tile)
+WKI_DEVICE const typename S::Value *values_to_read(const lsd_job &job, const tile_view &tile)
 {
-    return static_cast<const typename S::Value *>(tile.sweep ? job.values[~tile.sweeps_after & 1]
-                                                             : job.given_values);
+    return static_cast<const typename S::Value *>(tile.pass ? job.values[~tile.passes_after & 1]
+                                                            : job.given_values);
 }
 
 template <typename S, bool FULL>
-WKI_DEVICE void fetch_tile(const sweep_job &job, const tile_view &tile, fetched_tile<S> &fetched)
+WKI_DEVICE void fetch_tile(const lsd_job &job, const tile_view &tile, fetched_tile<S> &fetched)
 {
     uint32_t at = tile.first + tile.index;
     with_stored_type<typename S::Key>(job.format, [&](auto type) {
@@ -71,7 +71,7 @@ WKI_DEVICE void fetch_tile(const sweep_job &job, const tile_view &tile, fetched_
     }
 }
 
-template <typename S> WKI_DEVICE void prefetch_tile(const sweep_job &job, const tile_view &tile)
+template <typename S> WKI_DEVICE void prefetch_tile(const lsd_job &job, const tile_view &tile)
 {
     uint32_t key_bytes = job.format.bytes;
     prefetch_range<S::THREADS>(static_cast<const char *>(keys_to_read(job, tile)) +
@@ -81,10 +81,10 @@ template <typename S> WKI_DEVICE void prefetch_tile(const sweep_job &job, const 
         prefetch_range<S::THREADS>(values + tile.first, tile.count * sizeof *values);
 }
 
-/* A binary search in the list of codes. */
+/* A binary search in the list of radix keys. */
 template <typename Key, int ITEMS>
-WKI_DEVICE void look_up_ranks(const sweep_job &job, const tile_view &tile,
-                              const Key (&codes)[ITEMS], uint32_t (&ranks)[ITEMS])
+WKI_DEVICE void look_up_ranks(const lsd_job &job, const tile_view &tile,
+                              const Key (&radix_keys)[ITEMS], uint32_t (&ranks)[ITEMS])
 {
     const Key *list = static_cast<const tallied_totals<Key> *>(job.totals)->list;
     WKI_UNROLL
@@ -93,13 +93,13 @@ WKI_DEVICE void look_up_ranks(const sweep_job &job, const tile_view &tile,
     for (uint32_t step = tile.first_step; step > 0; step /= 2) {
         WKI_UNROLL
         for (int j = 0; j < ITEMS; j++)
-            ranks[j] += list[ranks[j] + step - 1] < codes[j] ? step : 0;
+            ranks[j] += list[ranks[j] + step - 1] < radix_keys[j] ? step : 0;
     }
 }
 
 /* Puts the tile in shared memory, and gives each key's digit. The fetched keys are used up. */
 template <typename S>
-WKI_DEVICE void open_tile(const sweep_job &job, sweep_space<S> &space, const tile_view &tile,
+WKI_DEVICE void open_tile(const lsd_job &job, lsd_space<S> &space, const tile_view &tile,
                           fetched_tile<S> &fetched, uint32_t (&digits)[S::ITEMS])
 {
     WKI_UNROLL
@@ -108,10 +108,10 @@ WKI_DEVICE void open_tile(const sweep_job &job, sweep_space<S> &space, const til
         if constexpr (S::VALUES)
             space.values[tile.index + j * WARP_LANES] = fetched.values[j];
     }
-    with_radix_key<typename S::Key>(job.format, S::VALUES, [&](auto code_of) {
+    with_radix_key<typename S::Key>(job.format, S::VALUES, [&](auto radix_key_of) {
         WKI_UNROLL
         for (int j = 0; j < S::ITEMS; j++)
-            fetched.keys[j] = code_of(fetched.keys[j]);
+            fetched.keys[j] = radix_key_of(fetched.keys[j]);
     });
     if (S::VALUES && tile.first_step) {
         look_up_ranks(job, tile, fetched.keys, digits);
@@ -122,46 +122,20 @@ WKI_DEVICE void open_tile(const sweep_job &job, sweep_space<S> &space, const til
         digits[j] = (uint8_t)(fetched.keys[j] >> 8 * tile.byte);
 }
 
-/* The keys with this thread's digit in the tiles before. Running blocks hold them all, since tiles
- * are handed out in turn. Several are asked at once, as the nearest that knows its total is far
- * back.
- */
-WKI_DEVICE uint32_t look_back(const volatile uint32_t *progress, int tile)
-{
-    constexpr int LOOK_BACK = 8;
-    uint32_t sum = 0;
-    for (uint32_t word = 0; !(word & THROUGH_THIS_TILE);) {
-        uint32_t words[LOOK_BACK];
-        WKI_UNROLL
-        for (int j = 0; j < LOOK_BACK; j++)
-            words[j] = progress[max(tile - 1 - j, 0) * RADIX];
-        word = OF_THIS_TILE;
-        WKI_UNROLL
-        for (int j = 0; j < LOOK_BACK; j++) {
-            if (word & OF_THIS_TILE) {
-                word = words[j];
-                sum += word & MOST_SWEPT_KEYS;
-                tile -= word != 0;
-            }
-        }
-    }
-    return sum;
-}
-
 /* Every thread must call this, after a barrier, and it ends with one. Fills in ranked and moves. */
 template <typename S, bool FULL>
-WKI_DEVICE void place_tile(const sweep_job &job, sweep_space<S> &space, const tile_view &tile,
+WKI_DEVICE void place_tile(const lsd_job &job, lsd_space<S> &space, const tile_view &tile,
                            const uint32_t (&ranks)[S::ITEMS])
 {
     uint32_t number = tile.first / S::TILE, digit = threadIdx.x, count = 0, before = 0;
-    volatile uint32_t *progress = job.progress[tile.sweep % 2] + digit;
+    volatile uint32_t *progress = job.progress[tile.pass % 2] + digit;
     if (digit < RADIX) {
         WKI_UNROLL
         for (int warp = 0; warp < S::WARPS; warp++)
             count += space.counters[warp][digit];
         if (number > 0)
             progress[number * RADIX] = count | OF_THIS_TILE;
-        job.progress[~tile.sweep & 1][number * RADIX + digit] = 0;
+        job.progress[~tile.pass & 1][number * RADIX + digit] = 0;
     }
     if (number == 0) {
         uint32_t total = digit < RADIX ? job.totals->of[tile.byte][digit] : 0;
@@ -196,7 +170,7 @@ WKI_DEVICE void place_tile(const sweep_job &job, sweep_space<S> &space, const ti
     }
     if (digit < RADIX) {
         if (number > 0) {
-            before = look_back(progress, (int)number);
+            before = count_in_earlier_tiles<RADIX>(progress, (int)number);
             progress[number * RADIX] = (before + count) | THROUGH_THIS_TILE;
         }
         space.moves[digit] = before - start;
@@ -206,7 +180,7 @@ WKI_DEVICE void place_tile(const sweep_job &job, sweep_space<S> &space, const ti
 
 /* True if this thread has seen keys out of order. */
 template <typename S, bool FULL>
-WKI_DEVICE bool write_tile(const sweep_job &job, const sweep_space<S> &space, const tile_view &tile)
+WKI_DEVICE bool write_tile(const lsd_job &job, const lsd_space<S> &space, const tile_view &tile)
 {
     bool disorder = false;
     auto each_key = [&](auto write) {
@@ -214,19 +188,19 @@ WKI_DEVICE bool write_tile(const sweep_job &job, const sweep_space<S> &space, co
         for (uint32_t j = 0; j < S::ITEMS; j++) {
             uint32_t place = threadIdx.x + j * S::THREADS;
             if (FULL || place < tile.count) {
-                uint32_t word = space.ranked[1 + place];
-                disorder |= word < space.ranked[place];
-                write(place + space.moves[word >> 16], word & 0xFFFF);
+                uint32_t entry = space.ranked[1 + place];
+                disorder |= entry < space.ranked[place];
+                write(place + space.moves[entry >> 16], entry & 0xFFFF);
             }
         }
     };
-    bool is_last = tile.sweeps_after == 0;
+    bool is_last = tile.passes_after == 0;
     auto write_as = [&](auto value_type) {
         auto *__restrict__ values =
-            static_cast<decltype(value_type) *>(job.values[tile.sweeps_after & 1]);
+            static_cast<decltype(value_type) *>(job.values[tile.passes_after & 1]);
         with_stored_type<typename S::Key>(job.format, [&](auto type) {
             auto *__restrict__ keys =
-                static_cast<decltype(type) *>(job.keys[tile.sweeps_after & 1]);
+                static_cast<decltype(type) *>(job.keys[tile.passes_after & 1]);
             bool with_keys = !S::VALUES || !is_last || job.writes_keys;
             each_key([&](uint32_t to, uint32_t from) {
                 if (with_keys)
@@ -244,7 +218,7 @@ WKI_DEVICE bool write_tile(const sweep_job &job, const sweep_space<S> &space, co
 }
 
 /* Every thread must call this. Odd-even transposition: no key is a warp's width from its place. */
-template <typename S> WKI_DEVICE void mend_order(sweep_space<S> &space, uint32_t count)
+template <typename S> WKI_DEVICE void mend_order(lsd_space<S> &space, uint32_t count)
 {
     for (int calm_turns = 0, turn = 0; calm_turns < 2; turn ^= 1) {
         bool swapped = false;
@@ -258,7 +232,7 @@ template <typename S> WKI_DEVICE void mend_order(sweep_space<S> &space, uint32_t
     }
 }
 
-template <typename S> WKI_DEVICE void clear_own_counters(sweep_space<S> &space)
+template <typename S> WKI_DEVICE void clear_own_counters(lsd_space<S> &space)
 {
     WKI_UNROLL
     for (int digit = lane_index(); digit < RADIX; digit += WARP_LANES)
@@ -268,9 +242,9 @@ template <typename S> WKI_DEVICE void clear_own_counters(sweep_space<S> &space)
 /* A block takes tile after tile, and fetches the next while it writes this one. */
 template <typename S>
 __global__ void __launch_bounds__(S::THREADS, S::BLOCKS_PER_SM)
-    sweep(const __grid_constant__ sweep_job job, int byte)
+    onesweep_pass(const __grid_constant__ lsd_job job, int byte)
 {
-    auto &space = launch_shared<sweep_space<S>>();
+    auto &space = launch_shared<lsd_space<S>>();
     clear_own_counters(space);
     await_earlier_work();
     admit_next_kernel();
@@ -279,7 +253,7 @@ __global__ void __launch_bounds__(S::THREADS, S::BLOCKS_PER_SM)
         space.next_tile = atomicAdd(tickets, 1U);
         space.ranked[0] = 0;
     }
-    uint32_t bytes = swept_bytes(job);
+    uint32_t bytes = sorted_bytes(job);
     digit_crowding crowding = crowding_of(job.totals->of[byte], job.count);
     if (!(bytes >> byte & 1))
         return;

@@ -1,5 +1,5 @@
 #include "sort/classic/cpu/widths.h"
 
-typedef uint64_t word;
-#define ALGORITHMS wki_cpu_algorithms_64
+typedef wki_uint128 packed_key;
+#define ALGORITHMS wki_cpu_algorithms_128
 #include "sort/classic/cpu/template.h"

@@ -1,5 +1,5 @@
 #include "sort/classic/cpu/widths.h"
 
-typedef wki_uint128 word;
-#define ALGORITHMS wki_cpu_algorithms_128
+typedef uint64_t packed_key;
+#define ALGORITHMS wki_cpu_algorithms_64
 #include "sort/classic/cpu/template.h"
