@@ -40,6 +40,12 @@ def _packed(given: Any) -> Any:
     return given.contiguous()
 
 
+def _places(given: Any) -> list[str]:
+    if isinstance(given, tuple | list):
+        return [place for part in given for place in _places(part)]
+    return [str(given.device)] if isinstance(given, Tensor) else []
+
+
 def _followed_by(function: Callable[..., Any], *last: Any) -> Callable[..., Any]:
     return lambda *arguments: function(*arguments, *last)
 
@@ -83,9 +89,14 @@ def _define(
         with torch._C._AutoDispatchBelowAutograd():
             return operator(*arguments)
 
+    def fake(*arguments: Any) -> Any:
+        if len(places := set(_places(arguments))) > 1:
+            raise TypeError(f"the arrays of one call must be in one place, not {sorted(places)}")
+        return shapes(*arguments)
+
     _library.impl(name, kernel, "CompositeExplicitAutograd")
     _library.impl(name, differentiate, "Autograd")
-    torch.library.register_fake(operator, shapes, lib=_library)
+    torch.library.register_fake(operator, fake, lib=_library)
     if by_rows:
         torch.library.register_vmap(operator, _by_rows(operator), lib=_library)
 

@@ -196,6 +196,8 @@ def test_numbers_stay_numbers_outside_a_trace():
     with torch.device(PLACE):
         assert wk.sum(normal(1)) == wk.sum(weights.detach())
     assert wk.top_k(torch.empty(4, 9, device="meta"), 2)[1].shape == (4, 2)
+    with pytest.raises(TypeError, match="in one place"):
+        wk.add(normal(1), normal(1).to("meta"))
 
 
 def test_results_are_laid_out_and_typed_as_pytorchs():

@@ -7,6 +7,10 @@
 enum { STRIP = 1024, LANES = WKI_SEGMENT_COLUMNS, LEVELS = 5 };
 _Static_assert(LANES == 1 << LEVELS, "the lanes of the summation tree are added in pairs");
 
+/* A strip's row is too short for the hardware's prefetcher to get ahead, so several are read at
+ * once. */
+enum { ROWS_AT_ONCE = 4 };
+
 typedef struct {
     const wki_segment_reduction *job;
     size_t first, width; /* of the strip */
@@ -49,10 +53,12 @@ WKI_SIMD_BODY void sum_rows(wk_type type, strip s, size_t row, size_t end, size_
 {
     const wki_reduction how = s.job->how;
     memset(sums, 0, s.width * sizeof *sums);
-    if (!how.careful)
-        row = add_rows(type, false, how, 4, s, row, end, step, sums);
-    else if (!how.skip_nan)
-        row = add_rows(type, true, WKI_SQUARES, 4, s, row, end, step, sums);
+    if (!how.careful) {
+        row = add_rows(type, false, how, 2 * ROWS_AT_ONCE, s, row, end, step, sums);
+        row = add_rows(type, false, how, ROWS_AT_ONCE, s, row, end, step, sums);
+    } else if (!how.skip_nan) {
+        row = add_rows(type, true, WKI_SQUARES, ROWS_AT_ONCE, s, row, end, step, sums);
+    }
     add_rows(type, true, how, 1, s, row, end, step, sums);
 }
 
@@ -168,19 +174,26 @@ WKI_SIMD_BODY void sum_integers(wk_type type, strip s)
         put_result(WKI_EXACT_SUM, s, j, totals[j]);
 }
 
-/* Compares in T, so that narrow elements fill the lanes. Of equal ones the first stays. */
+/* Compares in T, so that narrow elements fill the lanes. Of equal ones the first stays, so the last
+ * row may be taken again. */
 #define FIND_EXTREMES(T, AT)                                                                       \
     {                                                                                              \
         T best[STRIP];                                                                             \
         for (size_t j = 0; j < s.width; j++)                                                       \
             best[j] = (T)AT(type, x, s.first + j);                                                 \
-        for (size_t row = 1; row < s.rows; row++)                                                  \
+        for (size_t top = 1; top < s.rows; top += ROWS_AT_ONCE)                                    \
             for (size_t j = 0; j < s.width; j++) {                                                 \
-                T value = (T)AT(type, x, row * s.stride + s.first + j);                            \
-                T tested = skip_nan ? best[j] : value;                                             \
-                bool is_nan = tested != tested; /* NOLINT(misc-redundant-expression) */            \
-                best[j] =                                                                          \
-                    (is_nan | (greatest ? value > best[j] : value < best[j])) ? value : best[j];   \
+                T own = best[j];                                                                   \
+                for (size_t k = 0; k < ROWS_AT_ONCE; k++) {                                        \
+                    T value =                                                                      \
+                        (T)AT(type, x, wki_min(top + k, s.rows - 1) * s.stride + s.first + j);     \
+                    T tested = skip_nan ? own : value;                                             \
+                    bool is_nan = tested != tested; /* NOLINT(misc-redundant-expression) */        \
+                    T better =                                                                     \
+                        greatest ? (value > own ? value : own) : (value < own ? value : own);      \
+                    own = is_nan ? value : better;                                                 \
+                }                                                                                  \
+                best[j] = own;                                                                     \
             }                                                                                      \
         for (size_t j = 0; j < s.width; j++)                                                       \
             wki_put_result(&job, s.first + j,                                                      \
