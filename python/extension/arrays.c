@@ -203,10 +203,55 @@ PyObject *transpose(call *c, PyObject *native)
     return METHOD(c, c->family, transpose, native);
 }
 
+/* Writes a column-major matrix by rows, in tiles whose cache lines are used whole. */
+static inline void copy_tiles(const char *source, char *to, size_t rows, size_t columns,
+                              size_t bytes)
+{
+    enum { TILE_ROWS = 256, TILE_COLUMNS = 16 };
+    for (size_t top = 0; top < rows; top += TILE_ROWS)
+        for (size_t left = 0; left < columns; left += TILE_COLUMNS) {
+            size_t right = left + TILE_COLUMNS < columns ? left + TILE_COLUMNS : columns;
+            for (size_t i = top; i < top + TILE_ROWS && i < rows; i++)
+                for (size_t j = left; j < right; j++)
+                    memcpy(to + (i * columns + j) * bytes, source + (j * rows + i) * bytes, bytes);
+        }
+}
+
+/* NumPy's own copy goes along whole rows, and so misses the cache at each element of a large one.
+ */
+static bool needs_tiles(const ndarray *from, const PyObject *dtype)
+{
+    enum { LEAST_SIDE = 16, LEAST_ELEMENTS = 16384 };
+    return from->rank == 2 && (from->flags & (ROW_MAJOR | COLUMN_MAJOR)) == COLUMN_MAJOR &&
+           from->shape[1] >= LEAST_SIDE && from->shape[0] * from->shape[1] >= LEAST_ELEMENTS &&
+           from->dtype == dtype && type_of_numpy(from) >= 0;
+}
+
+static PyObject *copy_by_tiles(call *c, const ndarray *from)
+{
+    PyObject *made = hold(c, numpy.new_array(numpy.ndarray, Py_NewRef(from->dtype), 2, from->shape,
+                                             NULL, NULL, 0, NULL));
+    if (!made)
+        return NULL;
+    size_t bytes = wk_type_size((wk_type)type_of_numpy(from));
+    char *to = ((ndarray *)made)->data;
+    const char *source = from->data;
+    size_t rows = (size_t)from->shape[0], columns = (size_t)from->shape[1];
+    PyThreadState *thread = PyEval_SaveThread();
+    bytes == 1   ? copy_tiles(source, to, rows, columns, 1)
+    : bytes == 2 ? copy_tiles(source, to, rows, columns, 2)
+    : bytes == 4 ? copy_tiles(source, to, rows, columns, 4)
+                 : copy_tiles(source, to, rows, columns, 8);
+    PyEval_RestoreThread(thread);
+    return made;
+}
+
 PyObject *packed_copy(call *c, PyObject *native, PyObject *dtype)
 {
     if (!native || !dtype)
         return NULL;
+    if (Py_TYPE(native) == numpy.ndarray && needs_tiles((ndarray *)native, dtype))
+        return copy_by_tiles(c, (ndarray *)native);
     return Py_TYPE(native) == numpy.ndarray ? METHOD(c, native, astype, dtype, names.C)
                                             : METHOD(c, c->family, convert, native, dtype);
 }

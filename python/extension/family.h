@@ -8,7 +8,7 @@
 #define NAMES(X) \
     X(T) X(__array_struct__) X(assign) X(astype) X(C) X(convert) X(deliver) X(describe) \
     X(dtype) X(empty) X(enter) X(free_cache) X(is_neg) X(move_first) X(requires_grad) \
-    X(select_gpu) X(squeeze) X(swapaxes) X(take) X(take_output) X(transpose)
+    X(resize_) X(select_gpu) X(squeeze) X(swapaxes) X(take) X(take_output) X(transpose)
 #define DECLARE_NAME(name) PyObject *name;
 extern struct names { NAMES(DECLARE_NAME) PyObject *usual_device; } names;
 // clang-format on
@@ -80,7 +80,7 @@ bool note_range(call *c, const array *a);
 
 bool remember_torch(PyObject *family);
 bool allocate_tensor(call *c, PyObject *dtype, array *out);
-bool can_allocate_tensor(const call *c, const array *out);
+bool can_allocate_tensor(call *c);
 PyObject *known_family(PyObject *given);
 bool is_plain_tensor(PyObject *given);
 bool describe_tensor(array *a, int *flags);

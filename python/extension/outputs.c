@@ -51,10 +51,9 @@ void drop_axis(array *out, int axis)
         out->shape.lengths[i] = out->shape.lengths[i + 1];
 }
 
-/* What stands for a transpose is made column-major, and then needs no view. */
 static bool allocate_numpy(call *c, array *out, PyObject *dtype)
 {
-    bool column_major = out->transposed && !out->given;
+    bool column_major = out->column_major;
     if (column_major)
         reverse(&out->shape);
     PyObject *made = numpy.new_array(numpy.ndarray, Py_NewRef(dtype), out->shape.rank,
@@ -63,7 +62,6 @@ static bool allocate_numpy(call *c, array *out, PyObject *dtype)
         reverse(&out->shape);
     out->native = hold(c, made);
     out->data = out->native ? ((ndarray *)made)->data : NULL;
-    out->column_major = column_major;
     return out->native && note_range(c, out);
 }
 
@@ -72,9 +70,10 @@ static bool allocate(call *c, array *out)
     PyObject *dtype = dtype_of(c, out);
     out->is_copy = true;
     out->reshaped = false;
+    out->column_major = out->transposed && !out->given; /* it then needs no view */
     if (!dtype || (c->dtypes == numpy.dtypes && !c->on_gpu))
         return dtype && allocate_numpy(c, out, dtype);
-    if (can_allocate_tensor(c, out))
+    if (can_allocate_tensor(c))
         return allocate_tensor(c, dtype, out) && note_range(c, out);
     out->column_major = false;
     PyObject *lengths = shape_tuple(c, &out->shape);
@@ -158,8 +157,12 @@ bool new_like(call *c, const array *model, wk_type type, array *out)
 /* Of a trimmed output, only the part that has been written. */
 static PyObject *written_part(call *c, const array *out)
 {
-    return out->room ? hold(c, PySequence_GetSlice(out->native, 0, out->shape.lengths[0]))
-                     : out->native;
+    if (!out->room)
+        return out->native;
+    if (!c->is_torch)
+        return hold(c, PySequence_GetSlice(out->native, 0, out->shape.lengths[0]));
+    PyObject *lengths = shape_tuple(c, &out->shape); /* a view would take four times as long */
+    return lengths ? METHOD(c, out->native, resize_, lengths) : NULL;
 }
 
 bool narrow(call *c, array *out, const array *model)

@@ -6,10 +6,10 @@
 
 static struct {
     const dlpack_exchange *exchange;
-    PyObject *type, *new_empty, *empty_like;
+    PyObject *type;
 
     /* Of the device that was used last. _families.py keeps the family for good. */
-    PyObject *family, *dtypes, *device;
+    PyObject *family, *dtypes, *device, *allocate, *current_gpu;
     int gpu; /* -1 for the CPU */
 } torch;
 
@@ -26,8 +26,8 @@ bool remember_torch(PyObject *family)
         return true;
     PyObject *capsule = NULL, *facts = kept_by(family, "for_extension");
     torch.family = NULL;
-    if (!facts || !PyArg_ParseTuple(facts, "OOOOOOi", &capsule, &torch.type, &torch.new_empty,
-                                    &torch.empty_like, &torch.dtypes, &torch.device, &torch.gpu))
+    if (!facts || !PyArg_ParseTuple(facts, "OOOOOOi", &capsule, &torch.type, &torch.allocate,
+                                    &torch.current_gpu, &torch.dtypes, &torch.device, &torch.gpu))
         return false;
     const char *name = "dlpack_exchange_api";
     torch.exchange = PyCapsule_IsValid(capsule, name) ? PyCapsule_GetPointer(capsule, name) : NULL;
@@ -133,45 +133,33 @@ bool describe_tensor(array *a, int *flags)
     return true;
 }
 
-/* Whether an output still has the shape and layout of the tensor that it was modelled on. What
- * stands for the transpose of a column-major input is then laid out like that, and needs no view.
- */
-static bool is_like_its_model(const array *out, bool column_major)
+bool can_allocate_tensor(call *c)
 {
-    dlpack_tensor t;
-    bool is = out->native && view(out->native, &t) && t.strides && t.rank == out->shape.rank &&
-              (column_major ? is_packed(&t, 0, 1) : is_packed(&t, t.rank - 1, -1));
-    for (int i = 0; is && i < t.rank; i++)
-        is = t.shape[i] == out->shape.lengths[column_major ? t.rank - 1 - i : i];
-    return is;
+    if (c->family != torch.family || torch.allocate == Py_None)
+        return false;
+    if (torch.current_gpu == Py_None)
+        return true;
+    PyObject *current = hold(c, PyObject_CallNoArgs(torch.current_gpu));
+    if (!current)
+        PyErr_Clear();
+    return current && PyLong_AsLong(current) == torch.gpu;
 }
 
-bool can_allocate_tensor(const call *c, const array *out)
-{
-    return c->family == torch.family && (PyObject *)Py_TYPE(c->first) == torch.type &&
-           out->shape.rank > 0;
-}
-
-/* PyTorch is quickest without lengths or keywords, and reads separate lengths faster than a tuple
- * of them. */
 bool allocate_tensor(call *c, PyObject *dtype, array *out)
 {
-    bool column_major = out->column_major && out->transposed && !out->given;
-    bool is_like = is_like_its_model(out, column_major);
-    out->column_major = column_major && is_like;
-    int rank = is_like ? 0 : out->shape.rank;
-    PyObject *model = is_like ? out->native : c->first;
-    PyObject *arguments = hold(c, PyTuple_New(1 + rank)), *keywords = NULL;
-    PyObject *own_dtype = arguments ? hold(c, PyObject_GetAttr(model, names.dtype)) : NULL;
-    if (!own_dtype || (own_dtype != dtype && (!(keywords = hold(c, PyDict_New())) ||
-                                              PyDict_SetItem(keywords, names.dtype, dtype) < 0)))
-        return false;
-    PyTuple_SetItem(arguments, 0, Py_NewRef(model));
-    for (int i = 0; i < rank; i++)
-        if (!set_item(arguments, 1 + i, PyLong_FromSsize_t(out->shape.lengths[i])))
-            return false;
-    PyObject *make = is_like ? torch.empty_like : torch.new_empty;
-    out->native = hold(c, PyObject_Call(make, arguments, keywords));
+    shape lengths, strides;
+    int rank = lengths.rank = strides.rank = out->shape.rank;
+    Py_ssize_t stride = 1;
+    for (int i = rank - 1; i >= 0; i--) {
+        int axis = out->column_major ? rank - 1 - i : i;
+        lengths.lengths[axis] = out->shape.lengths[i];
+        strides.lengths[axis] = stride;
+        stride *= out->shape.lengths[i] ? out->shape.lengths[i] : 1;
+    }
+    PyObject *first = shape_tuple(c, &lengths), *second = first ? shape_tuple(c, &strides) : NULL;
+    out->native =
+        second ? hold(c, PyObject_CallFunctionObjArgs(torch.allocate, first, second, dtype, NULL))
+               : NULL;
     array made;
     made.name = out->name;
     int flags = 0;

@@ -160,11 +160,13 @@ class Torch(Family):
         self.dtypes = tuple(getattr(torch, name, None) for name in TYPES)
         kinds = zip(self.dtypes, "uuuuiiiifffEb", strict=True)
         self.kinds = {dtype: (kind, dtype.itemsize) for dtype, kind in kinds if dtype}
+        guards = getattr(getattr(torch._C, "_dynamo", None), "guards", None)
         self.for_extension = (  # remember_torch() of tensors.c
             getattr(torch.Tensor, "__dlpack_c_exchange_api__", None),
             torch.Tensor,
-            torch.Tensor.new_empty,
-            torch.empty_like,
+            # torch.compile's code allocates so, on the current GPU, in a third of empty()'s time.
+            getattr(guards, f"_empty_strided_{place.type}", None),
+            torch._C._cuda_getDevice if self.gpu is not None else None,
             self.dtypes,
             self.device("", "auto"),
             -1 if self.gpu is None else self.gpu,

@@ -10,7 +10,7 @@ import tracemalloc
 import numpy as np
 import pytest
 import warpkit as wk
-from support import Wrapped, draw, host_only, same
+from support import DEVICE, Wrapped, draw, host_only, same
 
 pytestmark = host_only
 
@@ -267,3 +267,11 @@ def test_torch_tensors_keep_their_rules():
     ]:
         with pytest.raises(TypeError, match=words):
             wk.sort(refused)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float16", "int32", "float64"])
+@pytest.mark.parametrize("shape", [(300, 77), (17, 1025), (2048, 16)])
+def test_large_matrices_are_copied_across_their_layout(rng, dtype, shape):
+    a = rng.integers(0, 200, shape).astype(dtype)
+    same(wk.sort(a, 0, device=DEVICE), np.sort(a, 0))
+    same(wk.argsort(a.T, None, device=DEVICE), np.argsort(a.T, None, kind="stable"))

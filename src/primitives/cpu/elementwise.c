@@ -31,9 +31,14 @@ WKI_SIMD_VARIANTS(axpy_range, (wki_vectors all, wk_number alpha, size_t begin, s
 wk_status wki_cpu_axpy(wk_context *ctx, wki_vectors all, size_t first, void *scratch, void *alpha)
 {
     (void)first, (void)scratch;
-    int threads = wki_vector_threads(ctx, 2 * all.count * wki_type_bytes(all.type));
+    size_t bytes = wki_type_bytes(all.type);
+    int threads = wki_vector_threads(ctx, 2 * all.count * bytes);
     if (threads == 1) {
-        axpy_range_variants[ctx->simd](all, *(wk_number *)alpha, 0, all.count);
+        /* In cache, a store across two lines takes twice as long. */
+        size_t head = all.count * bytes < 4 * WKI_KIB ? 0 : -(uintptr_t)all.out % 64 / bytes;
+        if (head)
+            axpy_range_variants[ctx->simd](all, *(wk_number *)alpha, 0, head);
+        axpy_range_variants[ctx->simd](all, *(wk_number *)alpha, head, all.count);
         return WK_OK;
     }
     size_t share = wki_round_up(wki_divide_up(all.count, (size_t)threads), 64);

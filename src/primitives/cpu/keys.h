@@ -11,7 +11,8 @@
  * The first loop reads whole vectors in order, which the hardware's prefetcher follows, and then
  * the last vector's worth, so that no scalar loop need finish it. It computes no keys: the least
  * and the greatest float, and a NaN if there is one, are among the extremes of their bits as signed
- * and as unsigned integers. */
+ * and as unsigned integers. Flipping their sign bits only keeps GCC from loading each three times,
+ * which leaves a Xeon too few cache lines in flight. */
 #define WKI_DEFINE_LEAST_KEY(BITS)                                                                 \
     WKI_SIMD_BODY uint##BITS##_t wki_least_key##BITS(bool is_float, const wki_key_order *order,    \
                                                      const uint##BITS##_t *bits, size_t count)     \
@@ -21,24 +22,25 @@
         const size_t lanes = 512 / (BITS);                                                         \
         key_type least = UINT##BITS##_MAX;                                                         \
         if (count >= lanes) {                                                                      \
-            signed_type low = INT##BITS##_MAX, high = INT##BITS##_MIN;                             \
+            const key_type sign = (key_type)order->sign_bit;                                       \
+            key_type most = 0;                                                                     \
+            signed_type top = INT##BITS##_MIN;                                                     \
             for (size_t done = 0; done < count;) {                                                 \
                 const key_type *run = bits + wki_min(done, count - lanes);                         \
                 size_t length = wki_max((count - done) / lanes, 1) * lanes;                        \
                 for (size_t i = 0; i < length; i++) {                                              \
-                    key_type own =                                                                 \
-                        is_float ? (key_type)~run[i] : wki_key##BITS(false, order, run[i]);        \
+                    key_type own = is_float ? run[i] ^ sign : wki_key##BITS(false, order, run[i]); \
                     least = WKI_LESSER(least, own);                                                \
-                    low = WKI_LESSER(low, (signed_type)run[i]);                                    \
-                    high = WKI_GREATER(high, (signed_type)run[i]);                                 \
+                    most = WKI_GREATER(most, own);                                                 \
+                    top = WKI_GREATER(top, (signed_type)own);                                      \
                 }                                                                                  \
                 done += length;                                                                    \
             }                                                                                      \
             if (!is_float)                                                                         \
                 return least;                                                                      \
-            key_type of_top = wki_key##BITS(true, order, (key_type)~least);                        \
-            key_type of_low = wki_key##BITS(true, order, (key_type)low);                           \
-            key_type of_high = wki_key##BITS(true, order, (key_type)high);                         \
+            key_type of_top = wki_key##BITS(true, order, (key_type)top ^ sign);                    \
+            key_type of_low = wki_key##BITS(true, order, least ^ sign);                            \
+            key_type of_high = wki_key##BITS(true, order, most ^ sign);                            \
             least = WKI_LESSER(of_top, WKI_LESSER(of_low, of_high));                               \
             if (WKI_GREATER(of_top, of_high) != UINT##BITS##_MAX) /* no NaN that comes last */     \
                 return least;                                                                      \

@@ -106,13 +106,19 @@ WKI_SIMD_BODY bool add_narrow_products(wk_type type, const uint64_t *x, const ui
     return true;
 }
 
+/* Exact sums and searches go by stretches, of which all but the first begin at a cache line. */
+WKI_SIMD_BODY size_t end_of_stretch(wk_type type, wki_vectors chunk, size_t begin)
+{
+    size_t bytes = wki_type_bytes(type), past_line = ((uintptr_t)chunk.x + begin * bytes) % 64;
+    return wki_min(begin + (4 * WKI_LEAF_BYTES - past_line) / bytes, chunk.count);
+}
+
 WKI_SIMD_BODY wki_partial exact_chunk(wk_type type, bool has_y, wki_vectors chunk)
 {
-    const size_t leaf_count = 4 * WKI_LEAF_BYTES / wki_type_bytes(type);
     wki_partial total = wki_no_partial(WKI_EXACT_SUM);
     bool is_narrow = has_y && wki_type_bytes(type) == 8; /* so far */
-    for (size_t begin = 0; begin < chunk.count; begin += leaf_count) {
-        size_t end = wki_min(begin + leaf_count, chunk.count);
+    for (size_t begin = 0, end = 0; begin < chunk.count; begin = end) {
+        end = end_of_stretch(type, chunk, begin);
         wki_exact_sum sum = wki_no_exact_sum();
         is_narrow =
             is_narrow && add_narrow_products(type, (const uint64_t *)chunk.x + begin,
@@ -129,15 +135,12 @@ WKI_SIMD_BODY wki_partial exact_chunk(wk_type type, bool has_y, wki_vectors chun
 WKI_SIMD_BODY wki_partial best_of_chunk(wk_type type, const wki_reduction *how, wki_vectors chunk)
 {
     const wki_key_order order = how->order;
-    const size_t leaf_count = 4 * WKI_LEAF_BYTES / wki_type_bytes(type);
     enum { STEP = 128 };
     uint64_t best = UINT64_MAX;
     size_t position = 0;
-    /* All stretches but the first begin at a cache line. */
-    size_t end = leaf_count - (uintptr_t)chunk.x % 64 / wki_type_bytes(type);
-    for (size_t begin = 0; begin < chunk.count && best; begin = end, end += leaf_count) {
-        uint64_t key =
-            wki_least_key(type, &order, chunk.x, begin, wki_min(end, chunk.count) - begin);
+    for (size_t begin = 0, end = 0; begin < chunk.count && best; begin = end) {
+        end = end_of_stretch(type, chunk, begin);
+        uint64_t key = wki_least_key(type, &order, chunk.x, begin, end - begin);
         if (key < best) {
             best = key;
             position = begin;

@@ -10,19 +10,29 @@ WKI_FOLDED double real_tile(wk_type type, bool write, wki_scan_job job, wki_vect
 {
     const size_t run_count = WKI_RUN_BYTES / wki_type_bytes(type);
     const size_t group_count = run_count * WKI_GROUP_RUNS;
+    const bool is_half = wki_type_bytes(type) == 2;
     double groups_before = 0;
     double previous = tiles_before;
     for (size_t group = begin; group < end; group += group_count) {
         double runs_before = 0;
         for (size_t run = group; run < wki_min(group + group_count, end); run += run_count) {
             double in_run = 0;
-            for (size_t i = run; i < wki_min(run + run_count, end); i++) {
-                in_run += wki_scan_term(type, job.skip_nan, all.x, i);
+            size_t count = wki_min(run_count, end - run);
+            float wide[WKI_RUN_BYTES / 2]; /* halves are converted in loops that vectorise */
+            for (size_t i = 0; is_half && i < count; i++)
+                wide[i] = wki_float_at(type, all.x, run + i);
+            for (size_t i = 0; i < count; i++) {
+                in_run += is_half ? wki_scan_term(WK_F32, job.skip_nan, wide, i)
+                                  : wki_scan_term(type, job.skip_nan, all.x, run + i);
                 double sum = tiles_before + (groups_before + (runs_before + in_run));
-                if (write)
-                    wki_put_real(type, all.out, i, job.exclusive ? previous : sum);
+                if (write && is_half)
+                    wide[i] = (float)(job.exclusive ? previous : sum);
+                else if (write)
+                    wki_put_real(type, all.out, run + i, job.exclusive ? previous : sum);
                 previous = sum;
             }
+            for (size_t i = 0; write && is_half && i < count; i++)
+                wki_put_float(type, all.out, run + i, wide[i]);
             runs_before += in_run;
         }
         groups_before += runs_before;
