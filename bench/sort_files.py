@@ -110,9 +110,10 @@ class Bench:
             self.against_fastest(f"CSV by {', '.join(keys)}", ours, "sort", keys)
 
     def groups(self) -> None:
-        for key in ("city", "customer"):
-            ours = self.ours(self.table(self.rows), f"--by={key}", "-camount", verb="group")
-            self.against_fastest(f"`group`: sum by {key}", ours, "group", [key])
+        for keys in ["city"], ["day"], ["day", "items"], ["customer"], ["id"]:
+            by = (f"--by={key}" for key in keys)
+            ours = self.ours(self.table(self.rows), *by, "-camount", verb="group")
+            self.against_fastest(f"`group`: sum by {', '.join(keys)}", ours, "group", keys)
 
     def flags(self) -> None:
         for kind, flags in [

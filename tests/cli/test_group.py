@@ -2,6 +2,7 @@
 
 import collections
 import csv
+import datetime
 import gzip
 import io
 import math
@@ -76,6 +77,24 @@ class Group(CommandTest):
         for memory in ("1G", "64K"):
             got = self.group(content, "--by=k", "-cv", "--memory", memory)
             self.assertEqual(got, "k,count,sum\n1,4001,4000000.5\n2,4000,12000\n")
+
+    def test_a_lone_value_is_written_in_its_shortest_form(self):
+        """The first thousands are integers, which are read as such until the reals come."""
+        rng = random.Random(SEED)
+        values = [rng.randrange(-(10**9), 10**9) for _ in range(3000)]
+        values += [
+            round(rng.gauss(0, 10 ** rng.randrange(11)), rng.randrange(9)) for _ in range(9000)
+        ]
+        values = [int(v) if v == int(v) else v for v in values if abs(v) > 0.01]
+        content = "k,v\n" + "".join(f"{i},{v}\n" for i, v in enumerate(values))
+        wanted = "k,count,sum\n" + "".join(f"{i},1,{v}\n" for i, v in enumerate(values))
+        self.assertEqual(self.group(content, "--by=k", "-cv"), wanted)
+
+    def test_a_date_is_one_key_however_it_is_written(self):
+        days = [datetime.date(1896, 1, 1) + datetime.timedelta(23 * i) for i in range(3000)]
+        content = "day,v\n" + "".join(f"{d},1\n{d:%Y/%m/%d},1\n" for d in reversed(days))
+        wanted = "day,count\n" + "".join(f"{d},2\n" for d in days)
+        self.assertEqual(self.group(content, "--by=day"), wanted)
 
     def test_sums_cancel_exactly(self):
         content = "k,v\na,1e20\na,1.5\na,-1e20\nb,inf\nb,1\nc,inf\nc,-inf\nd,5e-324\nd,nan\n"

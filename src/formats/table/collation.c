@@ -20,16 +20,6 @@ enum {
     HIGH = PUNCTUATION + 32      /* then the byte */
 };
 
-static bool is_digit(char byte)
-{
-    return byte >= '0' && byte <= '9';
-}
-
-static bool is_letter(char byte)
-{
-    return (unsigned)((byte | 0x20) - 'a') < 26;
-}
-
 static uint8_t *put_big_endian(uint8_t *to, uint64_t value, size_t bytes)
 {
     while (bytes-- > 0)
@@ -39,7 +29,7 @@ static uint8_t *put_big_endian(uint8_t *to, uint64_t value, size_t bytes)
 
 static uint8_t *put_character(uint8_t *to, uint8_t byte)
 {
-    if (is_letter((char)byte)) {
+    if (wki_is_letter((char)byte)) {
         *to = (uint8_t)(byte < 'a' ? CAPITAL + byte - 'A' : SMALL_LETTER + byte - 'a');
     } else if (byte < ' ' || byte > '~') {
         *to++ = byte < ' ' ? CONTROL : HIGH;
@@ -56,13 +46,13 @@ size_t wki_natural_key(const char *text, size_t length, uint8_t *begin)
     const char *end = text + length;
     uint8_t *to = begin;
     do {
-        while (text < end && !is_digit(*text))
+        while (text < end && !wki_is_digit(*text))
             to = put_character(to, (uint8_t)*text++);
         while (text < end && *text == '0')
             text++;
         const char *digits = text;
         uint64_t value = 0;
-        while (text < end && is_digit(*text))
+        while (text < end && wki_is_digit(*text))
             value = 10 * value + (uint64_t)(*text++ - '0');
         size_t count = (size_t)(text - digits);
         if (count > 19) {
@@ -86,9 +76,9 @@ static size_t stem_length(const char *text, size_t length)
 {
     for (size_t at = length; at > 0; at--) {
         char byte = text[at - 1];
-        if (byte == '.' && at < length && !is_digit(text[at]))
+        if (byte == '.' && at < length && !wki_is_digit(text[at]))
             length = at - 1;
-        else if (!is_letter(byte) && !is_digit(byte) && byte != '~')
+        else if (!wki_is_letter(byte) && !wki_is_digit(byte) && byte != '~')
             break;
     }
     return length;

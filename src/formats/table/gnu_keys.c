@@ -14,11 +14,6 @@ static bool is_blank(char byte)
     return byte == ' ' || byte == '\t' || byte == '\n';
 }
 
-static bool is_digit(char byte)
-{
-    return byte >= '0' && byte <= '9';
-}
-
 static char upper(char byte)
 {
     return (char)(byte >= 'a' && byte <= 'z' ? byte - ('a' - 'A') : byte);
@@ -48,7 +43,7 @@ bool wki_add_gnu_option(wki_gnu_key *key, char letter, bool at_start, bool at_en
 static bool take_count(const char **at, size_t *count)
 {
     const char *begin = *at;
-    for (*count = 0; is_digit(**at); ++*at)
+    for (*count = 0; wki_is_digit(**at); ++*at)
         *count = wki_min(10 * *count + (size_t)(**at - '0'), UINT32_MAX);
     return *at > begin;
 }
@@ -136,7 +131,7 @@ wki_cell wki_gnu_cell(const wki_gnu_key *key, int separator, bool vector, wki_ce
 
 static const char *skip_digits(const char *at, const char *end)
 {
-    while (at < end && is_digit(*at))
+    while (at < end && wki_is_digit(*at))
         at++;
     return at;
 }
@@ -244,7 +239,7 @@ size_t wki_gnu_filter(const wki_gnu_key *key, wki_cell cell, char *to)
     for (size_t i = 0; i < cell.length; i++) {
         char byte = cell.at[i];
         bool is_word =
-            is_blank(byte) || is_digit(byte) || (upper(byte) >= 'A' && upper(byte) <= 'Z');
+            is_blank(byte) || wki_is_digit(byte) || (upper(byte) >= 'A' && upper(byte) <= 'Z');
         if (!key->ignore || (key->ignore == 'd' ? is_word : byte >= ' ' && byte <= '~'))
             to[used++] = (char)(key->folds ? upper(byte) : byte);
     }

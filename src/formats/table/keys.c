@@ -21,11 +21,17 @@ wki_cell wki_key_cell(const wki_keys *keys, const wki_piece *piece, size_t row, 
     return cells[key];
 }
 
-wki_cell wki_whole_key_cell(const wki_keys *keys, const wki_piece *piece, size_t row, int key)
+void wki_whole_key_cells(const wki_keys *keys, const wki_piece *piece, size_t row, wki_cell *cells)
 {
-    wki_cell cell = wki_key_cell(keys, piece, row, key);
-    return keys->readings[key].kind == WKI_WORDS ? whole_text(keys->table, piece, row, key, cell)
-                                                 : cell;
+    wki_cell content = row_content(keys->table, piece, row);
+    if (keys->table->is_table)
+        find_cells(keys, content, cells);
+    for (int key = 0; key < keys->table->key_count; key++) {
+        if (!keys->table->is_table)
+            cells[key] = content;
+        if (keys->readings[key].kind == WKI_WORDS)
+            cells[key] = whole_text(keys->table, piece, row, key, cells[key]);
+    }
 }
 
 /* ---- From a cell to its parts ---- */
@@ -181,7 +187,7 @@ typedef struct {
     wki_cell cells[TILE_CELLS]; /* row after row */
 } tile;
 
-typedef enum { PLAIN_INTEGERS, PLAIN_REALS, PLAIN_WORDS } plain_form;
+typedef enum { PLAIN_INTEGERS, PLAIN_REALS, PLAIN_DATES, PLAIN_WORDS } plain_form;
 
 /* Cells of that form, with no trait that is new, need nothing more of parse_cell. */
 WKI_INLINE void parse_plain_column(job *j, int key, const tile *t, plain_form form,
@@ -207,6 +213,10 @@ WKI_INLINE void parse_plain_column(job *j, int key, const tile *t, plain_form fo
             traits = wki_read_short_real(dialect.vector, cell->at, cell->length,
                                          reading.style.comma, &real);
             value = real_key(real, descending);
+        } else if (form == PLAIN_DATES) {
+            int64_t micros = 0;
+            traits = wki_read_plain_date(cell->at, cell->length, &micros);
+            value = integer_key(micros, descending);
         } else if (wki_is_plain_word(&reading, *cell) &&
                    wki_find(dialect.vector, cell->at, end, '"') == end) {
             traits = WKI_WORD | WKI_NO_CODE | wki_encoding_of(*cell);
@@ -219,7 +229,9 @@ WKI_INLINE void parse_plain_column(job *j, int key, const tile *t, plain_form fo
             plain++;
         }
     }
-    tally->counts[wki_lowest_bit(form == PLAIN_WORDS ? WKI_WORD : WKI_NUMBER)] += plain;
+    tally->counts[wki_lowest_bit(form == PLAIN_WORDS   ? WKI_WORD
+                                 : form == PLAIN_DATES ? WKI_TIME
+                                                       : WKI_NUMBER)] += plain;
 }
 
 static void parse_column(job *j, int k, const tile *t, wki_tally *tally)
@@ -234,6 +246,8 @@ static void parse_column(job *j, int k, const tile *t, wki_tally *tally)
         parse_plain_column(j, k, t, PLAIN_INTEGERS, tally);
     else if (one_part && reading->kind == WKI_NUMBERS)
         parse_plain_column(j, k, t, PLAIN_REALS, tally);
+    else if (one_part && reading->kind == WKI_TIMES && !reading->no_times)
+        parse_plain_column(j, k, t, PLAIN_DATES, tally);
     else if (one_part && reading->kind == WKI_WORDS && !key->runs_to_end)
         parse_plain_column(j, k, t, PLAIN_WORDS, tally);
     else

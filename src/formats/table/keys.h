@@ -71,8 +71,8 @@ wki_cell wki_row_content(const wki_table *table, const wki_piece *piece, size_t 
 
 wki_cell wki_key_cell(const wki_keys *keys, const wki_piece *piece, size_t row, int key);
 
-/* The same, with the rest of the row where that belongs to a key of text. */
-wki_cell wki_whole_key_cell(const wki_keys *keys, const wki_piece *piece, size_t row, int key);
+/* Those of all keys, with the rest of the row where that belongs to a key of text. */
+void wki_whole_key_cells(const wki_keys *keys, const wki_piece *piece, size_t row, wki_cell *cells);
 
 /* The first key of count rows from first on, as numbers that fit the type. Marks those that are
  * missing in missing, unless that is NULL, and gives how many. */

@@ -2,16 +2,6 @@
 
 #include "formats/table/columns.h"
 
-static bool is_digit(char byte)
-{
-    return byte >= '0' && byte <= '9';
-}
-
-static bool is_letter(char byte)
-{
-    return (unsigned)((byte | 0x20) - 'a') < 26;
-}
-
 /* Empty, and at the row's end, if the row is too short. */
 static wki_cell cell_at(const wki_sample *s, const wki_sample_row *row, size_t column)
 {
@@ -182,10 +172,10 @@ static bool read_quantity(wki_cell cell, quantity *q)
     size_t longest = 0;
     for (size_t at = 0, run = 0; at < cell.length && cell.length <= LONGEST_DATE;
          at += run + !run) {
-        for (run = 0; at + run < cell.length && is_letter(cell.at[at + run]);)
+        for (run = 0; at + run < cell.length && wki_is_letter(cell.at[at + run]);)
             run++;
-        has_digit |= is_digit(cell.at[at]);
-        q->digits += q->digits == at && is_digit(cell.at[at]);
+        has_digit |= wki_is_digit(cell.at[at]);
+        q->digits += q->digits == at && wki_is_digit(cell.at[at]);
         q->unit = run ? (wki_cell){.at = cell.at + at, .length = run} : q->unit;
         if (wki_is_month(cell.at + at, run))
             q->is_date = true;
@@ -228,8 +218,8 @@ static bool splits_evenly(const wki_sample *s, size_t first, char separator)
         size_t count = 0;
         for (size_t i = 1; i + 1 < line.length; i++)
             count += line.at[i] == separator;
-        if (count == 0 || (usual && count != usual) || !is_digit(line.at[*line.at == '-']) ||
-            !is_digit(line.at[line.length - 1]))
+        if (count == 0 || (usual && count != usual) || !wki_is_digit(line.at[*line.at == '-']) ||
+            !wki_is_digit(line.at[line.length - 1]))
             return false;
         usual = count;
     }

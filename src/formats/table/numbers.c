@@ -8,26 +8,21 @@
 
 enum { MOST_CLEAN_BYTES = 400 };
 
-static bool is_digit(char byte)
-{
-    return byte >= '0' && byte <= '9';
-}
-
 /* One of 18 digits or more belongs to a hash, and not to a number. */
 static bool has_vast_exponent(const char *text, size_t count)
 {
     size_t digits = 0;
-    while (digits < count && is_digit(text[count - 1 - digits]))
+    while (digits < count && wki_is_digit(text[count - 1 - digits]))
         digits++;
     return digits >= 18 && (memchr(text, 'e', count) || memchr(text, 'E', count));
 }
 
 static int64_t read_exponent(const char *at, const char *end)
 {
-    bool negative = at < end && !is_digit(*at) && *at != '+';
+    bool negative = at < end && !wki_is_digit(*at) && *at != '+';
     int64_t size = 0;
     for (; at < end; at++)
-        size = is_digit(*at) ? 10 * size + (*at - '0') : size;
+        size = wki_is_digit(*at) ? 10 * size + (*at - '0') : size;
     return negative ? -size : size;
 }
 
@@ -56,7 +51,7 @@ size_t wki_significand(const wki_number *number, char *digits, size_t room, int6
             break;
         }
         in_fraction |= *at == mark;
-        if (!is_digit(*at))
+        if (!wki_is_digit(*at))
             continue;
         if (seen == 0 && *at == '0') {
             *exponent -= in_fraction;
@@ -90,7 +85,7 @@ wki_traits wki_read_plain_real(bool vector, const char *text, size_t count, bool
     if (number->length <= 16)
         return wki_read_short_real(vector, text, count, comma, &number->real);
     size_t before = wki_lowest_bit(wki_match16(vector, number->digits, '.') | 1 << 16);
-    if (comma || before == 16 || !is_digit(*number->digits) ||
+    if (comma || before == 16 || !wki_is_digit(*number->digits) ||
         !wki_real_from_text(text, count, false, &number->real) || has_vast_exponent(text, count))
         return 0;
     return WKI_NUMBER | WKI_BARE | WKI_REAL | WKI_BY_POINT | wki_precision_of(number);
@@ -129,7 +124,7 @@ static wki_traits take(range *r, const symbol *symbols, bool from_end)
     if (r->at == r->end)
         return 0;
     char edge = *(from_end ? r->end - 1 : r->at);
-    if (is_digit(edge) || (unsigned)((edge | 0x20) - 'a') < 26)
+    if (wki_is_digit(edge) || (unsigned)((edge | 0x20) - 'a') < 26)
         return 0;
     for (; symbols->text; symbols++) {
         if (!from_end && *symbols->text != edge)
@@ -186,7 +181,7 @@ typedef struct {
 static size_t copy_digits(range *r, clean *c)
 {
     size_t count = 0;
-    for (; r->at < r->end && is_digit(*r->at); count++)
+    for (; r->at < r->end && wki_is_digit(*r->at); count++)
         c->text[c->length++] = *r->at++;
     return count;
 }
@@ -290,7 +285,7 @@ static wki_traits read_digits(range r, bool negative, wki_number_style style, wk
 {
     size_t length = (size_t)(r.end - r.at);
     size_t digits = 0;
-    while (digits < length && is_digit(r.at[digits]))
+    while (digits < length && wki_is_digit(r.at[digits]))
         digits++;
     *number = (wki_number){.digits = r.at, .length = length};
     if (digits == length)
@@ -329,7 +324,7 @@ wki_traits wki_read_number(const char *text, size_t count, wki_number_style styl
     range r = {text, text + count};
     wki_traits unit = 0;
     int sign = 0;
-    if (count > 0 && !(is_digit(*text) && is_digit(text[count - 1]))) {
+    if (count > 0 && !(wki_is_digit(*text) && wki_is_digit(text[count - 1]))) {
         sign = take_sign(&r);
         unit = take_unit(&r);
         sign = sign ? sign : take_sign(&r);
@@ -340,7 +335,7 @@ wki_traits wki_read_number(const char *text, size_t count, wki_number_style styl
         *number = (wki_number){.real = sign < 0 ? -INFINITY : INFINITY};
         return WKI_NUMBER | WKI_REAL;
     }
-    if (length == 0 || !(is_digit(*r.at) || *r.at == '.' || *r.at == ','))
+    if (length == 0 || !(wki_is_digit(*r.at) || *r.at == '.' || *r.at == ','))
         return 0;
     wki_traits traits = read_digits(r, sign < 0, style, number);
     return traits ? traits | (unit ? unit : WKI_BARE) : 0;
@@ -356,9 +351,9 @@ static wki_traits read_hexadecimal(const char *text, size_t count, bool single, 
     wki_exact_integer size = 0;
     for (size_t i = minus + 2; i < count; i++) {
         unsigned letter = (unsigned)((text[i] | 0x20) - 'a');
-        if (!is_digit(text[i]) && letter >= 6)
+        if (!wki_is_digit(text[i]) && letter >= 6)
             return 0;
-        size = 16 * size + (is_digit(text[i]) ? text[i] - '0' : 10 + (int)letter);
+        size = 16 * size + (wki_is_digit(text[i]) ? text[i] - '0' : 10 + (int)letter);
     }
     *number = (wki_number){0};
     return WKI_NUMBER | WKI_UNMARKED | WKI_BARE | set_integer(size, minus, single, number);
@@ -369,7 +364,7 @@ wki_traits wki_read_computer_number(const char *text, size_t count, wki_number_s
 {
     static const char prefixes[] = "KMGTP";
     wki_traits traits = read_hexadecimal(text, count, style.single, number);
-    if (traits || count < 2 || count > 16 || !is_digit(*text))
+    if (traits || count < 2 || count > 16 || !wki_is_digit(*text))
         return traits;
     count -= text[count - 1] == 'B';
     count -= count > 1 && text[count - 1] == 'i';

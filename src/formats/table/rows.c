@@ -269,6 +269,9 @@ static size_t space_length(wki_cell cell, bool backwards)
 
 wki_cell wki_trim(wki_cell cell)
 {
+    if (cell.length == 0 ||
+        ((signed char)*cell.at > ' ' && (signed char)cell.at[cell.length - 1] > ' '))
+        return cell;
     size_t length = 0;
     while (cell.length > 0 && (length = space_length(cell, false)) > 0) {
         cell.at += length;

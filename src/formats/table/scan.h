@@ -70,6 +70,17 @@ WKI_INLINE uint64_t wki_match64_either(bool vector, const char *at, char one, ch
     return mask;
 }
 
+/* In ASCII, whatever the locale. */
+WKI_INLINE bool wki_is_digit(char byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
+WKI_INLINE bool wki_is_letter(char byte)
+{
+    return (unsigned)((byte | 0x20) - 'a') < 26;
+}
+
 WKI_INLINE uint64_t wki_low_bits(size_t count)
 {
     return count >= 64 ? UINT64_MAX : ((uint64_t)1 << count) - 1;

@@ -5,6 +5,7 @@
 #include "formats/table/times.h"
 
 #include "formats/encoding.h"
+#include "formats/table/numbers.h"
 
 #include <string.h>
 
@@ -18,7 +19,7 @@ typedef struct {
 
 static bool is_digit(const cursor *c)
 {
-    return c->at < c->end && *c->at >= '0' && *c->at <= '9';
+    return c->at < c->end && wki_is_digit(*c->at);
 }
 
 static bool take(cursor *c, char byte)
@@ -40,7 +41,7 @@ static int take_digits(cursor *c, int most, int *value)
 static size_t count_letters(const cursor *c)
 {
     size_t count = 0;
-    while (c->at + count < c->end && (unsigned)((c->at[count] | 0x20) - 'a') < 26)
+    while (c->at + count < c->end && wki_is_letter(c->at[count]))
         count++;
     return count;
 }
@@ -296,6 +297,17 @@ static bool take_days(cursor *c, int64_t *days)
     *days = negative ? -count : count;
     *c = after;
     return true;
+}
+
+wki_traits wki_read_plain_date(const char *text, size_t count, int64_t *micros)
+{
+    uint64_t year = 0, month = 0, day = 0;
+    if (count != 10 || text[4] != '-' || text[7] != '-' || !wki_eight_digits(text, 4, &year) ||
+        !wki_eight_digits(text + 5, 2, &month) || !wki_eight_digits(text + 8, 2, &day))
+        return 0;
+    date d = {(int)year, (int)month, (int)day};
+    *micros = days_since_1970(d) * 86400 * 1000000;
+    return if_date(d);
 }
 
 wki_traits wki_read_time(const char *text, size_t count, wki_time_style style, wki_time *time)

@@ -18,6 +18,10 @@ typedef struct {
 /* The time's traits, or 0 if the text is none. */
 wki_traits wki_read_time(const char *text, size_t count, wki_time_style style, wki_time *time);
 
+/* The same for a date such as 2020-03-04 alone, quickly. The text must be padded as a wki_buffer
+ * is. */
+wki_traits wki_read_plain_date(const char *text, size_t count, int64_t *micros);
+
 /* Whether the letters are a month's name, whole or cut to three or more. */
 bool wki_is_month(const char *letters, size_t count);
 

@@ -18,7 +18,7 @@ typedef struct {
     uint64_t rows, values;
     int top_bin;
     bool has_infinity[2]; /* by sign */
-    /* Integers that share a double are told apart by the second. */
+    /* Integers that share a double are told apart by the second. A sum keeps a lone value here. */
     double extreme;
     int64_t extreme_integer;
     wki_exact_integer bins[WKI_BINS]; /* from top_bin down */
@@ -66,12 +66,15 @@ WKI_INLINE void wki_aggregate_add(wki_aggregate *a, wk_op op, bool integers, uin
     int64_t integer = integers ? (int64_t)(operand ^ (uint64_t)INT64_MIN) : 0;
     uint64_t bits = negative ? ~operand : operand ^ (uint64_t)INT64_MIN;
     int exponent = (int)(bits >> 52 & 0x7FF);
-    if (op == WK_OP_MIN || op == WK_OP_MAX) {
-        double real = (double)integer;
-        if (!integers)
-            memcpy(&real, &bits, sizeof real);
+    double real = (double)integer;
+    if (!integers)
+        memcpy(&real, &bits, sizeof real);
+    if (op == WK_OP_MIN || op == WK_OP_MAX || a->values == 0)
         wki_offer_extreme(a, op, real, integer);
-    } else if (integers) {
+    a->values++;
+    if (op == WK_OP_MIN || op == WK_OP_MAX)
+        return;
+    if (integers) {
         wki_add_to_bins(a, negative ? -(uint64_t)integer : (uint64_t)integer, 0, negative);
     } else if (exponent == 0x7FF) {
         a->has_infinity[negative] = true;
@@ -79,7 +82,6 @@ WKI_INLINE void wki_aggregate_add(wki_aggregate *a, wk_op op, bool integers, uin
         uint64_t size = (bits & wki_low_bits(52)) | (uint64_t)(exponent > 0) << 52;
         wki_add_to_bins(a, size, exponent + (exponent == 0) - 1075, negative);
     }
-    a->values++;
 }
 
 static inline void wki_aggregate_combine(wki_aggregate *a, wk_op op, wki_aggregate other)

@@ -10,6 +10,10 @@ enum { NUMBERS_BYTES = 128, COUNT_COLUMNS = 7 /* as uniq -c has */, AHEAD = 8 };
 static char *put_integer(char *to, wki_exact_integer value, size_t least_bytes)
 {
     char digits[48];
+    if (least_bytes == 0 && value >= 0 && value < 10) {
+        *to = (char)('0' + (int)value);
+        return to + 1;
+    }
     size_t count = 0;
     for (wki_exact_integer rest = value < 0 ? -value : value; count == 0 || rest > 0;) {
         wki_exact_integer tens = rest >> 64 ? rest / 10 : (uint64_t)rest / 10;
@@ -27,6 +31,8 @@ static char *put_integer(char *to, wki_exact_integer value, size_t least_bytes)
 static char *put_cell(char *to, wki_cell cell, bool trims, char *spare)
 {
     cell = trims && !cell.stray ? wki_trim(cell) : cell;
+    if (!cell.quoted && !cell.stray)
+        return cell.length ? wki_put_csv_text(to, cell.at, cell.length, WKI_CSV_KEEP_TEXT) : to;
     char *end = spare;
     for (size_t i = 0; i < cell.length; i += 1 + (size_t)(cell.quoted && cell.at[i] == '"'))
         *end++ = cell.at[i];
@@ -41,7 +47,7 @@ static char *put_result(const wki_group_writer *w, char *to, const wki_aggregate
     bool integers = keys->readings[keys->table->key_count - 1].integers;
     if (a->values == 0)
         return to;
-    if (w->op == WK_OP_MIN || w->op == WK_OP_MAX)
+    if (w->op == WK_OP_MIN || w->op == WK_OP_MAX || (a->values == 1 && !integers))
         return integers ? put_integer(to, a->extreme_integer, 0)
                         : wki_put_csv_number(to, WK_F64, &a->extreme);
     if (w->op == WK_OP_SUM && integers)
@@ -81,9 +87,11 @@ static char *put_line(const wki_group_writer *w, char *to, const wki_piece *piec
         return to + 1;
     }
     char *spare = to + line_bytes(w, length) - length;
+    wki_cell cells[WKI_MOST_KEYS];
+    wki_whole_key_cells(keys, piece, item, cells);
     for (int k = 0; k < keys->table->key_count - keys->has_operand; k++) {
         bool trims = keys->readings[k].kind != WKI_WORDS || keys->table->dialect.padded;
-        to = put_cell(to, wki_whole_key_cell(keys, piece, item, k), trims, spare);
+        to = put_cell(to, cells[k], trims, spare);
         *to++ = ',';
     }
     to = put_integer(to, a->rows, 0);
@@ -154,7 +162,7 @@ typedef struct {
     const int64_t *starts;  /* of each group, and then the piece's count */
 } groups;
 
-static wki_aggregate aggregate_of(const groups *g, size_t group)
+WKI_INLINE wki_aggregate aggregate_of(const groups *g, size_t group)
 {
     const wki_group_writer *w = g->writer;
     const wki_keys *keys = w->job->keys;

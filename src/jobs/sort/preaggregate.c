@@ -11,11 +11,12 @@
 #include <stdlib.h>
 
 enum {
-    TABLE_BYTES = 16 << 20, /* for each thread; beyond the cache, sorting is as fast */
+    /* Every thread meets most groups, so many threads gain less from large tables. */
+    LEAST_TABLE_BYTES = 16 << 20,
+    ALL_TABLE_BYTES = 128 << 20,
     MOST_KEY_WORDS = 64,
     FIRST_SLOTS = 1 << 10,
-    ROWS_TO_JUDGE = 1 << 15,
-    BATCH_ROWS = 16
+    BATCH_ROWS = 32
 };
 
 /* Followed by its key, and then by its first row. */
@@ -158,7 +159,8 @@ static bool add_rows(const tables *all, table *t, const wki_piece *piece, size_t
         for (size_t i = 0; i < count; i++) {
             const entry *e = entry_at(t, (uint32_t)t->slots[first_slot(t, batch[i].hash)] & ~1U);
             __builtin_prefetch(e);
-            __builtin_prefetch(e->key);
+            __builtin_prefetch((const char *)e + 64);
+            __builtin_prefetch(e->key + batch[i].count - 1);
         }
         for (size_t i = 0; i < count; i++) {
             entry *e = find(t, &batch[i], piece, first + i);
@@ -168,7 +170,9 @@ static bool add_rows(const tables *all, table *t, const wki_piece *piece, size_t
         }
     }
     t->rows += end - begin;
-    return t->rows < ROWS_TO_JUDGE || t->entry_count < t->rows - t->rows / 8;
+    /* If keys have hardly repeated by now, the table will not hold them all. */
+    return t->rows < wki_max(all->table_bytes, LEAST_TABLE_BYTES) / 512 ||
+           t->entry_count < t->rows - t->rows / 8;
 }
 
 static void add_piece(tables *all, const wki_piece *piece)
@@ -264,14 +268,22 @@ wk_status wki_preaggregate(wki_group_writer *writer, bool *fits)
     tables all = {writer, .threads = wki_threads(job->ctx)};
     /* A quarter for the tables, as much for what is collected from them, and the rest to sort it.
      */
-    all.table_bytes = wki_min(TABLE_BYTES, job->memory_bytes / 4 / (size_t)all.threads);
+    all.table_bytes = wki_min(wki_max(LEAST_TABLE_BYTES, ALL_TABLE_BYTES / (size_t)all.threads),
+                              job->memory_bytes / 4 / (size_t)all.threads);
     job->reader->memory_bytes = wki_min(job->memory_bytes / 4, wki_cached_piece_bytes(job));
     wk_status st =
         wki_alloc_array(job->ctx, (size_t)all.threads, sizeof(table), (void **)&all.tables);
     if (st != WK_OK)
         return st;
     memset(all.tables, 0, (size_t)all.threads * sizeof(table));
+    /* The many small pieces make one phase. */
+    wk_phase_callback *on_phase = job->ctx->on_phase;
+    double began = wki_phase_begin(job->ctx);
+    job->ctx->on_phase = NULL;
     st = read_input(&all);
+    job->ctx->on_phase = on_phase;
+    wki_phase_end(job->ctx, began, "aggregate", WKI_CPU,
+                  all.full ? "too many groups" : "hash tables");
     *fits = !all.full;
     if (st == WK_OK && *fits)
         st = collect(&all, &job->reader->piece);
