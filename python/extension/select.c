@@ -104,15 +104,37 @@ ARRAY_CALL(compress, 3)
     return result(c, &kept);
 }
 
-/* a, return_index, return_inverse, return_counts. Gives a tuple of the values and those. */
-ARRAY_CALL(unique, 4)
+/* a, axis, indices */
+ARRAY_CALL(take, 3)
+{
+    array items, indices, out;
+    if (!take_rows(c, "a", args[0], args[1], ANYTHING | AXIS_FIRST, &items) ||
+        !take(c, "indices", args[2], NUMBERS | VECTOR, &indices))
+        return NULL;
+    size_t slice = 1;
+    for (int i = 1; i < items.shape.rank; i++)
+        slice *= (size_t)items.shape.lengths[i];
+    like(&items, &out);
+    out.shape.lengths[0] = (Py_ssize_t)indices.count;
+    out.count = indices.count * slice;
+    bool done =
+        new_output(c, &out) &&
+        (out.count == 0 || RUN(c, wk_gather(c->ctx, items.data, slice * items.item_bytes,
+                                            (size_t)items.shape.lengths[0], indices.type,
+                                            indices.data, indices.count, out.data, c->no_wait)));
+    return done ? result(c, &out) : NULL;
+}
+
+/* a, return_index, return_inverse, return_counts, consecutive. Gives a tuple of the values and
+ * those. */
+ARRAY_CALL(unique, 5)
 {
     enum { FIRST = 1, INVERSE = 2, COUNTS = 4 };
     array keys, distinct, first = {0}, inverse = {0}, counts = {0};
-    unsigned wanted = 0;
+    unsigned wanted = 0, flags = 0;
     if (!as_flag(args[1], FIRST, &wanted) || !as_flag(args[2], INVERSE, &wanted) ||
-        !as_flag(args[3], COUNTS, &wanted) ||
-        !take_keys(c, "a", args[0], NULL, wanted & FIRST ? 0 : ANY_ORDER, 0, &keys))
+        !as_flag(args[3], COUNTS, &wanted) || !as_flag(args[4], WK_CONSECUTIVE, &flags) ||
+        !take_keys(c, "a", args[0], NULL, (wanted & FIRST) || flags ? 0 : ANY_ORDER, 0, &keys))
         return NULL;
     like(&keys, &distinct);
     set_vector(&distinct, keys.count);
@@ -122,7 +144,7 @@ ARRAY_CALL(unique, 4)
         ((wanted & INVERSE) && !new_like(c, &keys, WK_I64, &inverse)) ||
         ((wanted & COUNTS) && !new_like(c, &distinct, WK_I64, &counts)) ||
         !RUN(c, wk_unique(c->ctx, keys.type, keys.data, keys.count, distinct.data, counts.data,
-                          first.data, inverse.data, &count, 0)))
+                          first.data, inverse.data, &count, flags)))
         return NULL;
     array *outputs[] = {&distinct, &first, &inverse, &counts};
     int output_count = 0;
@@ -135,14 +157,14 @@ ARRAY_CALL(unique, 4)
     return results(c, output_count, outputs);
 }
 
-/* keys, values, op, skip_nan */
-ARRAY_CALL(reduce_by_key, 4)
+/* keys, values, op, skip_nan, consecutive */
+ARRAY_CALL(reduce_by_key, 5)
 {
     array keys, values = {0}, distinct, out;
     wk_op op = (wk_op)PyLong_AsLong(args[2]);
     unsigned flags = 0;
     bool has_values = args[1] != Py_None || op != WK_OP_COUNT;
-    if (!as_flag(args[3], WK_SKIP_NAN, &flags) ||
+    if (!as_flag(args[3], WK_SKIP_NAN, &flags) || !as_flag(args[4], WK_CONSECUTIVE, &flags) ||
         !take_keys(c, "keys", args[0], NULL, VECTOR, 0, &keys) ||
         (has_values && !take(c, "values", args[1], reducible(op, flags) | VECTOR, &values)))
         return NULL;
@@ -163,6 +185,6 @@ ARRAY_CALL(reduce_by_key, 4)
                                                 : NULL;
 }
 
-PyMethodDef select_functions[] = {CALL(top_k),     CALL(quantile), CALL(searchsorted),
-                                  CALL(compress),  CALL(unique),   CALL(reduce_by_key),
-                                  END_OF_FUNCTIONS};
+PyMethodDef select_functions[] = {CALL(top_k),         CALL(quantile),  CALL(searchsorted),
+                                  CALL(compress),      CALL(take),      CALL(unique),
+                                  CALL(reduce_by_key), END_OF_FUNCTIONS};

@@ -18,7 +18,7 @@ from ._flow_parts import Box, Cylinder, Face, Inlet, Outlet, Shape, Slip, Sphere
 from ._graph import BreadthFirst, Components, DepthFirst, Graph, ShortestPaths
 from ._integrate import Integral, integrate, integrate_samples
 from ._occupancy import Advice, Occupancy, kernel_occupancy, occupancy
-from ._select import compress, median, quantile, reduce_by_key, searchsorted, top_k, unique
+from ._select import compress, median, quantile, reduce_by_key, searchsorted, take, top_k, unique
 from ._sort import argsort, lexsort, merge, sort, sort_pairs
 from ._vector import add, argmax, argmin, axpy, cumsum, dot, histogram, max, mean, min, norm, sum
 
@@ -82,6 +82,7 @@ __all__ = [
     "sort",
     "sort_pairs",
     "sum",
+    "take",
     "top_k",
     "unique",
 ]

@@ -129,18 +129,27 @@ def compress(
     return (c if type(a) is ndarray else route(a, condition)).compress(device, a, axis, condition)
 
 
+def take(a: ArrayLike, indices: ArrayLike, axis: int | None = None, *, device: str = "auto") -> Any:
+    """The items of `a`, or its slices along an axis, at a vector of indices from 0 up."""
+    return (c if type(a) is ndarray else route(a, indices)).take(device, a, axis, indices)
+
+
 def unique(
     a: ArrayLike,
     return_index: bool = False,
     return_inverse: bool = False,
     return_counts: bool = False,
     *,
+    consecutive: bool = False,
     device: str = "auto",
 ) -> Any:
     """The distinct values, ascending. As asked, also where each first occurs in the flattened
-    array, each item's place among them, and how often each occurs."""
+    array, each item's place among them, and how often each occurs.
+
+    With `consecutive` nothing is sorted, and each run of equal neighbours counts as one value.
+    """
     calls = c if type(a) is ndarray else route(a)
-    found = calls.unique(device, a, return_index, return_inverse, return_counts)
+    found = calls.unique(device, a, return_index, return_inverse, return_counts, consecutive)
     return found if len(found) > 1 else found[0]
 
 
@@ -150,11 +159,17 @@ def reduce_by_key(
     op: str = "sum",
     *,
     skip_nan: bool = False,
+    consecutive: bool = False,
     device: str = "auto",
 ) -> tuple[Any, Any]:
     """The distinct keys, ascending, and the "sum", "min", "max", "mean" or "count" of each one's
-    values. The keys may come in any order. For "count", the values may be None."""
+    values. The keys may come in any order. For "count", the values may be None.
+
+    With `consecutive` a group is a run of equal neighbours, which is faster for sorted keys.
+    """
     calls = c if type(keys) is ndarray else route(keys, values)
     which = choice("op", op, _GROUP_OPS)
-    groups: tuple[Any, Any] = calls.reduce_by_key(device, keys, values, which, skip_nan)
+    groups: tuple[Any, Any] = calls.reduce_by_key(
+        device, keys, values, which, skip_nan, consecutive
+    )
     return groups

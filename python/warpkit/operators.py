@@ -243,7 +243,7 @@ def _quantile_shapes(a: Tensor, axis: int | None, q: list[float], *_: Any) -> Te
     return a.new_empty([len(q), *_without(a, axis)], dtype=_reduced_type(a, "mean"))
 
 
-def _unique_shapes(a: Tensor, index: bool, inverse: bool, counts: bool, _: str) -> list[Tensor]:
+def _unique_shapes(a: Tensor, index: bool, inverse: bool, counts: bool, *_: Any) -> list[Tensor]:
     length = _unknown_length()
     shapes = [[length]] * index + [list(a.shape)] * inverse + [[length]] * counts
     return [a.new_empty(length), *(a.new_empty(shape, dtype=torch.int64) for shape in shapes)]
@@ -283,15 +283,20 @@ _define(
     lambda a, axis, *_: _like(a, axis, None, _unknown_length()),
 )
 _define(
-    "unique(Tensor a, bool index, bool inverse, bool counts, str device) -> Tensor[]",
+    "take(Tensor a, int? axis, Tensor indices, str device) -> Tensor",
+    c.take,
+    lambda a, axis, indices, _: _like(a, axis, None, indices.shape[0]),
+)
+_define(
+    "unique(Tensor a, bool index, bool inverse, bool counts, bool runs, str device) -> Tensor[]",
     lambda *arguments: list(c.unique(*arguments)),
     _unique_shapes,
 )
 _define(
-    "reduce_by_key(Tensor keys, Tensor? values, str op, bool skip_nan, str device)"
+    "reduce_by_key(Tensor keys, Tensor? values, str op, bool skip_nan, bool runs, str device)"
     " -> (Tensor, Tensor)",
-    lambda device, keys, values, op, skip: c.reduce_by_key(
-        device, keys, values, _OPS.index(op), skip
+    lambda device, keys, values, op, *rest: c.reduce_by_key(
+        device, keys, values, _OPS.index(op), *rest
     ),
     _group_shapes,
 )
@@ -317,12 +322,16 @@ def compress(device: str, *arguments: Any) -> Any:
     return _ops.compress(*arguments, device)
 
 
+def take(device: str, *arguments: Any) -> Any:
+    return _ops.take(*arguments, device)
+
+
 def unique(device: str, *arguments: Any) -> Any:
     return tuple(_ops.unique(*arguments, device))
 
 
-def reduce_by_key(device: str, keys: Tensor, values: Any, op: int, skip_nan: bool) -> Any:
-    return _ops.reduce_by_key(keys, values, _OPS[op], skip_nan, device)
+def reduce_by_key(device: str, keys: Tensor, values: Any, op: int, *rest: bool) -> Any:
+    return _ops.reduce_by_key(keys, values, _OPS[op], *rest, device)
 
 
 # ---- Vectors ----

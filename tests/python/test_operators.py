@@ -36,6 +36,7 @@ CALLS = {
     "cumsum": lambda x: (wk.cumsum(x), wk.cumsum(x.byte(), 0, exclusive=True)),
     "histogram": lambda x: (*wk.histogram(x, 4), *wk.histogram(x, 3, (0, 1))),
     "compress": lambda x: wk.compress(x[0] > 0, x, 1),
+    "take": lambda x: wk.take(x, (x[0] > 0).long(), 1),
     "unique": lambda x: wk.unique(x.round(), True, True, True),
     "reduce_by_key": lambda x: wk.reduce_by_key(x[0] > 0, x[1], "max"),
 }

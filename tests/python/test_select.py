@@ -66,6 +66,23 @@ def test_reduce_by_key(kind, rng, dtype, op):
     np.testing.assert_allclose(kind.host(got), wanted, rtol=1e-6)
 
 
+def test_runs_are_grouped_as_they_come(kind):
+    keys, on = kind.make(np.array([7, 7, 3, 7, 7, 7])), {"device": kind.device, "consecutive": True}
+    runs = wk.unique(keys, return_index=True, return_counts=True, **on)
+    assert [kind.host(part).tolist() for part in runs] == [[7, 3, 7], [0, 2, 3], [2, 1, 3]]
+    assert kind.host(wk.reduce_by_key(keys, keys, **on)[1]).tolist() == [14, 3, 21]
+
+
+@pytest.mark.parametrize("axis", [None, 0, 1, -1])
+@pytest.mark.parametrize("count", [0, 3, 2000])
+def test_take(kind, rng, axis, count):
+    a, indices = rng.random((5, 6, 7), np.float32), rng.integers(0, 5, count, np.int32)
+    got = wk.take(kind.make(a), kind.make(indices), axis, device=kind.device)
+    same(kind.host(got), np.take(a, indices, axis))
+    with pytest.raises(ValueError, match="out of range"):
+        wk.take(a, [0, -1], axis, device=DEVICE)
+
+
 def test_groups_are_counted_without_values():
     assert wk.reduce_by_key([3, 1, 3], None, "count", device=DEVICE)[1].tolist() == [1, 2]
     assert wk.reduce_by_key([1, 1], [2, np.nan], skip_nan=True, device=DEVICE)[1].tolist() == [2]
