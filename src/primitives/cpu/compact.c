@@ -94,7 +94,7 @@ wk_status wki_cpu_compact(wk_context *ctx, const wki_compaction *job, wki_layout
 
 /* ---- Gather ---- */
 
-enum { BATCH = 256 };
+enum { BATCH = 1024 };
 
 /* Copying in a loop of its own lets the processor run far ahead, over many cache misses. */
 WKI_SIMD_BODY void copy_batch(size_t size, const char *items, const uint64_t *indices, size_t count,
@@ -105,16 +105,20 @@ WKI_SIMD_BODY void copy_batch(size_t size, const char *items, const uint64_t *in
         memcpy(out + i * size, items + indices[i] * size, size);
 }
 
+/* Those of 8 bytes are not copied. */
 WKI_SIMD_BODY void widen_indices(const wki_gathering *job, size_t first, size_t count,
                                  uint64_t *restrict indices, uint64_t *greatest)
 {
     const void *given = job->indices;
     uint64_t most = 0;
 #define TRY(TYPE)                                                                                  \
-    for (size_t i = 0; job->index_type == (TYPE) && i < count; i++) {                              \
-        indices[i] = wki_integer_at(TYPE, given, first + i);                                       \
-        most = indices[i] > most ? indices[i] : most;                                              \
-    }
+    if (job->index_type == (TYPE))                                                                 \
+        for (size_t i = 0; i < count; i++) {                                                       \
+            uint64_t index = wki_integer_at(TYPE, given, first + i);                               \
+            if (wki_type_bytes(TYPE) < 8)                                                          \
+                indices[i] = index;                                                                \
+            most = index > most ? index : most;                                                    \
+        }
     WKI_EACH_INTEGER_TYPE(TRY)
     *greatest = most;
 }
@@ -136,7 +140,7 @@ static void gather_part(void *context, int part, size_t begin, size_t end)
     gathering *g = context;
     const wki_gathering *job = g->job;
     size_t size = job->item_size;
-    uint64_t indices[BATCH];
+    uint64_t widened[BATCH];
     for (size_t first = begin, count = 0; first < end; first += count) {
         size_t row = first / job->row_indices;
         const char *items = job->count ? (const char *)job->items + row * job->count * size : "";
@@ -147,7 +151,9 @@ static void gather_part(void *context, int part, size_t begin, size_t end)
             memcpy(out, items + (first - row * job->row_indices) * size, count * size);
             continue;
         }
-        widen_indices_variants[g->simd](job, first, count, indices, &greatest);
+        widen_indices_variants[g->simd](job, first, count, widened, &greatest);
+        const uint64_t *indices =
+            wki_type_bytes(job->index_type) < 8 ? widened : (const uint64_t *)job->indices + first;
         if (greatest < job->count) {
             WKI_WITH_ITEM_SIZE(size, copy_batch, items, indices, count, out);
             continue;

@@ -7,8 +7,9 @@ WKI_SIMD_BODY void load(const wki_key_source *source, size_t first, size_t count
 {
     const wki_key_source s = *source;
 #define LOAD(TYPE)                                                                                 \
-    for (size_t i = 0; WKI_KEY_CLASS(s.type) == (TYPE) && i < count; i++)                          \
-        keys[i] = wki_key_at(TYPE, &s.order, s.x, first + i);
+    if (WKI_KEY_CLASS(s.type) == (TYPE))                                                           \
+        for (size_t i = 0; i < count; i++)                                                         \
+            keys[i] = wki_key_at(TYPE, &s.order, s.x, first + i);
     WKI_EACH_KEY_CLASS(LOAD)
 }
 
@@ -25,9 +26,10 @@ WKI_SIMD_BODY void find_minima(const wki_key_source *source, size_t length, size
 {
     const wki_key_source s = *source;
 #define FIND(TYPE)                                                                                 \
-    for (size_t p = begin; WKI_KEY_CLASS(s.type) == (TYPE) && p < end; p++)                        \
-        minima[p] =                                                                                \
-            wki_least_key(TYPE, &s.order, s.x, p * length, wki_min(length, s.count - p * length));
+    if (WKI_KEY_CLASS(s.type) == (TYPE))                                                           \
+        for (size_t p = begin; p < end; p++)                                                       \
+            minima[p] = wki_least_key(TYPE, &s.order, s.x, p * length,                             \
+                                      wki_min(length, s.count - p * length));
     WKI_EACH_KEY_CLASS(FIND)
 }
 

@@ -137,8 +137,9 @@ static void choose_bounds(bracket *b, wki_rank_rule *rank_among, const void *rul
         sample[i] = (uint64_t)(i * stride + wki_min(i, longer) + offset);
     }
 #define LOAD(TYPE)                                                                                 \
-    for (size_t i = 0; WKI_KEY_CLASS(s->type) == (TYPE) && i < size; i++)                          \
-        sample[i] = wki_key_at(TYPE, &s->order, s->x, sample[i]);
+    if (WKI_KEY_CLASS(s->type) == (TYPE))                                                          \
+        for (size_t i = 0; i < size; i++)                                                          \
+            sample[i] = wki_key_at(TYPE, &s->order, s->x, sample[i]);
     WKI_EACH_KEY_CLASS(LOAD)
     size_t rank = rank_among(rule, size, count_nans(s, sample, size));
     size_t away = margin(size, (double)rank / (double)size);
