@@ -1,9 +1,10 @@
 """Selection, grouping and search beside NumPy on one thread, or PyTorch on the GPU.
 
-Usage: select_peers.py cpu [COUNT...] | gpu
+Usage: select_peers.py cpu [COUNT...] | gpu | auto [COUNT...]
 
 It times the C calls, with their outputs ready. A time on the GPU runs from the call until the GPU
-is idle. Answers are compared first.
+is idle. Answers are compared first. The last mode has no peer: on host arrays and all threads, it
+sets the times that `auto` predicts beside those of the CPU and the GPU.
 """
 
 import ctypes
@@ -218,9 +219,37 @@ def print_table(context: Context, peer_name: str, rows: Iterator[Row], wait: Cal
     print(f"| geometric mean | | | {statistics.geometric_mean(ratios):.1f} |")
 
 
+class Placement(ctypes.Structure):
+    _fields_ = (
+        ("on_gpu", ctypes.c_int),
+        ("calibrated", ctypes.c_int),
+        ("cpu_ms", ctypes.c_double),
+        ("gpu_ms", ctypes.c_double),
+    )
+
+
+def print_placements(count: int) -> None:
+    contexts = [Context(device) for device in ("cpu", "gpu", "auto")]
+    library.wk_last_placement.restype = ctypes.POINTER(Placement)
+    print(f"\n| Work at {count} | cpu, ms | predicted | gpu, ms | predicted | choice over best |")
+    print("|---|--:|--:|--:|--:|--:|")
+    for rows in zip(*(numpy_rows(context, count) for context in contexts), strict=True):
+        for context, row in zip(contexts, rows, strict=True):
+            context.check(row[1]())
+        cpu, gpu = (median_ms(row[1], lambda: None) for row in rows[:2])
+        model = library.wk_last_placement(contexts[2].pointer).contents
+        loss = (gpu if 1.1 * model.gpu_ms < model.cpu_ms else cpu) / min(cpu, gpu)
+        times = " | ".join(f"{ms:.3g}" for ms in (cpu, model.cpu_ms, gpu, model.gpu_ms))
+        print(f"| {rows[0][0]} | {times} | {loss:.2f} |", flush=True)
+
+
 def main() -> None:
-    if sys.argv[1:2] not in (["cpu"], ["gpu"]):
+    if sys.argv[1:2] not in (["cpu"], ["gpu"], ["auto"]):
         sys.exit(__doc__)
+    if sys.argv[1] == "auto":
+        for count in sys.argv[2:] or ["1e5", "1e6", "1e7"]:
+            print_placements(int(float(count)) // 250 * 250)
+        return
     context = Context(sys.argv[1])
     if sys.argv[1] == "gpu":
         import torch

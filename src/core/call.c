@@ -102,7 +102,10 @@ static void add_copies(wki_call *call)
             wki_cost_copy(&call->cost, &call->arrays[i],
                           written || returns ? WKI_COPY_BOTH : WKI_COPY_IN);
         } else if (written && !(call->uses[i] & round_trips)) {
-            wki_cost_copy(&call->cost, &call->arrays[i], WKI_COPY_OUT);
+            /* Of an output whose length is not known yet, a quarter is expected back. */
+            wki_array output = call->arrays[i];
+            output.count /= call->uses[i] & WKI_TRIMMED ? 4 : 1;
+            wki_cost_copy(&call->cost, &output, WKI_COPY_OUT);
         }
     }
 }

@@ -76,12 +76,14 @@ wk_status wk_gather(wk_context *ctx, const void *items, size_t item_size, size_t
                          .index_type = index_type,
                          .index_count = index_count,
                          .row_indices = index_count};
-    wki_call call = {.phase = "gather",
-                     .methods = {WKI_ON_CPU({"in batches", NULL, gather}),
-                                 WKI_ON_CUDA({"a word a thread", NULL, gather})},
-                     .job = &job,
-                     .cost = wki_pass_cost(index_count * wki_max(item_size, 64), 1, 1),
-                     .never_waits = flags & WK_NO_WAIT};
+    wki_call call = {
+        .phase = "gather",
+        .methods = {WKI_ON_CPU({"in batches", NULL, gather}),
+                    WKI_ON_CUDA({"a word a thread", NULL, gather})},
+        .job = &job,
+        .cost = wki_pass_cost(
+            index_count * wki_max(item_size, count * item_size > WKI_MIB ? 64 : 16), 1, 1),
+        .never_waits = flags & WK_NO_WAIT};
     wki_call_add_typed(&call, "indices", indices, index_count, index_type, WKI_READ);
     wki_call_add(&call, "items", items, count, item_size, 0, WKI_READ);
     wki_call_add(&call, "out", out, index_count, item_size, 0, WKI_WRITTEN);

@@ -100,9 +100,11 @@ wk_status wk_quantiles(wk_context *ctx, wk_type type, const void *x, size_t rows
                                  WKI_ON_CUDA({"radix selection", step, step})},
                      .job = &job,
                      .cost = selects(WKI_BACKEND_CPU, &job)
-                                 ? wki_pass_cost(4 * count * q_count, 4, 2)
+                                 ? wki_pass_cost(4 * count * q_count, 8, 2)
                                  : wki_sort_cost(ctx, &shape, (wki_key_hints){0}),
                      .never_waits = flags & WK_NO_WAIT};
+    /* Each quantile takes a chain of launches; measured on an H200. */
+    call.cost.extra_gpu_ns = selects(WKI_BACKEND_CPU, &job) ? 7e4 * (double)q_count : 0;
     wki_call_add_typed(&call, "x", x, count, type, WKI_READ);
     wki_call_add_typed(&call, "results", results, result_count, WK_F64, WKI_WRITTEN);
     return wki_call_run(ctx, &call);

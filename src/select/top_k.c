@@ -162,6 +162,21 @@ static void add_moved(wki_call *call, const char *name, const char *output_name,
                  WKI_WRITTEN | (shape->has_live_count ? WKI_TRIMMED : 0));
 }
 
+/* The weights are from `select_peers.py auto`, on 16 Xeon cores and an H200. Unless k is a small
+ * part of a row, one thread collects each row's keys. */
+static wki_cost cost_of(const wk_context *ctx, const wki_sort_shape *shape, size_t k)
+{
+    size_t length = wki_longest_sort(shape);
+    size_t bytes = shape->count * wki_type_bytes(shape->type);
+    if (k > length / 4)
+        return wki_sort_cost(ctx, shape, (wki_key_hints){0});
+    if (k <= length / 1024)
+        return wki_pass_cost(bytes, 1.7, 2);
+    wki_cost cost = wki_pass_cost(bytes, shape->row_length ? 24 : 10, 8);
+    cost.serial = !shape->row_length;
+    return cost;
+}
+
 static void describe(const wk_context *ctx, const wki_sort_request *request, const char *keys_name,
                      const char *order_name, wki_call *call)
 {
@@ -169,15 +184,11 @@ static void describe(const wk_context *ctx, const wki_sort_request *request, con
     const wki_sort_arrays *a = &request->arrays;
     size_t key_bytes = wki_type_bytes(shape->type);
     size_t length = wki_longest_sort(shape);
-    bool sorts_most = request->limit > length / 8;
-    *call =
-        (wki_call){.phase = "top k",
-                   .methods = {WKI_ON_CPU({"", step, step}), WKI_ON_CUDA({"", step, step})},
-                   .job = (void *)request,
-                   .cost = sorts_most ? wki_sort_cost(ctx, shape, (wki_key_hints){0})
-                                      : wki_pass_cost(shape->count * key_bytes,
-                                                      request->limit > length / 1024 ? 12 : 1.5, 2),
-                   .never_waits = shape->no_wait};
+    *call = (wki_call){.phase = "top k",
+                       .methods = {WKI_ON_CPU({"", step, step}), WKI_ON_CUDA({"", step, step})},
+                       .job = (void *)request,
+                       .cost = cost_of(ctx, shape, request->limit),
+                       .never_waits = shape->no_wait};
     add_moved(call, "keys", keys_name, a->keys, a->sorted_keys, shape->writes_keys, key_bytes,
               key_bytes);
     add_moved(call, "values", "sorted_values", a->values, a->sorted_values, shape->value_size,
