@@ -50,12 +50,19 @@ static void top_of_long_rows(wk_type type, pattern how)
     top_of_made_keys(type, how, rows, length, random_size(wki_min(length / 4, 2100)));
 }
 
+static void hundreds_of_a_few_long_rows(wk_type type, pattern how)
+{
+    top_of_made_keys(type, random_below(2) ? how : SPREAD, random_size(2),
+                     50000 + random_below(50000), 512 + random_below(500));
+}
+
 static void top_k_is_the_start_of_the_stable_sort(void **state)
 {
     (void)state;
     for_cases(240, top_of_short_rows);
     for_cases(96, top_of_long_rows);
     top_of_made_keys(WK_F32, SPREAD, 1, size_of_tests() == SMALL_TESTS ? 140000 : 1000000, 100);
+    for_cases(24, hundreds_of_a_few_long_rows);
 }
 
 static void most_of_a_row(wk_type type, pattern how)

@@ -18,6 +18,25 @@ constexpr int MOST_LEVELS = 7; /* for MOST_BLOCK_KEYS */
 constexpr int MINIMA_THREADS = 256;
 constexpr int MINIMA_PACKS = 4;
 
+template <typename Key> struct alignas(sizeof(Key) == 8 ? 16 : 8) node {
+    Key key;
+    uint32_t index;
+
+    __device__ bool comes_after(node other) const
+    {
+        if constexpr (sizeof key <= 4)
+            return (uint64_t{key} << 32 | index) > (uint64_t{other.key} << 32 | other.index);
+        else
+            return key > other.key || (key == other.key && index > other.index);
+    }
+};
+
+/* A row's state in threshold.cuh. */
+template <typename Key> struct row_filter {
+    Key threshold;
+    uint32_t candidates;
+};
+
 template <wk_type WIDTH> struct tree_level {
     element<WIDTH> *nodes;
     size_t row_stride;
@@ -29,6 +48,22 @@ template <wk_type WIDTH> struct minima_tree {
     tree_level<WIDTH> levels[MOST_LEVELS];
     int top;
     uint32_t padded_k, room; /* a power of two; the candidates that shared memory holds */
+
+    row_filter<key_of<WIDTH>> *filters; /* null if no threshold is tried */
+    node<key_of<WIDTH>> *candidates;
+    uint32_t most_candidates; /* of a row */
+
+    __device__ element<WIDTH> *nodes_of(size_t row, int level) const
+    {
+        return levels[level].nodes + row * levels[level].row_stride;
+    }
+
+    __device__ void write_result(size_t row, uint32_t rank, uint32_t position) const
+    {
+        static_cast<element<WIDTH> *>(job.top_keys)[row * job.k + rank] =
+            nodes_of(row, 0)[position];
+        wki_put_integer(job.position_type, job.positions, row * job.k + rank, position);
+    }
 
     __device__ uint32_t count_at(int level) const
     {
@@ -60,8 +95,8 @@ static __global__ void __launch_bounds__(MINIMA_THREADS)
     uint32_t first = tile_first + threadIdx.x * COUNT;
     uint32_t count = tree.count_at(level);
     const wki_key_order order = level ? tree.plain : tree.job.order;
-    const element<WIDTH> *in = tree.levels[level].nodes + row * tree.levels[level].row_stride;
-    element<WIDTH> *out = tree.levels[level + 1].nodes + row * tree.levels[level + 1].row_stride;
+    const element<WIDTH> *in = tree.nodes_of(row, level);
+    element<WIDTH> *out = tree.nodes_of(row, level + 1);
 
     pack<WIDTH> loaded[MINIMA_PACKS];
     if (tile_first + MINIMA_TILE<WIDTH> <= count &&
@@ -93,16 +128,6 @@ static __global__ void __launch_bounds__(MINIMA_THREADS)
             out[at / FAN_OUT] = (element<WIDTH>)least;
     }
 }
-
-template <typename Key> struct node {
-    Key key;
-    uint32_t index;
-
-    __device__ bool comes_after(const node &other) const
-    {
-        return key > other.key || (key == other.key && index > other.index);
-    }
-};
 
 /* Writes the indices of the first k nodes, in any order, and gives a node that just they do not
  * come after. each(take) calls take(node). Every thread of the block must call this. */
@@ -178,6 +203,19 @@ template <typename Key> WKI_DEVICE void sort_nodes(Key *keys, uint32_t *indices,
     }
 }
 
+/* Past the end, the last node stands in. */
+template <wk_type WIDTH>
+WKI_DEVICE pack<WIDTH> load_nodes(const element<WIDTH> *nodes, uint32_t count, uint32_t first)
+{
+    if (first + pack<WIDTH>::COUNT <= count && reinterpret_cast<uintptr_t>(nodes) % PACK_BYTES == 0)
+        return load_pack<WIDTH>(nodes, first);
+    pack<WIDTH> loaded;
+    WKI_UNROLL
+    for (uint32_t j = 0; j < pack<WIDTH>::COUNT; j++)
+        loaded.item[j] = nodes[min(first + j, count - 1)];
+    return loaded;
+}
+
 /* The nodes of a level that may be among its first k: all of the top level, and otherwise the
  * children of the chosen parents that do not come after the last of those. */
 template <wk_type WIDTH> struct children {
@@ -198,15 +236,8 @@ template <wk_type WIDTH> struct children {
     __device__ __forceinline__ loaded_pack load(uint32_t i) const
     {
         uint32_t at = i * COUNT;
-        loaded_pack own = {{}, parents ? parents[at / FAN_OUT] * FAN_OUT + at % FAN_OUT : at};
-        if (own.first + COUNT <= count && reinterpret_cast<uintptr_t>(nodes) % PACK_BYTES == 0) {
-            own.bits = load_pack<WIDTH>(nodes, own.first);
-        } else {
-            WKI_UNROLL
-            for (uint32_t j = 0; j < COUNT; j++)
-                own.bits.item[j] = nodes[min(own.first + j, count - 1)];
-        }
-        return own;
+        uint32_t first = parents ? parents[at / FAN_OUT] * FAN_OUT + at % FAN_OUT : at;
+        return {load_nodes<WIDTH>(nodes, count, first), first};
     }
 
     /* Calls take(keys, first, passing) for each pack that has any; passing has a bit for each. */
@@ -279,7 +310,8 @@ static __global__ void __launch_bounds__(SELECT_BINS)
     await_earlier_work();
     const wki_top_k_job &job = tree.job;
     size_t row = blockIdx.x;
-    if (tree.count_at(0) == 0)
+    if (tree.count_at(0) == 0 ||
+        (tree.filters && tree.filters[row].candidates <= tree.most_candidates))
         return;
 
     node<key> last = {LAST_KEY<key>, UINT32_MAX};
@@ -287,8 +319,7 @@ static __global__ void __launch_bounds__(SELECT_BINS)
     uint32_t k = 0;
     for (int level = tree.top; level >= 0; level--) {
         children<WIDTH> candidates = {level ? tree.plain : job.order,
-                                      tree.levels[level].nodes +
-                                          row * tree.levels[level].row_stride,
+                                      tree.nodes_of(row, level),
                                       tree.count_at(level),
                                       chosen,
                                       k,
@@ -306,17 +337,15 @@ static __global__ void __launch_bounds__(SELECT_BINS)
         last = choose_first<key>(each, k, chosen, shared);
     }
 
-    const element<WIDTH> *row_keys = tree.levels[0].nodes + row * job.row_length;
+    const element<WIDTH> *row_keys = tree.nodes_of(row, 0);
     for (uint32_t i = threadIdx.x; i < tree.padded_k; i += blockDim.x) {
         keys[i] = i < k ? key_from<WIDTH>(job.order, row_keys[chosen[i]]) : LAST_KEY<key>;
         indices[i] = i < k ? chosen[i] : UINT32_MAX;
     }
     __syncthreads();
     sort_nodes(keys, indices, tree.padded_k);
-    for (uint32_t i = threadIdx.x; i < k; i += blockDim.x) {
-        static_cast<element<WIDTH> *>(job.top_keys)[row * job.k + i] = row_keys[indices[i]];
-        wki_put_integer(job.position_type, job.positions, row * job.k + i, indices[i]);
-    }
+    for (uint32_t i = threadIdx.x; i < k; i += blockDim.x)
+        tree.write_result(row, i, indices[i]);
 }
 
 #endif

@@ -1,9 +1,9 @@
-/* Top k on the GPU. A warp takes a short row. Otherwise a block walks down a tree of minima, if k
- * keys fit in shared memory. For a greater k, the k-th key is selected and those before it are
- * compacted. */
+/* Top k on the GPU. A warp takes a short row. Otherwise a tree of minima is built, if k keys
+ * fit in shared memory; a few long rows then try a threshold, and a block walks down each other.
+ * For a greater k, the k-th key is selected and those before it are compacted. */
 #include "primitives/cuda/flagged.cuh"
-#include "select/cuda/minima_tree.cuh"
 #include "select/cuda/radix_select.cuh"
+#include "select/cuda/threshold.cuh"
 
 /* ---- A warp for each row ---- */
 
@@ -63,7 +63,8 @@ static cudaError_t by_warps(const wki_cuda_device *gpu, const wki_top_k_job &job
 template <wk_type WIDTH>
 static minima_tree<WIDTH> plan_tree(const wki_top_k_job &job, wki_layout *scratch)
 {
-    minima_tree<WIDTH> tree = {job, wki_key_order_for(WIDTH, false), {}, 0, LEAST_SORTED_NODES, 0};
+    minima_tree<WIDTH> tree = {
+        job, wki_key_order_for(WIDTH, false), {}, 0, LEAST_SORTED_NODES, 0, nullptr, nullptr, 0};
     while (tree.padded_k < job.k)
         tree.padded_k *= 2;
     tree.levels[0] = {static_cast<element<WIDTH> *>(const_cast<void *>(job.keys)), job.row_length};
@@ -76,7 +77,31 @@ static minima_tree<WIDTH> plan_tree(const wki_top_k_job &job, wki_layout *scratc
     }
     tree.room =
         (uint32_t)wki_max(2 * tree.padded_k, count <= 4096 ? wki_round_up(count, 1024) : 1024);
+    /* Ranking by counting is quadratic, and a short walk takes less than the launches. */
+    if (job.k <= THRESHOLD_GROUPS / 2 && job.rows * wki_max(job.k, 1024) * job.k <= 1 << 25 &&
+        job.rows <= 32 && tree.top >= (job.k >= 512 ? 1 : 2) && !job.has_live_count) {
+        tree.most_candidates = (uint32_t)wki_round_up(2 * job.k + 1024, FILTER_WARPS);
+        tree.filters = take<row_filter<key_of<WIDTH>>>(scratch, job.rows);
+        tree.candidates = take<node<key_of<WIDTH>>>(scratch, job.rows * tree.most_candidates);
+    }
     return tree;
+}
+
+template <wk_type WIDTH>
+static cudaError_t try_threshold(const wki_cuda_device *gpu, const minima_tree<WIDTH> &tree)
+{
+    size_t rows = tree.job.rows;
+    size_t row_blocks =
+        wki_divide_up(tree.job.row_length, size_t{FAN_OUT} * FILTER_THREADS * pack<WIDTH>::COUNT);
+    cudaError_t error = launch_chained(gpu, find_threshold<WIDTH>, {rows, SELECT_BINS, 0}, tree);
+    if (error == cudaSuccess)
+        error = launch_chained(gpu, list_candidates<WIDTH>, {rows * row_blocks, FILTER_THREADS, 0},
+                               tree, (uint32_t)row_blocks);
+    if (error == cudaSuccess)
+        error =
+            launch_chained(gpu, rank_candidates<WIDTH>,
+                           {rows * tree.most_candidates / FILTER_WARPS, FILTER_THREADS, 0}, tree);
+    return error;
 }
 
 template <wk_type WIDTH> static bool tree_fits(const wki_cuda_device *gpu, const wki_top_k_job &job)
@@ -102,6 +127,8 @@ static cudaError_t by_tree(const wki_cuda_device *gpu, const wki_top_k_job &job,
                                tree, level, (uint32_t)row_tiles);
         count = wki_divide_up(count, FAN_OUT);
     }
+    if (tree.filters && error == cudaSuccess)
+        error = try_threshold(gpu, tree);
     int threads = select_threads(gpu, job.rows, wki_max(count, tree.top ? FAN_OUT * job.k : 0));
     return error == cudaSuccess ? launch_chained(gpu, walk_down<WIDTH>,
                                                  {job.rows, threads, tree.shared_bytes()}, tree)
