@@ -5,7 +5,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND host cpu/reduce_avx512.c)
 endif()
 set(kernels cuda/matrix_reduce.cu cuda/compact.cu cuda/elementwise.cu cuda/histogram.cu cuda/reduce.cu cuda/runs.cu
-            cuda/scan.cu cuda/search.cu cuda/segment_reduce.cu cuda/segment_scan.cu)
+            cuda/run_reduce.cu cuda/scan.cu cuda/search.cu cuda/segment_reduce.cu cuda/segment_scan.cu)
 warpkit_sources(${host} CUDA ${kernels})
 
 # A fused multiply-add rounds once where the other back end rounds twice.

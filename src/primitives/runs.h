@@ -20,7 +20,6 @@ typedef struct {
     int64_t *starts;  /* the origin of each head */
     int64_t *inverse; /* at each key's origin, the number of its run */
     size_t *run_count;
-    bool ends_starts; /* starts gets count as one more item, to serve as offsets */
 } wki_run_job;
 
 /* The bits that stand for a run: +0 for either zero, and the positive quiet NaN for any. */

@@ -24,10 +24,11 @@ static wk_status report(wk_context *ctx, wk_status st, const wki_segment_list *l
 wk_status wki_reduce_segments(wk_context *ctx, wki_backend_id backend, wki_segment_reduction job,
                               unsigned flags, const char *noun, wki_layout *scratch)
 {
-    static wki_segment_reduce_step *const steps[2][WKI_BACKENDS] = {
+    static wki_segment_reduce_step *const steps[3][WKI_BACKENDS] = {
         {WKI_ON_CPU(wki_cpu_reduce_segments), WKI_ON_CUDA(wki_cuda_reduce_segments)},
-        {WKI_ON_CPU(wki_cpu_reduce_columns), WKI_ON_CUDA(wki_cuda_reduce_matrix)}};
-    wki_segment_reduce_step *const *backends = steps[job.by_columns];
+        {WKI_ON_CPU(wki_cpu_reduce_columns), WKI_ON_CUDA(wki_cuda_reduce_matrix)},
+        {WKI_ON_CPU(wki_cpu_reduce_runs), WKI_ON_CUDA(wki_cuda_reduce_runs)}};
+    wki_segment_reduce_step *const *backends = steps[job.runs ? 2 : job.by_columns];
     job.how = wki_search_for(job.type, job.op, flags & WK_SKIP_NAN);
     job.how.squares = job.op == WK_OP_NORM;
     job.how.careful = job.how.squares || job.how.skip_nan;

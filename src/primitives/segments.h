@@ -11,6 +11,7 @@
 
 #include "core/memory.h"
 #include "primitives/reduce.h"
+#include "primitives/runs.h"
 #include "primitives/scan.h"
 
 WKI_BEGIN_C
@@ -24,8 +25,7 @@ enum {
 typedef struct {
     size_t count; /* of elements */
     size_t segment_count;
-    const size_t *live_segments; /* may be NULL; there are only so many */
-    const void *offsets;         /* NULL for rows */
+    const void *offsets; /* NULL for rows */
     wk_type offset_type;
     size_t row_length;
     uint64_t *fault; /* may be NULL; gets wki_segment_fault of some bad segment */
@@ -34,11 +34,6 @@ typedef struct {
 typedef struct {
     size_t first, count;
 } wki_extent;
-
-WKI_FOLDED size_t wki_live_segments(const wki_segment_list *list)
-{
-    return list->live_segments ? *list->live_segments : list->segment_count;
-}
 
 WKI_FOLDED size_t wki_offset_at(const wki_segment_list *list, size_t s)
 {
@@ -81,6 +76,10 @@ typedef struct {
     wk_number *results;
     bool keeps_type; /* results are really elements; only for rows and columns */
     bool by_columns; /* the list's rows are the columns of x */
+
+    /* May be NULL. The segments are the runs that this finds, and the list has only the count. */
+    const wki_run_job *runs;
+    bool in_fixed_point; /* with runs: floats are summed as fixed_sum.h says, not along the tree */
 } wki_segment_reduction;
 
 /* Takes up to a piece of elements, in rising order of position. */
@@ -216,6 +215,7 @@ typedef wk_status wki_segment_reduce_step(wk_context *ctx, const wki_segment_red
                                           wki_layout *scratch);
 wki_segment_reduce_step wki_cpu_reduce_segments, wki_cuda_reduce_segments;
 wki_segment_reduce_step wki_cpu_reduce_columns, wki_cuda_reduce_matrix;
+wki_segment_reduce_step wki_cpu_reduce_runs, wki_cuda_reduce_runs;
 
 /* For other subjects: plans or runs the reduction, whose how it fills in, on that back end. Unless
  * flags has WK_NO_WAIT it waits where it must to report bad input, and calls a segment `noun`. */

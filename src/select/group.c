@@ -1,6 +1,6 @@
 /* Unique and reduction by key: a sort, unless groups are consecutive; then the runs of equal keys;
- * then, for a reduction, those runs as segments. Many keys that are only counted may be hashed
- * instead. */
+ * then, for a reduction, those runs as segments. Counts, sums and means of many keys
+ * may be found by hashing instead. */
 #include "primitives/runs.h"
 #include "primitives/segments.h"
 #include "select/hashing.h"
@@ -59,26 +59,23 @@ static wk_status by_runs(wk_context *ctx, const wki_frame *frame, wki_layout *sc
                         .lengths = g->reduces ? NULL : data[PER_GROUP],
                         .starts = data[FIRST],
                         .inverse = data[INVERSE],
-                        .run_count = data[GROUP_COUNT],
-                        .ends_starts = g->reduces};
+                        .run_count = data[GROUP_COUNT]};
     wki_layout own = *scratch;
     wk_status st = WK_OK;
     if (!(g->flags & WK_CONSECUTIVE) && runs.count > 0)
         st = sort_keys(ctx, frame, &runs, &values, scratch, &own);
-    if (g->reduces)
-        runs.starts = wki_layout_take(&own, runs.count + 1, sizeof *runs.starts);
-    if (st == WK_OK)
+    if (st == WK_OK && !g->reduces)
         st = find_runs[frame->backend](ctx, &runs, &own);
     if (st == WK_OK && g->reduces) {
-        wki_segment_reduction job = {.list = {.count = runs.count,
-                                              .segment_count = runs.count,
-                                              .live_segments = runs.run_count,
-                                              .offsets = runs.starts,
-                                              .offset_type = WK_I64},
+        wki_segment_reduction job = {.list = {.count = runs.count},
                                      .type = g->value_type,
                                      .op = g->op,
                                      .x = values,
-                                     .results = data[PER_GROUP]};
+                                     .results = data[PER_GROUP],
+                                     .runs = &runs,
+                                     .in_fixed_point = !(g->flags & WK_CONSECUTIVE) &&
+                                                       wki_type_is_float(g->value_type) &&
+                                                       (g->op == WK_OP_SUM || g->op == WK_OP_MEAN)};
         bool is_checked = wki_sum_may_overflow(g->op, g->value_type, runs.count) &&
                           !wki_goes_unchecked(frame, g->flags);
         st = wki_reduce_segments(ctx, frame->backend, job,
@@ -89,56 +86,67 @@ static wk_status by_runs(wk_context *ctx, const wki_frame *frame, wki_layout *sc
     return st;
 }
 
-/* The distinct keys are sorted where the table was. *is_done stays false if there are too many. */
-static wk_status by_hashing(wk_context *ctx, const wki_frame *frame, wki_hash_step *count_keys,
+static bool may_hash(const wki_frame *frame)
+{
+    const grouping *g = frame->job;
+    bool is_sum = g->op != WK_OP_MIN && g->op != WK_OP_MAX && wki_type_bytes(g->value_type) >= 4;
+    return (g->reduces ? is_sum : !has(frame, FIRST) && !has(frame, INVERSE)) &&
+           !(g->flags & (WK_CONSECUTIVE | WK_NO_WAIT)) &&
+           /* Narrow keys alone are sorted by counting. */
+           (g->reduces || wki_type_bytes(g->key_type) >= 4) &&
+           frame->count >= WKI_LEAST_HASHED_KEYS && frame->count <= WKI_MOST_HASHED_KEYS;
+}
+
+/* The groups are then sorted where the tables were. *is_done stays false if the job is declined. */
+static wk_status by_hashing(wk_context *ctx, const wki_frame *frame, wki_hash_step *find_groups,
                             wki_layout *scratch, bool *is_done)
 {
     const grouping *g = frame->job;
-    const size_t room = WKI_MOST_HASH_SLOTS + 1;
-    wki_hash_job job = {.type = g->key_type,
+    wki_hash_job job = {.key_type = g->key_type,
+                        .value_type = g->value_type,
                         .count = frame->count,
                         .keys = frame->data[KEYS],
-                        .found = frame->data[GROUP_COUNT]};
-    job.distinct = wki_layout_take(scratch, room, wki_type_bytes(job.type));
-    job.counts = wki_layout_take(scratch, room, sizeof *job.counts);
-    wki_sort_shape shape = {.type = job.type,
+                        .values = frame->data[VALUES],
+                        .has_values = g->reduces,
+                        .op = g->reduces ? g->op : WK_OP_COUNT,
+                        .skip_nan = g->flags & WK_SKIP_NAN,
+                        .most_groups = frame->count / 4,
+                        .group_count = frame->data[GROUP_COUNT]};
+    job.distinct = wki_layout_take(scratch, job.most_groups, wki_type_bytes(job.key_type));
+    job.results = wki_layout_take(scratch, job.most_groups, sizeof *job.results);
+    wki_sort_shape shape = {.type = job.key_type,
                             .descending = g->flags & WK_DESCENDING,
-                            .count = room,
+                            .count = job.most_groups,
                             .writes_keys = true,
-                            .value_size = sizeof *job.counts};
-    size_t sort_bytes = wki_sort_backends[frame->backend].scratch_bytes(ctx, &shape);
-    wki_layout table = *scratch;
+                            .value_size = sizeof *job.results};
+    wki_layout tables = *scratch;
     wki_layout sorting = *scratch;
-    wki_layout_take(scratch, sort_bytes, 1);
-    wk_status st = count_keys(ctx, &job, &table, &shape.count);
-    wki_layout_cover(scratch, &table);
-    *is_done = shape.count > 0 &&
-               wki_sort_backends[frame->backend].scratch_bytes(ctx, &shape) <= sort_bytes;
+    wki_layout_take(scratch, wki_sort_backends[frame->backend].scratch_bytes(ctx, &shape), 1);
+    wk_status st = find_groups(ctx, &job, &tables, &shape.count);
+    wki_layout_cover(scratch, &tables);
+    *is_done = shape.count > 0 && wki_sort_backends[frame->backend].scratch_bytes(ctx, &shape) <=
+                                      scratch->bytes - sorting.bytes;
     if (st != WK_OK || !*is_done)
         return st;
     wki_sort_arrays arrays = {
         .keys = job.distinct,
         .sorted_keys = has(frame, DISTINCT) ? frame->data[DISTINCT] : job.distinct,
-        .values = job.counts,
-        .sorted_values = has(frame, PER_GROUP) ? frame->data[PER_GROUP] : job.counts};
+        .values = job.results,
+        .sorted_values = has(frame, PER_GROUP) ? frame->data[PER_GROUP] : job.results};
     return wki_sort_step(ctx, frame->backend, &shape, &arrays, &sorting);
 }
 
 static wk_status step(wk_context *ctx, wki_frame *frame, wki_layout *scratch)
 {
     static wki_hash_step *const hashes[WKI_BACKENDS] = {WKI_ON_CPU(NULL),
-                                                        WKI_ON_CUDA(wki_cuda_count_by_hashing)};
-    const grouping *g = frame->job;
-    bool only_counts = !g->reduces && !has(frame, FIRST) && !has(frame, INVERSE);
+                                                        WKI_ON_CUDA(wki_cuda_group_by_hashing)};
     wki_layout own = *scratch;
     bool is_done = false;
     wk_status st = WK_OK;
-    if (hashes[frame->backend] && only_counts && !(g->flags & (WK_CONSECUTIVE | WK_NO_WAIT)) &&
-        wki_type_bytes(g->key_type) >= 4 && frame->count >= WKI_LEAST_HASHED_KEYS &&
-        frame->count <= UINT32_MAX)
+    if (hashes[frame->backend] && may_hash(frame))
         st = by_hashing(ctx, frame, hashes[frame->backend], &own, &is_done);
     if (is_done)
-        frame->method = "hash table";
+        frame->method = "hash tables";
     else if (st == WK_OK)
         st = by_runs(ctx, frame, scratch);
     wki_layout_cover(scratch, &own);
@@ -168,10 +176,12 @@ static wk_status run(wk_context *ctx, const char *phase, grouping g, size_t coun
         .phase = phase,
         .methods = {WKI_ON_CPU({method, step, step}), WKI_ON_CUDA({method, step, step})},
         .job = &g,
-        .cost = sorts
-                    ? wki_sort_cost(ctx, &shape, (wki_key_hints){0})
-                    : wki_pass_cost(count * (wki_type_bytes(g.key_type) + shape.value_size), 4, 2),
+        .cost =
+            sorts ? wki_sort_cost(ctx, &shape, (wki_key_hints){0})
+                  : wki_pass_cost(count * (wki_type_bytes(g.key_type) + shape.value_size), 1.7, 3),
         .never_waits = !may_wait || (g.flags & WK_NO_WAIT)};
+    /* What follows the sort, as `select_peers.py auto` measured it on 16 Xeon cores. */
+    call.cost.weight[WKI_CPU] *= !sorts ? 1 : g.reduces ? 1.6 : 1.2;
     wki_call_add_typed(&call, arrays[KEYS].name, arrays[KEYS].data, count, g.key_type, WKI_READ);
     wki_call_add_typed(&call, arrays[VALUES].name, arrays[VALUES].data, g.reduces ? count : 0,
                        g.value_type, WKI_READ);

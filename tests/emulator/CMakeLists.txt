@@ -77,7 +77,7 @@ warpkit_emulated_test(sort_further ../sort/further/main.c
   ${sorting} sort_further_tests)
 list(APPEND looking_back sort_further.emulated)
 
-set(primitives matrix_reduce compact elementwise histogram reduce runs scan search segment_reduce segment_scan)
+set(primitives matrix_reduce compact elementwise histogram reduce run_reduce runs scan search segment_reduce segment_scan)
 list(TRANSFORM primitives PREPEND primitives/cuda/)
 warpkit_emulated_kernels(emulated_primitives ${primitives})
 warpkit_emulated_kernels(emulated_select

@@ -156,9 +156,11 @@ template <typename T> T atomicCAS(T *address, T expected, T value)
 #define __fdividef(a, b) ((a) / (b))
 #define __popc(bits) __builtin_popcount((unsigned)(bits))
 #define __ffs __builtin_ffs
+#define __ffsll __builtin_ffsll
 #define __float_as_uint(value) __builtin_bit_cast(unsigned, (float)(value))
 #define __uint_as_float(bits) __builtin_bit_cast(float, (unsigned)(bits))
 
+using std::isfinite;
 using std::isinf;
 using std::isnan;
 using std::max;

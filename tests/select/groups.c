@@ -73,6 +73,30 @@ static void check_unique(wk_type type, pattern how, unsigned flags)
     free(g.order), free(g.offsets);
 }
 
+/* The sum that group.h promises for unsorted keys. */
+static double sum_in_96_bits(wk_type type, const void *values, size_t from, size_t to, wk_op op,
+                             bool skip_nan)
+{
+    __extension__ typedef __int128 wide;
+    int leading = -1022;
+    double specials = 0, count = 0;
+    for (size_t i = from; i < to; i++) {
+        double value = (double)element_of(type, values, i);
+        count += !(skip_nan && isnan(value));
+        if (isinf(value) || (isnan(value) && !skip_nan))
+            specials += value;
+        else if (isfinite(value) && ilogb(value) > leading)
+            leading = ilogb(value);
+    }
+    wide total = 0;
+    for (size_t i = from; i < to; i++)
+        if (isfinite(element_of(type, values, i)))
+            total += (wide)ldexpl(element_of(type, values, i), 95 - leading);
+    double result = (specials != 0 ? specials : ldexp((double)total, leading - 95)) /
+                    (op == WK_OP_MEAN ? count : 1);
+    return isnan(result) ? (double)NAN : result;
+}
+
 /* A group's values are put side by side for wk_reduce_segments, which has its own tests. */
 static void check_reduction(wk_type type, pattern how, unsigned flags)
 {
@@ -98,6 +122,10 @@ static void check_reduction(wk_type type, pattern how, unsigned flags)
     write_distinct(type, keys, g, want_keys);
     assert_ok(wk_reduce_segments(ctx, value_type, grouped, count, WK_U64, g.offsets, g.count, op,
                                  want, skip_nan));
+    if (is_float(value_type) && (op == WK_OP_SUM || op == WK_OP_MEAN) && !(flags & WK_CONSECUTIVE))
+        for (size_t i = 0; i < g.count; i++)
+            want[i].f64 =
+                sum_in_96_bits(value_type, grouped, g.offsets[i], g.offsets[i + 1], op, skip_nan);
     assert_ok(wk_reduce_by_key(ctx, type, a.data, value_type,
                                op == WK_OP_COUNT && !skip_nan ? NULL : b.data, count, op,
                                distinct.data, results.data, found.data, flags | skip_nan));
@@ -131,54 +159,84 @@ static void groups_match_the_reference(void **state)
     for_cases(72, check_sorted);
 }
 
-/* The keys are drawn from a pool, so the reference groups the pool and weighs it. With a long tail,
- * the sample suggests few distinct keys, and the table overflows. */
-static void count_many(wk_type type, size_t pool_size, bool has_long_tail, bool in_runs)
+typedef struct {
+    wk_type key_type;
+    unsigned pool_size; /* the keys are drawn from so many */
+    enum { EVENLY, SKEWED, NEIGHBOURS_ALIKE } draw;
+    wk_op op;
+    wk_type value_type;
+    pattern values;
+    unsigned flags;
+    const char *method;
+} many_rows;
+
+/* The reference is the CPU, which sorts, and which the tests above check. */
+static void check_many_rows(many_rows c)
 {
-    const size_t count = ((size_t)1 << 23) + 77;
-    unsigned flags = random_below(2) ? WK_DESCENDING : 0;
-    char *pool = make_keys(type, pool_size, has_long_tail ? SPREAD : SPECIAL);
-    memset(pool, 0xFF, wk_type_size(type));
-    void *keys = must_alloc(count * wk_type_size(type));
-    int64_t *weights = memset(must_alloc(pool_size * 8), 0, pool_size * 8);
+    const size_t count = ((size_t)1 << 22) + 77;
+    size_t key_bytes = wk_type_size(c.key_type);
+    char *pool = make_keys(c.key_type, c.pool_size, c.pool_size < 50000 ? SPECIAL : SPREAD);
+    memset(pool, 0xFF, key_bytes);
+    void *keys = must_alloc(count * key_bytes);
+    void *values = random_array(c.value_type, count, c.values == RISING ? 64 : 40);
+    void *specials = make_keys(c.value_type, 1000, c.values);
     for (size_t i = 0; i < count; i++) {
-        size_t pick = in_runs         ? i / 50 % pool_size
-                      : i < pool_size ? i
-                                      : random_below(has_long_tail ? 20000 : pool_size);
-        copy_item(type, keys, i, pool, pick);
-        weights[pick]++;
+        size_t pick = c.draw == NEIGHBOURS_ALIKE ? i / 50 % c.pool_size : random_below(c.pool_size);
+        copy_item(c.key_type, keys, i, pool, c.draw == SKEWED ? pick >> random_below(30) : pick);
+        if (c.values == SPECIAL && i % 4001 == 0)
+            copy_item(c.value_type, values, i, specials, random_below(1000));
     }
-    groups g = group(type, pool, pool_size, flags);
-    void *distinct = must_alloc(count * wk_type_size(type)),
-         *want = must_alloc(g.count * wk_type_size(type));
-    int64_t *counts = must_alloc(count * sizeof *counts);
-    size_t found = 0;
-    assert_ok(wk_unique(ctx, type, keys, count, distinct, counts, NULL, NULL, &found, flags));
-    assert_string_equal(wk_last_method(ctx), has_long_tail ? "sort, then runs" : "hash table");
-    assert_int_equal(found, g.count);
-    write_distinct(type, pool, g, want);
-    assert_true(memcmp(distinct, want, found * wk_type_size(type)) == 0);
-    for (size_t i = 0; i < found; i++) {
-        for (size_t j = g.offsets[i]; j < g.offsets[i + 1]; j++)
-            counts[i] -= weights[g.order[j]];
-        assert_int_equal(counts[i], 0);
+    if (c.values == FALLING)
+        set_element(c.value_type, values, count - 1, 1e30L);
+    wk_context *contexts[2] = {ctx, NULL};
+    assert_ok(wk_open(&contexts[1], "cpu"));
+    void *distinct[2];
+    wk_number *results[2];
+    size_t found[2] = {0, 0};
+    wk_status status[2];
+    for (int i = 0; i < 2; i++) {
+        distinct[i] = must_alloc(count * key_bytes);
+        results[i] = must_alloc(count * sizeof(wk_number));
+        status[i] = wk_reduce_by_key(contexts[i], c.key_type, keys, c.value_type, values, count,
+                                     c.op, distinct[i], results[i], &found[i], c.flags);
     }
-    free(pool), free(keys), free(weights), free(g.order), free(g.offsets);
-    free(distinct), free(want), free(counts);
+    assert_int_equal(status[0], c.method ? WK_OK : WK_BAD_INPUT);
+    assert_int_equal(status[1], status[0]);
+    if (c.method) {
+        assert_string_equal(wk_last_method(ctx), c.method);
+        assert_int_equal(found[0], found[1]);
+        assert_true(memcmp(distinct[0], distinct[1], found[0] * key_bytes) == 0);
+        assert_true(memcmp(results[0], results[1], found[0] * sizeof(wk_number)) == 0);
+    }
+    wk_close(contexts[1]);
+    free(pool), free(keys), free(values), free(specials);
+    free(distinct[0]), free(distinct[1]), free(results[0]), free(results[1]);
 }
 
-static void many_keys_are_counted_by_hashing(void **state)
+/* Here values that are RISING are so large that their sums overflow, and those that are FALLING
+ * have one that dwarfs the rest. */
+static void many_rows_are_grouped_by_hashing(void **state)
 {
     (void)state;
     if (!on_gpu() || under_racecheck())
         skip();
-    count_many(WK_I64, 9000, false, true);
-    count_many(WK_F32, 30000, false, false);
-    if (size_of_tests() == SMALL_TESTS)
-        return;
-    count_many(WK_F64, 3, false, false);
-    count_many(WK_I32, 500000, false, false);
-    count_many(WK_U64, 2500000, true, false);
+    const char *hashed = "hash tables", *sorted = "sort, then runs";
+    const many_rows cases[] = {
+        {WK_I32, 30000, SKEWED, WK_OP_SUM, WK_F32, SPECIAL, 0, hashed},
+        {WK_F64, 900, EVENLY, WK_OP_MEAN, WK_I64, SPREAD, WK_DESCENDING, hashed},
+        {WK_U64, 700000, EVENLY, WK_OP_COUNT, WK_U32, SPREAD, 0, hashed},
+        {WK_F32, 9000, NEIGHBOURS_ALIKE, WK_OP_COUNT, WK_F32, SPREAD, WK_DESCENDING, hashed},
+        {WK_I64, 500000, SKEWED, WK_OP_MEAN, WK_F64, SPECIAL, WK_SKIP_NAN, hashed},
+        {WK_U8, 2, EVENLY, WK_OP_SUM, WK_F64, SPREAD, 0, hashed},
+        {WK_BF16, 40000, EVENLY, WK_OP_SUM, WK_I32, SPREAD, 0, hashed},
+        {WK_I64, 20000, NEIGHBOURS_ALIKE, WK_OP_SUM, WK_U32, SPREAD, 0, hashed},
+        {WK_I16, 100, SKEWED, WK_OP_COUNT, WK_F32, SPECIAL, WK_SKIP_NAN, hashed},
+        {WK_U32, 1, EVENLY, WK_OP_MEAN, WK_U64, RISING, 0, hashed},
+        {WK_U32, 1000, EVENLY, WK_OP_SUM, WK_I64, RISING, 0, NULL},
+        {WK_U32, 1000, SKEWED, WK_OP_SUM, WK_F32, FALLING, 0, sorted},
+        {WK_U32, 3000000, EVENLY, WK_OP_SUM, WK_F32, SPREAD, 0, sorted}};
+    for (size_t i = 0; i < (size_of_tests() == SMALL_TESTS ? 3 : WKI_COUNT_OF(cases)); i++)
+        check_many_rows(cases[i]);
 }
 
 static void bad_requests_are_refused(void **state)
@@ -208,7 +266,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(runs_match_the_reference),
         cmocka_unit_test(groups_match_the_reference),
-        cmocka_unit_test(many_keys_are_counted_by_hashing),
+        cmocka_unit_test(many_rows_are_grouped_by_hashing),
         cmocka_unit_test(bad_requests_are_refused),
     };
     return RUN_TESTS(argc, argv, tests);

@@ -13,9 +13,10 @@ WKI_SIMD_BODY void flag_heads(wk_type type, const void *keys, size_t first, size
     wki_key_order order = wki_key_order_for(type, false);
     flags[0] = 1;
 #define TRY(TYPE)                                                                                  \
-    for (size_t i = first == 0; WKI_KEY_CLASS(type) == (TYPE) && i < count; i++)                   \
-        flags[i] = wki_key_at(TYPE, &order, keys, first + i) !=                                    \
-                   wki_key_at(TYPE, &order, keys, first + i - 1);
+    if (WKI_KEY_CLASS(type) == (TYPE))                                                             \
+        for (size_t i = first == 0; i < count; i++)                                                \
+            flags[i] = wki_key_at(TYPE, &order, keys, first + i) !=                                \
+                       wki_key_at(TYPE, &order, keys, first + i - 1);
     WKI_EACH_KEY_CLASS(TRY)
 }
 
@@ -52,11 +53,12 @@ static void write_runs(wki_run_job job, const size_t *heads, size_t count, size_
 {
     wki_key_order order = wki_key_order_for(job.type, false);
 #define COPY(TYPE)                                                                                 \
-    for (size_t i = 0; job.run_keys && WKI_KEY_CLASS(job.type) == (TYPE) && i < count; i++) {      \
-        uint64_t bits = wki_integer_at(TYPE, job.keys, heads[i]);                                  \
-        wki_put_integer(TYPE, job.run_keys, rank + i,                                              \
-                        wki_type_is_float(TYPE) ? wki_plain_key(&order, bits) : bits);             \
-    }
+    if (job.run_keys && WKI_KEY_CLASS(job.type) == (TYPE))                                         \
+        for (size_t i = 0; i < count; i++) {                                                       \
+            uint64_t bits = wki_integer_at(TYPE, job.keys, heads[i]);                              \
+            wki_put_integer(TYPE, job.run_keys, rank + i,                                          \
+                            wki_type_is_float(TYPE) ? wki_plain_key(&order, bits) : bits);         \
+        }
     WKI_EACH_KEY_CLASS(COPY)
     for (size_t i = heads[-1] == SIZE_MAX; job.lengths && i < count; i++)
         job.lengths[rank + i - 1] = (int64_t)(heads[i] - (heads - 1)[i]);
@@ -117,7 +119,5 @@ wk_status wki_cpu_find_runs(wk_context *ctx, const wki_run_job *job, wki_layout 
         next_head = f.first_heads[part];
     }
     *job->run_count = f.ranks[parts - 1];
-    if (job->ends_starts)
-        job->starts[*job->run_count] = (int64_t)job->count;
     return WK_OK;
 }

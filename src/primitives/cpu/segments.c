@@ -2,6 +2,7 @@
 #include "primitives/segments.h"
 
 #include "primitives/cpu/parts.h"
+#include "primitives/fixed_sum.h"
 
 enum { COLUMNS = WKI_SEGMENT_COLUMNS };
 
@@ -10,7 +11,7 @@ enum { SEGMENT_WEIGHT = 16 };
 
 static size_t work_of(const wki_segment_list *list)
 {
-    return list->count + SEGMENT_WEIGHT * wki_live_segments(list);
+    return list->count + SEGMENT_WEIGHT * list->segment_count;
 }
 
 /* The first segment with so much work before it. Offsets that fall are reported by the part that
@@ -18,7 +19,7 @@ static size_t work_of(const wki_segment_list *list)
 static size_t segment_at_work(const wki_segment_list *list, size_t work)
 {
     size_t low = 0;
-    size_t high = wki_live_segments(list);
+    size_t high = list->segment_count;
     if (work == 0 || work == work_of(list))
         return work ? high : 0;
     while (low < high) {
@@ -129,6 +130,21 @@ WKI_SIMD_BODY wki_partial reduce_short(wki_reduction_kind kind, wk_type type,
     return own.partial;
 }
 
+WKI_SIMD_BODY wki_partial sum_in_fixed_point(wk_type type, const wki_segment_reduction *job,
+                                             wki_extent extent)
+{
+    wki_term_span span = wki_no_terms();
+    for (size_t i = extent.first; i < extent.first + extent.count; i++)
+        wki_span_term(wki_real_at(type, job->x, i), &span);
+    if (wki_span_is_exact(type, span, extent.count))
+        return (wki_partial){.real = {span.sum, 0}};
+    double greatest = span.greatest;
+    wki_exact_sum sum = wki_no_exact_sum();
+    for (size_t i = extent.first; i < extent.first + extent.count; i++)
+        wki_add_fixed_term(wki_real_at(type, job->x, i), greatest, &sum);
+    return wki_fixed_total(wki_exact_total(sum), greatest, job->how.skip_nan);
+}
+
 WKI_SIMD_BODY void reduce_typed(wki_reduction_kind kind, wk_type type, const reducer *r,
                                 size_t begin, size_t end)
 {
@@ -137,8 +153,10 @@ WKI_SIMD_BODY void reduce_typed(wki_reduction_kind kind, wk_type type, const red
         wki_extent extent = wki_segment_at(&job.list, s);
         size_t count = job.x ? extent.count : 0;
         bool is_short = count <= (kind == WKI_REAL_SUM ? WKI_SHORT_SEGMENT : COLUMNS);
-        wki_partial total = is_short ? reduce_short(kind, type, &job, extent.first, count)
-                                     : reduce_long(kind, type, r, extent);
+        wki_partial total = kind == WKI_REAL_SUM && job.in_fixed_point
+                                ? sum_in_fixed_point(type, &job, extent)
+                            : is_short ? reduce_short(kind, type, &job, extent.first, count)
+                                       : reduce_long(kind, type, r, extent);
         wki_put_result(&job, s, wki_segment_result(kind, &job, s, extent, total));
     }
 }
@@ -169,6 +187,22 @@ wk_status wki_cpu_reduce_segments(wk_context *ctx, const wki_segment_reduction *
     reducer r = {job, ctx->simd};
     wki_in_parts(wki_vector_threads(ctx, 8 * work), work, reduce_part, &r);
     return WK_OK;
+}
+
+wk_status wki_cpu_reduce_runs(wk_context *ctx, const wki_segment_reduction *job,
+                              wki_layout *scratch)
+{
+    wki_run_job runs = *job->runs;
+    runs.starts = wki_layout_take(scratch, runs.count + 1, sizeof *runs.starts);
+    wk_status st = wki_cpu_find_runs(ctx, &runs, scratch);
+    if (st != WK_OK || wki_planning(scratch))
+        return st;
+    runs.starts[*runs.run_count] = (int64_t)runs.count;
+    wki_segment_reduction segments = *job;
+    segments.list.segment_count = *runs.run_count;
+    segments.list.offsets = runs.starts;
+    segments.list.offset_type = WK_I64;
+    return wki_cpu_reduce_segments(ctx, &segments, scratch);
 }
 
 static void scan_part(void *context, int part, size_t from_work, size_t to_work)

@@ -45,6 +45,28 @@ WKI_DEVICE unsigned flags_by_test(Load load, Test is_flagged)
     return flags;
 }
 
+/* Writes the places of a warp's flagged items, counted from first_place. This lane's go to places +
+ * before. Every lane must call this. */
+WKI_DEVICE void list_in_warp(unsigned flags, uint32_t before, int first_place, uint16_t *places)
+{
+    if (warp_sum(count_bits(flags)) < 30 * WARP_LANES) {
+        for (; flags; flags &= flags - 1)
+            places[before++] =
+                (uint16_t)(first_place + lane_index() * WARP_LANES + __ffs((int)flags) - 1);
+        return;
+    }
+    /* Lanes with full lists of their own would meet in the same banks. */
+    before = __shfl_sync(ALL_LANES, before, 0);
+#pragma unroll 8
+    for (int round = 0; round < WARP_LANES; round++) {
+        unsigned votes = __shfl_sync(ALL_LANES, flags, round);
+        if (votes >> lane_index() & 1)
+            places[before + count_bits(votes & lanes_through_mine()) - 1] =
+                (uint16_t)(first_place + round * WARP_LANES + lane_index());
+        before += count_bits(votes);
+    }
+}
+
 struct flagged_list {
     const uint16_t *places; /* in the tile, rising */
     uint32_t count;
@@ -53,27 +75,13 @@ struct flagged_list {
 };
 
 /* Every thread of the block must call this, once. It awaits the clearing of the posts. */
+template <int THREADS = FLAG_THREADS>
 WKI_DEVICE flagged_list list_flagged(unsigned flags, tile_post *posts, unsigned tile)
 {
-    __shared__ uint16_t places[FLAG_TILE];
+    __shared__ uint16_t places[THREADS * WARP_LANES];
     __shared__ uint32_t warp_totals[WARP_LANES];
-    block_sums sums = block_scan<FLAG_THREADS>(count_bits(flags), warp_totals);
-    if (!__any_sync(ALL_LANES, count_bits(flags) > 12)) {
-        uint32_t at = sums.before;
-        for (unsigned left = flags; left; left &= left - 1)
-            places[at++] = (uint16_t)(threadIdx.x * WARP_LANES + __ffs((int)left) - 1);
-    } else {
-        /* Lanes with long lists of their own would meet in the same banks. */
-        uint32_t at = __shfl_sync(ALL_LANES, sums.before, 0);
-#pragma unroll 8
-        for (int round = 0; round < WARP_LANES; round++) {
-            unsigned votes = __shfl_sync(ALL_LANES, flags, round);
-            if (votes >> lane_index() & 1)
-                places[at + count_bits(votes & lanes_through_mine()) - 1] =
-                    (uint16_t)item_in_round(round);
-            at += count_bits(votes);
-        }
-    }
+    block_sums sums = block_scan<THREADS>(count_bits(flags), warp_totals);
+    list_in_warp(flags, sums.before, item_in_round(0) - lane_index(), places);
     await_earlier_work();
     return {places, sums.total, sums.before,
             sum_of_earlier_tiles<uint64_t>(posts, tile, sums.total)};

@@ -1,8 +1,8 @@
 /* Runs on the GPU: a compaction of their heads. A tile's last run ends in a later tile, so it first
  * gets minus its start as its length, and a second kernel adds its end. */
-#include "primitives/runs.h"
+#include "primitives/cuda/runs.cuh"
 
-#include "primitives/cuda/flagged.cuh"
+#include "backends/cuda/prefetch.cuh"
 #include "primitives/cuda/pack.cuh"
 
 struct first_head {
@@ -10,82 +10,122 @@ struct first_head {
     size_t run;
 };
 
-/* Where the keys are aligned, a lane compares the neighbours in a pack, and the lanes that share a
- * thread's 32 items merge their bits. */
-template <wk_type WIDTH>
-WKI_DEVICE unsigned heads_in_packs(const wki_key_order &order, const element<WIDTH> *keys)
-{
-    constexpr int COUNT = pack<WIDTH>::COUNT;
-    constexpr int SHARERS = WARP_LANES / COUNT; /* also the rounds that a warp takes */
-    constexpr int IN_FLIGHT = SHARERS < 4 ? SHARERS : 4;
-    int lane = lane_index();
-    const element<WIDTH> *own = keys + warp_index() * WARP_LANES * WARP_LANES;
-    key_of<WIDTH> last = key_from<WIDTH>(order, own[-1]);
-    unsigned flags = 0;
-    WKI_UNROLL
-    for (int first = 0; first < SHARERS; first += IN_FLIGHT) {
-        pack<WIDTH> loaded[IN_FLIGHT];
-        WKI_UNROLL
-        for (int i = 0; i < IN_FLIGHT; i++)
-            loaded[i] = load_pack<WIDTH>(own, ((first + i) * WARP_LANES + lane) * COUNT);
-        WKI_UNROLL
-        for (int i = 0; i < IN_FLIGHT; i++) {
-            key_of<WIDTH> mine = key_from<WIDTH>(order, loaded[i].item[COUNT - 1]);
-            key_of<WIDTH> before =
-                __shfl_sync(ALL_LANES, lane == WARP_LANES - 1 ? last : mine, lane - 1);
-            last = mine;
-            unsigned bits = 0;
-            WKI_UNROLL
-            for (int j = 0; j < COUNT; j++) {
-                key_of<WIDTH> key = key_from<WIDTH>(order, loaded[i].item[j]);
-                bits |= (unsigned)(key != before) << j;
-                before = key;
-            }
-            bits <<= lane % SHARERS * COUNT;
-            WKI_UNROLL
-            for (int partner = 1; partner < SHARERS; partner *= 2)
-                bits |= __shfl_xor_sync(ALL_LANES, bits, partner);
-            bits = __shfl_sync(ALL_LANES, bits, lane % COUNT * SHARERS);
-            flags = lane / COUNT == first + i ? bits : flags;
-        }
+/* So far ahead, keys are asked for, since a block that looks back has no loads in flight. */
+constexpr size_t PREFETCH_TILES = 128;
+
+template <wk_type WIDTH> constexpr int RUN_THREADS = FLAG_THREADS / (WIDTH == WK_U64 ? 2 : 1);
+
+/* A tile's keys in shared memory. Each thread compares those of one row, and a pack between rows
+ * keeps the threads in different banks. */
+template <wk_type WIDTH> struct staged_keys {
+    static constexpr int THREADS = RUN_THREADS<WIDTH>;
+    static constexpr uint32_t TILE = THREADS * WARP_LANES, COUNT = pack<WIDTH>::COUNT;
+    alignas(PACK_BYTES) element<WIDTH> items[THREADS * (WARP_LANES + COUNT)];
+
+    __device__ element<WIDTH> &at(uint32_t i)
+    {
+        return items[i + i / WARP_LANES * COUNT];
     }
-    return flags;
+
+    /* Every thread of the block must call this. Past the count, the last key is repeated. */
+    __device__ __forceinline__ void load(const element<WIDTH> *keys, uint32_t count)
+    {
+        if (count == TILE && reinterpret_cast<uintptr_t>(keys) % PACK_BYTES == 0) {
+            WKI_UNROLL
+            for (uint32_t i = 0; i < TILE; i += THREADS * COUNT)
+                copy_to_shared(reinterpret_cast<uint4 *>(&at(threadIdx.x * COUNT) +
+                                                         i / WARP_LANES * (WARP_LANES + COUNT)),
+                               reinterpret_cast<const uint4 *>(keys + i) + threadIdx.x);
+            await_copies();
+        } else {
+#pragma unroll 8
+            for (uint32_t i = threadIdx.x; i < TILE; i += THREADS)
+                at(i) = count ? keys[min(i, count - 1)] : 0;
+        }
+        __syncthreads();
+    }
+
+    /* Flags those of the thread's keys whose plain(key) is not that of the one before. */
+    template <typename Plain>
+    __device__ __forceinline__ unsigned heads(element<WIDTH> before_tile, Plain plain)
+    {
+        uint32_t first = threadIdx.x * WARP_LANES;
+        auto before = plain(first ? at(first - 1) : before_tile);
+        unsigned flags = 0;
+        WKI_UNROLL
+        for (uint32_t i = 0; i < WARP_LANES; i += COUNT) {
+            pack<WIDTH> own = load_pack<WIDTH>(&at(first), i);
+            WKI_UNROLL
+            for (uint32_t j = 0; j < COUNT; j++) {
+                if (plain(own.item[j]) != before)
+                    flags |= 1U << (i + j);
+                before = plain(own.item[j]);
+            }
+        }
+        return flags;
+    }
+};
+
+/* run is the number of the thread's first head. Every lane of the warp must call this. */
+WKI_DEVICE void write_marks(const run_marks &marks, unsigned flags, size_t run)
+{
+    size_t word = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+    size_t through = run + count_bits(flags);
+    unsigned lanes = __ballot_sync(ALL_LANES, flags != 0);
+    marks.heads[word] = flags;
+    if (lane_index() == WARP_LANES - 1)
+        marks.runs_through[word / WARP_LANES] = through;
+    if (lane_index() == __ffs((int)lanes) - 1)
+        marks.starts[run] = word * WARP_LANES + __ffs((int)flags) - 1;
+    if (lane_index() == WARP_LANES - 1 - __clz((int)lanes))
+        marks.starts[through - 1] = word * WARP_LANES + WARP_LANES - 1 - __clz((int)flags);
 }
 
 template <wk_type WIDTH>
-static __global__ void __launch_bounds__(FLAG_THREADS)
-    find_runs(wki_run_job job, wki_key_order order, tile_post *posts, first_head *first_heads)
+static __global__ void __launch_bounds__(RUN_THREADS<WIDTH>)
+    find_runs(wki_run_job job, wki_key_order order, run_marks marks, tile_post *posts,
+              first_head *first_heads)
 {
     using bits = element<WIDTH>;
-    size_t first = size_t{blockIdx.x} * FLAG_TILE;
+    constexpr int THREADS = RUN_THREADS<WIDTH>;
+    constexpr uint32_t TILE = staged_keys<WIDTH>::TILE;
+    auto &staged = launch_shared<staged_keys<WIDTH>>();
+    size_t first = size_t{blockIdx.x} * TILE;
     size_t left = job.count - first;
     const bits *keys = static_cast<const bits *>(job.keys) + first;
-    auto is_head = [&](int i) {
-        return (size_t)i < left && (first + i == 0 || key_from<WIDTH>(order, keys[i]) !=
-                                                          key_from<WIDTH>(order, keys[i - 1]));
-    };
-    bool goes_in_packs =
-        first > 0 && left >= FLAG_TILE && reinterpret_cast<uintptr_t>(keys) % PACK_BYTES == 0;
-    unsigned flags = goes_in_packs ? heads_in_packs<WIDTH>(order, keys)
-                                   : flags_by_test(is_head, [](bool head) { return head; });
-    flagged_list heads = list_flagged(flags, posts, blockIdx.x);
+    bits before_tile = first ? keys[-1] : 0;
+    if (left >= (PREFETCH_TILES + 1) * TILE)
+        prefetch_range<THREADS>(keys + PREFETCH_TILES * TILE, TILE * sizeof *keys);
+    staged.load(keys, (uint32_t)wki_min(left, TILE));
+    unsigned flags =
+        order.sign_bit
+            ? staged.heads(before_tile, [&](bits key) { return key_from<WIDTH>(order, key); })
+            : staged.heads(before_tile, [](bits key) { return key; });
+    flags |= first + threadIdx.x == 0 && left > 0;
+    flagged_list heads = list_flagged<THREADS>(flags, posts, blockIdx.x);
     size_t run = heads.before_tile;
 
-    if (job.run_keys)
-        move_all(
-            heads.count, [&](uint32_t i) { return keys[heads.places[i]]; },
-            [&](uint32_t i, bits key) {
-                static_cast<bits *>(job.run_keys)[run + i] = (bits)wki_plain_key(&order, key);
-            });
-    if (job.starts)
-        move_all(
-            heads.count, [&](uint32_t i) { return wki_origin_of(&job, first + heads.places[i]); },
-            [&](uint32_t i, size_t origin) { job.starts[run + i] = (int64_t)origin; });
+    if (marks.heads)
+        write_marks(marks, flags, run + heads.before_thread);
     bool is_last = blockIdx.x == gridDim.x - 1;
-    for (uint32_t i = threadIdx.x; job.lengths && i < heads.count; i += FLAG_THREADS) {
-        size_t end = i + 1 < heads.count ? heads.places[i + 1] : is_last ? left : 0 - first;
-        job.lengths[run + i] = (int64_t)(end - heads.places[i]);
-    }
+    auto write_each = [&](auto *to, uint32_t count, auto item_of) {
+        to += run;
+#pragma unroll 4
+        for (uint32_t i = threadIdx.x; i < count; i += THREADS)
+            __stcs(to + i, item_of(heads.places + i));
+    };
+    auto *run_keys = static_cast<bits *>(job.run_keys);
+    if (run_keys && order.sign_bit)
+        write_each(run_keys, heads.count,
+                   [&](const uint16_t *at) { return (bits)wki_plain_key(&order, staged.at(*at)); });
+    else if (run_keys)
+        write_each(run_keys, heads.count, [&](const uint16_t *at) { return staged.at(*at); });
+    if (job.lengths && heads.count)
+        write_each(job.lengths, heads.count - 1,
+                   [](const uint16_t *at) { return int64_t{at[1] - at[0]}; });
+    if (job.starts)
+        write_each(job.starts, heads.count,
+                   [&](const uint16_t *at) { return (int64_t)wki_origin_of(&job, first + *at); });
     for (int round = 0; job.inverse && round < WARP_LANES; round++) {
         size_t through = run + __shfl_sync(ALL_LANES, heads.before_thread, round) +
                          count_bits(__shfl_sync(ALL_LANES, flags, round) & lanes_through_mine());
@@ -94,12 +134,15 @@ static __global__ void __launch_bounds__(FLAG_THREADS)
     }
     if (threadIdx.x != 0)
         return;
+    if (job.lengths && heads.count)
+        job.lengths[run + heads.count - 1] =
+            (int64_t)((is_last ? left : 0 - first) - heads.places[heads.count - 1]);
     size_t no_head = is_last ? job.count : SIZE_MAX;
     first_heads[blockIdx.x] = {heads.count ? first + heads.places[0] : no_head, run};
     if (is_last)
         *job.run_count = run + heads.count;
-    if (is_last && job.ends_starts)
-        job.starts[run + heads.count] = (int64_t)job.count;
+    if (is_last && marks.heads)
+        marks.starts[run + heads.count] = job.count;
 }
 
 static __global__ void end_runs(const first_head *first_heads, size_t tiles, int64_t *lengths)
@@ -110,20 +153,33 @@ static __global__ void end_runs(const first_head *first_heads, size_t tiles, int
         lengths[first_heads[tile].run - 1] += (int64_t)first_heads[tile].position;
 }
 
-wk_status wki_cuda_find_runs(wk_context *ctx, const wki_run_job *job, wki_layout *scratch)
+template <wk_type WIDTH>
+static cudaError_t launch_runs(const wki_cuda_device *gpu, const wki_run_job &job, run_marks marks,
+                               wki_layout *scratch)
 {
-    size_t tiles = flag_tiles(job->count);
+    size_t tiles = wki_max(wki_divide_up(job.count, staged_keys<WIDTH>::TILE), 1);
     auto *d_posts = take<tile_post>(scratch, tiles);
     auto *d_first_heads = take<first_head>(scratch, tiles);
     if (wki_planning(scratch))
-        return WK_OK;
-    const wki_cuda_device *gpu = wki_cuda_of(ctx);
-    auto kernel = FOR_WIDTH(wki_type_bytes(job->type), find_runs);
+        return cudaSuccess;
     cudaError_t error = launch_after_clearing(
-        gpu, d_posts, tiles > 1 ? tiles * sizeof *d_posts : 0, kernel, {tiles, FLAG_THREADS, 0},
-        *job, wki_key_order_for(job->type, false), d_posts, d_first_heads);
-    if (error == cudaSuccess && job->lengths && tiles > 1)
+        gpu, d_posts, tiles > 1 ? tiles * sizeof *d_posts : 0, find_runs<WIDTH>,
+        {tiles, RUN_THREADS<WIDTH>, sizeof(staged_keys<WIDTH>)}, job,
+        wki_key_order_for(job.type, false), marks, d_posts, d_first_heads);
+    if (error == cudaSuccess && job.lengths && tiles > 1)
         error = launch_chained(gpu, end_runs, {wki_divide_up(tiles, FLAG_THREADS), FLAG_THREADS, 0},
-                               d_first_heads, tiles, job->lengths);
-    return wki_cuda_check(ctx, error, "finding runs");
+                               d_first_heads, tiles, job.lengths);
+    return error;
+}
+
+cudaError_t wki_cuda_mark_runs(const wki_cuda_device *gpu, const wki_run_job &job, run_marks marks,
+                               wki_layout *scratch)
+{
+    return FOR_WIDTH(wki_type_bytes(job.type), launch_runs)(gpu, job, marks, scratch);
+}
+
+wk_status wki_cuda_find_runs(wk_context *ctx, const wki_run_job *job, wki_layout *scratch)
+{
+    return wki_cuda_check(ctx, wki_cuda_mark_runs(wki_cuda_of(ctx), *job, {}, scratch),
+                          "finding runs");
 }

@@ -37,7 +37,11 @@ WKI_DEVICE wki_partial fold_lane(const Element *x, size_t stride, int count, int
 template <wki_reduction_kind KIND, typename Element, typename Add>
 WKI_DEVICE wki_partial fold_piece(const Element *x, int count, Add add)
 {
-    return fold_warp<KIND>(fold_lane<KIND>(x, 1, count, lane_index(), WARP_LANES, add));
+    wki_partial own = fold_lane<KIND>(x, 1, count, lane_index(), WARP_LANES, add);
+    wki_partial total = fold_warp<KIND>(own);
+    if (KIND == WKI_REAL_SUM) /* so few take one instruction */
+        total.real.skipped = warp_sum((uint32_t)own.real.skipped);
+    return total;
 }
 
 /* A segment's pieces, where total_of(p) has positions from the start of piece p. */

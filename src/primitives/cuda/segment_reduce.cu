@@ -1,31 +1,15 @@
 /* Reductions by segment on the GPU, along the tree of segments.h: a lane is a column. */
-#include "primitives/cuda/fold.cuh"
-#include "primitives/cuda/pack.cuh"
+#include "primitives/cuda/segment_piece.cuh"
 #include "primitives/cuda/segment_work.cuh"
-
-static_assert(WKI_SEGMENT_COLUMNS == WARP_LANES, "a lane takes a column");
-constexpr size_t PIECE = WKI_SEGMENT_PIECE;
 
 /* Up to a piece of elements; positions count from first. Every lane of the warp must call this. */
 template <wki_reduction_kind KIND, wk_type TYPE>
 WKI_DEVICE wki_partial reduce_piece(const wki_segment_reduction &job, size_t first, int count)
 {
-    constexpr int IN_FLIGHT = 8;
-    const element<TYPE> *x = static_cast<const element<TYPE> *>(job.x) + first;
-    wki_accumulator own = wki_no_accumulator(KIND);
-#pragma unroll 1
-    for (int top = lane_index(); top < count; top += IN_FLIGHT * WARP_LANES) {
-        element<TYPE> loaded[IN_FLIGHT];
-        WKI_UNROLL
-        for (int i = 0; i < IN_FLIGHT; i++)
-            if (top + i * WARP_LANES < count)
-                loaded[i] = x[top + i * WARP_LANES];
-        WKI_UNROLL
-        for (int i = 0; i < IN_FLIGHT; i++)
-            if (top + i * WARP_LANES < count)
-                wki_accumulate(KIND, TYPE, &job.how, loaded, i, top + i * WARP_LANES, &own);
-    }
-    return fold_warp<KIND>(wki_accumulated(KIND, &own));
+    return fold_piece<KIND>(static_cast<const element<TYPE> *>(job.x) + first, count,
+                            [&](element<TYPE> value, int position, wki_accumulator *into) {
+                                wki_accumulate(KIND, TYPE, &job.how, &value, 0, position, into);
+                            });
 }
 
 /* By one lane. Its neighbours read other cache lines, so it takes aligned rows of four at once. */
@@ -54,11 +38,7 @@ WKI_DEVICE wki_partial reduce_short(const wki_segment_reduction &job, size_t fir
                            &columns[KIND == WKI_REAL_SUM ? j : 0]);
         }
     }
-    if (KIND != WKI_REAL_SUM)
-        return wki_accumulated(KIND, columns);
-    return wki_merge_partials(KIND,
-                              wki_merge_partials(KIND, columns[0].partial, columns[2].partial),
-                              wki_merge_partials(KIND, columns[1].partial, columns[3].partial));
+    return fold_columns<KIND>(columns);
 }
 
 template <wki_reduction_kind KIND, wk_type TYPE>
@@ -86,18 +66,10 @@ static __global__ void __launch_bounds__(SEGMENT_THREADS)
         size_t whole = extent.count / PIECE;
         int rest = (int)(extent.count % PIECE);
         wki_partial total = reduce_piece<KIND, TYPE>(job, extent.first + whole * PIECE, rest);
-        if (whole > 0) {
-            const wki_partial *slots = partials + wki_divide_up(extent.first, PIECE);
-            wki_partial column = wki_no_partial(KIND);
-#pragma unroll 4
-            for (size_t p = lane_index(); p < whole + (rest > 0); p += WARP_LANES) {
-                wki_partial piece = p < whole ? slots[p] : total;
-                if (KIND == WKI_LEAST_KEY)
-                    piece.best.position += p * PIECE;
-                column = wki_merge_partials(KIND, column, piece);
-            }
-            total = fold_warp<KIND>(column);
-        }
+        const wki_partial *slots = partials + wki_divide_up(extent.first, PIECE);
+        if (whole > 0)
+            total = fold_pieces<KIND>(whole + (rest > 0),
+                                      [&](size_t p) { return p < whole ? slots[p] : total; });
         if (lane_index() == 0)
             job.results[s] = wki_segment_result(KIND, &job, s, extent, total);
     };

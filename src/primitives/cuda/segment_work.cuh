@@ -24,7 +24,7 @@ WKI_DEVICE size_t segments_through(const wki_segment_list &list, size_t element)
     if (!list.offsets)
         return element / list.row_length + 1;
     size_t low = 0;
-    for (size_t left = wki_live_segments(&list); left > 0;) {
+    for (size_t left = list.segment_count; left > 0;) {
         size_t step = wki_divide_up(left, WARP_LANES);
         size_t tried = (lane_index() + 1) * step - 1;
         bool is_before = tried < left && wki_offset_at(&list, low + tried) <= element;
@@ -54,7 +54,7 @@ template <typename ByLane, typename ByWarp>
 WKI_DEVICE void for_each_segment(const wki_segment_list &list, size_t most_by_lane, ByLane by_lane,
                                  ByWarp by_warp)
 {
-    size_t segments = wki_live_segments(&list);
+    size_t segments = list.segment_count;
     size_t mean = list.count / wki_max(segments, 1);
     size_t warps = size_t{gridDim.x} * SEGMENT_WARPS;
     size_t share = mean <= most_by_lane
