@@ -44,14 +44,13 @@ WKI_DEVICE void write_result(const wki_segment_reduction &job, size_t run, wki_e
 }
 
 template <wki_reduction_kind KIND, wk_type TYPE>
-constexpr bool IS_FIXED_SUM = KIND == WKI_EXACT_SUM &&IS_FLOAT<TYPE>;
+constexpr bool IS_FIXED_SUM = IS_FLOAT<TYPE> && (KIND == WKI_EXACT_SUM);
 
 /* What takes the elements of a run; greatest is for a fixed-point sum. */
 template <wki_reduction_kind KIND, wk_type TYPE>
-WKI_DEVICE auto adder(const wki_segment_reduction &job, bool skip_nan, double greatest)
+WKI_DEVICE auto adder(const wki_segment_reduction &job, double greatest)
 {
     wki_reduction how = job.how;
-    how.skip_nan = skip_nan;
     return [=](element<TYPE> value, int position, wki_accumulator *into) {
         if (IS_FIXED_SUM<KIND, TYPE>)
             wki_add_fixed_term(wki_real_at(TYPE, &value, 0), greatest, &into->exact);
@@ -100,16 +99,15 @@ WKI_DEVICE wki_partial fold_in_lane(const Element *x, int count, Add add)
 
 /* A fixed-point sum comes as a partial of the kind WKI_REAL_SUM. */
 template <wki_reduction_kind KIND, wk_type TYPE>
-WKI_DEVICE wki_partial reduce_in_lane(const wki_segment_reduction &job, bool skip_nan,
-                                      const element<TYPE> *x, int count)
+WKI_DEVICE wki_partial reduce_in_lane(const wki_segment_reduction &job, const element<TYPE> *x,
+                                      int count)
 {
     wki_term_span span = wki_no_terms();
     for (int i = 0; IS_FIXED_SUM<KIND, TYPE> && i < count; i++)
         wki_span_term(wki_real_at(TYPE, x, i), &span);
     if (IS_FIXED_SUM<KIND, TYPE> && wki_span_is_exact(TYPE, span, count))
         return {{span.sum, 0}};
-    wki_partial total =
-        fold_in_lane<KIND>(x, count, adder<KIND, TYPE>(job, skip_nan, span.greatest));
+    wki_partial total = fold_in_lane<KIND>(x, count, adder<KIND, TYPE>(job, span.greatest));
     return IS_FIXED_SUM<KIND, TYPE> ? wki_fixed_total(total, span.greatest, job.how.skip_nan)
                                     : total;
 }
@@ -117,7 +115,7 @@ WKI_DEVICE wki_partial reduce_in_lane(const wki_segment_reduction &job, bool ski
 /* The short ones among so many runs from the given one on, which start at these places in x. Every
  * lane of the warp must call this. */
 template <wki_reduction_kind KIND, wk_type TYPE>
-WKI_DEVICE void reduce_short_runs(const wki_segment_reduction &job, bool skip_nan, size_t first,
+WKI_DEVICE void reduce_short_runs(const wki_segment_reduction &job, size_t first,
                                   const element<TYPE> *x, const uint16_t *places, size_t run,
                                   int runs)
 {
@@ -130,7 +128,7 @@ WKI_DEVICE void reduce_short_runs(const wki_segment_reduction &job, bool skip_na
     if (IS_FIXED || runs > SPAN / 10) {
         for (int i = lane_index(); i < runs; i += WARP_LANES)
             if (int count = places[i + 1] - places[i]; count <= WKI_SHORT_SEGMENT)
-                write(i, count, reduce_in_lane<KIND, TYPE>(job, skip_nan, x + places[i], count));
+                write(i, count, reduce_in_lane<KIND, TYPE>(job, x + places[i], count));
         return;
     }
     /* A lane for each column, in the order 0, 2, 1, 3. */
@@ -139,23 +137,27 @@ WKI_DEVICE void reduce_short_runs(const wki_segment_reduction &job, bool skip_na
         int count = i < runs ? places[i + 1] - places[i] : 0;
         count = count <= WKI_SHORT_SEGMENT ? count : 0;
         wki_partial own = fold_lane<KIND>(x + places[min(i, runs)], 1, count, column, 4,
-                                          adder<KIND, TYPE>(job, skip_nan, 0));
+                                          adder<KIND, TYPE>(job, 0));
         wki_partial total = fold_warp<KIND>(own, 4);
-        if (KIND == WKI_REAL_SUM && !skip_nan)
+        if (KIND == WKI_REAL_SUM && !job.how.skip_nan)
             total.real.skipped = 0; /* which spares its shuffles */
         if (count > 0 && column == 0)
             write(i, count, total);
     }
 }
 
-template <wki_reduction_kind KIND, wk_type TYPE>
+/* The kernel is bound by its instructions, so a plain sum has one without the other choices. */
+template <wki_reduction_kind KIND, wk_type TYPE, bool IS_PLAIN_SUM>
 static __global__ void __launch_bounds__(THREADS)
     reduce_spans(const __grid_constant__ run_work work)
 {
     constexpr bool IS_FIXED = IS_FIXED_SUM<KIND, TYPE>;
     alignas(PACK_BYTES) __shared__ element<TYPE> all_staged[WARPS][STAGED];
     __shared__ uint16_t all_places[WARPS][SPAN + 2];
-    const wki_segment_reduction &job = work.job;
+    wki_segment_reduction job = work.job;
+    job.op = IS_PLAIN_SUM ? WK_OP_SUM : job.op;
+    job.how.skip_nan = !IS_PLAIN_SUM && job.how.skip_nan;
+    job.how.squares = false;
     size_t span = size_t{blockIdx.x} * WARPS + warp_index();
     size_t first = span * SPAN;
     const element<TYPE> *x = static_cast<const element<TYPE> *>(job.x) + first;
@@ -180,19 +182,14 @@ static __global__ void __launch_bounds__(THREADS)
         places[runs] = (uint16_t)wki_min(last_end - first, SPAN + PIECE + 1);
     await_copies();
     __syncwarp();
-    if (KIND == WKI_REAL_SUM && job.how.skip_nan)
-        reduce_short_runs<KIND, TYPE>(job, true, first, staged, places, before, runs);
-    else if (!work.skips_short_runs)
-        reduce_short_runs<KIND, TYPE>(job, false, first, staged, places, before, runs);
+    if (!work.skips_short_runs)
+        reduce_short_runs<KIND, TYPE>(job, first, staged, places, before, runs);
 
     auto by_warp = [&](size_t run, uint32_t place, size_t count) {
-        auto total = [&](bool skip_nan) {
-            auto add = adder<KIND, TYPE>(job, skip_nan, IS_FIXED ? greatest_of(job, run) : 0);
-            if (KIND == WKI_REAL_SUM && !skip_nan && place + count <= STAGED)
-                return fold_piece<KIND>(staged + place, (int)count, add);
-            return fold_piece<KIND>(x + place, (int)wki_min(count, PIECE), add);
-        };
-        return KIND == WKI_REAL_SUM && job.how.skip_nan ? total(true) : total(false);
+        auto add = adder<KIND, TYPE>(job, IS_FIXED ? greatest_of(job, run) : 0);
+        if (IS_PLAIN_SUM && place + count <= STAGED)
+            return fold_piece<KIND>(staged + place, (int)count, add);
+        return fold_piece<KIND>(x + place, (int)wki_min(count, PIECE), add);
     };
     /* A long run covers at least one lane's flags, unless it is the last. */
     bool has_gaps = __any_sync(ALL_LANES, flags == 0);
@@ -245,8 +242,11 @@ template <wki_reduction_kind KIND, wk_type TYPE>
 static cudaError_t launch_reduction(const wki_cuda_device *gpu, const run_work &work)
 {
     size_t spans = wki_divide_up(work.job.list.count, SPAN);
-    cudaError_t error = launch_chained(gpu, reduce_spans<KIND, TYPE>,
-                                       {wki_divide_up(spans, WARPS), THREADS, 0}, work);
+    auto kernel = work.job.op == WK_OP_SUM && !work.job.how.skip_nan
+                      ? reduce_spans<KIND, TYPE, KIND == WKI_REAL_SUM>
+                      : reduce_spans<KIND, TYPE, false>;
+    cudaError_t error =
+        launch_chained(gpu, kernel, {wki_divide_up(spans, WARPS), THREADS, 0}, work);
     if (error != cudaSuccess || work.job.list.count <= PIECE)
         return error;
     return launch_chained(gpu, finish_runs<KIND, IS_FIXED_SUM<KIND, TYPE>>,
