@@ -167,7 +167,7 @@ WKI_DEVICE void finish_pass(const select_work<WIDTH> &work, size_t row,
             return;
         uint64_t found = range.low + holder[0];
         if (query.found)
-            query.found[row] = {found, before_holder};
+            query.found[row] = {found, before_holder, holder[1] != holder[0]};
         else
             query.rows.results[row * query.rows.q_count] = wki_interpolate(
                 &query.rows, place, found, holder[1] < SELECT_BINS ? range.low + holder[1] : above);

@@ -8,6 +8,7 @@
 struct ranked_key {
     uint64_t key;
     size_t below; /* keys that are less */
+    bool is_last; /* of the keys that equal it */
 };
 
 /* Of rows.type, order, x, rows and row_length. With found it is the key of that rank. Without, it

@@ -137,7 +137,8 @@ static cudaError_t by_tree(const wki_cuda_device *gpu, const wki_top_k_job &job,
 
 /* ---- Many blocks for each row ---- */
 
-/* Writes the keys below the k-th, or after those the ones that equal it. */
+/* Writes the keys below the k-th, or after those the ones that equal it. If all of those are
+ * wanted, the first pass takes them too. */
 template <wk_type WIDTH>
 static __global__ void __launch_bounds__(FLAG_THREADS)
     collect(wki_top_k_job job, const ranked_key *last, bool takes_ties, tile_post *posts,
@@ -149,13 +150,16 @@ static __global__ void __launch_bounds__(FLAG_THREADS)
     size_t left = job.row_length - first;
     const auto *x = static_cast<const element<WIDTH> *>(job.keys) + row * job.row_length + first;
     ranked_key bound = last[row];
+    if (takes_ties && bound.is_last)
+        return await_earlier_work();
     unsigned flags = flags_by_test(
         [&](int i) {
             return node<element<WIDTH>>{x[wki_min(i, left - 1)], (uint32_t)i};
         },
         [&](node<element<WIDTH>> own) {
             uint64_t key = key_from<WIDTH>(job.order, own.key);
-            return own.index < left && (takes_ties ? key == bound.key : key < bound.key);
+            return own.index < left && (key == bound.key ? takes_ties || bound.is_last
+                                                         : !takes_ties && key < bound.key);
         });
     flagged_list list = list_flagged(flags, posts + row * row_tiles, tile);
     size_t before = list.before_tile + (takes_ties ? bound.below : 0);
