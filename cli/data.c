@@ -73,10 +73,8 @@ int cli_open_input(cli_run *run, wk_input **input)
     return cli_check(run, st);
 }
 
-int cli_read_array(cli_run *run, const char *path, const char *column, wk_input **input,
-                   const wk_array **array)
+int cli_open_column(cli_run *run, const char *path, const char *column, wk_input **input)
 {
-    *array = NULL;
     int code = cli_open_input(run, input);
     if (code != CLI_DONE)
         return code;
@@ -89,7 +87,15 @@ int cli_read_array(cli_run *run, const char *path, const char *column, wk_input 
         return code;
     if (st == WK_OK)
         st = wk_output_watch_input(output, *input);
-    return cli_check(run, st == WK_OK ? wk_input_read(*input, array) : st);
+    return cli_check(run, st);
+}
+
+int cli_read_array(cli_run *run, const char *path, const char *column, wk_input **input,
+                   const wk_array **array)
+{
+    *array = NULL;
+    int code = cli_open_column(run, path, column, input);
+    return code == CLI_DONE ? cli_check(run, wk_input_read(*input, array)) : code;
 }
 
 static bool goes_to_stdout(const cli_run *run)

@@ -8,12 +8,18 @@
 extern cli_option cli_dialect_options[], cli_input_options[], cli_key_options[], cli_gnu_options[];
 extern const cli_option cli_number_options[]; /* in place of the keys' */
 extern const cli_option cli_output_options[];
+extern const cli_option cli_memory_options[];
+
+/* Gives the sort what those last options say. */
+int cli_limit_memory(cli_run *run, wk_file_sort *sort);
 
 /* An input with the options given, and as yet no file. Close it after a failure as well. */
 int cli_open_input(cli_run *run, wk_input **input);
 
-/* Reads path (NULL or "-" for stdin), or the column of it unless that is NULL. The array lives
- * until wk_input_close(*input), which is due after a failure as well. */
+/* The same with path (NULL or "-" for stdin), and the column of it unless that is NULL. */
+int cli_open_column(cli_run *run, const char *path, const char *column, wk_input **input);
+
+/* Also reads that. The array lives until the input is closed. */
 int cli_read_array(cli_run *run, const char *path, const char *column, wk_input **input,
                    const wk_array **array);
 

@@ -148,6 +148,12 @@ int cli_widen(cli_run *run, cli_numbers *numbers, wk_type type)
     return CLI_DONE;
 }
 
+void cli_note_missing(size_t missing, size_t rows)
+{
+    if (missing)
+        cli_note("left out %zu of %zu rows, where a value is missing", missing, rows);
+}
+
 size_t cli_drop_missing(cli_numbers *columns, int column_count)
 {
     const uint8_t *first = columns[0].array->missing;
@@ -163,10 +169,8 @@ size_t cli_drop_missing(cli_numbers *columns, int column_count)
             if (!(first && first[row]) && !(last && last[row]))
                 memmove(values + column->count++ * bytes, values + row * bytes, bytes);
     }
-    size_t dropped = rows - columns[0].count;
-    if (dropped)
-        cli_note("left out %zu of %zu rows, where a value is missing", dropped, rows);
-    return dropped;
+    cli_note_missing(rows - columns[0].count, rows);
+    return rows - columns[0].count;
 }
 
 unsigned cli_nan_flag(const cli_run *run)

@@ -37,6 +37,8 @@ wk_type cli_common_type(const cli_numbers pair[2]);
 /* To one of those three. A missing cell stays 0 as an integer, and becomes NaN as a real. */
 int cli_widen(cli_run *run, cli_numbers *numbers, wk_type type);
 
+void cli_note_missing(size_t missing, size_t rows);
+
 /* Removes the rows in which any of the columns has a missing cell, and says how many. */
 size_t cli_drop_missing(cli_numbers *columns, int column_count);
 

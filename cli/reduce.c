@@ -25,9 +25,6 @@ static wk_status reduce(wk_context *ctx, operation op, const cli_numbers *x, uns
         return wk_mean(ctx, x->type, x->values, x->count, &result->f64, flags);
     case NORM:
         return wk_norm(ctx, x->type, x->values, x->count, &result->f64, flags);
-    case MEDIAN:
-        return wk_quantiles(ctx, x->type, x->values, 1, x->count, &(double){0.5}, 1, &result->f64,
-                            flags);
     case ARGMIN:
         return wk_argmin(ctx, x->type, x->values, x->count, &result->i64, flags);
     default:
@@ -72,15 +69,9 @@ static int parse_quantiles(const cli_run *run, quantiles *list)
 }
 
 /* One on each line, in the order given. */
-static int print_quantiles(cli_run *run, const cli_numbers *x, const quantiles *list,
+static int print_quantiles(cli_run *run, const quantiles *list, const double *results, size_t count,
                            size_t missing)
 {
-    double results[MOST_QUANTILES];
-    int code = cli_check_numbers(run, x,
-                                 wk_quantiles(run->ctx, x->type, x->values, 1, x->count, list->q,
-                                              list->count, results, cli_nan_flag(run)));
-    if (code != CLI_DONE)
-        return code;
     json_t *asked = json_array();
     json_t *values = json_array();
     for (size_t i = 0; i < list->count; i++) {
@@ -94,11 +85,42 @@ static int print_quantiles(cli_run *run, const cli_numbers *x, const quantiles *
     }
     json_t *object =
         json_pack("{ss so so ss sI sI}", "op", "quantile", "quantiles", asked, "values", values,
-                  "type", "f64", "count", (json_int_t)x->count, "missing", (json_int_t)missing);
+                  "type", "f64", "count", (json_int_t)count, "missing", (json_int_t)missing);
     if (run->json)
         return cli_print_json(run, object);
     json_decref(object);
     return CLI_DONE;
+}
+
+static int run_quantiles(cli_run *run, operation op)
+{
+    quantiles list = {op == MEDIAN, {0.5}};
+    double results[MOST_QUANTILES];
+    wk_input *input = NULL;
+    wk_file_sort *sort = NULL;
+    int code = parse_quantiles(run, &list);
+    if (code == CLI_DONE)
+        code = cli_check(run, wk_file_sort_open(run->ctx, &sort));
+    if (code == CLI_DONE)
+        code = cli_limit_memory(run, sort);
+    if (code == CLI_DONE)
+        code = cli_open_column(run, run->operand_count ? run->operands[0] : "-",
+                               cli_text(run, "column"), &input);
+    if (code == CLI_DONE)
+        code = cli_check(run, wk_file_sort_quantiles(sort, input, list.q, list.count, results,
+                                                     cli_nan_flag(run)));
+    if (code == CLI_DONE) {
+        const wk_file_report *report = wk_file_sort_report(sort);
+        size_t missing = report->items_missing, count = report->items_read - missing;
+        cli_note_missing(missing, report->items_read);
+        if (op == MEDIAN)
+            cli_print_number(run, "median", WK_F64, (wk_number){.f64 = *results}, count, missing);
+        else
+            code = print_quantiles(run, &list, results, count, missing);
+    }
+    wk_input_close(input);
+    wk_file_sort_close(sort);
+    return code;
 }
 
 static int run_reduce(cli_run *run)
@@ -109,22 +131,21 @@ static int run_reduce(cli_run *run)
     if (has_quantiles != (op == QUANTILE))
         return cli_usage_error(run,
                                "--op quantile and --quantile go together, as in --quantile 0.9");
-    quantiles list = {0};
+    if (op == MEDIAN || op == QUANTILE)
+        return run_quantiles(run, op);
+    for (const cli_option *option = cli_memory_options; option->name; option++)
+        if (cli_given(run, option->name))
+            return cli_usage_error(run, "--%s is for the median and quantiles", option->name);
     cli_numbers x = {0};
     wk_number result = {0};
     size_t missing = 0;
-    int code = parse_quantiles(run, &list);
-    if (code == CLI_DONE)
-        code = cli_read_numbers(run, 0, &x);
+    int code = cli_read_numbers(run, 0, &x);
     if (code == CLI_DONE) {
         missing = cli_drop_missing(&x, 1);
-        code =
-            op == QUANTILE
-                ? print_quantiles(run, &x, &list, missing)
-                : cli_check_numbers(run, &x, reduce(run->ctx, op, &x, cli_nan_flag(run), &result));
+        code = cli_check_numbers(run, &x, reduce(run->ctx, op, &x, cli_nan_flag(run), &result));
     }
-    if (code == CLI_DONE && op != QUANTILE) {
-        wk_type type = op == MEAN || op == NORM || op == MEDIAN ? WK_F64 : cli_widest(x.type);
+    if (code == CLI_DONE) {
+        wk_type type = op == MEAN || op == NORM ? WK_F64 : cli_widest(x.type);
         if (op == ARGMIN || op == ARGMAX) {
             type = WK_I64;
             result.i64 = row_of(x.array->missing, result.i64);
@@ -161,9 +182,10 @@ const cli_command cli_reduce = {
         "same result on every device.\n"
         "Missing cells are left out. A NaN makes the result nan, and is what argmin and argmax "
         "find. Those two give the first position, from 0, counting missing cells too. "
-        "The median and quantiles interpolate between two values, as NumPy's do.",
-    .options = {options, cli_column_option, cli_nan_option, cli_number_options, cli_input_options,
-                cli_dialect_options},
+        "The median and quantiles interpolate between two values, as NumPy's do, and they alone "
+        "can spill past --memory.",
+    .options = {options, cli_column_option, cli_nan_option, cli_memory_options, cli_number_options,
+                cli_input_options, cli_dialect_options},
     .examples = examples,
     .run = run_reduce,
 };

@@ -59,11 +59,21 @@ static int read_memory(cli_run *run, uint64_t *bytes)
     return CLI_DONE;
 }
 
+int cli_limit_memory(cli_run *run, wk_file_sort *sort)
+{
+    uint64_t memory = 0;
+    int code = read_memory(run, &memory);
+    if (code == CLI_DONE)
+        code = cli_check(run, wk_file_sort_set_memory(sort, memory));
+    if (code == CLI_DONE)
+        code = cli_check(run, wk_file_sort_set_temporary_folder(sort, cli_text(run, "temp-dir")));
+    return code;
+}
+
 static int configure(cli_run *run, wk_file_sort *sort)
 {
     bool own_command = run->command == &cli_merge;
-    uint64_t memory = 0;
-    int code = read_memory(run, &memory);
+    int code = cli_limit_memory(run, sort);
     if (code != CLI_DONE)
         return code;
     if (!own_command && merges(run) && cli_given(run, "algo"))
@@ -78,10 +88,6 @@ static int configure(cli_run *run, wk_file_sort *sort)
                          : wk_file_sort_set_algorithm(sort, cli_text(run, "algo"));
     if (st == WK_OK && cli_given(run, "top"))
         st = wk_file_sort_set_top(sort, cli_count(run, "top"));
-    if (st == WK_OK)
-        st = wk_file_sort_set_memory(sort, memory);
-    if (st == WK_OK)
-        st = wk_file_sort_set_temporary_folder(sort, cli_text(run, "temp-dir"));
     if (st == WK_OK && run->command != &cli_group)
         st = wk_file_sort_set_output_format(sort, cli_output_format(run, WK_FORMAT_AUTO));
     return cli_check(run, st);
@@ -197,7 +203,7 @@ static const cli_option options[] = {
     {0},
 };
 
-static const cli_option memory_options[] = {
+const cli_option cli_memory_options[] = {
     {"memory", 0, CLI_SIZE, "SIZE",
      .help = "beyond this much, as in 500M or 2G, spill to temporary files (default: most of what "
              "is free)"},
@@ -229,7 +235,7 @@ const cli_command cli_sort = {
     .operands = "[FILE]...",
     .most_operands = CLI_ANY_NUMBER,
     .description = cli_sort_description,
-    .options = {options, memory_options, sort_options, cli_key_options, cli_input_options,
+    .options = {options, cli_memory_options, sort_options, cli_key_options, cli_input_options,
                 cli_dialect_options, cli_output_options, cli_gnu_options},
     .examples = cli_sort_examples,
     .run = run_sort,
@@ -252,7 +258,7 @@ const cli_command cli_merge = {
                    "already be in the order that the options describe; if one is not, the message "
                    "says where, and nothing is written. Of equal keys, those of A come first, and "
                    "--index counts through A and then B.",
-    .options = {options, memory_options, merge_options, cli_key_options, cli_input_options,
+    .options = {options, cli_memory_options, merge_options, cli_key_options, cli_input_options,
                 cli_dialect_options, cli_output_options, cli_gnu_options},
     .examples = merge_examples,
     .run = run_sort,
@@ -285,7 +291,7 @@ const cli_command cli_group = {
         "the count of rows, and the result. Tables are read as sort reads them, at any "
         "size. Missing cells and NaNs are left out of the result, and sums do not depend "
         "on the order of the rows.",
-    .options = {group_options, memory_options, cli_key_options, cli_input_options,
+    .options = {group_options, cli_memory_options, cli_key_options, cli_input_options,
                 cli_dialect_options},
     .examples = group_examples,
     .run = run_sort,

@@ -60,7 +60,8 @@ typedef struct wk_file_report {
     /* Of what was written, if that is an array of several dimensions; else 0 and NULL. */
     int dimensions;
     const size_t *shape;
-    int writes_lines; /* and not an array; set before the first byte is written */
+    int writes_lines;       /* and not an array; set before the first byte is written */
+    uint64_t items_missing; /* of those read, that quantiles left out */
 } wk_file_report;
 
 /* Writes the sorted input to output, and leaves the commit to the caller. Nothing is written until
@@ -78,6 +79,12 @@ WK_API wk_status wk_file_sort_merge(wk_file_sort *sort, wk_input *input, wk_outp
  * size. */
 WK_API wk_status wk_file_sort_group(wk_file_sort *sort, wk_input *input, wk_op op,
                                     const char *column, wk_output *output);
+
+/* What wk_quantiles gives for the numbers that wk_input_read would, less the missing ones. Beyond
+ * the memory that was set, they go through a temporary file. results is host memory, and the only
+ * flag is WK_SKIP_NAN. */
+WK_API wk_status wk_file_sort_quantiles(wk_file_sort *sort, wk_input *input, const double *q,
+                                        size_t q_count, double *results, unsigned flags);
 
 /* Finds whether the input is already in order, strictly so with WK_UNIQUE. Disorder is no failure:
  * see the report. */

@@ -222,8 +222,8 @@ static wk_status read_rows(wki_reader *r)
     wki_buffer *data = &r->piece.data;
     double share = (double)r->usual_row_bytes / (double)(r->usual_row_bytes + r->item_bytes);
     size_t limit = (size_t)((double)r->memory_bytes * (share < 0.8 ? share : 0.8));
-    limit = r->purpose == WKI_FOR_ORDER ? wki_min(limit, WKI_MOST_TEXT_BYTES / 2)
-                                        : WKI_MOST_TEXT_BYTES - 1;
+    limit = wki_min(limit, r->purpose == WKI_FOR_ORDER ? WKI_MOST_TEXT_BYTES / 2
+                                                       : WKI_MOST_TEXT_BYTES - 1);
     /* The buffer is moved now, while it is nearly empty, or not at all. */
     bool suits =
         data->capacity >= limit - limit / 8 && data->capacity <= limit + limit / 4 + WKI_MIB;

@@ -46,6 +46,12 @@ wk_status wki_reader_open(wk_input *input, wki_purpose purpose, const char *temp
                           wki_reader **reader);
 void wki_reader_close(wki_reader *reader);
 
+/* The same for an input that must be one column of numbers. */
+wk_status wki_reader_open_array(wk_input *input, const char *temporary_folder, wki_reader **reader);
+
+/* Sets the type, values and missing cells of the input's array, from the current piece's rows. */
+wk_status wki_rows_to_array(wk_input *input, const wki_reader *reader);
+
 /* Reads the next piece, which may be empty. Rows come with their parts, if read for their order. */
 wk_status wki_reader_next(wki_reader *reader);
 

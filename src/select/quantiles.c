@@ -48,7 +48,7 @@ static wk_status step(wk_context *ctx, wki_frame *frame, wki_layout *scratch)
     return st;
 }
 
-static wk_status check_q(wk_context *ctx, const double *q, size_t q_count)
+wk_status wki_check_quantiles(wk_context *ctx, const double *q, size_t q_count)
 {
     wki_array array = {"q", q, q_count, sizeof *q, sizeof *q, WK_HOST};
     wk_status st = q_count ? wki_admit_arrays(ctx, &array, 1) : WK_OK;
@@ -75,7 +75,7 @@ wk_status wk_quantiles(wk_context *ctx, wk_type type, const void *x, size_t rows
     if (st == WK_OK)
         st = wki_count_rows(ctx, "results", rows, q_count, &result_count);
     if (st == WK_OK)
-        st = check_q(ctx, q, q_count);
+        st = wki_check_quantiles(ctx, q, q_count);
     if (st != WK_OK || result_count == 0)
         return st;
     if (row_length == 0)

@@ -71,6 +71,8 @@ WKI_FOLDED double wki_quantile_of_sorted(const wki_quantile_job *job, size_t row
                            wki_key_at(job->type, &job->order, job->x, at + (place.fraction > 0)));
 }
 
+wk_status wki_check_quantiles(wk_context *ctx, const double *q, size_t q_count);
+
 typedef struct {
     /* Shorter rows, or more quantiles, are found faster by sorting. */
     size_t least_row_length, most_quantiles;

@@ -156,12 +156,35 @@ class Quantiles(CommandTest):
         self.assertEqual([*map(float, got.split())], [third, first, max(values)])
         self.assertEqual(self.json("reduce", "-cv", "-q0", stdin=content)["values"], [min(values)])
 
+    def test_little_memory_changes_nothing(self):
+        """The last rows overturn the column's reading: from integers, or from decimal points."""
+        rng = random.Random(SEED)
+        for last in ["7", "-0.25", "nan", "inf", "1,5"]:
+            few = ["NA", "1.250" if last == "1,5" else "0", 2**52]
+            cells = [rng.choice([*few, rng.randrange(-999, 999)]) for _ in range(3000)]
+            content = "k;v\n" + "".join(f"a;{cell}\n" for cell in [*cells, last])
+            q = ",".join(str(rng.choice([0, 1, rng.random(), rng.random()])) for _ in range(40))
+            for more in [[], ["--skip-nan"]]:
+                ask = ["reduce", "-cv", "-q", q, *more]
+                wanted = self.json(*ask, stdin=content)
+                self.assertEqual(wanted["missing"], cells.count("NA"))
+                for path in ["-", self.write("in.csv", content)]:
+                    self.assertEqual(self.json(*ask, path, "--memory=4K", stdin=content), wanted)
+
+    def test_an_array_past_the_memory(self):
+        values = [random.Random(i).randrange(-(2**31), 2**31) for i in range(1000)]
+        name = self.write("in.bin", struct.pack("1000i", *values) * 30000)
+        ask = ["reduce", name, "--type=i32", "--op=median", "--memory=4M"]
+        self.assertEqual(float(self.ok(*ask)), statistics.median(values))
+        self.assertLess(self.peak_bytes(*ask, "-o", "out", threads=2) / 2**20, 1.2 * 4 + 64)
+
     def test_nan_and_slips(self):
         self.assertEqual(self.ok("reduce", "--op=median", stdin="1\nnan\n2\n"), b"nan\n")
         self.assertEqual(
             self.ok("reduce", "--op=median", "--skip-nan", stdin="1\nnan\n2\n"), b"1.5\n"
         )
         self.refused("reduce", "--op=median")
+        self.refused("reduce", "--memory=1M", code=2, saying="median")
         for options in (["-q", "50"], ["-q", "0.5,"], ["--op=quantile"], ["--op=sum", "-q0"]):
             self.refused("reduce", *options, code=2)
 

@@ -115,6 +115,13 @@ const wk_file_report *wk_file_sort_report(const wk_file_sort *sort)
 
 /* ---- Jobs ---- */
 
+size_t wki_memory_limit(const wk_file_sort *sort)
+{
+    /* The bound on the peak is 1.2 times this, and other programs and the page cache need some. */
+    return sort->memory_bytes ? wki_min(sort->memory_bytes, SIZE_MAX / 4)
+                              : wki_max(wki_free_memory("") / 8 * 5, LEAST_DEFAULT_MEMORY);
+}
+
 typedef struct {
     bool merges;
     bool groups; /* into CSV; then unless op is WK_OP_COUNT, the input's last column is its operand
@@ -141,7 +148,7 @@ static wk_status open_job(wk_file_sort *sort, wk_input *input, task t, wki_file_
                        .counts = algorithm && algorithm->max_range,
                        .merges = merges,
                        .top = groups ? UINT64_MAX : sort->top,
-                       .memory_bytes = wki_min(sort->memory_bytes, SIZE_MAX / 4),
+                       .memory_bytes = wki_memory_limit(sort),
                        .temporary_folder = *sort->temporary_folder ? sort->temporary_folder : NULL,
                        .device = "cpu",
                        .method = "nothing to sort"};
@@ -158,9 +165,6 @@ static wk_status open_job(wk_file_sort *sort, wk_input *input, task t, wki_file_
                         "%s has %d dimensions, and only arrays of one are merged: flatten it, as "
                         "with array.ravel()",
                         wki_origin_at(input, 0)->name, array->dimensions);
-    /* The bound on the peak is 1.2 times this, and other programs and the page cache need some. */
-    if (job->memory_bytes == 0)
-        job->memory_bytes = wki_max(wki_free_memory("") / 8 * 5, LEAST_DEFAULT_MEMORY);
     job->type = array->type;
     reader->body.array.shifted = *array->time_code && !job->descending;
     job->keys = wki_is_binary(reader->body.format) ? NULL : &reader->keys;

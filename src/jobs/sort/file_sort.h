@@ -22,6 +22,9 @@ struct wk_file_sort {
     wki_disorder disorder;
 };
 
+/* The memory that was set, or the default. */
+size_t wki_memory_limit(const wk_file_sort *sort);
+
 /* Watches the input for changes, and refuses to put anything but its rows in its place. */
 wk_status wki_guard_input(const wk_file_sort *sort, const wk_input *input, wk_output *output);
 
