@@ -15,7 +15,7 @@ static void it_takes_the_deep_keys_that_the_msd_sort_declines(void **state)
         check_by(case_of(SORT_ORDER, WK_F32, "zipf", 4000000), "LSD radix");
 }
 
-static void sweeps_skip_any_bytes_that_never_differ(void **state)
+static void passes_skip_any_bytes_that_never_differ(void **state)
 {
     (void)state;
     force_method(WKI_LSD_SORT);
@@ -36,7 +36,7 @@ static void sweeps_skip_any_bytes_that_never_differ(void **state)
     }
 }
 
-static void every_shape_in_sweeps(void **state)
+static void every_shape_by_digits(void **state)
 {
     (void)state;
     force_method(WKI_LSD_SORT);
@@ -54,7 +54,7 @@ static void every_shape_in_sweeps(void **state)
 }
 
 /* Both sides of each change of tile, with digits that are crowded and that are not. */
-static void sweeps_in_large_tiles(void **state)
+static void passes_in_large_tiles(void **state)
 {
     (void)state;
     force_method(WKI_LSD_SORT);
@@ -188,10 +188,10 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         TEST(it_takes_the_deep_keys_that_the_msd_sort_declines),
-        TEST(sweeps_skip_any_bytes_that_never_differ),
-        TEST(every_shape_in_sweeps),
+        TEST(passes_skip_any_bytes_that_never_differ),
+        TEST(every_shape_by_digits),
         TEST(equal_keys_still_reach_every_output),
-        TEST(sweeps_in_large_tiles),
+        TEST(passes_in_large_tiles),
         TEST(few_values_are_sorted_by_rank),
         TEST(values_that_share_a_slot),
         TEST(the_probe_keeps_few_or_narrow_values),

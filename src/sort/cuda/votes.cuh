@@ -39,6 +39,15 @@ WKI_DEVICE uint32_t count_by_votes(uint32_t *counters, uint32_t digit, unsigned 
     return __shfl_sync(ALL_LANES, before, leader) + through_mine - 1;
 }
 
+/* Every lane must call this. */
+WKI_DEVICE unsigned lanes_like_the_middle(uint32_t digit)
+{
+    return __ballot_sync(ALL_LANES, digit == __shfl_sync(ALL_LANES, digit, WARP_LANES / 2));
+}
+
+/* Atomics on one address take turns, so a crowd of so many does better to share one. */
+constexpr uint32_t CROWDED_LANES = 12;
+
 /* Every thread must call this, and it holds barriers. A bit for each byte in which any thread has
  * a difference. */
 template <typename Key> WKI_DEVICE uint32_t varying_bytes_in_block(Key differences)

@@ -277,10 +277,11 @@ __global__ void __launch_bounds__(S::THREADS, S::BLOCKS_PER_SM)
         open_tile(job, space, tile, fetched, ranks);
         by_fullness<S>(tile, [&](auto full) {
             uint32_t *counters = space.counters[warp_index()];
-            if (crowding.crowded)
+            digit_crowding own = crowding_in_warp(crowding, ranks);
+            if (own.crowded)
                 rank_by_votes<S, full>(counters, tile, ranks);
             else
-                rank_by_atomics<S, full>(counters, tile, crowding.commonest, ranks);
+                rank_by_atomics<S, full>(counters, tile, own.commonest, ranks);
             __syncthreads();
             if (threadIdx.x == 0)
                 space.next_tile = ticket;

@@ -30,6 +30,18 @@ WKI_DEVICE digit_crowding crowding_of(const uint32_t *totals, uint32_t count)
     return {most % RADIX, squares > (uint32_t)(OFTEN * SHARES * SHARES)};
 }
 
+/* Every lane must call this. Keys that come in runs, as sorted ones do, crowd a warp with digits
+ * that are rare in the whole array. */
+template <int ITEMS>
+WKI_DEVICE digit_crowding crowding_in_warp(digit_crowding in_array, const uint32_t (&digits)[ITEMS])
+{
+    uint32_t middle = __shfl_sync(ALL_LANES, digits[0], WARP_LANES / 2);
+    if (__ballot_sync(ALL_LANES, digits[0] != middle || digits[ITEMS - 1] != middle) == 0)
+        return {middle, false};
+    bool has_crowd = count_bits(lanes_like_the_middle(digits[0])) >= CROWDED_LANES;
+    return {in_array.commonest, in_array.crowded || (has_crowd && middle != in_array.commonest)};
+}
+
 /* Every lane must call these two. They put each digit above its key's rank among the warp's keys of
  * that digit. */
 

@@ -7,6 +7,7 @@
 #define WKI_SAMPLE_RANK_CUH
 
 #include "sort/cuda/sample/job.cuh"
+#include "sort/cuda/votes.cuh"
 
 constexpr int DIGIT_BITS = WKI_SAMPLE_DIGIT_BITS, DIGITS = 1 << DIGIT_BITS;
 
@@ -125,14 +126,6 @@ template <typename G> struct rank_space {
             },
             [&](int j, uint32_t start) { use(j, start + (tickets[j] & 0xFFFF)); });
     }
-
-    WKI_DEVICE unsigned lanes_like_the_middle(uint32_t digit)
-    {
-        return __ballot_sync(ALL_LANES, digit == __shfl_sync(ALL_LANES, digit, WARP_LANES / 2));
-    }
-
-    /* Atomics on one address take turns, so a crowd of so many does better to share one. */
-    static constexpr uint32_t CROWDED_LANES = 12;
 };
 
 #endif
