@@ -52,8 +52,11 @@ static void keys_alone_by_length(void **state)
                              1 + random_below(by_size(50000, 300000, 300000)));
         t.args.key_bits = 0;
         t.args.flags &= WK_DESCENDING;
-        check_trial(t, false);
-        if (t.extent == SEGMENTS)
+        bool is_bad = round % 6 == 5 && t.args.segment_count > 0;
+        if (is_bad)
+            t.offsets[1 + random_below(t.args.segment_count)] = t.args.count + 1;
+        check_trial(t, is_bad);
+        if (t.extent == SEGMENTS && !is_bad)
             assert_string_equal(wk_last_method(ctx), "segments by length");
     }
 }

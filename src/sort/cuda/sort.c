@@ -226,14 +226,20 @@ size_t wki_cuda_sort_scratch_bytes(const wk_context *ctx, const wki_sort_shape *
     return bytes + (shape->offset_bytes ? WKI_SCRATCH_ALIGNMENT : 0);
 }
 
-static wk_status check_offsets(wk_context *ctx, wki_sort_run *run)
+static wk_status start_checking_offsets(wk_context *ctx, wki_sort_run *run)
 {
-    unsigned long long *d_fault = run->d_scratch, fault = 0;
+    unsigned long long *d_fault = run->d_scratch;
     run->d_fault = d_fault;
     run->d_scratch = past(d_fault, WKI_SCRATCH_ALIGNMENT, 1);
-    wk_status st = wki_cuda_check(ctx, wki_check_offsets(run, d_fault), "checking offsets");
-    if (st == WK_OK && !run->shape->no_wait)
-        st = wki_gpu_copy(ctx, &fault, WK_HOST, d_fault, WK_DEVICE, sizeof fault);
+    return wki_cuda_check(ctx, wki_check_offsets(run, d_fault), "checking offsets");
+}
+
+static wk_status refuse_bad_offsets(wk_context *ctx, const wki_sort_run *run)
+{
+    if (!run->d_fault || run->shape->no_wait)
+        return WK_OK;
+    unsigned long long fault = 0;
+    wk_status st = wki_gpu_copy(ctx, &fault, WK_HOST, run->d_fault, WK_DEVICE, sizeof fault);
     size_t ends[2] = {0, 0};
     for (size_t i = 0; i < 2 && fault && st == WK_OK; i++)
         st = read_offset(ctx, run, ~fault + i, &ends[i]);
@@ -252,9 +258,11 @@ wk_status wki_cuda_sort(wk_context *ctx, const wki_sort_shape *shape, const wki_
             ctx, WK_BAD_ARGUMENT,
             "with offsets or live_count, WK_NO_WAIT takes at most %zu keys and segments",
             run.gpu->most_indexed_items);
-    wk_status st = shape->offset_bytes ? check_offsets(ctx, &run) : WK_OK;
-    if (st != WK_OK)
-        return st;
-    return in_batches ? sort_in_batches(ctx, &run, method)
-                      : wki_cuda_check(ctx, sort_batch(ctx, &run, method), "sorting");
+    wk_status st = shape->offset_bytes ? start_checking_offsets(ctx, &run) : WK_OK;
+    /* The kernels do nothing after a fault, so only the host's own use of offsets must wait. */
+    if (st == WK_OK && !in_batches)
+        st = wki_cuda_check(ctx, sort_batch(ctx, &run, method), "sorting");
+    if (st == WK_OK)
+        st = refuse_bad_offsets(ctx, &run);
+    return st == WK_OK && in_batches ? sort_in_batches(ctx, &run, method) : st;
 }

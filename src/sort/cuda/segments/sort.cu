@@ -23,6 +23,7 @@ struct piece {
 struct census {
     total sizes[CLASSES + 1];
     total most_merges;
+    bool has_bad_offsets;
 };
 
 struct lists {
@@ -44,10 +45,10 @@ WKI_DEVICE void list_pieces(const lists &to, size_t first, size_t count)
         to.pieces[at + i] = {first, count, (uint32_t)i, merges};
 }
 
-/* Rows, or segments whose offsets have been found sound. */
 struct segment_bounds {
     const void *offsets;
     size_t offset_bytes, base, row_length, count;
+    const unsigned long long *fault; /* as in wki_sort_run */
 
     __device__ size_t operator[](size_t index) const
     {
@@ -68,6 +69,10 @@ static __global__ void __launch_bounds__(LIST_THREADS)
         in_block[threadIdx.x] = 0;
     __syncthreads();
     await_earlier_work();
+    if (segments.fault && *segments.fault) {
+        to.counts->has_bad_offsets = true;
+        return;
+    }
     size_t segment = (size_t)blockIdx.x * LIST_THREADS + threadIdx.x;
     size_t first = segment < segments.count ? segments[segment] : 0;
     size_t count = segment < segments.count ? segments[segment + 1] - first : 0;
@@ -264,8 +269,8 @@ template <typename Radix> static cudaError_t list_and_sort(const wki_sort_run *r
     const wki_sort_arrays &arrays = *run->arrays;
     wki_layout layout = {static_cast<char *>(run->d_scratch), 0};
     segment_sort<Radix> sort(gpu, shape, arrays.sorted_keys, &layout);
-    segment_bounds bounds = {arrays.offsets, shape.offset_bytes, run->offset_base, shape.row_length,
-                             segments_in(shape)};
+    segment_bounds bounds = {arrays.offsets,   shape.offset_bytes, run->offset_base,
+                             shape.row_length, segments_in(shape), run->d_fault};
     cudaError_t error = cudaMemsetAsync(sort.to.counts, 0, sizeof(census), gpu->stream);
     if (error == cudaSuccess && bounds.count)
         error = launch_chained(gpu, list_by_length,
@@ -276,10 +281,13 @@ template <typename Radix> static cudaError_t list_and_sort(const wki_sort_run *r
                                 cudaMemcpyDeviceToHost, gpu->stream);
     if (error == cudaSuccess)
         error = cudaStreamSynchronize(gpu->stream);
-    if (error == cudaSuccess && arrays.sorted_keys != arrays.keys)
+    const census &found = *static_cast<const census *>(gpu->mailbox);
+    if (error != cudaSuccess || found.has_bad_offsets)
+        return error;
+    if (arrays.sorted_keys != arrays.keys)
         error = cudaMemcpyAsync(arrays.sorted_keys, arrays.keys, shape.count * sizeof(Radix),
                                 cudaMemcpyDeviceToDevice, gpu->stream);
-    return error == cudaSuccess ? sort.sort(*static_cast<const census *>(gpu->mailbox)) : error;
+    return error == cudaSuccess ? sort.sort(found) : error;
 }
 
 size_t wki_segment_scratch_bytes(const wki_cuda_device *gpu, const wki_sort_shape *shape)
