@@ -55,7 +55,7 @@ static cudaError_t run_method(const wki_sort_run *run, const wki_sort_plan *plan
     case WKI_SAMPLE_SORT:
         *name = plan->sample.by_digit      ? "counting"
                 : plan->sample.level_count ? "sample sort"
-                                           : "block radix";
+                                           : "block sort";
         return wki_sample_sort(run, &plan->sample);
     case WKI_PREFIX_SORT:
         *name = "radix on prefixes";
