@@ -139,7 +139,7 @@ static void groups_that_tie_in_their_prefixes(void **state)
             keys[i] = (wki_random(i < 10 * group ? i % 10 : i) & ~(uint64_t)0xFFFFF) +
                       random_below(group) * 4099;
         check_by((sort_case){.kind = SORT_ORDER, .type = WK_U64, .count = COUNT, .keys = keys},
-                 "block radix");
+                 "block sort");
     }
     free(keys);
 }

@@ -57,9 +57,9 @@ WKI_DEVICE void decode_each(const wki_order &order, Key (&packed)[LENGTH])
 }
 
 /* With a gap after every 32 keys, threads that each work through 32 use different banks. */
-WKI_DEVICE int padded(int place)
+template <typename Index> WKI_DEVICE Index padded(Index place)
 {
-    return place + (int)((unsigned)place / 32);
+    return place + (Index)((unsigned)place / 32);
 }
 
 /* The number of the thread's warp in the grid. */

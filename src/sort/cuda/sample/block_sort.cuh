@@ -63,7 +63,7 @@ template <typename G> struct sort_space {
             spreads[warp_index()] = spread;
         if (threadIdx.x == 0)
             tied_groups = 0;
-        for (int cell = threadIdx.x; cell < DIGITS; cell += G::THREADS)
+        for (uint32_t cell = threadIdx.x; cell < DIGITS; cell += G::THREADS)
             cells[cell] = 0;
         rank.clear();
         return __syncthreads_or(vote) != 0;
