@@ -31,25 +31,6 @@ size_t wki_real_to_digits(double value, bool scientific, int decimals, char *to)
     return static_cast<size_t>(end - to);
 }
 
-/* Measured amounts have few decimals, and then an integer has the same digits as the shortest form,
- * which is unique up to 15. Null for other numbers. */
-static char *print_few_decimals(double value, char *to, char *end)
-{
-    const int decimals = 6;
-    const double scale = 1e6;
-    double size = std::fabs(value);
-    auto scaled = static_cast<uint64_t>(size >= 1 && size < 1e9 ? size * scale + 0.5 : 0); // NOLINT
-    if (scaled == 0 || static_cast<double>(scaled) / scale != size)
-        return nullptr;
-    *to = '-';
-    to = std::to_chars(to + (value < 0), end, scaled).ptr;
-    std::memmove(to - decimals + 1, to - decimals, decimals);
-    to[-decimals] = '.';
-    while (*to == '0')
-        to--;
-    return to + 1;
-}
-
 template <typename T> static char *print(T value, char *to, char *end)
 {
     if constexpr (std::is_floating_point_v<T>) {
@@ -59,8 +40,6 @@ template <typename T> static char *print(T value, char *to, char *end)
         if (value != 0 && std::fabs(value) < (sizeof(T) == 4 ? T(1e9) : T(1e16)) &&
             value == static_cast<T>(static_cast<int64_t>(value)))
             return std::to_chars(to, end, static_cast<int64_t>(value)).ptr;
-        if (char *past = sizeof(T) == 8 ? print_few_decimals(value, to, end) : nullptr)
-            return past;
     }
     return std::to_chars(to, end, value).ptr;
 }
