@@ -4,7 +4,7 @@
 
 #include "core/context.h"
 
-/* A body, and everything it calls, must be inlined to take on its twin's instruction set. */
+/* A body, and everything it calls, must be inlined to take on a variant's instruction set. */
 #define WKI_SIMD_BODY static inline __attribute__((always_inline))
 
 #if defined(__x86_64__)

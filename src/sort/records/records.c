@@ -1,6 +1,6 @@
-/* wk_sort_records and wk_lexsort. Neighbouring fields are packed into codes of up to 64 bits. The
- * records' numbers are sorted stably by each such group, from the least significant to the most,
- * and the records themselves move once, at the end. */
+/* wk_sort_records and wk_lexsort. Neighbouring fields are packed into radix keys of up to 64 bits.
+ * The records' numbers are sorted stably by each such group, from the least significant to the
+ * most, and the records themselves move once, at the end. */
 #include "warpkit/sort_records.h"
 
 #include "core/placement/choice.h"
@@ -42,7 +42,7 @@ static void take_group(const records_job *job, const char *records, size_t *end,
            bytes + wki_type_bytes(type_of_field(job, *end - 1)) <= sizeof(uint64_t))
         bytes += wki_type_bytes(type_of_field(job, --*end));
     group->count = job->count;
-    group->code_bytes = bytes <= 4 ? 4 : 8;
+    group->radix_bytes = bytes <= 4 ? 4 : 8;
     group->field_count = (int)(last - *end);
     for (size_t f = *end, i = 0; f < last; f++, i++) {
         wk_type type = type_of_field(job, f);
@@ -69,44 +69,44 @@ WKI_INLINE uint64_t load_field(const char *at, size_t bytes)
 }
 
 WKI_INLINE void append_field(const wki_field_group *group, int field, size_t bytes,
-                             const int64_t *order, size_t first, size_t count, uint64_t *codes)
+                             const int64_t *order, size_t first, size_t count, uint64_t *radix_keys)
 {
     const char *fields = group->fields[field].first;
     wki_order field_order = group->fields[field].order;
     size_t stride = group->fields[field].stride;
     for (size_t i = 0; i < count; i++) {
         const char *at = fields + (order ? (size_t)order[first + i] : first + i) * stride;
-        codes[i] = (field ? codes[i] << 8 * bytes % 64 : 0) |
-                   wki_field_code(field_order, bytes, load_field(at, bytes));
+        radix_keys[i] = (field ? radix_keys[i] << 8 * bytes % 64 : 0) |
+                        wki_field_radix_key(field_order, bytes, load_field(at, bytes));
     }
 }
 
-static void code_records(const wki_field_group *group, const int64_t *order, size_t first,
-                         size_t count, uint64_t *codes)
+static void encode_records(const wki_field_group *group, const int64_t *order, size_t first,
+                           size_t count, uint64_t *radix_keys)
 {
     for (int f = 0; f < group->field_count; f++) {
         if (group->fields[f].bytes == 8)
-            append_field(group, f, 8, order, first, count, codes);
+            append_field(group, f, 8, order, first, count, radix_keys);
         else if (group->fields[f].bytes == 4)
-            append_field(group, f, 4, order, first, count, codes);
+            append_field(group, f, 4, order, first, count, radix_keys);
         else if (group->fields[f].bytes == 2)
-            append_field(group, f, 2, order, first, count, codes);
+            append_field(group, f, 2, order, first, count, radix_keys);
         else
-            append_field(group, f, 1, order, first, count, codes);
+            append_field(group, f, 1, order, first, count, radix_keys);
     }
 }
 
-static wk_status code_on_cpu(wk_context *ctx, const wki_field_group *group, const int64_t *order,
-                             void *to)
+static wk_status encode_on_cpu(wk_context *ctx, const wki_field_group *group, const int64_t *order,
+                               void *to)
 {
 #pragma omp parallel for num_threads(wki_pass_threads(ctx, group->count))
     for (size_t first = 0; first < group->count; first += BATCH_RECORDS) {
-        uint64_t codes[BATCH_RECORDS] = {0};
+        uint64_t radix_keys[BATCH_RECORDS] = {0};
         size_t count = wki_min(BATCH_RECORDS, group->count - first);
-        code_records(group, order, first, count,
-                     group->code_bytes == 8 ? (uint64_t *)to + first : codes);
-        for (size_t i = 0; i < count && group->code_bytes == 4; i++)
-            ((uint32_t *)to)[first + i] = (uint32_t)codes[i];
+        encode_records(group, order, first, count,
+                       group->radix_bytes == 8 ? (uint64_t *)to + first : radix_keys);
+        for (size_t i = 0; i < count && group->radix_bytes == 4; i++)
+            ((uint32_t *)to)[first + i] = (uint32_t)radix_keys[i];
     }
     return WK_OK;
 }
@@ -114,9 +114,9 @@ static wk_status code_on_cpu(wk_context *ctx, const wki_field_group *group, cons
 /* The first sort makes the order, and each later one rearranges it. */
 static wki_sort_job sort_for(const wki_field_group *group, bool is_first, unsigned flags)
 {
-    wki_sort_job sort =
-        wki_job_of(is_first ? WKI_SORT_ORDER : WKI_SORT_PAIRS, wki_unsigned_type(group->code_bytes),
-                   NULL, NULL, sizeof(int64_t), group->count);
+    wki_sort_job sort = wki_job_of(is_first ? WKI_SORT_ORDER : WKI_SORT_PAIRS,
+                                   wki_unsigned_type(group->radix_bytes), NULL, NULL,
+                                   sizeof(int64_t), group->count);
     sort.no_wait = flags & WK_NO_WAIT;
     return sort;
 }
@@ -126,7 +126,7 @@ static wk_status sort_by_group(wk_context *ctx, wki_backend_id backend,
                                wki_layout *layout)
 {
     bool is_first = sort.kind == WKI_SORT_ORDER;
-    sort.keys = wki_layout_take(layout, group->count, group->code_bytes);
+    sort.keys = wki_layout_take(layout, group->count, group->radix_bytes);
     sort.values = order;
     wki_sort_shape shape = wki_shape_of_job(&sort);
     wki_sort_arrays arrays = wki_arrays_of_job(&sort);
@@ -134,11 +134,11 @@ static wk_status sort_by_group(wk_context *ctx, wki_backend_id backend,
         wki_layout_take(layout, wki_sort_backends[backend].scratch_bytes(ctx, &shape), 1);
     if (wki_planning(layout))
         return WK_OK;
-    static wk_status (*const coders[WKI_BACKENDS])(wk_context *, const wki_field_group *,
-                                                   const int64_t *, void *) = {
-        WKI_ON_CPU(code_on_cpu), WKI_ON_CUDA(wki_cuda_code_records)};
+    static wk_status (*const encoders[WKI_BACKENDS])(wk_context *, const wki_field_group *,
+                                                     const int64_t *, void *) = {
+        WKI_ON_CPU(encode_on_cpu), WKI_ON_CUDA(wki_cuda_encode_records)};
     const char *method = NULL;
-    wk_status st = coders[backend](ctx, group, is_first ? NULL : order, sort.keys);
+    wk_status st = encoders[backend](ctx, group, is_first ? NULL : order, sort.keys);
     return st == WK_OK ? wki_sort_backends[backend].sort(ctx, &shape, &arrays, scratch, &method)
                        : st;
 }
@@ -195,7 +195,7 @@ static void order_few(wk_context *ctx, const records_job *job, const void *recor
         wki_field_group group;
         bool is_first = end == job->field_count;
         take_group(job, records, &end, &group);
-        code_records(&group, is_first ? NULL : order, 0, count, radix_keys);
+        encode_records(&group, is_first ? NULL : order, 0, count, radix_keys);
         if (count <= RANKED_RECORDS) {
             sort_by_ranks(radix_keys, order, count);
             continue;
