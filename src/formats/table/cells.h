@@ -79,31 +79,41 @@ static inline row_state walk_cells(const wki_keys *keys, wki_cell row, wki_cell 
     return state;
 }
 
-/* Without quotes, the delimiters alone mark the cells. */
-WKI_INLINE row_state find_cells(const wki_keys *keys, wki_cell row, wki_cell *cells)
+/* For a row without quotes, where the delimiters alone mark the cells. */
+WKI_INLINE row_state find_bare_cells(const wki_keys *keys, wki_cell row, wki_cell *cells)
 {
-    const wki_dialect *d = &keys->table->dialect;
+    enum { MOST_WIDTH = 2048 };
+    const wki_table *table = keys->table;
+    const wki_dialect *d = &table->dialect;
+    size_t width = wki_min(table->width, MOST_WIDTH);
     if (d->delimiter == ' ' || d->delimiter == 0)
         return walk_cells(keys, row, cells);
-    wanted w = {.keys = keys};
-    aim(&w);
-    size_t column = 0;
-    size_t start = 0;
-    for (size_t block = 0; block < row.length; block += 64) {
-        uint64_t valid = wki_low_bits(row.length - block);
-        if (d->quotes && (wki_match64(d->vector, row.at + block, '"') & valid))
-            return walk_cells(keys, row, cells);
-        uint64_t marks = wki_match64(d->vector, row.at + block, d->delimiter) & valid;
-        for (; marks; marks &= marks - 1) {
-            size_t at = block + wki_lowest_bit(marks);
-            offer(&w, column++, (wki_cell){.at = row.at + start, .length = at - start}, cells);
-            start = at + 1;
-        }
+    uint32_t starts[MOST_WIDTH + 64];
+    size_t last = starts[0] = 0;
+    for (size_t block = 0; block < row.length && last < width; block += 64) {
+        uint64_t marks = wki_match64(d->vector, row.at + block, d->delimiter);
+        for (marks &= wki_low_bits(row.length - block); marks; marks &= marks - 1)
+            starts[++last] = (uint32_t)(block + wki_lowest_bit(marks) + 1);
     }
-    offer(&w, column, (wki_cell){.at = row.at + start, .length = row.length - start}, cells);
-    if (w.column != SIZE_MAX || column >= keys->table->width)
+    if (last >= width)
         return walk_cells(keys, row, cells);
+    starts[last + 1] = (uint32_t)row.length + 1;
+    for (int k = 0; k < table->key_count; k++) {
+        size_t column = table->keys[k].column;
+        if (column > last)
+            return walk_cells(keys, row, cells);
+        cells[k] = (wki_cell){.at = row.at + starts[column],
+                              .length = starts[column + 1] - starts[column] - 1};
+    }
     return ROW_FINE;
+}
+
+WKI_INLINE void find_cells(const wki_keys *keys, wki_cell row, wki_cell *cells)
+{
+    if (memchr(row.at, '"', row.length))
+        walk_cells(keys, row, cells);
+    else
+        find_bare_cells(keys, row, cells);
 }
 
 WKI_INLINE wki_cell row_content(const wki_table *table, const wki_piece *piece, size_t row)

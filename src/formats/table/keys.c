@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { BATCH_ROWS = 4096, TILE_CELLS = 128, PREFETCH_BYTES = 1024 };
+enum { BATCH_ROWS = 4096, TILE_CELLS = 128, PREFETCH_BYTES = 1024, LOOKAHEAD_BYTES = 1024 };
 
 wki_cell wki_row_content(const wki_table *table, const wki_piece *piece, size_t row)
 {
@@ -183,6 +183,7 @@ static bool may_be_integer_lines(const job *j)
  * processor overlaps. */
 typedef struct {
     size_t count;
+    bool has_quotes;
     size_t rows[TILE_CELLS];
     wki_cell cells[TILE_CELLS]; /* row after row */
 } tile;
@@ -218,7 +219,7 @@ WKI_INLINE void parse_plain_column(job *j, int key, const tile *t, plain_form fo
             traits = wki_read_plain_date(cell->at, cell->length, &micros);
             value = integer_key(micros, descending);
         } else if (wki_is_plain_word(&reading, *cell) &&
-                   wki_find(dialect.vector, cell->at, end, '"') == end) {
+                   (!t->has_quotes || wki_find(dialect.vector, cell->at, end, '"') == end)) {
             traits = WKI_WORD | WKI_NO_CODE | wki_encoding_of(*cell);
             value = span_of(j, *cell);
         }
@@ -270,17 +271,37 @@ WKI_INLINE bool begin_row(const job *j, size_t row, wki_cell content, wki_findin
     return true;
 }
 
+/* One search serves many rows: *bare keeps the stretch in which it found no quote. */
+WKI_INLINE bool holds_quote(wki_cell row, const char *text_end, wki_cell *bare)
+{
+    const char *row_end = row.at + row.length;
+    if (row.at >= bare->at && row_end <= bare->at + bare->length)
+        return false;
+    size_t bytes = row.length + (text_end - row_end > LOOKAHEAD_BYTES ? LOOKAHEAD_BYTES : 0);
+    const char *quote = memchr(row.at, '"', bytes);
+    *bare = (wki_cell){.at = row.at, .length = quote ? (size_t)(quote - row.at) : bytes};
+    return bare->length < row.length;
+}
+
 static void parse_table_rows(job *j, size_t row, size_t end, wki_findings *found)
 {
     const wki_table *table = j->keys->table;
     size_t stride = (size_t)table->key_count;
+    const char *last_row = row < end ? row_content(table, j->piece, end - 1).at : NULL;
+    wki_cell bare = {.at = last_row};
     found->respelt = true;
     for (tile t; row < end;) {
+        t.has_quotes = false;
         for (t.count = 0; row < end && (t.count + 1) * stride <= TILE_CELLS; row++) {
             wki_cell content = row_content(table, j->piece, row);
             if (!begin_row(j, row, content, found))
                 continue;
-            row_state state = find_cells(j->keys, content, &t.cells[t.count * stride]);
+            bool has_quotes = holds_quote(content, last_row, &bare);
+            wki_cell *cells = &t.cells[t.count * stride];
+            row_state state = has_quotes && table->dialect.quotes
+                                  ? walk_cells(j->keys, content, cells)
+                                  : find_bare_cells(j->keys, content, cells);
+            t.has_quotes |= has_quotes;
             if (state != ROW_FINE) {
                 size_t *earliest = state == ROW_WIDE ? &found->wide_row : &found->broken_row;
                 *earliest = wki_min(*earliest, row);

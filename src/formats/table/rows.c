@@ -35,7 +35,7 @@ typedef struct {
     size_t row;    /* where the current one starts */
     size_t resume; /* bytes before this have been dealt with */
     size_t rows, longest;
-    bool quoted, has_breaks;
+    bool quoted, has_breaks, has_others;
 } progress;
 
 WKI_INLINE void end_row(progress *p, size_t end, uint64_t *spans)
@@ -51,6 +51,7 @@ WKI_INLINE void end_row(progress *p, size_t end, uint64_t *spans)
 WKI_INLINE bool meet(const wki_dialect *d, wki_text text, size_t at, progress *p, uint64_t *spans)
 {
     char byte = text.bytes[at];
+    p->has_others |= byte != wki_terminator(d);
     if (byte == '"') {
         if (!p->quoted)
             p->quoted = opens_cell(d, text.bytes + p->row, text.bytes + at);
@@ -74,6 +75,8 @@ WKI_INLINE void split(const wki_dialect *dialect, wki_text text, wki_chunk *chun
     wki_dialect d = *dialect;
     /* Free text has stray quotes, which must not join its lines. */
     d.quotes = d.quotes && !d.open_ended;
+    if (spans && !chunk->has_others)
+        d.quotes = d.cr_ends = false;
     const char terminator = wki_terminator(&d);
     const size_t until = chunk->until;
     const char other = "\"\r"[d.cr_ends];
@@ -100,6 +103,7 @@ WKI_INLINE void split(const wki_dialect *dialect, wki_text text, wki_chunk *chun
     chunk->end = p.row;
     chunk->rows = p.rows;
     chunk->has_breaks = p.has_breaks;
+    chunk->has_others = p.has_others;
     chunk->longest = p.longest;
     chunk->stop = WKI_ROWS_WHOLE;
     if (p.row < until && p.row < text.size)

@@ -39,11 +39,13 @@ typedef struct {
     size_t end; /* of the last whole row; unless stop says otherwise, the start of the next */
     size_t rows, longest;
     bool has_breaks;   /* within quotes, so that there are more lines than rows */
+    bool has_others;   /* quotes or CRs */
     size_t first_row;  /* for the caller */
     wki_row_stop stop; /* whether the text, or the limit on length, cut a row short */
 } wki_chunk;
 
-/* Sets the chunk's results, and the rows' spans unless that is NULL. */
+/* Sets the chunk's results, and the rows' spans unless that is NULL. A call without them
+ * must come first. */
 void wki_split_chunk(const wki_dialect *dialect, wki_text text, wki_chunk *chunk, uint64_t *spans);
 
 /* Cuts all the text into chunks of about chunk_bytes, in parallel, and counts their rows. chunks

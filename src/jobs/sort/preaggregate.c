@@ -38,7 +38,6 @@ typedef struct {
     table *tables;
     int threads;
     size_t table_bytes;
-    uint64_t epoch; /* counts the changes of reading, after which a key's parts mean other values */
     atomic_bool full;
 } tables;
 
@@ -54,35 +53,40 @@ static entry *entry_at(const table *t, size_t offset)
 
 typedef struct {
     uint64_t hash;
-    size_t count; /* 0 if the key is too long */
+    size_t count;
     uint64_t words[MOST_KEY_WORDS];
 } row_key;
 
-WKI_INLINE void load_key(const wki_row_keys *keys, size_t row, uint64_t epoch, row_key *key)
+WKI_INLINE uint64_t mix(uint64_t hash, uint64_t word)
+{
+    return ((hash ^ hash >> 32) + (word ^ word >> 29)) * 0x9E3779B97F4A7C15U;
+}
+
+/* False if the key is too long. */
+WKI_INLINE bool load_key(const wki_row_keys *keys, size_t row, row_key *restrict key)
 {
     size_t count = 0;
-    key->count = 0;
-    key->words[count++] = epoch;
+    uint64_t hash = 0;
     for (int c = 0; c < keys->count; c++) {
         uint64_t value = keys->columns[c].values[row];
         bool has_text = keys->columns[c].is_text && value != WKI_MISSING;
         size_t length = has_text ? wki_span_length(value) : 0;
         if (count + 3 + length / 8 > MOST_KEY_WORDS)
-            return;
+            return false;
         key->words[count++] = has_text ? length : value;
+        hash = has_text ? hash + length : mix(hash, value);
         /* Two words at a time, so that most keys take the same steps. */
-        for (size_t at = 0; at < length; at += 16) {
+        for (size_t at = 0; at < length; at += 16, count += 2) {
             const char *text = wki_span_text(keys, value) + at;
             size_t left = length - at;
-            key->words[count++] = wki_load8(text) & wki_low_bytes(left);
-            key->words[count++] = wki_load8(text + 8) & wki_low_bytes(left - wki_min(left, 8));
+            key->words[count] = wki_load8(text) & wki_low_bytes(left);
+            key->words[count + 1] = wki_load8(text + 8) & wki_low_bytes(left - wki_min(left, 8));
+            hash = mix(mix(hash, key->words[count]), key->words[count + 1]);
         }
     }
-    uint64_t hash = 0;
-    for (size_t i = 1; i < count; i++)
-        hash = ((hash ^ hash >> 32) + (key->words[i] ^ key->words[i] >> 29)) * 0x9E3779B97F4A7C15U;
     key->hash = hash >> 32;
     key->count = count;
+    return true;
 }
 
 /* Linear probing, from the hash's top bits. */
@@ -117,10 +121,10 @@ WKI_INLINE entry *find(table *t, const row_key *key, const wki_piece *piece, siz
     for (int probes = 0; t->slots[at]; at = (at + 1) & (t->slot_count - 1)) {
         entry *e = entry_at(t, (uint32_t)t->slots[at] - 1);
         if (t->slots[at] >> 32 == key->hash && e->key_words == key->count) {
-            uint64_t unlike = 0;
-            for (size_t i = 0; i < key->count; i++)
-                unlike |= e->key[i] ^ key->words[i];
-            if (!unlike)
+            size_t same = 0;
+            while (same < key->count && e->key[same] == key->words[same])
+                same++;
+            if (same == key->count)
                 return e;
         }
         if (++probes == MOST_PROBES)
@@ -151,8 +155,7 @@ static bool add_rows(const tables *all, table *t, const wki_piece *piece, size_t
         row_key batch[BATCH_ROWS];
         size_t count = wki_min(BATCH_ROWS, end - first);
         for (size_t i = 0; i < count; i++) {
-            load_key(&piece->keys, first + i, all->epoch, &batch[i]);
-            if (batch[i].count == 0)
+            if (!load_key(&piece->keys, first + i, &batch[i]))
                 return false;
             __builtin_prefetch(&t->slots[first_slot(t, batch[i].hash)]);
         }
@@ -210,10 +213,14 @@ static wk_status read_input(tables *all)
         st = wki_next_piece(reader, &started_again);
         if (st == WK_OK && started_again)
             st = empty_tables(all);
+        bool is_changed = false;
         for (int k = 0; k < reader->body.table.key_count; k++) {
-            all->epoch += !wki_same_reading(&readings[k], &reader->keys.readings[k]);
+            is_changed |= !wki_same_reading(&readings[k], &reader->keys.readings[k]);
             readings[k] = reader->keys.readings[k];
         }
+        /* A key's parts now mean other values, so the entries so far must not be found again. */
+        for (table *t = all->tables; is_changed && t < all->tables + all->threads && t->slots; t++)
+            memset(t->slots, 0, t->slot_count * sizeof *t->slots);
         if (st == WK_OK && !all->full)
             add_piece(all, &reader->piece);
     }
