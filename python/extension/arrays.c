@@ -203,17 +203,20 @@ PyObject *transpose(call *c, PyObject *native)
     return METHOD(c, c->family, transpose, native);
 }
 
-/* Writes a column-major matrix by rows, in tiles whose cache lines are used whole. */
+enum { TILE_ROWS = 256, TILE_COLUMNS = 16, LEAST_TILED_ELEMENTS = 512 * 512 };
+
+/* Writes a column-major matrix by rows, in tiles whose cache lines are used whole. The last tile of
+ * a row may overlap the one before. */
 static inline void copy_tiles(const char *source, char *to, size_t rows, size_t columns,
                               size_t bytes)
 {
-    enum { TILE_ROWS = 256, TILE_COLUMNS = 16 };
     for (size_t top = 0; top < rows; top += TILE_ROWS)
         for (size_t left = 0; left < columns; left += TILE_COLUMNS) {
-            size_t right = left + TILE_COLUMNS < columns ? left + TILE_COLUMNS : columns;
+            size_t first = left + TILE_COLUMNS < columns ? left : columns - TILE_COLUMNS;
             for (size_t i = top; i < top + TILE_ROWS && i < rows; i++)
-                for (size_t j = left; j < right; j++)
-                    memcpy(to + (i * columns + j) * bytes, source + (j * rows + i) * bytes, bytes);
+                for (size_t j = 0; j < TILE_COLUMNS; j++)
+                    memcpy(to + (i * columns + first + j) * bytes,
+                           source + ((first + j) * rows + i) * bytes, bytes);
         }
 }
 
@@ -221,10 +224,10 @@ static inline void copy_tiles(const char *source, char *to, size_t rows, size_t 
  */
 static bool needs_tiles(const ndarray *from, const PyObject *dtype)
 {
-    enum { LEAST_SIDE = 16, LEAST_ELEMENTS = 16384 };
     return from->rank == 2 && (from->flags & (ROW_MAJOR | COLUMN_MAJOR)) == COLUMN_MAJOR &&
-           from->shape[1] >= LEAST_SIDE && from->shape[0] * from->shape[1] >= LEAST_ELEMENTS &&
-           from->dtype == dtype && type_of_numpy(from) >= 0;
+           from->shape[1] >= TILE_COLUMNS &&
+           from->shape[0] * from->shape[1] >= LEAST_TILED_ELEMENTS && from->dtype == dtype &&
+           type_of_numpy(from) >= 0;
 }
 
 static PyObject *copy_by_tiles(call *c, const ndarray *from)

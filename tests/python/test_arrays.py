@@ -270,7 +270,7 @@ def test_torch_tensors_keep_their_rules():
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "float16", "int32", "float64"])
-@pytest.mark.parametrize("shape", [(300, 77), (17, 1025), (2048, 16)])
+@pytest.mark.parametrize("shape", [(700, 377), (17, 16001), (16384, 16)])
 def test_large_matrices_are_copied_across_their_layout(rng, dtype, shape):
     a = rng.integers(0, 200, shape).astype(dtype)
     same(wk.sort(a, 0, device=DEVICE), np.sort(a, 0))

@@ -5,14 +5,18 @@
 #include "core/simd.h"
 #include "primitives/keys.h"
 
+/* With several instructions for each cache line, a Xeon keeps too few lines in flight by itself. */
+WKI_SIMD_BODY void wki_prefetch_ahead(const void *line)
+{
+    __builtin_prefetch((const void *)((uintptr_t)line + 2048));
+}
+
 /* wki_least_key8 to wki_least_key64. Each width has its own loops, so that a register holds as many
  * keys as it can.
  *
- * The first loop reads whole vectors in order, which the hardware's prefetcher follows, and then
- * the last vector's worth, so that no scalar loop need finish it. It computes no keys: the least
- * and the greatest float, and a NaN if there is one, are among the extremes of their bits as signed
- * and as unsigned integers. Flipping their sign bits only keeps GCC from loading each three times,
- * which leaves a Xeon too few cache lines in flight. */
+ * The first loop reads whole vectors, of which the last may overlap the one before, so that no
+ * scalar loop need finish it. It computes no keys of floats: the least and the greatest, and a NaN
+ * if there is one, are among the extremes of their bits as signed and as unsigned integers. */
 #define WKI_DEFINE_LEAST_KEY(BITS)                                                                 \
     WKI_SIMD_BODY uint##BITS##_t wki_least_key##BITS(bool is_float, const wki_key_order *order,    \
                                                      const uint##BITS##_t *bits, size_t count)     \
@@ -23,18 +27,30 @@
         key_type least = UINT##BITS##_MAX;                                                         \
         if (count >= lanes) {                                                                      \
             const key_type sign = (key_type)order->sign_bit;                                       \
-            key_type most = 0;                                                                     \
-            signed_type top = INT##BITS##_MIN;                                                     \
-            for (size_t done = 0; done < count;) {                                                 \
-                const key_type *run = bits + wki_min(done, count - lanes);                         \
-                size_t length = wki_max((count - done) / lanes, 1) * lanes;                        \
-                for (size_t i = 0; i < length; i++) {                                              \
-                    key_type own = is_float ? run[i] ^ sign : wki_key##BITS(false, order, run[i]); \
-                    least = WKI_LESSER(least, own);                                                \
-                    most = WKI_GREATER(most, own);                                                 \
-                    top = WKI_GREATER(top, (signed_type)own);                                      \
+            key_type leasts[512 / (BITS)], mosts[512 / (BITS)], most = 0;                          \
+            signed_type tops[512 / (BITS)], top = INT##BITS##_MIN;                                 \
+            for (size_t i = 0; i < lanes; i++)                                                     \
+                leasts[i] = least, mosts[i] = most, tops[i] = top;                                 \
+            for (size_t done = 0; done < count; done += 2 * lanes) {                               \
+                const key_type *one = bits + wki_min(done, count - lanes);                         \
+                const key_type *other = bits + wki_min(done + lanes, count - lanes);               \
+                if (is_float)                                                                      \
+                    wki_prefetch_ahead(one), wki_prefetch_ahead(other);                            \
+                _Pragma("omp simd") for (size_t i = 0; i < lanes; i++)                             \
+                {                                                                                  \
+                    key_type a = is_float ? one[i] ^ sign : wki_key##BITS(false, order, one[i]);   \
+                    key_type b =                                                                   \
+                        is_float ? other[i] ^ sign : wki_key##BITS(false, order, other[i]);        \
+                    leasts[i] = WKI_LESSER(leasts[i], WKI_LESSER(a, b));                           \
+                    mosts[i] = WKI_GREATER(mosts[i], WKI_GREATER(a, b));                           \
+                    tops[i] = WKI_GREATER(tops[i], WKI_GREATER((signed_type)a, (signed_type)b));   \
                 }                                                                                  \
-                done += length;                                                                    \
+            }                                                                                      \
+            _Pragma("GCC unroll 1") for (size_t i = 0; i < lanes; i++)                             \
+            {                                                                                      \
+                least = WKI_LESSER(least, leasts[i]);                                              \
+                most = WKI_GREATER(most, mosts[i]);                                                \
+                top = WKI_GREATER(top, tops[i]);                                                   \
             }                                                                                      \
             if (!is_float)                                                                         \
                 return least;                                                                      \
