@@ -308,6 +308,57 @@ static void few_values(void **state)
     assert_in_range(counted, rounds(40), rounds(280));
 }
 
+/* From one to nearly all, which is more than there is room to save of 8-byte keys. */
+static void zeros_and_nans_keep_their_bits(void **state)
+{
+    static const wk_type types[] = {WK_F16, WK_BF16, WK_F32, WK_F64};
+    for (size_t round = 0; round < rounds(200); round++) {
+        restore(state);
+        if (round % 3)
+            choose_low_limits();
+        sort_case c = {.kind = SORT_PAIRS,
+                       .type = types[round % 4],
+                       .flags = (unsigned)random_below(2),
+                       .value_size = 4 << random_below(2),
+                       .count = 257 + random_count(20000)};
+        size_t bytes = wk_type_size(c.type);
+        uint64_t sign = (uint64_t)1 << (8 * bytes - 1);
+        size_t rarity = random_count(c.count);
+        void *keys = must_alloc(c.count * bytes);
+        for (size_t i = 0; i < c.count; i++) {
+            uint64_t tied = random_below(2) ? 0 : sign - 1 - random_below(8);
+            wki_store_key(keys, bytes, i,
+                          random_below(rarity) ? next_random() : tied | (next_random() & sign));
+        }
+        c.keys = keys;
+        check_at_every_level(c);
+        free(keys);
+    }
+}
+
+/* It gets a bucket of its own, also where it is the least or the greatest. */
+static void one_common_key(void **state)
+{
+    (void)state;
+    for (size_t round = 0; round < rounds(100); round++) {
+        choose_low_limits();
+        sort_case c = random_sort_case(5000 + random_count(20000));
+        size_t bytes = wk_type_size(c.type);
+        const uint64_t choices[] = {0, UINT64_MAX, next_random()};
+        uint64_t common = choices[random_below(3)];
+        size_t percent = 15 + random_below(85);
+        void *keys = must_alloc(c.count * bytes);
+        for (size_t i = 0; i < c.count; i++)
+            wki_store_key(keys, bytes, i,
+                          random_below(100) < percent ? common
+                          : random_below(2)           ? common + random_below(9) - 4
+                                                      : next_random());
+        c.keys = keys;
+        check_at_every_level(c);
+        free(keys);
+    }
+}
+
 /* From one value to more than the table takes, and from a minority of the keys to all. */
 static void repeated_keys(void **state)
 {
@@ -461,6 +512,8 @@ int main(int argc, char **argv)
         TEST(outliers_among_keys_in_order),
         TEST(a_long_first_run),
         TEST(few_values),
+        TEST(zeros_and_nans_keep_their_bits),
+        TEST(one_common_key),
         TEST(repeated_keys),
         TEST(one_key_out_of_line),
         TEST(stable_sorts_of_keys_in_order),

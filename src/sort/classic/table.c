@@ -88,7 +88,7 @@ typedef struct {
     char text[40];
 } duration;
 
-static duration in_packed(double ns)
+static duration in_words(double ns)
 {
     static const struct {
         const char *name;
@@ -112,8 +112,8 @@ static wk_status refuse_as_slow(wk_context *ctx, const variant *v, size_t count,
         "%s sort takes time as the square of the count, and %zu keys pass its limit of "
         "%zu: they would take about %s on the CPU, or %s on a large GPU. Choose another "
         "algorithm, or insist with --force (WK_FORCE)",
-        v->about.name, count, v->about.max_keys, in_packed(quadratic_ns(cost, WKI_ONE_THREAD)).text,
-        in_packed(quadratic_ns(cost, WKI_KERNELS)).text);
+        v->about.name, count, v->about.max_keys, in_words(quadratic_ns(cost, WKI_ONE_THREAD)).text,
+        in_words(quadratic_ns(cost, WKI_KERNELS)).text);
 }
 
 /* Low bits in which all radix keys agree need no bins, which lets floats with short fractions

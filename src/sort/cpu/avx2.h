@@ -181,6 +181,16 @@ INLINE vec compress(vec v, unsigned bits)
                                             _mm256_srlv_epi32(numbers, (__m256i)(EVERY_LANE * 4)));
 }
 
+INLINE vec pick_by(vec a, vec b, vec by, word bit)
+{
+    return keep_lanes(a, (lane_mask)((by & bit) == 0), b);
+}
+
+INLINE vec compress_others(vec v, unsigned bits)
+{
+    return compress(v, bits ^ 0xFF);
+}
+
 INLINE void stream(word *to, vec v)
 {
     _mm256_stream_si256((__m256i *)to, (__m256i)v);

@@ -163,6 +163,16 @@ INLINE vec compress(vec v, unsigned bits)
                       : (vec)_mm512_mask_compress_epi64((__m512i)v, (__mmask8)bits, (__m512i)v);
 }
 
+INLINE vec pick_by(vec a, vec b, vec by, word bit)
+{
+    return keep_lanes(a, (lane_mask)equal(by & bit, (vec){0}), b);
+}
+
+INLINE vec compress_others(vec v, unsigned bits)
+{
+    return compress(v, BITS == 32 ? _knot_mask16((__mmask16)bits) : _knot_mask8((__mmask8)bits));
+}
+
 INLINE void stream(word *to, vec v)
 {
     _mm512_stream_si512((void *)to, (__m512i)v);

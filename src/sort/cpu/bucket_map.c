@@ -42,10 +42,32 @@ static bool spread_evenly(const uint16_t *in_cell, int bucket_bits)
     return true;
 }
 
+/* 19 candidates miss a fifth of the sample once in 70 times. */
+static void find_common_key(wki_bucket_map *map, size_t word_bytes, const uint64_t *sample,
+                            size_t sample_count)
+{
+    enum { CANDIDATES = 19, VOTERS = 128 };
+    size_t most = VOTERS / 5;
+    for (size_t c = 0; c < CANDIDATES; c++) {
+        uint64_t candidate = sample[c * sample_count / CANDIDATES];
+        size_t votes = 0;
+        for (size_t v = 0; v < VOTERS; v++)
+            votes += sample[v * sample_count / VOTERS] == candidate;
+        if (votes <= most)
+            continue;
+        const uint16_t *cell = map->ranks + cell_of(map, word_bytes, candidate);
+        size_t middle = ((size_t)cell[0] + cell[1]) >> (WKI_RANK_BITS + 1);
+        map->common_bucket = (uint32_t)wki_min(wki_max(middle, 1), (1U << map->bucket_bits) - 2);
+        map->common = candidate;
+        most = votes;
+    }
+}
+
 wki_bucket_map wki_map_buckets(size_t word_bytes, const uint64_t *sample, size_t sample_count,
                                wki_range range, int bucket_bits, uint16_t *ranks)
 {
-    wki_bucket_map map = {range, __builtin_clzll(range.high - range.low), bucket_bits, NULL, false};
+    wki_bucket_map map = {
+        range, __builtin_clzll(range.high - range.low), bucket_bits, NULL, false, 0, 0};
     uint64_t crowding = fill_cells(&map, word_bytes, sample, sample_count, ranks);
     if (spread_evenly(ranks, bucket_bits))
         return map;
@@ -68,6 +90,7 @@ wki_bucket_map wki_map_buckets(size_t word_bytes, const uint64_t *sample, size_t
         rank += per_cell + samples * per_sample;
     }
     map.ranks = ranks;
+    find_common_key(&map, word_bytes, sample, sample_count);
     return map;
 }
 

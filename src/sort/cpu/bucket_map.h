@@ -29,6 +29,10 @@ typedef struct {
     int bucket_bits;
     const uint16_t *ranks; /* NULL for an even spread */
     bool logarithmic;
+
+    /* A radix key that a fifth or more share has a bucket of its own, which is never the first. */
+    uint32_t common_bucket;
+    uint64_t common;
 } wki_bucket_map;
 
 /* range holds the sample and more than one radix key. ranks has room for WKI_CELLS + 1. The map is

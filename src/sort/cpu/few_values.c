@@ -93,21 +93,18 @@ static bool has_ties(const counting *c, const histogram *h)
     return ties;
 }
 
-/* False if they are too many, or tie. */
+/* False if they are too many, or tie. A value that was seen only once foretells others (Good, "The
+ * population frequencies of species", 1953), and each of those costs a batch a second try. */
 static bool add_values(const counting *c, histogram *h, const char *keys, size_t count)
 {
-    for (size_t done = 0; done < count; done += FIRST_KEYS) {
-        uint64_t values[MOST_VALUES + 1];
-        size_t found =
-            c->kernels->list_values(keys + done * c->kernels->word_bytes,
-                                    wki_min(FIRST_KEYS, count - done), values, c->most_values + 1);
-        if (found > c->most_values)
-            return false;
-        for (size_t i = 0; i < found; i++)
-            if (!add(h, c->most_values, values[i], 0))
-                return false;
-    }
-    return !has_ties(c, h);
+    uint64_t values[MOST_VALUES];
+    size_t known = h->size;
+    memcpy(values, h->values, known * sizeof *values);
+    size_t found = c->kernels->list_values(keys, count, values, known, c->most_values,
+                                           c->count / WKI_GROUPED_KEYS);
+    for (size_t i = known; i < found; i++)
+        add(h, c->most_values, values[i], 0);
+    return found > 0 && !has_ties(c, h);
 }
 
 /* As words: where they are, or in the buffer. */

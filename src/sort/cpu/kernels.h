@@ -101,8 +101,10 @@ typedef struct {
     /* Whether every key follows from its radix key in a stable sort. */
     bool (*radix_keys_keep_keys)(const wki_items *items, size_t first, size_t count);
 
-    /* Lists up to most of the different values among 1 to 64 words, and gives their number. */
-    size_t (*list_values)(const void *words, size_t count, uint64_t *values, size_t most);
+    /* Adds those of some words to the known values, and gives their new number. Gives 0 if
+     * that would pass most, or if more than most_single of them turn up alone among 64 words. */
+    size_t (*list_values)(const void *words, size_t count, uint64_t *values, size_t known,
+                          size_t most, size_t most_single);
 
     /* Both are false unless every word has one of the values. The second takes up to two vectors of
      * values, and the keys of up to WKI_GROUPED_KEYS items. It writes the payloads of each value in

@@ -79,6 +79,16 @@ INLINE vec compress(vec v, unsigned bits)
     return v;
 }
 
+INLINE vec pick_by(vec a, vec b, vec by, word bit)
+{
+    return by & bit ? b : a;
+}
+
+INLINE vec compress_others(vec v, unsigned bits)
+{
+    return compress(v, !bits);
+}
+
 INLINE vec partners(vec v, int mask)
 {
     (void)mask;

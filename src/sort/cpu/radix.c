@@ -17,8 +17,8 @@
 
 typedef enum {
     ALL_KEYS,
-    OTHER_KEYS, /* those left when the repeats, or a first run, are out */
-    ONE_BUCKET  /* whose range is measured, since a sample could be fooled at every level */
+    SOME_KEYS,   /* a bucket of those, or what is left when the repeats or a first run are out */
+    INNER_BUCKET /* whose range is measured, since a sample could be fooled at every level */
 } origin;
 
 typedef struct {
@@ -81,7 +81,7 @@ static wki_range take_sample(radix_sort *s, uint64_t *sample, size_t sample_coun
         sample[i] = wki_item_radix_key(&items, sample[i]);
         range = wki_range_union(range, (wki_range){sample[i], sample[i]});
     }
-    if (s->origin != ONE_BUCKET && range.low < range.high)
+    if (s->origin != INNER_BUCKET && range.low < range.high)
         return range;
     s->low = range.low;
     s->high = range.high;
@@ -96,9 +96,9 @@ static bool try_counting(const radix_sort *s, wki_range range, void *tables)
     const wki_items *items = s->items;
     if (range.high - range.low >= WKI_MAX_COUNTED_KEYS * 3 / 4)
         return false;
-    if (s->origin != ONE_BUCKET) {
+    if (s->origin != INNER_BUCKET) {
         /* Room for the tails that the sample missed. */
-        uint64_t margin = (range.high - range.low) / 8 + 8;
+        uint64_t margin = wki_max((range.high - range.low) / 8, 128);
         range.low -= wki_min(margin, range.low);
         range.high += wki_min(margin, UINT64_MAX - range.high);
     }
@@ -125,7 +125,7 @@ static const char *try_repeats(const radix_sort *s, uint64_t *sample, size_t sam
                      .stripes = s->stripes,
                      .bucket_count = s->bucket_count};
     size_t percent = wki_find_repeats(&r, sample, sample_count);
-    if (s->stripes == 1 && s->team->kernels->lanes == 16 && s->count <= INT32_MAX &&
+    if (s->stripes == 1 && s->team->kernels->lanes >= 16 && s->count <= INT32_MAX &&
         percent >= SOME_REPEATS && percent < MOSTLY_REPEATS) {
         s->team->kernels->sort(items, s->count,
                                &(wki_workspace){s->team->workers[0].store.blocks, NULL, false});
@@ -136,7 +136,7 @@ static const char *try_repeats(const radix_sort *s, uint64_t *sample, size_t sam
     wki_take_out_repeats(&r);
     wki_items others = wki_items_written(items, 0);
     if (r.other_count > 0)
-        sort_items(s->team, &others, r.other_count, OTHER_KEYS);
+        sort_items(s->team, &others, r.other_count, SOME_KEYS);
     wki_put_back_repeats(&r);
     return "counting repeats";
 }
@@ -214,7 +214,7 @@ static void return_large_buckets(void *argument, size_t stripe, int worker)
 static void sort_again(const radix_sort *s, const wki_team *team, size_t bucket)
 {
     wki_items items = wki_items_written(s->items, s->starts[bucket]);
-    sort_items(team, &items, size_of(s, bucket), ONE_BUCKET);
+    sort_items(team, &items, size_of(s, bucket), s->origin == ALL_KEYS ? SOME_KEYS : INNER_BUCKET);
 }
 
 static void sort_again_alone(void *argument, size_t index, int worker)
@@ -265,8 +265,9 @@ static __attribute__((noinline)) void sort_through_buckets(radix_sort *s)
 /* Below these counts, a sort would feel the time that it takes to find out. */
 enum { LEAST_INSPECTED_KEYS = 300, LEAST_FEW_VALUED_KEYS = 4096 };
 
-/* Of the first keys. More falls are taken for disorder, and more ties for a handful of values. */
-enum { FIRST_STEPS = 32, MOST_FIRST_FALLS = 3, MOST_FIRST_TIES = 5 };
+/* Of some steps an eighth of the way in: within a long first run, but past a few keys that were put
+ * in front. More falls are taken for disorder, and more ties for a handful of values. */
+enum { PROBED_STEPS = 32, MOST_PROBED_FALLS = 3, MOST_PROBED_TIES = 5 };
 
 typedef struct {
     bool presorted, few_values;
@@ -276,11 +277,11 @@ static prospects prospects_of(const wki_team *team, const wki_items *items, size
 {
     if (count < wki_min(LEAST_INSPECTED_KEYS, wki_direct_keys(team)))
         return (prospects){false, false};
-    size_t steps = wki_min(count - 1, FIRST_STEPS);
-    wki_steps start = team->kernels->count_item_steps(items, 0, steps);
-    return (prospects){!start.rises || start.falls <= MOST_FIRST_FALLS,
+    size_t steps = wki_min(count - 1 - count / 8, PROBED_STEPS);
+    wki_steps probe = team->kernels->count_item_steps(items, count / 8, steps);
+    return (prospects){!probe.rises || probe.falls <= MOST_PROBED_FALLS,
                        count >= LEAST_FEW_VALUED_KEYS ||
-                           steps - start.rises - start.falls > MOST_FIRST_TIES};
+                           steps - probe.rises - probe.falls > MOST_PROBED_TIES};
 }
 
 static const char FEW_VALUES[] = "counting few values";
@@ -317,7 +318,9 @@ static const char *sort_in_cache(const wki_team *team, const wki_items *items, s
     if (count > team->limits->direct_keys && !items->payload_bytes && items->key_bytes >= 4) {
         uint64_t sample[WKI_SAMPLES_PER_BUCKET << WKI_MIN_BUCKET_BITS];
         radix_sort s = {.team = team, .items = items, .count = count, .stripes = 1};
-        if (try_counting(&s, take_sample(&s, sample, WKI_COUNT_OF(sample)), workspace->spare))
+        wki_range range = take_sample(&s, sample, WKI_COUNT_OF(sample));
+        if (range.high - range.low >= 4 * team->kernels->lanes &&
+            try_counting(&s, range, workspace->spare))
             return "counting";
     }
     team->kernels->sort(items, count, workspace);
@@ -364,5 +367,5 @@ const char *wki_sort_items(const wki_team *team, const wki_items *items, size_t 
 
 void wki_sort_part(const wki_team *team, const wki_items *items, size_t count)
 {
-    sort_items(team, items, count, OTHER_KEYS);
+    sort_items(team, items, count, SOME_KEYS);
 }

@@ -1,8 +1,9 @@
 /* What travels in a stable sort. A value of 4 or 8 bytes is its key's payload. Otherwise the
  * payload is the key's position, and values are gathered by those at the end. So are keys whose
- * radix keys would lose something: the sign of a zero, a NaN's bits, or the bits above key_bits. */
+ * radix keys would lose the bits above key_bits, or what ties.h has no room to save. */
 #include "sort/cpu/plan.h"
 #include "sort/cpu/radix.h"
+#include "sort/cpu/ties.h"
 #include "sort/gather.h"
 
 #include <stdatomic.h>
@@ -33,6 +34,33 @@ static bool loses_keys(const wki_team *team, int threads, const wki_items *items
     return check.loses_keys;
 }
 
+static const char *sort_and_gather(wki_cpu_plan *plan, int threads, size_t first, size_t count,
+                                   bool gathers_keys)
+{
+    const wki_sort_shape *shape = plan->shape;
+    const wki_sort_arrays *a = plan->arrays;
+    const wki_team *team = &plan->team;
+    wki_items *items = &plan->items;
+    char *sorted_keys = items->sorted_keys;
+    items->sorted_keys = gathers_keys ? NULL : sorted_keys;
+    items->payload_bytes = plan->position_bytes;
+    items->payloads = NULL;
+    items->first_position = shape->order_from_zero ? first : 0;
+    items->sorted_payloads = shape->order_bytes ? (char *)a->order + first * shape->order_bytes
+                                                : team->workers[0].positions;
+    const char *method = wki_sort_items(team, items, count);
+    wki_cpu_permutation order = {items->sorted_payloads, items->payload_bytes,
+                                 items->first_position, count};
+    void *spare = team->workers[0].store.blocks;
+    size_t value_offset = first * shape->value_size;
+    if (gathers_keys)
+        wki_cpu_permute(threads, &order, items->keys, sorted_keys, items->key_bytes, spare);
+    if (shape->value_size)
+        wki_cpu_permute(threads, &order, (const char *)a->values + value_offset,
+                        (char *)a->sorted_values + value_offset, shape->value_size, spare);
+    return method;
+}
+
 const char *wki_sort_span_stably(wki_cpu_plan *plan, size_t first, size_t count)
 {
     const wki_sort_shape *shape = plan->shape;
@@ -58,24 +86,23 @@ const char *wki_sort_span_stably(wki_cpu_plan *plan, size_t first, size_t count)
         if (method)
             return method;
     }
-    bool gathers_keys =
-        sorted_keys && plan->may_lose_keys && loses_keys(team, threads, items, count);
-    if (plan->values_travel && !gathers_keys)
-        return wki_sort_items(team, items, count);
-    items->sorted_keys = gathers_keys ? NULL : sorted_keys;
-    items->payload_bytes = plan->position_bytes;
-    items->payloads = NULL;
-    items->first_position = shape->order_from_zero ? first : 0;
-    items->sorted_payloads = shape->order_bytes ? (char *)a->order + first * shape->order_bytes
-                                                : team->workers[0].positions;
-    const char *method = wki_sort_items(team, items, count);
-    wki_cpu_permutation order = {items->sorted_payloads, items->payload_bytes,
-                                 items->first_position, count};
-    void *spare = team->workers[0].store.blocks;
-    if (gathers_keys)
-        wki_cpu_permute(threads, &order, items->keys, sorted_keys, items->key_bytes, spare);
-    if (shape->value_size)
-        wki_cpu_permute(threads, &order, (const char *)a->values + value_offset,
-                        (char *)a->sorted_values + value_offset, shape->value_size, spare);
+    bool loses = sorted_keys && plan->may_lose_keys && loses_keys(team, threads, items, count);
+    /* Keys that are sorted in place are saved first, in the room of the unused positions. */
+    wki_ties ties;
+    bool in_place = sorted_keys == items->keys;
+    bool restores_ties =
+        loses && !shape->key_bits &&
+        (!in_place ||
+         (plan->values_travel && wki_save_ties(&ties, team, threads, items, count,
+                                               team->workers[0].positions, plan->position_bytes)));
+    bool gathers_keys = loses && !restores_ties;
+    const char *method = plan->values_travel && !gathers_keys
+                             ? wki_sort_items(team, items, count)
+                             : sort_and_gather(plan, threads, first, count, gathers_keys);
+    if (restores_ties && !in_place)
+        wki_save_ties(&ties, team, threads, items, count, team->workers[0].store.blocks,
+                      items->key_bytes);
+    if (restores_ties)
+        wki_restore_ties(&ties);
     return method;
 }

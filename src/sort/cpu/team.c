@@ -104,10 +104,9 @@ wki_team wki_team_lay_out(wki_layout *layout, wki_simd simd, const wki_cpu_limit
 {
     wki_team team = {0};
     wki_set_up_team(&team, simd, limits, needs);
-    /* With 16 keys in a vector, one thread's quicksort keeps ahead of buckets into the last cache.
-     */
-    if (needs->threads == 1 && team.kernels->lanes == 16 && !needs->has_payloads)
-        team.bucket_keys *= 8;
+    /* With 8 keys or more in a vector, one thread's quicksort beats buckets up to a larger size. */
+    if (needs->threads == 1 && team.kernels->lanes >= 8 && !needs->has_payloads)
+        team.bucket_keys *= team.kernels->lanes / 2;
     while (team.size > 1 && !within_bound(team, needs))
         team.size -= 1 + team.size / 16;
     lay_out(layout, &team, needs);

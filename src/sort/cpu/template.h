@@ -24,14 +24,19 @@
  *   extract_bits(bits, mask)
  *                    packs the bits under the mask at the low end
  *   compress(v, bits) moves the lanes of such bits to the front, in their order
+ *   compress_others(v, bits)
+ *                    the same for the other lanes
  *   partners(v, m)   lane i takes lane i ^ m; m is 2^k or 2^k - 1
  *   permute_two(a, b, from)
  *                    lane i takes lane from[i] % (2 * LANES) of a and b together
  *   pick(a, b, bit)  lane i comes from b if i & bit, else from a
+ *   pick_by(a, b, by, bit)
+ *                    the same if by[i] & bit
  *   zip(a, b, out)   a0 b0 a1 b1 ... as two vectors
  *   stream(to, v), end_streaming()
  *                    an aligned store that passes the caches, and the fence after such stores */
 #include "sort/cpu/kernels.h"
+#include "sort/gather.h"
 #include "sort/shapes.h"
 
 #include <string.h>

@@ -16,6 +16,7 @@ enum {
                         : LANES == 8 ? 2048
                         : LANES == 4 ? 768
                                      : 64,
+    MOST_BINNED_BYTES = 1100000, /* with 8 lanes or more: about the second-level cache */
     /* But for a bucket that fits the first-level cache, whose count hides the wait for memory. */
     LEAST_BINNED_BUCKET = 4096,
     MOST_BINNED_BUCKET = 16384,
@@ -213,7 +214,8 @@ INLINE bool try_radix_sort(word *radix_keys, size_t count, wki_range *bounds,
         sort_as_halves(whole, count, (word)bounds->low, radix_keys, workspace);
         return true;
     }
-    if (count < LEAST_BINNED_KEYS || !workspace.counters || !seems_evenly_spread(radix_keys, count))
+    if (count < LEAST_BINNED_KEYS || (LANES >= 8 && count * sizeof(word) > MOST_BINNED_BYTES) ||
+        !workspace.counters || !seems_evenly_spread(radix_keys, count))
         return false;
     if (!is_evenly_spread(radix_keys, count, *bounds)) {
         *bounds = range_of(radix_keys, count);

@@ -45,6 +45,16 @@ INLINE void place_batch(const word *restrict radix_keys, size_t count, const wki
     }
 }
 
+INLINE void clear_common_bucket(const word *restrict radix_keys, size_t count, word common,
+                                uint32_t bucket, uint32_t *restrict buckets)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint32_t below = buckets[i] < bucket ? buckets[i] : bucket - 1;
+        uint32_t above = buckets[i] > bucket ? buckets[i] : bucket + 1;
+        buckets[i] = radix_keys[i] < common ? below : radix_keys[i] > common ? above : bucket;
+    }
+}
+
 TARGET static void classify(const void *radix_keys, size_t count, const wki_bucket_map *map,
                             uint32_t *restrict buckets)
 {
@@ -64,6 +74,8 @@ TARGET static void classify(const void *radix_keys, size_t count, const wki_buck
     }
     for (size_t i = 0; i < count; i++)
         buckets[i] = wki_bucket_by_rank(ends[i] & UINT16_MAX, ends[i] >> 16, buckets[i]);
+    if (map->common_bucket)
+        clear_common_bucket(radix_keys, count, (word)map->common, map->common_bucket, buckets);
 }
 
 INLINE word *end_of_chain(const wki_store *s, const wki_chain *chain)
@@ -93,17 +105,52 @@ INLINE void flush_line(distribution *d, size_t bucket)
     }
 }
 
-/* An item is width words. */
-INLINE void append(distribution *d, uint32_t *next, size_t bucket, const word *item, uint32_t width)
+INLINE void advance(distribution *d, uint32_t *next, size_t bucket, uint32_t at)
 {
-    uint32_t at = next[bucket];
-    memcpy(d->lines + at, item, width * sizeof(word));
-    at += width;
     next[bucket] = at;
     if (__builtin_expect(at % LINE_KEYS == 0, 0)) {
         next[bucket] = at - LINE_KEYS;
         flush_line(d, bucket);
     }
+}
+
+/* An item is width words. */
+INLINE void append(distribution *d, uint32_t *next, size_t bucket, const word *item, uint32_t width)
+{
+    uint32_t at = next[bucket];
+    memcpy(d->lines + at, item, width * sizeof(word));
+    advance(d, next, bucket, at + width);
+}
+
+/* Appends the pairs that have the common radix key a line at a time, since each would wait for the
+ * one before. Packs the others, and gives their number. */
+TARGET static size_t append_common(distribution *d, uint32_t *next, const wki_bucket_map *map,
+                                   word *radix_keys, word *payloads, size_t size)
+{
+    _Alignas(64) word taken[WKI_BATCH_KEYS + LANES];
+    vec common = splat((word)map->common);
+    size_t others = 0;
+    for (size_t i = 0; i < size; i += LANES) {
+        vec v = load(radix_keys + i);
+        vec with = load(payloads + i);
+        unsigned same = equal(v, common);
+        unsigned other = ~same & bits_of_first(wki_min(size - i, LANES));
+        store(taken + i - others, compress(with, same));
+        store(radix_keys + others, compress(v, other));
+        store(payloads + others, compress(with, other));
+        others += count_lanes(other);
+    }
+    uint32_t bucket = map->common_bucket;
+    for (size_t done = 0; done < size - others;) {
+        size_t part = wki_min((LINE_KEYS - next[bucket] % LINE_KEYS) / 2,
+                              wki_min(size - others - done, LANES));
+        vec pairs[2];
+        zip(common, load(taken + done), pairs);
+        copy_words(d->lines + next[bucket], pairs, 2 * part);
+        done += part;
+        advance(d, next, bucket, next[bucket] + 2 * (uint32_t)part);
+    }
+    return others;
 }
 
 /* What the next batches will be read from. */
@@ -140,6 +187,8 @@ INLINE void distribute_batches(distribution *d, uint32_t *next, const wki_items 
         _Alignas(64) uint32_t buckets[WKI_BATCH_KEYS + HINT_KEYS];
         size_t size = wki_min(WKI_BATCH_KEYS, end - first);
         load_items(items, first, size, radix_keys, payloads);
+        if (width == 2 && map->common_bucket)
+            size = append_common(d, next, map, radix_keys, payloads, size);
         classify(radix_keys, size, map, buckets);
         memset(buckets + size, 0, HINT_KEYS * sizeof *buckets);
         for (size_t i = 0; i < size && width == 2; i++) {

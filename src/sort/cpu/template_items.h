@@ -35,6 +35,20 @@ INLINE void load_payloads(const wki_items *items, size_t first, size_t count, wo
     }
 }
 
+/* Of items whose keys go by position. They are gathered first, so that many loads wait at once. */
+TARGET static __attribute__((noinline)) void fetch_radix_keys(const wki_items *items, size_t first,
+                                                              size_t count, word *radix_keys)
+{
+    for (size_t done = 0; done < count; done += WKI_BATCH_KEYS) {
+        _Alignas(64) word keys[WKI_BATCH_KEYS];
+        wki_cpu_permutation batch = {items->payloads + (first + done) * items->payload_bytes,
+                                     items->payload_bytes, items->first_position,
+                                     wki_min(WKI_BATCH_KEYS, count - done)};
+        wki_cpu_permute(1, &batch, items->keys, keys, items->key_bytes, NULL);
+        widen(keys, items->key_bytes, batch.count, items->order, true, radix_keys + done);
+    }
+}
+
 TARGET static void load_items(const wki_items *items, size_t first, size_t count, void *radix_keys,
                               void *payloads)
 {
@@ -43,14 +57,11 @@ TARGET static void load_items(const wki_items *items, size_t first, size_t count
         load_payloads(items, first, count, payloads);
     if (!radix_keys)
         return;
-    if (items->keys_by_position) {
-        const wki_items own = *items;
-        for (size_t i = 0; i < count; i++)
-            to[i] = (word)wki_item_radix_key(&own, first + i);
-        return;
-    }
-    widen(items->keys + first * items->key_bytes, items->key_bytes, count, items->order,
-          items->payload_bytes, to);
+    if (items->keys_by_position)
+        fetch_radix_keys(items, first, count, to);
+    else
+        widen(items->keys + first * items->key_bytes, items->key_bytes, count, items->order,
+              items->payload_bytes, to);
     word mask = (word)items->key_mask;
     if (mask != WORD_MAX)
         for (size_t i = 0; i < count; i++)

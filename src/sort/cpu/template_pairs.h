@@ -51,10 +51,9 @@ TARGET static __attribute__((noinline)) bool sort_pair_leaf(const wki_items *ite
     _Alignas(64) uint32_t tags[MOST_TAGS + LANES];
     tag_format f = format_for(range, wki_bit_length(count - 1), 32);
     bool is_short = count <= WKI_SHORT_KEYS;
-    spread found = !is_short || (BITS == 64 && f.shift && count > 64)
-                       ? sample_spread(pairs.radix_keys, count, f)
-                       : SPREAD;
-    if (!is_short && (found == FEW_VALUES || (found == CROWDED && BITS == 32)))
+    spread found =
+        !is_short || (f.shift && count > 64) ? sample_spread(pairs.radix_keys, count, f) : SPREAD;
+    if (!is_short && found == FEW_VALUES)
         return false;
     if (found == CROWDED)
         sort_by_wide_tags(pairs.radix_keys, count, column, tags);
@@ -136,6 +135,21 @@ TARGET static void sort_pairs_by_bins(const pair_output *out, columns data, colu
     }
 }
 
+/* A pivot within the bounds and below their top, unless this finds that the bounds meet. */
+INLINE word choose_pivot(const word *radix_keys, size_t count, wki_range *bounds, int depth_left)
+{
+    if (depth_left <= 0 || count <= LEAF_KEYS) {
+        *bounds = range_of(radix_keys, count);
+        return middle_of(*bounds);
+    }
+    pivot_sample sample = sample_pivots(radix_keys, count);
+    if (sample.least == sample.most)
+        *bounds = range_of(radix_keys, count);
+    bool is_top = sample.median == bounds->high ||
+                  (sample.median == sample.most && sample.least < sample.most);
+    return sample.median - is_top;
+}
+
 TARGET static void sort_pair_part(const pair_output *out, columns data, columns above, size_t at,
                                   size_t count, wki_range bounds, uint32_t *counters,
                                   int depth_left)
@@ -160,7 +174,7 @@ TARGET static void sort_pair_part(const pair_output *out, columns data, columns 
         word pivot = choose_pivot(data.radix_keys, count, &bounds, depth_left--);
         if (bounds.low == bounds.high)
             break;
-        size_t kept = partition(data, above, count, pivot, true);
+        size_t kept = partition(data, above, count, pivot, PAIRS).kept;
         sort_pair_part(out, above, columns_from(data, kept), at + kept, count - kept,
                        (wki_range){(uint64_t)pivot + 1, bounds.high}, counters, depth_left);
         count = kept;

@@ -1,6 +1,6 @@
 /* Part of template.h: sorts of up to WKI_SHORT_KEYS, straight between the caller's arrays. */
 
-enum { RANKED_PAIRS = LANES < 16 ? 16 : 24 };
+enum { RANKED_PAIRS = 16 };
 
 /* An item's place is the number that go before it. So few wait less for that than for a network. */
 INLINE void find_ranks(const word *radix_keys, size_t count, uint8_t *ranks)
@@ -44,54 +44,6 @@ INLINE void sort_by_ranks(const wki_items *items, const word *radix_keys, size_t
     }
 }
 
-/* From so few vectors, shuffles gather sooner than loads. */
-enum { SHUFFLED_WORDS = LANES == 16 ? 8 * LANES : 0 };
-
-INLINE vec either(vec a, vec b, vec tags, word bit)
-{
-    return a ^ ((a ^ b) & -((tags & bit) / bit));
-}
-
-INLINE vec look_up(const word *table, vec tags)
-{
-    vec found[4];
-    UNROLLED
-    for (int k = 0; k < 4; k++)
-        found[k] =
-            permute_two(load(table + 2 * k * LANES), load(table + (2 * k + 1) * LANES), tags);
-    return either(either(found[0], found[1], tags, 2 * LANES),
-                  either(found[2], found[3], tags, 2 * LANES), tags, 4 * LANES);
-}
-
-/* Both arrays have WKI_SHORT_KEYS. */
-INLINE void gather_short(word *to, const word *from, const uint32_t *tags, size_t count,
-                         tag_format f)
-{
-    if (count > SHUFFLED_WORDS) {
-        gather(to, from, tags, count, index_mask(f));
-        return;
-    }
-    for (size_t i = 0; i < count; i += LANES) {
-        vec indices = load_low_halves(tags + i) & (word)index_mask(f);
-        store(to + i, count <= 2 * LANES ? permute_two(load(from), load(from + LANES), indices)
-                                         : look_up(from, indices));
-    }
-}
-
-/* By shuffles, since a load across two recent stores would wait for them. */
-INLINE bool tags_tie(const uint32_t *tags, size_t count, tag_format f)
-{
-    unsigned ties = 0;
-    vec before = splat(~tags[0]);
-    for (size_t i = 0; i < count; i += LANES) {
-        vec v = load_low_halves(tags + i);
-        vec apart = v ^ permute_two(before, v, load(lane_number) + (LANES - 1));
-        ties |= at_most(apart, splat(index_mask(f))) & bits_of_first(wki_min(count - i, LANES));
-        before = v;
-    }
-    return ties;
-}
-
 INLINE bool is_zero(vec v)
 {
     return equal(v, splat(0)) == bits_of_first(LANES);
@@ -129,23 +81,120 @@ INLINE bool encode_short(const word *keys, size_t count, wki_order order, word *
     return is_zero(lost);
 }
 
-/* As sort_by_tags; but sorted may stay unwritten unless it is wanted. */
-INLINE tag_format order_short(const word *radix_keys, size_t count, word *sorted, bool wanted,
-                              uint32_t *tags)
+/* Of radix keys that are padded to whole vectors. */
+INLINE void order_short(const word *radix_keys, size_t count, word *sorted, uint32_t *tags)
 {
     tag_format f = short_format(radix_keys, count);
-    if (BITS == 64 && f.shift && count > 64 && sample_spread(radix_keys, count, f) == CROWDED) {
+    if (BITS == 64 && f.shift && count > 64 && sample_spread(radix_keys, count, f) == CROWDED)
         sort_by_wide_tags(radix_keys, count, sorted, tags);
-        return f;
+    else
+        sort_by_tags(radix_keys, count, f, sorted, tags, NULL);
+}
+
+/* ---- In the registers, of which only AVX-512 has enough ---- */
+
+enum { HELD_ROWS = 8, HELD_PAIRS = LANES == 16 ? HELD_ROWS * LANES : 0 };
+
+INLINE vec look_up(const vec *table, int row_bits, vec tags)
+{
+    vec found[HELD_ROWS / 2];
+    UNROLLED
+    for (int k = 0; k < 1 << row_bits >> 1; k++)
+        found[k] = permute_two(table[2 * k], table[2 * k + 1], tags);
+    UNROLLED
+    for (int bit = 1; bit < row_bits; bit++) {
+        UNROLLED
+        for (int k = 0; k < 1 << row_bits >> (bit + 1); k++)
+            found[k] = pick_by(found[2 * k], found[2 * k + 1], tags, LANES << bit);
     }
-    make_tags(radix_keys, wki_round_up(count, LANES), f, tags);
-    NARROW_TABLE.sort_words(tags, count, sorted, NULL);
-    bool ties = f.shift && tags_tie(tags, count, f);
-    if (ties || wanted)
-        gather_short(sorted, radix_keys, tags, count, f);
-    if (ties)
-        finish_tags(radix_keys, count, f, sorted, tags);
-    return f;
+    return found[0];
+}
+
+INLINE lane_mask lanes_of_row(size_t count, int row_bits, int r)
+{
+    return first_lanes(r < 1 << row_bits >> 1 ? LANES : (ptrdiff_t)count - r * LANES);
+}
+
+INLINE void load_rows(vec *rows, int row_bits, const word *from, size_t count)
+{
+    UNROLLED
+    for (int r = 0; r < 1 << row_bits; r++)
+        rows[r] = load_lanes(from + r * LANES, lanes_of_row(count, row_bits, r));
+}
+
+INLINE void gather_rows(word *to, const word *from, size_t count, const vec *tags, int row_bits)
+{
+    vec table[HELD_ROWS];
+    load_rows(table, row_bits, from, count);
+    UNROLLED
+    for (int r = 0; r < 1 << row_bits; r++)
+        store_lanes(to + r * LANES, look_up(table, row_bits, tags[r]),
+                    lanes_of_row(count, row_bits, r));
+}
+
+/* Of more than half as many as the rows hold. False, with nothing written, if the tags fail. */
+INLINE bool sort_held_pairs(const wki_items *items, size_t count, int row_bits)
+{
+    const int index_bits = row_bits + __builtin_ctz(LANES);
+    const word span = WORD_MAX >> index_bits;
+    const wki_order *order = &items->order;
+    vec radix_keys[HELD_ROWS];
+    vec tags[HELD_ROWS];
+    load_rows(radix_keys, row_bits, (const word *)items->keys, count);
+    UNROLLED
+    for (int r = 0; r < 1 << row_bits; r++)
+        radix_keys[r] = order->infinity ? encode_vector(order, tie_vector(order, radix_keys[r]))
+                                        : radix_keys[r] ^ (word)order->flip;
+    word first;
+    memcpy(&first, radix_keys, sizeof first);
+    word low = (word)wki_min(first - wki_min(first, span / 2), WORD_MAX - span);
+    vec distances = splat(0);
+    UNROLLED
+    for (int r = 0; r < 1 << row_bits; r++)
+        distances |= keep_lanes(radix_keys[r] - low, lanes_of_row(count, row_bits, r), splat(0));
+    bool is_exact = is_zero(distances & (word)~span);
+    UNROLLED
+    for (int r = 0; r < 1 << row_bits; r++) {
+        vec prefixes = is_exact ? (radix_keys[r] - low) << index_bits
+                                : radix_keys[r] >> index_bits << index_bits;
+        tags[r] = keep_lanes(prefixes | (load(lane_number) + (word)(r * LANES)),
+                             lanes_of_row(count, row_bits, r), splat(WORD_MAX));
+    }
+    sort_rows(tags, row_bits);
+    if (!is_exact) {
+        vec before = splat(0);
+        unsigned in_order = bits_of_first(LANES);
+        UNROLLED
+        for (int r = 0; r < 1 << row_bits; r++) {
+            vec v = keep_lanes(look_up(radix_keys, row_bits, tags[r]),
+                               lanes_of_row(count, row_bits, r), splat(WORD_MAX));
+            in_order &= at_most(permute_two(before, v, load(lane_number) + (LANES - 1)), v);
+            before = v;
+        }
+        if (in_order != bits_of_first(LANES))
+            return false;
+    }
+    const wki_items to = *items;
+    if (to.sorted_keys)
+        gather_rows((word *)to.sorted_keys, (const word *)to.keys, count, tags, row_bits);
+    if (to.payloads) {
+        gather_rows((word *)to.sorted_payloads, (const word *)to.payloads, count, tags, row_bits);
+        return true;
+    }
+    _Alignas(64) word positions[HELD_ROWS * LANES];
+    UNROLLED
+    for (int r = 0; r < 1 << row_bits; r++)
+        store(positions + r * LANES,
+              (tags[r] & ((1U << index_bits) - 1)) + (word)to.first_position);
+    store_payloads(items, 0, count, positions);
+    return true;
+}
+
+TARGET static __attribute__((noinline)) bool sort_if_held(const wki_items *items, size_t count)
+{
+    return count > 4 * LANES   ? sort_held_pairs(items, count, 3)
+           : count > 2 * LANES ? sort_held_pairs(items, count, 2)
+                               : sort_held_pairs(items, count, 1);
 }
 
 TARGET static __attribute__((noinline)) void sort_short_pairs(const wki_items *items, size_t count)
@@ -160,20 +209,24 @@ TARGET static __attribute__((noinline)) void sort_short_pairs(const wki_items *i
         sort_by_ranks(items, given, count);
         return;
     }
-    tag_format f = order_short(given, count, sorted, items->sorted_keys && keeps_keys, tags);
+    if (count <= HELD_PAIRS) /* whose narrow tags have failed */
+        sort_by_wide_tags(given, count, sorted, tags);
+    else
+        order_short(given, count, sorted, tags);
+    uint32_t mask = (1U << wki_bit_length(count - 1)) - 1;
     if (items->sorted_keys && keeps_keys) {
         decode(sorted, count, items->order, items->sorted_keys);
     } else if (items->sorted_keys) {
-        gather(sorted, (const word *)items->keys, tags, count, index_mask(f));
+        gather(sorted, (const word *)items->keys, tags, count, mask);
         copy_words(items->sorted_keys, sorted, count);
     }
     if (items->payloads) {
         copy_words(given, items->payloads, count);
-        gather_short(sorted, given, tags, count, f);
+        gather(sorted, given, tags, count, mask);
     } else {
         for (size_t i = 0; i < count; i += LANES)
             store(sorted + i,
-                  (load_low_halves(tags + i) & (word)index_mask(f)) + (word)items->first_position);
+                  (load_low_halves(tags + i) & (word)mask) + (word)items->first_position);
     }
     store_payloads(items, 0, count, sorted);
 }
@@ -194,8 +247,8 @@ TARGET static __attribute__((noinline)) void sort_short_items(const wki_items *i
             sorted[1][ranks[i]] = given[1][i];
         }
     } else {
-        tag_format f = order_short(given[0], count, sorted[0], items->sorted_keys, tags);
-        gather_short(sorted[1], given[1], tags, count, f);
+        order_short(given[0], count, sorted[0], tags);
+        gather(sorted[1], given[1], tags, count, (1U << wki_bit_length(count - 1)) - 1);
     }
     store_items(items, 0, count, sorted[0], sorted[1]);
 }
@@ -209,6 +262,8 @@ TARGET static __attribute__((noinline)) void sort_short_keys(const wki_items *it
 TARGET static void sort_short(const wki_items *items, size_t count)
 {
     const wki_order *order = items->order.flip ? &items->order : NULL;
+    if (items->payload_bytes && count > LANES && count <= HELD_PAIRS && sort_if_held(items, count))
+        return;
     if (items->payload_bytes)
         sort_short_pairs(items, count);
     else if (count <= LEAF_KEYS && (int)LANE_BITS == BITS)

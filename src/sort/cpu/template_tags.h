@@ -83,18 +83,20 @@ TARGET static void gather(word *to, const word *from, const uint32_t *tags, size
 
 typedef enum { SPREAD, CROWDED, FEW_VALUES } spread;
 
-/* By the gaps in a sorted sample. A gap stands for a sixteenth of the keys, so one below half their
- * count has a tie for every eighth key. */
+/* By the gaps in a sorted sample. A gap stands for a sixteenth of the keys, so one below an eighth
+ * of their count has a tie for every other key. */
 TARGET static spread sample_spread(const word *radix_keys, size_t count, tag_format f)
 {
     _Alignas(64) uint32_t sample[GAP_SAMPLES];
+    int finer_bits = f.shift < f.index_bits ? f.shift : f.index_bits;
+    tag_format fine = {f.low, f.shift - finer_bits, 0};
     for (size_t i = 0; i < GAP_SAMPLES; i++)
-        sample[i] = (uint32_t)prefix_of(f, radix_keys[i * count / GAP_SAMPLES]);
+        sample[i] = (uint32_t)prefix_of(fine, radix_keys[i * count / GAP_SAMPLES]);
     NARROW_TABLE.sort_words(sample, GAP_SAMPLES, NULL, NULL);
     unsigned close = 0;
     unsigned same = 0;
     for (size_t i = 1; i < GAP_SAMPLES; i++) {
-        close += sample[i] - sample[i - 1] < count / 2;
+        close += sample[i] - sample[i - 1] < count / 8 << finer_bits;
         same += sample[i] == sample[i - 1];
     }
     return same >= 10 ? FEW_VALUES : f.shift && close >= same + 3 ? CROWDED : SPREAD;

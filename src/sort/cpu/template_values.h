@@ -1,19 +1,38 @@
 /* Part of template.h: keys that have few values. */
 
-/* Of up to 64 words. */
-TARGET static size_t list_values(const void *words, size_t count, uint64_t *values, size_t most)
+INLINE uint64_t places_of(const word *chunk, uint64_t value)
 {
-    _Alignas(64) word padded[64];
-    fill(padded, 64, splat(*(const word *)words));
-    copy_words(padded, words, count);
-    size_t found = 0;
-    for (uint64_t left = UINT64_MAX; left && found < most;) {
-        vec value = splat((word)(values[found++] = padded[__builtin_ctzll(left)]));
-        UNROLLED
-        for (size_t i = 0; i < 64; i += LANES)
-            left &= ~((uint64_t)bit_per_lane(equal(load(padded + i), value)) << i);
+    uint64_t places = 0;
+    UNROLLED
+    for (size_t i = 0; i < 64; i += LANES)
+        places |= (uint64_t)bit_per_lane(equal(load(chunk + i), splat((word)value))) << i;
+    return places;
+}
+
+TARGET static size_t list_values(const void *words, size_t count, uint64_t *values, size_t known,
+                                 size_t most, size_t most_single)
+{
+    for (size_t first = 0; first < count; first += 64) {
+        _Alignas(64) word last[64];
+        const word *chunk = (const word *)words + first;
+        if (count - first < 64) {
+            fill(last, 64, splat(*chunk));
+            copy_words(last, chunk, count - first);
+            chunk = last;
+        }
+        uint64_t left = UINT64_MAX;
+        for (size_t i = 0; i < known; i++)
+            left &= ~places_of(chunk, values[i]);
+        while (left) {
+            uint64_t value = chunk[__builtin_ctzll(left)];
+            uint64_t places = places_of(chunk, value);
+            if (known == most || (!(places & (places - 1)) && most_single-- == 0))
+                return 0;
+            values[known++] = value;
+            left &= ~places;
+        }
     }
-    return found;
+    return known;
 }
 
 /* Of the values from first on, up to so many. */
@@ -133,17 +152,13 @@ INLINE uint64_t half_of_chunk(const uint64_t *plane, size_t chunk, size_t count,
     return (plane[chunk] ^ flip) & low_bits((count - chunk * CHUNK_KEYS) * MASK_BITS);
 }
 
-/* Unless it is exact, it may write as far as if it kept a whole vector. */
-INLINE word *append_lanes(word *to, vec v, unsigned lanes, bool exact)
+INLINE word *append_lanes(word *to, vec v, unsigned lanes)
 {
-    if (exact)
-        store_lanes(to, compress(v, lanes), first_lanes(count_lanes(lanes)));
-    else
-        store(to, compress(v, lanes));
+    store_lanes(to, compress(v, lanes), first_lanes(count_lanes(lanes)));
     return to + count_lanes(lanes);
 }
 
-/* One pass of the payloads, which are read as whole chunks. It fetches from later meanwhile. */
+/* One pass of the payloads. It fetches from later meanwhile. */
 TARGET static void split_payloads(const word *from, word *to, size_t count, const uint64_t *plane,
                                   size_t lower_count, const char *later)
 {
@@ -156,9 +171,9 @@ TARGET static void split_payloads(const word *from, word *to, size_t count, cons
             for (size_t i = first; i < wki_min(first + CHUNK_KEYS, count); i += LANES) {
                 unsigned valid = bits_of_first(wki_min(count - i, LANES));
                 unsigned lanes = (unsigned)(bits >> (i - first) * MASK_BITS) & valid;
-                vec v = load(from + i);
-                lower = append_lanes(lower, v, lanes, true);
-                upper = append_lanes(upper, v, lanes ^ valid, true);
+                vec v = load_lanes(from + i, first_lanes((ptrdiff_t)(count - i)));
+                lower = append_lanes(lower, v, lanes);
+                upper = append_lanes(upper, v, lanes ^ valid);
             }
             continue;
         }
@@ -168,8 +183,10 @@ TARGET static void split_payloads(const word *from, word *to, size_t count, cons
             vec v = load(from + first + i);
             if (i % CACHE_LINE_KEYS == 0)
                 __builtin_prefetch(later + (first + i) * sizeof(word), 0, 2);
-            lower = append_lanes(lower, v, lanes, false);
-            upper = append_lanes(upper, v, lanes ^ bits_of_first(LANES), false);
+            store(lower, compress(v, lanes));
+            store(upper, compress_others(v, lanes));
+            lower += count_lanes(lanes);
+            upper += LANES - count_lanes(lanes);
         }
     }
 }
@@ -224,7 +241,7 @@ TARGET static bool group_payloads(const void *keys, const wki_items *items, size
     if (!find_any_planes(keys, count, values, plane_count, bits, payloads))
         return false;
     const word *from = (const word *)payloads;
-    if (!items->payloads || items->payload_bytes != sizeof(word) || count % CHUNK_KEYS) {
+    if (!items->payloads || items->payload_bytes != sizeof(word)) {
         load_payloads(items, first, count, buffers[1]);
         from = buffers[1];
     }
