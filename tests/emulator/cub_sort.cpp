@@ -17,6 +17,12 @@ static void reorder(void *(&buffers)[2], size_t item_bytes,
         memcpy(buffers[0], buffers[1], sorted.size() * item_bytes);
 }
 
+static uint64_t rank_of_float(uint64_t bits)
+{
+    const uint64_t sign = 1U << 31;
+    return bits & sign ? 2 * sign - bits : sign + bits;
+}
+
 cudaError_t wki_cub_run(const wki_cuda_device *gpu, wki_cub_sort *sort)
 {
     if (!sort->d_temporary) {
@@ -45,6 +51,8 @@ cudaError_t wki_cub_run(const wki_cuda_device *gpu, wki_cub_sort *sort)
         uint64_t radix_key = 0;
         memcpy(&radix_key, static_cast<char *>(sort->d_keys[0]) + i * sort->radix_bytes,
                sort->radix_bytes);
+        if (sort->are_floats)
+            radix_key = rank_of_float(radix_key) ^ (sort->descending ? UINT32_MAX : 0);
         sorted[i] = {radix_key << (64 - sort->key_bits), i};
     }
     std::sort(sorted.begin(), sorted.end());

@@ -128,7 +128,7 @@ wki_sort_plan __wrap_wki_choose_sort_plan(const wki_cuda_device *gpu, const wki_
         return plan;
     if (!wki_add_sort_method(gpu, shape, forced, &plan))
         return __real_wki_choose_sort_plan(gpu, shape);
-    if (forced == WKI_MSD_SORT || forced == WKI_PREFIX_SORT)
+    if (forced == WKI_MSD_SORT || forced == WKI_PREFIX_SORT || forced == WKI_CUB_FLOAT_SORT)
         assert_true(wki_add_sort_method(gpu, shape, WKI_LSD_SORT, &plan) ||
                     wki_add_sort_method(gpu, shape, WKI_CUB_SORT, &plan));
     return plan;

@@ -5,6 +5,8 @@
 #include "sort/gpu_check.h"
 #include "sort/trial.h"
 
+#include <float.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -144,6 +146,26 @@ static void groups_that_tie_in_their_prefixes(void **state)
     free(keys);
 }
 
+static void cub_takes_floats_unless_one_is_nan(void **state)
+{
+    (void)state;
+    const float values[] = {0.0F, -0.0F, INFINITY, -INFINITY, FLT_TRUE_MIN, -FLT_TRUE_MIN, 1, -1};
+    force_method(WKI_CUB_FLOAT_SORT);
+    for (size_t round = 0; round < rounds(8, 40); round++) {
+        sort_case c = case_of(SORT_PAIRS, WK_F32, "normal",
+                              1 + random_count(by_size(30000, 3000000, 3000000)));
+        float *keys = generate_keys(c);
+        for (size_t i = 0; i < c.count; i += 1 + random_below(5))
+            keys[i] = values[random_below(WKI_COUNT_OF(values))];
+        c.keys = keys;
+        c.value_size = 4 << round % 2;
+        check_by(c, "CUB radix");
+        keys[round < 2 ? round * (c.count - 1) : random_below(c.count)] = round % 3 ? -NAN : NAN;
+        check_by(c, "LSD radix");
+        free(keys);
+    }
+}
+
 static void a_calibration_can_hand_a_class_to_cub(void **state)
 {
     (void)state;
@@ -169,6 +191,7 @@ int main(int argc, char **argv)
         TEST(keys_alone_by_length),
         TEST(short_rows_of_every_length),
         TEST(in_batches),
+        TEST(cub_takes_floats_unless_one_is_nan),
         TEST(a_calibration_can_hand_a_class_to_cub),
         TEST(every_shape_in_two_levels),
         TEST(buckets_that_overflow),

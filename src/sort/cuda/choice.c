@@ -63,6 +63,8 @@ static const rule rules[] = {
     /* With few and small blocks, the sample sort pays only where it saves many passes. */
     {ROOMY | OTHER_STABLE, 0, 16, 500000, ANY, WKI_CUB_SORT, false},
     {ROOMY | OTHER_STABLE, 17, 32, 1500000, ANY, WKI_CUB_SORT, false},
+    {ROOMY | CRAMPED | OTHER_STABLE, 33, 56, 15000000, ANY, WKI_CUB_SORT, false},
+    {ROOMY | CRAMPED, 32, 32, 15000000, ANY, WKI_CUB_FLOAT_SORT, true},
 
     {0, 0, 64, 0, ANY, WKI_SAMPLE_SORT, false},
     {0, 0, 64, 0, ANY, WKI_CUB_SORT, false},

@@ -13,6 +13,10 @@ typedef struct {
     size_t value_bytes;            /* 0, 4 or 8 */
     void *d_keys[2], *d_values[2]; /* the data, before and after, is in the first of each */
 
+    /* Under 2^32 4-byte keys with values may be floats, in either direction. CUB ties their zeros
+     * as we do, but orders NaNs by their bits. */
+    bool are_floats, descending;
+
     /* If not NULL, the data is read from these instead, and left as it is. The second buffers are
      * then taken from the temporary memory. */
     const void *d_given_keys, *d_given_values;

@@ -25,8 +25,11 @@ bool wki_add_sort_method(const wki_cuda_device *gpu, const wki_sort_shape *shape
     else if (method == WKI_SHORT_ROW_SORT && shape->row_length &&
              shape->row_length <= WKI_SHORT_ROW_KEYS)
         bytes = 0;
+    else if (method == WKI_CUB_FLOAT_SORT && whole && shape->type == WK_F32 && shape->value_size &&
+             shape->count <= UINT32_MAX && !shape->no_wait)
+        bytes = wki_cub_scratch_bytes(gpu, shape, true);
     else if (method == WKI_CUB_SORT && whole)
-        bytes = wki_cub_scratch_bytes(gpu, shape);
+        bytes = wki_cub_scratch_bytes(gpu, shape, false);
     else
         return false;
     plan->methods[plan->method_count++] = method;
@@ -66,6 +69,9 @@ static cudaError_t run_method(const wki_sort_run *run, const wki_sort_plan *plan
     case WKI_SHORT_ROW_SORT:
         *name = "sorting network";
         return wki_sort_short_rows(run);
+    case WKI_CUB_FLOAT_SORT:
+        *name = "CUB radix";
+        return wki_sort_floats_through_cub(run, verdict);
     case WKI_CUB_SORT:
         *name = "CUB radix";
         return wki_sort_through_cub(run);

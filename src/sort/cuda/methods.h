@@ -18,6 +18,7 @@ typedef enum {
     WKI_PREFIX_SORT,
     WKI_SEGMENT_SORT,
     WKI_SHORT_ROW_SORT,
+    WKI_CUB_FLOAT_SORT,
     WKI_CUB_SORT
 } wki_sort_method;
 
@@ -63,8 +64,12 @@ enum { WKI_SHORT_ROW_KEYS = 512 };
 cudaError_t wki_sort_short_rows(const wki_sort_run *run);
 
 /* Any whole array. */
-size_t wki_cub_scratch_bytes(const wki_cuda_device *gpu, const wki_sort_shape *shape);
+size_t wki_cub_scratch_bytes(const wki_cuda_device *gpu, const wki_sort_shape *shape,
+                             bool as_floats);
 cudaError_t wki_sort_through_cub(const wki_sort_run *run);
+
+/* A whole array of under 2^32 f32 keys with values, in a sort that may wait. It declines NaNs. */
+cudaError_t wki_sort_floats_through_cub(const wki_sort_run *run, wki_sort_verdict *verdict);
 
 WKI_END_C
 

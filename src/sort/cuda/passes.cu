@@ -52,6 +52,16 @@ __global__ void rank_keys(wki_coding coding, const void *keys, void *radix_keys,
         });
 }
 
+static __global__ void find_nan(const float *keys, size_t count, volatile int *found)
+{
+    bool has_nan = false;
+    each_item(
+        count, [&](size_t i) { return keys[i]; },
+        [&](size_t, float key) { has_nan |= __builtin_isnan(key); });
+    if (__syncthreads_count(has_nan) && threadIdx.x == 0)
+        *found = 1;
+}
+
 WKI_DEVICE size_t item_at(const void *items, size_t width, size_t i)
 {
     return width == 4 ? static_cast<const uint32_t *>(items)[i]
@@ -160,6 +170,17 @@ cudaError_t wki_encode_ranked(const wki_cuda_device *gpu, wki_coding coding, con
         return launch_chained(gpu, rank_keys<decltype(key)>, pass_over(coding.count), coding,
                               d_keys, d_radix_keys, d_positions, position_bytes);
     });
+}
+
+cudaError_t wki_find_nan(const wki_cuda_device *gpu, const float *d_keys, size_t count, bool *found)
+{
+    auto *slot = static_cast<volatile int *>(gpu->mailbox);
+    *slot = 0;
+    cudaError_t error = launch_chained(gpu, find_nan, pass_over(count), d_keys, count, slot);
+    if (error == cudaSuccess)
+        error = cudaStreamSynchronize(gpu->stream);
+    *found = *slot;
+    return error;
 }
 
 static cudaError_t gather(const wki_cuda_device *gpu, void *d_to, const void *d_from,

@@ -29,6 +29,10 @@ cudaError_t wki_decode(const wki_cuda_device *gpu, wki_coding coding, const void
 cudaError_t wki_encode_ranked(const wki_cuda_device *gpu, wki_coding coding, const void *d_keys,
                               void *d_radix_keys, void *d_positions, size_t position_bytes);
 
+/* Waits for the answer. */
+cudaError_t wki_find_nan(const wki_cuda_device *gpu, const float *d_keys, size_t count,
+                         bool *found);
+
 /* The order that a sort has found: indices from the start of the keys. */
 typedef struct {
     const void *d_indices;

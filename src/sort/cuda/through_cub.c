@@ -1,4 +1,4 @@
-/* Sorting with CUB, which sees only unsigned radix keys in ascending order. */
+/* Sorting with CUB, which sees unsigned radix keys in ascending order, or floats without NaNs. */
 #include "sort/cuda/cub_sort.h"
 #include "sort/cuda/methods.h"
 #include "sort/cuda/passes.h"
@@ -16,16 +16,18 @@ typedef struct {
 } arrangement;
 
 static arrangement lay_out(const wki_cuda_device *gpu, const wki_sort_shape *shape,
-                           const wki_sort_arrays *arrays, wki_layout *layout)
+                           const wki_sort_arrays *arrays, bool as_floats, wki_layout *layout)
 {
     size_t key_bytes = wki_type_bytes(shape->type), count = shape->count;
-    bool carries = carries_keys(shape);
+    bool carries = as_floats || carries_keys(shape);
     wki_cub_sort cub = {.count = count,
                         .radix_bytes = wki_radix_bytes(key_bytes),
                         .key_bits = (int)wki_radix_bits(shape),
                         .value_bytes = carries               ? shape->value_size
                                        : count <= UINT32_MAX ? 4
-                                                             : 8};
+                                                             : 8,
+                        .are_floats = as_floats,
+                        .descending = as_floats && shape->descending};
     cub.d_keys[0] = carries && shape->writes_keys && key_bytes == cub.radix_bytes
                         ? arrays->sorted_keys
                         : wki_layout_take(layout, count, cub.radix_bytes);
@@ -41,10 +43,11 @@ static arrangement lay_out(const wki_cuda_device *gpu, const wki_sort_shape *sha
     return (arrangement){cub, cub.d_keys[0]};
 }
 
-size_t wki_cub_scratch_bytes(const wki_cuda_device *gpu, const wki_sort_shape *shape)
+size_t wki_cub_scratch_bytes(const wki_cuda_device *gpu, const wki_sort_shape *shape,
+                             bool as_floats)
 {
     wki_layout layout = {NULL, 0};
-    lay_out(gpu, shape, &(wki_sort_arrays){0}, &layout);
+    lay_out(gpu, shape, &(wki_sort_arrays){0}, as_floats, &layout);
     return layout.bytes;
 }
 
@@ -81,7 +84,8 @@ static cudaError_t sort_directly(const wki_sort_run *run, wki_coding coding, wki
     const wki_cuda_device *gpu = run->gpu;
     const wki_sort_arrays *arrays = run->arrays;
     size_t value_bytes = coding.count * run->shape->value_size;
-    bool as_they_are = coding.order.flip == 0 && coding.key_bytes == cub->radix_bytes;
+    bool as_they_are =
+        cub->are_floats || (coding.order.flip == 0 && coding.key_bytes == cub->radix_bytes);
     if (as_they_are && cub->d_keys[0] == arrays->sorted_keys &&
         arrays->sorted_keys != arrays->keys &&
         (value_bytes == 0 || arrays->sorted_values != arrays->values)) {
@@ -110,9 +114,22 @@ static cudaError_t sort_directly(const wki_sort_run *run, wki_coding coding, wki
 cudaError_t wki_sort_through_cub(const wki_sort_run *run)
 {
     const wki_sort_shape *shape = run->shape;
-    arrangement a = lay_out(run->gpu, shape, run->arrays, &(wki_layout){run->d_scratch, 0});
+    arrangement a = lay_out(run->gpu, shape, run->arrays, false, &(wki_layout){run->d_scratch, 0});
     wki_coding coding = {wki_order_for(shape->type, shape->descending), wki_type_bytes(shape->type),
                          shape->count};
     return carries_keys(shape) ? sort_directly(run, coding, &a.cub)
                                : sort_by_order(run, coding, &a);
+}
+
+cudaError_t wki_sort_floats_through_cub(const wki_sort_run *run, wki_sort_verdict *verdict)
+{
+    wki_coding coding = {.key_bytes = sizeof(float), .count = run->shape->count};
+    bool has_nan = false;
+    cudaError_t error = wki_find_nan(run->gpu, run->arrays->keys, coding.count, &has_nan);
+    *verdict = has_nan ? WKI_DECLINED : WKI_MOVING;
+    if (error != cudaSuccess || has_nan)
+        return error;
+    arrangement a =
+        lay_out(run->gpu, run->shape, run->arrays, true, &(wki_layout){run->d_scratch, 0});
+    return sort_directly(run, coding, &a.cub);
 }
