@@ -22,6 +22,12 @@ static int set_tick(void *ticks_ms, const char *phase, uint64_t done, uint64_t t
     return 0;
 }
 
+static double built_in_ns(wki_work_kind work, int point)
+{
+    const wki_model *model = &wki_built_in_model;
+    return wki_threads_ns(model, work, WKI_FIRST_SIZE << point, model->threads);
+}
+
 static void the_fastest_round_counts(void **state)
 {
     (void)state;
@@ -44,9 +50,8 @@ static void the_fastest_round_counts(void **state)
             int next = 1;
             while (next < WKI_POINTS - 1 && (all[next] == all[0] || all[next] == 1e6 * usual_ms))
                 next++;
-            const float *shape = wki_built_in_model.ns[works[i]][WKI_ALL_THREADS];
-            double scale = all[next - 1] / shape[next - 1];
-            assert_true(fabs(all[next] / shape[next] / scale - 1) < 1e-4);
+            double growth = built_in_ns(works[i], next) / built_in_ns(works[i], next - 1);
+            assert_true(fabs(all[next] / growth / all[next - 1] - 1) < 1e-4);
         }
     }
 }
