@@ -98,13 +98,15 @@ enum { HELD_ROWS = 8, HELD_PAIRS = LANES == 16 ? HELD_ROWS * LANES : 0 };
 INLINE vec look_up(const vec *table, int row_bits, vec tags)
 {
     vec found[HELD_ROWS / 2];
+    int left = 1 << row_bits >> 1;
     UNROLLED
-    for (int k = 0; k < 1 << row_bits >> 1; k++)
+    for (int k = 0; k < left; k++)
         found[k] = permute_two(table[2 * k], table[2 * k + 1], tags);
     UNROLLED
     for (int bit = 1; bit < row_bits; bit++) {
+        left /= 2;
         UNROLLED
-        for (int k = 0; k < 1 << row_bits >> (bit + 1); k++)
+        for (int k = 0; k < left; k++)
             found[k] = pick_by(found[2 * k], found[2 * k + 1], tags, LANES << bit);
     }
     return found[0];
@@ -117,17 +119,19 @@ INLINE lane_mask lanes_of_row(size_t count, int row_bits, int r)
 
 INLINE void load_rows(vec *rows, int row_bits, const word *from, size_t count)
 {
+    const int row_count = 1 << row_bits;
     UNROLLED
-    for (int r = 0; r < 1 << row_bits; r++)
+    for (int r = 0; r < row_count; r++)
         rows[r] = load_lanes(from + r * LANES, lanes_of_row(count, row_bits, r));
 }
 
 INLINE void gather_rows(word *to, const word *from, size_t count, const vec *tags, int row_bits)
 {
+    const int row_count = 1 << row_bits;
     vec table[HELD_ROWS];
     load_rows(table, row_bits, from, count);
     UNROLLED
-    for (int r = 0; r < 1 << row_bits; r++)
+    for (int r = 0; r < row_count; r++)
         store_lanes(to + r * LANES, look_up(table, row_bits, tags[r]),
                     lanes_of_row(count, row_bits, r));
 }
@@ -135,14 +139,14 @@ INLINE void gather_rows(word *to, const word *from, size_t count, const vec *tag
 /* Of more than half as many as the rows hold. False, with nothing written, if the tags fail. */
 INLINE bool sort_held_pairs(const wki_items *items, size_t count, int row_bits)
 {
-    const int index_bits = row_bits + __builtin_ctz(LANES);
+    const int row_count = 1 << row_bits, index_bits = row_bits + __builtin_ctz(LANES);
     const word span = WORD_MAX >> index_bits;
     const wki_order *order = &items->order;
     vec radix_keys[HELD_ROWS];
     vec tags[HELD_ROWS];
     load_rows(radix_keys, row_bits, (const word *)items->keys, count);
     UNROLLED
-    for (int r = 0; r < 1 << row_bits; r++)
+    for (int r = 0; r < row_count; r++)
         radix_keys[r] = order->infinity ? encode_vector(order, tie_vector(order, radix_keys[r]))
                                         : radix_keys[r] ^ (word)order->flip;
     word first;
@@ -150,11 +154,11 @@ INLINE bool sort_held_pairs(const wki_items *items, size_t count, int row_bits)
     word low = (word)wki_min(first - wki_min(first, span / 2), WORD_MAX - span);
     vec distances = splat(0);
     UNROLLED
-    for (int r = 0; r < 1 << row_bits; r++)
+    for (int r = 0; r < row_count; r++)
         distances |= keep_lanes(radix_keys[r] - low, lanes_of_row(count, row_bits, r), splat(0));
     bool is_exact = is_zero(distances & (word)~span);
     UNROLLED
-    for (int r = 0; r < 1 << row_bits; r++) {
+    for (int r = 0; r < row_count; r++) {
         vec prefixes = is_exact ? (radix_keys[r] - low) << index_bits
                                 : radix_keys[r] >> index_bits << index_bits;
         tags[r] = keep_lanes(prefixes | (load(lane_number) + (word)(r * LANES)),
@@ -165,7 +169,7 @@ INLINE bool sort_held_pairs(const wki_items *items, size_t count, int row_bits)
         vec before = splat(0);
         unsigned in_order = bits_of_first(LANES);
         UNROLLED
-        for (int r = 0; r < 1 << row_bits; r++) {
+        for (int r = 0; r < row_count; r++) {
             vec v = keep_lanes(look_up(radix_keys, row_bits, tags[r]),
                                lanes_of_row(count, row_bits, r), splat(WORD_MAX));
             in_order &= at_most(permute_two(before, v, load(lane_number) + (LANES - 1)), v);
@@ -183,7 +187,7 @@ INLINE bool sort_held_pairs(const wki_items *items, size_t count, int row_bits)
     }
     _Alignas(64) word positions[HELD_ROWS * LANES];
     UNROLLED
-    for (int r = 0; r < 1 << row_bits; r++)
+    for (int r = 0; r < row_count; r++)
         store(positions + r * LANES,
               (tags[r] & ((1U << index_bits) - 1)) + (word)to.first_position);
     store_payloads(items, 0, count, positions);
