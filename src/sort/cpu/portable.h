@@ -44,13 +44,16 @@ INLINE lane_mask first_lanes(ptrdiff_t count)
 
 INLINE vec load_lanes(const word *from, lane_mask lanes)
 {
-    return lanes ? *from : 0;
+    vec v = 0;
+    if (lanes)
+        __builtin_memcpy(&v, (const char *)from, sizeof v); /* values have any alignment */
+    return v;
 }
 
 INLINE void store_lanes(word *to, vec v, lane_mask lanes)
 {
     if (lanes)
-        *to = v;
+        __builtin_memcpy((char *)to, &v, sizeof v);
 }
 
 INLINE vec keep_lanes(vec v, lane_mask lanes, vec others)
