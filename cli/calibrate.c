@@ -44,7 +44,7 @@ static void print_head(cli_run *run, const wk_calibration_info *info)
               info->threads == 1 ? "" : "s");
     cli_print(run, "gpu    %s\n",
               *info->gpu ? info->gpu : "none was measured; its figures are built in");
-    cli_print(run, "start  %.0f ms, to start and end CUDA\n\n", info->cuda_start_ms);
+    cli_print(run, "start  %.0f ms, to start and end the GPU\n\n", info->cuda_start_ms);
     cli_print(run, "%-32s%23s%40s\n", "", "a million, in ms",
               "size from which the GPU wins, in memory");
     cli_print(run, "%-21s %-10s %11s %10s %13s %12s %12s\n", "work", "of", "CPU", "GPU", "ordinary",

@@ -11,6 +11,16 @@ static json_t *gpu_as_json(const wk_gpu_info *gpu, int index)
         json_sprintf("%d.%d", gpu->driver_version / 1000, gpu->driver_version % 1000 / 10));
 }
 
+static json_t *opencl_as_json(const wk_gpu_info *device, int index)
+{
+    return json_pack("{si so ss sb so so si sI sb}", "index", index, "name",
+                     cli_json_text(device->name), "kind", device->kind, "usable", !*device->problem,
+                     "problem", cli_json_text(*device->problem ? device->problem : NULL), "driver",
+                     cli_json_text(device->driver), "compute_units", device->multiprocessors,
+                     "memory_bytes", (json_int_t)device->memory_bytes, "doubles",
+                     !device->lacks_doubles);
+}
+
 static json_t *as_json(const wk_devices *devices)
 {
     const wk_cpu_info *cpu = wk_devices_cpu(devices);
@@ -18,9 +28,28 @@ static json_t *as_json(const wk_devices *devices)
     json_t *gpus = json_array();
     for (int i = 0; i < wk_devices_gpu_count(devices); i++)
         json_array_append_new(gpus, gpu_as_json(wk_devices_gpu(devices, i), i));
-    return json_pack("{s{so si ss} so so}", "cpu", "name", cli_json_text(cpu->name), "threads",
-                     cpu->threads, "simd", cpu->simd, "gpus", gpus, "gpu_problem",
-                     cli_json_text(*problem ? problem : NULL));
+    const char *opencl_problem = wk_devices_opencl_problem(devices);
+    json_t *opencl = json_array();
+    for (int i = 0; wk_devices_opencl(devices, i); i++)
+        json_array_append_new(opencl, opencl_as_json(wk_devices_opencl(devices, i), i));
+    return json_pack("{s{so si ss} so so so so}", "cpu", "name", cli_json_text(cpu->name),
+                     "threads", cpu->threads, "simd", cpu->simd, "gpus", gpus, "gpu_problem",
+                     cli_json_text(*problem ? problem : NULL), "opencl", opencl, "opencl_problem",
+                     cli_json_text(*opencl_problem ? opencl_problem : NULL));
+}
+
+static void print_opencl(cli_run *run, const wk_devices *devices)
+{
+    const wk_gpu_info *device = wk_devices_opencl(devices, 0);
+    if (!device)
+        cli_print(run, "opencl none: %s\n", wk_devices_opencl_problem(devices));
+    for (int i = 0; (device = wk_devices_opencl(devices, i)); i++) {
+        cli_print(run, "opencl:%d %s, %s, %d compute units, %.1f GiB%s\n", i, device->name,
+                  device->kind, device->multiprocessors, (double)device->memory_bytes / (1 << 30),
+                  device->lacks_doubles ? ", no doubles" : "");
+        if (*device->problem)
+            cli_print(run, "       unusable: %s\n", device->problem);
+    }
 }
 
 static void print_text(cli_run *run, const wk_devices *devices)
@@ -38,6 +67,7 @@ static void print_text(cli_run *run, const wk_devices *devices)
         if (*gpu->problem)
             cli_print(run, "       unusable: %s\n", gpu->problem);
     }
+    print_opencl(run, devices);
 }
 
 static int run_devices(cli_run *run)
@@ -61,7 +91,8 @@ static const cli_example examples[] = {
 const cli_command cli_devices = {
     .name = "devices",
     .summary = "list the CPU and the GPUs",
-    .description = "Lists the CPU and the GPUs, and says why a GPU cannot be used.",
+    .description =
+        "Lists the CPU, CUDA's GPUs and OpenCL's devices, and says why one cannot be used.",
     .examples = examples,
     .run = run_devices,
 };

@@ -37,3 +37,21 @@ function(warpkit_sources)
     target_sources(warpkit_objects PRIVATE ${only_CUDA})
   endif()
 endfunction()
+
+# warpkit_opencl_kernels(FILE.cl...): each becomes the text wki_FILE_cl, which is built at run time.
+function(warpkit_opencl_kernels)
+  set(script ${PROJECT_SOURCE_DIR}/cmake/embed_opencl.cmake)
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
+  set(texts)
+  foreach(file ${ARGN})
+    cmake_path(GET file STEM name)
+    set(text ${PROJECT_BINARY_DIR}/generated/${name}_cl.c)
+    add_custom_command(OUTPUT ${text} DEPENDS ${script} ${file} DEPFILE ${text}.d
+      COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DSOURCE=${folder}/${file}
+              -DOUTPUT=${text} -P ${script})
+    list(APPEND texts ${text})
+  endforeach()
+  add_custom_target(warpkit_${folder}_kernels DEPENDS ${texts})
+  add_dependencies(warpkit_objects warpkit_${folder}_kernels)
+  target_sources(warpkit_objects PRIVATE ${texts})
+endfunction()

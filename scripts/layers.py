@@ -1,4 +1,4 @@
-"""Checks that includes point one way, and that CUDA stays in its folders.
+"""Checks that includes point one way, and that CUDA and OpenCL stay in their folders.
 
 Usage: python3 scripts/layers.py [ROOT]
 """
@@ -20,7 +20,8 @@ LAYERS = [
 LAYER_OF = {folder: level for level, folders in enumerate(LAYERS) for folder in folders}
 INCLUDE = re.compile(r'^\s*#\s*include\s+[<"]([^>"]+)[>"]', re.MULTILINE)
 CUDA_HEADER = re.compile(r"cuda\w*\.h|cub/.*|thrust/.*|.*\.cuh|backends/cuda/device\.h")
-SOURCES = {".c", ".h", ".cpp", ".cu", ".cuh"}
+OPENCL_HEADER = re.compile(r"CL/.*|backends/opencl/(device|loader)\.h")
+SOURCES = {".c", ".h", ".cl", ".cpp", ".cu", ".cuh"}
 
 
 def fault(root: Path, file: Path, header: str) -> str | None:
@@ -31,6 +32,8 @@ def fault(root: Path, file: Path, header: str) -> str | None:
         return "only public headers may be used here" if is_private and not is_own else None
     if CUDA_HEADER.fullmatch(header) and "cuda" not in file.parts:
         return "CUDA belongs in a cuda/ folder"
+    if OPENCL_HEADER.fullmatch(header) and file.parts[1] != "backends":
+        return "OpenCL's own calls belong in backends/"
     if file.parts[1] not in LAYER_OF:
         return "its folder is in no layer"
     if is_private and LAYER_OF.get(header.split("/")[0], 0) > LAYER_OF[file.parts[1]]:

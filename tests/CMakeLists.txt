@@ -1,10 +1,26 @@
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 
-add_library(warpkit_test_support STATIC support/harness.c)
+add_library(warpkit_test_support STATIC support/harness.c support/pretend.c)
+target_link_options(warpkit_test_support INTERFACE LINKER:--wrap=wki_opencl_load
+                    LINKER:--undefined=__wrap_wki_opencl_load)
 target_include_directories(warpkit_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(warpkit_test_support PUBLIC warpkit_static warpkit_flags ${CMOCKA_LIBRARY})
 
-# warpkit_test(NAME SOURCES FILE... [DEVICES cpu gpu])
+# warpkit_test_properties(TEST DEVICE SETTING...), with settings for its environment.
+# PoCL is slow to compile, and a slow GPU: its tests are small, and share one cache.
+function(warpkit_test_properties test device)
+  if(device STREQUAL opencl)
+    list(APPEND ARGN WARPKIT_TEST_SIZE=small POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache
+         POCL_WORK_GROUP_SPECIALIZATION=0)
+    if(WARPKIT_SANITIZE)
+      list(APPEND ARGN POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable)
+    endif()
+  endif()
+  set_tests_properties(${test} PROPERTIES
+    SKIP_RETURN_CODE 77 LABELS ${device} TIMEOUT 900 ENVIRONMENT "${ARGN}")
+endfunction()
+
+# warpkit_test(NAME SOURCES FILE... [DEVICES cpu gpu opencl])
 # Builds tests/test_NAME and runs it once for each device, which it gets as its argument.
 function(warpkit_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;DEVICES")
@@ -18,12 +34,11 @@ function(warpkit_test name)
   foreach(device ${test_DEVICES})
     add_test(NAME ${name}.${device} COMMAND test_${name} ${device}
              WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-    set_tests_properties(${name}.${device} PROPERTIES
-      SKIP_RETURN_CODE 77 LABELS ${device} TIMEOUT 900)
+    warpkit_test_properties(${name}.${device} ${device})
   endforeach()
 endfunction()
 
-# warpkit_command_test(NAME SCRIPT FILE.py [DEVICES cpu gpu])
+# warpkit_command_test(NAME SCRIPT FILE.py [DEVICES cpu gpu opencl])
 # Runs a Python test of the command (see support/command.py) once for each device.
 find_program(WARPKIT_PYTHON python3 REQUIRED)
 function(warpkit_command_test name)
@@ -35,9 +50,8 @@ function(warpkit_command_test name)
   foreach(device ${test_DEVICES})
     add_test(NAME command_${name}.${device} COMMAND ${WARPKIT_PYTHON} ${script} ${device}
              WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-    set_tests_properties(command_${name}.${device} PROPERTIES
-      SKIP_RETURN_CODE 77 LABELS ${device} TIMEOUT 900 ENVIRONMENT
-      "WARPKIT=${PROJECT_BINARY_DIR}/warpkit;PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support")
+    warpkit_test_properties(command_${name}.${device} ${device}
+      WARPKIT=${PROJECT_BINARY_DIR}/warpkit PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support)
   endforeach()
 endfunction()
 
@@ -49,6 +63,7 @@ add_subdirectory(flow)
 add_subdirectory(flow_cases)
 add_subdirectory(formats)
 add_subdirectory(occupancy)
+add_subdirectory(opencl)
 add_subdirectory(sort)
 add_subdirectory(runtime)
 add_subdirectory(vector)

@@ -25,7 +25,7 @@ class Option:
     @property
     def suggestions(self) -> list[str]:
         # The parser has no list for --device, since gpu:N is open-ended.
-        return ["auto", "cpu", "gpu"] if self.name == "device" else self.choices
+        return ["auto", "cpu", "gpu", "opencl"] if self.name == "device" else self.choices
 
 
 @dataclass

@@ -66,8 +66,10 @@ WK_API const char *wk_type_name(wk_type type);
 
 typedef struct wk_context wk_context;
 
-/* device is "cpu", "gpu", "gpu:N", or "auto" (also NULL). "auto" places each call where it should
- * run faster and starts CUDA only for a call that needs it; "gpu" never falls back to the CPU.
+/* device is "cpu", "gpu", "gpu:N", "opencl", "opencl:N", or "auto" (also NULL). "auto" places each
+ * call where it should run faster and starts a GPU only for a call that needs it. The others never
+ * fall back to the CPU, and refuse what their device cannot do. The GPUs of "gpu" and "auto" are
+ * CUDA's if it can use any, and otherwise OpenCL's.
  * A failed open still gives a context, good only for wk_error and wk_close. */
 WK_API wk_status wk_open(wk_context **context, const char *device);
 
@@ -96,7 +98,7 @@ WK_API wk_status wk_set_threads(wk_context *context, int threads);
 typedef enum wk_memory {
     WK_HOST = 0,    /* ordinary memory */
     WK_PINNED = 1,  /* host memory that the GPU copies at full speed */
-    WK_MANAGED = 2, /* moves between host and GPU on demand */
+    WK_MANAGED = 2, /* moves between host and GPU on demand; with OpenCL, it is pinned */
     WK_DEVICE = 3   /* GPU memory; the host cannot touch it */
 } wk_memory;
 
@@ -122,8 +124,8 @@ WK_API wk_status wk_set_device_memory_limit(wk_context *context, size_t bytes);
 
 /* ---- Seeing what ran ---- */
 
-/* Where the last computing call ran ("cpu", "gpu:0") and by which method; "" before the first.
- * The words are for people and may change. */
+/* Where the last computing call ran ("cpu", "gpu:0", "opencl:0") and by which method; "" before the
+ * first. The words are for people and may change. */
 WK_API const char *wk_last_device(const wk_context *context);
 WK_API const char *wk_last_method(const wk_context *context);
 
@@ -159,16 +161,24 @@ typedef struct wk_gpu_info {
     int driver_version; /* the newest CUDA that the driver runs, as 1000 major + 10 minor */
     size_t memory_bytes;
     size_t l2_bytes;
+    const char *kind; /* "gpu"; an OpenCL device may also be "cpu" or "other" */
+
+    /* For an OpenCL device, whose multiprocessors are its compute units. */
+    char driver[128];
+    int lacks_doubles;
 } wk_gpu_info;
 
-/* Surveys the machine, whatever device the context was opened on; this starts CUDA.
- * A machine without a GPU is no failure: wk_devices_gpu_problem then says why there is none. */
+/* Surveys the machine, whatever device the context was opened on; this starts CUDA and OpenCL.
+ * A machine without a GPU is no failure: the problems then say why there is none. The calls with
+ * gpu in their names list CUDA's GPUs, and those with opencl the N of "opencl:N", GPUs first. */
 WK_API wk_status wk_devices_open(wk_context *context, wk_devices **devices);
 WK_API void wk_devices_close(wk_devices *devices);
 WK_API const wk_cpu_info *wk_devices_cpu(const wk_devices *devices);
 WK_API int wk_devices_gpu_count(const wk_devices *devices);
 WK_API const wk_gpu_info *wk_devices_gpu(const wk_devices *devices, int index); /* or NULL */
 WK_API const char *wk_devices_gpu_problem(const wk_devices *devices);
+WK_API const wk_gpu_info *wk_devices_opencl(const wk_devices *devices, int index); /* or NULL */
+WK_API const char *wk_devices_opencl_problem(const wk_devices *devices);
 
 #ifdef __cplusplus
 }

@@ -273,6 +273,13 @@ static PyObject *list_gpus(const wk_devices *devices)
             !append(list, Py_BuildValue("iO&iin", i, from_text, gpu->name, gpu->major, gpu->minor,
                                         (Py_ssize_t)gpu->memory_bytes)))
             Py_CLEAR(list);
+    if (!list || PyList_Size(list) > 0)
+        return list;
+    for (int i = 0; list && (gpu = wk_devices_opencl(devices, i)); i++)
+        if (!gpu->problem[0] && strcmp(gpu->kind, "gpu") == 0 &&
+            !append(list, Py_BuildValue("iO&iin", i, from_text, gpu->name, 0, 0,
+                                        (Py_ssize_t)gpu->memory_bytes)))
+            Py_CLEAR(list);
     return list;
 }
 

@@ -1,8 +1,8 @@
 """Sorting, vector arithmetic, integration, graphs, fluid flow and occupancy, on the GPU or the CPU.
 
 Arrays are NumPy's, PyTorch's, CuPy's or any with DLPack, and results come back as the same kind, in
-the same place. `device` is "auto", "cpu", "gpu" or "gpu:N", and says where host arrays are worked
-on. A call releases the GIL unless it is short, and any thread may make it.
+the same place. `device` is "auto", "cpu", "gpu[:N]" or "opencl[:N]", and says where host arrays are
+worked on. A call releases the GIL unless it is short, and any thread may make it.
 """
 
 import importlib as _importlib

@@ -26,7 +26,7 @@ def set_threads(threads: int | None) -> None:
 
 @dataclass(frozen=True)
 class Run:
-    device: str  # "cpu" or "gpu:N"
+    device: str  # "cpu", "gpu:N" or "opencl:N"
     method: str  # for people; the words may change
 
 

@@ -39,8 +39,8 @@ _FACES = {
 }
 
 # A run returns to Python, where Ctrl-C is seen, after about this many cell updates: a second or a
-# few on either device. Its result does not depend on the split.
-_UPDATES_A_CALL = {"cpu": 2**29, "gpu": 2**34}
+# few on any device. Its result does not depend on the split.
+_UPDATES_A_CALL = {"cpu": 2**29, "gpu": 2**34, "opencl": 2**30}
 _STEPS_A_CALL = (24, 12_000)  # the fewest, of which all are multiples, and the most
 
 
@@ -308,7 +308,8 @@ class Flow(Handle):
         left = whole("steps", steps)
         with self._turn() as flow:
             fewest, most = _STEPS_A_CALL
-            fitting = _UPDATES_A_CALL[c.flow_describe(flow)["device"][:3]] // math.prod(self.shape)
+            device = c.flow_describe(flow)["device"].partition(":")[0]
+            fitting = _UPDATES_A_CALL[device] // math.prod(self.shape)
             at_a_time = min(max(fitting // fewest, 1) * fewest, most)
             while left:
                 c.flow_run(flow, min(left, at_a_time))

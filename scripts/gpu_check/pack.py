@@ -16,7 +16,7 @@ SOURCE_FOLDERS = ["bench", "docs", "examples", "include", "python", "scripts", "
 TOOLS = ["zstd"]  # what tests start, and a bare machine may lack
 MARKER = "tests.json"
 # Folders of the build with nothing to run there; "peers" is the benchmarks' Python environment.
-LEFT_OUT = {"CMakeFiles", "emulator", "gpu-check", "manual", "peers"}
+LEFT_OUT = {"CMakeFiles", "emulator", "gpu-check", "manual", "peers", "pocl-cache"}
 
 # Every machine has these, in a version that suits its own C library.
 SYSTEM_LIBRARIES = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|gomp|cuda|warpkit)\.so")
@@ -72,7 +72,9 @@ def list_tests(build: Path) -> list[dict[str, Any]]:
         program, *arguments = test["command"]
         settings = dict(entry.split("=", 1) for entry in properties.get("ENVIRONMENT", []))
         settings.pop("MPIEXEC", None)
-        if "emulated" not in labels and "package" not in labels:
+        if "opencl" in labels:
+            del settings["WARPKIT_TEST_SIZE"]
+        if not {"emulated", "oclgrind", "package"} & set(labels):
             tests.append(
                 {
                     "name": test["name"],

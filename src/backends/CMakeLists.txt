@@ -1,4 +1,5 @@
 warpkit_sources(registry.c cuda/driver.c cuda/nvrtc.c
+  opencl/build.c opencl/devices.c opencl/launch.c opencl/loader.c opencl/memory.c opencl/runtime.c
   CUDA cuda/devices.c cuda/memory.c cuda/module.c cuda/probe.cu cuda/runtime.c cuda/transfer.c)
 
 if(WARPKIT_HAVE_CUDA)

@@ -243,13 +243,10 @@ wk_status wk_bench_set_device(wk_bench *bench, const char *device)
     if (!bench)
         return WK_BAD_ARGUMENT;
     device = device ? device : "auto";
-    size_t digits = strncmp(device, "gpu:", 4) == 0 ? strspn(device + 4, "0123456789") : 0;
-    if (strcmp(device, "auto") != 0 && strcmp(device, "cpu") != 0 && strcmp(device, "gpu") != 0 &&
-        (digits == 0 || digits > 6 || device[4 + digits]))
-        return wki_fail(bench->ctx, WK_BAD_ARGUMENT,
-                        "unknown device \"%.100s\": use auto, cpu, gpu or gpu:N", device);
-    snprintf(bench->device, sizeof bench->device, "%s", device);
-    return WK_OK;
+    wk_status st = wki_check_device_name(bench->ctx, device);
+    if (st == WK_OK)
+        snprintf(bench->device, sizeof bench->device, "%s", device);
+    return st;
 }
 
 wk_status wk_bench_set_sizes(wk_bench *bench, const size_t *sizes, size_t count)

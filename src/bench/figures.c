@@ -116,7 +116,9 @@ const char *wk_bench_machine_line(const wk_bench_machine *m, int index, wk_bench
             m->simd);
         return "CPU";
     case 2:
-        if (*m->gpu)
+        if (*m->gpu && !*m->cuda)
+            add(text, "%s", m->gpu);
+        else if (*m->gpu)
             add(text, "%s, %s threads at once; CUDA %s", m->gpu,
                 wk_bench_format_count(m->gpu_threads, 0).text, m->cuda);
         else
@@ -126,7 +128,7 @@ const char *wk_bench_machine_line(const wk_bench_machine *m, int index, wk_bench
         if (isfinite(m->cuda_start_ms))
             add(text, "%s, once for each process and in none of the times below",
                 wk_bench_format_amount(1e-3 * m->cuda_start_ms, "s").text);
-        return "CUDA's start";
+        return *m->gpu && !*m->cuda ? "OpenCL's start" : "CUDA's start";
     case 4:
         if (isfinite(m->serial_bandwidth))
             add(text, "%s on one thread, %s on all%s",

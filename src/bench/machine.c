@@ -40,6 +40,8 @@ void wki_bench_identify(wk_context *cpu, wk_context *gpu, wk_bench_machine *mach
     gpu->backend->describe(gpu->gpu_index, &info);
     wki_gpu_facts facts = gpu->backend->facts(gpu);
     wki_copy_plain(machine->gpu, sizeof machine->gpu, *info.name ? info.name : gpu->gpu_name);
+    if (gpu->backend->id != WKI_BACKEND_CUDA)
+        return;
     snprintf(machine->cuda, sizeof machine->cuda, "runtime %d.%d, driver %d.%d",
              facts.runtime_version / 1000, facts.runtime_version % 1000 / 10,
              info.driver_version / 1000, info.driver_version % 1000 / 10);

@@ -200,6 +200,7 @@ static wk_status try_size(runner *r, const wki_bench_step *step, wk_measurement 
     const wk_case *job = &track->c->job;
     wk_context *ctx = r->contexts[m->mode];
     wki_trial t;
+    ctx->met_lack = false;
     double began = wki_now_ms();
     wk_status st = wki_trial_open(&t, job, ctx, r->helper, m->mode, m->size);
     /* A first setup is small, and what it takes is mostly the loading of code. */
@@ -209,6 +210,10 @@ static wk_status try_size(runner *r, const wki_bench_step *step, wk_measurement 
         st = take_runs(r, &t, step, m);
     if (st == WK_OK && m->outcome == WK_MEASURED && !step->is_probe)
         st = take_power(r, &t, m);
+    if (st != WK_OK && ctx->met_lack) {
+        m->outcome = WK_UNAVAILABLE;
+        st = WK_OK;
+    }
     if (st == WK_OUT_OF_MEMORY) {
         m->outcome = m->outcome == WK_MEASURED ? WK_MEASURED : WK_NO_ROOM;
         st = WK_OK;

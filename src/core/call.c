@@ -112,8 +112,10 @@ static void add_copies(wki_call *call)
 
 wki_processor wki_call_place(wk_context *ctx, wki_call *call)
 {
-    if (!call->cpu_only && ctx->policy == WKI_AUTO &&
-        !call->methods[wki_backend_on(ctx, WKI_GPU)].run && wki_gpu_backends[0])
+    if (!call->methods[WKI_BACKEND_OPENCL].run)
+        call->cost.needs |= WKI_NEEDS_CUDA;
+    if (!call->cpu_only && ctx->policy == WKI_AUTO && wki_backend_with(WKI_BACKEND_CUDA) &&
+        !call->methods[WKI_BACKEND_CUDA].run)
         call->cpu_only = "the GPU has no method for this";
     if (call->cpu_only) {
         wki_keep_on_cpu(ctx, call->cpu_only);
@@ -203,6 +205,12 @@ static wk_status begin(wk_context *ctx, wki_call *call, wki_processor processor,
     e->method = &call->methods[backend];
     start_frame(&e->frame, call, processor, backend);
     e->total = e->chunk_count = e->frame.count;
+    wk_status st =
+        processor == WKI_GPU
+            ? wki_gpu_check_needs(ctx, call->name ? call->name : call->phase, call->cost.needs)
+            : WK_OK;
+    if (st != WK_OK)
+        return st;
     if (!e->method->run)
         return wki_fail(ctx, WK_BAD_ARGUMENT, "%s is not supported on %s", call->phase,
                         processor == WKI_GPU ? ctx->backend->name : "the CPU");

@@ -59,6 +59,7 @@ typedef struct {
 
 struct wki_call {
     const char *phase;
+    const char *name;                 /* for a refusal, where the phase would mislead; or NULL */
     wki_method methods[WKI_BACKENDS]; /* without run: not supported there */
     void *job;
     wki_cost cost; /* without the arrays' copies */

@@ -19,16 +19,28 @@ const char *wk_version(void)
     return WK_VERSION;
 }
 
-/* The N of "gpu:N", or -1. */
-static int parse_gpu_index(const char *device)
+/* The N of "NAME:N", 0 for "NAME" alone, or -1. */
+static int parse_index(const char *device, const char *name)
 {
-    if (strncmp(device, "gpu:", 4) != 0)
+    if (strncmp(device, name, strlen(name)) != 0)
         return -1;
-    const char *digits = device + 4;
-    size_t length = strspn(digits, "0123456789");
-    if (length == 0 || length > 6 || digits[length] != '\0')
+    const char *rest = device + strlen(name);
+    if (*rest != ':')
+        return *rest ? -1 : 0;
+    size_t length = strspn(rest + 1, "0123456789");
+    if (length == 0 || length > 6 || rest[1 + length] != '\0')
         return -1;
-    return (int)strtol(digits, NULL, 10);
+    return (int)strtol(rest + 1, NULL, 10);
+}
+
+wk_status wki_check_device_name(wk_context *ctx, const char *device)
+{
+    if (strcmp(device, "auto") == 0 || strcmp(device, "cpu") == 0 ||
+        parse_index(device, "gpu") >= 0 || parse_index(device, "opencl") >= 0)
+        return WK_OK;
+    return wki_fail(ctx, WK_BAD_ARGUMENT,
+                    "unknown device \"%.100s\": use auto, cpu, gpu, gpu:N, opencl or opencl:N",
+                    device);
 }
 
 static wk_status choose_device(wk_context *ctx, const char *device)
@@ -40,11 +52,13 @@ static wk_status choose_device(wk_context *ctx, const char *device)
         return WK_OK;
     }
     ctx->policy = WKI_GPU_ONLY;
-    ctx->gpu_index = strcmp(device, "gpu") == 0 ? 0 : parse_gpu_index(device);
-    if (ctx->gpu_index < 0)
-        return wki_fail(ctx, WK_BAD_ARGUMENT,
-                        "unknown device \"%.100s\": use auto, cpu, gpu or gpu:N", device);
-    return wki_gpu_start(ctx);
+    ctx->gpu_index = parse_index(device, "opencl");
+    if (ctx->gpu_index >= 0)
+        ctx->asked_backend = WKI_BACKEND_OPENCL;
+    else
+        ctx->gpu_index = parse_index(device, "gpu");
+    wk_status st = wki_check_device_name(ctx, device);
+    return st == WK_OK ? wki_gpu_start(ctx) : st;
 }
 
 wk_status wk_open(wk_context **context, const char *device)

@@ -13,15 +13,31 @@ typedef enum { WKI_PORTABLE, WKI_AVX2, WKI_AVX512 } wki_simd;
 typedef enum { WKI_CPU, WKI_GPU } wki_processor;
 
 /* Whose code runs there. A subject lists its code by back end, and a missing entry means "not
- * supported":  {WKI_ON_CPU(a), WKI_ON_CUDA(b)}.  WKI_ON_CUDA comes last, since without nvcc it is
- * empty. */
-typedef enum { WKI_BACKEND_CPU, WKI_BACKEND_CUDA, WKI_BACKENDS } wki_backend_id;
+ * supported":  {WKI_ON_CPU(a), WKI_ON_OPENCL(b), WKI_ON_CUDA(c)}.  WKI_ON_CUDA comes last, since
+ * without nvcc it is empty. */
+typedef enum { WKI_BACKEND_CPU, WKI_BACKEND_CUDA, WKI_BACKEND_OPENCL, WKI_BACKENDS } wki_backend_id;
 #define WKI_ON_CPU(...) [WKI_BACKEND_CPU] = __VA_ARGS__
+#define WKI_ON_OPENCL(...) [WKI_BACKEND_OPENCL] = __VA_ARGS__
 #ifdef WKI_HAVE_CUDA
 #define WKI_ON_CUDA(...) [WKI_BACKEND_CUDA] = __VA_ARGS__
 #else
 #define WKI_ON_CUDA(...)
 #endif
+
+/* What work may need, and a GPU may lack. The subnormal numbers are those of floats. */
+enum { WKI_NEEDS_CUDA = 1, WKI_NEEDS_DOUBLES = 2, WKI_NEEDS_SUBNORMALS = 4 };
+
+/* For arithmetic in doubles on elements of that type. */
+static inline unsigned wki_needs_for_reals(wk_type type)
+{
+    return WKI_NEEDS_DOUBLES | (type == WK_F32 || type == WK_BF16 ? WKI_NEEDS_SUBNORMALS : 0);
+}
+
+/* The same, where integers are worked on as integers. */
+static inline unsigned wki_needs_for_floats(wk_type type)
+{
+    return wki_type_is_float(type) ? wki_needs_for_reals(type) : 0;
+}
 
 typedef struct {
     void *memory;
@@ -47,7 +63,16 @@ struct wk_context {
     void *device;               /* that back end's own state */
     int depth;                  /* of wki_gpu_enter */
     int gpu_index; /* below 0 until one is chosen; -2 - n asks for n modulo the count */
+    wki_backend_id asked_backend; /* that the index is of; the CPU's stands for the best one */
     char gpu_name[16];
+
+    /* A back end's start may set these, which are 0 for a GPU like the built-in model's. */
+    unsigned gpu_lacks;  /* WKI_NEEDS_ bits */
+    double gpu_slowness; /* a guess at its kernels' times over the model's; infinite for no GPU */
+    size_t most_gpu_block_bytes; /* of one allocation */
+
+    bool met_lack; /* wki_gpu_check_needs has refused something since this was last cleared */
+
     size_t device_memory_limit;
     wki_scratch_block scratch[2]; /* by wki_processor */
 
@@ -75,6 +100,9 @@ void wki_set_error(wk_context *ctx, const char *format, ...) __attribute__((form
 
 /* Stores the message and gives status. A macro, so that analysers see which status comes back. */
 #define wki_fail(ctx, status, ...) (wki_set_error(ctx, __VA_ARGS__), (status))
+
+/* Refuses what wk_open would not understand. */
+wk_status wki_check_device_name(wk_context *ctx, const char *device);
 
 /* wki_usable, and then a refusal of any flag but the known ones. */
 wk_status wki_check_flags(wk_context *ctx, unsigned flags, unsigned known_flags);

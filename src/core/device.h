@@ -22,8 +22,8 @@ struct wki_backend {
     wki_backend_id id;
     const char *name;
 
-    /* Neither leaves any state on a GPU. */
-    int (*count)(char *problem, size_t problem_bytes);
+    /* Neither leaves any state on a GPU. Its GPUs come first among its devices. */
+    int (*count)(bool gpus_only, char *problem, size_t problem_bytes);
     void (*describe)(int index, wk_gpu_info *info);
 
     /* The GPU that the calling thread is using itself, or 0. */
@@ -56,7 +56,7 @@ struct wki_backend {
     wk_status (*clear)(wk_context *ctx, void *d_memory, size_t bytes);
     void (*prefetch)(wk_context *ctx, const void *managed, size_t bytes);
 
-    const struct wki_module_operations *modules; /* core/module.h */
+    const struct wki_module_operations *modules; /* core/module.h; NULL but for CUDA */
 };
 
 /* ---- src/backends/registry.c. No question here starts anything. ---- */
@@ -66,7 +66,9 @@ extern const wki_backend *const wki_gpu_backends[];
 
 typedef struct {
     wk_memory kind;
-    int gpu_index; /* for device memory */
+    int gpu_index;          /* -1 for host memory that every GPU of the back end takes */
+    wki_backend_id backend; /* that made it; the CPU for ordinary memory */
+    const void *end;        /* of its allocation, where that is known */
 } wki_location;
 
 /* Where pointer lives, as far as a driver that is already started knows. */
@@ -81,8 +83,17 @@ bool wki_gpu_in_use(void);
 
 /* ---- device.c ---- */
 
-/* The GPUs of the first back end that has any; where there are none, problem says why. */
-int wki_gpu_count(const wki_backend **backend, char *problem, size_t problem_bytes);
+/* NULL if this build lacks it. */
+const wki_backend *wki_backend_with(wki_backend_id id);
+
+/* What its devices are called before the ":N". */
+const char *wki_device_prefix(wki_backend_id id);
+
+/* A back end's devices; where there are none, problem says why. */
+int wki_device_count(wki_backend_id id, bool gpus_only, char *problem, size_t problem_bytes);
+
+/* For a started GPU: refuses work, by its name, that needs what the GPU lacks. */
+wk_status wki_gpu_check_needs(wk_context *ctx, const char *work, unsigned needs);
 
 /* Starts the GPU ctx->gpu_index, or the caller's own; WK_NO_DEVICE and the cause otherwise. */
 wk_status wki_gpu_start(wk_context *ctx);
@@ -93,14 +104,16 @@ void wki_gpu_stop(wk_context *ctx);
 wk_status wki_gpu_enter(wk_context *ctx);
 wk_status wki_gpu_leave(wk_context *ctx, wk_status st);
 
+/* wki_gpu_enter, for work that wki_gpu_check_needs does not refuse. */
+wk_status wki_gpu_enter_for(wk_context *ctx, const char *work, unsigned needs);
+
 /* The back end that works on that processor. A GPU that has not been started counts as the
- * preferred back end's, and in a build that has none, as CUDA's. */
+ * preferred back end's. */
 static inline wki_backend_id wki_backend_on(const wk_context *ctx, wki_processor processor)
 {
     if (processor == WKI_CPU)
         return WKI_BACKEND_CPU;
-    const wki_backend *backend = ctx->backend ? ctx->backend : wki_gpu_backends[0];
-    return backend ? backend->id : WKI_BACKEND_CUDA;
+    return (ctx->backend ? ctx->backend : wki_gpu_backends[0])->id;
 }
 
 /* ---- Between wki_gpu_enter and wki_gpu_leave ---- */

@@ -8,9 +8,9 @@
 
 struct wk_devices {
     wk_cpu_info cpu;
-    char gpu_problem[256];
-    int gpu_count;
-    wk_gpu_info gpus[];
+    char gpu_problem[256], opencl_problem[256];
+    int gpu_count, opencl_count;
+    wk_gpu_info gpus[]; /* CUDA's, then OpenCL's */
 };
 
 wk_status wk_devices_open(wk_context *ctx, wk_devices **devices)
@@ -25,16 +25,20 @@ wk_status wk_devices_open(wk_context *ctx, wk_devices **devices)
 
     wk_devices head = {.cpu = {.simd = wki_simd_name(ctx->simd), .threads = wki_threads(ctx)}};
     wki_cpu_name(head.cpu.name, sizeof head.cpu.name);
-    const wki_backend *backend = NULL;
-    head.gpu_count = wki_gpu_count(&backend, head.gpu_problem, sizeof head.gpu_problem);
+    head.gpu_count =
+        wki_device_count(WKI_BACKEND_CUDA, true, head.gpu_problem, sizeof head.gpu_problem);
+    head.opencl_count = wki_device_count(WKI_BACKEND_OPENCL, false, head.opencl_problem,
+                                         sizeof head.opencl_problem);
+    size_t count = (size_t)head.gpu_count + (size_t)head.opencl_count;
 
-    st = wki_alloc_array(ctx, 1, sizeof head + (size_t)head.gpu_count * sizeof(wk_gpu_info),
-                         (void **)devices);
+    st = wki_alloc_array(ctx, 1, sizeof head + count * sizeof(wk_gpu_info), (void **)devices);
     if (st != WK_OK)
         return st;
     memcpy(*devices, &head, sizeof head);
     for (int i = 0; i < head.gpu_count; i++)
-        backend->describe(i, &(*devices)->gpus[i]);
+        wki_backend_with(WKI_BACKEND_CUDA)->describe(i, &(*devices)->gpus[i]);
+    for (int i = 0; i < head.opencl_count; i++)
+        wki_backend_with(WKI_BACKEND_OPENCL)->describe(i, &(*devices)->gpus[head.gpu_count + i]);
     return WK_OK;
 }
 
@@ -61,4 +65,15 @@ const wk_gpu_info *wk_devices_gpu(const wk_devices *devices, int index)
 const char *wk_devices_gpu_problem(const wk_devices *devices)
 {
     return devices ? devices->gpu_problem : "";
+}
+
+const wk_gpu_info *wk_devices_opencl(const wk_devices *devices, int index)
+{
+    bool exists = devices && index >= 0 && index < devices->opencl_count;
+    return exists ? &devices->gpus[devices->gpu_count + index] : NULL;
+}
+
+const char *wk_devices_opencl_problem(const wk_devices *devices)
+{
+    return devices ? devices->opencl_problem : "";
 }

@@ -138,6 +138,8 @@ size_t wki_scratch_room_on_gpu(wk_context *ctx)
     /* Kernels, their stacks and the allocator's rounding need some of what is free. */
     size_t free_bytes = wki_gpu_free_bytes(ctx);
     size_t room = block->bytes + free_bytes - wki_min(free_bytes, 128 * WKI_MIB);
+    if (ctx->most_gpu_block_bytes)
+        room = wki_min(room, ctx->most_gpu_block_bytes);
     return ctx->device_memory_limit ? wki_min(room, ctx->device_memory_limit) : room;
 }
 
@@ -237,6 +239,9 @@ wk_status wk_free(wk_context *ctx, void *pointer)
     st = wki_admit(ctx, pointer, "pointer", &kind);
     if (st != WK_OK)
         return st;
+    if (kind == WK_HOST && wki_locate(pointer).kind != WK_HOST)
+        return wki_fail(ctx, WK_BAD_ARGUMENT,
+                        "pointer is from another back end: free it with a context of that device");
     if (kind == WK_HOST) {
         free(pointer);
         return WK_OK;

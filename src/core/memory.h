@@ -48,6 +48,13 @@ static inline bool wki_planning(const wki_layout *layout)
     return layout->base == NULL;
 }
 
+/* Steps that follow one another can use the same scratch memory. Give each a copy of the layout,
+ * and then this to the original. */
+static inline void wki_layout_cover(wki_layout *layout, const wki_layout *used)
+{
+    layout->bytes = wki_max(layout->bytes, used->bytes);
+}
+
 /* The context's block on that processor, grown to at least bytes, contents undefined. There is one
  * block a processor, so it must not be held across another call that uses scratch there. For
  * WKI_GPU, call it between wki_gpu_enter and wki_gpu_leave. */

@@ -1,4 +1,5 @@
-/* What lets one header serve C on the host and CUDA on the GPU. */
+/* What lets one header serve C on the host, and CUDA and OpenCL C on a GPU. The last defines
+ * WKI_OPENCL_C, to which a header must not show what only the host uses. */
 #ifndef WKI_PORTABLE_H
 #define WKI_PORTABLE_H
 
@@ -10,6 +11,11 @@
 #define WKI_SHARED static inline __host__ __device__
 #else
 #define WKI_SHARED static inline
+#endif
+
+/* OpenCL C must be told that a pointer is to the device's memory. */
+#ifndef WKI_GLOBAL
+#define WKI_GLOBAL
 #endif
 
 /* WKI_CONSTANT is WKI_SHARED for a function that templates may also call. */
@@ -50,9 +56,9 @@ WKI_SHARED size_t wki_round_up(size_t count, size_t step)
 /* Steele, Lea and Flood's SplitMix64: the index-th number of a stream, in any order. */
 WKI_SHARED uint64_t wki_random(uint64_t index)
 {
-    uint64_t z = (index + 1) * 0x9E3779B97F4A7C15ULL;
-    z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9ULL;
-    z = (z ^ (z >> 27)) * 0x94D049BB133111EBULL;
+    uint64_t z = (index + 1) * 0x9E3779B97F4A7C15UL;
+    z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9UL;
+    z = (z ^ (z >> 27)) * 0x94D049BB133111EBUL;
     return z ^ (z >> 31);
 }
 

@@ -79,11 +79,13 @@ typedef uint32_t wki_type_set;
 #define WKI_HALF_TYPES (WKI_TYPE_BIT(WK_F16) | WKI_TYPE_BIT(WK_BF16))
 #define WKI_C_TYPES (WKI_ALL_TYPES & ~WKI_HALF_TYPES) /* those that C has arithmetic for */
 
+#ifndef WKI_OPENCL_C
 /* Refuses a type that is not in the set, and names those that are. */
 wk_status wki_check_type(wk_context *ctx, wk_type type, wki_type_set taken);
 
 /* Finds a type of the set by its name; false if there is none. */
 bool wki_type_named(const char *name, wki_type_set among, wk_type *type);
+#endif
 
 WKI_END_C
 

@@ -1,5 +1,5 @@
 /* The functions of formulas that C's and CUDA's maths libraries do not both have in one form. The
- * host compiler, nvcc and NVRTC all read this file. */
+ * host compiler, nvcc, NVRTC and OpenCL all read this file. */
 #ifndef WKI_EXPR_SPECIAL_H
 #define WKI_EXPR_SPECIAL_H
 
@@ -22,6 +22,7 @@ static inline double wki_lgamma(double x)
 /* The work grows with the order, so higher ones give NaN. */
 enum { WKI_BESSEL_MAX_ORDER = 1000 };
 
+#ifndef WKI_OPENCL_C /* which has no jn or yn */
 /* J and Y take whole orders; that of -n is (-1)^n times that of n. */
 WKI_SPECIAL double wki_bessel_j(double order, double x)
 {
@@ -38,6 +39,7 @@ WKI_SPECIAL double wki_bessel_y(double order, double x)
     int n = (int)fabs(order);
     return order < 0 && n % 2 ? -yn(n, x) : yn(n, x);
 }
+#endif
 
 /* The power series, whose terms all have one sign. Orders are whole, or above -1. */
 WKI_SPECIAL double wki_bessel_i(double order, double x)

@@ -3,11 +3,12 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND rows cpu/avx2_32.c cpu/avx2_64.c cpu/avx512_32.c cpu/avx512_64.c)
 endif()
 set(host fields.c fingerprint.c geometry.c inlet.c obstacles.c plan.c run.c setup.c statistics.c trace.c
-  cpu/back_end.c cpu/sample_32.c cpu/sample_64.c ${rows})
+  cpu/back_end.c cpu/sample_32.c cpu/sample_64.c opencl/kernels_32.c opencl/kernels_64.c ${rows})
 set(kernels cuda/f16.cu cuda/f32.cu cuda/f64.cu)
-warpkit_sources(${host} CUDA ${kernels} cuda/back_end.c cuda/slabs.c cuda/passes.c)
+warpkit_sources(${host} gpu.c slabs.c CUDA ${kernels} cuda/passes.c)
+warpkit_opencl_kernels(opencl/flow.cl)
 
-# Both back ends fuse the multiply-adds that collision.h names and no others, and flush subnormals.
+# All back ends fuse the multiply-adds that collision.h names and no others, and flush subnormals.
 set_source_files_properties(${host} TARGET_DIRECTORY warpkit_objects
                             PROPERTIES COMPILE_OPTIONS "-ffp-contract=off;-fno-math-errno")
 set_source_files_properties(${kernels} TARGET_DIRECTORY warpkit_objects

@@ -22,24 +22,29 @@ FLOW_INLINE void bounce_back(int dims, real *f)
     }
 }
 
-FLOW_INLINE const wki_flow_link *links_of(int dims, const wki_flow_grid *grid, size_t cell)
+FLOW_INLINE WKI_GLOBAL const wki_flow_link *links_of(int dims, const wki_flow_grid *grid,
+                                                     size_t cell)
 {
     return grid->links + (size_t)grid->link_rows[cell] * (size_t)direction_count(dims);
 }
 
-FLOW_INLINE wki_flow_cell_faces faces_of(const wki_flow_link *links)
+#ifdef WKI_OPENCL_C
+#define faces_of(links) (*(global const wki_flow_cell_faces *)(links))
+#else
+FLOW_INLINE wki_flow_cell_faces faces_of(WKI_GLOBAL const wki_flow_link *links)
 {
     wki_flow_cell_faces faces;
     memcpy(&faces, __builtin_assume_aligned(links, sizeof faces), sizeof faces);
     return faces;
 }
+#endif
 
-FLOW_INLINE real push_of(const wki_flow_link *link)
+FLOW_INLINE real push_of(WKI_GLOBAL const wki_flow_link *link)
 {
     return sizeof(real) == sizeof(float) ? link->push[0] : (real)link->push[0] + link->push[1];
 }
 
-FLOW_INLINE void correct_arrivals(int dims, bool rich, const wki_flow_link *links,
+FLOW_INLINE void correct_arrivals(int dims, bool rich, WKI_GLOBAL const wki_flow_link *links,
                                   const flow_instant *now, real *f)
 {
     wki_flow_cell_faces faces = {0, 0, 0, 0, 0};
@@ -95,7 +100,7 @@ FLOW_INLINE void carry_along(int dims, const flow_constants *k, unsigned slip, b
     }
 }
 
-FLOW_INLINE void correct_departures(int dims, const wki_flow_link *links, real *f)
+FLOW_INLINE void correct_departures(int dims, WKI_GLOBAL const wki_flow_link *links, real *f)
 {
     FLOW_UNROLL
     for (int q = 1; q < direction_count(dims); q += 2) {
@@ -200,7 +205,8 @@ FLOW_INLINE real hold_open(int dims, const flow_constants *k, const flow_instant
     }
     known -= k->outlet_excess[face] * now->factors[face];
     mean = now->age < 2 || k->impedance[face] == 0 ? known : mean;
-    real surplus = (known - mean) * k->impedance[face] * (real)(1 / (1 + 1.7320508075688772));
+    /* That is 1 / (1 + sqrt(3)), which a device without doubles would work out to other bits. */
+    real surplus = (known - mean) * k->impedance[face] * (real)0.36602540378443865;
     real outflow = known - surplus, per_density = k->outlet_per_density[face];
     real speed = outflow * per_density;
     real j[3] = {0, 0, 0}, stress[3] = {0, 0, 0};
@@ -264,7 +270,7 @@ FLOW_INLINE flow_memory before_collision(int dims, bool rich, const flow_constan
     flow_memory memory = {0, 0};
     unsigned outlet = kind / CELL_OUTLET_UNIT, open = 0;
     if (kind & CELL_ARRIVALS || (rich && kind >= CELL_AT_FACE)) {
-        const wki_flow_link *links = links_of(dims, grid, cell);
+        WKI_GLOBAL const wki_flow_link *links = links_of(dims, grid, cell);
         if (rich && kind >= CELL_AT_FACE) {
             wki_flow_cell_faces faces = faces_of(links);
             if (faces.slip && now->age > 0)

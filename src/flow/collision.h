@@ -11,7 +11,7 @@
 
 #include <math.h>
 
-typedef struct {
+typedef WKI_GLOBAL struct {
     real omega, odd_omega;
     real keep_rest, keep_even, keep_odd;          /* of a population, a pair's sum and difference */
     real even_gain[3], bend_gain[3], odd_gain[3]; /* of the equilibrium's terms, by shell */
@@ -28,7 +28,7 @@ typedef struct {
 } flow_constants;
 
 /* What changes from step to step. */
-typedef struct {
+typedef WKI_GLOBAL struct {
     real strength; /* the share of their speed that walls have */
     real factors[FACES];
     real force[3];
@@ -36,6 +36,7 @@ typedef struct {
     uint32_t age; /* the step, up to 2: by then, all that comes from a solid cell was sent there */
 } flow_instant;
 
+#ifndef WKI_OPENCL_C
 /* To a multiple of real's epsilon, among which sums below 1 are exact. */
 static inline double on_common_steps(double value)
 {
@@ -110,6 +111,7 @@ static inline flow_instant make_instant(const flow_constants *k, const double ac
     now.age = (uint32_t)wki_min(time->step, 2);
     return now;
 }
+#endif
 
 typedef struct {
     lanes excess;      /* density - 1 */

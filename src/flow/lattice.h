@@ -1,4 +1,4 @@
-/* The lattices, and the grid as both back ends see it.
+/* The lattices, and the grid as every back end sees it.
  *
  * D2Q9 is the first nine directions of D3Q19, and an odd direction's opposite is the next. A
  * population is kept as f / density - weight, which is 0 at rest and so spends all its digits on
@@ -161,16 +161,17 @@ enum { ROW_ALIGNMENT = 16 };
  * that writes to another array, unshifted, leaves a shift of 1, and one that writes each value back
  * where it was read adds 1: the latter streams in place, and no two cells touch one address. */
 typedef struct {
-    void *populations;
+    WKI_GLOBAL void *populations;
     size_t pitch, direction_stride; /* in populations */
     int size[3], shift[3];
     int owned_low[3], owned_high[3];
 
     /* A cell's number is x + cell_pitch * (y + size[1] * z). The padding of a row is solid. */
     size_t cell_pitch;
-    const uint8_t *kinds;
-    const uint32_t *link_rows; /* by cell: which direction_count of the links are its own */
-    const wki_flow_link *links;
+    WKI_GLOBAL const uint8_t *kinds;
+    WKI_GLOBAL const uint32_t
+        *link_rows; /* by cell: which direction_count of the links are its own */
+    WKI_GLOBAL const wki_flow_link *links;
 } wki_flow_grid;
 
 /* For i in [-n, 2 n). */
@@ -235,7 +236,7 @@ FLOW_INLINE size_t population_index(const wki_flow_grid *grid, int q, const int 
 
 /* Some cells: those listed by number, or else a box. Calls take a run of them. */
 typedef struct {
-    const size_t *list;
+    WKI_GLOBAL const size_t *list;
     int first[3], count[3], stride[3];
     size_t from, length;
 } wki_flow_cells;

@@ -9,14 +9,6 @@
 #include <math.h>
 #include <string.h>
 
-const wki_flow_back_end *wki_flow_back_end_on(const wk_context *ctx, wki_processor processor,
-                                              bool in_slabs)
-{
-    static const wki_flow_back_end *const back_ends[WKI_BACKENDS][2] = {
-        WKI_ON_CPU({&wki_flow_cpu, NULL}), WKI_ON_CUDA({&wki_flow_cuda, &wki_flow_cuda_slabs})};
-    return back_ends[wki_backend_on(ctx, processor)][in_slabs];
-}
-
 /* Asking the system takes longer than a small solver lives; so little is simply allocated. */
 #define ALWAYS_FITS_BYTES (16 * WKI_MIB)
 
@@ -80,27 +72,33 @@ static wk_status plan_in_slabs(wk_flow *flow, size_t room)
     if (!wki_flow_is_whole(flow) ||
         !(wki_flow_plan_slabs(flow, room, ns_a_byte(ctx, WKI_GPU)) < limit))
         return too_large(flow, (double)(whole_bytes + flow->reserved_bytes), ctx->gpu_name, room);
-    flow->info.memory_bytes = wki_flow_back_end_on(flow->ctx, WKI_GPU, true)->memory_bytes(flow);
+    flow->info.memory_bytes = wki_flow_slabs.memory_bytes(flow);
     return fit_on_host(flow, wki_flow_slab_host_bytes(flow) + wki_flow_statistics_bytes(flow));
+}
+
+static unsigned needs_of(const wk_flow *flow)
+{
+    return flow->info.precision == WK_FLOW_F64 ? WKI_NEEDS_DOUBLES : 0;
 }
 
 static wk_status plan_for_gpu(wk_flow *flow)
 {
     wk_context *ctx = flow->ctx;
-    wk_status st = wki_gpu_enter(ctx);
+    wk_status st = wki_gpu_enter_for(ctx, "a flow in f64", needs_of(flow));
     if (st != WK_OK)
         return st;
     size_t room = wki_gpu_free_bytes(ctx);
     room -= room / 64; /* for links, and for reading fields out */
+    if (ctx->most_gpu_block_bytes)
+        room = wki_min(room, ctx->most_gpu_block_bytes);
     if (ctx->device_memory_limit)
         room = wki_min(room, ctx->device_memory_limit);
     size_t own_room = room - wki_min(room, flow->reserved_bytes);
     flow->info.slabs = 0;
     flow->info.in_place = flow->in_place_asked;
-    if (wki_flow_back_end_on(flow->ctx, WKI_GPU, false)->memory_bytes(flow) > own_room &&
-        flow->variant != FOUR_KERNELS)
+    if (wki_flow_gpu.memory_bytes(flow) > own_room && flow->variant != FOUR_KERNELS)
         flow->info.in_place = true;
-    flow->info.memory_bytes = wki_flow_back_end_on(flow->ctx, WKI_GPU, false)->memory_bytes(flow);
+    flow->info.memory_bytes = wki_flow_gpu.memory_bytes(flow);
     if (flow->info.memory_bytes > own_room)
         st = plan_in_slabs(flow, room);
     flow->info.device = ctx->gpu_name;
@@ -129,6 +127,7 @@ wk_status wk_flow_plan(wk_flow *flow, uint64_t steps)
     wki_cost cost = wki_cost_of(WKI_WORK_FLOW_STEPS, (double)wki_flow_cell_count(flow));
     cost.weight[WKI_CPU] = cost.weight[WKI_GPU] = (double)cell_bytes / TIMED_CELL_BYTES;
     cost.repeats = (double)steps / WKI_TIMED_FLOW_STEPS;
+    cost.needs = needs_of(flow);
     cost.prelude = WKI_WORK_FLOW_START;
     /* A GPU's start is mostly the host's work on the cells' links, whatever the precision. */
     cost.prelude_gpu_weight = (double)flow->info.directions / direction_count(2);

@@ -137,8 +137,9 @@ void wki_flow_stop(wk_flow *flow)
 
 static wk_status start_and_check(wk_flow *flow)
 {
-    const wki_flow_back_end *back_end =
-        wki_flow_back_end_on(flow->ctx, flow->processor, flow->info.slabs > 0);
+    const wki_flow_back_end *back_end = flow->processor == WKI_CPU ? &wki_flow_cpu
+                                        : flow->info.slabs         ? &wki_flow_slabs
+                                                                   : &wki_flow_gpu;
     wk_status st = wki_flow_start_back_end(flow, back_end);
     if (st == WK_OK && flow->keeps_statistics && !back_end->sample) {
         st = wki_alloc_array(flow->ctx, wki_flow_statistics_bytes(flow), 1,

@@ -94,11 +94,7 @@ void wki_flow_sample_cells_32(wk_flow *flow, const wki_flow_cells *cells, void *
 void wki_flow_sample_cells_64(wk_flow *flow, const wki_flow_cells *cells, void *stored,
                               float weight);
 
-extern const wki_flow_back_end wki_flow_cpu, wki_flow_cuda, wki_flow_cuda_slabs;
-
-/* The one for that processor; NULL where there is none. in_slabs is for a GPU alone. */
-const wki_flow_back_end *wki_flow_back_end_on(const wk_context *ctx, wki_processor processor,
-                                              bool in_slabs);
+extern const wki_flow_back_end wki_flow_cpu, wki_flow_gpu, wki_flow_slabs;
 
 /* A grid that stays on the host, and passes through the GPU in info.slabs parts along its last
  * axis.
@@ -149,7 +145,7 @@ struct wk_flow {
     const wki_flow_back_end *back_end; /* NULL until started */
     wki_flow_grid grid;                /* as geometry, with the back end's arrays */
     void *memory;                      /* the back end's */
-    void *spare_populations;
+    void *spare_populations, *kernels_memory;
     bool keeps_statistics;
     wki_flow_statistics *statistics; /* by cell number */
     uint64_t

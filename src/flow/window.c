@@ -8,7 +8,7 @@
 
 static const wki_flow_back_end *back_end_for(const wk_flow *flow)
 {
-    return wki_flow_back_end_on(flow->ctx, flow->processor, false);
+    return flow->processor == WKI_GPU ? &wki_flow_gpu : &wki_flow_cpu;
 }
 
 /* It still points at the other's kinds. A grid in slabs has no links or sums on the GPU to share.

@@ -162,7 +162,8 @@ wk_status wk_graph_from_edges(wk_context *ctx, size_t vertex_count, const uint32
     int elsewhere = 0;
     st = admit_inputs(ctx, arrays, 3, &on_device, &elsewhere);
     if (st == WK_OK)
-        st = on_device ? wki_gpu_enter(ctx) : wki_ready_for_cpu(ctx, arrays, 3);
+        st = on_device ? wki_gpu_enter_for(ctx, "a graph in device memory", WKI_NEEDS_CUDA)
+                       : wki_ready_for_cpu(ctx, arrays, 3);
     if (st != WK_OK)
         return st;
     wki_edges edges = {from,
@@ -220,7 +221,8 @@ wk_status wk_graph_from_csr(wk_context *ctx, size_t vertex_count, const uint64_t
             ctx, WK_BAD_ARGUMENT,
             "of offsets, targets and weights, either all or none must be device memory");
     if (st == WK_OK)
-        st = on_device ? wki_gpu_enter(ctx) : wki_ready_for_cpu(ctx, arrays, 3);
+        st = on_device ? wki_gpu_enter_for(ctx, "a graph in device memory", WKI_NEEDS_CUDA)
+                       : wki_ready_for_cpu(ctx, arrays, 3);
     if (st != WK_OK)
         return st;
     if (!targets) /* so that empty rows have an address */
@@ -280,7 +282,7 @@ static wk_status generate(wk_context *ctx, wki_recipe recipe, size_t vertex_coun
         recipe.bits++;
     if (ctx->policy != WKI_GPU_ONLY)
         return generate_on(ctx, WKI_CPU, &recipe, flags, graph);
-    st = wki_gpu_enter(ctx);
+    st = wki_gpu_enter_for(ctx, "a graph", WKI_NEEDS_CUDA);
     return st == WK_OK ? leave_gpu(ctx, generate_on(ctx, WKI_GPU, &recipe, flags, graph), graph)
                        : st;
 }

@@ -112,6 +112,7 @@ wk_status wki_graph_run(wk_graph *graph, const wki_graph_query *query, wki_graph
 {
     query_job q = {graph, query, job, {NULL}};
     wki_call call = {.phase = query->phase,
+                     .name = "a graph",
                      .job = &q,
                      .cost = with_setup(graph, query->cost, query->needs_weights),
                      .cpu_only = query->cpu_only,
@@ -188,11 +189,12 @@ wk_status wk_graph_prepare(wk_graph *graph, unsigned flags)
     wki_cost cost = wki_graph_search_cost(graph);
     cost.repeats = PREPARED_SEARCHES;
     cost.only_asking = true;
+    cost.needs = WKI_NEEDS_CUDA;
     if (graph->rows[WKI_GPU].offsets)
         cost.insisted = "the graph is in device memory";
     cost = with_setup(graph, cost, true);
     if (wki_place(ctx, NULL, 0, &cost) == WKI_GPU) {
-        st = wki_gpu_enter(ctx);
+        st = wki_gpu_enter_for(ctx, "a graph", WKI_NEEDS_CUDA);
         if (st != WK_OK)
             return st;
         st = wki_graph_bring(graph, WKI_GPU, true);

@@ -1,7 +1,8 @@
 set(host bind.c grid.c integral.c launch.c missed_peak.c parts.c qmc.c run.c samples.c sobol.c cuda/compile.c
          adaptive/first_mesh.c adaptive/hidden.c adaptive/panels.c adaptive/refine.c
          adaptive/sampling.c adaptive/singular.c sweep/leftovers.c sweep/shared_mesh.c sweep/sweep.c)
-warpkit_sources(${host} CUDA cuda/interpreter.cu)
+warpkit_sources(${host} opencl/formula.c CUDA cuda/interpreter.cu)
+warpkit_opencl_kernels(opencl/integrate.cl)
 
 # A fused multiply-add rounds once where the other back end rounds twice.
 set_source_files_properties(${host} TARGET_DIRECTORY warpkit_objects PROPERTIES

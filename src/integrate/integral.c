@@ -52,12 +52,7 @@ wk_status wk_integral_open(wk_context *ctx, wk_integral **integral)
 
 void wki_drop_code(wk_integral *integral, wki_kernel_id kernel)
 {
-    wki_formula_code *code = &integral->code[kernel];
-    if (code->module && wki_gpu_enter(integral->ctx) == WK_OK) {
-        wki_module_close(integral->ctx, code->module);
-        wki_gpu_leave(integral->ctx, WK_OK);
-    }
-    *code = (wki_formula_code){0};
+    wki_unload_formula(integral->ctx, &integral->code[kernel]);
 }
 
 static void drop_all_code(wk_integral *integral)

@@ -1,4 +1,5 @@
-/* Running an integral's kernels: compiled from its formula where NVRTC is, else interpreted. */
+/* Running an integral's kernels: compiled from its formula, or interpreted where CUDA lacks NVRTC.
+ */
 #ifndef WKI_INTEGRATE_LAUNCH_H
 #define WKI_INTEGRATE_LAUNCH_H
 
@@ -32,9 +33,15 @@ unsigned wki_kernel_threads(wki_kernel_id kernel);
 /* One formula's code for one kernel. */
 typedef struct {
     bool tried;
-    wki_module *module; /* NULL where the interpreter serves */
+    wki_module *module; /* CUDA's; NULL where the interpreter serves */
     wki_kernel kernel;
+    struct wki_opencl_program *program;
 } wki_formula_code;
+
+static inline const char *wki_method_of_code(const wki_formula_code *code)
+{
+    return code->module || code->program ? "compiled formula" : "interpreted formula";
+}
 
 typedef struct {
     wki_formula formula;
@@ -42,6 +49,17 @@ typedef struct {
     wk_type precision;
     wki_kernel_id kernel;
 } wki_code_request;
+
+/* Of a GPU, for that code. */
+unsigned wki_needs_for_code(wki_code_request request);
+
+/* What a GPU that lacks those needs refuses. */
+static inline const char *wki_name_of_integration(wki_code_request request, unsigned needs)
+{
+    return request.kernel < WKI_KERNEL_grid_tuned ? "a variant of the trapezoid rule"
+           : needs & WKI_NEEDS_CUDA               ? "a formula with besselj or bessely"
+                                                  : "integration";
+}
 
 /* The CUDA source, for the caller to free. Nothing of the user's text is in it. */
 wk_status wki_formula_source(wk_context *ctx, wki_code_request request, char **source);
@@ -52,6 +70,8 @@ wk_status wki_formula_cubin(wk_context *ctx, wki_code_request request, int compu
 
 /* Whether the cache has the cubin for the context's GPU, which must have been started. */
 bool wki_formula_is_cached(wk_context *ctx, wki_code_request request);
+
+void wki_unload_formula(wk_context *ctx, wki_formula_code *code);
 
 /* The rest stand between wki_gpu_enter and wki_gpu_leave. */
 
@@ -69,6 +89,7 @@ typedef struct {
     wki_code_request request;
     const wki_formula_code *code;
     wki_formula d_formula;
+    wki_axis *d_axes;
     void *d_data;           /* scratch memory */
     wki_partial_sum *parts; /* WKI_MAX_PARTS of them, which host and GPU reach */
 } wki_launcher;
@@ -78,6 +99,11 @@ size_t wki_launch_bytes(wki_formula formula, size_t data_bytes);
 wk_status wki_prepare_launch(wk_context *ctx, wki_code_request request, wki_formula_code *code,
                              void *d_memory, size_t data_bytes, wki_launcher *launcher);
 wk_status wki_launch_formula(wki_launcher *launcher, size_t blocks, void *job);
+
+/* opencl/formula.c: the same two. Its cloud's axes follow the data in the scratch memory. */
+wk_status wki_opencl_prepare_launch(wki_launcher *launcher, wki_formula_code *code,
+                                    size_t data_bytes);
+wk_status wki_opencl_launch_formula(wki_launcher *launcher, size_t blocks, void *job);
 
 WKI_END_C
 

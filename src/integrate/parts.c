@@ -76,6 +76,13 @@ static double point_ns(int variables, int steps, int calls)
     return ARITHMETIC_NS * (2 * variables + steps - calls) + FUNCTION_NS * calls;
 }
 
+/* The code of the formula that the rules work on, for one kernel. */
+static wki_code_request request_for(const wk_integral *integral, wki_kernel_id kernel)
+{
+    return (wki_code_request){integral->formula, integral->variable_count, integral->precision,
+                              kernel};
+}
+
 wki_cost wki_cost_of_integral(wk_integral *integral, wki_kernel_id kernel, double points)
 {
     bool is_cloud = kernel == WKI_KERNEL_cloud_points;
@@ -97,14 +104,8 @@ wki_cost wki_cost_of_integral(wk_integral *integral, wki_kernel_id kernel, doubl
                        : calls  ? point_ns(1, 2, 1)
                                 : point_ns(1, 4, 0));
     cost.setup_ns = integral->code[kernel].tried ? 0 : COMPILE_NS;
+    cost.needs = wki_needs_for_code(request_for(integral, kernel));
     return cost;
-}
-
-/* The code of the formula that the rules work on, for one kernel. */
-static wki_code_request request_for(const wk_integral *integral, wki_kernel_id kernel)
-{
-    return (wki_code_request){integral->formula, integral->variable_count, integral->precision,
-                              kernel};
 }
 
 wki_processor wki_place_integral(wk_integral *integral, wki_kernel_id kernel, double points)
@@ -115,8 +116,10 @@ wki_processor wki_place_integral(wk_integral *integral, wki_kernel_id kernel, do
         return WKI_CPU;
     }
     wki_cost cost = wki_cost_of_integral(integral, kernel, points);
-    if (integral->variant)
+    if (integral->variant) {
         cost.insisted = "a variant for the GPU was named";
+        cost.needs |= WKI_NEEDS_CUDA;
+    }
     wki_processor processor = wki_place(ctx, NULL, 0, &cost);
 
     /* Looking into the cache takes time too, so it is done once, when loading would have paid. */
@@ -135,7 +138,7 @@ wk_status wki_launcher_for(wk_integral *integral, wki_kernel_id kernel, size_t d
     wki_code_request request = request_for(integral, kernel);
     wki_formula_code *code = &integral->code[kernel];
     wk_status st = wki_prepare_launch(integral->ctx, request, code, NULL, data_bytes, launcher);
-    wki_ran(integral->ctx, WKI_GPU, code->module ? "compiled formula" : "interpreted formula");
+    wki_ran(integral->ctx, WKI_GPU, wki_method_of_code(code));
     return st;
 }
 

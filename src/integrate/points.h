@@ -17,7 +17,12 @@
 #define WKI_POINT static inline __attribute__((always_inline))
 #endif
 
+#ifdef WKI_OPENCL_C
+typedef ulong wki_index;
+#else
 typedef unsigned long long wki_index;
+#define WKI_GLOBAL
+#endif
 
 enum { WKI_LANES = 512, WKI_MAX_PARTS = 256 };
 
@@ -38,8 +43,8 @@ typedef struct {
     double low, step, high;
     wki_index last, part_points;
     double weight[4], excess_weight[4];
-    wki_partial_sum *parts;
-    double *total; /* where the atomic variants add */
+    WKI_GLOBAL wki_partial_sum *parts;
+    WKI_GLOBAL double *total; /* where the atomic variants add */
 } wki_grid;
 
 /* A point of a round, from the round's first row. Rounding must not take it out of the range. */
@@ -64,12 +69,12 @@ typedef struct {
 } wki_axis;
 
 typedef struct {
-    const unsigned *directions; /* [replicate][row][axis] */
-    wki_index points;           /* of each replicate */
+    WKI_GLOBAL const unsigned *directions; /* [replicate][row][axis] */
+    wki_index points;                      /* of each replicate */
     unsigned part_rows;
     int axis_count;
     int unbounded; /* whether any axis is */
-    wki_partial_sum *parts;
+    WKI_GLOBAL wki_partial_sum *parts;
     wki_axis axes[WKI_MAX_AXES];
 } wki_cloud;
 
@@ -80,7 +85,7 @@ WKI_POINT unsigned wki_sobol_index(unsigned row, unsigned lane)
     return (row ^ row >> 1) << WKI_LANE_BITS | lane;
 }
 
-WKI_POINT unsigned wki_sobol_bits(const unsigned *directions, int axis_count, int axis,
+WKI_POINT unsigned wki_sobol_bits(WKI_GLOBAL const unsigned *directions, int axis_count, int axis,
                                   unsigned index)
 {
     unsigned bits = directions[WKI_SOBOL_BITS * axis_count + axis];
@@ -95,7 +100,7 @@ WKI_POINT double wki_cell_middle(unsigned bits)
     union {
         wki_index bits;
         double value;
-    } offset = {0x4330000000000000ULL | bits};
+    } offset = {0x4330000000000000UL | bits};
     return offset.value - (0x1p52 - 0.5);
 }
 
@@ -117,7 +122,7 @@ WKI_POINT double wki_unbounded_point(wki_axis axis, unsigned bits, double *stret
 /* ---- Any points of one variable, replaced by their values ---- */
 
 typedef struct {
-    double *points;
+    WKI_GLOBAL double *points;
     wki_index count;
 } wki_list;
 
@@ -151,10 +156,10 @@ typedef struct {
 } wki_sweep_point;
 
 typedef struct {
-    const wki_sweep_point *points;
+    WKI_GLOBAL const wki_sweep_point *points;
     int panel_count, swept_count;
-    const double *swept[WKI_MOST_SWEPT];
-    double *values, *errors;
+    WKI_GLOBAL const double *swept[WKI_MOST_SWEPT];
+    WKI_GLOBAL double *values, *errors;
     wki_index rows;
     double relative, absolute;
     double hidden; /* what no point would see, for any row */
@@ -164,7 +169,8 @@ typedef struct {
     double value, magnitude, over_gauss, at_low, at_high;
 } wki_panel_sums;
 
-WKI_POINT wki_panel_sums wki_add_node(wki_panel_sums sums, const wki_sweep_point *node, double y)
+WKI_POINT wki_panel_sums wki_add_node(wki_panel_sums sums, WKI_GLOBAL const wki_sweep_point *node,
+                                      double y)
 {
     double part = node->kronrod * y;
     sums.value += part;

@@ -1,6 +1,6 @@
 add_library(warpkit_mpi_objects OBJECT
   fields.c file.c flow.c group.c halo.c job.c job_files.c node.c partition.c pieces.c rounds.c
-  seams.c sort.c sort_buckets.c sort_files.c sort_runs.c)
+  seams.c sort.c sort_buckets.c sort_files.c sort_runs.c opencl/relay.c)
 target_link_libraries(warpkit_mpi_objects PRIVATE warpkit_flags MPI::MPI_C)
 if(WARPKIT_HAVE_CUDA)
   target_sources(warpkit_mpi_objects PRIVATE cuda/relay.c)

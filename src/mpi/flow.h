@@ -166,12 +166,12 @@ typedef struct {
     wk_status (*deliver)(wk_mpi_flow *split, int message);
 } wki_relay_operations;
 
-extern const wki_relay_operations wki_cuda_relay;
+extern const wki_relay_operations wki_cuda_relay, wki_opencl_relay;
 
 static inline const wki_relay_operations *wki_relay_of(const wk_mpi_flow *split)
 {
-    static const wki_relay_operations *const relays[WKI_BACKENDS] = {WKI_ON_CPU(NULL),
-                                                                     WKI_ON_CUDA(&wki_cuda_relay)};
+    static const wki_relay_operations *const relays[WKI_BACKENDS] = {
+        WKI_ON_CPU(NULL), WKI_ON_OPENCL(&wki_opencl_relay), WKI_ON_CUDA(&wki_cuda_relay)};
     return relays[wki_backend_on(split->group.ctx, WKI_GPU)];
 }
 

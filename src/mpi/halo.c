@@ -101,7 +101,8 @@ void wki_plan_halos(wk_mpi_flow *split)
     bool on_gpu = split->processor == WKI_GPU;
     split->buffer_kind = on_gpu ? WK_PINNED : WK_HOST;
     split->layout.transfer = on_gpu ? "pinned" : "host";
-    split->trials_left = on_gpu && !(split->flags & WK_MPI_STAGED) && mpi_takes_device_memory()
+    bool on_cuda = wki_backend_on(split->group.ctx, split->processor) == WKI_BACKEND_CUDA;
+    split->trials_left = on_cuda && !(split->flags & WK_MPI_STAGED) && mpi_takes_device_memory()
                              ? TRANSFER_TRIALS
                              : 0;
     split->trial_ns[0] = split->trial_ns[1] = INT64_MAX;

@@ -6,7 +6,9 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 set(kernels cuda/matrix_reduce.cu cuda/compact.cu cuda/elementwise.cu cuda/histogram.cu cuda/reduce.cu cuda/runs.cu
             cuda/run_reduce.cu cuda/scan.cu cuda/search.cu cuda/segment_reduce.cu cuda/segment_scan.cu)
-warpkit_sources(${host} CUDA ${kernels})
+warpkit_sources(${host} opencl/moves.c opencl/vectors.c opencl/segments.c CUDA ${kernels})
+warpkit_opencl_kernels(opencl/axpy.cl opencl/compact.cl opencl/gather.cl opencl/histogram.cl
+  opencl/reduce.cl opencl/runs.cl opencl/scan.cl opencl/search.cl opencl/segment_reduce.cl)
 
 # A fused multiply-add rounds once where the other back end rounds twice.
 set_source_files_properties(${host} TARGET_DIRECTORY warpkit_objects

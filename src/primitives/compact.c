@@ -10,9 +10,9 @@ static wk_status check_item_size(wk_context *ctx, size_t item_size)
 
 static wk_status compact(wk_context *ctx, wki_frame *frame, wki_layout *scratch)
 {
-    static wk_status (*const backends[WKI_BACKENDS])(
-        wk_context *, const wki_compaction *, wki_layout *) = {WKI_ON_CPU(wki_cpu_compact),
-                                                               WKI_ON_CUDA(wki_cuda_compact)};
+    static wki_compact_step *const backends[WKI_BACKENDS] = {WKI_ON_CPU(wki_cpu_compact),
+                                                             WKI_ON_OPENCL(wki_opencl_compact),
+                                                             WKI_ON_CUDA(wki_cuda_compact)};
     void *const *data = frame->data;
     wki_compaction job = {
         frame->count, frame->call->arrays[0].item_bytes, data[0], data[1], data[2], data[3]};
@@ -29,6 +29,7 @@ wk_status wk_compact(wk_context *ctx, const void *items, size_t item_size, const
         return st;
     wki_call call = {.phase = "compact",
                      .methods = {WKI_ON_CPU({"mask as bits", compact, compact}),
+                                 WKI_ON_OPENCL({"tile counts, then tiles", compact, compact}),
                                  WKI_ON_CUDA({"one pass with look-back", compact, compact})},
                      .cost = wki_pass_cost(count * item_size, 4, 2),
                      .never_waits = true};
@@ -39,8 +40,8 @@ wk_status wk_compact(wk_context *ctx, const void *items, size_t item_size, const
     return wki_call_run(ctx, &call);
 }
 
-wki_gather_step *const wki_gather_backends[WKI_BACKENDS] = {WKI_ON_CPU(wki_cpu_gather),
-                                                            WKI_ON_CUDA(wki_cuda_gather)};
+wki_gather_step *const wki_gather_backends[WKI_BACKENDS] = {
+    WKI_ON_CPU(wki_cpu_gather), WKI_ON_OPENCL(wki_opencl_gather), WKI_ON_CUDA(wki_cuda_gather)};
 
 static wk_status gather(wk_context *ctx, wki_frame *frame, wki_layout *scratch)
 {
@@ -79,6 +80,7 @@ wk_status wk_gather(wk_context *ctx, const void *items, size_t item_size, size_t
     wki_call call = {
         .phase = "gather",
         .methods = {WKI_ON_CPU({"in batches", NULL, gather}),
+                    WKI_ON_OPENCL({"an item a work-item", NULL, gather}),
                     WKI_ON_CUDA({"a word a thread", NULL, gather})},
         .job = &job,
         .cost = wki_pass_cost(

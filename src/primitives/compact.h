@@ -9,25 +9,23 @@ WKI_BEGIN_C
 
 typedef struct {
     size_t count, item_size;
-    const void *items;
-    const uint8_t *mask;
-    void *kept;
-    size_t *kept_count;
+    WKI_GLOBAL const void *items;
+    WKI_GLOBAL const uint8_t *mask;
+    WKI_GLOBAL void *kept;
+    WKI_GLOBAL size_t *kept_count;
 } wki_compaction;
-
-wk_status wki_cpu_compact(wk_context *ctx, const wki_compaction *job, wki_layout *scratch);
-wk_status wki_cuda_compact(wk_context *ctx, const wki_compaction *job, wki_layout *scratch);
 
 /* The items are rows of count. Each row has row_indices indices, which count from its start. */
 typedef struct {
     size_t count, item_size;
-    const void *items;
+    WKI_GLOBAL const void *items;
     wk_type index_type;
     size_t index_count, row_indices;
-    const void *indices;      /* NULL for 0, 1, 2 ... in each row */
-    const size_t *live_count; /* may be NULL; there are at most so many indices */
-    void *out;
-    uint64_t *fault; /* may be NULL; gets 1 + the place of some index that is out of range */
+    WKI_GLOBAL const void *indices;      /* NULL for 0, 1, 2 ... in each row */
+    WKI_GLOBAL const size_t *live_count; /* may be NULL; there are at most so many indices */
+    WKI_GLOBAL void *out;
+    WKI_GLOBAL uint64_t
+        *fault; /* may be NULL; gets 1 + the place of some index that is out of range */
 } wki_gathering;
 
 WKI_SHARED size_t wki_live_indices(const wki_gathering *job)
@@ -35,9 +33,14 @@ WKI_SHARED size_t wki_live_indices(const wki_gathering *job)
     return job->live_count ? wki_min(*job->live_count, job->index_count) : job->index_count;
 }
 
+#ifndef WKI_OPENCL_C
+typedef wk_status wki_compact_step(wk_context *ctx, const wki_compaction *job, wki_layout *scratch);
+wki_compact_step wki_cpu_compact, wki_cuda_compact, wki_opencl_compact;
+
 typedef wk_status wki_gather_step(wk_context *ctx, const wki_gathering *job);
-wki_gather_step wki_cpu_gather, wki_cuda_gather;
+wki_gather_step wki_cpu_gather, wki_cuda_gather, wki_opencl_gather;
 extern wki_gather_step *const wki_gather_backends[WKI_BACKENDS];
+#endif
 
 WKI_END_C
 

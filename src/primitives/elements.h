@@ -21,45 +21,45 @@
     (wki_type_is_float(type) ? (type) : wki_unsigned_type(wki_type_bytes(type)))
 
 /* Sign-extended if the type is signed. */
-WKI_FOLDED uint64_t wki_integer_at(wk_type type, const void *array, size_t i)
+WKI_FOLDED uint64_t wki_integer_at(wk_type type, WKI_GLOBAL const void *array, size_t i)
 {
     switch (type) {
     case WK_U8:
-        return ((const uint8_t *)array)[i];
+        return ((WKI_GLOBAL const uint8_t *)array)[i];
     case WK_U16:
-        return ((const uint16_t *)array)[i];
+        return ((WKI_GLOBAL const uint16_t *)array)[i];
     case WK_U32:
-        return ((const uint32_t *)array)[i];
+        return ((WKI_GLOBAL const uint32_t *)array)[i];
     case WK_I8:
-        return (uint64_t)((const int8_t *)array)[i];
+        return (uint64_t)((WKI_GLOBAL const int8_t *)array)[i];
     case WK_I16:
-        return (uint64_t)((const int16_t *)array)[i];
+        return (uint64_t)((WKI_GLOBAL const int16_t *)array)[i];
     case WK_I32:
-        return (uint64_t)((const int32_t *)array)[i];
+        return (uint64_t)((WKI_GLOBAL const int32_t *)array)[i];
     case WK_U64:
     case WK_I64:
-        return ((const uint64_t *)array)[i];
+        return ((WKI_GLOBAL const uint64_t *)array)[i];
     default: /* a float's bits */
-        return wki_type_bytes(type) == 2   ? ((const uint16_t *)array)[i]
-               : wki_type_bytes(type) == 4 ? ((const uint32_t *)array)[i]
-                                           : ((const uint64_t *)array)[i];
+        return wki_type_bytes(type) == 2   ? ((WKI_GLOBAL const uint16_t *)array)[i]
+               : wki_type_bytes(type) == 4 ? ((WKI_GLOBAL const uint32_t *)array)[i]
+                                           : ((WKI_GLOBAL const uint64_t *)array)[i];
     }
 }
 
 /* For the floats but WK_F64. */
-WKI_FOLDED float wki_float_at(wk_type type, const void *array, size_t i)
+WKI_FOLDED float wki_float_at(wk_type type, WKI_GLOBAL const void *array, size_t i)
 {
     if (type == WK_F16)
-        return wki_half_to_float(((const uint16_t *)array)[i]);
+        return wki_half_to_float(((WKI_GLOBAL const uint16_t *)array)[i]);
     if (type == WK_BF16)
-        return wki_bfloat_to_float(((const uint16_t *)array)[i]);
-    return ((const float *)array)[i];
+        return wki_bfloat_to_float(((WKI_GLOBAL const uint16_t *)array)[i]);
+    return ((WKI_GLOBAL const float *)array)[i];
 }
 
-WKI_FOLDED double wki_real_at(wk_type type, const void *array, size_t i)
+WKI_FOLDED double wki_real_at(wk_type type, WKI_GLOBAL const void *array, size_t i)
 {
     if (type == WK_F64)
-        return ((const double *)array)[i];
+        return ((WKI_GLOBAL const double *)array)[i];
     if (wki_type_is_float(type))
         return wki_float_at(type, array, i);
     uint64_t value = wki_integer_at(type, array, i);
@@ -84,7 +84,7 @@ WKI_FOLDED double wki_real_of_bits(wk_type type, uint64_t bits)
 }
 
 /* As the member of wk_number that suits the type. */
-WKI_FOLDED wk_number wki_number_at(wk_type type, const void *array, size_t i)
+WKI_FOLDED wk_number wki_number_at(wk_type type, WKI_GLOBAL const void *array, size_t i)
 {
     wk_number number;
     if (wki_type_is_float(type))
@@ -94,20 +94,20 @@ WKI_FOLDED wk_number wki_number_at(wk_type type, const void *array, size_t i)
     return number;
 }
 
-WKI_FOLDED void wki_put_integer(wk_type type, void *array, size_t i, uint64_t value)
+WKI_FOLDED void wki_put_integer(wk_type type, WKI_GLOBAL void *array, size_t i, uint64_t value)
 {
     switch (wki_type_bytes(type)) {
     case 1:
-        ((uint8_t *)array)[i] = (uint8_t)value;
+        ((WKI_GLOBAL uint8_t *)array)[i] = (uint8_t)value;
         break;
     case 2:
-        ((uint16_t *)array)[i] = (uint16_t)value;
+        ((WKI_GLOBAL uint16_t *)array)[i] = (uint16_t)value;
         break;
     case 4:
-        ((uint32_t *)array)[i] = (uint32_t)value;
+        ((WKI_GLOBAL uint32_t *)array)[i] = (uint32_t)value;
         break;
     default:
-        ((uint64_t *)array)[i] = value;
+        ((WKI_GLOBAL uint64_t *)array)[i] = value;
     }
 }
 
@@ -122,20 +122,20 @@ WKI_FOLDED float wki_plain_float(float value)
     return value == value ? value : NAN; /* NOLINT(misc-redundant-expression) */
 }
 
-WKI_FOLDED void wki_put_float(wk_type type, void *array, size_t i, float value)
+WKI_FOLDED void wki_put_float(wk_type type, WKI_GLOBAL void *array, size_t i, float value)
 {
     value = wki_plain_float(value);
     if (type == WK_F32)
-        ((float *)array)[i] = value;
+        ((WKI_GLOBAL float *)array)[i] = value;
     else
-        ((uint16_t *)array)[i] =
+        ((WKI_GLOBAL uint16_t *)array)[i] =
             type == WK_F16 ? wki_float_to_half(value) : wki_float_to_bfloat(value);
 }
 
-WKI_FOLDED void wki_put_real(wk_type type, void *array, size_t i, double value)
+WKI_FOLDED void wki_put_real(wk_type type, WKI_GLOBAL void *array, size_t i, double value)
 {
     if (type == WK_F64)
-        ((double *)array)[i] = wki_plain_double(value);
+        ((WKI_GLOBAL double *)array)[i] = wki_plain_double(value);
     else
         wki_put_float(type, array, i, (float)value);
 }

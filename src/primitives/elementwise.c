@@ -8,6 +8,7 @@
         .phase = (name), .x_name = "x", .y_name = "y", .out_name = (out), .work = WKI_WORK_ADD,    \
         .never_waits = true, .methods = {                                                          \
             WKI_ON_CPU({"SIMD loop", wki_cpu_axpy, NULL}),                                         \
+            WKI_ON_OPENCL({"an element a work-item", wki_opencl_axpy, NULL}),                      \
             WKI_ON_CUDA({"16 bytes a thread", wki_cuda_axpy, NULL})                                \
         }                                                                                          \
     }
@@ -28,7 +29,10 @@ static wk_status run(wk_context *ctx, const wki_vector_operation *operation, dou
                             wk_type_name(all.type));
         factor.i64 = (int64_t)alpha;
     }
-    return wki_vector_run(ctx, operation, all, &factor);
+    wki_vector_operation typed = *operation;
+    typed.needs = all.type == WK_F64 ? WKI_NEEDS_DOUBLES
+                                     : wki_needs_for_floats(all.type) & WKI_NEEDS_SUBNORMALS;
+    return wki_vector_run(ctx, &typed, all, &factor);
 }
 
 wk_status wk_add(wk_context *ctx, wk_type type, const void *x, const void *y, void *out,

@@ -6,8 +6,8 @@
 
 WKI_BEGIN_C
 
-WKI_FOLDED void wki_axpy_at(wk_type type, wk_number alpha, const void *x, const void *y, void *out,
-                            size_t i)
+WKI_FOLDED void wki_axpy_at(wk_type type, wk_number alpha, WKI_GLOBAL const void *x,
+                            WKI_GLOBAL const void *y, WKI_GLOBAL void *out, size_t i)
 {
     if (type == WK_F64)
         wki_put_real(type, out, i, alpha.f64 * wki_real_at(type, x, i) + wki_real_at(type, y, i));
@@ -23,9 +23,13 @@ WKI_FOLDED void wki_axpy_at(wk_type type, wk_number alpha, const void *x, const 
                             (uint32_t)wki_integer_at(type, y, i));
 }
 
+#ifndef WKI_OPENCL_C
 wk_status wki_cpu_axpy(wk_context *ctx, wki_vectors all, size_t first, void *scratch, void *alpha);
 wk_status wki_cuda_axpy(wk_context *ctx, wki_vectors chunk, size_t first, void *scratch,
                         void *alpha);
+wk_status wki_opencl_axpy(wk_context *ctx, wki_vectors chunk, size_t first, void *scratch,
+                          void *alpha);
+#endif
 
 WKI_END_C
 

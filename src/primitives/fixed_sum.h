@@ -33,29 +33,6 @@ WKI_FOLDED wki_float_parts wki_split_double(double value)
     return parts;
 }
 
-/* The double nearest to integer * 2^exponent, which must be a multiple of the least subnormal. */
-WKI_FOLDED double wki_round_fixed(wki_i128 integer, int exponent)
-{
-    wki_u128 size = integer < 0 ? 0 - (wki_u128)integer : (wki_u128)integer;
-    uint64_t high = (uint64_t)(size >> 64);
-    /* Any shift will do that leaves 55 to 64 bits, if the last tells whether more were set. */
-    int shift = high ? wki_split_double((double)high).exponent + WKI_SIGNIFICAND_BITS + 1 : 0;
-    uint64_t top = (uint64_t)(size >> shift);
-    double rounded = ldexp((double)(top | ((wki_u128)top << shift != size)), exponent + shift);
-    return integer < 0 ? -rounded : rounded;
-}
-
-/* A term in units of 2^exponent, truncated. It must be less than 2^WKI_FIXED_BITS of them. */
-WKI_FOLDED wki_i128 wki_to_fixed(double term, int exponent)
-{
-    const int spare = WKI_FIXED_BITS - WKI_SIGNIFICAND_BITS;
-    wki_float_parts parts = wki_split_double(term);
-    unsigned shift = (unsigned)(exponent - parts.exponent + spare);
-    wki_i128 size = ((wki_i128)parts.significand << spare) >> (shift < 127 ? shift : 127);
-    wki_i128 sign = parts.is_negative ? -1 : 0;
-    return (size ^ sign) - sign;
-}
-
 WKI_FOLDED int wki_fixed_exponent(double greatest)
 {
     return wki_split_double(greatest).exponent + WKI_SIGNIFICAND_BITS - WKI_FIXED_BITS;
@@ -86,6 +63,30 @@ WKI_FOLDED bool wki_span_is_exact(wk_type type, wki_term_span span, size_t count
     double room = (double)((uint64_t)1 << (WKI_SIGNIFICAND_BITS - 1 - wki_fraction_bits(type)));
     return isfinite(span.sum) &&
            (count == 1 || (type != WK_F64 && span.greatest * (double)count <= span.least * room));
+}
+
+#ifndef WKI_OPENCL_C /* which has no 128-bit integers; see opencl/fixed_sum.cl */
+/* The double nearest to integer * 2^exponent, which must be a multiple of the least subnormal. */
+WKI_FOLDED double wki_round_fixed(wki_i128 integer, int exponent)
+{
+    wki_u128 size = integer < 0 ? 0 - (wki_u128)integer : (wki_u128)integer;
+    uint64_t high = (uint64_t)(size >> 64);
+    /* Any shift will do that leaves 55 to 64 bits, if the last tells whether more were set. */
+    int shift = high ? wki_split_double((double)high).exponent + WKI_SIGNIFICAND_BITS + 1 : 0;
+    uint64_t top = (uint64_t)(size >> shift);
+    double rounded = ldexp((double)(top | ((wki_u128)top << shift != size)), exponent + shift);
+    return integer < 0 ? -rounded : rounded;
+}
+
+/* A term in units of 2^exponent, truncated. It must be less than 2^WKI_FIXED_BITS of them. */
+WKI_FOLDED wki_i128 wki_to_fixed(double term, int exponent)
+{
+    const int spare = WKI_FIXED_BITS - WKI_SIGNIFICAND_BITS;
+    wki_float_parts parts = wki_split_double(term);
+    unsigned shift = (unsigned)(exponent - parts.exponent + spare);
+    wki_i128 size = ((wki_i128)parts.significand << spare) >> (shift < 127 ? shift : 127);
+    wki_i128 sign = parts.is_negative ? -1 : 0;
+    return (size ^ sign) - sign;
 }
 
 /* Beside an infinity, the sum only counts those of each sign. */
@@ -124,5 +125,6 @@ WKI_FOLDED wki_partial wki_fixed_total(wki_partial exact, double greatest, bool 
         total.real.sum = (double)NAN;
     return total;
 }
+#endif
 
 #endif

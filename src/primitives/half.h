@@ -30,19 +30,19 @@ WKI_FOLDED uint32_t wki_bits_of_float(float value)
 }
 
 #ifdef __CUDA_ARCH__
-WKI_FOLDED float wki_half_to_float(uint16_t half)
+WKI_FOLDED float wki_half_to_float(uint16_t bits)
 {
     float value;
-    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(half));
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
     return value;
 }
 #else
-WKI_FOLDED float wki_half_to_float(uint16_t half)
+WKI_FOLDED float wki_half_to_float(uint16_t bits)
 {
-    int32_t size = half & 0x7FFF;
+    int32_t size = bits & 0x7FFF;
     uint32_t normal = ((uint32_t)size << 13) + (size >= 0x7C00 ? 224U << 23 : 112U << 23);
     uint32_t subnormal = wki_bits_of_float((float)size * 0x1p-24F);
-    return wki_float_of_bits((size < 0x400 ? subnormal : normal) | (uint32_t)(half & 0x8000) << 16);
+    return wki_float_of_bits((size < 0x400 ? subnormal : normal) | (uint32_t)(bits & 0x8000) << 16);
 }
 #endif
 

@@ -12,6 +12,7 @@ static const wki_vector_operation HISTOGRAM = {
     .never_waits = true,
     .methods = {WKI_ON_CPU(
                     {"counts for each thread", wki_cpu_histogram, wki_cpu_histogram_scratch_bytes}),
+                WKI_ON_OPENCL({"counts for each work-group", wki_opencl_histogram, NULL}),
                 WKI_ON_CUDA({"counts for each block", wki_cuda_histogram, NULL})},
 };
 
@@ -57,7 +58,9 @@ wk_status wk_histogram_with_edges(wk_context *ctx, wk_type type, const void *x, 
     static const double no_bin = NAN;
     if (count == 0)
         all = (wki_vectors){WK_F64, 1, &no_bin, NULL, NULL, counts, bins};
-    return wki_vector_run(ctx, &HISTOGRAM, all, &plan);
+    wki_vector_operation typed = HISTOGRAM;
+    typed.needs = wki_needs_for_reals(all.type);
+    return wki_vector_run(ctx, &typed, all, &plan);
 }
 
 wk_status wk_histogram_edges(wk_context *ctx, double low, double high, size_t bins, double *edges)

@@ -11,7 +11,7 @@ typedef struct {
     double low, high;
     double width, per_unit; /* of one bin, and 1 / width */
     int32_t count;
-    const double *edges; /* the caller's, where the processor reaches them; or NULL */
+    WKI_GLOBAL const double *edges; /* the caller's, where the processor reaches them; or NULL */
 } wki_bins;
 
 WKI_FOLDED double wki_bin_edge(const wki_bins *bins, double index)
@@ -37,11 +37,15 @@ WKI_FOLDED int32_t wki_bin_of(const wki_bins *bins, double value)
     return ((value >= bins->low) & (value <= bins->high)) ? bin : bins->count;
 }
 
+#ifndef WKI_OPENCL_C
 size_t wki_cpu_histogram_scratch_bytes(const wk_context *ctx, wki_vectors all);
 wk_status wki_cpu_histogram(wk_context *ctx, wki_vectors all, size_t first, void *scratch,
                             void *bins);
+wk_status wki_opencl_histogram(wk_context *ctx, wki_vectors chunk, size_t first, void *scratch,
+                               void *bins);
 wk_status wki_cuda_histogram(wk_context *ctx, wki_vectors chunk, size_t first, void *scratch,
                              void *bins);
+#endif
 
 WKI_END_C
 

@@ -61,18 +61,19 @@ WKI_DEFINE_KEY(64)
 #define WKI_EACH_KEY_CLASS(X) X(WK_U8) X(WK_U16) X(WK_U32) X(WK_U64) X(WK_F16) X(WK_F32) X(WK_F64)
 #define WKI_KEY_CLASS(type) ((type) == WK_BF16 ? WK_F16 : WKI_UNSIGNED(type))
 
-WKI_FOLDED uint64_t wki_key_at(wk_type type, const wki_key_order *order, const void *x, size_t i)
+WKI_FOLDED uint64_t wki_key_at(wk_type type, const wki_key_order *order, WKI_GLOBAL const void *x,
+                               size_t i)
 {
     bool is_float = wki_type_is_float(type);
     switch (wki_type_bytes(type)) {
     case 1:
-        return wki_key8(is_float, order, ((const uint8_t *)x)[i]);
+        return wki_key8(is_float, order, ((WKI_GLOBAL const uint8_t *)x)[i]);
     case 2:
-        return wki_key16(is_float, order, ((const uint16_t *)x)[i]);
+        return wki_key16(is_float, order, ((WKI_GLOBAL const uint16_t *)x)[i]);
     case 4:
-        return wki_key32(is_float, order, ((const uint32_t *)x)[i]);
+        return wki_key32(is_float, order, ((WKI_GLOBAL const uint32_t *)x)[i]);
     default:
-        return wki_key64(is_float, order, ((const uint64_t *)x)[i]);
+        return wki_key64(is_float, order, ((WKI_GLOBAL const uint64_t *)x)[i]);
     }
 }
 

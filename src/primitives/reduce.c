@@ -13,7 +13,9 @@ static wk_status reduce(wk_context *ctx, const char *phase, wki_vectors all, wki
         .x_name = "x",
         .y_name = all.y ? "y" : NULL,
         .work = all.y ? WKI_WORK_DOT : WKI_WORK_SUM,
+        .needs = how.kind == WKI_REAL_SUM ? wki_needs_for_reals(all.type) : 0,
         .methods = {WKI_ON_CPU({name, wki_cpu_reduce, NULL}),
+                    WKI_ON_OPENCL({name, wki_opencl_reduce, wki_opencl_reduce_scratch_bytes}),
                     WKI_ON_CUDA({name, wki_cuda_reduce, wki_cuda_reduce_scratch_bytes})},
     };
     wki_reduce_job job;
@@ -58,7 +60,7 @@ static wki_reduction real_sum(unsigned flags, double scale)
     return (wki_reduction){.kind = WKI_REAL_SUM,
                            .careful = skip_nan || scale != 1,
                            .skip_nan = skip_nan,
-                           .scale = {scale, scale}};
+                           .scale = {{.f64 = scale}, {.f64 = scale}}};
 }
 
 static const wki_reduction EXACT_SUM = {.kind = WKI_EXACT_SUM};
@@ -66,7 +68,9 @@ static const wki_reduction EXACT_SUM = {.kind = WKI_EXACT_SUM};
 wk_status wki_weighted_sum(wk_context *ctx, wk_type type, const void *x, size_t count,
                            double even_weight, double odd_weight, double *sum)
 {
-    wki_reduction how = {.kind = WKI_REAL_SUM, .careful = true, .scale = {even_weight, odd_weight}};
+    wki_reduction how = {.kind = WKI_REAL_SUM,
+                         .careful = true,
+                         .scale = {{.f64 = even_weight}, {.f64 = odd_weight}}};
     wki_partial partial;
     wk_status st =
         reduce(ctx, "sum", (wki_vectors){.type = type, .count = count, .x = x}, how, &partial);

@@ -8,27 +8,13 @@
 #ifndef WKI_VECTOR_REDUCE_H
 #define WKI_VECTOR_REDUCE_H
 
+#include "primitives/exact_sum.h"
 #include "primitives/keys.h"
 #include "primitives/vectors.h"
 
 WKI_BEGIN_C
 
 enum { WKI_ROW_BYTES = 128, WKI_LEAF_ROWS = 16, WKI_LEAF_BYTES = WKI_ROW_BYTES * WKI_LEAF_ROWS };
-
-__extension__ typedef unsigned __int128 wki_u128;
-__extension__ typedef __int128 wki_i128;
-
-/* What a stretch of the array comes to. */
-typedef union {
-    struct {
-        double sum;
-        uint64_t skipped;
-    } real;
-    uint64_t exact[3]; /* two's complement, low word first: 2^56 products of 128 bits fit */
-    struct {
-        uint64_t key, position;
-    } best;
-} wki_partial;
 
 typedef enum { WKI_REAL_SUM, WKI_EXACT_SUM, WKI_LEAST_KEY } wki_reduction_kind;
 
@@ -38,7 +24,7 @@ typedef struct {
     /* WKI_REAL_SUM. If careful, NaNs may be skipped, and each x and y is first multiplied by the
      * scale of its position's parity. */
     bool careful, skip_nan;
-    double scale[2];
+    wk_number scale[2];
 
     /* WKI_LEAST_KEY. Unless it needs the position, that may be any where the key tells the value.
      */
@@ -53,7 +39,8 @@ WKI_SHARED wki_reduction wki_search_for(wk_type type, wk_op op, bool skip_nan)
 {
     wki_key_order order = wki_key_order_for(type, op == WK_OP_MAX || op == WK_OP_ARGMAX);
     order.nan_key = skip_nan ? order.nan_key : 0;
-    wki_reduction how = {WKI_LEAST_KEY, false, skip_nan, {1, 1}, order, op >= WK_OP_ARGMIN, false};
+    wki_reduction how = {WKI_LEAST_KEY,      false, skip_nan, {{0}, {0}}, order,
+                         op >= WK_OP_ARGMIN, false};
     return how;
 }
 
@@ -88,62 +75,13 @@ WKI_FOLDED wki_partial wki_merge_partials(wki_reduction_kind kind, wki_partial a
         a.real.sum += b.real.sum;
         a.real.skipped += b.real.skipped;
     } else if (kind == WKI_EXACT_SUM) {
-        wki_u128 low = (wki_u128)a.exact[1] << 64 | a.exact[0];
-        wki_u128 sum = low + ((wki_u128)b.exact[1] << 64 | b.exact[0]);
-        a.exact[0] = (uint64_t)sum;
-        a.exact[1] = (uint64_t)(sum >> 64);
-        a.exact[2] += b.exact[2] + (sum < low);
+        a = wki_add_exact(a, b);
     } else if (b.best.key < a.best.key ||
                (b.best.key == a.best.key && b.best.position < a.best.position)) {
         a.best.key = b.best.key;
         a.best.position = b.best.position;
     }
     return a;
-}
-
-/* ---- One element's part in an exact sum ---- */
-
-/* The exact sum of fewer than 2^31 integer terms. Terms of up to 64 bits are kept as two halves
- * that cannot carry, which vectorises. So are the products of 64-bit elements, in wider halves. */
-typedef struct {
-    int64_t low, high;
-    wki_i128 wide_low, wide_high;
-} wki_exact_sum;
-
-WKI_FOLDED wki_exact_sum wki_no_exact_sum(void)
-{
-    wki_exact_sum none = {0, 0, 0, 0};
-    return none;
-}
-
-WKI_FOLDED void wki_add_exact_term(wk_type type, bool has_y, const void *x, const void *y, size_t i,
-                                   wki_exact_sum *sum)
-{
-    bool is_signed = wki_type_is_signed_integer(type);
-    size_t term_bytes = wki_type_bytes(type) * (has_y ? 2 : 1);
-    uint64_t a = wki_integer_at(type, x, i);
-    uint64_t b = has_y ? wki_integer_at(type, y, i) : 1;
-    if (term_bytes <= 4) {
-        sum->low += (int64_t)(a * b);
-    } else if (term_bytes == 8) {
-        sum->low += (int64_t)(a * b & UINT32_MAX);
-        sum->high += is_signed ? (int64_t)(a * b) >> 32 : (int64_t)(a * b >> 32);
-    } else {
-        wki_u128 term = is_signed ? (wki_u128)((wki_i128)(int64_t)a * (int64_t)b) : (wki_u128)a * b;
-        sum->wide_low += (uint64_t)term;
-        sum->wide_high += is_signed ? (wki_i128)term >> 64 : (wki_i128)(term >> 64);
-    }
-}
-
-WKI_FOLDED wki_partial wki_exact_total(wki_exact_sum sum)
-{
-    wki_i128 low = (wki_i128)sum.high * ((int64_t)1 << 32) + sum.low + sum.wide_low;
-    wki_i128 high = sum.wide_high + (low >> 64);
-    wki_partial total;
-    total.exact[0] = (uint64_t)low;
-    total.exact[1] = (uint64_t)high;
-    total.exact[2] = (uint64_t)(high >> 64);
-    return total;
 }
 
 /* ---- The top of the tree, on the host ---- */
@@ -183,6 +121,7 @@ WKI_FOLDED wki_partial wki_pairwise_total(wki_reduction_kind kind, const wki_pai
     return total;
 }
 
+#ifndef WKI_OPENCL_C
 /* ---- Back ends ---- */
 
 /* A back end pushes its result, or each chunk's, on the pairwise sum. */
@@ -200,10 +139,14 @@ void wki_cpu_reduce_part(wki_simd simd, const wki_reduction *how, const wki_vect
 wk_status wki_cuda_reduce(wk_context *ctx, wki_vectors chunk, size_t first, void *scratch,
                           void *job);
 size_t wki_cuda_reduce_scratch_bytes(const wk_context *ctx, wki_vectors chunk);
+wk_status wki_opencl_reduce(wk_context *ctx, wki_vectors chunk, size_t first, void *scratch,
+                            void *job);
+size_t wki_opencl_reduce_scratch_bytes(const wk_context *ctx, wki_vectors chunk);
 
 /* For other subjects: the sum of floats, with one weight at even positions and one at odd ones. */
 wk_status wki_weighted_sum(wk_context *ctx, wk_type type, const void *x, size_t count,
                            double even_weight, double odd_weight, double *sum);
+#endif
 
 WKI_END_C
 

@@ -11,15 +11,15 @@ WKI_BEGIN_C
 typedef struct {
     wk_type type;
     size_t count;
-    const void *keys;
-    const void *origins; /* may be NULL; where each key stood before a sort */
-    wk_type origin_type; /* WK_U32 or WK_I64 */
+    WKI_GLOBAL const void *keys;
+    WKI_GLOBAL const void *origins; /* may be NULL; where each key stood before a sort */
+    wk_type origin_type;            /* WK_U32 or WK_I64 */
 
-    void *run_keys;
-    int64_t *lengths;
-    int64_t *starts;  /* the origin of each head */
-    int64_t *inverse; /* at each key's origin, the number of its run */
-    size_t *run_count;
+    WKI_GLOBAL void *run_keys;
+    WKI_GLOBAL int64_t *lengths;
+    WKI_GLOBAL int64_t *starts;  /* the origin of each head */
+    WKI_GLOBAL int64_t *inverse; /* at each key's origin, the number of its run */
+    WKI_GLOBAL size_t *run_count;
 } wki_run_job;
 
 /* The bits that stand for a run: +0 for either zero, and the positive quiet NaN for any. */
@@ -32,12 +32,14 @@ WKI_FOLDED uint64_t wki_plain_key(const wki_key_order *order, uint64_t bits)
 WKI_FOLDED size_t wki_origin_of(const wki_run_job *job, size_t i)
 {
     return !job->origins                ? i
-           : job->origin_type == WK_U32 ? ((const uint32_t *)job->origins)[i]
-                                        : ((const uint64_t *)job->origins)[i];
+           : job->origin_type == WK_U32 ? ((WKI_GLOBAL const uint32_t *)job->origins)[i]
+                                        : ((WKI_GLOBAL const uint64_t *)job->origins)[i];
 }
 
+#ifndef WKI_OPENCL_C
 typedef wk_status wki_runs_step(wk_context *ctx, const wki_run_job *job, wki_layout *scratch);
-wki_runs_step wki_cpu_find_runs, wki_cuda_find_runs;
+wki_runs_step wki_cpu_find_runs, wki_cuda_find_runs, wki_opencl_find_runs;
+#endif
 
 WKI_END_C
 

@@ -8,9 +8,10 @@ static const wki_vector_operation SCAN = {
     .phase = "scan",
     .x_name = "in",
     .out_name = "out",
-    .methods = {WKI_ON_CPU({"tile totals, then tiles", wki_cpu_scan, NULL}),
-                WKI_ON_CUDA(
-                    {"one pass with look-back", wki_cuda_scan, wki_cuda_scan_scratch_bytes})},
+    .methods =
+        {WKI_ON_CPU({"tile totals, then tiles", wki_cpu_scan, NULL}),
+         WKI_ON_OPENCL({"tile totals, then tiles", wki_opencl_scan, wki_opencl_scan_scratch_bytes}),
+         WKI_ON_CUDA({"one pass with look-back", wki_cuda_scan, wki_cuda_scan_scratch_bytes})},
 };
 
 wk_status wk_scan(wk_context *ctx, wk_type type, const void *in, void *out, size_t count,
@@ -30,6 +31,7 @@ wk_status wk_scan(wk_context *ctx, wk_type type, const void *in, void *out, size
         job.sign_bit = (uint64_t)1 << (8 * wki_type_bytes(type) - 1);
     wki_vector_operation method = SCAN;
     method.work = wki_type_is_float(type) ? WKI_WORK_SCAN_F32 : WKI_WORK_SCAN_U32;
+    method.needs = wki_needs_for_floats(type);
     method.never_waits = !job.no_wrap;
     st = wki_vector_run(ctx, &method,
                         (wki_vectors){.type = type, .count = count, .x = in, .out = out}, &job);

@@ -31,7 +31,7 @@ typedef struct {
     size_t first_wrap; /* the first element whose addition wraps, or SIZE_MAX */
 } wki_scan_job;
 
-WKI_FOLDED double wki_scan_term(wk_type type, bool skip_nan, const void *in, size_t i)
+WKI_FOLDED double wki_scan_term(wk_type type, bool skip_nan, WKI_GLOBAL const void *in, size_t i)
 {
     double term = wki_real_at(type, in, i);
     return skip_nan && isnan(term) ? 0.0 : term;
@@ -47,12 +47,17 @@ WKI_FOLDED bool wki_sum_wraps(wk_type type, uint64_t sign_bit, uint64_t before, 
     return (after & every_bit) < (before & every_bit);
 }
 
+#ifndef WKI_OPENCL_C
 /* On the calling thread. first_wrap may be NULL without no_wrap. */
 void wki_cpu_scan_part(const wki_scan_job *job, wki_vectors part, size_t *first_wrap);
 
 wk_status wki_cpu_scan(wk_context *ctx, wki_vectors all, size_t first, void *scratch, void *job);
 wk_status wki_cuda_scan(wk_context *ctx, wki_vectors chunk, size_t first, void *scratch, void *job);
 size_t wki_cuda_scan_scratch_bytes(const wk_context *ctx, wki_vectors chunk);
+wk_status wki_opencl_scan(wk_context *ctx, wki_vectors chunk, size_t first, void *scratch,
+                          void *job);
+size_t wki_opencl_scan_scratch_bytes(const wk_context *ctx, wki_vectors chunk);
+#endif
 
 WKI_END_C
 

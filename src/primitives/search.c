@@ -7,8 +7,8 @@ enum { KEYS, QUERIES, LIVE_COUNT, POSITIONS };
 static wk_status step(wk_context *ctx, wki_frame *frame, wki_layout *scratch)
 {
     static wk_status (*const backends[WKI_BACKENDS])(wk_context *, const wki_search_job *,
-                                                     wki_layout *) = {WKI_ON_CPU(wki_cpu_search),
-                                                                      WKI_ON_CUDA(wki_cuda_search)};
+                                                     wki_layout *) = {
+        WKI_ON_CPU(wki_cpu_search), WKI_ON_OPENCL(wki_opencl_search), WKI_ON_CUDA(wki_cuda_search)};
     wki_search_job job = *(const wki_search_job *)frame->job;
     if (!wki_planning(scratch)) {
         job.keys = frame->data[KEYS];
@@ -25,6 +25,7 @@ static wk_status search(wk_context *ctx, wki_search_job job, const char *positio
     double steps = log2((double)job.count + 2);
     wki_call call = {.phase = "search",
                      .methods = {WKI_ON_CPU({"interleaved binary searches", step, step}),
+                                 WKI_ON_OPENCL({"binary search", step, step}),
                                  WKI_ON_CUDA({"binary search", step, step})},
                      .job = &job,
                      .cost = wki_pass_cost(32 * job.query_count, job.queries ? steps : 1, 2),

@@ -12,10 +12,10 @@ typedef struct {
     wki_key_order order;
     bool right;
     size_t count, query_count;
-    const void *keys;
-    const size_t *live_count; /* may be NULL */
-    const void *queries;      /* NULL for the integers from 0 up */
-    void *positions;
+    WKI_GLOBAL const void *keys;
+    WKI_GLOBAL const size_t *live_count; /* may be NULL */
+    WKI_GLOBAL const void *queries;      /* NULL for the integers from 0 up */
+    WKI_GLOBAL void *positions;
     wk_type position_type; /* WK_U32 or WK_U64 */
 } wki_search_job;
 
@@ -48,13 +48,16 @@ WKI_FOLDED size_t wki_live_keys(const wki_search_job *job)
 WKI_FOLDED void wki_put_position(const wki_search_job *job, size_t i, size_t position)
 {
     if (job->position_type == WK_U32)
-        ((uint32_t *)job->positions)[i] = (uint32_t)position;
+        ((WKI_GLOBAL uint32_t *)job->positions)[i] = (uint32_t)position;
     else
-        ((uint64_t *)job->positions)[i] = position;
+        ((WKI_GLOBAL uint64_t *)job->positions)[i] = position;
 }
 
+#ifndef WKI_OPENCL_C
 wk_status wki_cpu_search(wk_context *ctx, const wki_search_job *job, wki_layout *scratch);
+wk_status wki_opencl_search(wk_context *ctx, const wki_search_job *job, wki_layout *scratch);
 wk_status wki_cuda_search(wk_context *ctx, const wki_search_job *job, wki_layout *scratch);
+#endif
 
 WKI_END_C
 

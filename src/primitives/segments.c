@@ -25,9 +25,12 @@ wk_status wki_reduce_segments(wk_context *ctx, wki_backend_id backend, wki_segme
                               unsigned flags, const char *noun, wki_layout *scratch)
 {
     static wki_segment_reduce_step *const steps[3][WKI_BACKENDS] = {
-        {WKI_ON_CPU(wki_cpu_reduce_segments), WKI_ON_CUDA(wki_cuda_reduce_segments)},
-        {WKI_ON_CPU(wki_cpu_reduce_columns), WKI_ON_CUDA(wki_cuda_reduce_matrix)},
-        {WKI_ON_CPU(wki_cpu_reduce_runs), WKI_ON_CUDA(wki_cuda_reduce_runs)}};
+        {WKI_ON_CPU(wki_cpu_reduce_segments), WKI_ON_OPENCL(wki_opencl_reduce_segments),
+         WKI_ON_CUDA(wki_cuda_reduce_segments)},
+        {WKI_ON_CPU(wki_cpu_reduce_columns), WKI_ON_OPENCL(wki_opencl_reduce_segments),
+         WKI_ON_CUDA(wki_cuda_reduce_matrix)},
+        {WKI_ON_CPU(wki_cpu_reduce_runs), WKI_ON_OPENCL(wki_opencl_reduce_runs),
+         WKI_ON_CUDA(wki_cuda_reduce_runs)}};
     wki_segment_reduce_step *const *backends = steps[job.runs ? 2 : job.by_columns];
     job.how = wki_search_for(job.type, job.op, flags & WK_SKIP_NAN);
     job.how.squares = job.op == WK_OP_NORM;
@@ -86,7 +89,8 @@ static wk_status scan(wk_context *ctx, wki_frame *frame, wki_layout *scratch)
 {
     static wk_status (*const backends[WKI_BACKENDS])(wk_context *, const wki_segment_scan *,
                                                      wki_layout *) = {
-        WKI_ON_CPU(wki_cpu_scan_segments), WKI_ON_CUDA(wki_cuda_scan_segments)};
+        WKI_ON_CPU(wki_cpu_scan_segments), WKI_ON_OPENCL(wki_opencl_scan_segments),
+        WKI_ON_CUDA(wki_cuda_scan_segments)};
     const request *r = frame->job;
     wki_segment_scan job = {
         .list = r->list,
@@ -109,11 +113,13 @@ static void describe(wki_call *call, request *r, const char *x_name, const void 
     *call = (wki_call){
         .phase = step == scan ? "scan" : "reduce",
         .methods = {WKI_ON_CPU({"by segment", step, step}),
+                    WKI_ON_OPENCL({"a work-item or a work-group a segment", step, step}),
                     WKI_ON_CUDA({"a lane or a warp a segment", step, step})},
         .job = r,
         .cost = wki_pass_cost(r->list.count * wki_type_bytes(r->type) + 16 * r->list.segment_count,
                               step == scan ? 8 : 2, step == scan ? 3 : 1),
         .never_waits = !can_fail || (r->flags & WK_NO_WAIT)};
+    call->cost.needs = wki_needs_for_op(r->op, r->type);
     wki_call_add_typed(call, x_name, x, r->list.count, r->type, WKI_READ);
     wki_call_add_optional(call, "offsets", r->list.offsets, r->list.segment_count + 1,
                           r->list.offset_type, WKI_READ);

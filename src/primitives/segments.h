@@ -25,10 +25,10 @@ enum {
 typedef struct {
     size_t count; /* of elements */
     size_t segment_count;
-    const void *offsets; /* NULL for rows */
+    WKI_GLOBAL const void *offsets; /* NULL for rows */
     wk_type offset_type;
     size_t row_length;
-    uint64_t *fault; /* may be NULL; gets wki_segment_fault of some bad segment */
+    WKI_GLOBAL uint64_t *fault; /* may be NULL; gets wki_segment_fault of some bad segment */
 } wki_segment_list;
 
 typedef struct {
@@ -50,7 +50,7 @@ enum { WKI_BAD_OFFSETS = 1, WKI_SUM_OVERFLOWS = 2 };
 WKI_FOLDED void wki_segment_fault(const wki_segment_list *list, size_t s, int what)
 {
     if (list->fault)
-        *(volatile uint64_t *)list->fault = 2 * s + (uint64_t)what;
+        *(volatile WKI_GLOBAL uint64_t *)list->fault = 2 * s + (uint64_t)what;
 }
 
 /* A segment with bad offsets is reported, and counts as empty. */
@@ -72,8 +72,8 @@ typedef struct {
     wk_type type;
     wk_op op;
     wki_reduction how;
-    const void *x; /* NULL where the op is a count that does not look at the values */
-    wk_number *results;
+    WKI_GLOBAL const void *x; /* NULL where the op is a count that does not look at the values */
+    WKI_GLOBAL wk_number *results;
     bool keeps_type; /* results are really elements; only for rows and columns */
     bool by_columns; /* the list's rows are the columns of x */
 
@@ -99,7 +99,7 @@ WKI_FOLDED wki_accumulator wki_no_accumulator(wki_reduction_kind kind)
 
 /* Element i's term in a float sum. Only a zero's square is 0, so that an underflow shows. */
 WKI_FOLDED double wki_segment_term(wk_type type, bool careful, const wki_reduction *how,
-                                   const void *x, size_t i)
+                                   WKI_GLOBAL const void *x, size_t i)
 {
     double term = wki_scan_term(type, careful && how->skip_nan, x, i);
     double square = term * term;
@@ -109,7 +109,8 @@ WKI_FOLDED double wki_segment_term(wk_type type, bool careful, const wki_reducti
 
 /* Takes element i of x, which has that position in its segment. */
 WKI_FOLDED void wki_accumulate(wki_reduction_kind kind, wk_type type, const wki_reduction *how,
-                               const void *x, size_t i, size_t position, wki_accumulator *into)
+                               WKI_GLOBAL const void *x, size_t i, size_t position,
+                               wki_accumulator *into)
 {
     if (kind == WKI_REAL_SUM) {
         into->partial.real.sum += wki_segment_term(type, true, how, x, i);
@@ -211,16 +212,24 @@ WKI_FOLDED void wki_put_result(const wki_segment_reduction *job, size_t s, wk_nu
         wki_put_integer(job->type, job->results, s, result.u64);
 }
 
+#ifndef WKI_OPENCL_C
 typedef wk_status wki_segment_reduce_step(wk_context *ctx, const wki_segment_reduction *job,
                                           wki_layout *scratch);
-wki_segment_reduce_step wki_cpu_reduce_segments, wki_cuda_reduce_segments;
+wki_segment_reduce_step wki_cpu_reduce_segments, wki_cuda_reduce_segments,
+    wki_opencl_reduce_segments;
 wki_segment_reduce_step wki_cpu_reduce_columns, wki_cuda_reduce_matrix;
-wki_segment_reduce_step wki_cpu_reduce_runs, wki_cuda_reduce_runs;
+wki_segment_reduce_step wki_cpu_reduce_runs, wki_cuda_reduce_runs, wki_opencl_reduce_runs;
 
 /* For other subjects: plans or runs the reduction, whose how it fills in, on that back end. Unless
  * flags has WK_NO_WAIT it waits where it must to report bad input, and calls a segment `noun`. */
 wk_status wki_reduce_segments(wk_context *ctx, wki_backend_id backend, wki_segment_reduction job,
                               unsigned flags, const char *noun, wki_layout *scratch);
+
+/* Of a GPU, for such a reduction. */
+static inline unsigned wki_needs_for_op(wk_op op, wk_type type)
+{
+    return op == WK_OP_MEAN ? wki_needs_for_reals(type) : wki_needs_for_floats(type);
+}
 
 /* Whether the op reads the values, and whether their sum may then overflow. */
 static inline bool wki_op_reads_values(wk_op op, wk_type type, unsigned flags)
@@ -233,6 +242,7 @@ static inline bool wki_sum_may_overflow(wk_op op, wk_type type, size_t count)
     return op == WK_OP_SUM && !wki_type_is_float(type) &&
            (wki_type_bytes(type) == 8 || count > UINT32_MAX);
 }
+#endif
 
 /* ---- Scans ---- */
 
@@ -240,12 +250,16 @@ typedef struct {
     wki_segment_list list;
     wk_type type;
     wki_scan_job how;
-    const void *in;
-    void *out;
+    WKI_GLOBAL const void *in;
+    WKI_GLOBAL void *out;
 } wki_segment_scan;
 
+#ifndef WKI_OPENCL_C
 wk_status wki_cpu_scan_segments(wk_context *ctx, const wki_segment_scan *job, wki_layout *scratch);
+wk_status wki_opencl_scan_segments(wk_context *ctx, const wki_segment_scan *job,
+                                   wki_layout *scratch);
 wk_status wki_cuda_scan_segments(wk_context *ctx, const wki_segment_scan *job, wki_layout *scratch);
+#endif
 
 WKI_END_C
 

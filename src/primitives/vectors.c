@@ -94,7 +94,8 @@ wk_status wki_vector_run(wk_context *ctx, const wki_vector_operation *operation,
                      .cost = {.work = (wki_work_kind)operation->work,
                               .size = (double)all.count * words,
                               .weight = {1, 1},
-                              .repeats = 1},
+                              .repeats = 1,
+                              .needs = operation->needs},
                      .streaming = true,
                      .never_waits = operation->never_waits};
     for (int backend = 0; backend < WKI_BACKENDS; backend++)

@@ -12,12 +12,13 @@ WKI_BEGIN_C
 typedef struct {
     wk_type type;
     size_t count;
-    const void *x, *y;
-    void *out;
-    uint64_t *counts; /* a histogram's, whole in every chunk */
+    WKI_GLOBAL const void *x, *y;
+    WKI_GLOBAL void *out;
+    WKI_GLOBAL uint64_t *counts; /* a histogram's, whole in every chunk */
     size_t bins;
 } wki_vectors;
 
+#ifndef WKI_OPENCL_C
 typedef struct {
     const char *name;
 
@@ -31,6 +32,7 @@ typedef struct {
     const char *x_name, *y_name, *out_name; /* NULL for an array that the call does not have */
     int work;                               /* the wki_work_kind that it is most like */
     bool never_waits;
+    unsigned needs; /* of a GPU */
     wki_vector_method methods[WKI_BACKENDS];
 } wki_vector_operation;
 
@@ -43,6 +45,7 @@ wk_status wki_vector_run(wk_context *ctx, const wki_vector_operation *operation,
 
 /* Threads for a pass that takes as long as summing so many bytes does. */
 int wki_vector_threads(const wk_context *ctx, size_t bytes);
+#endif
 
 WKI_END_C
 

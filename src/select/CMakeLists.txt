@@ -7,3 +7,6 @@ set_source_files_properties(${host} TARGET_DIRECTORY warpkit_objects
                             PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 set_source_files_properties(${kernels} TARGET_DIRECTORY warpkit_objects
                             PROPERTIES COMPILE_OPTIONS --fmad=false)
+
+warpkit_sources(opencl/quantiles.c opencl/top_k.c)
+warpkit_opencl_kernels(opencl/quantiles.cl opencl/top_k.cl)

@@ -47,6 +47,7 @@ static wk_status sort_keys(wk_context *ctx, const wki_frame *frame, wki_run_job 
 static wk_status by_runs(wk_context *ctx, const wki_frame *frame, wki_layout *scratch)
 {
     static wki_runs_step *const find_runs[WKI_BACKENDS] = {WKI_ON_CPU(wki_cpu_find_runs),
+                                                           WKI_ON_OPENCL(wki_opencl_find_runs),
                                                            WKI_ON_CUDA(wki_cuda_find_runs)};
     const grouping *g = frame->job;
     void *const *data = frame->data;
@@ -174,12 +175,14 @@ static wk_status run(wk_context *ctx, const char *phase, grouping g, size_t coun
     bool may_wait = sorts || (g.reduces && wki_sum_may_overflow(g.op, g.value_type, count));
     wki_call call = {
         .phase = phase,
-        .methods = {WKI_ON_CPU({method, step, step}), WKI_ON_CUDA({method, step, step})},
+        .methods = {WKI_ON_CPU({method, step, step}), WKI_ON_OPENCL({method, step, step}),
+                    WKI_ON_CUDA({method, step, step})},
         .job = &g,
         .cost =
             sorts ? wki_sort_cost(ctx, &shape, (wki_key_hints){0})
                   : wki_pass_cost(count * (wki_type_bytes(g.key_type) + shape.value_size), 1.7, 3),
         .never_waits = !may_wait || (g.flags & WK_NO_WAIT)};
+    call.cost.needs = g.reduces ? wki_needs_for_op(g.op, g.value_type) : 0;
     /* What follows the sort, as `select_peers.py auto` measured it on 16 Xeon cores. */
     call.cost.weight[WKI_CPU] *= !sorts ? 1 : g.reduces ? 1.6 : 1.2;
     wki_call_add_typed(&call, arrays[KEYS].name, arrays[KEYS].data, count, g.key_type, WKI_READ);

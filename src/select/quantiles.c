@@ -7,6 +7,7 @@
  */
 static const wki_quantile_operations backends[WKI_BACKENDS] = {
     WKI_ON_CPU({513, 6, wki_cpu_select_quantiles, wki_cpu_read_quantiles}),
+    WKI_ON_OPENCL({0, 0, NULL, wki_opencl_read_quantiles}),
     WKI_ON_CUDA({129, 6, wki_cuda_select_quantiles, wki_cuda_read_quantiles})};
 
 static bool selects(wki_backend_id backend, const wki_quantile_job *job)
@@ -95,14 +96,15 @@ wk_status wk_quantiles(wk_context *ctx, wk_type type, const void *x, size_t rows
                             .q = q};
     wki_sort_shape shape = {.type = type, .writes_keys = true};
     wki_shape_rows(&shape, rows, row_length);
-    wki_call call = {.phase = "quantiles",
-                     .methods = {WKI_ON_CPU({"sampled selection", step, step}),
-                                 WKI_ON_CUDA({"radix selection", step, step})},
-                     .job = &job,
-                     .cost = selects(WKI_BACKEND_CPU, &job)
-                                 ? wki_pass_cost(4 * count * q_count, 8, 2)
-                                 : wki_sort_cost(ctx, &shape, (wki_key_hints){0}),
-                     .never_waits = flags & WK_NO_WAIT};
+    wki_call call = {
+        .phase = "quantiles",
+        .methods = {WKI_ON_CPU({"sampled selection", step, step}), WKI_ON_OPENCL({"", step, step}),
+                    WKI_ON_CUDA({"radix selection", step, step})},
+        .job = &job,
+        .cost = selects(WKI_BACKEND_CPU, &job) ? wki_pass_cost(4 * count * q_count, 8, 2)
+                                               : wki_sort_cost(ctx, &shape, (wki_key_hints){0}),
+        .never_waits = flags & WK_NO_WAIT};
+    call.cost.needs = wki_needs_for_reals(type);
     /* Each quantile takes a chain of launches; measured on an H200. */
     call.cost.extra_gpu_ns = selects(WKI_BACKEND_CPU, &job) ? 7e4 * (double)q_count : 0;
     wki_call_add_typed(&call, "x", x, count, type, WKI_READ);

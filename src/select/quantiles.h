@@ -12,9 +12,9 @@ typedef struct {
     wki_key_order order; /* ascending */
     bool skip_nan;
     size_t rows, row_length, q_count;
-    const void *x;
+    WKI_GLOBAL const void *x;
     const double *q; /* host memory */
-    double *results;
+    WKI_GLOBAL double *results;
 } wki_quantile_job;
 
 /* A quantile lies that far from the value of that rank, from 0, towards the next. */
@@ -71,6 +71,7 @@ WKI_FOLDED double wki_quantile_of_sorted(const wki_quantile_job *job, size_t row
                            wki_key_at(job->type, &job->order, job->x, at + (place.fraction > 0)));
 }
 
+#ifndef WKI_OPENCL_C
 wk_status wki_check_quantiles(wk_context *ctx, const double *q, size_t q_count);
 
 typedef struct {
@@ -85,7 +86,9 @@ wk_status wki_cpu_select_quantiles(wk_context *ctx, const wki_quantile_job *job,
 wk_status wki_cpu_read_quantiles(wk_context *ctx, const wki_quantile_job *job);
 wk_status wki_cuda_select_quantiles(wk_context *ctx, const wki_quantile_job *job,
                                     wki_layout *scratch);
+wk_status wki_opencl_read_quantiles(wk_context *ctx, const wki_quantile_job *job);
 wk_status wki_cuda_read_quantiles(wk_context *ctx, const wki_quantile_job *job);
+#endif
 
 WKI_END_C
 

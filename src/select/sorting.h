@@ -29,13 +29,6 @@ static inline size_t wki_rows_in_batch(size_t rows, size_t row_length)
     return wki_min(rows, wki_max(((size_t)1 << 21) / row_length, 1));
 }
 
-/* Steps that follow one another can use the same scratch memory. Give each a copy of the layout,
- * and then this to the original. */
-static inline void wki_layout_cover(wki_layout *layout, const wki_layout *used)
-{
-    layout->bytes = wki_max(layout->bytes, used->bytes);
-}
-
 /* Null while planning, when arrays may not be there yet. */
 static inline void *wki_item_at(const void *array, size_t index, size_t item_bytes)
 {

@@ -10,6 +10,7 @@ enum { KEYS, TOP_KEYS, VALUES, TOP_VALUES, ORDER, LIVE_COUNT };
 
 static const wki_top_k_operations backends[WKI_BACKENDS] = {
     WKI_ON_CPU({wki_cpu_top_k_form, wki_cpu_top_k}),
+    WKI_ON_OPENCL({wki_opencl_top_k_form, wki_opencl_top_k}),
     WKI_ON_CUDA({wki_cuda_top_k_form, wki_cuda_top_k})};
 
 typedef struct {
@@ -185,7 +186,8 @@ static void describe(const wk_context *ctx, const wki_sort_request *request, con
     size_t key_bytes = wki_type_bytes(shape->type);
     size_t length = wki_longest_sort(shape);
     *call = (wki_call){.phase = "top k",
-                       .methods = {WKI_ON_CPU({"", step, step}), WKI_ON_CUDA({"", step, step})},
+                       .methods = {WKI_ON_CPU({"", step, step}), WKI_ON_OPENCL({"", step, step}),
+                                   WKI_ON_CUDA({"", step, step})},
                        .job = (void *)request,
                        .cost = cost_of(ctx, shape, request->limit),
                        .never_waits = shape->no_wait};

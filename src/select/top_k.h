@@ -11,12 +11,12 @@ typedef struct {
     wk_type type;
     wki_key_order order;
     size_t rows, row_length, k; /* 0 < k < row_length */
-    const void *keys;
+    WKI_GLOBAL const void *keys;
     bool has_live_count; /* only for one row, which then has that many keys at most */
-    const size_t *live_count;
+    WKI_GLOBAL const size_t *live_count;
 
-    void *top_keys, *positions; /* k for each row, or the live count if that is less */
-    wk_type position_type;      /* WK_U32 or WK_U64 */
+    WKI_GLOBAL void *top_keys, *positions; /* k for each row, or the live count if that is less */
+    wk_type position_type;                 /* WK_U32 or WK_U64 */
 } wki_top_k_job;
 
 typedef enum {
@@ -25,6 +25,7 @@ typedef enum {
     WKI_TOP_K_SORTED
 } wki_top_k_form;
 
+#ifndef WKI_OPENCL_C
 typedef struct {
     wki_top_k_form (*form)(const wk_context *ctx, const wki_top_k_job *job);
     wk_status (*select)(wk_context *ctx, const wki_top_k_job *job, wki_layout *scratch);
@@ -32,8 +33,11 @@ typedef struct {
 
 wki_top_k_form wki_cpu_top_k_form(const wk_context *ctx, const wki_top_k_job *job);
 wk_status wki_cpu_top_k(wk_context *ctx, const wki_top_k_job *job, wki_layout *scratch);
+wki_top_k_form wki_opencl_top_k_form(const wk_context *ctx, const wki_top_k_job *job);
+wk_status wki_opencl_top_k(wk_context *ctx, const wki_top_k_job *job, wki_layout *scratch);
 wki_top_k_form wki_cuda_top_k_form(const wk_context *ctx, const wki_top_k_job *job);
 wk_status wki_cuda_top_k(wk_context *ctx, const wki_top_k_job *job, wki_layout *scratch);
+#endif
 
 WKI_FOLDED size_t wki_live_length(const wki_top_k_job *job)
 {

@@ -12,6 +12,7 @@ enum { KEYS, SORTED_KEYS, VALUES, SORTED_VALUES, ORDER, OFFSETS, LIVE_COUNT };
 
 const wki_sort_operations wki_sort_backends[WKI_BACKENDS] = {
     WKI_ON_CPU({wki_cpu_sort_scratch_bytes, wki_cpu_sort}),
+    WKI_ON_OPENCL({wki_opencl_sort_scratch_bytes, wki_opencl_sort}),
     WKI_ON_CUDA({wki_cuda_sort_scratch_bytes, wki_cuda_sort})};
 
 wk_status wki_refuse_segment(wk_context *ctx, size_t segment, size_t begin, size_t end,

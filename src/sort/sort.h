@@ -84,6 +84,10 @@ size_t wki_cuda_sort_scratch_bytes(const wk_context *ctx, const wki_sort_shape *
 wk_status wki_cuda_sort(wk_context *ctx, const wki_sort_shape *shape, const wki_sort_arrays *arrays,
                         void *d_scratch, const char **method);
 
+size_t wki_opencl_sort_scratch_bytes(const wk_context *ctx, const wki_sort_shape *shape);
+wk_status wki_opencl_sort(wk_context *ctx, const wki_sort_shape *shape,
+                          const wki_sort_arrays *arrays, void *d_scratch, const char **method);
+
 WKI_END_C
 
 #endif

@@ -14,7 +14,7 @@ if(WARPKIT_HAVE_CUDA)
   target_include_directories(test_bench_clocks SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 endif()
 warpkit_fuzzer(results SOURCES fuzz_results.c SEEDS stored)
-warpkit_command_test(bench SCRIPT test_bench.py DEVICES cpu gpu)
+warpkit_command_test(bench SCRIPT test_bench.py DEVICES cpu gpu opencl)
 
 # The test loads the mock by its path, and the library then finds it loaded under NVML's name. No
 # file has that name, so it can never stand in the way of the real one.

@@ -57,7 +57,7 @@ class Measuring(CommandTest):
         table = self.ok("bench", "sort/quick", "scan", "scan", "--sizes=1e3,2^6", *files).decode()
         saved = json.loads(gzip.decompress(self.read("r.json.gz")))
         self.assertEqual([case["name"] for case in saved["cases"]], ["sort/quick", "vector/scan"])
-        self.assertEqual(bool(saved["machine"]["gpu"]), DEVICE == "gpu")
+        self.assertEqual(bool(saved["machine"]["gpu"]), DEVICE != "cpu")
         modes = MODES if DEVICE == "gpu" else MODES[:2]
         medians = {}
         for case in saved["cases"]:

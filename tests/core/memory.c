@@ -21,7 +21,8 @@ static void round_trip(wk_memory first, wk_memory second, size_t bytes)
     assert_ok(wk_generate(ctx, WK_U8, "uniform", next_random(), sent, bytes));
     assert_ok(wk_alloc(ctx, first, bytes + 3, &stops[0]));
     assert_ok(wk_alloc(ctx, second, bytes, &stops[1]));
-    assert_int_equal(wki_locate(stops[0]).kind, first);
+    assert_int_equal(wki_locate(stops[0]).kind,
+                     first == WK_MANAGED && on_opencl() ? WK_PINNED : first);
     assert_ok(wk_copy(ctx, (char *)stops[0] + 3, sent, bytes));
     assert_ok(wk_copy(ctx, stops[1], (char *)stops[0] + 3, bytes));
     assert_ok(wk_copy(ctx, back + offset, stops[1], bytes));

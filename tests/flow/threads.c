@@ -28,7 +28,7 @@ static void *run_task(void *user)
         st = wk_flow_set_wall(flow, face, face == WK_FLOW_Y_HIGH ? (double[3]){0.05, 0, 0} : NULL);
     if (st == WK_OK)
         st = wk_flow_start(flow);
-    for (int run = 0; run < (on_gpu() ? RUNS : 1) && st == WK_OK; run++)
+    for (int run = 0; run < (on_cuda() ? RUNS : 1) && st == WK_OK; run++)
         st = wk_flow_run(flow, STEPS, NULL);
     t->status = st;
     if (st == WK_OK)
@@ -49,8 +49,7 @@ static void four_flows_share_the_process(void **state)
     task together[THREADS];
     pthread_t threads[THREADS];
     for (int i = 0; i < THREADS; i++) {
-        together[i] =
-            (task){.device = on_gpu() ? "gpu" : "cpu", .side = sides[i] / (on_gpu() ? 1 : 8)};
+        together[i] = (task){.device = device, .side = sides[i] / (on_cuda() ? 1 : 8)};
         assert_int_equal(pthread_create(&threads[i], NULL, run_task, &together[i]), 0);
     }
     for (int i = 0; i < THREADS; i++)

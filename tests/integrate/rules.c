@@ -18,13 +18,19 @@ static wk_integral *by_rule(wk_context *context, const char *formula, wk_rule ru
     return integral;
 }
 
+/* OpenCL has only the last. */
+static int first_variant(void)
+{
+    return on_opencl() ? 5 : 0;
+}
+
 /* Runs check with the interpreter, and on a GPU with NVRTC too. */
 static void both_ways(void (*check)(void))
 {
     check();
     int version = 0;
     use_nvrtc(true);
-    if (on_gpu() && wki_nvrtc_version(ctx, &version) == WK_OK) {
+    if (on_cuda() && wki_nvrtc_version(ctx, &version) == WK_OK) {
         check();
         assert_string_equal(wk_last_method(ctx), "compiled formula");
     }
@@ -36,7 +42,7 @@ static void check_variants(void)
 {
     static const uint64_t counts[] = {1, 2, 3, 33, 34, 512, 514, 1026, 4096, 4098, 4099, 70001};
     const char *variant = NULL;
-    for (int i = 0; (variant = wk_integral_variant(i, NULL)); i++) {
+    for (int i = first_variant(); (variant = wk_integral_variant(i, NULL)); i++) {
         wk_integral *integral = by_rule(ctx, "x^2+x+1", WK_RULE_TRAPEZOID, 0);
         assert_ok(wk_integral_set_variant(integral, variant));
         for (wk_type precision = WK_F32; precision <= WK_F64; precision++) {
@@ -141,7 +147,7 @@ static void a_value_that_is_not_finite_has_its_place(void **state)
     (void)state;
     wk_status st = WK_OK;
     wk_integral *integral = by_rule(ctx, "1/(x-1.5)", WK_RULE_TRAPEZOID, 1 << 16);
-    for (int i = 0; wk_integral_variant(i, NULL); i++) {
+    for (int i = first_variant(); wk_integral_variant(i, NULL); i++) {
         assert_ok(wk_integral_set_variant(integral, wk_integral_variant(i, NULL)));
         assert_near(report_of(integral, &st).place[0], 1.5, 0);
         assert_refused(st, WK_BAD_INPUT, "infinite at x = 1.5");

@@ -112,9 +112,9 @@ static void back_ends_agree_to_the_bit(void **state)
         double *out = own + 2 * (size_t)MOST_ROWS;
         wk_integral *integral = opened(ctx, f);
         assert_ok(wk_integrate_sweep(integral, swept, 2, count, out, out + count, NULL));
-        assert_string_equal(wk_last_method(ctx), compiled == 1 ? "compiled formula"
-                                                 : on_gpu()    ? "interpreted formula"
-                                                               : "formula in blocks");
+        assert_string_equal(wk_last_method(ctx), compiled == 1 || on_opencl() ? "compiled formula"
+                                                 : on_gpu() ? "interpreted formula"
+                                                            : "formula in blocks");
         double got[2 * 300];
         assert_ok(wk_copy(ctx, got, out, sizeof got));
         assert_memory_equal(got, values, sizeof got / 2);

@@ -5,7 +5,7 @@ foreach(program test_mpi_flow test_mpi_sort)
   set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 endforeach()
 
-warpkit_command_test(mpi SCRIPT test_ranks.py DEVICES cpu gpu)
-set_property(TEST command_mpi.cpu command_mpi.gpu APPEND PROPERTY ENVIRONMENT
+warpkit_command_test(mpi SCRIPT test_ranks.py DEVICES cpu gpu opencl)
+set_property(TEST command_mpi.cpu command_mpi.gpu command_mpi.opencl APPEND PROPERTY ENVIRONMENT
   MPIEXEC=${MPIEXEC_EXECUTABLE})
 warpkit_command_test(mpi_model SCRIPT test_model.py)

@@ -1,10 +1,9 @@
 # A sanitizer's runtime must be the first library of its process, which python3 does not arrange.
 if(NOT WARPKIT_SANITIZE)
-  foreach(device cpu gpu)
+  foreach(device cpu gpu opencl)
     add_test(NAME python.${device} COMMAND ${WARPKIT_PYTHON} tests/python/run.py ${device}
              WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-    set_tests_properties(python.${device} PROPERTIES
-      SKIP_RETURN_CODE 77 LABELS ${device} TIMEOUT 900
-      ENVIRONMENT "WARPKIT_LIBRARY=${PROJECT_BINARY_DIR}/libwarpkit.so")
+    warpkit_test_properties(python.${device} ${device}
+      WARPKIT_LIBRARY=${PROJECT_BINARY_DIR}/libwarpkit.so)
   endforeach()
 endif()

@@ -1,4 +1,4 @@
-"""Usage: run.py cpu|gpu [PYTEST ARGUMENT...]
+"""Usage: run.py cpu|gpu|opencl [PYTEST ARGUMENT...]
 
 Runs the tests of python/ against the library that WARPKIT_LIBRARY names (build/libwarpkit.so).
 """
@@ -33,11 +33,19 @@ os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 sys.path.insert(0, os.environ["PYTHONPATH"])
 
 if device == "gpu":
-    if not importlib.import_module("warpkit").gpus():
+    if not any(gpu.cc for gpu in importlib.import_module("warpkit").gpus()):
         print("skipped: there is no GPU")
         sys.exit(SKIPPED)
     for name in missing("torch", "cupy", "jax"):
         print(f"[  SKIPPED ] {name}")
+
+if device == "opencl":
+    wk = importlib.import_module("warpkit")
+    try:
+        wk.sort([0], device=device)
+    except wk.NoDeviceError as error:
+        print(f"skipped: {error}")
+        sys.exit(SKIPPED)
 
 options = ["-q", "-p", "no:cacheprovider", "-W", "error::pytest.PytestUnraisableExceptionWarning"]
 os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"

@@ -1,7 +1,7 @@
 add_library(select_keys STATIC keys.c)
 target_link_libraries(select_keys PUBLIC vector_arrays)
 foreach(test groups moves ranks)
-  warpkit_test(select_${test} SOURCES ${test}.c DEVICES cpu gpu)
+  warpkit_test(select_${test} SOURCES ${test}.c DEVICES cpu gpu opencl)
   target_link_libraries(test_select_${test} PRIVATE select_keys)
 endforeach()
 if(WARPKIT_HAVE_CUDA)

@@ -218,7 +218,7 @@ static void check_many_rows(many_rows c)
 static void many_rows_are_grouped_by_hashing(void **state)
 {
     (void)state;
-    if (!on_gpu() || under_racecheck())
+    if (!on_cuda() || under_racecheck())
         skip();
     const char *hashed = "hash tables", *sorted = "sort, then runs";
     const many_rows cases[] = {

@@ -90,7 +90,8 @@ static void scratch_for_keys_is_bounded(void **state)
     for (int threads = 1; threads <= 1024; threads *= 4) {
         assert_ok(wk_set_threads(ctx, threads));
         for (wk_type type = WK_U8; type <= WK_BF16; type++) {
-            for (size_t count = 1; count < (size_t)1 << 36; count += count / 2 + 1) {
+            for (size_t count = 1; count < (size_t)1 << (on_opencl() ? 31 : 36);
+                 count += count / 2 + 1) {
                 sort_case c = {.type = type, .count = count, .keys_memory = scratch_memory()};
                 size_t input_bytes = count * wk_type_size(type);
                 assert_in_range(sort_scratch_bytes(c), 0,

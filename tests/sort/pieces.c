@@ -42,7 +42,7 @@ static void check_in_pieces(sort_case c)
 {
     check_sort(c);
     assert_non_null(strstr(wk_last_method(ctx), "pieces"));
-    assert_memory_equal(wk_last_device(ctx), "gpu", 3);
+    assert_memory_equal(wk_last_device(ctx), device, 3);
     assert_string_equal(wk_error(ctx), "");
 }
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 WARPKIT = str(Path(os.environ.get("WARPKIT", ROOT / "build/warpkit")).resolve())
-DEVICE = sys.argv.pop(1) if sys.argv[1:2] in (["cpu"], ["gpu"]) else "cpu"
+DEVICE = sys.argv.pop(1) if sys.argv[1:2] in (["cpu"], ["gpu"], ["opencl"]) else "cpu"
 SMALL = os.environ.get("WARPKIT_TEST_SIZE") == "small"
 SEED = int(os.environ.get("WARPKIT_TEST_SEED", "1"))
 SKIPPED = 77
@@ -99,12 +99,13 @@ class CommandTest(unittest.TestCase):
 
 
 def has_gpu():
-    probe = subprocess.run([WARPKIT, "devices", "--device", "gpu"], capture_output=True)
-    return probe.returncode != 3
+    probe = subprocess.run([WARPKIT, "devices", "--json"], capture_output=True, check=True)
+    listed = json.loads(probe.stdout)["opencl" if DEVICE == "opencl" else "gpus"]
+    return bool(listed) and listed[0]["usable"]
 
 
 def main():
-    if DEVICE == "gpu" and not has_gpu():
+    if DEVICE != "cpu" and not has_gpu():
         print("skipped: there is no usable GPU")
         sys.exit(SKIPPED)
     unittest.main()

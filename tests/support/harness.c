@@ -38,6 +38,8 @@ int run_on_device(int argc, char **argv, const struct CMUnitTest *tests, size_t 
     cmocka_set_test_filter(getenv("WARPKIT_TEST_ONLY"));
 
     wk_status st = wk_open(&ctx, device);
+    if (st == WK_OK && on_cuda() && ctx->backend->id != WKI_BACKEND_CUDA)
+        st = wki_fail(ctx, WK_NO_DEVICE, "the GPU is not CUDA's");
     int result = st == WK_NO_DEVICE ? EXIT_SKIPPED : EXIT_FAILURE;
     if (st == WK_OK)
         result = _cmocka_run_group_tests(argv[0], tests, count, NULL, NULL) != 0;
@@ -49,7 +51,17 @@ int run_on_device(int argc, char **argv, const struct CMUnitTest *tests, size_t 
 
 bool on_gpu(void)
 {
-    return strncmp(device, "gpu", 3) == 0;
+    return strncmp(device, "gpu", 3) == 0 || on_opencl();
+}
+
+bool on_opencl(void)
+{
+    return strncmp(device, "opencl", 6) == 0;
+}
+
+bool on_cuda(void)
+{
+    return on_gpu() && !on_opencl();
 }
 
 test_size size_of_tests(void)

@@ -23,7 +23,10 @@ extern const char *device;
 #define RUN_TESTS(argc, argv, tests) run_on_device(argc, argv, tests, WKI_COUNT_OF(tests))
 int run_on_device(int argc, char **argv, const struct CMUnitTest *tests, size_t count);
 
+/* An OpenCL device counts as a GPU, whatever it is. */
 bool on_gpu(void);
+bool on_opencl(void);
+bool on_cuda(void);
 
 /* How much work tests take on, from WARPKIT_TEST_SIZE: "small" under slow checkers, "large" for
  * the cases that need many gigabytes. */

@@ -57,7 +57,7 @@ cudaError_t wki_cuda_allow_shared(const wki_cuda_device *gpu, const void *kernel
 cudaError_t wki_cuda_probe_code(int *capability);
 
 /* devices.c */
-int wki_cuda_count(char *problem, size_t problem_bytes);
+int wki_cuda_count(bool gpus_only, char *problem, size_t problem_bytes);
 void wki_cuda_describe(int index, wk_gpu_info *info);
 wki_gpu_facts wki_cuda_facts(const wk_context *ctx);
 int wki_cuda_attribute(enum cudaDeviceAttr which, int index);

@@ -5,8 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-int wki_cuda_count(char *problem, size_t problem_bytes)
+int wki_cuda_count(bool gpus_only, char *problem, size_t problem_bytes)
 {
+    (void)gpus_only;
     int count = 0;
     cudaError_t error = cudaGetDeviceCount(&count);
     problem[0] = '\0';
@@ -74,7 +75,7 @@ void wki_cuda_explain_no_code(int index, char *problem, size_t problem_bytes)
 
 void wki_cuda_describe(int index, wk_gpu_info *info)
 {
-    *info = (wk_gpu_info){0};
+    *info = (wk_gpu_info){.kind = "gpu"};
     struct cudaDeviceProp properties;
     if (cudaGetDeviceProperties(&properties, index) == cudaSuccess) {
         snprintf(info->name, sizeof info->name, "%s", properties.name);

@@ -58,7 +58,7 @@ const wki_cuda_driver *wki_cuda_loaded_driver(void)
 
 bool wki_cuda_locate(const void *pointer, wki_location *location)
 {
-    *location = (wki_location){WK_HOST, -1};
+    *location = (wki_location){WK_HOST, -1, WKI_BACKEND_CPU, NULL};
     const wki_cuda_driver *driver = wki_cuda_loaded_driver();
     unsigned type = 0;
     unsigned managed = 0;
@@ -72,7 +72,9 @@ bool wki_cuda_locate(const void *pointer, wki_location *location)
     else if (type == MEMORY_TYPE_HOST)
         location->kind = WK_PINNED;
     else if (type == MEMORY_TYPE_DEVICE)
-        *location = (wki_location){WK_DEVICE, ordinal};
+        *location = (wki_location){WK_DEVICE, ordinal, WKI_BACKEND_CUDA, NULL};
+    if (location->kind != WK_HOST)
+        location->backend = WKI_BACKEND_CUDA;
     return true;
 }
 

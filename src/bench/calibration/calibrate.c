@@ -170,6 +170,7 @@ static wk_status add_point(calibration *c, ladder *l, wki_curve curve, size_t si
     float *ns = &c->model.ns[l->work][curve][*points];
     /* A solver settles on its threads when it starts. */
     bool is_solver = job->plan->kind == WKI_DO_FLOW_STEPS;
+    job->ctx->met_lack = false;
     wk_set_threads(job->ctx, curve == WKI_ONE_THREAD ? 1 : c->model.threads);
     wk_status st = job->size != size || is_solver ? wki_workload_resize(job, size) : WK_OK;
     if (st == WK_OK)
@@ -181,7 +182,7 @@ static wk_status add_point(calibration *c, ladder *l, wki_curve curve, size_t si
     wk_set_threads(job->ctx, c->model.threads);
     *points += st == WK_OK;
     l->ended[curve] = st != WK_OK || *ns > 1e6 * l->share_ms * LONGEST_RUN_SHARE[curve];
-    return st == WK_OUT_OF_MEMORY ? WK_OK : pass_on(c, job->ctx, st);
+    return st == WK_OUT_OF_MEMORY || job->ctx->met_lack ? WK_OK : pass_on(c, job->ctx, st);
 }
 
 static double built_in_ns(wki_work_kind work, wki_curve curve, int point, int threads)
@@ -317,9 +318,11 @@ static wk_status measure(calibration *c, const char *device, double end_ms)
     wk_status st = open_gpu(c, device);
     if (st == WK_OK)
         st = take_memory(c);
-    if (st == WK_OK && c->gpu)
+    /* OpenCL's first call may compile, which later processes do not; and it has no CUB. */
+    bool on_cuda = c->gpu && c->gpu->backend->id == WKI_BACKEND_CUDA;
+    if (st == WK_OK && on_cuda)
         st = time_first_call(c);
-    if (st == WK_OK && c->gpu)
+    if (st == WK_OK && on_cuda)
         st = pass_on(c, c->gpu,
                      wki_time_sorts(c->gpu, c->cpu, c->source, &c->device, c->array_bytes,
                                     &c->model.cub_sorts));

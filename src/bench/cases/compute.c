@@ -64,7 +64,7 @@ static wk_status count_on_cpu(wk_trial *t)
 static wk_status count_on_gpu(wk_trial *t)
 {
     wk_context *ctx = t->context;
-    wk_status st = wki_gpu_enter(ctx);
+    wk_status st = wki_gpu_enter_for(ctx, "this case", WKI_NEEDS_CUDA);
     if (st != WK_OK)
         return st;
     static wk_status (*const counters[WKI_BACKENDS])(

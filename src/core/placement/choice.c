@@ -171,6 +171,8 @@ static wki_reason by_the_model(wk_context *ctx, const wki_cost *cost)
     const wki_model *model = wki_model_for(placer, placer->threads);
     wki_prediction *f = &placer->forecast;
     *f = wki_predict(model, cost, placer->threads);
+    if (ctx->gpu_slowness > 0 && (!f->calibrated || isinf(ctx->gpu_slowness)))
+        f->gpu_ns = f->copy_ns + (f->gpu_ns - f->copy_ns) * ctx->gpu_slowness;
     if (!ctx->device)
         f->start_ns = started ? fmin(JOIN_CUDA_NS, model->start_ns) : model->start_ns;
     return wki_weigh(placer, cost, f);
@@ -182,6 +184,9 @@ static wki_processor find_processor(wk_context *ctx, const wki_array *arrays, in
     *reason = WKI_DEVICE_NAMED;
     if (ctx->policy != WKI_AUTO)
         return ctx->policy == WKI_GPU_ONLY ? WKI_GPU : WKI_CPU;
+    *reason = WKI_UNSUPPORTED_ON_GPU;
+    if (cost->needs & ctx->gpu_lacks)
+        return WKI_CPU;
     *reason = WKI_DATA_ON_DEVICE;
     for (int i = 0; i < array_count; i++)
         if (arrays[i].kind == WK_DEVICE)
@@ -205,11 +210,15 @@ wki_processor wki_place(wk_context *ctx, const wki_array *arrays, int array_coun
     double elapsed_ms = wki_phase_begin(ctx) - began;
     bool may_fall_back =
         placer->reason == WKI_GPU_IS_FASTER || placer->reason == WKI_SUBJECT_INSISTS;
-    if (may_fall_back && !ctx->device && wki_gpu_start(ctx) != WK_OK) {
+    bool starts = placer->processor == WKI_GPU && !ctx->device;
+    if (starts && wki_gpu_start(ctx) != WK_OK && may_fall_back) {
         ctx->error[0] = '\0';
         placer->gpu_unavailable = true;
         placer->reason = WKI_THERE_IS_NO_GPU;
         placer->processor = WKI_CPU;
+    } else if (starts && (ctx->gpu_lacks || ctx->gpu_slowness > 0)) {
+        /* It is not the GPU that was assumed. */
+        placer->processor = find_processor(ctx, arrays, array_count, cost, &placer->reason);
     }
     if (ctx->on_phase && ctx->policy == WKI_AUTO && !cost->only_asking)
         wki_tell_choice(ctx, elapsed_ms);

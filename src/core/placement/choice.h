@@ -38,6 +38,8 @@ typedef struct wki_cost {
     size_t setup_bytes;
     double *forgone_ns;
 
+    unsigned needs; /* WKI_NEEDS_ bits; "auto" takes the CPU if the GPU lacks one */
+
     bool only_asking; /* no work follows, so no gain is forgone */
 
     /* A literal, to take the GPU if there is one, whatever the times: why. */

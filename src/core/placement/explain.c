@@ -28,6 +28,8 @@ static const char *words_for(wki_reason reason, const wki_cost *cost, const wki_
         return cost->insisted;
     case WKI_THERE_IS_NO_GPU:
         return NO_GPU;
+    case WKI_UNSUPPORTED_ON_GPU:
+        return "the GPU has no method for this";
     case WKI_TOO_SHORT:
         return "the CPU is done before a kernel could be launched";
     case WKI_CPU_IS_FASTER:

@@ -13,6 +13,7 @@ typedef enum {
     WKI_DATA_ON_DEVICE,
     WKI_SUBJECT_INSISTS,
     WKI_THERE_IS_NO_GPU,
+    WKI_UNSUPPORTED_ON_GPU,
     WKI_TOO_SHORT,
     WKI_CPU_IS_FASTER,
     WKI_GPU_IS_FASTER,
@@ -76,8 +77,8 @@ wki_software wki_software_of(const wk_context *ctx);
 
 /* ---- src/backends/registry.c ---- */
 
-/* Whether this build has a GPU back end whose driver is on this machine. It starts nothing, but may
- * take milliseconds. */
+/* Whether this build has a GPU back end whose driver is on this machine. It starts no GPU, but may
+ * take a tenth of a second. */
 bool wki_gpu_driver_installed(void);
 
 /* ---- explain.c ---- */

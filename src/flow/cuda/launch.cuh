@@ -1,10 +1,10 @@
-/* Choosing and launching the kernels: the table of kernels.h, named TABLE. */
+/* Choosing and launching the kernels: the table of flow/gpu.h, named TABLE. */
 #include "flow/cuda/cells.cuh"
-#include "flow/cuda/kernels.h"
 #include "flow/cuda/passes.h"
 #include "flow/cuda/patches.cuh"
 #include "flow/cuda/strips.cuh"
 #include "flow/cuda/tiles.cuh"
+#include "flow/gpu.h"
 
 #include <cstring>
 
@@ -34,14 +34,11 @@ static pass_args describe_pass(const wk_flow *flow, wki_flow_pass given)
     return t;
 }
 
-/* Of a kernel's two builds, the one that the flow needs; see before_collision. */
+/* Of a kernel's two builds, the one that the flow needs. */
 template <typename Kernel>
 static Kernel *build_for(const wk_flow *flow, Kernel *plain, Kernel *rich)
 {
-    for (int face = 0; face < FACES; face++)
-        if (flow->faces[face].kind >= OPEN || wki_signal_is_set(&flow->signals[face]))
-            return rich;
-    return plain;
+    return wki_flow_has_rich_faces(flow) ? rich : plain;
 }
 
 /* Blocks of a kernel that a multiprocessor holds at once; 0 if it cannot be launched. */
@@ -214,7 +211,7 @@ static int plan_passes(wk_flow *flow)
 
 /* ---- The table ---- */
 
-template <int DIMS> static cudaError_t choose_for(wk_flow *flow)
+template <int DIMS> static void choose_for(wk_flow *flow)
 {
     wk_flow_info *info = &flow->info;
     info->warps_per_multiprocessor = 0;
@@ -231,10 +228,9 @@ template <int DIMS> static cudaError_t choose_for(wk_flow *flow)
         info->warps_per_multiprocessor = blocks * shape.threads / WARP_LANES;
         info->steps_per_trip = 1;
     }
-    return cudaSuccess;
 }
 
-static cudaError_t choose(wk_flow *flow)
+static void choose(wk_flow *flow)
 {
     return flow->info.dimensions == 2 ? choose_for<2>(flow) : choose_for<3>(flow);
 }
@@ -304,4 +300,12 @@ static cudaError_t exchange(const wk_flow *flow, const wki_flow_cells *cells, vo
                           flow->info.directions, static_cast<stored *>(d_array), to_grid);
 }
 
-extern "C" const wki_flow_kernels TABLE = {choose, fill, take_pass, check, copy, exchange, sample};
+template <auto QUEUE, typename... Arguments>
+static wk_status checked(const wk_flow *flow, Arguments... arguments)
+{
+    return wki_cuda_check(flow->ctx, QUEUE(flow, arguments...), "working on the flow");
+}
+
+extern "C" const wki_flow_kernels TABLE = {choose,          checked<fill>, checked<take_pass>,
+                                           checked<check>,  checked<copy>, checked<exchange>,
+                                           checked<sample>, nullptr,       0};

@@ -78,7 +78,8 @@ bool wki_formula_is_cached(wk_context *ctx, wki_code_request request)
 {
     char *source = NULL;
     char *key = NULL;
-    if (source_and_key(ctx, request, wki_module_architecture(ctx), &source, &key) != WK_OK)
+    if (!ctx->backend->modules ||
+        source_and_key(ctx, request, wki_module_architecture(ctx), &source, &key) != WK_OK)
         return false;
     size_t bytes = 0;
     free(wki_cache_read(SHELF, key, &bytes));

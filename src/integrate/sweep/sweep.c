@@ -138,7 +138,7 @@ static wk_status run_on_gpu(wk_context *ctx, wki_frame *frame, wki_layout *scrat
     wk_status st =
         wki_prepare_launch(ctx, (wki_code_request){s->formula, 1 + s->swept_count, WK_F64, kernel},
                            code, d_memory, bytes, &launcher);
-    frame->method = code->module ? "compiled formula" : "interpreted formula";
+    frame->method = wki_method_of_code(code);
     if (st == WK_OK)
         st = wki_gpu_copy(ctx, d_memory, WK_DEVICE, s->shared->points, WK_HOST, bytes);
     size_t most = LAUNCH_EVALUATIONS / row_evaluations(s->shared);
@@ -162,15 +162,16 @@ static wk_status share_one_mesh(wki_sweep *s, bool *all_done)
     wk_integral *integral = s->integral;
     wk_context *ctx = integral->ctx;
     double points = (double)s->count * (double)row_evaluations(s->shared);
-    wki_call call = {
-        .phase = "integrate",
-        .methods = {WKI_ON_CPU({"formula in blocks", NULL, run_on_cpu}), [WKI_BACKEND_CUDA] =
-                                                                             {"compiled formula",
-                                                                              run_on_gpu,
-                                                                              run_on_gpu}},
-        .job = s,
-        .cost = wki_cost_of_integral(integral, WKI_KERNEL_sweep_rows, points),
-        .streaming = true};
+    const wki_method on_gpu = {"compiled formula", run_on_gpu, run_on_gpu};
+    wki_call call = {.phase = "integrate",
+                     .methods = {WKI_ON_CPU({"formula in blocks", NULL, run_on_cpu}),
+                                 WKI_ON_OPENCL(on_gpu), WKI_ON_CUDA(on_gpu)},
+                     .job = s,
+                     .cost = wki_cost_of_integral(integral, WKI_KERNEL_sweep_rows, points),
+                     .streaming = true};
+    wki_code_request request = {s->formula, 1 + s->swept_count, WK_F64, WKI_KERNEL_sweep_rows};
+    call.cost.needs = wki_needs_for_code(request);
+    call.name = wki_name_of_integration(request, call.cost.needs);
     const size_t bytes = sizeof(double);
     wki_call_add(&call, "values", s->values, s->count, bytes, bytes, WKI_WRITTEN | WKI_CHUNKED);
     wki_call_add(&call, "errors", s->errors, s->count, bytes, bytes, WKI_WRITTEN | WKI_CHUNKED);

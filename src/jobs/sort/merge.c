@@ -219,7 +219,8 @@ static wk_status pass(wki_runs *runs, wki_writer *writer, wki_runs *into)
     ctx->on_phase = on_phase;
     if (st == WK_OK)
         wki_phase_end(ctx, began, "merge",
-                      strncmp(wk_last_device(ctx), "gpu", 3) ? WKI_CPU : WKI_GPU,
+                      strcmp(wk_last_device(ctx), ctx->gpu_name) || !ctx->backend ? WKI_CPU
+                                                                                  : WKI_GPU,
                       writer ? "runs to the output" : "runs to longer runs");
 
     for (size_t run = 0; run < WKI_MOST_STRETCHES; run++)

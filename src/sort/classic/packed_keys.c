@@ -5,6 +5,7 @@
 enum { KEYS, VALUES };
 
 const wki_packing *const wki_packing_of[WKI_BACKENDS] = {WKI_ON_CPU(&wki_cpu_packing),
+                                                         WKI_ON_OPENCL(&wki_opencl_packing),
                                                          WKI_ON_CUDA(&wki_cuda_packing)};
 
 static wki_packed_keys packed_for(const wki_sort_job *job)

@@ -57,6 +57,7 @@ typedef struct {
 } wki_packing;
 
 extern const wki_packing wki_cpu_packing, wki_cuda_packing;
+extern const wki_packing wki_opencl_packing; /* which can only permute */
 extern const wki_packing *const wki_packing_of[WKI_BACKENDS];
 
 WKI_END_C

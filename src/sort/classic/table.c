@@ -5,6 +5,7 @@
 #include "sort/classic/algorithms.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* The quadratic sorts take seconds for this many keys, and the counters of this range take 512 MiB.
@@ -116,23 +117,41 @@ static wk_status refuse_as_slow(wk_context *ctx, const variant *v, size_t count,
         in_words(quadratic_ns(cost, WKI_KERNELS)).text);
 }
 
+static wk_status find_span(wk_context *ctx, const wki_sort_job *job, const wki_array *keys,
+                           wki_key_span *span)
+{
+    static wk_status (*const finders[WKI_BACKENDS])(
+        wk_context *, const wki_sort_job *, wki_key_span *) = {WKI_ON_CPU(NULL),
+                                                               WKI_ON_CUDA(wki_cuda_key_span)};
+    wk_status st = keys->kind == WK_DEVICE ? wki_gpu_enter(ctx) : wki_ready_for_cpu(ctx, keys, 1);
+    if (st != WK_OK)
+        return st;
+    if (keys->kind != WK_DEVICE) {
+        *span = wki_cpu_key_span(ctx, job);
+        return WK_OK;
+    }
+    if (finders[ctx->backend->id])
+        return wki_gpu_leave(ctx, finders[ctx->backend->id](ctx, job, span));
+    wki_sort_job copy = *job;
+    st = wki_alloc_array(ctx, keys->count, keys->item_bytes, &copy.keys);
+    if (st == WK_OK)
+        st = wk_copy(ctx, copy.keys, job->keys, wki_array_bytes(keys));
+    if (st == WK_OK)
+        *span = wki_cpu_key_span(ctx, &copy);
+    free(copy.keys);
+    return wki_gpu_leave(ctx, st);
+}
+
 /* Low bits in which all radix keys agree need no bins, which lets floats with short fractions
  * through.
  */
 static wk_status find_bins(wk_context *ctx, const variant *v, const wki_sort_job *job,
                            const wki_array *keys, wki_key_bins *bins)
 {
-    static wk_status (*const finders[WKI_BACKENDS])(
-        wk_context *, const wki_sort_job *, wki_key_span *) = {WKI_ON_CPU(NULL),
-                                                               WKI_ON_CUDA(wki_cuda_key_span)};
     wki_key_span span = {0};
-    wk_status st = keys->kind == WK_DEVICE ? wki_gpu_enter(ctx) : wki_ready_for_cpu(ctx, keys, 1);
-    if (st == WK_OK && keys->kind == WK_DEVICE)
-        st = wki_gpu_leave(ctx, finders[ctx->backend->id](ctx, job, &span));
+    wk_status st = find_span(ctx, job, keys, &span);
     if (st != WK_OK)
         return st;
-    if (keys->kind != WK_DEVICE)
-        span = wki_cpu_key_span(ctx, job);
     int shift = span.varying_bits ? __builtin_ctzll(span.varying_bits) : 0;
     uint64_t last_bin = (span.most - span.least) >> shift;
     *bins = (wki_key_bins){span.least, shift, last_bin + 1};
@@ -168,7 +187,7 @@ static wk_status describe(wk_context *ctx, wki_sort_job *job, unsigned flags, wk
     if (job->kind == WKI_SORT_PAIRS && job->value_size == 0)
         return wki_fail(ctx, WK_BAD_ARGUMENT, "value_size is 0: use wk_sort for keys alone");
     job->descending = flags & WK_DESCENDING;
-    *call = (wki_call){.phase = "sort"};
+    *call = (wki_call){.phase = "sort", .name = "a classic sort"};
     size_t key_bytes = wki_type_bytes(job->type);
     bool argsort = job->kind == WKI_SORT_ORDER;
     wki_call_add(call, "keys", job->keys, job->count, key_bytes, key_bytes,

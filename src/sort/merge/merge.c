@@ -16,7 +16,8 @@ static const variant variants[] = {
      {WKI_ON_CPU(wki_cpu_merge_by_rank), WKI_ON_CUDA(wki_cuda_merge_by_rank)},
      WKI_WORK_RANK_MERGE},
     {{"path", "cut the result into equal parts by merge path, and merge each alone", 0, 0},
-     {WKI_ON_CPU(wki_cpu_merge_by_path), WKI_ON_CUDA(wki_cuda_merge_by_path)},
+     {WKI_ON_CPU(wki_cpu_merge_by_path), WKI_ON_OPENCL(wki_opencl_merge),
+      WKI_ON_CUDA(wki_cuda_merge_by_path)},
      WKI_WORK_PATH_MERGE},
 };
 
@@ -36,8 +37,9 @@ typedef struct {
 static wk_status check_input(wk_context *ctx, wki_backend_id backend, const merge_job *job,
                              const wki_merging *merging, const wki_array *array, wki_layout *layout)
 {
-    static wki_disorder_finder *const finders[WKI_BACKENDS] = {WKI_ON_CPU(wki_cpu_find_disorder),
-                                                               WKI_ON_CUDA(wki_cuda_find_disorder)};
+    static wki_disorder_finder *const finders[WKI_BACKENDS] = {
+        WKI_ON_CPU(wki_cpu_find_disorder), WKI_ON_OPENCL(wki_opencl_find_disorder),
+        WKI_ON_CUDA(wki_cuda_find_disorder)};
     size_t first = SIZE_MAX;
     wki_merge_input input = {array->data, NULL, array->count};
     wk_status st = finders[backend](ctx, merging, &input, layout, &first);
@@ -81,7 +83,7 @@ static wk_status run(wk_context *ctx, const char *algorithm, wk_type type, wki_m
     size_t count = m.a.count + m.b.count;
     merge_job job = {m, &variants[index], flags};
     const char *name = job.variant->about.name;
-    wki_call call = {.phase = "merge", .job = &job};
+    wki_call call = {.phase = "merge", .name = "the merge by rank", .job = &job};
     for (int backend = 0; backend < WKI_BACKENDS; backend++)
         if (job.variant->mergers[backend])
             call.methods[backend] = (wki_method){name, work, work};

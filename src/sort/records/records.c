@@ -5,6 +5,7 @@
 
 #include "core/placement/choice.h"
 #include "core/short.h"
+#include "sort/classic/packed_keys.h"
 #include "sort/estimate.h"
 #include "sort/gather.h"
 #include "sort/keys.h"
@@ -136,7 +137,8 @@ static wk_status sort_by_group(wk_context *ctx, wki_backend_id backend,
         return WK_OK;
     static wk_status (*const encoders[WKI_BACKENDS])(wk_context *, const wki_field_group *,
                                                      const int64_t *, void *) = {
-        WKI_ON_CPU(encode_on_cpu), WKI_ON_CUDA(wki_cuda_encode_records)};
+        WKI_ON_CPU(encode_on_cpu), WKI_ON_OPENCL(wki_opencl_encode_records),
+        WKI_ON_CUDA(wki_cuda_encode_records)};
     const char *method = NULL;
     wk_status st = encoders[backend](ctx, group, is_first ? NULL : order, sort.keys);
     return st == WK_OK ? wki_sort_backends[backend].sort(ctx, &shape, &arrays, scratch, &method)
@@ -287,8 +289,9 @@ wk_status wk_sort_records(wk_context *ctx, void *records, size_t count, size_t r
     wki_cost cost = wki_cost_of(WKI_WORK_RECORDS, (double)count);
     cost.weight[WKI_CPU] = cost.weight[WKI_GPU] = (40 * sorts + (double)record_size) / 56;
     const wki_method method = {METHOD, work, work};
-    wki_call call = {
-        .phase = "sort", .methods = {WKI_ON_CPU(method), WKI_ON_CUDA(method)}, .job = &job};
+    wki_call call = {.phase = "sort",
+                     .methods = {WKI_ON_CPU(method), WKI_ON_OPENCL(method), WKI_ON_CUDA(method)},
+                     .job = &job};
     wki_call_add(&call, "records", records, count, record_size, 0, WKI_READ | WKI_WRITTEN);
     call.cost = cost;
     return wki_call_run(ctx, &call);
@@ -317,7 +320,7 @@ static wk_status run_group(wk_context *ctx, const records_job *job, size_t *end,
     wki_sort_shape shape = wki_shape_of_job(&pass.sort);
     const wki_method method = {METHOD, sort_by_columns, sort_by_columns};
     wki_call call = {.phase = "sort",
-                     .methods = {WKI_ON_CPU(method), WKI_ON_CUDA(method)},
+                     .methods = {WKI_ON_CPU(method), WKI_ON_OPENCL(method), WKI_ON_CUDA(method)},
                      .job = &pass,
                      .cost = wki_sort_cost(ctx, &shape, (wki_key_hints){0}),
                      .never_waits = shape.no_wait};

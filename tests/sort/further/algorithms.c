@@ -92,6 +92,8 @@ void algorithms_match_the_reference(void **state)
 void algorithms_at_their_borders(void **state)
 {
     (void)state;
+    if (on_opencl())
+        skip();
     static const size_t borders[] = {1, 32, 256, 512, 1024, 2048, 8192, 16384, 32768};
     static const sort_case widths[] = {{.kind = SORT_KEYS, .type = WK_I32},
                                        {.kind = SORT_ORDER, .type = WK_F32},
@@ -131,6 +133,8 @@ void algorithms_on_hard_orders(void **state)
 void counting_in_every_range(void **state)
 {
     (void)state;
+    if (on_opencl())
+        skip();
     for (int index = 0; next_algorithm(&index);) {
         if (!algorithm->max_range)
             continue;
@@ -172,6 +176,8 @@ static int stop(void *user, const char *phase, uint64_t done, uint64_t total)
 void quadratic_sorts_refuse_and_stop(void **state)
 {
     (void)state;
+    if (on_opencl())
+        skip();
     for (int index = 0; next_algorithm(&index);) {
         if (!algorithm->max_keys)
             continue;

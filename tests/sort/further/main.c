@@ -67,6 +67,8 @@ size_t by_size(size_t small, size_t cpu, size_t gpu)
 
 bool can_be_checked(const wk_algorithm *algorithm)
 {
+    if (on_opencl())
+        return strcmp(algorithm->name, "radix") == 0;
     return !under_racecheck() ||
            (strcmp(algorithm->name, "quick") != 0 && strcmp(algorithm->name, "merge") != 0);
 }

@@ -60,7 +60,7 @@ void merges_match_the_reference(void **state)
 {
     (void)state;
     wki_simd simd = ctx->simd;
-    for (int index = 0; wk_merge_algorithm(index); index++) {
+    for (int index = on_opencl(); wk_merge_algorithm(index); index++) {
         for (size_t turn = 0; turn < by_size(20, 80, 80); turn++) {
             size_t most = by_size(12000, 100000, 300000);
             sort_case c = random_sort_case(turn % 7 ? random_count(most) : most - turn);
@@ -102,7 +102,8 @@ void merges_of_unsorted_inputs(void **state)
 {
     (void)state;
     /* By rank, two threads may then write to one place, which a race checker would report. */
-    for (int index = size_of_tests() == SMALL_TESTS; wk_merge_algorithm(index); index++) {
+    for (int index = size_of_tests() == SMALL_TESTS || on_opencl(); wk_merge_algorithm(index);
+         index++) {
         for (size_t turn = 0; turn < by_size(4, 6, 20); turn++) {
             sort_case c = random_sort_case(by_size(17000, 70000, 200000));
             c.shape = turn % 2 ? "uniform" : "organ-pipe";

@@ -220,5 +220,5 @@ static wk_status exchange(wk_flow *flow, const wki_flow_cells *cells, void *arra
     return wki_gpu_leave(ctx, st);
 }
 
-const wki_flow_back_end wki_flow_cuda_slabs = {memory_bytes,       start,    stop, step, check,
-                                               wki_flow_host_copy, exchange, NULL};
+const wki_flow_back_end wki_flow_slabs = {memory_bytes,       start,    stop, step, check,
+                                          wki_flow_host_copy, exchange, NULL};

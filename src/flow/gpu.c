@@ -1,5 +1,5 @@
-/* The solver on the GPU: its memory, and the order of its kernels. */
-#include "flow/cuda/kernels.h"
+/* The solver on a GPU: its memory, and the order of its kernels. */
+#include "flow/gpu.h"
 
 #include "core/memory.h"
 
@@ -14,10 +14,10 @@ _Static_assert(sizeof(report) <= WKI_MAILBOX_BYTES, "check more often");
 
 static const wki_flow_kernels *kernels_for(const wk_flow *flow)
 {
-    wk_flow_precision precision = flow->info.precision;
-    return precision == WK_FLOW_F32   ? &wki_flow_kernels_f32
-           : precision == WK_FLOW_F64 ? &wki_flow_kernels_f64
-                                      : &wki_flow_kernels_f16;
+    static const wki_flow_kernels *const tables[WKI_BACKENDS][3] = {
+        WKI_ON_OPENCL({&wki_flow_opencl_32, &wki_flow_opencl_32, &wki_flow_opencl_64}),
+        WKI_ON_CUDA({&wki_flow_kernels_f16, &wki_flow_kernels_f32, &wki_flow_kernels_f64})};
+    return tables[wki_backend_on(flow->ctx, WKI_GPU)][flow->info.population_bytes / 4];
 }
 
 /* Before the start it is not known whether any cell has links. */
@@ -38,7 +38,7 @@ static size_t link_count(const wk_flow *flow)
     return flow->links.count * (size_t)flow->info.directions;
 }
 
-/* The report comes first. */
+/* The report comes first, and then what the kernels keep. */
 static size_t lay_out(const wk_flow *flow, void *memory, wki_flow_grid *grid, void **spare)
 {
     wki_layout layout = {.base = memory};
@@ -47,7 +47,7 @@ static size_t lay_out(const wk_flow *flow, void *memory, wki_flow_grid *grid, vo
     grid->direction_stride = wki_round_up(cells, WKI_SCRATCH_ALIGNMENT);
     size_t populations = grid->direction_stride * (size_t)flow->info.directions;
     size_t bytes = flow->info.population_bytes;
-    wki_layout_take(&layout, 1, sizeof(report));
+    wki_layout_take(&layout, 1, sizeof(report) + kernels_for(flow)->own_bytes);
     grid->populations = wki_layout_take(&layout, populations, bytes);
     *spare = flow->info.in_place ? NULL : wki_layout_take(&layout, populations, bytes);
     grid->kinds = wki_layout_take(&layout, cells, 1);
@@ -68,11 +68,6 @@ static wk_status upload(wk_flow *flow, const void *to, const void *from, size_t 
     return wki_gpu_copy(flow->ctx, (void *)to, WK_DEVICE, from, WK_HOST, bytes);
 }
 
-static cudaError_t clear_report(const wk_flow *flow)
-{
-    return cudaMemsetAsync(flow->memory, 0, sizeof(report), wki_cuda_of(flow->ctx)->stream);
-}
-
 static wk_status set_up(wk_flow *flow, const void *populations)
 {
     wk_context *ctx = flow->ctx;
@@ -83,13 +78,11 @@ static wk_status set_up(wk_flow *flow, const void *populations)
         return st;
     size_t used = lay_out(flow, flow->memory, grid, &flow->spare_populations);
     flow->sums = ((report *)flow->memory)->sums;
-    st = wki_cuda_check(ctx, clear_report(flow), "clearing the sums");
+    flow->kernels_memory = (report *)flow->memory + 1;
+    st = wki_gpu_clear(ctx, flow->memory, sizeof(report));
     if (st == WK_OK && flow->keeps_statistics) {
         flow->statistics = (wki_flow_statistics *)((char *)flow->memory + used);
-        st = wki_cuda_check(ctx,
-                            cudaMemsetAsync(flow->statistics, 0, wki_flow_statistics_bytes(flow),
-                                            wki_cuda_of(ctx)->stream),
-                            "clearing the means");
+        st = wki_gpu_clear(ctx, flow->statistics, wki_flow_statistics_bytes(flow));
     }
     if (st == WK_OK)
         st = upload(flow, grid->kinds, flow->kinds, cells);
@@ -97,11 +90,10 @@ static wk_status set_up(wk_flow *flow, const void *populations)
         st = upload(flow, grid->link_rows, flow->link_rows, cells * sizeof(uint32_t));
     if (st == WK_OK && link_count(flow))
         st = upload(flow, grid->links, flow->links.items, link_count(flow) * sizeof(wki_flow_link));
-    if (st == WK_OK)
-        st = wki_cuda_check(ctx, kernels_for(flow)->choose(flow), "choosing the flow's kernels");
-    if (st == WK_OK)
-        st = wki_cuda_check(ctx, kernels_for(flow)->fill(flow, populations), "filling the grid");
-    return st;
+    if (st != WK_OK)
+        return st;
+    kernels_for(flow)->choose(flow);
+    return kernels_for(flow)->fill(flow, populations);
 }
 
 static wk_status start(wk_flow *flow, const void *populations)
@@ -132,40 +124,30 @@ static void finish_pass(wk_flow *flow)
     }
 }
 
-static cudaError_t queue_steps(wk_flow *flow, int done, int end)
+static wk_status queue_steps(wk_flow *flow, int done, int end)
 {
-    cudaError_t error = cudaSuccess;
-    while (done < end && error == cudaSuccess) {
+    const wki_flow_kernels *kernels = kernels_for(flow);
+    wk_status st = WK_OK;
+    for (int begun = done; done < end && st == WK_OK;) {
         wki_flow_pass pass = {flow->spare_populations, flow->info.step + (uint64_t)done,
                               (int)wki_min((size_t)(end - done), (size_t)flow->info.steps_per_trip),
                               flow->sums + done};
-        error = kernels_for(flow)->take_pass(flow, pass);
+        if (kernels->begin_steps && done >= begun) {
+            begun = (int)wki_min((size_t)end, (size_t)done + STEPS_BEGUN_AT_ONCE);
+            st = kernels->begin_steps(flow, pass.step, begun - done);
+        }
+        if (st == WK_OK)
+            st = kernels->take_pass(flow, pass);
         finish_pass(flow);
         done += pass.steps;
     }
-    return error;
+    return st;
 }
 
 static wk_status step(wk_flow *flow, int done, int steps)
 {
-    wk_context *ctx = flow->ctx;
-    wk_status st = wki_gpu_enter(ctx);
-    if (st != WK_OK)
-        return st;
-    return wki_gpu_leave(
-        ctx, wki_cuda_check(ctx, queue_steps(flow, done, done + steps), "stepping the flow"));
-}
-
-static cudaError_t queue_check(const wk_flow *flow, int steps)
-{
-    const wki_cuda_device *gpu = wki_cuda_of(flow->ctx);
-    report *d_report = flow->memory;
-    cudaError_t error =
-        kernels_for(flow)->check(flow, flow->info.step + (uint64_t)steps, &d_report->tally);
-    if (error == cudaSuccess)
-        error = cudaMemcpyAsync(gpu->mailbox, d_report, sizeof *d_report, cudaMemcpyDeviceToHost,
-                                gpu->stream);
-    return error == cudaSuccess ? clear_report(flow) : error;
+    wk_status st = wki_gpu_enter(flow->ctx);
+    return st == WK_OK ? wki_gpu_leave(flow->ctx, queue_steps(flow, done, done + steps)) : st;
 }
 
 static wk_status check(wk_flow *flow, int steps, uint64_t *sums, wki_flow_tally *tally)
@@ -174,25 +156,22 @@ static wk_status check(wk_flow *flow, int steps, uint64_t *sums, wki_flow_tally 
     wk_status st = wki_gpu_enter(ctx);
     if (st != WK_OK)
         return st;
-    st = wki_cuda_check(ctx, queue_check(flow, steps), "checking the flow");
+    report *d_report = flow->memory, *found = wki_gpu_mailbox(ctx);
+    st = kernels_for(flow)->check(flow, flow->info.step + (uint64_t)steps, &d_report->tally);
     if (st == WK_OK)
-        st = wki_gpu_wait(ctx);
+        st = wki_gpu_copy(ctx, found, WK_PINNED, d_report, WK_DEVICE, sizeof *found);
     if (st == WK_OK) {
-        const report *found = wki_cuda_of(ctx)->mailbox;
         *tally = found->tally;
         memcpy(sums, found->sums, (size_t)steps * sizeof *sums);
+        st = wki_gpu_clear(ctx, d_report, sizeof *d_report);
     }
     return wki_gpu_leave(ctx, st);
 }
 
 static wk_status copy(wk_flow *flow, const wki_flow_copy *box)
 {
-    wk_context *ctx = flow->ctx;
-    wk_status st = wki_gpu_enter(ctx);
-    if (st != WK_OK)
-        return st;
-    return wki_gpu_leave(ctx,
-                         wki_cuda_check(ctx, kernels_for(flow)->copy(flow, box), "copying a halo"));
+    wk_status st = wki_gpu_enter(flow->ctx);
+    return st == WK_OK ? wki_gpu_leave(flow->ctx, kernels_for(flow)->copy(flow, box)) : st;
 }
 
 static wk_status exchange_through_scratch(wk_flow *flow, wki_flow_cells cells, void *array,
@@ -215,8 +194,7 @@ static wk_status exchange_through_scratch(wk_flow *flow, wki_flow_cells cells, v
     if (staged_bytes && to_grid)
         st = wki_gpu_copy(ctx, d_array, WK_DEVICE, array, kind, bytes);
     if (st == WK_OK)
-        st = wki_cuda_check(ctx, kernels_for(flow)->exchange(flow, &cells, d_array, to_grid),
-                            "copying populations");
+        st = kernels_for(flow)->exchange(flow, &cells, d_array, to_grid);
     if (st == WK_OK && staged_bytes && !to_grid)
         st = wki_gpu_copy(ctx, array, kind, d_array, WK_DEVICE, bytes);
     return st;
@@ -233,13 +211,9 @@ static wk_status exchange(wk_flow *flow, const wki_flow_cells *cells, void *arra
 
 static wk_status sample(wk_flow *flow, float weight)
 {
-    wk_context *ctx = flow->ctx;
-    wk_status st = wki_gpu_enter(ctx);
-    if (st != WK_OK)
-        return st;
-    return wki_gpu_leave(
-        ctx, wki_cuda_check(ctx, kernels_for(flow)->sample(flow, weight), "sampling the flow"));
+    wk_status st = wki_gpu_enter(flow->ctx);
+    return st == WK_OK ? wki_gpu_leave(flow->ctx, kernels_for(flow)->sample(flow, weight)) : st;
 }
 
-const wki_flow_back_end wki_flow_cuda = {memory_bytes, start, stop,     step,
-                                         check,        copy,  exchange, sample};
+const wki_flow_back_end wki_flow_gpu = {memory_bytes, start, stop,     step,
+                                        check,        copy,  exchange, sample};

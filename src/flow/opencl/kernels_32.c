@@ -1,0 +1,3 @@
+#define TABLE wki_flow_opencl_32
+typedef float real;
+#include "flow/opencl/kernels.h"
