@@ -55,7 +55,7 @@ package:
 	$(MAKE) configure BUILD=$(BUILD)-package CUDA_ARCH="$(PACKAGE_ARCH)" \
 		CMAKE_FLAGS='-DWARPKIT_SELF_CONTAINED=ON -DWARPKIT_TESTS=OFF $(CMAKE_FLAGS)'
 	$(if $(filter ON,$(CUDA)),@grep -q '^CMAKE_CUDA_COMPILER:' $(BUILD)-package/CMakeCache.txt || \
-		{ echo "No nvcc was found; make package CUDA=OFF packs for the CPU alone." >&2; exit 1; })
+		{ echo "No nvcc was found; make package CUDA=OFF packs without CUDA." >&2; exit 1; })
 	cmake --build $(BUILD)-package -j $(JOBS) --target package
 
 # What compiles for one architecture can fail in the assembler for another.

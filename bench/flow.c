@@ -1,6 +1,6 @@
 /* The flow solver's speed on the GPU, against the memory's roofline and against published figures.
  *
- * Usage: bench_flow [targets | others | slabs | shapes | CASE]...
+ * Usage: bench_flow [opencl] [targets | others | slabs | shapes | CASE]...
  * Each figure is the median of five runs, in million cell updates a second
  * (MLUPS). First the case's state after some steps is checked against the one-step kernel's. */
 #include "flow_cases.h"
@@ -174,12 +174,15 @@ static void sweep_block_shapes(void)
 
 int main(int argc, char **argv)
 {
-    must(wk_open(&ctx, "gpu"));
+    bool on_opencl = argc > 1 && strcmp(argv[1], "opencl") == 0;
+    argv += on_opencl;
+    must(wk_open(&ctx, on_opencl ? "opencl" : "gpu"));
     wk_devices *devices = NULL;
     must(wk_devices_open(ctx, &devices));
-    printf("%s\n", wk_devices_gpu(devices, 0)->name);
+    printf(
+        "%s\n",
+        (strncmp(ctx->gpu_name, "gpu", 3) ? wk_devices_opencl : wk_devices_gpu)(devices, 0)->name);
     wk_devices_close(devices);
-    (void)argc;
     measure_all(argv + 1, "targets", targets, WKI_COUNT_OF(targets));
     measure_all(argv + 1, "others", others, WKI_COUNT_OF(others));
     measure_all(argv + 1, "slabs", in_slabs, WKI_COUNT_OF(in_slabs));

@@ -31,7 +31,7 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_DEBIAN_WARPKIT_PACKAGE_NAME warpkit)
 set(CPACK_DEBIAN_WARPKIT_DESCRIPTION "The command, the shared and static libraries, and the headers.
-They sort, integrate, search graphs and simulate fluids on an NVIDIA GPU if
+They sort, integrate, search graphs and simulate fluids on a GPU if
 there is one, and otherwise on the CPU.")
 set(CPACK_DEBIAN_MPI_PACKAGE_NAME warpkit-mpi)
 set(CPACK_DEBIAN_MPI_DESCRIPTION "The command and the libraries for sort and flow over MPI ranks.")

@@ -1,6 +1,6 @@
 # The licences of what is linked in, as far as this machine has their texts.
 set(notices ${CMAKE_INSTALL_DOCDIR}/third-party)
-foreach(package libfast-float-dev libiberty-dev libinih-dev libjansson-dev liblz4-dev libpng-dev
+foreach(package libfast-float-dev opencl-c-headers libiberty-dev libinih-dev libjansson-dev liblz4-dev libpng-dev
                 libutf8proc-dev libzstd-dev zlib1g-dev libgomp1)
   string(REGEX REPLACE "(1g)?-dev$|1$" "" name ${package})
   file(REAL_PATH /usr/share/doc/${package}/copyright text)

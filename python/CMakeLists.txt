@@ -9,7 +9,7 @@ set(have_archives ON)
 foreach(need fast_float/fast_float.h::libfast-float-dev libiberty/demangle.h:iberty:libiberty-dev
              ini.h:inih:libinih-dev jansson.h:jansson:libjansson-dev lz4.h:lz4:liblz4-dev
              png.h:png:libpng-dev utf8proc.h:utf8proc:libutf8proc-dev
-             zstd.h:zstd:libzstd-dev zlib.h:z:zlib1g-dev)
+             zstd.h:zstd:libzstd-dev zlib.h:z:zlib1g-dev CL/cl.h::opencl-c-headers)
   string(REGEX MATCH "(.*):(.*):(.*)" need ${need})
   find_path(header_${CMAKE_MATCH_3} ${CMAKE_MATCH_1})
   if(NOT header_${CMAKE_MATCH_3})

@@ -11,7 +11,7 @@ target_link_libraries(warpkit_test_support PUBLIC warpkit_static warpkit_flags $
 function(warpkit_test_properties test device)
   if(device STREQUAL opencl)
     list(APPEND ARGN WARPKIT_TEST_SIZE=small POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache
-         POCL_WORK_GROUP_SPECIALIZATION=0)
+         POCL_WORK_GROUP_SPECIALIZATION=0 POCL_PREGION_VALUE_REMAT=0)
     if(WARPKIT_SANITIZE)
       list(APPEND ARGN POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable)
     endif()

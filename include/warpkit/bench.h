@@ -139,7 +139,7 @@ WK_API wk_status wk_bench_run(wk_bench *bench);
 typedef enum wk_bench_outcome {
     WK_NOT_RUN = 0,
     WK_MEASURED = 1,
-    WK_UNAVAILABLE = 2, /* there is no GPU, it cannot do this, or the case has no such function */
+    WK_UNAVAILABLE = 2, /* no GPU that can do this, or the case has no such function */
     WK_OVER_BUDGET = 3,
     WK_NO_ROOM = 4,      /* in the host's memory or the GPU's */
     WK_OUT_OF_RANGE = 5, /* of the case's sizes */

@@ -72,15 +72,14 @@ def list_tests(build: Path) -> list[dict[str, Any]]:
         program, *arguments = test["command"]
         settings = dict(entry.split("=", 1) for entry in properties.get("ENVIRONMENT", []))
         settings.pop("MPIEXEC", None)
-        if "opencl" in labels:
-            del settings["WARPKIT_TEST_SIZE"]
         if not {"emulated", "oclgrind", "package"} & set(labels):
             tests.append(
                 {
                     "name": test["name"],
                     "command": [program if "@ROOT@" in program else Path(program).name, *arguments],
                     "environment": settings,
-                    "gpu": "gpu" in labels,
+                    "gpu": bool({"gpu", "opencl"} & set(labels)),
+                    "opencl": "opencl" in labels,
                     "alone": properties.get("RUN_SERIAL", False),
                     "skip_code": properties.get("SKIP_RETURN_CODE"),
                     "must_print": properties.get("PASS_REGULAR_EXPRESSION", []),

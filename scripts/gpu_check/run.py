@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
-PARTS = ["tests", "memcheck", "racecheck", "bench"]
+PARTS = ["tests", "memcheck", "racecheck", "opencl", "bench"]
 NUMPY_BENCHMARKS = ["vector_cpu.py"]  # the other scripts need more peers
 
 
@@ -25,6 +25,7 @@ class Job:
     command: list[str]
     environment: dict[str, str] = field(default_factory=dict)
     gpu: bool = True
+    opencl: bool = False
     alone: bool = False
     skip_code: int | None = None
     must_print: list[str] = field(default_factory=list)
@@ -42,12 +43,15 @@ def jobs_for(part: str, size: str) -> list[Job]:
         return text.replace("@ROOT@", str(ROOT))
 
     jobs = [Job(**test) for test in json.loads((ROOT / "tests.json").read_text())]
+    jobs = [job for job in jobs if job.opencl == (part == "opencl")]
+    # The large cases pass the size of an OpenCL buffer.
+    sizes = {"tests": size, "opencl": "usual" if size == "large" else size}
     for job in jobs:
         job.command = [place(word) for word in job.command]
         job.environment = {name: place(value) for name, value in job.environment.items()}
-        job.environment["WARPKIT_TEST_SIZE"] = size if part == "tests" else "small"
+        job.environment["WARPKIT_TEST_SIZE"] = sizes.get(part, "small")
         job.environment["WARPKIT_TEST_PART"] = part
-    if part == "tests":
+    if part in sizes:
         return sorted(jobs, key=lambda job: not job.gpu)
 
     tool = shutil.which("compute-sanitizer") or "/usr/local/cuda/bin/compute-sanitizer"
@@ -98,7 +102,7 @@ def run(part: str, job: Job, seconds: float) -> str:
     verdict = "passed" if code == 0 and printed else "skipped" if may_skip else "failed"
     line = f"{verdict:8}{part:10}{job.name:36}{time.monotonic() - began:6.1f} s"
     skipped_cases = sorted(set(re.findall(r"\[  SKIPPED \] ([a-z]\w+)", output)))
-    if skipped_cases and part == "tests":
+    if skipped_cases and part in {"tests", "opencl"}:
         line += f"  (without {', '.join(skipped_cases)})"
     print(f"{line}\n{output}" if verdict == "failed" or part == "bench" else line, flush=True)
     return verdict

@@ -5,6 +5,7 @@
 #include "core/placement/placer.h"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 extern const wki_backend wki_cuda_backend, wki_opencl_backend;
 
@@ -39,12 +40,21 @@ bool wki_gpu_in_use(void)
     return wki_cuda_in_use();
 }
 
+static bool can_load(const char *name)
+{
+    void *library = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
+    if (library)
+        dlclose(library);
+    return library != NULL;
+}
+
+/* Asking OpenCL itself would start every driver that it has, so a GPU's device file stands in. */
 bool wki_gpu_driver_installed(void)
 {
-    void *driver =
-        wki_backend_with(WKI_BACKEND_CUDA) ? dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL) : NULL;
-    if (driver)
-        dlclose(driver);
-    char problem[1];
-    return driver || wki_device_count(WKI_BACKEND_OPENCL, true, problem, sizeof problem) > 0;
+    static const char *const FILES[] = {"/dev/dri", "/dev/kfd", "/dev/nvidiactl", "/dev/dxg"};
+    bool has_file = false;
+    for (size_t i = 0; i < WKI_COUNT_OF(FILES); i++)
+        has_file = has_file || access(FILES[i], F_OK) == 0;
+    return (wki_backend_with(WKI_BACKEND_CUDA) && can_load("libcuda.so.1")) ||
+           (has_file && can_load("libOpenCL.so.1"));
 }

@@ -18,6 +18,11 @@
 #define WKI_GLOBAL
 #endif
 
+/* A double in a job that a device without doubles may be given too. */
+#ifndef WKI_STORED_DOUBLE
+#define WKI_STORED_DOUBLE double
+#endif
+
 /* WKI_CONSTANT is WKI_SHARED for a function that templates may also call. */
 #ifdef __cplusplus
 #define WKI_CONSTANT WKI_SHARED constexpr

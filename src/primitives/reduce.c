@@ -60,7 +60,7 @@ static wki_reduction real_sum(unsigned flags, double scale)
     return (wki_reduction){.kind = WKI_REAL_SUM,
                            .careful = skip_nan || scale != 1,
                            .skip_nan = skip_nan,
-                           .scale = {{.f64 = scale}, {.f64 = scale}}};
+                           .scale = {scale, scale}};
 }
 
 static const wki_reduction EXACT_SUM = {.kind = WKI_EXACT_SUM};
@@ -68,9 +68,7 @@ static const wki_reduction EXACT_SUM = {.kind = WKI_EXACT_SUM};
 wk_status wki_weighted_sum(wk_context *ctx, wk_type type, const void *x, size_t count,
                            double even_weight, double odd_weight, double *sum)
 {
-    wki_reduction how = {.kind = WKI_REAL_SUM,
-                         .careful = true,
-                         .scale = {{.f64 = even_weight}, {.f64 = odd_weight}}};
+    wki_reduction how = {.kind = WKI_REAL_SUM, .careful = true, .scale = {even_weight, odd_weight}};
     wki_partial partial;
     wk_status st =
         reduce(ctx, "sum", (wki_vectors){.type = type, .count = count, .x = x}, how, &partial);

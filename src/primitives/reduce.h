@@ -24,7 +24,7 @@ typedef struct {
     /* WKI_REAL_SUM. If careful, NaNs may be skipped, and each x and y is first multiplied by the
      * scale of its position's parity. */
     bool careful, skip_nan;
-    wk_number scale[2];
+    WKI_STORED_DOUBLE scale[2];
 
     /* WKI_LEAST_KEY. Unless it needs the position, that may be any where the key tells the value.
      */
@@ -39,8 +39,7 @@ WKI_SHARED wki_reduction wki_search_for(wk_type type, wk_op op, bool skip_nan)
 {
     wki_key_order order = wki_key_order_for(type, op == WK_OP_MAX || op == WK_OP_ARGMAX);
     order.nan_key = skip_nan ? order.nan_key : 0;
-    wki_reduction how = {WKI_LEAST_KEY,      false, skip_nan, {{0}, {0}}, order,
-                         op >= WK_OP_ARGMIN, false};
+    wki_reduction how = {WKI_LEAST_KEY, false, skip_nan, {1, 1}, order, op >= WK_OP_ARGMIN, false};
     return how;
 }
 

@@ -58,9 +58,10 @@ class Measuring(CommandTest):
         saved = json.loads(gzip.decompress(self.read("r.json.gz")))
         self.assertEqual([case["name"] for case in saved["cases"]], ["sort/quick", "vector/scan"])
         self.assertEqual(bool(saved["machine"]["gpu"]), DEVICE != "cpu")
-        modes = MODES if DEVICE == "gpu" else MODES[:2]
         medians = {}
         for case in saved["cases"]:
+            on_gpu = DEVICE == "gpu" or (DEVICE, case["name"]) == ("opencl", "vector/scan")
+            modes = MODES if on_gpu else MODES[:2]
             got = [(m["size"], m["mode"], m["runs"]) for m in case["measurements"]]
             self.assertEqual(got, [(size, mode, 30) for size in (64, 1000) for mode in modes])
             for m in case["measurements"]:

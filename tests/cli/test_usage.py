@@ -38,7 +38,7 @@ class Usage(CommandTest):
         self.refused("devices", "extra", code=2, saying='unexpected argument "extra"')
         self.refused("devices", "-o", code=2, saying="-o needs a value")
         self.refused("devices", "--json=1", code=2, saying="takes no value")
-        self.refused("devices", "--device", "tpu", code=2, saying="auto, cpu, gpu or gpu:N")
+        self.refused("devices", "--device", "tpu", code=2, saying="gpu:N, opencl or opencl:N")
 
     def test_habits_from_other_programs_get_the_way_here(self):
         for words, advice in (

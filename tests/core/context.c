@@ -36,10 +36,10 @@ static void small_work_does_not_start_cuda(void **state)
 static void unknown_devices_are_refused(void **state)
 {
     (void)state;
-    static const char *const names[] = {"",    "GPU", "gpu:", "gpu:-1", "gpu:1x", "gpu:99999999999",
-                                        "%s%n"};
+    static const char *const names[] = {
+        "", "GPU", "gpu:", "gpu:-1", "opencl:", "opencl0", "gpu:1x", "gpu:99999999999", "%s%n"};
     for (size_t i = 0; i < WKI_COUNT_OF(names); i++)
-        expect_failed_open(names[i], WK_BAD_ARGUMENT, "use auto, cpu, gpu or gpu:N");
+        expect_failed_open(names[i], WK_BAD_ARGUMENT, "use auto, cpu, gpu, gpu:N, opencl or");
     expect_failed_open("gpu:4095", WK_NO_DEVICE, "no ");
     assert_int_equal(wk_open(NULL, "cpu"), WK_BAD_ARGUMENT);
     assert_non_null(strstr(wk_error(NULL), "no context"));

@@ -24,7 +24,7 @@ class Calibrate(command.CommandTest):
         self.assertRegex(self.placing(), r"place +cpu .*\(not calibrated: cpu [\d.]+ ms")
         if command.DEVICE == "gpu":
             self.assertRegex(self.placing(), r" ms; gpu [\d.]+ ms")
-        elif not ctypes.util.find_library("cuda"):
+        elif not ctypes.util.find_library("cuda") and not Path("/dev/dri").exists():
             self.assertRegex(self.placing(), r"no GPU can be used \([^;]*\)\n")
         self.assertFalse((self.folder / "cache").exists())
 

@@ -74,7 +74,7 @@ class Resuming(FlowTest):
         if DEVICE == "cpu":
             self.skipTest("needs a GPU")
         self.flow(RICH, folder="whole")
-        for first, second in (("cpu", "gpu"), ("gpu", "cpu")):
+        for first, second in (("cpu", DEVICE), (DEVICE, "cpu")):
             self.flow(RICH, "--steps", 101, "--device", first)
             self.flow(RICH, "--resume", "--device", second)
             self.assert_close(

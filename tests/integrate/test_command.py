@@ -32,6 +32,8 @@ class Integrate(command.CommandTest):
 
     def test_variants_and_precisions(self):
         for variant, precision in zip(VARIANTS, ["f32", "f64"] * 3, strict=True):
+            if command.DEVICE == "opencl" and variant != "tuned":
+                continue
             options = ["--variant", variant, "--precision", precision, "-n", 6]
             self.assertEqual(self.json("x^2+1", "--over", "x=-3:3", *options)["value"], 25)
 

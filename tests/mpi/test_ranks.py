@@ -169,7 +169,11 @@ class RanksTest(CommandTest):
         self.write("few.npy", to_npy("<i2", [3, -1, 3]))
         for ranks, output, arguments in [
             (1, "out.npy", ["keys.bin", "--type", "u64", "--top", 100]),
-            (2, "out.bin", ["a.npy", "--reverse", "--algo", "merge"]),
+            (
+                2,
+                "out.bin",
+                ["a.npy", "--reverse", "--algo", "radix" if DEVICE == "opencl" else "merge"],
+            ),
             (3, "out.npy", ["a.npy", "b:c.npy", "--unique"]),
             (4, "out.npy", ["b:c.npy", "a.npy", "--index", "--top", 700]),
             (6, "few.npy", ["few.npy", "--unique"]),

@@ -29,7 +29,7 @@ class Configured(command.CommandTest):
         nvcc = shutil.which("nvcc") or self.skipTest("there is no nvcc")
         known = sorted(map(int, re.findall(r"\d+", outside.run(nvcc, "--list-gpu-arch"))))
         cases = [
-            ("6.1", ["6.1 is too old", "CPU only"], None),
+            ("6.1", ["6.1 is too old", "CPU and OpenCL only"], None),
             ("6.1\n8.6", ["6.1 is too old"], "86"),
             ("99.0", ["99.0 is newer"], str(known[-1])),
         ]

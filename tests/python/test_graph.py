@@ -8,6 +8,8 @@ import warpkit as wk
 from scipy.sparse import csgraph
 from support import DEVICE, host_only, needs_gpu, same
 
+pytestmark = pytest.mark.skipif(DEVICE == "opencl", reason="OpenCL has no graphs")
+
 
 def random_matrix(rng, side, dtype):
     cells = rng.choice(side * side, min(side * side, 3 * side // 2), replace=False)

@@ -15,7 +15,7 @@ from support import DEVICE, host_only, python, same
 
 
 def test_threads_get_their_own_answers_and_errors():
-    graph = wk.Graph(range(999), range(1, 1000), device=DEVICE)
+    graph = wk.Graph(range(999), range(1, 1000), device="cpu" if DEVICE == "opencl" else DEVICE)
 
     def work(seed):
         keys = np.random.default_rng(seed).integers(0, 10**9, 20_000 + seed)
@@ -110,7 +110,7 @@ def test_ctrl_c_stops_long_work(inside, work):
 
 def test_devices():
     assert wk.sum([1], device=DEVICE) == 1
-    assert wk.last_run().device == {"cpu": "cpu", "gpu": "gpu:0"}[DEVICE]
+    assert wk.last_run().device == (DEVICE if DEVICE == "cpu" else f"{DEVICE}:0")
     with ThreadPoolExecutor(1) as pool:
         assert pool.submit(wk.last_run).result() is None
     if DEVICE == "gpu":

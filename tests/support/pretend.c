@@ -44,6 +44,8 @@ static cl_int answer(cl_device_id id, cl_device_info question, size_t room, void
         *number &= ~(uint64_t)CL_FP_DENORM;
     if (question == CL_DEVICE_MAX_MEM_ALLOC_SIZE && pretends("small-buffers"))
         *number = PRETENDED_BUFFER_BYTES;
+    if (question == CL_DEVICE_EXTENSIONS && to && pretends("no-subgroups"))
+        *(char *)to = 0;
     return error;
 }
 

@@ -4,6 +4,7 @@
  *   gpu             the device is a GPU
  *   two             there is a GPU too, whose work-groups are too small
  *   no-doubles      it has no doubles, and does not round its divisions correctly
+ *   no-subgroups    it has none
  *   flushes         it flushes subnormal floats
  *   small-buffers   a buffer has at most PRETENDED_BUFFER_BYTES */
 #ifndef TEST_PRETEND_H

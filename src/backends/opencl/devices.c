@@ -72,6 +72,14 @@ static const char *options_for_subgroups(cl_device_id id)
     return !has_standard_ones ? NULL : version >= 30 ? "-cl-std=CL3.0" : "-cl-std=CL2.0";
 }
 
+/* PoCL 7.1 makes wrong code of loops with barriers in them, by a pass that its 6.0 lacks. */
+static bool miscompiles(const wki_opencl_device *device)
+{
+    const char *driver = device->info.driver, *pass = getenv("POCL_PREGION_VALUE_REMAT");
+    return !device->is_gpu && strstr(driver, "PoCL") && strtol(driver, NULL, 10) >= 7 &&
+           !(pass && strcmp(pass, "0") == 0);
+}
+
 static const char *problem_of(const wki_opencl_device *device)
 {
     cl_device_id id = device->id;
@@ -87,6 +95,8 @@ static const char *problem_of(const wki_opencl_device *device)
         return "its work-groups have fewer than 32 work-items";
     if (number_of(id, CL_DEVICE_LOCAL_MEM_SIZE) < LEAST_LOCAL_BYTES)
         return "it has less than 8 KiB of local memory";
+    if (miscompiles(device))
+        return "this PoCL compiles some kernels wrongly, unless POCL_PREGION_VALUE_REMAT=0 is set";
     return "";
 }
 

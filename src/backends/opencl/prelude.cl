@@ -11,6 +11,7 @@
 #else
 /* The headers then still compile. The host runs nothing whose result would change by this. */
 #define double float
+#define WKI_STORED_DOUBLE ulong
 #endif
 
 #define WKI_OPENCL_C

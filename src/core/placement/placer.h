@@ -77,8 +77,8 @@ wki_software wki_software_of(const wk_context *ctx);
 
 /* ---- src/backends/registry.c ---- */
 
-/* Whether this build has a GPU back end whose driver is on this machine. It starts no GPU, but may
- * take a tenth of a second. */
+/* Whether this build has a GPU back end whose driver is on this machine. It starts nothing, but may
+ * take milliseconds. */
 bool wki_gpu_driver_installed(void);
 
 /* ---- explain.c ---- */

@@ -29,7 +29,7 @@ WKI_SIMD_BODY void add_quad(wk_type type, bool has_y, bool careful, const wki_re
         *sum += has_y ? a * b : a;
         return;
     }
-    quad scale = {how->scale[0].f64, how->scale[1].f64, how->scale[0].f64, how->scale[1].f64};
+    quad scale = {how->scale[0], how->scale[1], how->scale[0], how->scale[1]};
     quad term = has_y ? (a * scale) * (b * scale) : a * scale;
     /* NOLINTNEXTLINE(misc-redundant-expression): only a NaN differs from itself. */
     quad_mask skip = ((a != a) | (b != b)) & -(int64_t)how->skip_nan;

@@ -67,7 +67,7 @@ template <wk_type TYPE_, term_kind TERM, bool CAREFUL> struct real_columns {
     {
         double a = wki_real_at(TYPE, x, i);
         double b = HAS_Y ? wki_real_at(TYPE, y, i) : a;
-        double scale = CAREFUL ? how.scale[column % 2].f64 : 1.0;
+        double scale = CAREFUL ? how.scale[column % 2] : 1.0;
         if (CAREFUL && how.skip_nan && (isnan(a) || isnan(b)))
             skipped++;
         else

@@ -12,7 +12,7 @@ INLINE void add_term(const wki_reduce_launch *job, size_t i, wki_accumulator *in
     } else {
         double a = wki_real_at(TYPE, job->all.x, i);
         double b = HAS_Y ? wki_real_at(TYPE, job->all.y, i) : a;
-        double scale = i % 2 ? how->scale[1].f64 : how->scale[0].f64;
+        double scale = i % 2 ? how->scale[1] : how->scale[0];
         bool skips = how->careful && how->skip_nan && (isnan(a) || isnan(b));
         a = how->careful ? a * scale : a;
         b = how->careful ? b * scale : b;

@@ -202,6 +202,7 @@ INLINE void place_tile(local uint *buffer, local uint *words, local uint *next, 
                        uint places[ITEMS])
 {
     uint item = item_in_group();
+#pragma unroll
     for (int shift = 16; shift < 24; shift += 4) {
 #pragma unroll
         for (int k = 0; k < ITEMS; k++)
@@ -257,7 +258,6 @@ KERNEL(scatter)
             low[k] = key;
             high[k] = (ulong)key >> 32;
         }
-        SYNC();
 #pragma unroll
         for (uint k = 0; k < ITEMS; k++) {
             uint i = k * GROUP + item, digit = digit_of(&job, upsample(high[k], low[k]));
@@ -274,9 +274,8 @@ KERNEL(scatter)
         for (uint k = 0; k < ITEMS; k++)
             if (sorted_keys && k * GROUP + item < count)
                 sorted_keys[s.row_start + places[k]] = upsample(high[k], low[k]);
-        if (PAYLOAD_BITS == 0)
-            continue;
 
+#if PAYLOAD_BITS
 #pragma unroll
         for (uint k = 0; k < ITEMS; k++) {
             uint position = first + min(k * GROUP + item, count - 1);
@@ -291,6 +290,8 @@ KERNEL(scatter)
         for (uint k = 0; k < ITEMS; k++)
             if (k * GROUP + item < count)
                 put_payload(&job, s.row_start + places[k], upsample(high[k], low[k]));
+#endif
+        SYNC();
     }
 }
 #else
