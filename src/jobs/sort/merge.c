@@ -218,9 +218,7 @@ static wk_status pass(wki_runs *runs, wki_writer *writer, wki_runs *into)
         st = merge(m, first, wki_min(batch, total - first), writer, into);
     ctx->on_phase = on_phase;
     if (st == WK_OK)
-        wki_phase_end(ctx, began, "merge",
-                      strcmp(wk_last_device(ctx), ctx->gpu_name) || !ctx->backend ? WKI_CPU
-                                                                                  : WKI_GPU,
+        wki_phase_end(ctx, began, "merge", wk_last_device(ctx) == ctx->gpu_name ? WKI_GPU : WKI_CPU,
                       writer ? "runs to the output" : "runs to longer runs");
 
     for (size_t run = 0; run < WKI_MOST_STRETCHES; run++)

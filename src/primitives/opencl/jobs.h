@@ -43,10 +43,9 @@ typedef struct {
 enum { WKI_SHORT_SCAN_RUNS = 8 }; /* a work-item scans a segment of up to so many by itself */
 
 /* Integers have no tree to follow, and a run of them must fit the registers. */
-WKI_CONSTANT size_t wki_opencl_run_count(wk_type type)
+WKI_SHARED size_t wki_opencl_run_count(wk_type type)
 {
-    size_t count = WKI_RUN_BYTES / wki_type_bytes(type);
-    return wki_type_is_float(type) || count < 32 ? count : 32;
+    return WKI_RUN_BYTES / wki_max(wki_type_bytes(type), wki_type_is_float(type) ? 2 : 4);
 }
 
 typedef struct {

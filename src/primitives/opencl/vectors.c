@@ -77,7 +77,7 @@ wk_status wki_opencl_reduce(wk_context *ctx, wki_vectors chunk, size_t first, vo
     wki_partial *d_level = scratch, *total = wki_gpu_mailbox(ctx);
     wki_reduce_launch launch = {.all = chunk, .how = reduction->how, .first = first};
     wk_status st = WK_OK;
-    for (size_t groups = column_groups(ctx, chunk); st == WK_OK && launch.partials != total;) {
+    for (size_t groups = column_groups(ctx, chunk); st == WK_OK && launch.earlier_count != 1;) {
         launch.partials = groups == 1 ? total : d_level;
         st = wki_opencl_launch(ctx, &REDUCE, &variant,
                                launch.earlier ? "merge_partials" : "reduce_columns", groups,

@@ -3,6 +3,7 @@
 
 #include "backends/opencl/launch.h"
 #include "primitives/compact.h"
+#include "primitives/keys.h"
 
 #include <string.h>
 
@@ -134,14 +135,14 @@ wk_status wki_opencl_radix_sort(wk_context *ctx, const wki_radix_sort *sort, wki
                                 const char **method)
 {
     size_t key_bytes = wki_type_bytes(sort->type), count = sort->rows * sort->row_length;
-    wki_radix_pass pass = {
-        .arrays = sort->arrays,
-        .order = wki_order_for(sort->type, sort->descending),
-        .compared_bits = UINT64_MAX >> (64 - (sort->key_bits ? sort->key_bits : 8 * key_bytes)),
-        .rows = (uint32_t)sort->rows,
-        .row_length = (uint32_t)sort->row_length,
-        .stable = sort->stable,
-        .widens = sort->widens};
+    wki_radix_pass pass = {.arrays = sort->arrays,
+                           .order = wki_order_for(sort->type, sort->descending),
+                           .compared_bits = sort->key_bits ? UINT64_MAX >> (64 - sort->key_bits)
+                                                           : wki_every_bit(key_bytes),
+                           .rows = (uint32_t)sort->rows,
+                           .row_length = (uint32_t)sort->row_length,
+                           .stable = sort->stable,
+                           .widens = sort->widens};
     *method = takes_network(ctx, sort) ? "bitonic network" : "LSD radix";
     if (takes_network(ctx, sort))
         return wki_planning(scratch) ? WK_OK : sort_by_network(ctx, sort, pass);
