@@ -1,6 +1,6 @@
 /* The flow's kernels, in which a work-item takes one cell at a time.
- * Macros: DIMS, STORED_BITS, CELL_BITS of a cell's number, CONSTANT_BYTES, and BUILD, which says
- * which kernels. */
+ * Macros: DIMS, STORED_BITS, CELL_BITS of a cell's number, CONSTANT_BYTES, IN_PLACE, and BUILD,
+ * which says which kernels. */
 #if STORED_BITS == 64
 typedef double real;
 #else
@@ -109,7 +109,7 @@ INLINE void store_cell(const wki_flow_launch *job, size_t cell, const int at[3],
 #pragma unroll
     for (int q = 0; q < DIRECTIONS; q++)
         all[q] = narrow(f, q, job->now);
-    if (job->to) {
+    if (!IN_PLACE) {
 #pragma unroll
         for (int q = 0; q < DIRECTIONS; q++)
             direction_in(&job->grid, job->to, q)[cell] = all[q];

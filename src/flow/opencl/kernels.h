@@ -41,6 +41,7 @@ static wk_status launch(const wk_flow *flow, int build, const char *kernel, size
                                    {"STORED_BITS", 8 * (int)flow->info.population_bytes},
                                    {"CELL_BITS", job->grid.direction_stride > INT32_MAX ? 64 : 32},
                                    {"CONSTANT_BYTES", sizeof(flow_constants)},
+                                   {"IN_PLACE", build != AROUND_STEPS && !job->to},
                                    {"BUILD", build}}};
     return wki_opencl_launch(flow->ctx, &FLOW, &variant, kernel,
                              wki_opencl_groups_for(flow->ctx, items), job);

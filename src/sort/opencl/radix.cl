@@ -143,13 +143,23 @@ KERNEL(scan_stripes)
         job.totals[get_group_id(0)] = total;
 }
 
-/* Sorts the tags, of which each work-item has consecutive ones, by their 4 bits from shift up, and
- * leaves them in buffer. A word holds two 16-bit counters: for a digit below 8, and 8 more. */
-INLINE void sort_tags(const uint tags[ITEMS], int shift, local uint *buffer, local uint *words)
+/* What a work-item has of a tile. */
+typedef struct {
+    uint item;
+    local uint *buffer, *words;
+} tile;
+
+/* Sorts the tags in the buffer by their 4 bits from shift up. A work-item takes consecutive ones.
+ * A word holds two of its 16-bit counters: for a digit below 8, and for 8 more. */
+INLINE void sort_tags(tile t, int shift)
 {
-    uint item = item_in_group(), ranks[ITEMS], counts[8], sum = 0, total = 0;
-#define COUNTER(tag) buffer[PADDED(((tag) >> shift & 7) * GROUP + item)]
+    uint tags[ITEMS], ranks[ITEMS], counts[8], sum = 0, total = 0;
+    local uint *counters = t.buffer + PADDED(t.item), *raked = t.buffer + PADDED(8 * t.item);
+#define COUNTER(tag) counters[((tag) >> shift & 7) * PADDED(GROUP)]
 #define HALF_SHIFT(tag) (((tag) >> shift & 8) * 2)
+#pragma unroll
+    for (int k = 0; k < ITEMS; k++)
+        tags[k] = t.buffer[PADDED(t.item * ITEMS) + k];
     SYNC();
 #pragma unroll
     for (uint i = 0; i < 8; i++)
@@ -162,14 +172,14 @@ INLINE void sort_tags(const uint tags[ITEMS], int shift, local uint *buffer, loc
     SYNC();
 #pragma unroll
     for (int i = 0; i < 8; i++) {
-        counts[i] = buffer[PADDED(8 * item) + i];
+        counts[i] = raked[i];
         sum += counts[i];
     }
-    uint before = group_scan(sum, words, &total);
+    uint before = group_scan(sum, t.words, &total);
     before += total << 16;
 #pragma unroll
     for (int i = 0; i < 8; i++) {
-        buffer[PADDED(8 * item) + i] = before;
+        raked[i] = before;
         before += counts[i];
     }
     SYNC();
@@ -179,54 +189,45 @@ INLINE void sort_tags(const uint tags[ITEMS], int shift, local uint *buffer, loc
     SYNC();
 #pragma unroll
     for (int k = 0; k < ITEMS; k++)
-        buffer[PADDED(ranks[k])] = tags[k];
+        t.buffer[PADDED(ranks[k])] = tags[k];
     SYNC();
 }
 
-/* Word k of a work-item is that of index k * GROUP + item: before, as read; after, as sorted. */
-INLINE void permute(uint own[ITEMS], const uint tags[ITEMS], local uint *buffer)
+/* From the sorted tags, gives a work-item those of the indices k * GROUP + item. It also sets each
+ * digit's base, which such an index must be added to for the key's place in its row; and moves
+ * next on, which has the place of each digit's next key. */
+INLINE void place_tile(tile t, local uint *next, local uint *bases, uint tags[ITEMS])
 {
-    SYNC();
-#pragma unroll
-    for (int k = 0; k < ITEMS; k++)
-        buffer[k * GROUP + item_in_group()] = own[k];
-    SYNC();
-#pragma unroll
-    for (int k = 0; k < ITEMS; k++)
-        own[k] = buffer[tags[k] & 0xFFFF];
-}
-
-/* Gives the sorted tags, and their places in the row. next has the place of each digit's next key.
- * Those past the count have the greatest digit, and so come last. */
-INLINE void place_tile(local uint *buffer, local uint *words, local uint *next, uint tags[ITEMS],
-                       uint places[ITEMS])
-{
-    uint item = item_in_group();
-#pragma unroll
-    for (int shift = 16; shift < 24; shift += 4) {
-#pragma unroll
-        for (int k = 0; k < ITEMS; k++)
-            tags[k] = buffer[PADDED(item * ITEMS) + k];
-        sort_tags(tags, shift, buffer, words);
-    }
+    const local uint *own = t.buffer + PADDED(t.item);
+    int to_earlier = t.item % 32 ? -1 : -2, to_later = t.item % 32 < 31 ? 1 : 2;
     uint is_last = 0;
 #pragma unroll
     for (int k = 0; k < ITEMS; k++) {
-        uint i = k * GROUP + item;
-        tags[k] = buffer[PADDED(i)];
-        if (i == 0 || (buffer[PADDED(i - 1)] ^ tags[k]) >> 16)
-            next[tags[k] >> 16] -= i;
-        is_last |= (uint)(i == TILE - 1 || (buffer[PADDED(i + 1)] ^ tags[k]) >> 16) << k;
+        uint i = k * GROUP + t.item;
+        tags[k] = own[k * PADDED(GROUP)];
+        if (i == 0 || (own[k * PADDED(GROUP) + to_earlier] ^ tags[k]) >> 16)
+            bases[tags[k] >> 16] = next[tags[k] >> 16] - i;
+        is_last |= (uint)(i == TILE - 1 || (own[k * PADDED(GROUP) + to_later] ^ tags[k]) >> 16)
+                   << k;
     }
-    SYNC();
-#pragma unroll
-    for (int k = 0; k < ITEMS; k++)
-        places[k] = next[tags[k] >> 16] + k * GROUP + item;
     SYNC();
 #pragma unroll
     for (int k = 0; k < ITEMS; k++)
         if (is_last >> k & 1)
-            next[tags[k] >> 16] = places[k] + 1;
+            next[tags[k] >> 16] = bases[tags[k] >> 16] + k * GROUP + t.item + 1;
+}
+
+/* Word k of a work-item is that of index k * GROUP + item: before, as read; after, as sorted. */
+INLINE void permute(tile t, uint own[ITEMS], const uint tags[ITEMS])
+{
+#pragma unroll
+    for (int k = 0; k < ITEMS; k++)
+        t.buffer[k * GROUP + t.item] = own[k];
+    SYNC();
+#pragma unroll
+    for (int k = 0; k < ITEMS; k++)
+        own[k] = t.buffer[tags[k] & 0xFFFF];
+    SYNC();
 }
 
 INLINE void start_digits(const wki_radix_pass *job, stripe s, local uint *next, local uint *words)
@@ -242,56 +243,64 @@ INLINE void start_digits(const wki_radix_pass *job, stripe s, local uint *next, 
     }
 }
 
+/* Tags past the count have the greatest digit, and so come last. */
 KERNEL(scatter)
 {
     TAKE_JOB(job);
-    local uint buffer[PADDED(TILE)], words[SCAN_WORDS], next[WKI_DIGITS];
-    uint item = item_in_group();
+    local uint buffer[PADDED(TILE)], words[SCAN_WORDS], next[WKI_DIGITS], bases[WKI_DIGITS];
+    /* Read anew for each tile, it keeps a compiler from holding every address in a register. */
+    local uint zero;
+    if (item_in_group() == 0)
+        zero = 0;
     stripe s = own_stripe(&job);
     start_digits(&job, s, next, words);
     for (size_t done = 0; done < s.count; done += TILE) {
-        uint count = wki_min(s.count - done, TILE), first = s.first + done;
-        uint low[ITEMS], high[ITEMS], tags[ITEMS], places[ITEMS];
+        tile t = {item_in_group() + *(volatile local uint *)&zero, buffer, words};
+        int left = (int)wki_min(s.count - done, TILE) - (int)t.item;
+        uint position = s.first + done + t.item, low[ITEMS], high[ITEMS], tags[ITEMS];
+        size_t first = s.row_start + position;
+#define IS_KEY(k) ((k)*GROUP < left)
+#define PLACE(k) (s.row_start + (bases[tags[k] >> 16] + (k)*GROUP + t.item))
 #pragma unroll
-        for (uint k = 0; k < ITEMS; k++) {
-            key_type key = key_at(&job, s.row_start + first + min(k * GROUP + item, count - 1));
+        for (int k = 0; k < ITEMS; k++) {
+            key_type key = IS_KEY(k) ? key_at(&job, first + k * GROUP) : 0;
             low[k] = key;
             high[k] = (ulong)key >> 32;
         }
 #pragma unroll
-        for (uint k = 0; k < ITEMS; k++) {
-            uint i = k * GROUP + item, digit = digit_of(&job, upsample(high[k], low[k]));
-            buffer[PADDED(i)] = (i < count ? digit : WKI_DIGITS - 1) << 16 | i;
+        for (int k = 0; k < ITEMS; k++) {
+            uint digit = IS_KEY(k) ? digit_of(&job, upsample(high[k], low[k])) : WKI_DIGITS - 1;
+            buffer[PADDED(t.item) + k * PADDED(GROUP)] = digit << 16 | (k * GROUP + t.item);
         }
         SYNC();
-        place_tile(buffer, words, next, tags, places);
+        sort_tags(t, 16);
+        sort_tags(t, 20);
+        place_tile(t, next, bases, tags);
 
-        permute(low, tags, buffer);
+        permute(t, low, tags);
         if (KEY_BITS == 64)
-            permute(high, tags, buffer);
+            permute(t, high, tags);
         global key_type *sorted_keys = job.arrays.sorted_keys;
 #pragma unroll
-        for (uint k = 0; k < ITEMS; k++)
-            if (sorted_keys && k * GROUP + item < count)
-                sorted_keys[s.row_start + places[k]] = upsample(high[k], low[k]);
-
+        for (int k = 0; k < ITEMS; k++)
+            if (sorted_keys && IS_KEY(k))
+                sorted_keys[PLACE(k)] = upsample(high[k], low[k]);
 #if PAYLOAD_BITS
 #pragma unroll
-        for (uint k = 0; k < ITEMS; k++) {
-            uint position = first + min(k * GROUP + item, count - 1);
-            payload_type payload = payload_at(&job, s.row_start + position, position);
+        for (int k = 0; k < ITEMS; k++) {
+            payload_type payload =
+                IS_KEY(k) ? payload_at(&job, first + k * GROUP, position + k * GROUP) : 0;
             low[k] = payload;
             high[k] = (ulong)payload >> 32;
         }
-        permute(low, tags, buffer);
+        permute(t, low, tags);
         if (PAYLOAD_BITS == 64)
-            permute(high, tags, buffer);
+            permute(t, high, tags);
 #pragma unroll
-        for (uint k = 0; k < ITEMS; k++)
-            if (k * GROUP + item < count)
-                put_payload(&job, s.row_start + places[k], upsample(high[k], low[k]));
+        for (int k = 0; k < ITEMS; k++)
+            if (IS_KEY(k))
+                put_payload(&job, PLACE(k), upsample(high[k], low[k]));
 #endif
-        SYNC();
     }
 }
 #else
