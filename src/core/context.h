@@ -67,8 +67,8 @@ struct wk_context {
     char gpu_name[16];
 
     /* A back end's start may set these, which are 0 for a GPU like the built-in model's. */
-    unsigned gpu_lacks;  /* WKI_NEEDS_ bits */
-    double gpu_slowness; /* a guess at its kernels' times over the model's; infinite for no GPU */
+    unsigned gpu_lacks;          /* WKI_NEEDS_ bits */
+    double gpu_slowness;         /* a guess at its kernels' times over the model's */
     size_t most_gpu_block_bytes; /* of one allocation */
 
     bool met_lack; /* wki_gpu_check_needs has refused something since this was last cleared */

@@ -30,6 +30,16 @@ static wk_status sort_reversed(wk_context *on, uint32_t *keys, size_t count)
     return st;
 }
 
+/* Any GPU does it sooner than one thread. */
+static wki_processor place_days_of_work(wk_context *on, unsigned needs)
+{
+    wk_set_threads(on, 1);
+    wki_cost cost = wki_cost_of(WKI_WORK_FLOW_STEPS, 1e8);
+    cost.repeats = 1e4;
+    cost.needs = needs;
+    return wki_place(on, NULL, 0, &cost);
+}
+
 static void devices_are_listed_with_usable_ones_first(void **state)
 {
     (void)state;
@@ -71,15 +81,9 @@ static void gpu_and_auto_take_only_a_gpu(void **state)
     }
     wk_close(own);
 
-    /* Work of days, which any GPU does sooner. */
     assert_int_equal(wk_open(&own, "auto"), WK_OK);
-    wk_set_threads(own, 1);
-    wki_cost cost = wki_cost_of(WKI_WORK_FLOW_STEPS, 1e8);
-    cost.repeats = 1e4;
-    cost.needs = WKI_NEEDS_CUDA;
-    assert_int_equal(wki_place(own, NULL, 0, &cost), WKI_CPU);
-    cost.needs = 0;
-    assert_int_equal(wki_place(own, NULL, 0, &cost), is_gpu() ? WKI_GPU : WKI_CPU);
+    assert_int_equal(place_days_of_work(own, WKI_NEEDS_CUDA), WKI_CPU);
+    assert_int_equal(place_days_of_work(own, 0), is_gpu() ? WKI_GPU : WKI_CPU);
     wk_close(own);
 }
 
@@ -103,6 +107,7 @@ static void data_stays_on_the_device_for_any_context(void **state)
     assert_string_equal(wk_last_device(other), "cpu");
     assert_int_equal(wk_sort(other, WK_U32, d_keys + 1, COUNT - 1, 0), WK_OK);
     assert_string_equal(wk_last_device(other), "opencl:0");
+    assert_int_equal(place_days_of_work(other, 0), is_gpu() ? WKI_GPU : WKI_CPU);
     wk_close(other);
 
     assert_ok(wk_copy(ctx, keys, d_keys, sizeof keys));

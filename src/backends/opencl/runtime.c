@@ -1,9 +1,9 @@
 /* The OpenCL back end's table: starting and stopping, errors, and waiting. */
 #include "backends/opencl/device.h"
 #include "core/memory.h"
+#include "core/placement/placer.h"
 #include "core/process.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -78,9 +78,8 @@ static wk_status start(wk_context *ctx)
     }
     ctx->device = user;
     ctx->gpu_lacks = device->lacks;
-    ctx->gpu_slowness = !device->is_gpu         ? INFINITY
-                        : device->is_integrated ? INTEGRATED_SLOWNESS
-                                                : DISCRETE_SLOWNESS;
+    ctx->gpu_slowness = device->is_integrated ? INTEGRATED_SLOWNESS : DISCRETE_SLOWNESS;
+    ctx->placer->gpu_unavailable = !device->is_gpu; /* for data that is not there already */
     ctx->most_gpu_block_bytes = device->most_buffer_bytes;
     return WK_OK;
 }

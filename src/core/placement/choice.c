@@ -147,12 +147,19 @@ const wki_model *wki_model_for(const wki_placer *placer, int threads)
     return fits ? &stored->model : &wki_built_in_model;
 }
 
+static wki_prediction predict_for(const wk_context *ctx, const wki_cost *cost, int threads)
+{
+    wki_prediction f = wki_predict(wki_model_for(ctx->placer, threads), cost, threads);
+    if (ctx->gpu_slowness > 0 && !f.calibrated)
+        f.gpu_ns = f.copy_ns + (f.gpu_ns - f.copy_ns) * ctx->gpu_slowness;
+    return f;
+}
+
 double wki_expected_ns(wk_context *ctx, const wki_cost *cost, wki_processor processor)
 {
     if (cpu_ns(&wki_built_in_model, cost, 1) > WORK_WORTH_READING_NS)
         wki_stored_of(ctx);
-    int threads = wki_threads(ctx);
-    wki_prediction f = wki_predict(wki_model_for(ctx->placer, threads), cost, threads);
+    wki_prediction f = predict_for(ctx, cost, wki_threads(ctx));
     return processor == WKI_GPU ? f.gpu_ns - f.copy_ns : f.cpu_ns;
 }
 
@@ -170,9 +177,7 @@ static wki_reason by_the_model(wk_context *ctx, const wki_cost *cost)
         wki_stored_of(ctx);
     const wki_model *model = wki_model_for(placer, placer->threads);
     wki_prediction *f = &placer->forecast;
-    *f = wki_predict(model, cost, placer->threads);
-    if (ctx->gpu_slowness > 0 && (!f->calibrated || isinf(ctx->gpu_slowness)))
-        f->gpu_ns = f->copy_ns + (f->gpu_ns - f->copy_ns) * ctx->gpu_slowness;
+    *f = predict_for(ctx, cost, placer->threads);
     if (!ctx->device)
         f->start_ns = started ? fmin(JOIN_CUDA_NS, model->start_ns) : model->start_ns;
     return wki_weigh(placer, cost, f);
