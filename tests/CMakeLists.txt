@@ -16,6 +16,10 @@ function(warpkit_test_properties test device)
       list(APPEND ARGN POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable)
     endif()
   endif()
+  if(WARPKIT_SANITIZE)
+    list(APPEND ARGN
+         LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/support/leaks.txt:print_suppressions=0)
+  endif()
   set_tests_properties(${test} PROPERTIES
     SKIP_RETURN_CODE 77 LABELS ${device} TIMEOUT 900 ENVIRONMENT "${ARGN}")
 endfunction()
