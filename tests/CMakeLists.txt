@@ -12,8 +12,9 @@ function(warpkit_test_properties test device)
   if(device STREQUAL opencl)
     list(APPEND ARGN WARPKIT_TEST_SIZE=small POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache
          POCL_WORK_GROUP_SPECIALIZATION=0 POCL_PREGION_VALUE_REMAT=0)
-    if(WARPKIT_SANITIZE)
-      list(APPEND ARGN POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable)
+    # Its compiler is slower still under a sanitizer, which sees only the host's code anyway.
+    if(WARPKIT_SANITIZE AND NOT test MATCHES "^(opencl_|memory|sort_pieces)")
+      set_tests_properties(${test} PROPERTIES DISABLED TRUE)
     endif()
   endif()
   if(WARPKIT_SANITIZE)
