@@ -172,8 +172,15 @@ template <typename Row> struct value_span {
     }
 };
 
+/* Only these GPUs hold 2048 threads on a multiprocessor. */
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+constexpr int CENSUS_BLOCKS = 2;
+#else
+constexpr int CENSUS_BLOCKS = 1;
+#endif
+
 template <typename Row>
-static __global__ void __launch_bounds__(HASH_THREADS, 2)
+static __global__ void __launch_bounds__(HASH_THREADS, CENSUS_BLOCKS)
     take_census(const __grid_constant__ hash_input in, census *out)
 {
     constexpr int IN_FLIGHT = 4;
