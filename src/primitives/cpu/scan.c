@@ -25,10 +25,11 @@ WKI_FOLDED double real_tile(wk_type type, bool write, wki_scan_job job, wki_vect
                 in_run += is_half ? wki_scan_term(WK_F32, job.skip_nan, wide, i)
                                   : wki_scan_term(type, job.skip_nan, all.x, run + i);
                 double sum = tiles_before + (groups_before + (runs_before + in_run));
+                double result = job.exclusive ? previous : sum;
                 if (write && is_half)
-                    wide[i] = (float)(job.exclusive ? previous : sum);
+                    wide[i] = (float)result;
                 else if (write)
-                    wki_put_real(type, all.out, run + i, job.exclusive ? previous : sum);
+                    wki_put_real(type, all.out, run + i, result);
                 previous = sum;
             }
             for (size_t i = 0; write && is_half && i < count; i++)

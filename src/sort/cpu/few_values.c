@@ -212,6 +212,8 @@ static void write_stripe(void *argument, size_t index, int worker)
         const histogram *h = &c->of_batch[b];
         const char *group = groups_of(c, b);
         for (size_t i = 0, at = 0; i < h->size; i++) {
+            /* A batch's values are all among its stripe's.
+             * NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult) */
             while (places.values[at] != h->values[i])
                 at++;
             c->kernels->store(&to, places.counts[at], h->counts[i], NULL, group);
@@ -256,6 +258,7 @@ static void find_places(counting *c)
         for (size_t i = 0; i < h->size; i++) {
             size_t at = place_of(&c->all, h->values[i]);
             size_t count = h->counts[i];
+            /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): all has every value. */
             h->counts[i] = next[at];
             next[at] += count;
         }

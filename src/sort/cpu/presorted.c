@@ -119,7 +119,7 @@ WKI_SIMD_BODY void reverse_as(char *to, const char *from, size_t bytes, size_t c
         memcpy(to + i * sizeof back, &back, sizeof back);                                          \
         memcpy(to + (count - 1 - i) * sizeof front, &front, sizeof front);                         \
     }
-    if (bytes == 8) {
+    if (bytes == 8) { /* NOLINT(bugprone-branch-clone): the types differ */
         TRADE(uint64_t)
     } else if (bytes == 4) {
         TRADE(uint32_t)

@@ -265,13 +265,14 @@ TARGET static __attribute__((noinline)) void sort_short_keys(const wki_items *it
 
 TARGET static void sort_short(const wki_items *items, size_t count)
 {
-    const wki_order *order = items->order.flip ? &items->order : NULL;
     if (items->payload_bytes && count > LANES && count <= HELD_PAIRS && sort_if_held(items, count))
         return;
-    if (items->payload_bytes)
+    if (items->payload_bytes) {
         sort_short_pairs(items, count);
-    else if (count <= LEAF_KEYS && (int)LANE_BITS == BITS)
+    } else if (count <= LEAF_KEYS && (int)LANE_BITS == BITS) {
+        const wki_order *order = items->order.flip ? &items->order : NULL;
         sort_leaf((const word *)items->keys, (word *)items->sorted_keys, count, 0, order, order);
-    else
+    } else {
         sort_short_keys(items, count);
+    }
 }
