@@ -40,7 +40,8 @@ static __global__ void __launch_bounds__(THREADS)
     scan_tiles(wki_vectors chunk, wki_scan_job job, summary *result, tile_post *posts)
 {
     using S = sum_of<TYPE>;
-    __shared__ S group_totals[WKI_TILE_GROUPS];
+    /* Unaligned, its vector loads would take in a neighbour, which racecheck reports. */
+    __shared__ __align__(16) S group_totals[WKI_TILE_GROUPS];
     int warp = warp_index();
     int lane = lane_index();
     group<TYPE> own = {&launch_shared<pack<TYPE>>() + warp * GROUP_PACKS,
