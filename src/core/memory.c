@@ -137,10 +137,15 @@ size_t wki_scratch_room_on_gpu(wk_context *ctx)
         return aligned_bytes(block);
     /* Kernels, their stacks and the allocator's rounding need some of what is free. */
     size_t free_bytes = wki_gpu_free_bytes(ctx);
-    size_t room = block->bytes + free_bytes - wki_min(free_bytes, 128 * WKI_MIB);
+    return wki_within_gpu_limits(ctx,
+                                 block->bytes + free_bytes - wki_min(free_bytes, 128 * WKI_MIB));
+}
+
+size_t wki_within_gpu_limits(const wk_context *ctx, size_t bytes)
+{
     if (ctx->most_gpu_block_bytes)
-        room = wki_min(room, ctx->most_gpu_block_bytes);
-    return ctx->device_memory_limit ? wki_min(room, ctx->device_memory_limit) : room;
+        bytes = wki_min(bytes, ctx->most_gpu_block_bytes);
+    return ctx->device_memory_limit ? wki_min(bytes, ctx->device_memory_limit) : bytes;
 }
 
 /* Drops the GPU's block from outside a GPU call. */

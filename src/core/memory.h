@@ -69,6 +69,9 @@ static inline size_t wki_scratch_to_lend(size_t bytes)
 /* The most that wki_scratch could give on the GPU now. */
 size_t wki_scratch_room_on_gpu(wk_context *ctx);
 
+/* So many bytes, or fewer if the driver or the user allows no more in one block. */
+size_t wki_within_gpu_limits(const wk_context *ctx, size_t bytes);
+
 /* Frees the block on that processor, or ends its loan. */
 void wki_scratch_drop(wk_context *ctx, wki_processor processor);
 

@@ -89,10 +89,7 @@ static wk_status plan_for_gpu(wk_flow *flow)
         return st;
     size_t room = wki_gpu_free_bytes(ctx);
     room -= room / 64; /* for links, and for reading fields out */
-    if (ctx->most_gpu_block_bytes)
-        room = wki_min(room, ctx->most_gpu_block_bytes);
-    if (ctx->device_memory_limit)
-        room = wki_min(room, ctx->device_memory_limit);
+    room = wki_within_gpu_limits(ctx, room);
     size_t own_room = room - wki_min(room, flow->reserved_bytes);
     flow->info.slabs = 0;
     flow->info.in_place = flow->in_place_asked;

@@ -119,6 +119,13 @@ WKI_POINT double wki_unbounded_point(wki_axis axis, unsigned bits, double *stret
     return axis.origin + (axis.up * t * over_rest - axis.down * (1 - t) * over_t);
 }
 
+/* unbounded says whether any axis of the cloud is. */
+WKI_POINT double wki_cloud_point(bool unbounded, wki_axis axis, unsigned bits, double *stretch)
+{
+    return unbounded && axis.scale == 0 ? wki_unbounded_point(axis, bits, stretch)
+                                        : wki_finite_point(axis, bits);
+}
+
 /* ---- Any points of one variable, replaced by their values ---- */
 
 typedef struct {

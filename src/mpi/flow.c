@@ -141,7 +141,7 @@ static wk_status plan_on_one_processor(wk_mpi_flow *split, uint64_t steps)
     const wki_group *group = &split->group;
     wk_context *ctx = group->ctx;
     wk_status st = WK_OK;
-    bool may_use_gpu = ctx->policy == WKI_GPU_ONLY || ctx->policy == WKI_AUTO;
+    bool may_use_gpu = ctx->policy != WKI_CPU_ONLY;
     if (may_use_gpu)
         st = plan_part(split, WKI_GPU, steps);
     uint64_t any_on_cpu = !may_use_gpu || split->flow->processor == WKI_CPU ||

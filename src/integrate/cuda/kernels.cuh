@@ -181,9 +181,7 @@ __device__ wki_partial_sum sum_cloud_lane(const wki_cloud &cloud, const unsigned
         double stretch = 1;
 #pragma unroll
         for (int axis = 0; axis < axes; axis++) {
-            x[axis] = UNBOUNDED && cloud.axes[axis].scale == 0
-                          ? wki_unbounded_point(cloud.axes[axis], bits[axis], &stretch)
-                          : wki_finite_point(cloud.axes[axis], bits[axis]);
+            x[axis] = wki_cloud_point(UNBOUNDED, cloud.axes[axis], bits[axis], &stretch);
             bits[axis] ^= change[axis];
         }
         double y = f(x) * stretch;

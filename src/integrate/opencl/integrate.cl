@@ -73,9 +73,7 @@ KERNEL(integrate)
             double x[AXES], stretch = 1;
 #pragma unroll
             for (int axis = 0; axis < AXES; axis++) {
-                x[axis] = cloud.unbounded && cloud.axes[axis].scale == 0
-                              ? wki_unbounded_point(cloud.axes[axis], bits[axis], &stretch)
-                              : wki_finite_point(cloud.axes[axis], bits[axis]);
+                x[axis] = wki_cloud_point(cloud.unbounded, cloud.axes[axis], bits[axis], &stretch);
                 bits[axis] ^= change[axis];
             }
             double y = formula(x) * stretch;
