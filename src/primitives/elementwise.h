@@ -6,21 +6,30 @@
 
 WKI_BEGIN_C
 
+WKI_FOLDED double wki_real_axpy(wk_type type, wk_number alpha, WKI_GLOBAL const void *x,
+                                WKI_GLOBAL const void *y, size_t i)
+{
+    if (type == WK_F64)
+        return alpha.f64 * wki_real_at(type, x, i) + wki_real_at(type, y, i);
+    return (float)alpha.f64 * wki_float_at(type, x, i) + wki_float_at(type, y, i);
+}
+
+WKI_FOLDED uint64_t wki_integer_axpy(wk_type type, wk_number alpha, WKI_GLOBAL const void *x,
+                                     WKI_GLOBAL const void *y, size_t i)
+{
+    if (wki_type_bytes(type) == 8)
+        return alpha.u64 * wki_integer_at(type, x, i) + wki_integer_at(type, y, i);
+    return (uint32_t)alpha.u64 * (uint32_t)wki_integer_at(type, x, i) +
+           (uint32_t)wki_integer_at(type, y, i);
+}
+
 WKI_FOLDED void wki_axpy_at(wk_type type, wk_number alpha, WKI_GLOBAL const void *x,
                             WKI_GLOBAL const void *y, WKI_GLOBAL void *out, size_t i)
 {
-    if (type == WK_F64)
-        wki_put_real(type, out, i, alpha.f64 * wki_real_at(type, x, i) + wki_real_at(type, y, i));
-    else if (wki_type_is_float(type))
-        wki_put_float(type, out, i,
-                      (float)alpha.f64 * wki_float_at(type, x, i) + wki_float_at(type, y, i));
-    else if (wki_type_bytes(type) == 8)
-        wki_put_integer(type, out, i,
-                        alpha.u64 * wki_integer_at(type, x, i) + wki_integer_at(type, y, i));
+    if (wki_type_is_float(type))
+        wki_put_real(type, out, i, wki_real_axpy(type, alpha, x, y, i));
     else
-        wki_put_integer(type, out, i,
-                        (uint32_t)alpha.u64 * (uint32_t)wki_integer_at(type, x, i) +
-                            (uint32_t)wki_integer_at(type, y, i));
+        wki_put_integer(type, out, i, wki_integer_axpy(type, alpha, x, y, i));
 }
 
 #ifndef WKI_OPENCL_C

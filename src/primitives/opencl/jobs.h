@@ -10,6 +10,8 @@
 #include "primitives/histogram.h"
 #include "primitives/segments.h"
 
+enum { WKI_AXPY_ITEM_ELEMENTS = 4 };
+
 typedef struct {
     wki_vectors all;
     wk_number alpha;

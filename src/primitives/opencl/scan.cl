@@ -1,5 +1,5 @@
-/* Scans, along the tree of scan.h. A work-item takes a run, which reaches it through local memory,
- * half at a time. A whole array takes three kernels: the tiles' totals, their sums, and the tiles
+/* Scans, along the tree of scan.h. A batch of runs goes through local memory, where a work-item
+ * takes one. A whole array takes three kernels: the tiles' totals, their sums, and the tiles
  * again. Macros: TYPE, which is unsigned or a float, IN_DOUBLES, WORD_BITS, RUN and BY_SEGMENT. */
 #include "primitives/opencl/jobs.h"
 
@@ -13,12 +13,13 @@ typedef ulong number;
 #endif
 typedef JOIN(uint, WORD_BITS, _t) word; /* holds an element */
 
-enum { HALF_RUN = RUN / 2, TILE_RUNS = WKI_GROUP_RUNS * WKI_TILE_GROUPS, TILE = TILE_RUNS * RUN };
+enum { BATCH_RUNS = GROUP > WKI_GROUP_RUNS ? GROUP / 2 : GROUP, MOVED = BATCH_RUNS * RUN / GROUP };
+enum { TILE_RUNS = WKI_GROUP_RUNS * WKI_TILE_GROUPS, TILE = TILE_RUNS * RUN };
 enum { SHORT_SEGMENT = WKI_SHORT_SCAN_RUNS * RUN };
 
 typedef struct {
-    word staged[GROUP * (HALF_RUN + 1)];
-    number of_run[TILE_RUNS], of_group[WKI_TILE_GROUPS];
+    word staged[BATCH_RUNS * (RUN + 1)];
+    number of_run[BATCH_RUNS], of_group[WKI_TILE_GROUPS];
 } tile_memory;
 
 INLINE number term_of(const wki_scan_job *how, word bits)
@@ -40,56 +41,36 @@ INLINE word bits_of(number sum)
 #endif
 }
 
-/* Of the k-th element that a work-item moves for that half of the runs: its index among them, and
- * its place in local memory. */
-INLINE uint index_moved(int part, int k)
-{
-    uint i = k * GROUP + item_in_group();
-    return i / HALF_RUN * RUN + part * HALF_RUN + i % HALF_RUN;
-}
-
+/* Of the k-th element that a work-item moves. */
 INLINE uint place_moved(int k)
 {
-    uint i = k * GROUP + item_in_group();
-    return i + i / HALF_RUN;
+    return item_in_group() + item_in_group() / RUN + k * GROUP + k * GROUP / RUN;
 }
 
-INLINE void load_runs(const global void *in, size_t first, size_t end, local word *staged,
-                      word run[RUN])
+INLINE void load_runs(const global word *in, int count, local word *staged)
 {
+    word moved[MOVED];
+    in += item_in_group();
+    count -= item_in_group();
 #pragma unroll
-    for (int k = 0; k < RUN; k++) {
-        size_t i = first + index_moved(k / HALF_RUN, k % HALF_RUN);
-        run[k] = i < end ? wki_integer_at(TYPE, in, i) : 0;
-    }
+    for (int k = 0; k < MOVED; k++)
+        moved[k] = k * GROUP < count ? in[k * GROUP] : 0;
 #pragma unroll
-    for (int part = 0; part < 2; part++) {
-#pragma unroll
-        for (int k = 0; k < HALF_RUN; k++)
-            staged[place_moved(k)] = run[part * HALF_RUN + k];
-        SYNC();
-#pragma unroll
-        for (int k = 0; k < HALF_RUN; k++)
-            run[part * HALF_RUN + k] = staged[item_in_group() * (HALF_RUN + 1) + k];
-        SYNC();
-    }
+    for (int k = 0; k < MOVED; k++)
+        staged[place_moved(k)] = moved[k];
+    SYNC();
 }
 
-INLINE void store_runs(global void *out, size_t first, size_t end, local word *staged,
-                       const word run[RUN])
+INLINE void store_runs(global word *out, int count, const local word *staged)
 {
+    out += item_in_group();
+    count -= item_in_group();
+    SYNC();
 #pragma unroll
-    for (int part = 0; part < 2; part++) {
-#pragma unroll
-        for (int k = 0; k < HALF_RUN; k++)
-            staged[item_in_group() * (HALF_RUN + 1) + k] = run[part * HALF_RUN + k];
-        SYNC();
-#pragma unroll
-        for (int k = 0; k < HALF_RUN; k++)
-            if (first + index_moved(part, k) < end)
-                wki_put_integer(TYPE, out, first + index_moved(part, k), staged[place_moved(k)]);
-        SYNC();
-    }
+    for (int k = 0; k < MOVED; k++)
+        if (k * GROUP < count)
+            out[k * GROUP] = staged[place_moved(k)];
+    SYNC();
 }
 
 INLINE number sum_from_left(const local number *terms, uint count)
@@ -100,47 +81,60 @@ INLINE number sum_from_left(const local number *terms, uint count)
     return sum;
 }
 
+/* Replaces the run that begins at first by its outputs. */
+INLINE void scan_run(const wki_scan_launch *job, size_t first, number tiles_before,
+                     number groups_before, number runs_before, local word *run)
+{
+    const wki_scan_job *how = &job->scan.how;
+    number previous = tiles_before + (groups_before + runs_before), in_run = 0;
+    uint first_wrap = RUN;
+#pragma unroll 8
+    for (uint k = 0; k < RUN; k++) {
+        number term = term_of(how, run[k]);
+        if (!IS_FLOAT && job->wraps && wki_sum_wraps(TYPE, how->sign_bit, previous, term))
+            first_wrap = min(first_wrap, k);
+        in_run += term;
+        number sum = tiles_before + (groups_before + (runs_before + in_run));
+        run[k] = bits_of(how->exclusive ? previous : sum);
+        previous = sum;
+    }
+    if (first_wrap < RUN)
+        report_least(job->wraps, first + first_wrap);
+}
+
 /* Every work-item must call this. Gives the total of the tile that begins at first, and if write is
  * set, its outputs. */
 INLINE number scan_tile(const wki_scan_launch *job, bool write, size_t first, size_t end,
                         number tiles_before, local tile_memory *memory)
 {
-    const wki_scan_job *how = &job->scan.how;
-    uint done = 0;
-    for (; done < TILE_RUNS && first < end; done += GROUP, first += GROUP * RUN) {
-        uint own = done + item_in_group(), group = own / WKI_GROUP_RUNS;
-        word run[RUN];
-        load_runs(job->scan.in, first, end, memory->staged, run);
-        number in_run = 0;
-#pragma unroll
-        for (int k = 0; k < RUN; k++)
-            in_run += term_of(how, run[k]);
-        memory->of_run[own] = in_run;
+    uint done = 0, item = item_in_group();
+    local word *run = memory->staged + item * (RUN + 1);
+#pragma unroll 1
+    for (; done < TILE_RUNS && first < end; done += BATCH_RUNS, first += BATCH_RUNS * RUN) {
+        uint own = done + item, group = own / WKI_GROUP_RUNS;
+        int count = wki_min(end - first, BATCH_RUNS * RUN);
+        number in_run = 0, runs_before = 0;
+        load_runs((const global word *)job->scan.in + first, count, memory->staged);
+        if (item < BATCH_RUNS) {
+#pragma unroll 8
+            for (int k = 0; k < RUN; k++)
+                in_run += term_of(&job->scan.how, run[k]);
+            memory->of_run[item] = in_run;
+        }
         SYNC();
-        number runs_before =
-            sum_from_left(memory->of_run + group * WKI_GROUP_RUNS, own % WKI_GROUP_RUNS);
-        if (own % WKI_GROUP_RUNS == WKI_GROUP_RUNS - 1)
-            memory->of_group[group] = runs_before + in_run;
+        if (item < BATCH_RUNS) {
+            uint earlier = item % WKI_GROUP_RUNS;
+            runs_before = sum_from_left(memory->of_run + item - earlier, earlier);
+            if (earlier == WKI_GROUP_RUNS - 1)
+                memory->of_group[group] = runs_before + in_run;
+        }
         SYNC();
         if (!write)
             continue;
-        number groups_before = sum_from_left(memory->of_group, group);
-        number previous = tiles_before + (groups_before + runs_before);
-        uint first_wrap = RUN;
-        in_run = 0;
-#pragma unroll
-        for (int k = 0; k < RUN; k++) {
-            number term = term_of(how, run[k]);
-            if (!IS_FLOAT && job->wraps && wki_sum_wraps(TYPE, how->sign_bit, previous, term))
-                first_wrap = min(first_wrap, (uint)k);
-            in_run += term;
-            number sum = tiles_before + (groups_before + (runs_before + in_run));
-            run[k] = bits_of(how->exclusive ? previous : sum);
-            previous = sum;
-        }
-        if (first_wrap < RUN)
-            report_least(job->wraps, first + item_in_group() * RUN + first_wrap);
-        store_runs(job->scan.out, first, end, memory->staged, run);
+        if (item < BATCH_RUNS)
+            scan_run(job, first + item * RUN, tiles_before, sum_from_left(memory->of_group, group),
+                     runs_before, run);
+        store_runs((global word *)job->scan.out + first, count, memory->staged);
     }
     return sum_from_left(memory->of_group, done / WKI_GROUP_RUNS);
 }
@@ -159,19 +153,26 @@ KERNEL(total_tiles)
 KERNEL(sum_totals)
 {
     TAKE_JOB(job);
-    enum { BATCH = 8 * GROUP };
+    enum { BATCH = 8 * GROUP, AT_ONCE = 32 };
     local number batch[BATCH];
     size_t tiles = wki_divide_up(job.scan.list.count, TILE);
     number sum = job.has_carry && item_in_group() == 0 ? job.totals[0].NUMBER : 0;
     for (size_t first = 0; first < tiles; first += BATCH) {
         uint count = wki_min(BATCH, tiles - first);
-        for (uint i = item_in_group(); i < count; i += GROUP)
-            batch[i] = job.totals[1 + first + i].NUMBER;
+#pragma unroll
+        for (uint k = 0, i = item_in_group(); k < BATCH / GROUP; k++, i += GROUP)
+            batch[i] = i < count ? job.totals[1 + first + i].NUMBER : 0;
         SYNC();
-        for (uint i = 0; item_in_group() == 0 && i < count; i++) {
-            number total = batch[i];
-            batch[i] = sum;
-            sum += total;
+        for (uint i = 0; item_in_group() == 0 && i < count; i += AT_ONCE) {
+            number totals[AT_ONCE];
+#pragma unroll
+            for (int k = 0; k < AT_ONCE; k++)
+                totals[k] = batch[i + k];
+#pragma unroll
+            for (int k = 0; k < AT_ONCE; k++) {
+                batch[i + k] = sum;
+                sum += totals[k];
+            }
         }
         SYNC();
         for (uint i = item_in_group(); i < count; i += GROUP)

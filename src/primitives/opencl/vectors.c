@@ -20,8 +20,9 @@ wk_status wki_opencl_axpy(wk_context *ctx, wki_vectors chunk, size_t first, void
     wki_axpy_launch job = {.all = chunk, .alpha = *(const wk_number *)alpha};
     job.narrow_alpha = wki_type_is_float(chunk.type) ? (float)job.alpha.f64 : 0;
     wki_opencl_variant variant = {{{"TYPE", (int)WKI_UNSIGNED(chunk.type)}}};
-    return wki_opencl_launch(ctx, &AXPY, &variant, "axpy", wki_opencl_groups_for(ctx, chunk.count),
-                             &job);
+    return wki_opencl_launch(
+        ctx, &AXPY, &variant, "axpy",
+        wki_opencl_groups_for(ctx, wki_divide_up(chunk.count, WKI_AXPY_ITEM_ELEMENTS)), &job);
 }
 
 /* ---- Histograms ---- */
