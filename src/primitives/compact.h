@@ -40,6 +40,13 @@ wki_compact_step wki_cpu_compact, wki_cuda_compact, wki_opencl_compact;
 typedef wk_status wki_gather_step(wk_context *ctx, const wki_gathering *job);
 wki_gather_step wki_cpu_gather, wki_cuda_gather, wki_opencl_gather;
 extern wki_gather_step *const wki_gather_backends[WKI_BACKENDS];
+
+/* Copies so many items, or the live count of them if that is less. */
+wk_status wki_opencl_copy_items(wk_context *ctx, void *to, const void *from, size_t item_bytes,
+                                size_t count, const size_t *live_count);
+
+/* A gather whose output may be its items, and then goes by way of spare. */
+wk_status wki_opencl_rearrange(wk_context *ctx, wki_gathering job, void *spare);
 #endif
 
 WKI_END_C

@@ -17,6 +17,11 @@ struct wki_opencl_program {
     } kernels[MOST_KERNELS];
 };
 
+bool wki_opencl_is_gpu(const wk_context *ctx)
+{
+    return wki_opencl_of(ctx)->device->is_gpu;
+}
+
 size_t wki_opencl_group_items(const wk_context *ctx)
 {
     return wki_opencl_of(ctx)->device->group_items;

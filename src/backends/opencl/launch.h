@@ -36,14 +36,22 @@ typedef struct {
     struct {
         const char *name; /* a literal */
         int value;
-    } macros[6];
+    } macros[11];
 } wki_opencl_variant;
+
+bool wki_opencl_is_gpu(const wk_context *ctx);
 
 /* The work-items of every work-group: a power of two from 32 to 256. */
 size_t wki_opencl_group_items(const wk_context *ctx);
 
 /* So many work-groups keep the device busy, and share its work out evenly. */
 size_t wki_opencl_many_groups(const wk_context *ctx);
+
+/* How many stripes, each for a work-group, to cut each of some rows of so many tiles into. */
+static inline size_t wki_opencl_stripes(const wk_context *ctx, size_t rows, size_t tiles)
+{
+    return wki_min(wki_divide_up(wki_opencl_many_groups(ctx), rows), tiles);
+}
 
 /* Work-groups for one work-item each. */
 static inline size_t wki_opencl_groups_for(const wk_context *ctx, size_t items)

@@ -18,6 +18,32 @@ wk_status wki_opencl_gather(wk_context *ctx, const wki_gathering *job)
     return wki_opencl_launch(ctx, &GATHER, NULL, "gather", wki_opencl_groups_for(ctx, parts), job);
 }
 
+wk_status wki_opencl_copy_items(wk_context *ctx, void *to, const void *from, size_t item_bytes,
+                                size_t count, const size_t *live_count)
+{
+    if (!live_count)
+        return wki_gpu_copy(ctx, to, WK_DEVICE, from, WK_DEVICE, count * item_bytes);
+    return wki_opencl_gather(ctx, &(wki_gathering){.count = count,
+                                                   .item_size = item_bytes,
+                                                   .items = from,
+                                                   .index_count = count,
+                                                   .row_indices = count,
+                                                   .live_count = live_count,
+                                                   .out = to});
+}
+
+wk_status wki_opencl_rearrange(wk_context *ctx, wki_gathering job, void *spare)
+{
+    if (job.out != job.items)
+        return wki_opencl_gather(ctx, &job);
+    void *items = job.out;
+    job.out = spare;
+    wk_status st = wki_opencl_gather(ctx, &job);
+    return st == WK_OK ? wki_opencl_copy_items(ctx, items, spare, job.item_size, job.index_count,
+                                               job.live_count)
+                       : st;
+}
+
 #define JOB wki_compact_launch
 static const wki_opencl_source COMPACT = {
     WKI_SOURCE_OF(compact, JOB),

@@ -31,8 +31,7 @@ wk_status wki_opencl_top_k(wk_context *ctx, const wki_top_k_job *job, wki_layout
 {
     size_t tile = wki_opencl_group_items(ctx) * WKI_SELECT_ITEM_KEYS;
     wki_top_k_launch select = {.top = *job};
-    select.stripes = wki_min(wki_divide_up(wki_opencl_many_groups(ctx), job->rows),
-                             wki_divide_up(job->row_length, tile));
+    select.stripes = wki_opencl_stripes(ctx, job->rows, wki_divide_up(job->row_length, tile));
     select.stripe_keys = wki_divide_up(job->row_length, select.stripes);
     size_t groups = job->rows * select.stripes, bytes_before = scratch->bytes;
     select.thresholds = wki_layout_take(scratch, job->rows, sizeof *select.thresholds);

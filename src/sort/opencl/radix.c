@@ -14,25 +14,11 @@ static const wki_opencl_source RADIX = {
     WKI_SOURCE_OF(radix, JOB),
     .pointers = {WKI_POINTER(arrays.keys), WKI_POINTER(arrays.payloads),
                  WKI_POINTER(arrays.sorted_keys), WKI_POINTER(arrays.sorted_payloads),
-                 WKI_POINTER(arrays.live_count), WKI_POINTER(counts), WKI_POINTER(totals),
-                 WKI_POINTER(differing)}};
+                 WKI_POINTER(arrays.live_count), WKI_POINTER(tile_counts), WKI_POINTER(counts),
+                 WKI_POINTER(totals), WKI_POINTER(differing), WKI_POINTER(disorder)}};
 
 /* From so many keys on, one pass takes longer than the wait that may show it to be needless. */
 enum { LEAST_KEYS_TO_WAIT = 1 << 18 };
-
-wk_status wki_opencl_copy_items(wk_context *ctx, void *to, const void *from, size_t item_bytes,
-                                size_t count, const size_t *live_count)
-{
-    if (!live_count)
-        return wki_gpu_copy(ctx, to, WK_DEVICE, from, WK_DEVICE, count * item_bytes);
-    return wki_opencl_gather(ctx, &(wki_gathering){.count = count,
-                                                   .item_size = item_bytes,
-                                                   .items = from,
-                                                   .index_count = count,
-                                                   .row_indices = count,
-                                                   .live_count = live_count,
-                                                   .out = to});
-}
 
 static bool takes_network(const wk_context *ctx, const wki_radix_sort *sort)
 {
@@ -51,9 +37,9 @@ static wk_status launch(wk_context *ctx, const wki_radix_sort *sort, const char 
 
 static wk_status sort_by_network(wk_context *ctx, const wki_radix_sort *sort, wki_radix_pass pass)
 {
-    for (pass.stripe_keys = 1; pass.stripe_keys < pass.row_length;)
-        pass.stripe_keys *= 2;
-    size_t slots = sort->rows * pass.stripe_keys;
+    for (pass.row_slots = 1; pass.row_slots < pass.row_length;)
+        pass.row_slots *= 2;
+    size_t slots = sort->rows * pass.row_slots;
     return launch(ctx, sort, "sort_short_rows",
                   wki_opencl_groups_for(ctx, wki_divide_up(slots, WKI_NETWORK_ITEM_KEYS)), &pass);
 }
@@ -80,7 +66,12 @@ static wk_status take_pass(wk_context *ctx, const wki_radix_sort *sort, const wk
     wk_status st = pass->shift ? launch(ctx, sort, "count_digits", groups, pass) : WK_OK;
     if (st == WK_OK && pass->stripes > 1)
         st = launch(ctx, sort, "scan_stripes", sort->rows * WKI_DIGITS, pass);
-    return st == WK_OK ? launch(ctx, sort, "scatter", groups, pass) : st;
+    size_t tiles = sort->rows * pass->tiles;
+    if (st == WK_OK && pass->disorder)
+        st = launch(ctx, sort, "scatter_quickly", tiles, pass);
+    /* These have mostly nothing to do, and should then end soon. */
+    size_t few_groups = wki_min(tiles, wki_opencl_many_groups(ctx) / 4);
+    return st == WK_OK ? launch(ctx, sort, "scatter_surely", few_groups, pass) : st;
 }
 
 typedef struct {
@@ -148,12 +139,17 @@ wk_status wki_opencl_radix_sort(wk_context *ctx, const wki_radix_sort *sort, wki
         return wki_planning(scratch) ? WK_OK : sort_by_network(ctx, sort, pass);
 
     size_t tile = wki_opencl_group_items(ctx) * WKI_TILE_ITEM_KEYS;
-    size_t stripes = wki_min(wki_divide_up(wki_opencl_many_groups(ctx), sort->rows),
-                             wki_divide_up(sort->row_length, tile));
-    pass.stripe_keys = (uint32_t)wki_round_up(wki_divide_up(sort->row_length, stripes), tile);
-    pass.stripes = (uint32_t)wki_divide_up(sort->row_length, pass.stripe_keys);
+    size_t tiles = wki_divide_up(sort->row_length, tile);
+    size_t stripe_tiles = wki_divide_up(tiles, wki_opencl_stripes(ctx, sort->rows, tiles));
+    pass.tiles = (uint32_t)tiles;
+    pass.stripe_tiles = (uint32_t)wki_min(stripe_tiles, 1 + UINT16_MAX / tile);
+    pass.stripes = (uint32_t)wki_divide_up(tiles, pass.stripe_tiles);
+    pass.tile_counts = wki_layout_take(scratch, sort->rows * WKI_DIGITS * tiles, sizeof(uint16_t));
+    if (wki_opencl_is_gpu(ctx)) /* a CPU runs a team's work-items one after the other */
+        pass.disorder = wki_layout_take(scratch, 1, sizeof *pass.disorder);
     pass.totals = wki_layout_take(scratch, sort->rows * WKI_DIGITS, sizeof(uint32_t));
-    pass.counts = wki_layout_take(scratch, sort->rows * WKI_DIGITS * stripes, sizeof(uint32_t));
+    pass.counts =
+        wki_layout_take(scratch, sort->rows * WKI_DIGITS * pass.stripes, sizeof(uint32_t));
     pass.counts = pass.stripes > 1 ? pass.counts : pass.totals;
     buffer buffers[2] = {{sort->arrays.sorted_keys, sort->arrays.sorted_payloads}};
     buffers[1].keys = wki_layout_take(scratch, count, key_bytes);

@@ -2,9 +2,11 @@
  * stripe's digits, scan the counts, scatter. Onesweep's look-back would save one read of the keys,
  * but needs work-groups that wait for each other.
  *
- * A tile is put in order in local memory, so that its keys leave in runs. What is sorted there is
- * tags, which are a digit above an index, by two rounds of 4 bits in which each work-item has
- * counters of its own. That needs no vote or shuffle.
+ * A tile is put in order in local memory, so that its keys leave in runs. Atomics rank them, which
+ * is stable if each team of 32 work-items is served in order. No device promises that, so
+ * `scatter_quickly` checks it on tags, which are a digit above an index. If one is out of order,
+ * `scatter_surely` does that pass again, and the later ones. It sorts the tags, and needs no vote
+ * or shuffle either.
  *
  * Short rows are sorted whole by a bitonic network. Macros: KEY_BITS, IS_FLOAT, PAYLOAD_BITS and
  * BY_NETWORK. */
@@ -18,6 +20,7 @@ typedef uint payload_type;
 #endif
 
 enum { ITEMS = WKI_TILE_ITEM_KEYS, TILE = GROUP * ITEMS, OWN_DIGITS = WKI_DIGITS / GROUP };
+enum { TEAM = 32, TEAMS = GROUP / TEAM };
 
 INLINE key_type radix_key_of(const wki_radix_pass *job, key_type key)
 {
@@ -57,67 +60,58 @@ INLINE void put_payload(const wki_radix_pass *job, size_t i, payload_type payloa
 }
 
 #if !BY_NETWORK
-/* This work-group's keys. first counts from the start of the row. */
-typedef struct {
-    uint row, number, first, count;
-    size_t row_start;
-} stripe;
-
-INLINE stripe own_stripe(const wki_radix_pass *job)
+INLINE global uint *stripe_count_of(const wki_radix_pass *job, uint row, uint stripe, uint digit)
 {
-    stripe s;
-    uint length = live_length(job);
-    s.row = (uint)get_group_id(0) / job->stripes;
-    s.number = (uint)get_group_id(0) % job->stripes;
-    s.first = min(s.number * job->stripe_keys, length);
-    s.count = min(job->stripe_keys, length - s.first);
-    s.row_start = (size_t)s.row * job->row_length;
-    return s;
+    return job->counts + ((size_t)row * WKI_DIGITS + digit) * job->stripes + stripe;
 }
 
-INLINE global uint *count_of(const wki_radix_pass *job, stripe s, uint digit)
+INLINE global ushort *tile_counts_of(const wki_radix_pass *job, uint row, uint tile)
 {
-    return job->counts + ((size_t)s.row * WKI_DIGITS + digit) * job->stripes + s.number;
+    return job->tile_counts + ((size_t)row * job->tiles + tile) * WKI_DIGITS;
 }
 
-/* A work-item adds a run of equal digits at once, which spares the atomics where one prevails. */
+/* A work-group for each stripe. */
 KERNEL(count_digits)
 {
     TAKE_JOB(job);
     local uint counts[WKI_DIGITS], differing[2];
-    uint item = item_in_group();
+    uint item = item_in_group(), length = live_length(&job);
+    uint row = (uint)get_group_id(0) / job.stripes, stripe = (uint)get_group_id(0) % job.stripes;
     for (uint digit = item; digit < WKI_DIGITS; digit += GROUP)
         counts[digit] = 0;
     if (item < 2)
         differing[item] = 0;
-    SYNC();
-    stripe s = own_stripe(&job);
-    key_type model = s.count ? radix_key_of(&job, key_at(&job, s.row_start)) : 0, bits = 0;
-    uint last = 0, repeats = 0;
-    for (size_t done = 0; done < s.count; done += TILE) {
-        uint count = wki_min(s.count - done, TILE);
+    if (job.disorder && job.shift == 0 && get_global_id(0) == 0)
+        *job.disorder = (wki_radix_disorder){false, false};
+    const global key_type *row_keys = job.arrays.keys;
+    row_keys += (size_t)row * job.row_length;
+    key_type model = length ? radix_key_of(&job, row_keys[0]) : 0, bits = 0;
+    uint end = min((stripe + 1) * job.stripe_tiles, (length + TILE - 1) / TILE);
+    for (uint tile = stripe * job.stripe_tiles; tile < end; tile++) {
+        uint count = min(length - tile * TILE, (uint)TILE);
         key_type keys[ITEMS];
 #pragma unroll
         for (uint k = 0; k < ITEMS; k++)
-            keys[k] = key_at(&job, s.row_start + s.first + done + min(k * GROUP + item, count - 1));
+            keys[k] = row_keys[tile * TILE + min(k * GROUP + item, count - 1)];
+        SYNC();
+        for (uint digit = item; digit < WKI_DIGITS; digit += GROUP)
+            tile_counts_of(&job, row, tile)[digit] = counts[digit];
+        SYNC();
 #pragma unroll
         for (uint k = 0; k < ITEMS; k++) {
-            uint digit = digit_of(&job, keys[k]);
             bits |= radix_key_of(&job, keys[k]) ^ model;
-            if (digit != last)
-                atomic_add(counts + last, repeats);
-            repeats = (digit == last ? repeats : 0) + (k * GROUP + item < count);
-            last = digit;
+            if (k * GROUP + item < count)
+                atomic_inc(counts + digit_of(&job, keys[k]));
         }
     }
-    atomic_add(counts + last, repeats);
+    SYNC();
     if (job.differing) {
         atomic_or(differing, (uint)bits);
         atomic_or(differing + 1, (uint)((ulong)bits >> 32));
     }
     SYNC();
     for (uint digit = item; digit < WKI_DIGITS; digit += GROUP)
-        *count_of(&job, s, digit) = counts[digit];
+        *stripe_count_of(&job, row, stripe, digit) = counts[digit];
     if (job.differing && item < 2)
         atomic_or(job.differing + item, differing[item]);
 }
@@ -146,7 +140,7 @@ KERNEL(scan_stripes)
 /* What a work-item has of a tile. */
 typedef struct {
     uint item;
-    local uint *buffer, *words;
+    local uint *buffer, *words, *counters, *bases, *is_disordered;
 } tile;
 
 /* Sorts the tags in the buffer by their 4 bits from shift up. A work-item takes consecutive ones.
@@ -193,127 +187,251 @@ INLINE void sort_tags(tile t, int shift)
     SYNC();
 }
 
-/* From the sorted tags, gives a work-item those of the indices k * GROUP + item. It also sets each
- * digit's base, which such an index must be added to for the key's place in its row; and moves
- * next on, which has the place of each digit's next key. */
-INLINE void place_tile(tile t, local uint *next, local uint *bases, uint tags[ITEMS])
+/* A team reads consecutive keys, TEAM at a time. This is the index of a work-item's first. */
+INLINE uint first_read(tile t)
 {
-    const local uint *own = t.buffer + PADDED(t.item);
-    int to_earlier = t.item % 32 ? -1 : -2, to_later = t.item % 32 < 31 ? 1 : 2;
-    uint is_last = 0;
+    return t.item / TEAM * TEAM * ITEMS + t.item % TEAM;
+}
+
+/* The place in its row of the tile's first key with each of the work-item's own digits. */
+INLINE void find_starts(const wki_radix_pass *job, tile t, uint row, uint number,
+                        uint starts[OWN_DIGITS])
+{
+    uint first = t.item * OWN_DIGITS, sum = 0, total = 0;
+#pragma unroll
+    for (int d = 0; d < OWN_DIGITS; d++) {
+        starts[d] = sum + tile_counts_of(job, row, number)[first + d];
+        if (job->stripes > 1)
+            starts[d] += *stripe_count_of(job, row, number / job->stripe_tiles, first + d);
+        sum += job->totals[(size_t)row * WKI_DIGITS + first + d];
+    }
+    uint before = group_scan(sum, t.words, &total);
+#pragma unroll
+    for (int d = 0; d < OWN_DIGITS; d++)
+        starts[d] += before;
+}
+
+/* A counter starts as its digit << 16, so that an atomic gives both the digit and a rank among the
+ * team's keys. This leaves in it the rank in the tile of the first of those keys. A rank plus its
+ * digit's base is the key's place in its row. */
+INLINE void rank_digits(tile t, const uint starts[OWN_DIGITS])
+{
+    local uint *own = t.counters + t.item * OWN_DIGITS;
+    uint counts[OWN_DIGITS][TEAMS], sum = 0, total = 0;
+#pragma unroll
+    for (int d = 0; d < OWN_DIGITS; d++)
+#pragma unroll
+        for (int team = 0; team < TEAMS; team++)
+            sum += counts[d][team] = own[team * WKI_DIGITS + d] & 0xFFFF;
+    uint before = group_scan(sum, t.words, &total);
+#pragma unroll
+    for (int d = 0; d < OWN_DIGITS; d++) {
+        t.bases[t.item * OWN_DIGITS + d] = starts[d] - before;
+#pragma unroll
+        for (int team = 0; team < TEAMS; team++) {
+            own[team * WKI_DIGITS + d] = before;
+            before += counts[d][team];
+        }
+    }
+    SYNC();
+}
+
+/* The slot in the buffer of a work-item's k-th key as read; the word of the rank k * GROUP + item.
+ */
+#define AS_READ(t, k) (PADDED(first_read(t)) + (k)*PADDED(TEAM))
+#define RANKED(t, item, k) ((t).buffer + PADDED(item))[(k)*PADDED(GROUP)]
+
+/* Whether those are among the tile's count of keys. */
+#define IS_READ(k) ((k)*TEAM < count - (int)first_read(t))
+#define IS_RANKED(k) ((k)*GROUP < count - (int)t.item)
+
+/* These two turn what the atomics gave into slots: where the keys go in the buffer. */
+
+/* False if a tag is not below the next, which means that equal digits have changed their order. */
+INLINE bool take_slots(tile t, uint slots[ITEMS])
+{
+    const local uint *counters = t.counters + t.item / TEAM * WKI_DIGITS;
 #pragma unroll
     for (int k = 0; k < ITEMS; k++) {
-        uint i = k * GROUP + t.item;
-        tags[k] = own[k * PADDED(GROUP)];
-        if (i == 0 || (own[k * PADDED(GROUP) + to_earlier] ^ tags[k]) >> 16)
-            bases[tags[k] >> 16] = next[tags[k] >> 16] - i;
-        is_last |= (uint)(i == TILE - 1 || (own[k * PADDED(GROUP) + to_later] ^ tags[k]) >> 16)
-                   << k;
+        uint tag = (slots[k] & ~0xFFFF) + AS_READ(t, k);
+        uint rank = counters[slots[k] >> 16] + (slots[k] & 0xFFFF);
+        slots[k] = PADDED(rank);
+        t.buffer[slots[k]] = tag;
     }
     SYNC();
+    bool rise = true;
 #pragma unroll
     for (int k = 0; k < ITEMS; k++)
-        if (is_last >> k & 1)
-            next[tags[k] >> 16] = bases[tags[k] >> 16] + k * GROUP + t.item + 1;
+        if (k < ITEMS - 1 || t.item < GROUP - 1)
+            rise &= RANKED(t, t.item, k) < RANKED(t, t.item + 1, k);
+    if (!rise)
+        atomic_or(t.is_disordered, true);
+    SYNC();
+    return !*t.is_disordered;
 }
 
-/* Word k of a work-item is that of index k * GROUP + item: before, as read; after, as sorted. */
-INLINE void permute(tile t, uint own[ITEMS], const uint tags[ITEMS])
+INLINE void sort_slots(tile t, uint slots[ITEMS])
 {
 #pragma unroll
     for (int k = 0; k < ITEMS; k++)
-        t.buffer[k * GROUP + t.item] = own[k];
+        t.buffer[AS_READ(t, k)] = (slots[k] & ~0xFFFF) + AS_READ(t, k);
+    SYNC();
+    sort_tags(t, 16);
+    sort_tags(t, 20);
+#pragma unroll
+    for (int k = 0; k < ITEMS; k++)
+        slots[k] = RANKED(t, t.item, k);
     SYNC();
 #pragma unroll
     for (int k = 0; k < ITEMS; k++)
-        own[k] = t.buffer[tags[k] & 0xFFFF];
+        t.buffer[slots[k] & 0xFFFF] = PADDED(k * GROUP + t.item);
+    SYNC();
+#pragma unroll
+    for (int k = 0; k < ITEMS; k++)
+        slots[k] = t.buffer[AS_READ(t, k)];
     SYNC();
 }
 
-INLINE void start_digits(const wki_radix_pass *job, stripe s, local uint *next, local uint *words)
+/* Word k goes to slots[k] of the buffer, and then is that of the rank k * GROUP + item. */
+INLINE void permute(tile t, uint own[ITEMS], const uint slots[ITEMS])
 {
-    uint first = item_in_group() * OWN_DIGITS, sum = 0, total = 0;
-    const global uint *totals = job->totals + (size_t)s.row * WKI_DIGITS + first;
-    for (int i = 0; i < OWN_DIGITS; i++)
-        sum += totals[i];
-    uint before = group_scan(sum, words, &total);
-    for (int i = 0; i < OWN_DIGITS; i++) {
-        next[first + i] = before + (job->stripes > 1 ? *count_of(job, s, first + i) : 0);
-        before += totals[i];
-    }
+#pragma unroll
+    for (int k = 0; k < ITEMS; k++)
+        t.buffer[slots[k]] = own[k];
+    SYNC();
+#pragma unroll
+    for (int k = 0; k < ITEMS; k++)
+        own[k] = RANKED(t, t.item, k);
+    SYNC();
 }
 
-/* Tags past the count have the greatest digit, and so come last. */
-KERNEL(scatter)
+INLINE void move_payloads(const wki_radix_pass *job, tile t, size_t row_start, uint position,
+                          int count, const uint slots[ITEMS], const uint places[ITEMS])
 {
-    TAKE_JOB(job);
-    local uint buffer[PADDED(TILE)], words[SCAN_WORDS], next[WKI_DIGITS], bases[WKI_DIGITS];
-    /* Read anew for each tile, it keeps a compiler from holding every address in a register. */
-    local uint zero;
-    if (item_in_group() == 0)
-        zero = 0;
-    stripe s = own_stripe(&job);
-    start_digits(&job, s, next, words);
-    for (size_t done = 0; done < s.count; done += TILE) {
-        tile t = {item_in_group() + *(volatile local uint *)&zero, buffer, words};
-        int left = (int)wki_min(s.count - done, TILE) - (int)t.item;
-        uint position = s.first + done + t.item, low[ITEMS], high[ITEMS], tags[ITEMS];
-        size_t first = s.row_start + position;
-#define IS_KEY(k) ((k)*GROUP < left)
-#define PLACE(k) (s.row_start + (bases[tags[k] >> 16] + (k)*GROUP + t.item))
+    uint low[ITEMS], high[ITEMS] = {0};
+    if (job->arrays.payloads) {
+        const global payload_type *own = job->arrays.payloads;
+        own += row_start + position;
 #pragma unroll
         for (int k = 0; k < ITEMS; k++) {
-            key_type key = IS_KEY(k) ? key_at(&job, first + k * GROUP) : 0;
-            low[k] = key;
-            high[k] = (ulong)key >> 32;
-        }
-#pragma unroll
-        for (int k = 0; k < ITEMS; k++) {
-            uint digit = IS_KEY(k) ? digit_of(&job, upsample(high[k], low[k])) : WKI_DIGITS - 1;
-            buffer[PADDED(t.item) + k * PADDED(GROUP)] = digit << 16 | (k * GROUP + t.item);
-        }
-        SYNC();
-        sort_tags(t, 16);
-        sort_tags(t, 20);
-        place_tile(t, next, bases, tags);
-
-        permute(t, low, tags);
-        if (KEY_BITS == 64)
-            permute(t, high, tags);
-        global key_type *sorted_keys = job.arrays.sorted_keys;
-#pragma unroll
-        for (int k = 0; k < ITEMS; k++)
-            if (sorted_keys && IS_KEY(k))
-                sorted_keys[PLACE(k)] = upsample(high[k], low[k]);
-#if PAYLOAD_BITS
-#pragma unroll
-        for (int k = 0; k < ITEMS; k++) {
-            payload_type payload =
-                IS_KEY(k) ? payload_at(&job, first + k * GROUP, position + k * GROUP) : 0;
+            payload_type payload = IS_READ(k) ? own[k * TEAM] : 0;
             low[k] = payload;
             high[k] = (ulong)payload >> 32;
         }
-        permute(t, low, tags);
-        if (PAYLOAD_BITS == 64)
-            permute(t, high, tags);
+    } else {
 #pragma unroll
         for (int k = 0; k < ITEMS; k++)
-            if (IS_KEY(k))
-                put_payload(&job, PLACE(k), upsample(high[k], low[k]));
-#endif
+            low[k] = position + k * TEAM;
     }
+    permute(t, low, slots);
+    if (PAYLOAD_BITS == 64)
+        permute(t, high, slots);
+    size_t bytes = job->widens ? sizeof(ulong) : sizeof(payload_type);
+    global char *sorted = (global char *)job->arrays.sorted_payloads + row_start * bytes;
+    if (job->widens) {
+#pragma unroll
+        for (int k = 0; k < ITEMS; k++)
+            if (IS_RANKED(k))
+                ((global ulong *)sorted)[places[k]] = low[k];
+    } else {
+#pragma unroll
+        for (int k = 0; k < ITEMS; k++)
+            if (IS_RANKED(k))
+                ((global payload_type *)sorted)[places[k]] = upsample(high[k], low[k]);
+    }
+}
+
+/* Keys past the count have the greatest digit, and so come last. */
+INLINE void scatter_tile(const wki_radix_pass *job, bool surely, uint index, tile t)
+{
+    uint row = index / job->tiles, number = index % job->tiles;
+    int count = min(live_length(job) - number * TILE, (uint)TILE);
+    uint position = number * TILE + first_read(t);
+    size_t row_start = (size_t)row * job->row_length;
+    const global key_type *own = (const global key_type *)job->arrays.keys + row_start + position;
+    uint low[ITEMS], high[ITEMS], slots[ITEMS], places[ITEMS], starts[OWN_DIGITS];
+#pragma unroll
+    for (int k = 0; k < ITEMS; k++) {
+        key_type key = IS_READ(k) ? own[k * TEAM] : 0;
+        low[k] = key;
+        high[k] = (ulong)key >> 32;
+    }
+#pragma unroll
+    for (int i = 0; i < TEAMS * OWN_DIGITS; i++)
+        t.counters[i * GROUP + t.item] = (i * GROUP + t.item) % WKI_DIGITS << 16;
+    if (t.item == 0)
+        *t.is_disordered = false;
+    find_starts(job, t, row, number, starts);
+#pragma unroll
+    for (int k = 0; k < ITEMS; k++) {
+        uint digit = digit_of(job, upsample(high[k], low[k])) | (IS_READ(k) ? 0 : WKI_DIGITS - 1);
+        slots[k] = atomic_inc(t.counters + t.item / TEAM * WKI_DIGITS + digit);
+    }
+    SYNC();
+    rank_digits(t, starts);
+    if (surely) {
+        sort_slots(t, slots);
+    } else if (!take_slots(t, slots)) {
+        count = 0;
+        atomic_or(&job->disorder->is_found, true);
+    }
+
+    permute(t, low, slots);
+    if (KEY_BITS == 64)
+        permute(t, high, slots);
+#pragma unroll
+    for (int k = 0; k < ITEMS; k++)
+        places[k] = t.bases[digit_of(job, upsample(high[k], low[k]))] + k * GROUP + t.item;
+    if (job->arrays.sorted_keys) {
+        global key_type *sorted_keys = (global key_type *)job->arrays.sorted_keys + row_start;
+#pragma unroll
+        for (int k = 0; k < ITEMS; k++)
+            if (IS_RANKED(k))
+                sorted_keys[places[k]] = upsample(high[k], low[k]);
+    }
+    if (PAYLOAD_BITS)
+        move_payloads(job, t, row_start, position, count, slots, places);
+}
+
+#define TAKE_TILE(t)                                                                               \
+    local uint buffer[PADDED(TILE)], words[SCAN_WORDS], counters[TEAMS * WKI_DIGITS],              \
+        bases[WKI_DIGITS], is_disordered;                                                          \
+    tile t = {item_in_group(), buffer, words, counters, bases, &is_disordered}
+
+INLINE uint live_tiles(const wki_radix_pass *job)
+{
+    return job->rows * ((live_length(job) + TILE - 1) / TILE);
+}
+
+/* A work-group for each tile. */
+KERNEL(scatter_quickly)
+{
+    TAKE_JOB(job);
+    TAKE_TILE(t);
+    if (get_group_id(0) < live_tiles(&job) && !job.disorder->was_found)
+        scatter_tile(&job, false, get_group_id(0), t);
+}
+
+KERNEL(scatter_surely)
+{
+    TAKE_JOB(job);
+    TAKE_TILE(t);
+    uint end = !job.disorder || job.disorder->is_found ? live_tiles(&job) : 0;
+    if (job.disorder && end && get_global_id(0) == 0)
+        job.disorder->was_found = true;
+    for (uint index = get_group_id(0); index < end; index += get_num_groups(0))
+        scatter_tile(&job, true, index, t);
 }
 #else
 enum { SLOTS = GROUP * WKI_NETWORK_ITEM_KEYS };
 
-/* A row has stripe_keys slots, a power of two. Its positions break ties, and put the padding last.
- */
+/* Positions break ties, and put the padding last. */
 KERNEL(sort_short_rows)
 {
     TAKE_JOB(job);
     local key_type radix_keys[SLOTS];
     local ushort positions[SLOTS];
-    uint item = item_in_group(), width = job.stripe_keys, length = live_length(&job);
+    uint item = item_in_group(), width = job.row_slots, length = live_length(&job);
     size_t first_row = get_group_id(0) * (SLOTS / width);
 #define ROW_START(slot) ((first_row + (slot) / width) * job.row_length)
 #define IS_KEY(slot) (first_row + (slot) / width < job.rows && ((slot) & (width - 1)) < length)

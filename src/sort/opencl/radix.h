@@ -18,6 +18,11 @@ typedef struct {
     WKI_GLOBAL const size_t *live_count; /* may be NULL; only for one row */
 } wki_radix_arrays;
 
+/* Whether atomics have ranked keys out of order: in any pass so far, and in an earlier one. */
+typedef struct {
+    uint32_t is_found, was_found;
+} wki_radix_disorder;
+
 typedef struct {
     wki_radix_arrays arrays;
     wki_order order;
@@ -26,11 +31,15 @@ typedef struct {
     bool stable;
     bool widens; /* a payload of 4 bytes is written as 8 */
 
-    /* A work-group takes a stripe of a row, tile by tile. */
-    uint32_t stripes, stripe_keys, shift;
-    WKI_GLOBAL uint32_t *counts;    /* [row][digit][stripe] */
-    WKI_GLOBAL uint32_t *totals;    /* [row][digit] */
-    WKI_GLOBAL uint32_t *differing; /* may be NULL; gets the bits in which radix keys differ */
+    uint32_t row_slots; /* in the network: a power of two */
+
+    /* A row is cut into stripes, and those into tiles. */
+    uint32_t stripes, stripe_tiles, tiles, shift;
+    WKI_GLOBAL uint16_t *tile_counts; /* [row][tile][digit], of the stripe's earlier tiles */
+    WKI_GLOBAL uint32_t *counts;      /* [row][digit][stripe] */
+    WKI_GLOBAL uint32_t *totals;      /* [row][digit] */
+    WKI_GLOBAL uint32_t *differing;   /* may be NULL; gets the bits in which radix keys differ */
+    WKI_GLOBAL wki_radix_disorder *disorder; /* NULL where ranking by atomics is not tried */
 } wki_radix_pass;
 
 #ifndef WKI_OPENCL_C
@@ -46,10 +55,6 @@ typedef struct {
 /* Plans or runs it. *method is set to a literal. */
 wk_status wki_opencl_radix_sort(wk_context *ctx, const wki_radix_sort *sort, wki_layout *scratch,
                                 const char **method);
-
-/* Copies so many items, or the live count of them if that is less. */
-wk_status wki_opencl_copy_items(wk_context *ctx, void *to, const void *from, size_t item_bytes,
-                                size_t count, const size_t *live_count);
 #endif
 
 #endif

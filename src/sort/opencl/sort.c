@@ -72,11 +72,8 @@ static wk_status fetch(wk_context *ctx, const wki_position_pass *pass, size_t ro
                          .row_indices = row_length,
                          .indices = pass->positions,
                          .live_count = pass->live_count,
-                         .out = sorted == items ? spare : sorted};
-    wk_status st = wki_opencl_gather(ctx, &job);
-    return st == WK_OK && sorted == items ? wki_opencl_copy_items(ctx, sorted, spare, item_bytes,
-                                                                  pass->count, pass->live_count)
-                                          : st;
+                         .out = sorted};
+    return wki_opencl_rearrange(ctx, job, spare);
 }
 
 static wk_status sort_by_positions(wk_context *ctx, const wki_sort_shape *shape,

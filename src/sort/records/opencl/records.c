@@ -25,10 +25,8 @@ wk_status wki_opencl_encode_records(wk_context *ctx, const wki_field_group *grou
 static wk_status permute(wk_context *ctx, void *items, size_t item_bytes, size_t count,
                          const int64_t *order, void *spare)
 {
-    wki_gathering job = {count, item_bytes, items, WK_I64, count, count, order, NULL, spare, NULL};
-    wk_status st = wki_opencl_gather(ctx, &job);
-    return st == WK_OK ? wki_gpu_copy(ctx, items, WK_DEVICE, spare, WK_DEVICE, count * item_bytes)
-                       : st;
+    wki_gathering job = {count, item_bytes, items, WK_I64, count, count, order, NULL, items, NULL};
+    return wki_opencl_rearrange(ctx, job, spare);
 }
 
 const wki_packing wki_opencl_packing = {.permute = permute};
