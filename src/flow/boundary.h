@@ -142,8 +142,10 @@ FLOW_INLINE void hold_density(int dims, const flow_constants *k, const flow_inst
         if (shell_of(q) == 2)
             even += (real)(9 * lattice_c(q, last_axis(q))) * k->outlet_shear *
                     shear[3 - first_axis(q) - last_axis(q)];
-        real odd = leaving >> q & 1 ? 3 * outflow : -3 * outflow;
-        bool crosses = leaving >> q & 3;
+        /* Testing the bit again would keep a predicate alive, which ptxas 13.0 can lose. */
+        int outward = (int)(leaving >> q & 1) - (int)(leaving >> (q + 1) & 1);
+        real odd = (real)(3 * outward) * outflow;
+        bool crosses = outward != 0;
         f[q] = (real)weight_of(dims, q) * (crosses ? even + odd : in_plane);
         f[q + 1] = (real)weight_of(dims, q) * (crosses ? even - odd : in_plane);
     }

@@ -48,7 +48,9 @@ static void matches_the_reference(void **state)
                 fail_msg("round %d, cell %zu, number %zu: %.15g, not %.15g", round, i / 5, i % 5,
                          got[i], want[i]);
         for (int i = 0; i < steps && c.average; i++)
-            assert_true(fabs(averages[i] - want_averages[i]) <= bound);
+            if (!(fabs(averages[i] - want_averages[i]) <= bound))
+                fail_msg("round %d, step %d: the average is %.15g, not %.15g", round, i,
+                         averages[i], want_averages[i]);
         wk_flow_close(flow);
         free(got);
         free(want);
@@ -150,6 +152,35 @@ static void strips_pass_in_and_out_of_plain_rows(void **state)
         check_way(&c, (flow_way){.tuning.walk = IN_STRIPS}, 15, &want);
         free(want.populations);
     }
+}
+
+/* Each face's directions take their own way through a GPU's code, in steps and in checks. */
+static void every_face_can_be_an_outlet(void **state)
+{
+    (void)state;
+    if (!on_gpu())
+        skip();
+    wk_context *cpu = NULL;
+    assert_int_equal(wk_open(&cpu, "cpu"), WK_OK);
+    for (int round = 0; round < rounds(1, 4); round++)
+        for (int face = 0; face < FACES; face++) {
+            flow_case c = {.size = {6, 7, 8},
+                           .dims = 3,
+                           .precision = round % 2 ? WK_FLOW_F32 : WK_FLOW_F64,
+                           .omega = 1.3,
+                           .density = 1,
+                           .driven_axis = -1,
+                           .average = WK_FLOW_MEAN_SPEED,
+                           .seed = next_random()};
+            c.faces[face] = (wki_flow_face){.kind = OUTLET, .density = 1.01};
+            c.faces[face ^ 1].kind = round < 2 ? WALL : SLIP;
+            outcome want = run_case(&c, (flow_way){.context = cpu}, 5);
+            check_way(&c, (flow_way){.variant = "fused"}, 5, &want);
+            if (size_of_tests() != SMALL_TESTS)
+                check_way(&c, (flow_way){.tuning.walk = IN_STRIPS}, 5, &want);
+            free(want.populations);
+        }
+    wk_close(cpu);
 }
 
 static void the_state_moves_between_solvers(void **state)
@@ -395,6 +426,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(matches_the_reference),
         cmocka_unit_test(every_way_gives_the_same_bits),
         cmocka_unit_test(strips_pass_in_and_out_of_plain_rows),
+        cmocka_unit_test(every_face_can_be_an_outlet),
         cmocka_unit_test(the_state_moves_between_solvers),
         cmocka_unit_test(means_are_those_of_the_states),
         cmocka_unit_test(slabs_give_the_same_bits),
