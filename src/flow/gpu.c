@@ -132,7 +132,7 @@ static wk_status queue_steps(wk_flow *flow, int done, int end)
         wki_flow_pass pass = {flow->spare_populations, flow->info.step + (uint64_t)done,
                               (int)wki_min((size_t)(end - done), (size_t)flow->info.steps_per_trip),
                               flow->sums + done};
-        if (kernels->begin_steps && done >= begun) {
+        if (kernels->begin_steps && done + pass.steps > begun) {
             begun = (int)wki_min((size_t)end, (size_t)done + STEPS_BEGUN_AT_ONCE);
             st = kernels->begin_steps(flow, pass.step, begun - done);
         }

@@ -48,16 +48,20 @@ enum { DOUBLES = WKI_NEEDS_DOUBLES, BOTH = WKI_NEEDS_DOUBLES | WKI_NEEDS_SUBNORM
 
 /* ---- Sorts ---- */
 
-enum { KEYS, PAIRS, ROWS, LONG_ROWS, SEGMENTED, ODD_VALUES, TOP, MERGE, RECORDS };
+enum { KEYS, PAIRS, KEYS_IN_TURN, ROWS, LONG_ROWS, SEGMENTED, ODD_VALUES, TOP, MERGE, RECORDS };
 
 static wk_status sort(wk_context *on, const input *in, uint64_t (*out)[LONG_COUNT])
 {
-    wk_sort_args a = {.type = in->type, .count = COUNT, .keys = in->x, .sorted_keys = out[0]};
+    wk_sort_args a = {.type = in->type, .count = COUNT, .sorted_keys = out[0]};
     if (in->form == PAIRS || in->form == ODD_VALUES || in->form == SEGMENTED) {
         a.values = a.sorted_values = memcpy(out[1], in->y, sizeof in->y);
         a.value_size = in->form == PAIRS ? 8 : 3;
     }
-    if (in->form >= ROWS) {
+    /* Equal keys meet in one work-item, so their atomics are in order on any device. */
+    for (size_t i = 0; in->form == KEYS_IN_TURN && i < COUNT; i++)
+        ((uint8_t *)out[3])[i] = (uint8_t)(i * 37);
+    a.keys = in->form == KEYS_IN_TURN ? out[3] : in->x;
+    if (in->form >= KEYS_IN_TURN) {
         a.order = out[2];
         a.order_type = in->form == LONG_ROWS ? WK_I64 : WK_U32;
     }
@@ -87,6 +91,7 @@ static void sorts(void **state)
     check(sort, WK_BF16, "normal", LONG_ROWS, 0);
     check(sort, WK_U8, "uniform", SEGMENTED, 0);
     check(sort, WK_U8, "uniform", ODD_VALUES, 0);
+    check(sort, WK_U8, "uniform", KEYS_IN_TURN, 0);
     check(sort, WK_F32, "zipf", TOP, 0);
     check(sort, WK_U8, "uniform", MERGE, 0);
     check(sort, WK_F16, "any-bits", RECORDS, 0);
@@ -235,6 +240,7 @@ static void flows(void **state)
         c.smagorinsky = round % 3 ? 0.1 : 0;
         flow_way way = {.variant = round == 2 ? "four-kernels" : NULL,
                         .in_place = round == 5,
+                        .tuning = {.walk = round == 0 || round >= 6 ? IN_STRIPS : ANY_WALK},
                         .statistics = true};
         double masses[2];
         size_t bytes = 0;

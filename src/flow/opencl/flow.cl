@@ -1,6 +1,6 @@
 /* The flow's kernels, in which a work-item takes one cell at a time.
- * Macros: DIMS, STORED_BITS, CELL_BITS of a cell's number, CONSTANT_BYTES, IN_PLACE, and BUILD,
- * which says which kernels. */
+ * Macros: DIMS, STORED_BITS, CELL_BITS of a cell's number, CONSTANT_BYTES, IN_PLACE, SUMS_SPEED,
+ * RICH (see before_collision), EXTRAS (see relax), and BUILD, which says which kernels. */
 #if STORED_BITS == 64
 typedef double real;
 #else
@@ -83,6 +83,12 @@ INLINE bool find_cell(const wki_flow_grid *grid, size_t cell, int at[3])
     return at[0] < grid->size[0] && cell < grid->cell_pitch * grid->size[1] * grid->size[2];
 }
 
+INLINE cell_index cell_at(const wki_flow_grid *grid, const int at[3])
+{
+    cell_index row = at[1] + (DIMS == 2 ? 0 : (cell_index)grid->size[1] * at[2]);
+    return row * (cell_index)grid->cell_pitch + at[0];
+}
+
 INLINE global stored *direction_in(const wki_flow_grid *grid, global void *populations, int q)
 {
     return (global stored *)populations + q * grid->direction_stride;
@@ -103,12 +109,21 @@ INLINE void load_cell(const wki_flow_grid *grid, const int at[3], real *f)
         f[q] = widen(*home_of(grid, q, at));
 }
 
-INLINE void store_cell(const wki_flow_launch *job, size_t cell, const int at[3], const real *f)
+INLINE void round_as_stored(real *f, const flow_instant *now)
+{
+#pragma unroll
+    for (int q = DIRECTIONS - 1; q >= 0; q--) /* f[0] decides the others' rounding */
+        f[q] = widen(narrow(f, q, now));
+}
+
+/* Here and below, step counts from the first of the pass. */
+INLINE void store_cell(const wki_flow_launch *job, int step, size_t cell, const int at[3],
+                       const real *f)
 {
     stored all[DIRECTIONS];
 #pragma unroll
     for (int q = 0; q < DIRECTIONS; q++)
-        all[q] = narrow(f, q, job->now);
+        all[q] = narrow(f, q, job->now + step);
     if (!IN_PLACE) {
 #pragma unroll
         for (int q = 0; q < DIRECTIONS; q++)
@@ -120,34 +135,33 @@ INLINE void store_cell(const wki_flow_launch *job, size_t cell, const int at[3],
     }
 }
 
-/* All of a step but the streaming. Gives what the cell adds to the step's sum. */
-INLINE ulong update_cell(const wki_flow_launch *job, unsigned kind, size_t cell, const int at[3],
-                         real *f)
+/* All of a step but the streaming. Gives what the cell adds to the step's sum, if it counts. */
+INLINE ulong update_cell(const wki_flow_launch *job, int step, unsigned kind, size_t cell,
+                         bool counts, real *f)
 {
     const flow_constants *k = job->k;
+    const flow_instant *now = job->now + step;
     flow_memory memory = {0, 0};
     if (kind & CELL_SOLID) {
         bounce_back(DIMS, f);
         return 0;
     }
     if (kind & BEFORE_COLLISION)
-        memory =
-            before_collision(DIMS, BUILD != PLAIN_STEP, k, job->now, &job->grid, kind, cell, f);
-    flow_moments m = has_extras(k) ? relax(DIMS, k, job->now, true, f, f)
-                                   : relax(DIMS, k, job->now, false, f, f);
-    if (kind & CELL_AVERAGED && owns_cell(&job->grid, at))
-        add_to_total(job->sum, to_fixed(k, m.momentum[0] * m.per_density));
-    if (kind & CELL_DEPARTURES)
-        correct_departures(DIMS, links_of(DIMS, &job->grid, cell), f);
-    if (memory.faces)
-        leave_faces(DIMS, k, memory, f);
-    if (DIMS == 2 && kind & CELL_DRIVEN) {
-#pragma unroll
-        for (int q = DIRECTIONS - 1; q >= 0; q--) /* f[0] decides the others' rounding */
-            f[q] = widen(narrow(f, q, job->now));
-        redistribute(k, f);
+        memory = before_collision(DIMS, RICH, k, now, &job->grid, kind, cell, f);
+    flow_moments m = relax(DIMS, k, now, EXTRAS, f, f);
+    if (kind) {
+        if (kind & CELL_AVERAGED && counts)
+            add_to_total(job->sum + step, to_fixed(k, m.momentum[0] * m.per_density));
+        if (kind & CELL_DEPARTURES)
+            correct_departures(DIMS, links_of(DIMS, &job->grid, cell), f);
+        if (memory.faces)
+            leave_faces(DIMS, k, memory, f);
+        if (DIMS == 2 && kind & CELL_DRIVEN) {
+            round_as_stored(f, now);
+            redistribute(k, f);
+        }
     }
-    return job->sums_speed && owns_cell(&job->grid, at) ? to_fixed(k, speed_of(&m)) : 0;
+    return SUMS_SPEED && counts ? to_fixed(k, speed_of(&m)) : 0;
 }
 
 /* Every work-item must call this. */
@@ -165,7 +179,9 @@ INLINE void add_from_group(global ulong *total, ulong own, local ulong *all)
     SYNC(); /* without it, PoCL 3.1 has every work-item take the branch above */
 }
 
-#if BUILD == PLAIN_STEP || BUILD == RICH_STEP
+#if BUILD == SEVERAL_STEPS
+#include "flow/opencl/columns.cl"
+#elif BUILD == ONE_STEP
 KERNEL(fused_step)
 {
     TAKE_JOB(job);
@@ -177,10 +193,10 @@ KERNEL(fused_step)
         real f[MAX_DIRECTIONS];
         unsigned kind = job.grid.kinds[cell];
         load_cell(&job.grid, at, f);
-        speed = update_cell(&job, kind, cell, at, f);
-        store_cell(&job, cell, at, f);
+        speed = update_cell(&job, 0, kind, cell, owns_cell(&job.grid, at), f);
+        store_cell(&job, 0, cell, at, f);
     }
-    if (job.sums_speed)
+    if (SUMS_SPEED)
         add_from_group(job.sum, speed, all);
 }
 #elif BUILD == STEP_IN_PARTS
@@ -203,10 +219,10 @@ KERNEL(part_of_step)
         if (phase == REDISTRIBUTE)
             redistribute(job.k, f);
         else if (phase != PROPAGATE)
-            speed = update_cell(&job, kind & ~CELL_DRIVEN, cell, at, f);
-        store_cell(&job, cell, at, f);
+            speed = update_cell(&job, 0, kind & ~CELL_DRIVEN, cell, owns_cell(&job.grid, at), f);
+        store_cell(&job, 0, cell, at, f);
     }
-    if (job.sums_speed && phase == RELAX)
+    if (SUMS_SPEED && phase == RELAX)
         add_from_group(job.sum, speed, all);
 }
 #else
@@ -254,8 +270,8 @@ KERNEL(check_cells)
         if (kind & CELL_SOLID)
             continue;
         real speed = speed_of(&m);
-        if (job.sums_speed || kind & CELL_AVERAGED)
-            own.averaged += to_fixed(job.k, job.sums_speed ? speed : m.momentum[0] * m.per_density);
+        if (SUMS_SPEED || kind & CELL_AVERAGED)
+            own.averaged += to_fixed(job.k, SUMS_SPEED ? speed : m.momentum[0] * m.per_density);
         own.max_speed = max(own.max_speed, speed > 0 ? to_fixed(job.k, speed) : 0);
         if (!(m.excess > -1 && speed < 1))
             own.diverged = max(own.diverged, ~(ulong)cell);

@@ -18,9 +18,12 @@ static const wki_opencl_source FLOW = {
                  WKI_POINTER(group_tallies), WKI_POINTER(statistics), WKI_POINTER(cells.list),
                  WKI_POINTER(target.populations)}};
 
+enum { MOST_STEPS = 4 /* of a pass */, PLANE_PATCH_WIDTH = 32, PLANE_PATCH_ITEMS = 256 };
+
 typedef struct {
     flow_constants k;
-    flow_instant instants[STEPS_BEGUN_AT_ONCE]; /* by step, modulo their number */
+    /* By step, modulo STEPS_BEGUN_AT_ONCE; the first few are repeated, for a pass that wraps. */
+    flow_instant instants[STEPS_BEGUN_AT_ONCE + MOST_STEPS];
     wki_flow_tally group_tallies[CHECK_GROUPS];
 } own_memory;
 
@@ -30,18 +33,29 @@ static wki_flow_launch job_at(const wk_flow *flow, uint64_t step)
     return (wki_flow_launch){.grid = flow->grid,
                              .k = &d_own->k,
                              .now = &d_own->instants[step % STEPS_BEGUN_AT_ONCE],
-                             .group_tallies = d_own->group_tallies,
-                             .sums_speed = flow->physics.average == WK_FLOW_MEAN_SPEED};
+                             .group_tallies = d_own->group_tallies};
+}
+
+static size_t patch_width(const wk_flow *flow)
+{
+    return flow->info.dimensions == 2 ? wki_opencl_group_items(flow->ctx) : PLANE_PATCH_WIDTH;
 }
 
 static wk_status launch(const wk_flow *flow, int build, const char *kernel, size_t items,
                         const wki_flow_launch *job)
 {
+    bool steps = build != AROUND_STEPS;
+    flow_constants k = make_constants(flow->info.dimensions, &flow->physics);
     wki_opencl_variant variant = {{{"DIMS", flow->info.dimensions},
                                    {"STORED_BITS", 8 * (int)flow->info.population_bytes},
                                    {"CELL_BITS", job->grid.direction_stride > INT32_MAX ? 64 : 32},
                                    {"CONSTANT_BYTES", sizeof(flow_constants)},
-                                   {"IN_PLACE", build != AROUND_STEPS && !job->to},
+                                   {"IN_PLACE", steps && !job->to},
+                                   {"SUMS_SPEED", flow->physics.average == WK_FLOW_MEAN_SPEED},
+                                   {"RICH", steps && wki_flow_has_rich_faces(flow)},
+                                   {"EXTRAS", steps && has_extras(&k)},
+                                   {"STEPS", job->steps},
+                                   {"PATCH_WIDTH", (int)patch_width(flow)},
                                    {"BUILD", build}}};
     return wki_opencl_launch(flow->ctx, &FLOW, &variant, kernel,
                              wki_opencl_groups_for(flow->ctx, items), job);
@@ -55,13 +69,28 @@ static wk_status begin_steps(const wk_flow *flow, uint64_t step, int steps)
         own.instants[i % STEPS_BEGUN_AT_ONCE] =
             make_instant(&own.k, flow->physics.acceleration, &time);
     }
+    memcpy(own.instants + STEPS_BEGUN_AT_ONCE, own.instants, MOST_STEPS * sizeof *own.instants);
     return wki_gpu_copy(flow->ctx, flow->kernels_memory, WK_DEVICE, &own, WK_HOST,
                         offsetof(own_memory, group_tallies));
 }
 
+/* Local memory bounds the steps. A plane's patch is too narrow to gain with other than 4 bytes. */
+static int most_steps(const wk_flow *flow)
+{
+    if (flow->info.dimensions == 2)
+        return sizeof(real) == sizeof(float) ? MOST_STEPS : MOST_STEPS - 1;
+    bool suits = flow->info.population_bytes == sizeof(float) &&
+                 wki_opencl_group_items(flow->ctx) == PLANE_PATCH_ITEMS;
+    return suits ? 2 : 1;
+}
+
 static void choose(wk_flow *flow)
 {
-    flow->info.steps_per_trip = 1;
+    size_t many_items = wki_opencl_many_groups(flow->ctx) * wki_opencl_group_items(flow->ctx);
+    bool fills_gpu = wki_opencl_is_gpu(flow->ctx) && wki_flow_cell_count(flow) >= many_items;
+    bool takes_several = flow->variant == MULTI_STEP && !flow->info.in_place &&
+                         (fills_gpu || flow->tuning.walk == IN_STRIPS);
+    flow->info.steps_per_trip = takes_several ? most_steps(flow) : 1;
     flow->info.warps_per_multiprocessor = 0;
 }
 
@@ -74,15 +103,36 @@ static wk_status fill(const wk_flow *flow, const void *populations)
     return launch(flow, AROUND_STEPS, "fill", flow->grid.direction_stride, &job);
 }
 
+static wk_status take_several_steps(const wk_flow *flow, wki_flow_launch job)
+{
+    enum { LEAST_TASK_LAYERS = 8, MOST_TASK_LAYERS = 64 };
+    int last = flow->info.dimensions - 1;
+    size_t items = wki_opencl_group_items(flow->ctx), patches = 1;
+    size_t sides[2] = {patch_width(flow), items / patch_width(flow)};
+    size_t layers = (size_t)job.grid.size[last];
+    for (int a = 0; a < last; a++) {
+        size_t rim = (size_t)rim_of(a, job.steps, (int)flow->info.population_bytes);
+        patches *= wki_divide_up((size_t)job.grid.size[a], sides[a] - 2 * rim);
+    }
+    size_t even = wki_divide_up(patches * layers, wki_opencl_many_groups(flow->ctx));
+    job.task_layers = flow->tuning.lines_per_task;
+    if (!job.task_layers)
+        job.task_layers = (int)wki_min(wki_max(even, LEAST_TASK_LAYERS), MOST_TASK_LAYERS);
+    size_t tasks = patches * wki_divide_up(layers, (size_t)job.task_layers);
+    return launch(flow, SEVERAL_STEPS, "several_steps", tasks * items, &job);
+}
+
 static wk_status take_pass(const wk_flow *flow, wki_flow_pass pass)
 {
     size_t cells = wki_flow_cell_count(flow);
     wki_flow_launch job = job_at(flow, pass.step);
     job.to = pass.to;
     job.sum = pass.d_sums;
+    job.steps = pass.steps;
+    if (pass.steps > 1)
+        return take_several_steps(flow, job);
     if (flow->variant != FOUR_KERNELS)
-        return launch(flow, wki_flow_has_rich_faces(flow) ? RICH_STEP : PLAIN_STEP, "fused_step",
-                      cells, &job);
+        return launch(flow, ONE_STEP, "fused_step", cells, &job);
     wk_status st = WK_OK;
     for (job.phase = PROPAGATE; job.phase <= REDISTRIBUTE && st == WK_OK; job.phase *= 2) {
         st = launch(flow, STEP_IN_PARTS, "part_of_step", cells, &job);
