@@ -152,12 +152,26 @@ static void compare_all(wk_context *ctx, wk_context *cuda, const char *name, siz
     }
 }
 
+/* From the second run of this program on, the kernels come from the cache. */
+static void time_first_call(wk_context *ctx, double opening_began)
+{
+    std::vector<uint32_t> keys(100000);
+    device_array d_keys = upload(ctx, keys);
+    double began = wki_now_ms();
+    must(ctx, wk_sort(ctx, WK_U32, d_keys.get(), keys.size(), 0));
+    must(ctx, wk_synchronize(ctx));
+    printf("The driver starts in %.0f ms, and the first sort takes %.0f ms more.\n",
+           began - opening_began, wki_now_ms() - began);
+}
+
 int main(int argc, char **argv)
 {
     wk_context *ctx = nullptr, *cuda = nullptr;
     wk_devices *devices = nullptr;
+    double began = wki_now_ms();
     wk_status opened = wk_open(&ctx, "opencl");
     must(ctx, opened);
+    time_first_call(ctx, began);
     must(ctx, wk_devices_open(ctx, &devices));
     if (wk_devices_gpu_count(devices) > 0) {
         opened = wk_open(&cuda, "gpu");

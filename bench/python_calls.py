@@ -103,7 +103,8 @@ def measure(gpu: bool, job: tuple[str, int, str]) -> list[Row]:
         arguments = case.arguments(Inputs(torch, dtype, count, transposed))
         calls = [partial(call, *arguments) for call in (case.theirs, case.ours)]
         with np.errstate(all="ignore"):
-            if case.checks(dtype) and not agree(case, dtype, calls[1](), calls[0]()):
+            wanted = partial(case.reference, *arguments) if case.reference and not gpu else calls[0]
+            if case.checks(dtype) and not agree(case, dtype, calls[1](), wanted()):
                 sys.exit(f"the results differ: {name}, {dtype}, {count}")
             times = race(list(calls), torch.cuda.synchronize if torch else None)
         rows.append(Row(name, count, dtype, transposed, *times))

@@ -66,6 +66,7 @@ class Case:
     compared: int | None = None  # how many of them, where ties may differ
     takes: Callable[[str, int], bool] = lambda dtype, count: True
     checks: Callable[[str], bool] = lambda dtype: True  # not where the peer overflows
+    reference: Callable[..., Any] | None = None  # where NumPy's own result cannot be trusted
 
 
 def one(make: Inputs) -> tuple[Any, ...]:
@@ -128,7 +129,8 @@ def bins_of(make: Inputs) -> tuple[Any, ...]:
 
 Q = [0.1, 0.5, 0.99]
 NUMPY_CASES = {
-    "sort": Case(one, wk.sort, np.sort),
+    # With AVX-512, NumPy 2.5 leaves long arrays of float16 out of order.
+    "sort": Case(one, wk.sort, np.sort, reference=lambda a: np.sort(a, kind="stable")),
     "sort, rows of 1": Case(lambda make: (make.vector()[:, None],), wk.sort, np.sort, False),
     "argsort": Case(one, wk.argsort, lambda a: np.argsort(a, kind="stable")),
     "sort with indices": Case(
