@@ -85,8 +85,9 @@ wki_work_kind wki_sort_work(const wki_sort_shape *shape)
     return WORKS[kind][COLUMNS[shape->type]];
 }
 
-/* The model has pairs whose values are as wide as their keys. Fetching a value from anywhere takes
- * about as long for each 48 bytes as all the rest does. */
+/* The model has pairs whose values are as wide as their keys. On a GPU, fetching a value from
+ * anywhere takes about as long for each 48 bytes as all the rest does. The CPU's weight for wider
+ * values is a fit to an EPYC's times, from 1e5 to 1e7 pairs. */
 wki_cost wki_sort_cost(const wk_context *ctx, const wki_sort_shape *shape, wki_key_hints hints)
 {
     (void)ctx;
@@ -98,9 +99,11 @@ wki_cost wki_sort_cost(const wk_context *ctx, const wki_sort_shape *shape, wki_k
         cost.work = WKI_WORK_SORT_CLOSE;
         cost.weight[WKI_CPU] = cost.weight[WKI_GPU] = key_bytes == 8 ? 1.5 : 1;
     }
-    if (shape->value_size)
-        cost.weight[WKI_CPU] = cost.weight[WKI_GPU] =
-            (48 + (double)shape->value_size) / (48 + (double)wki_max(key_bytes, 4));
+    if (shape->value_size) {
+        double value = (double)shape->value_size, word = (double)wki_max(key_bytes, 4);
+        cost.weight[WKI_CPU] = value <= word ? 1 : 1.3 + value / (16 + 4 * word);
+        cost.weight[WKI_GPU] = (48 + value) / (48 + word);
+    }
     if (hints.countable && wki_sort_is_stable(shape))
         cost.weight[WKI_CPU] *= 0.4; /* 16 values against uniform keys, on a Xeon */
     return cost;
