@@ -3,6 +3,7 @@
 #ifndef WKI_TABLE_SCAN_H
 #define WKI_TABLE_SCAN_H
 
+#include "core/simd.h"
 #include "sort/strings/keys.h"
 
 #include <string.h>
@@ -24,7 +25,7 @@ WKI_INLINE uint32_t wki_match16_portable(const char *at, char byte)
 }
 
 #ifdef __SSE2__
-#include <emmintrin.h>
+#include <immintrin.h>
 WKI_INLINE uint32_t wki_match16_vector(const char *at, char byte)
 {
     __m128i bytes = _mm_loadu_si128((const __m128i *)at);
@@ -70,6 +71,23 @@ WKI_INLINE uint64_t wki_match64_either(bool vector, const char *at, char one, ch
     return mask;
 }
 
+/* The same, for a caller that is compiled for AVX2. */
+#ifdef __x86_64__
+WKI_FOR_AVX2 static inline uint64_t wki_wide_match64(const char *at, char one, char other)
+{
+    uint64_t mask = 0;
+    for (int i = 0; i < 64; i += 32) {
+        __m256i bytes = _mm256_loadu_si256((const __m256i *)(at + i));
+        __m256i equal = _mm256_or_si256(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(one)),
+                                        _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(other)));
+        mask |= (uint64_t)(uint32_t)_mm256_movemask_epi8(equal) << i;
+    }
+    return mask;
+}
+#else
+#define wki_wide_match64(at, one, other) wki_match64_either(true, at, one, other)
+#endif
+
 /* In ASCII, whatever the locale. */
 WKI_INLINE bool wki_is_digit(char byte)
 {
@@ -91,6 +109,14 @@ WKI_INLINE uint64_t wki_low_bytes(size_t count)
 {
     size_t half = 4 * wki_min(count, 8);
     return ~(UINT64_MAX << half << half);
+}
+
+/* Of the first 16 bytes, the low or high half, with zeros from count on. */
+WKI_INLINE uint64_t wki_load8_of16(const char *at, size_t count, size_t half)
+{
+    static const uint64_t masks[] = {UINT64_MAX, UINT64_MAX, 0, 0};
+    return wki_load8(at + 8 * half) &
+           wki_load8((const char *)masks + 16 - wki_min(count, 16) + 8 * half);
 }
 
 WKI_INLINE size_t wki_lowest_bit(uint64_t mask)

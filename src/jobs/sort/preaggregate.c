@@ -16,7 +16,8 @@ enum {
     ALL_TABLE_BYTES = 128 << 20,
     MOST_KEY_WORDS = 64,
     FIRST_SLOTS = 1 << 10,
-    BATCH_ROWS = 32
+    CACHED_ENTRIES = 1 << 12,
+    AHEAD = 16 /* rows between the stages of a look-up */
 };
 
 /* Followed by its key, and then by its first row. */
@@ -79,8 +80,8 @@ WKI_INLINE bool load_key(const wki_row_keys *keys, size_t row, row_key *restrict
         for (size_t at = 0; at < length; at += 16, count += 2) {
             const char *text = wki_span_text(keys, value) + at;
             size_t left = length - at;
-            key->words[count] = wki_load8(text) & wki_low_bytes(left);
-            key->words[count + 1] = wki_load8(text + 8) & wki_low_bytes(left - wki_min(left, 8));
+            key->words[count] = wki_load8_of16(text, left, 0);
+            key->words[count + 1] = wki_load8_of16(text, left, 1);
             hash = mix(mix(hash, key->words[count]), key->words[count + 1]);
         }
     }
@@ -145,31 +146,36 @@ WKI_INLINE entry *find(table *t, const row_key *key, const wki_piece *piece, siz
     return ++t->entry_count < t->slot_count / 4 || grow(t) ? e : NULL;
 }
 
+WKI_INLINE void prefetch_entry(const table *t, const row_key *key)
+{
+    size_t at = first_slot(t, key->hash);
+    at = t->slots[at] >> 32 == key->hash ? at : (at + 1) & (t->slot_count - 1);
+    const entry *e = entry_at(t, (uint32_t)t->slots[at] & ~1U);
+    __builtin_prefetch(e);
+    __builtin_prefetch((const char *)e + 64);
+    __builtin_prefetch(e->key + key->count - 1);
+}
+
 static bool add_rows(const tables *all, table *t, const wki_piece *piece, size_t begin, size_t end)
 {
     const wki_keys *keys = all->writer->job->keys;
     wk_op op = all->writer->op;
     bool integers = keys->readings[keys->table->key_count - 1].integers;
     const uint64_t *operands = piece->parts[keys->part_count - 1].data;
-    for (size_t first = begin; first < end; first += BATCH_ROWS) {
-        row_key batch[BATCH_ROWS];
-        size_t count = wki_min(BATCH_ROWS, end - first);
-        for (size_t i = 0; i < count; i++) {
-            if (!load_key(&piece->keys, first + i, &batch[i]))
-                return false;
-            __builtin_prefetch(&t->slots[first_slot(t, batch[i].hash)]);
-        }
-        for (size_t i = 0; i < count; i++) {
-            const entry *e = entry_at(t, (uint32_t)t->slots[first_slot(t, batch[i].hash)] & ~1U);
-            __builtin_prefetch(e);
-            __builtin_prefetch((const char *)e + 64);
-            __builtin_prefetch(e->key + batch[i].count - 1);
-        }
-        for (size_t i = 0; i < count; i++) {
-            entry *e = find(t, &batch[i], piece, first + i);
+    row_key pending[2 * AHEAD];
+    for (size_t row = begin; row < end + 2 * AHEAD; row++) {
+        row_key *key = &pending[row % (2 * AHEAD)];
+        if (row >= begin + 2 * AHEAD) {
+            entry *e = find(t, key, piece, row - 2 * AHEAD);
             if (!e)
                 return false;
-            wki_aggregate_add(&e->aggregate, op, integers, operands[first + i]);
+            wki_aggregate_add(&e->aggregate, op, integers, operands[row - 2 * AHEAD]);
+        }
+        if (row < end && !load_key(&piece->keys, row, key))
+            return false;
+        if (t->entry_count > CACHED_ENTRIES && row >= begin + AHEAD && row < end) {
+            __builtin_prefetch(&t->slots[first_slot(t, key->hash)]);
+            prefetch_entry(t, &pending[(row - AHEAD) % (2 * AHEAD)]);
         }
     }
     t->rows += end - begin;
