@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "core/types.h"
+#include "formats/shares.h"
 #include "formats/write_array.h"
 
 #include <stdlib.h>
@@ -172,8 +173,9 @@ static wk_status take_rows(wki_reader *r, size_t least_rows)
         st = wki_buffer_fit(ctx, &piece->spans, piece->count * sizeof(uint64_t));
     if (st != WK_OK)
         return st;
-#pragma omp parallel for schedule(dynamic) num_threads(wki_team(ctx, r->consumed))
-    for (size_t i = 0; i < taken; i++)
+    wki_tasks tasks = {.count = taken, .bytes = r->consumed};
+#pragma omp parallel num_threads(wki_team(ctx, r->consumed))
+    for (size_t i = SIZE_MAX; wki_next_task(&tasks, &i);)
         wki_split_chunk(dialect, text, &chunks[i],
                         (uint64_t *)piece->spans.data + chunks[i].first_row);
     r->last = text.ended && r->consumed == text.size;

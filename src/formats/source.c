@@ -3,6 +3,7 @@
 
 #include "core/memory.h"
 #include "formats/names.h"
+#include "formats/shares.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -66,8 +67,10 @@ static wk_status from_file(wki_source *s, char *to, size_t room, size_t *count)
     size_t slice = total / (size_t)threads >= SLICE_BYTES ? SLICE_BYTES : SLICE_BYTES / 16;
     size_t lead = (uintptr_t)to % slice;
     int error = 0;
-#pragma omp parallel for schedule(dynamic) reduction(max : error) num_threads(threads)
-    for (size_t at = 0; at < lead + total; at += slice) {
+    wki_tasks slices = {.count = wki_divide_up(lead + total, slice), .bytes = total};
+#pragma omp parallel reduction(max : error) num_threads(threads)
+    for (size_t i = SIZE_MAX; wki_next_task(&slices, &i);) {
+        size_t at = i * slice;
         size_t begin = wki_max(at, lead) - lead;
         size_t end = wki_min(at + slice - lead, total);
         int failure = wki_read_all(s->fd, to + begin, end - begin, s->position + begin);

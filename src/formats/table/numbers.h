@@ -45,14 +45,19 @@ wki_traits wki_precision_of(const wki_number *number);
 /* ---- The common forms, quickly ---- */
 
 /* 1 to 8 digits, in three multiplications (Lemire, "Number parsing at a gigabyte per second"). */
-WKI_INLINE bool wki_eight_digits(const char *text, size_t count, uint64_t *value)
+WKI_INLINE bool wki_digits_in_word(uint64_t bytes, size_t count, uint64_t *value)
 {
-    uint64_t digits = (wki_load8(text) ^ WKI_EACH_BYTE('0')) << (64 - 8 * count);
+    uint64_t digits = (bytes ^ WKI_EACH_BYTE('0')) << (64 - 8 * count);
     bool valid = !((digits | (digits + WKI_EACH_BYTE(0x76))) & WKI_EACH_BYTE(0x80));
     digits = (digits * 2561 >> 8) & 0x00FF00FF00FF00FFULL;
     digits = (digits * 6553601 >> 16) & 0x0000FFFF0000FFFFULL;
     *value = digits * 42949672960001ULL >> 32;
     return valid;
+}
+
+WKI_INLINE bool wki_eight_digits(const char *text, size_t count, uint64_t *value)
+{
+    return wki_digits_in_word(wki_load8(text), count, value);
 }
 
 /* 1 to 16 digits. */
@@ -103,13 +108,21 @@ WKI_INLINE wki_traits wki_read_short_real(bool vector, const char *text, size_t 
     if (before == 0 || count - minus > 16 || minus + before + 1 >= count)
         return 0;
     size_t after = count - minus - before - 1;
-    uint64_t whole = 0;
-    uint64_t fraction = 0;
-    if (!wki_sixteen_digits(digits, before, &whole) ||
-        !wki_sixteen_digits(digits + before + 1, after, &fraction))
-        return 0;
+    uint64_t all = 0;
+    if (before + after <= 8) {
+        uint64_t low = ~(UINT64_MAX << 8 * before);
+        if (!wki_digits_in_word((wki_load8(digits) & low) | (wki_load8(digits + 1) & ~low),
+                                before + after, &all))
+            return 0;
+    } else {
+        uint64_t fraction = 0;
+        if (!wki_sixteen_digits(digits, before, &all) ||
+            !wki_sixteen_digits(digits + before + 1, after, &fraction))
+            return 0;
+        all = all * (uint64_t)tens[after] + fraction;
+    }
     /* Both sides of the division are exact, so it rounds correctly (Clinger, 1990). */
-    double size = (double)((int64_t)whole * tens[after] + (int64_t)fraction) / (double)tens[after];
+    double size = (double)(int64_t)all / (double)tens[after];
     *value = copysign(size, 0.5 - (double)(int)minus);
     wki_traits either = comma ? WKI_ONE_COMMA : WKI_ONE_POINT;
     wki_traits sure = WKI_REAL | (comma ? WKI_BY_COMMA : WKI_BY_POINT);

@@ -3,6 +3,8 @@
  * nearly always falls into step within the chunk, so the repairs run in parallel too. */
 #include "formats/table/rows.h"
 
+#include "formats/shares.h"
+
 enum { PARALLEL_REPAIRS = 2, PREFETCH_BYTES = 2048 };
 
 static bool is_space(const wki_dialect *d, char byte)
@@ -47,6 +49,48 @@ WKI_INLINE void end_row(progress *p, size_t end, uint64_t *spans)
     p->row = end;
 }
 
+/* Takes blocks of 64 bytes that end before stop, while they hold neither of two other bytes, and
+ * gives the first that it leaves. others may be NULL. Only a block's first row can be longer than
+ * the block, and none is measured when the spans are written. */
+WKI_FOR_AVX2 WKI_INLINE size_t take_plain_blocks(const char *text, size_t block, size_t stop,
+                                                 char terminator, const char others[2], progress *p,
+                                                 uint64_t *spans)
+{
+    size_t row = p->row, rows = p->rows, longest = wki_max(p->longest, 64);
+    for (; block + 64 < stop; block += 64) {
+        __builtin_prefetch(text + block + PREFETCH_BYTES);
+        if (others && wki_wide_match64(text + block, others[0], others[1]))
+            break;
+        uint64_t ends = wki_wide_match64(text + block, terminator, terminator);
+        if (!spans && ends) {
+            longest = wki_max(longest, block + wki_lowest_bit(ends) + 1 - row);
+            rows += (size_t)__builtin_popcountll(ends);
+            row = block + 64 - (size_t)__builtin_clzll(ends);
+        }
+        for (; spans && ends; ends &= ends - 1) {
+            size_t end = block + wki_lowest_bit(ends) + 1;
+            spans[rows++] = wki_span(row, end - row);
+            row = end;
+        }
+    }
+    p->row = row;
+    p->rows = rows;
+    p->longest = longest;
+    return block;
+}
+
+WKI_FOR_AVX2 static size_t pass_plain_blocks(const wki_dialect *d, const char *text, size_t block,
+                                             size_t stop, progress *p, uint64_t *spans)
+{
+    const char terminator = wki_terminator(d), others[] = {"\"\r"[d->cr_ends], "\r\""[d->quotes]};
+    if (!spans)
+        return take_plain_blocks(text, block, stop, terminator,
+                                 d->cr_ends || d->quotes ? others : NULL, p, NULL);
+    return d->cr_ends || d->quotes
+               ? take_plain_blocks(text, block, stop, terminator, others, p, spans)
+               : take_plain_blocks(text, block, stop, terminator, NULL, p, spans);
+}
+
 /* Deals with a quote or a line end; false if the text stops too soon. */
 WKI_INLINE bool meet(const wki_dialect *d, wki_text text, size_t at, progress *p, uint64_t *spans)
 {
@@ -78,7 +122,7 @@ WKI_INLINE void split(const wki_dialect *dialect, wki_text text, wki_chunk *chun
     if (spans && !chunk->has_others)
         d.quotes = d.cr_ends = false;
     const char terminator = wki_terminator(&d);
-    const size_t until = chunk->until;
+    const size_t until = chunk->until, plain_stop = wki_min(until, text.size);
     const char other = "\"\r"[d.cr_ends];
     const char another = "\r\""[d.quotes];
     progress p = {.row = chunk->begin};
@@ -90,9 +134,11 @@ WKI_INLINE void split(const wki_dialect *dialect, wki_text text, wki_chunk *chun
         uint64_t others =
             d.cr_ends || d.quotes ? wki_match64_either(d.vector, bytes, other, another) & valid : 0;
         __builtin_prefetch(bytes + PREFETCH_BYTES);
-        if (!others && !p.quoted && p.resume <= block && block + 64 < until) {
-            for (; events; events &= events - 1)
-                end_row(&p, block + wki_lowest_bit(events) + 1, spans);
+        if (d.vector && !others && !p.quoted && p.resume <= block && block + 64 < plain_stop) {
+            progress plain = p; /* so that p stays in registers */
+            block = pass_plain_blocks(&d, text.bytes, block, plain_stop, &plain, spans) - 64;
+            p = plain;
+            continue;
         }
         for (events |= others; events && going && p.row < until; events &= events - 1) {
             size_t at = block + wki_lowest_bit(events);
@@ -104,7 +150,7 @@ WKI_INLINE void split(const wki_dialect *dialect, wki_text text, wki_chunk *chun
     chunk->rows = p.rows;
     chunk->has_breaks = p.has_breaks;
     chunk->has_others = p.has_others;
-    chunk->longest = p.longest;
+    chunk->longest = spans ? chunk->longest : p.longest;
     chunk->stop = WKI_ROWS_WHOLE;
     if (p.row < until && p.row < text.size)
         chunk->stop = p.quoted ? WKI_QUOTE_OPEN : WKI_ROW_UNFINISHED;
@@ -155,8 +201,9 @@ wk_status wki_cut_rows(wk_context *ctx, const wki_dialect *d, wki_text text, siz
     if (st != WK_OK)
         return st;
     wki_chunk *chunks = buffer->data;
-#pragma omp parallel for schedule(dynamic) num_threads(wki_team(ctx, text.size))
-    for (size_t i = 0; i < count; i++) {
+    wki_tasks tasks = {.count = count, .bytes = text.size};
+#pragma omp parallel num_threads(wki_team(ctx, text.size))
+    for (size_t i = SIZE_MAX; wki_next_task(&tasks, &i);) {
         size_t until = wki_min((i + 1) * chunk_bytes, text.size);
         size_t begin = i ? guess_begin(d, text, i * chunk_bytes, until) : 0;
         chunks[i] = (wki_chunk){.begin = begin, .until = until};

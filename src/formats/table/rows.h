@@ -37,7 +37,8 @@ typedef enum { WKI_ROWS_WHOLE, WKI_ROW_UNFINISHED, WKI_QUOTE_OPEN } wki_row_stop
 typedef struct {
     size_t begin, until;
     size_t end; /* of the last whole row; unless stop says otherwise, the start of the next */
-    size_t rows, longest;
+    size_t rows;
+    size_t longest;    /* or up to 64, if that is more; set without spans */
     bool has_breaks;   /* within quotes, so that there are more lines than rows */
     bool has_others;   /* quotes or CRs */
     size_t first_row;  /* for the caller */

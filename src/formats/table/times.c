@@ -301,11 +301,13 @@ static bool take_days(cursor *c, int64_t *days)
 
 wki_traits wki_read_plain_date(const char *text, size_t count, int64_t *micros)
 {
-    uint64_t year = 0, month = 0, day = 0;
-    if (count != 10 || text[4] != '-' || text[7] != '-' || !wki_eight_digits(text, 4, &year) ||
-        !wki_eight_digits(text + 5, 2, &month) || !wki_eight_digits(text + 8, 2, &day))
+    uint64_t all = 0;
+    uint64_t digits = (wki_load8(text) & 0xFFFFFFFF) | (wki_load8(text + 1) & 0xFFFF00000000) |
+                      (wki_load8(text + 2) & 0xFFFF000000000000);
+    if (count != 10 || text[4] != '-' || text[7] != '-' || !wki_digits_in_word(digits, 8, &all))
         return 0;
-    date d = {(int)year, (int)month, (int)day};
+    unsigned number = (unsigned)all;
+    date d = {(int)(number / 10000), (int)(number / 100 % 100), (int)(number % 100)};
     *micros = days_since_1970(d) * 86400 * 1000000;
     return if_date(d);
 }

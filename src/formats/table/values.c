@@ -81,13 +81,8 @@ wki_traits wki_read_cell(const wk_input *input, const wki_reading *reading, wki_
     wki_traits traits = 0;
     /* No text is both a number and a time, so the likelier is tried first. */
     bool time_first = reading->kind == WKI_TIMES;
-    /* A date that begins with a word ends in digits, a zone or AM; or else in noon or midnight. */
     bool may_be_time = !reading->no_times && cell.length >= 4 && cell.length <= LONGEST_TIME &&
-                       (first - '0' < 10 || first == '-' ||
-                        (letter && cell.length >= 8 &&
-                         ((unsigned char)cell.at[cell.length - 3] <= 'Z' ||
-                          (cell.length >= 16 &&
-                           (cell.at[cell.length - 5] == ' ' || cell.at[cell.length - 1] == 't')))));
+                       (first - '0' < 10 || first == '-' || (letter && wki_ends_as_time(cell)));
     bool may_be_number = !reading->no_numbers && (!letter || (first | 0x20) == 'i');
     if (time_first && may_be_time)
         traits = wki_read_time(cell.at, cell.length, reading->time_style, &value->time);

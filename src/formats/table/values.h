@@ -46,12 +46,21 @@ WKI_INLINE wki_traits wki_encoding_of(wki_cell cell)
     size_t at = 0;
     for (; at + 16 < cell.length; at += 16)
         bits |= wki_load8(cell.at + at) | wki_load8(cell.at + at + 8);
-    bits |= (wki_load8(cell.at + at) & wki_low_bytes(cell.length - at)) |
-            (wki_load8(cell.at + at + 8) &
-             wki_low_bytes(cell.length - at - wki_min(cell.length - at, 8)));
+    bits |= wki_load8_of16(cell.at + at, cell.length - at, 0) |
+            wki_load8_of16(cell.at + at, cell.length - at, 1);
     if (!(bits & WKI_EACH_BYTE(0x80)))
         return 0;
     return wki_is_utf8(cell.at, cell.length) ? WKI_IS_UTF8 : WKI_NOT_UTF8;
+}
+
+/* A date that begins with a word ends in digits, a zone or AM; or else in noon or midnight. The
+ * cell has three bytes or more. */
+WKI_INLINE bool wki_ends_as_time(wki_cell cell)
+{
+    const char *end = cell.at + cell.length;
+    bool is_long = cell.length >= 16;
+    return ((cell.length >= 8) & ((unsigned char)end[-3] <= 'Z')) |
+           (is_long & ((end[is_long ? -5 : -1] == ' ') | (end[-1] == 't')));
 }
 
 /* A quick test that most words pass, and most lines of a log: only a cell for which wki_read_cell
@@ -62,8 +71,7 @@ WKI_INLINE bool wki_is_plain_word(const wki_reading *reading, wki_cell cell)
         return false;
     unsigned first = (unsigned char)*cell.at | 0x20;
     if (first - 'a' < 26) {
-        bool may_be_time = (cell.length >= 8) & !reading->no_times &
-                           ((cell.length >= 16) | ((unsigned char)cell.at[cell.length - 3] <= 'Z'));
+        bool may_be_time = wki_ends_as_time(cell) & !reading->no_times;
         /* How infinity and the missing words begin. */
         static const char starts[][8] = {"inf", "mis", "n.a", "n/a", "nan",
                                          "nat", "nil", "non", "nul"};

@@ -3,6 +3,7 @@
 #define WKI_FILE_SORT_JOB_H
 
 #include "formats/reader.h"
+#include "formats/shares.h"
 #include "sort/strings/sort.h"
 #include "warpkit/group.h"
 
@@ -42,7 +43,7 @@ wk_status wki_next_piece(wki_reader *reader, bool *started_again);
 /* The memory for a piece that stays in the threads' caches from one pass over it to the next. */
 static inline size_t wki_cached_piece_bytes(const wki_file_job *job)
 {
-    return wki_min(job->memory_bytes, 2 * WKI_MIB * (size_t)wki_threads(job->ctx));
+    return wki_min(job->memory_bytes, WKI_CACHED_SHARE_BYTES * (size_t)wki_threads(job->ctx));
 }
 
 /* Fewer rows may be longer ones: before those, gives back the memory that more rows took. */
