@@ -6,8 +6,16 @@
 
 enum { MAX_ROWS = 16, LEAF_KEYS = MAX_ROWS * LANES };
 
+/* On AMD's processors, a few of AVX2's masked stores cost more than a mispredicted branch. */
+enum { SLOW_MASKS = sizeof(vec) == 32 };
+
 /* Instrumented and unrolled, the networks take minutes to compile. */
-#ifdef __SANITIZE_ADDRESS__
+#ifdef __has_feature
+#define HAS_FEATURE(feature) __has_feature(feature)
+#else
+#define HAS_FEATURE(feature) 0
+#endif
+#if defined(__SANITIZE_ADDRESS__) || HAS_FEATURE(address_sanitizer)
 #define UNROLLED _Pragma("GCC unroll 1")
 #else
 #define UNROLLED _Pragma("GCC unroll 64")
@@ -150,10 +158,13 @@ INLINE void run_padded(const word *from, word *to, size_t size, int row_bits, wo
     }
     UNROLLED
     for (int r = 0; r < count; r++) {
-        if (r < count / 2)
+        if (r < count / 2 || (SLOW_MASKS && left > (r + 1) * LANES)) {
             store(to + r * LANES, rows[r]);
-        else
+        } else {
             store_lanes(to + r * LANES, rows[r], first_lanes(left - r * LANES));
+            if (SLOW_MASKS)
+                break;
+        }
     }
 }
 
