@@ -134,6 +134,12 @@ void wki_phase_end(wk_context *ctx, double began_ms, const char *phase, wki_proc
 /* Tells the progress callback, if any; WK_CANCELLED if it asks to stop. */
 wk_status wki_progress(wk_context *ctx, const char *phase, uint64_t done, uint64_t total);
 
+/* Where one of so many even shares begins, of threads or of ranks; share may equal shares. */
+static inline size_t wki_share_start(size_t total, int shares, int share)
+{
+    return total / (size_t)shares * (size_t)share + wki_min(total % (size_t)shares, (size_t)share);
+}
+
 WKI_END_C
 
 #endif

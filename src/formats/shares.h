@@ -24,19 +24,14 @@ static inline bool wki_are_cached(const wki_tasks *tasks)
     return tasks->bytes <= WKI_CACHED_SHARE_BYTES * (size_t)omp_get_num_threads();
 }
 
-static inline size_t wki_share_start(const wki_tasks *tasks, int thread)
-{
-    return tasks->count * (size_t)thread / (size_t)omp_get_num_threads();
-}
-
 /* The calling thread's task after that one, or its first after SIZE_MAX; false if it has none. */
 static inline bool wki_next_task(wki_tasks *tasks, size_t *task)
 {
     if (!wki_are_cached(tasks))
         return (*task = tasks->taken++) < tasks->count;
-    int thread = omp_get_thread_num();
-    *task = *task == SIZE_MAX ? wki_share_start(tasks, thread) : *task + 1;
-    return *task < wki_share_start(tasks, thread + 1);
+    int thread = omp_get_thread_num(), threads = omp_get_num_threads();
+    *task = *task == SIZE_MAX ? wki_share_start(tasks->count, threads, thread) : *task + 1;
+    return *task < wki_share_start(tasks->count, threads, thread + 1);
 }
 
 #endif

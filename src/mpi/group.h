@@ -79,10 +79,4 @@ void wki_swap_spans(const wki_group *group, int to, wki_span_list *sent, int fro
  * It does not agree. */
 wk_status wki_check_node_memory(const wki_group *group, size_t own_bytes, const char *what);
 
-/* Where a rank's wk_mpi_share begins; rank may equal ranks. */
-static inline size_t wki_share_start(size_t total, int ranks, int rank)
-{
-    return total / (size_t)ranks * (size_t)rank + wki_min(total % (size_t)ranks, (size_t)rank);
-}
-
 #endif
