@@ -262,7 +262,9 @@ def main() -> None:
     if int(np.__version__.partition(".")[0]) < 2:
         sys.exit(f"NumPy {np.__version__} is not the peer at its best: install NumPy 2")
     with tempfile.TemporaryDirectory() as folder:
-        loops = ctypes.CDLL(os.path.abspath(options.loops or build_loops(options.highway, Path(folder))))
+        loops = ctypes.CDLL(
+            os.path.abspath(options.loops or build_loops(options.highway, Path(folder)))
+        )
     if HELD_TO_AVX2:
         loops.vqsort_hold_to_avx2()
     table, sizes = TABLES[options.table]
