@@ -80,8 +80,7 @@ static inline row_state walk_cells(const wki_keys *keys, wki_cell row, wki_cell 
 }
 
 /* For a row without quotes, where the delimiters alone mark the cells. */
-WKI_INLINE row_state find_bare_cells(const wki_keys *keys, bool vector, wki_cell row,
-                                     wki_cell *cells)
+WKI_INLINE row_state find_bare_cells(const wki_keys *keys, wki_cell row, wki_cell *cells)
 {
     enum { MOST_WIDTH = 2048 };
     const wki_table *table = keys->table;
@@ -92,7 +91,7 @@ WKI_INLINE row_state find_bare_cells(const wki_keys *keys, bool vector, wki_cell
     uint32_t starts[MOST_WIDTH + 64];
     size_t last = starts[0] = 0;
     for (size_t block = 0; block < row.length && last < width; block += 64) {
-        uint64_t marks = wki_match64(vector, row.at + block, d->delimiter);
+        uint64_t marks = wki_match64(d->vector, row.at + block, d->delimiter);
         for (marks &= wki_low_bits(row.length - block); marks; marks &= marks - 1)
             starts[++last] = (uint32_t)(block + wki_lowest_bit(marks) + 1);
     }
@@ -114,7 +113,7 @@ WKI_INLINE void find_cells(const wki_keys *keys, wki_cell row, wki_cell *cells)
     if (memchr(row.at, '"', row.length))
         walk_cells(keys, row, cells);
     else
-        find_bare_cells(keys, keys->table->dialect.vector, row, cells);
+        find_bare_cells(keys, row, cells);
 }
 
 WKI_INLINE wki_cell row_content(const wki_table *table, const wki_piece *piece, size_t row)

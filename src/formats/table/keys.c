@@ -1,6 +1,5 @@
 #include "formats/table/keys.h"
 
-#include "core/simd.h"
 #include "core/types.h"
 #include "formats/shares.h"
 #include "formats/table/store_parts.h"
@@ -193,10 +192,11 @@ typedef struct {
 typedef enum { PLAIN_INTEGERS, PLAIN_REALS, PLAIN_DATES, PLAIN_WORDS } plain_form;
 
 /* Cells of that form, with no trait that is new, need nothing more of parse_cell. */
-WKI_INLINE void parse_plain_column(job *j, bool vector, int key, const tile *t, plain_form form,
+WKI_INLINE void parse_plain_column(job *j, int key, const tile *t, plain_form form,
                                    wki_tally *tally)
 {
     const wki_reading reading = j->keys->readings[key];
+    const wki_dialect dialect = j->keys->table->dialect;
     size_t stride = (size_t)j->keys->table->key_count;
     bool descending = j->keys->parts[j->keys->first_part[key]].descending;
     uint64_t *values = j->piece->parts[j->keys->first_part[key]].data;
@@ -212,15 +212,15 @@ WKI_INLINE void parse_plain_column(job *j, bool vector, int key, const tile *t, 
             value = integer_key(integer, descending);
         } else if (form == PLAIN_REALS) {
             double real = 0;
-            traits =
-                wki_read_short_real(vector, cell->at, cell->length, reading.style.comma, &real);
+            traits = wki_read_short_real(dialect.vector, cell->at, cell->length,
+                                         reading.style.comma, &real);
             value = real_key(real, descending);
         } else if (form == PLAIN_DATES) {
             int64_t micros = 0;
             traits = wki_read_plain_date(cell->at, cell->length, &micros);
             value = integer_key(micros, descending);
         } else if (wki_is_plain_word(&reading, *cell) &&
-                   (!t->has_quotes || wki_find(vector, cell->at, end, '"') == end)) {
+                   (!t->has_quotes || wki_find(dialect.vector, cell->at, end, '"') == end)) {
             traits = WKI_WORD | WKI_NO_CODE | wki_encoding_of(*cell);
             value = span_of(j, *cell);
         }
@@ -236,7 +236,7 @@ WKI_INLINE void parse_plain_column(job *j, bool vector, int key, const tile *t, 
                                                        : WKI_NUMBER)] += plain;
 }
 
-WKI_INLINE void parse_column(job *j, bool vector, int k, const tile *t, wki_tally *tally)
+static void parse_column(job *j, int k, const tile *t, wki_tally *tally)
 {
     const wki_table *table = j->keys->table;
     const wki_reading *reading = &j->keys->readings[k];
@@ -245,13 +245,13 @@ WKI_INLINE void parse_column(job *j, bool vector, int k, const tile *t, wki_tall
                     !key->declared.has_type && !key->declared.natural &&
                     !j->keys->input->missing_count;
     if (one_part && reading->kind == WKI_NUMBERS && reading->integers)
-        parse_plain_column(j, vector, k, t, PLAIN_INTEGERS, tally);
+        parse_plain_column(j, k, t, PLAIN_INTEGERS, tally);
     else if (one_part && reading->kind == WKI_NUMBERS)
-        parse_plain_column(j, vector, k, t, PLAIN_REALS, tally);
+        parse_plain_column(j, k, t, PLAIN_REALS, tally);
     else if (one_part && reading->kind == WKI_TIMES && !reading->no_times)
-        parse_plain_column(j, vector, k, t, PLAIN_DATES, tally);
+        parse_plain_column(j, k, t, PLAIN_DATES, tally);
     else if (one_part && reading->kind == WKI_WORDS && !key->runs_to_end)
-        parse_plain_column(j, vector, k, t, PLAIN_WORDS, tally);
+        parse_plain_column(j, k, t, PLAIN_WORDS, tally);
     else
         for (size_t i = 0; i < t->count; i++)
             parse_cell(j, k, t->rows[i], t->cells[i * (size_t)table->key_count + (size_t)k], tally);
@@ -284,7 +284,7 @@ WKI_INLINE bool holds_quote(wki_cell row, const char *text_end, wki_cell *bare)
     return bare->length < row.length;
 }
 
-WKI_INLINE void parse_table_rows(job *j, bool vector, size_t row, size_t end, wki_findings *found)
+static void parse_table_rows(job *j, size_t row, size_t end, wki_findings *found)
 {
     const wki_table *table = j->keys->table;
     size_t stride = (size_t)table->key_count;
@@ -301,7 +301,7 @@ WKI_INLINE void parse_table_rows(job *j, bool vector, size_t row, size_t end, wk
             wki_cell *cells = &t.cells[t.count * stride];
             row_state state = has_quotes && table->dialect.quotes
                                   ? walk_cells(j->keys, content, cells)
-                                  : find_bare_cells(j->keys, vector, content, cells);
+                                  : find_bare_cells(j->keys, content, cells);
             t.has_quotes |= has_quotes;
             if (state != ROW_FINE) {
                 size_t *earliest = state == ROW_WIDE ? &found->wide_row : &found->broken_row;
@@ -310,13 +310,8 @@ WKI_INLINE void parse_table_rows(job *j, bool vector, size_t row, size_t end, wk
             t.rows[t.count++] = row;
         }
         for (int key = 0; key < table->key_count; key++)
-            parse_column(j, vector, key, &t, &found->tallies[key]);
+            parse_column(j, key, &t, &found->tallies[key]);
     }
-}
-
-WKI_FOR_AVX2 static void parse_rows_by_vectors(job *j, size_t row, size_t end, wki_findings *found)
-{
-    parse_table_rows(j, true, row, end, found);
 }
 
 static void parse_lines(job *j, size_t row, size_t end, wki_findings *found)
@@ -348,12 +343,7 @@ static void parse_lines(job *j, size_t row, size_t end, wki_findings *found)
 /* A thread gets its batches in rising order, so the first row that it notes is its earliest. */
 static void parse_batch(job *j, size_t first, size_t end, wki_findings *found)
 {
-    if (!j->keys->table->is_table)
-        parse_lines(j, first, end, found);
-    else if (j->keys->table->dialect.vector)
-        parse_rows_by_vectors(j, first, end, found);
-    else
-        parse_table_rows(j, false, first, end, found);
+    (j->keys->table->is_table ? parse_table_rows : parse_lines)(j, first, end, found);
 }
 
 static void clear_findings(wki_findings *found, int key_count)

@@ -104,14 +104,8 @@ WKI_INLINE uint64_t wki_low_bits(size_t count)
     return count >= 64 ? UINT64_MAX : ((uint64_t)1 << count) - 1;
 }
 
-/* Without a branch, since the lengths of cells are hard to predict. */
-WKI_INLINE uint64_t wki_low_bytes(size_t count)
-{
-    size_t half = 4 * wki_min(count, 8);
-    return ~(UINT64_MAX << half << half);
-}
-
-/* Of the first 16 bytes, the low or high half, with zeros from count on. */
+/* Of the first 16 bytes, the low or high half, with zeros from count on. It has no branch, since
+ * the lengths of cells are hard to predict. */
 WKI_INLINE uint64_t wki_load8_of16(const char *at, size_t count, size_t half)
 {
     static const uint64_t masks[] = {UINT64_MAX, UINT64_MAX, 0, 0};
