@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* Over two tiles of the sort and of the scan, with work-groups of 32 or 64. */
-enum { COUNT = 2400, LONG_COUNT = 9000, OUTPUTS = 4, SEGMENTS = 5 };
+enum { COUNT = 2400, WHOLE_TILES_COUNT = 4096, LONG_COUNT = 9000, OUTPUTS = 4, SEGMENTS = 5 };
 
 static const int32_t OFFSETS[SEGMENTS + 1] = {3, 10, 10, 140, 2300, 2390};
 
@@ -57,8 +57,9 @@ static wk_status sort(wk_context *on, const input *in, uint64_t (*out)[LONG_COUN
         a.values = a.sorted_values = memcpy(out[1], in->y, sizeof in->y);
         a.value_size = in->form == PAIRS ? 8 : 3;
     }
-    /* Equal keys meet in one work-item, so their atomics are in order on any device. */
-    for (size_t i = 0; in->form == KEYS_IN_TURN && i < COUNT; i++)
+    /* Equal keys meet in one work-item, so their atomics are in order on any device. The tiles are
+     * whole, since padding would not be. */
+    for (size_t i = 0; in->form == KEYS_IN_TURN && i < WHOLE_TILES_COUNT; i++)
         ((uint8_t *)out[3])[i] = (uint8_t)(i * 37);
     a.keys = in->form == KEYS_IN_TURN ? out[3] : in->x;
     if (in->form >= KEYS_IN_TURN) {
@@ -72,7 +73,7 @@ static wk_status sort(wk_context *on, const input *in, uint64_t (*out)[LONG_COUN
         a.segment_count = SEGMENTS;
     }
     a.limit = in->form == TOP ? 70 : 0;
-    a.count = in->form == TOP ? 4000 : COUNT;
+    a.count = in->form == TOP ? 4000 : in->form == KEYS_IN_TURN ? WHOLE_TILES_COUNT : COUNT;
     if (in->form == RECORDS)
         return wk_sort_records(on, memcpy(out[0], in->x, sizeof in->x), 300, 11,
                                (wk_field[]){{1, WK_U8, 0}, {3, in->type, WK_DESCENDING}}, 2, 0);
