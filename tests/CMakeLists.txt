@@ -7,11 +7,13 @@ target_include_directories(warpkit_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DI
 target_link_libraries(warpkit_test_support PUBLIC warpkit_static warpkit_flags ${CMOCKA_LIBRARY})
 
 # warpkit_test_properties(TEST DEVICE SETTING...), with settings for its environment.
-# PoCL is slow to compile, and a slow GPU: its tests are small, and share one cache.
+# PoCL is slow to compile, and a slow GPU: its tests are small, and share its cache. So they
+# also share the lock that keeps their builds apart.
 function(warpkit_test_properties test device)
   if(device STREQUAL opencl)
     list(APPEND ARGN WARPKIT_TEST_SIZE=small POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache
-         POCL_WORK_GROUP_SPECIALIZATION=0 POCL_PREGION_VALUE_REMAT=0)
+         POCL_WORK_GROUP_SPECIALIZATION=0 POCL_PREGION_VALUE_REMAT=0
+         WARPKIT_TEST_CACHE_LOCK=${PROJECT_BINARY_DIR}/pocl-cache.lock)
     # Its compiler is slower still under a sanitizer, which sees only the host's code anyway.
     if(WARPKIT_SANITIZE AND NOT test MATCHES "^(opencl_|memory|sort_pieces)")
       set_tests_properties(${test} PROPERTIES DISABLED TRUE)

@@ -2,6 +2,7 @@
 #include "core/cache.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -27,7 +28,7 @@ static uint64_t hash(const void *data, size_t bytes)
     return state;
 }
 
-bool wki_cache_path(const char *shelf, const char *key, char *path)
+static bool path_of(const char *name, char *path)
 {
     const char *root = secure_getenv("XDG_CACHE_HOME");
     const char *below = "";
@@ -37,8 +38,14 @@ bool wki_cache_path(const char *shelf, const char *key, char *path)
         below = "/.cache";
     }
     return root && root[0] == '/' &&
-           snprintf(path, PATH_MAX, "%s%s/warpkit/%s/%016" PRIx64, root, below, shelf,
-                    hash(key, strlen(key))) < PATH_MAX;
+           snprintf(path, PATH_MAX, "%s%s/warpkit/%s", root, below, name) < PATH_MAX;
+}
+
+bool wki_cache_path(const char *shelf, const char *key, char *path)
+{
+    char name[NAME_MAX];
+    snprintf(name, sizeof name, "%s/%016" PRIx64, shelf, hash(key, strlen(key)));
+    return path_of(name, path);
 }
 
 static void *read_entry(FILE *file, const char *key, size_t *bytes)
@@ -147,4 +154,28 @@ bool wki_cache_write(const char *shelf, const char *key, const void *value, size
         return true;
     unlink(draft);
     return false;
+}
+
+/* Each key has one byte of one empty file. */
+int wki_cache_lock(const char *key)
+{
+    char path[PATH_MAX];
+    if (!path_of("lock", path))
+        return -1;
+    make_parents(path);
+    int lock = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    struct flock byte = {
+        .l_type = F_WRLCK, .l_start = (off_t)(hash(key, strlen(key)) % INT32_MAX), .l_len = 1};
+    while (lock >= 0 && fcntl(lock, F_OFD_SETLKW, &byte) != 0 && errno == EINTR)
+        continue;
+    return lock;
+}
+
+void wki_cache_unlock(int lock)
+{
+    if (lock < 0)
+        return;
+    /* Closing is not enough where a child was forked meanwhile. */
+    fcntl(lock, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});
+    close(lock);
 }

@@ -23,6 +23,11 @@ bool wki_cache_path(const char *shelf, const char *key, char *path);
 /* False if the entry could not be stored. */
 bool wki_cache_write(const char *shelf, const char *key, const void *value, size_t bytes);
 
+/* Waits until no other thread or process has the key locked. Returns what wki_cache_unlock takes,
+ * even where no lock can be had. A process's locks end with it. */
+int wki_cache_lock(const char *key);
+void wki_cache_unlock(int lock);
+
 WKI_END_C
 
 #endif

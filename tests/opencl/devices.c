@@ -3,6 +3,7 @@
 #include "support/harness.h"
 #include "support/pretend.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -186,6 +187,35 @@ static void programs_are_cached_by_driver(void **state)
     wki_opencl_of(ctx)->device->info.driver[0] ^= 1;
 }
 
+static void *build_in_own_context(void *compiled)
+{
+    wk_context *own = NULL;
+    const char *origin = "";
+    cl_program program = NULL;
+    if (wk_open(&own, device) == WK_OK &&
+        wk_set_phase_callback(own, note_origin, (void *)&origin) == WK_OK &&
+        wki_opencl_build(own, "a test", "kernel void k(global int *x) { *x = 2; }", "", &program) ==
+            WK_OK)
+        wki_cl.ReleaseProgram(program);
+    *(int *)compiled = !program ? -COUNT : strcmp(origin, "OpenCL") == 0;
+    wk_close(own);
+    return NULL;
+}
+
+static void of_builders_at_once_only_one_compiles(void **state)
+{
+    (void)state;
+    pthread_t threads[4];
+    int compiled[WKI_COUNT_OF(threads)] = {0}, total = 0;
+    for (size_t i = 0; i < WKI_COUNT_OF(threads); i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, build_in_own_context, &compiled[i]), 0);
+    for (size_t i = 0; i < WKI_COUNT_OF(threads); i++) {
+        pthread_join(threads[i], NULL);
+        total += compiled[i];
+    }
+    assert_int_equal(total, 1);
+}
+
 static cl_int lose_device(cl_command_queue queue, cl_kernel kernel, cl_uint axes,
                           const size_t *first, const size_t *items, const size_t *group,
                           cl_uint wait_count, const cl_event *waits, cl_event *event)
@@ -222,6 +252,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(what_is_not_supported_is_refused_by_name),
         cmocka_unit_test(no_buffer_passes_the_limit),
         cmocka_unit_test(programs_are_cached_by_driver),
+        cmocka_unit_test(of_builders_at_once_only_one_compiles),
         cmocka_unit_test(failures_come_with_the_drivers_words),
     };
     return RUN_TESTS(argc, argv, tests);

@@ -5,8 +5,8 @@ Runs the tests of python/ against the library that WARPKIT_LIBRARY names (build/
 
 import importlib.util
 import os
+import runpy
 import sys
-import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -27,8 +27,7 @@ device = sys.argv[1]
 os.environ.setdefault("WARPKIT_LIBRARY", str(ROOT / "build/libwarpkit.so"))
 os.environ["PYTHONPATH"] = str(ROOT / "python")
 os.environ["WARPKIT_TEST_DEVICE"] = device
-cache = tempfile.TemporaryDirectory()
-os.environ["XDG_CACHE_HOME"] = cache.name
+cache = runpy.run_path(str(ROOT / "tests/support/own_cache.py"))["use_own_cache"]()
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 sys.path.insert(0, os.environ["PYTHONPATH"])
 

@@ -3,10 +3,12 @@
 #include "support/harness.h"
 
 #include <glob.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static char root[64];
@@ -97,7 +99,37 @@ static void an_unusable_folder_is_no_error(void **state)
     setenv("XDG_CACHE_HOME", "/dev/null", 1);
     assert_false(wki_cache_write("plain", "key", "v", 1));
     assert_false(holds("plain", "key", "v"));
+    wki_cache_unlock(wki_cache_lock("key"));
     setenv("XDG_CACHE_HOME", root, 1);
+}
+
+/* Each finds the last one's count, though all of them dawdle. */
+static void *count_up(void *unused)
+{
+    int lock = wki_cache_lock("count");
+    size_t count = 0;
+    free(wki_cache_read("locked", "count", &count));
+    usleep(5000);
+    wki_cache_write("locked", "count", "||||||||", count + 1);
+    wki_cache_unlock(lock);
+    return unused;
+}
+
+static void a_lock_keeps_out_threads_and_processes(void **state)
+{
+    (void)state;
+    int other_key = wki_cache_lock("another");
+    pthread_t threads[3];
+    pid_t child = fork();
+    for (size_t i = 0; i < WKI_COUNT_OF(threads); i++)
+        pthread_create(&threads[i], NULL, count_up, NULL);
+    for (size_t i = 0; i < WKI_COUNT_OF(threads); i++)
+        pthread_join(threads[i], NULL);
+    if (child == 0)
+        _exit(0);
+    assert_int_equal(waitpid(child, NULL, 0), child);
+    wki_cache_unlock(other_key);
+    assert_true(holds("locked", "count", "||||||"));
 }
 
 int main(int argc, char **argv)
@@ -107,6 +139,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(reads_the_last_value_of_a_key),
         cmocka_unit_test(any_damage_is_a_miss),
         cmocka_unit_test(a_shelf_stops_growing),
+        cmocka_unit_test(a_lock_keeps_out_threads_and_processes),
         cmocka_unit_test(an_unusable_folder_is_no_error),
     };
     return RUN_TESTS(argc, argv, tests);

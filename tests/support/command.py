@@ -9,6 +9,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from own_cache import use_own_cache
+
 ROOT = Path(__file__).resolve().parents[2]
 WARPKIT = str(Path(os.environ.get("WARPKIT", ROOT / "build/warpkit")).resolve())
 DEVICE = sys.argv.pop(1) if sys.argv[1:2] in (["cpu"], ["gpu"], ["opencl"]) else "cpu"
@@ -16,9 +18,7 @@ SMALL = os.environ.get("WARPKIT_TEST_SIZE") == "small"
 SEED = int(os.environ.get("WARPKIT_TEST_SEED", "1"))
 SKIPPED = 77
 
-# No test reads the user's calibration, or writes into their cache.
-CACHE = tempfile.TemporaryDirectory()
-os.environ["XDG_CACHE_HOME"] = CACHE.name
+CACHE = use_own_cache()
 
 
 def as_bytes(content):

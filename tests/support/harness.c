@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { EXIT_SKIPPED = 77 };
@@ -28,6 +29,13 @@ __attribute__((constructor)) static void make_own_cache(void)
         abort();
     cache_owner = getpid();
     atexit(remove_own_cache);
+
+    const char *shared = getenv("WARPKIT_TEST_CACHE_LOCK");
+    char folder[64], lock[80];
+    snprintf(folder, sizeof folder, "%s/warpkit", cache_folder);
+    snprintf(lock, sizeof lock, "%s/lock", folder);
+    if (shared && (mkdir(folder, 0700) != 0 || symlink(shared, lock) != 0))
+        abort();
 }
 
 int run_on_device(int argc, char **argv, const struct CMUnitTest *tests, size_t count)

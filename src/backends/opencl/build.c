@@ -76,11 +76,14 @@ wk_status wki_opencl_build(wk_context *ctx, const char *name, const char *text, 
     *program = NULL;
     if (asprintf(&key, "%s\n%s\n%s\n%s", device->info.name, device->info.driver, options, text) < 0)
         return wki_fail(ctx, WK_OUT_OF_MEMORY, "out of host memory");
+    /* Ranks take turns: one compiles for all, and PoCL fails builds that meet in its own cache. */
+    int lock = wki_cache_lock(key);
     *program = read_cached(device, key, options);
     bool was_cached = *program != NULL;
     wk_status st = was_cached ? WK_OK : compile(ctx, name, text, options, program);
     if (st == WK_OK && !was_cached)
         write_cached(*program, key);
+    wki_cache_unlock(lock);
     free(key);
     if (st == WK_OK)
         wki_phase_end(ctx, began, "compile", WKI_CPU, was_cached ? "from the cache" : "OpenCL");
