@@ -5,6 +5,7 @@
 #include "sort/cpu/thresholds.h"
 #include "sort/reference.h"
 #include "sort/shapes.h"
+#include "sort/trial.h"
 
 #include <omp.h>
 #include <stdlib.h>
@@ -91,6 +92,38 @@ static void every_size_of_tags(void **state)
                                              .count = count,
                                              .shape = shapes[random_below(WKI_COUNT_OF(shapes))],
                                              .seed = next_random()});
+    }
+}
+
+/* AVX2 compares 64-bit keys as doubles, which leaves out some at one end of their range. */
+static void short_sorts_of_extreme_keys(void **state)
+{
+    (void)state;
+    static const wk_type types[] = {WK_U64, WK_I64, WK_F64};
+    uint64_t keys[70];
+    for (size_t round = 0; round < rounds(3000); round++) {
+        size_t count = 1 + random_below(WKI_COUNT_OF(keys));
+        for (size_t i = 0; i < count; i++)
+            keys[i] = random_below(count) > 1
+                          ? next_random() >> 2
+                          : (random_below(2) << 63) + ((random_below(13) - 6) << 52) +
+                                random_below(3) - 1;
+        check_at_every_level((sort_case){.type = types[round % 3],
+                                         .flags = (unsigned)random_below(2),
+                                         .count = count,
+                                         .keys = keys});
+    }
+}
+
+static void short_rows_side_by_side(void **state)
+{
+    (void)state;
+    for (size_t round = 0; round < rounds(3000); round++) {
+        size_t length = 2 + round % 33;
+        trial t = any_trial(WHOLE, length * (15 + random_below(round % 50 ? 40 : 2000)));
+        t.extent = ROWS;
+        t.args.row_length = length;
+        check_trial(t, false);
     }
 }
 
@@ -383,7 +416,7 @@ static void repeated_keys(void **state)
         check_at_every_level(c);
         counted += strcmp(wk_last_method(ctx), "counting repeats") == 0;
     }
-    assert_in_range(counted, rounds(50), rounds(95));
+    assert_in_range(counted, rounds(35), rounds(95));
     free(keys);
 }
 
@@ -503,6 +536,8 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TEST(every_size_of_network),
         TEST(every_size_of_tags),
+        TEST(short_sorts_of_extreme_keys),
+        TEST(short_rows_side_by_side),
         TEST(random_cases_under_low_limits),
         TEST(nested_clusters),
         TEST(both_sides_of_the_direct_sort),

@@ -15,6 +15,8 @@ enum {
     /* Keys that pass through the first-level cache between a vector loop and a scalar one. */
     WKI_BATCH_KEYS = 256,
     WKI_SHORT_KEYS = 256,
+    WKI_RANKED_ROWS = 16,
+    WKI_LONGEST_RANKED_ROW = 32,
     WKI_GROUPED_KEYS = 2048,
     /* The words that a merge may write past each of its arrays. */
     WKI_MERGE_PADDING = 32,
@@ -140,6 +142,10 @@ typedef struct {
     /* From 1 to WKI_SHORT_KEYS whole keys as wide as a word, in an order that mirrors nothing.
      * Payloads are as wide too, or positions. Every bit of the keys is kept. */
     void (*sort_short)(const wki_items *items, size_t count);
+
+    /* Of WKI_RANKED_ROWS rows from the item at first, with keys no wider than a word. Item i of row
+     * r goes places[i * WKI_RANKED_ROWS + r] places after first. */
+    void (*rank_rows)(const wki_items *items, size_t first, size_t length, uint32_t *places);
 
     /* At least one, in place. spare and counters are as in a wki_workspace; 16 words need neither.
      */

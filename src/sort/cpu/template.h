@@ -54,6 +54,7 @@
 #include "sort/cpu/template_bins.h"
 #include "sort/cpu/template_pairs.h"
 #include "sort/cpu/template_short.h"
+#include "sort/cpu/template_ranks.h"
 #include "sort/cpu/template_values.h"
 #include "sort/cpu/template_merge.h"
 #include "sort/cpu/template_distribute.h"
@@ -100,6 +101,7 @@ const wki_sort_kernels TABLE = {
     .sort = sort,
     .sort_blocks = sort_blocks,
     .sort_short = sort_short,
+    .rank_rows = rank_rows,
     .sort_words = sort_words,
     .decode = decode,
     .widen = widen,

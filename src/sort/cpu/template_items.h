@@ -3,13 +3,17 @@
 /* For any alignment. */
 INLINE void copy_words(void *to, const void *from, size_t count)
 {
-    size_t i = 0;
-    for (; i + LANES <= count; i += LANES)
-        memcpy((char *)to + i * sizeof(word), (const char *)from + i * sizeof(word), sizeof(vec));
-    if (LANES > 1) {
-        lane_mask rest = first_lanes((ptrdiff_t)(count - i));
-        store_lanes((word *)to + i, load_lanes((const word *)from + i, rest), rest);
+    if (count < LANES) {
+        lane_mask all = first_lanes((ptrdiff_t)count);
+        store_lanes(to, load_lanes(from, all), all);
+        return;
     }
+    size_t last = (count - LANES) * sizeof(word);
+    vec end;
+    memcpy(&end, (const char *)from + last, sizeof end);
+    for (size_t at = 0; at < last; at += sizeof(vec))
+        memcpy((char *)to + at, (const char *)from + at, sizeof(vec));
+    memcpy((char *)to + last, &end, sizeof end);
 }
 
 INLINE void move_words(void *to, const word *from, size_t count)

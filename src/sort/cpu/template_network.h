@@ -6,7 +6,7 @@
 
 enum { MAX_ROWS = 16, LEAF_KEYS = MAX_ROWS * LANES };
 
-/* On AMD's processors, a few of AVX2's masked stores cost more than a mispredicted branch. */
+/* On AMD's processors, one of AVX2's masked stores takes as long as many plain ones. */
 enum { SLOW_MASKS = sizeof(vec) == 32 };
 
 /* Instrumented and unrolled, the networks take minutes to compile. */
@@ -125,7 +125,41 @@ INLINE void run_network(const word *from, word *to, int row_bits, word low)
         store(to + r * LANES, from_lanes(rows[r], low));
 }
 
-/* The first half of the rows is full. */
+/* Writes the first words of the rows: more than half, unless there is one row. Without masks, the
+ * rows that do not fit go to the last vector's place, which is then written again. */
+INLINE void store_rows(word *to, vec *rows, int row_bits, size_t size, word low,
+                       const wki_order *decoding)
+{
+    int count = 1 << row_bits;
+    UNROLLED
+    for (int r = 0; r < count; r++)
+        rows[r] = from_lanes(rows[r], low);
+    if (decoding) {
+        UNROLLED
+        for (int r = 0; r < count; r++)
+            rows[r] = decode_vector(decoding, rows[r]);
+    }
+    vec held[MAX_ROWS];
+    size_t last = size - LANES;
+    UNROLLED
+    for (int r = 0; r < count; r++) {
+        if (SLOW_MASKS && r + 1 >= count / 2)
+            held[r] = rows[r];
+        if (r < count / 2)
+            store(to + r * LANES, rows[r]);
+        else if (SLOW_MASKS && count > 1)
+            store(to + wki_min((size_t)r * LANES, last), rows[r]);
+        else
+            store_lanes(to + r * LANES, rows[r], first_lanes((ptrdiff_t)size - r * LANES));
+    }
+    if (!SLOW_MASKS || count == 1)
+        return;
+    size_t row = (size - 1) / LANES;
+    store(to + last,
+          permute_two(held[row - 1], held[row], load(lane_number) + (word)(size - row * LANES)));
+}
+
+/* Of as many as store_rows takes. */
 INLINE void run_padded(const word *from, word *to, size_t size, int row_bits, word low,
                        const wki_order *encoding, const wki_order *decoding)
 {
@@ -148,24 +182,7 @@ INLINE void run_padded(const word *from, word *to, size_t size, int row_bits, wo
             rows[r] = keep_lanes(rows[r], first_lanes(left - r * LANES), splat(LAST_IN_LANES));
     }
     sort_rows(rows, row_bits);
-    UNROLLED
-    for (int r = 0; r < count; r++)
-        rows[r] = from_lanes(rows[r], low);
-    if (decoding) {
-        UNROLLED
-        for (int r = 0; r < count; r++)
-            rows[r] = decode_vector(decoding, rows[r]);
-    }
-    UNROLLED
-    for (int r = 0; r < count; r++) {
-        if (r < count / 2 || (SLOW_MASKS && left > (r + 1) * LANES)) {
-            store(to + r * LANES, rows[r]);
-        } else {
-            store_lanes(to + r * LANES, rows[r], first_lanes(left - r * LANES));
-            if (SLOW_MASKS)
-                break;
-        }
-    }
+    store_rows(to, rows, row_bits, size, low, decoding);
 }
 
 /* Sorts up to LEAF_KEYS radix keys within LANE_SPAN of low. from and to may overlap. With an
@@ -185,7 +202,8 @@ TARGET static void sort_leaf(const word *from, word *to, size_t count, word low,
         run_padded(from, to, count, 0, low, encoding, decoding);
 }
 
-/* Sorts more than LEAF_KEYS radix keys, up to twice as many, as two leaves and a bitonic merge. */
+/* Sorts more than one and a half times LEAF_KEYS radix keys, up to twice, as two leaves and a
+ * bitonic merge. */
 TARGET static void sort_two_leaves(const word *from, word *to, size_t count, word low,
                                    const wki_order *decoding)
 {
@@ -208,11 +226,11 @@ TARGET static void sort_two_leaves(const word *from, word *to, size_t count, wor
     for (ptrdiff_t left = (ptrdiff_t)count; left > 0; left -= LEAF_KEYS, to += LEAF_KEYS) {
         order_bitonic_rows(rows, 4);
         UNROLLED
-        for (int r = 0; r < MAX_ROWS; r++) {
-            vec radix_keys = from_lanes(order_bitonic_lanes(rows[r], __builtin_ctz(LANES)), low);
-            store_lanes(to + r * LANES, decoding ? decode_vector(decoding, radix_keys) : radix_keys,
-                        first_lanes(left - r * LANES));
+        for (int r = 0; r < MAX_ROWS; r++)
+            rows[r] = order_bitonic_lanes(rows[r], __builtin_ctz(LANES));
+        store_rows(to, rows, 4, wki_min((size_t)left, LEAF_KEYS), low, decoding);
+        UNROLLED
+        for (int r = 0; r < MAX_ROWS; r++)
             rows[r] = upper[r];
-        }
     }
 }

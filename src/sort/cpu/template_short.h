@@ -263,15 +263,36 @@ TARGET static __attribute__((noinline)) void sort_short_keys(const wki_items *it
     sort_keys(items, count, &(wki_workspace){spare, NULL, false});
 }
 
+/* Where the lanes cannot compare all words, they leave out those that are rarest as keys: the
+ * greatest, which come first in a descending order. */
+INLINE word usual_low(const wki_order *order)
+{
+    return order->flip & 1 ? WORD_MAX - LANE_SPAN : 0;
+}
+
+INLINE bool fit_the_lanes(const word *keys, size_t count, const wki_order *order)
+{
+    if ((int)LANE_BITS == BITS)
+        return true;
+    unsigned fit = bits_of_first(LANES);
+    for (size_t i = 0; i < count; i += LANES) {
+        vec v = count < LANES ? load_lanes(keys, first_lanes((ptrdiff_t)count))
+                              : load(keys + wki_min(i, count - LANES));
+        fit &= at_most(encode_vector(order, v) - usual_low(order), splat(LANE_SPAN));
+    }
+    return fit == bits_of_first(LANES);
+}
+
 TARGET static void sort_short(const wki_items *items, size_t count)
 {
+    const word *keys = (const word *)items->keys;
     if (items->payload_bytes && count > LANES && count <= HELD_PAIRS && sort_if_held(items, count))
         return;
     if (items->payload_bytes) {
         sort_short_pairs(items, count);
-    } else if (count <= LEAF_KEYS && (int)LANE_BITS == BITS) {
+    } else if (count <= LEAF_KEYS && fit_the_lanes(keys, count, &items->order)) {
         const wki_order *order = items->order.flip ? &items->order : NULL;
-        sort_leaf((const word *)items->keys, (word *)items->sorted_keys, count, 0, order, order);
+        sort_leaf(keys, (word *)items->sorted_keys, count, usual_low(&items->order), order, order);
     } else {
         sort_short_keys(items, count);
     }
