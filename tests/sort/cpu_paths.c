@@ -259,17 +259,17 @@ static void ranges_around_those_that_are_counted(void **state)
 static void outliers_among_keys_in_order(void **state)
 {
     size_t recognised = 0;
-    for (size_t round = 0; round < rounds(120); round++) {
+    for (size_t round = 0; round < rounds(400); round++) {
         restore(state);
         if (round % 2)
             choose_low_limits();
-        sort_case c = random_sort_case(4000 + random_count(60000));
+        sort_case c = random_sort_case(300 + random_count(60000));
         size_t bytes = wk_type_size(c.type);
         char *keys = generate_keys(c), *ordered = generate_keys(c);
         int64_t *order = reference_order(c.type, keys, c.count, c.flags & WK_DESCENDING, false);
         for (size_t i = 0; i < c.count; i++)
             memcpy(ordered + i * bytes, keys + (size_t)order[i] * bytes, bytes);
-        for (size_t left = random_count(c.count / 100); left > 0; left--) {
+        for (size_t left = random_count(c.count / 15); left > 0; left--) {
             const size_t places[] = {random_below(c.count), c.count - left, left - 1};
             memcpy(ordered + places[round / 2 % 3] * bytes, keys + random_below(c.count) * bytes,
                    bytes);
@@ -281,7 +281,7 @@ static void outliers_among_keys_in_order(void **state)
         free(ordered);
         free(keys);
     }
-    assert_in_range(recognised, rounds(15), rounds(100));
+    assert_in_range(recognised, rounds(50), rounds(350));
 }
 
 /* The rest is in any order, or is itself a run or two. */
