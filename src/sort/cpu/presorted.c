@@ -169,6 +169,18 @@ static size_t most_falls_for(const wki_items *items, size_t count, int threads)
                : count * weight * (size_t)wki_bit_length(count) / 2000 / (size_t)threads;
 }
 
+/* A few items follow the first run, or one more run that overlaps it by too many to set aside. */
+static bool is_plainly_a_merge(const inspection *s, size_t first, size_t most_outliers)
+{
+    size_t rest = s->count - first;
+    size_t depth = most_outliers / 2;
+    if (s->items->keys_by_position || rest <= most_outliers)
+        return !s->items->keys_by_position;
+    return s->falls == 1 && depth < first &&
+           wki_item_radix_key(s->items, first + depth) <
+               wki_item_radix_key(s->items, first - 1 - depth);
+}
+
 const char *wki_sort_if_presorted(const wki_team *team, int threads, const wki_items *items,
                                   size_t count, wki_spare spare)
 {
@@ -194,7 +206,7 @@ const char *wki_sort_if_presorted(const wki_team *team, int threads, const wki_i
     if (!spare.start)
         return NULL;
     size_t first = end_of_first_run(&s);
-    if (s.falls <= most_outliers / 2 &&
+    if (s.falls <= most_outliers / 2 && !is_plainly_a_merge(&s, first, most_outliers) &&
         wki_sort_around_outliers(team, items, count, first, s.last_fall + WKI_BATCH_KEYS,
                                  most_outliers, spare.start))
         return "nearly in order";

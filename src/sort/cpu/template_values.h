@@ -103,7 +103,11 @@ INLINE bool find_planes(const word *keys, size_t count, const word *values, int 
 {
     vec lows = load(values);
     vec highs = load(values + LANES);
+    vec lower = splat(values[0]);
+    vec upper = splat(values[1]);
     vec missed = splat(0);
+    vec known = splat(0);
+    size_t lower_count = 0;
     for (size_t first = 0; first < count; first += CHUNK_KEYS) {
         uint64_t bits[MOST_PLANES] = {0};
         _Alignas(64) word last[CHUNK_KEYS];
@@ -113,11 +117,17 @@ INLINE bool find_planes(const word *keys, size_t count, const word *values, int 
             copy_words(last, chunk, count - first);
             chunk = last;
         }
-#pragma GCC unroll 4
+#pragma GCC unroll 8
         for (size_t i = 0; i < CHUNK_KEYS; i += LANES) {
             vec v = load(chunk + i);
             vec at = splat(((word)1 << plane_count) - 1);
-            __builtin_prefetch(later + (first + i) * sizeof(word));
+            if (i % CACHE_LINE_KEYS == 0)
+                __builtin_prefetch(later + (first + i) * sizeof(word));
+            if (plane_count == 1) {
+                bits[0] |= (uint64_t)equal(v, lower) << i * MASK_BITS;
+                known = tally_equal(known, v, upper);
+                continue;
+            }
             UNROLLED
             for (int p = plane_count - 1; p >= 0; p--) {
                 vec middle = permute_two(lows, highs, at - ((word)1 << p));
@@ -128,6 +138,14 @@ INLINE bool find_planes(const word *keys, size_t count, const word *values, int 
         }
         for (int p = 0; p < plane_count; p++)
             found->of[p][first / CHUNK_KEYS] = bits[p];
+        lower_count += (size_t)__builtin_popcountll(bits[0]) / MASK_BITS;
+    }
+    if (plane_count == 1) {
+        word lanes[LANES];
+        store(lanes, known);
+        for (size_t lane = 0; lane < LANES && values[0] != values[1]; lane++)
+            lower_count += lanes[lane];
+        return lower_count == wki_round_up(count, CHUNK_KEYS);
     }
     return is_zero(missed);
 }
@@ -152,41 +170,55 @@ INLINE uint64_t half_of_chunk(const uint64_t *plane, size_t chunk, size_t count,
     return (plane[chunk] ^ flip) & low_bits((count - chunk * CHUNK_KEYS) * MASK_BITS);
 }
 
-INLINE word *append_lanes(word *to, vec v, unsigned lanes)
+/* Where each half goes on. */
+typedef struct {
+    word *lower, *upper;
+} halves;
+
+/* Each half needs room for the whole chunk. It fetches from later meanwhile. */
+INLINE halves split_chunk(const word *from, uint64_t bits, halves to, const char *later)
 {
-    store_lanes(to, compress(v, lanes), first_lanes(count_lanes(lanes)));
+#pragma GCC unroll 8
+    for (size_t i = 0; i < CHUNK_KEYS; i += LANES) {
+        unsigned lanes = (unsigned)(bits >> i * MASK_BITS) & bits_of_first(LANES);
+        vec v = load(from + i);
+        if (i % CACHE_LINE_KEYS == 0)
+            __builtin_prefetch(later + i * sizeof(word), 0, 2);
+        store(to.lower, compress(v, lanes));
+        store(to.upper, compress_others(v, lanes));
+        to = (halves){to.lower + count_lanes(lanes), to.upper + LANES - count_lanes(lanes)};
+    }
+    return to;
+}
+
+INLINE word *append_lanes(word *to, const word *end, vec v, unsigned lanes)
+{
+    if (SLOW_MASKS && end - to >= LANES)
+        store(to, compress(v, lanes));
+    else if (!SLOW_MASKS || lanes)
+        store_lanes(to, compress(v, lanes), first_lanes(count_lanes(lanes)));
     return to + count_lanes(lanes);
 }
 
-/* One pass of the payloads. It fetches from later meanwhile. */
+/* One pass of the payloads. */
 TARGET static void split_payloads(const word *from, word *to, size_t count, const uint64_t *plane,
                                   size_t lower_count, const char *later)
 {
-    word *lower = to;
-    word *upper = to + lower_count;
+    halves at = {to, to + lower_count};
+    const halves end = {to + lower_count, to + count};
     for (size_t first = 0; first < count; first += CHUNK_KEYS) {
         uint64_t bits = plane[first / CHUNK_KEYS];
-        if (to + lower_count - lower < CHUNK_KEYS || to + count - upper < CHUNK_KEYS) {
-#pragma GCC unroll 1
-            for (size_t i = first; i < wki_min(first + CHUNK_KEYS, count); i += LANES) {
-                unsigned valid = bits_of_first(wki_min(count - i, LANES));
-                unsigned lanes = (unsigned)(bits >> (i - first) * MASK_BITS) & valid;
-                vec v = load_lanes(from + i, first_lanes((ptrdiff_t)(count - i)));
-                lower = append_lanes(lower, v, lanes);
-                upper = append_lanes(upper, v, lanes ^ valid);
-            }
+        if (end.lower - at.lower >= CHUNK_KEYS && end.upper - at.upper >= CHUNK_KEYS) {
+            at = split_chunk(from + first, bits, at, later + first * sizeof(word));
             continue;
         }
-#pragma GCC unroll 8
-        for (size_t i = 0; i < CHUNK_KEYS; i += LANES) {
-            unsigned lanes = (unsigned)(bits >> i * MASK_BITS) & bits_of_first(LANES);
-            vec v = load(from + first + i);
-            if (i % CACHE_LINE_KEYS == 0)
-                __builtin_prefetch(later + (first + i) * sizeof(word), 0, 2);
-            store(lower, compress(v, lanes));
-            store(upper, compress_others(v, lanes));
-            lower += count_lanes(lanes);
-            upper += LANES - count_lanes(lanes);
+#pragma GCC unroll 1
+        for (size_t i = first; i < wki_min(first + CHUNK_KEYS, count); i += LANES) {
+            unsigned valid = bits_of_first(wki_min(count - i, LANES));
+            unsigned lanes = (unsigned)(bits >> (i - first) * MASK_BITS) & valid;
+            vec v = load_lanes(from + i, first_lanes((ptrdiff_t)(count - i)));
+            at = (halves){append_lanes(at.lower, end.lower, v, lanes),
+                          append_lanes(at.upper, end.upper, v, lanes ^ valid)};
         }
     }
 }

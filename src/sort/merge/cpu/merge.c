@@ -250,7 +250,12 @@ void wki_cpu_merge_part(wki_simd simd, const wki_merging *m, size_t first, size_
     bool by_vectors = kernels->merge && !m->value_size && !m->ignored_bits && m->key_bytes <= 8;
     const point whole = {m->a.count, m->b.count};
     const point start = point_at(m, (point){0, 0}, whole, first);
-    for (point to = point_at(m, start, whole, end); end > first;) {
+    point to = point_at(m, start, whole, end);
+    if (wki_min(to.a - start.a, to.b - start.b) <= (end - first) / BATCH) {
+        merge_by_insertion(m, start, to);
+        return;
+    }
+    while (end > first) {
         size_t count = wki_min(BATCH, end - first);
         end -= count;
         point from = point_at(m, start, to, end);
