@@ -42,12 +42,13 @@ wki_key_hints wki_sample_keys(const wki_sort_shape *shape, const void *keys, wk_
                            .countable = close || (is_long && repeats >= LEAST_REPEATS)};
 }
 
-/* On one thread of an EPYC. The model has 4-byte keys in segments of 100. Those past 256
- * keys, and floats, each take a fifth longer. */
-static double ns_per_key(double item_bytes, double segment_keys, bool is_float)
+/* On one thread of an EPYC, fitted to lengths from 2 to 1e4 and items of 2 to 68 bytes. The model
+ * has 4-byte keys in segments of 100. */
+static double ns_per_key(double item_bytes, double segment_keys, bool side_by_side)
 {
-    double ns = 0.6 * item_bytes * (segment_keys > 256 ? 1.2 : 1) * (is_float ? 1.2 : 1);
-    return fmax(ns, fmin(150 / segment_keys, 9));
+    double ns = 0.5 + 0.21 * item_bytes;
+    return side_by_side ? 0.7 * ns
+                        : fmax(ns * (segment_keys > 256 ? 1.35 : 1), 35 / fmax(segment_keys, 2));
 }
 
 static wki_cost cost_of_segments(const wki_sort_shape *shape)
@@ -57,9 +58,11 @@ static wki_cost cost_of_segments(const wki_sort_shape *shape)
     double segment_keys = shape->row_length
                               ? (double)shape->row_length
                               : (double)shape->count / (double)wki_max(shape->segment_count, 1);
+    bool side_by_side = shape->row_length && shape->row_length <= WKI_LONGEST_RANKED_ROW &&
+                        shape->value_size <= WKI_WIDEST_RANKED_VALUE;
     wki_cost cost = wki_cost_of(WKI_WORK_SEGMENTS, (double)shape->count);
-    cost.weight[WKI_CPU] = ns_per_key(item_bytes, segment_keys, wki_type_is_float(shape->type)) /
-                           ns_per_key(4, 100, false);
+    cost.weight[WKI_CPU] =
+        ns_per_key(item_bytes, segment_keys, side_by_side) / ns_per_key(4, 100, false);
     cost.weight[WKI_GPU] = item_bytes / 4;
     return cost;
 }

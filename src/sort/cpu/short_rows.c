@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { MOST_ITEMS = WKI_RANKED_ROWS * WKI_LONGEST_RANKED_ROW, WIDEST_VALUE = 16 };
+enum { MOST_ITEMS = WKI_RANKED_ROWS * WKI_LONGEST_RANKED_ROW };
 
 WKI_INLINE void place_as(char *to, const char *from, size_t bytes, size_t length,
                          const uint32_t *places)
@@ -20,7 +20,7 @@ WKI_INLINE void place_as(char *to, const char *from, size_t bytes, size_t length
 
 static void place(char *to, const char *from, size_t bytes, size_t length, const uint32_t *places)
 {
-    _Alignas(64) char copy[MOST_ITEMS * WIDEST_VALUE];
+    _Alignas(64) char copy[MOST_ITEMS * WKI_WIDEST_RANKED_VALUE];
     if (to == from)
         from = memcpy(copy, from, WKI_RANKED_ROWS * length * bytes);
     if (bytes == 8)
@@ -52,7 +52,7 @@ size_t wki_sort_short_rows(const wki_cpu_plan *plan, size_t first_row, size_t ro
     const wki_sort_kernels *kernels = wki_sort_kernels_for(plan->team.simd, items.key_bytes);
     size_t length = shape->row_length;
     if (rows < WKI_RANKED_ROWS || length > longest_ranked(plan, kernels->lanes) ||
-        shape->value_size > WIDEST_VALUE || shape->order_from_zero)
+        shape->value_size > WKI_WIDEST_RANKED_VALUE || shape->order_from_zero)
         return 0;
     _Alignas(64) uint64_t positions[MOST_ITEMS];
     for (size_t row = 0; row < WKI_RANKED_ROWS && shape->order_bytes; row++)
