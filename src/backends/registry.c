@@ -26,7 +26,7 @@ wki_location wki_locate(const void *pointer)
 
 bool wki_driver_loaded(void)
 {
-    return wki_cuda_loaded_driver() != NULL || wki_opencl_has_memory();
+    return wki_cuda_is_loaded() || wki_opencl_has_memory();
 }
 
 bool wki_driver_started(void)

@@ -6,6 +6,7 @@
 #include <link.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 /* From cuda.h, which a build without the toolkit lacks: CUpointer_attribute and CUmemorytype. */
 enum { ASK_MEMORY_TYPE = 2, ASK_IS_MANAGED = 8, ASK_DEVICE_ORDINAL = 9 };
@@ -18,9 +19,19 @@ static int read_load_count(struct dl_phdr_info *info, size_t size, void *count)
     return 1;
 }
 
+static atomic_bool found, not_installed;
+
+static bool has_kernel_driver(void)
+{
+    return access("/dev/nvidiactl", F_OK) == 0 || access("/proc/driver/nvidia", F_OK) == 0 ||
+           access("/dev/dxg", F_OK) == 0;
+}
+
+/* With RTLD_NOLOAD, glibc reports an error only for a library that it cannot find. */
 static bool find_calls(wki_cuda_driver *calls)
 {
     void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    not_installed = !driver && dlerror() && !has_kernel_driver();
     return driver &&
            wki_find_symbol(driver, "cuPointerGetAttributes", &calls->pointer_attributes) &&
            wki_find_symbol(driver, "cuDevicePrimaryCtxGetState", &calls->primary_context_state) &&
@@ -35,7 +46,6 @@ static bool find_calls(wki_cuda_driver *calls)
 const wki_cuda_driver *wki_cuda_loaded_driver(void)
 {
     static wki_cuda_driver calls;
-    static atomic_bool found;
     static atomic_ullong loads_when_missing;
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -54,6 +64,12 @@ const wki_cuda_driver *wki_cuda_loaded_driver(void)
         loads_when_missing = loads;
     pthread_mutex_unlock(&lock);
     return found ? &calls : NULL;
+}
+
+/* Asking takes the loader's lock, which a short call would feel and threads would queue for. */
+bool wki_cuda_is_loaded(void)
+{
+    return !not_installed && wki_cuda_loaded_driver();
 }
 
 bool wki_cuda_locate(const void *pointer, wki_location *location)

@@ -20,6 +20,10 @@ typedef struct {
 /* NULL while the driver is not loaded, and in a forked child. */
 const wki_cuda_driver *wki_cuda_loaded_driver(void);
 
+/* The same for short calls. It does not look again on a machine with neither the driver's library
+ * nor its kernel module. */
+bool wki_cuda_is_loaded(void);
+
 /* False if no started driver answers; the location is then the host. */
 bool wki_cuda_locate(const void *pointer, wki_location *location);
 
