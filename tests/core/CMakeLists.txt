@@ -17,3 +17,13 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   add_test(NAME fast_math.cpu COMMAND test_fast_math)
   set_tests_properties(fast_math.cpu PROPERTIES LABELS cpu)
 endif()
+
+# A sanitizer's dlopen ignores the program's run path.
+if(NOT WARPKIT_SANITIZE)
+  add_library(mock_memory MODULE mock_memory.c)
+  set_target_properties(mock_memory PROPERTIES PREFIX "" SUFFIX "" OUTPUT_NAME libcuda.so.1
+    C_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/mock_memory)
+  warpkit_test(late_driver SOURCES late_driver.c)
+  add_dependencies(test_late_driver mock_memory)
+  set_target_properties(test_late_driver PROPERTIES BUILD_RPATH $ORIGIN/mock_memory)
+endif()
