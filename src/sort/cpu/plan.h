@@ -23,7 +23,7 @@ const char *wki_sort_span_stably(wki_cpu_plan *plan, size_t first, size_t count)
 
 /* Sorts the first of those rows, if they are short and many. Gives the number that it has sorted.
  */
-size_t wki_sort_short_rows(const wki_cpu_plan *plan, size_t first_row, size_t rows);
+size_t wki_sort_side_by_side(const wki_cpu_plan *plan, size_t first_row, size_t rows);
 
 /* Rows or segments. */
 wk_status wki_sort_each_segment(wk_context *ctx, wki_cpu_plan *plan);

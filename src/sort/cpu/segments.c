@@ -51,7 +51,7 @@ static void sort_rows(wki_cpu_plan *alone, wki_stripe rows)
     size_t length = alone->shape->row_length;
     size_t end = rows.first + rows.count;
     size_t ways = length < 256 ? WAYS : 1;
-    size_t first = rows.first + wki_sort_short_rows(alone, rows.first, rows.count);
+    size_t first = rows.first + wki_sort_side_by_side(alone, rows.first, rows.count);
     for (size_t block = first; block < end; block += WAYS * WAYS)
         for (size_t way = 0; way < ways; way++)
             for (size_t row = block + way; row < wki_min(block + WAYS * WAYS, end); row += ways)

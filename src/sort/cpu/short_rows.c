@@ -43,7 +43,7 @@ static size_t longest_ranked(const wki_cpu_plan *plan, size_t lanes)
     return lanes == 1 ? 20 : lanes == 16 && plan->short_keys ? 28 : WKI_LONGEST_RANKED_ROW;
 }
 
-size_t wki_sort_short_rows(const wki_cpu_plan *plan, size_t first_row, size_t rows)
+size_t wki_sort_side_by_side(const wki_cpu_plan *plan, size_t first_row, size_t rows)
 {
     const wki_sort_shape *shape = plan->shape;
     const wki_sort_arrays *a = plan->arrays;
