@@ -196,11 +196,11 @@ static void put_outliers(const outliers *o)
 bool wki_sort_around_outliers(const wki_team *team, const wki_items *items, size_t count,
                               size_t first_run, size_t sorted_from, size_t most, void *spare)
 {
-    wki_layout layout = {spare, 0};
-    outliers o = {.team = team, .items = *items, .item_count = count};
-    o.kept = wki_layout_take(&layout, most + 1, sizeof(run));
+    outliers o = {.team = team, .items = *items, .item_count = count, .kept = spare};
     if (!find_kept_runs(&o, first_run, sorted_from, most))
         return false;
+    wki_layout layout = {spare, 0};
+    wki_layout_take(&layout, o.kept_count, sizeof(run));
     o.radix_keys = wki_layout_take(&layout, most, sizeof(uint64_t));
     o.indices = wki_layout_take(&layout, most, sizeof(uint64_t));
     o.cuts = wki_layout_take(&layout, most, sizeof(uint64_t));

@@ -1,4 +1,4 @@
-/* Rows too short to fill a vector are ranked many at once, and each array then goes to its places.
+/* Short rows are ranked many at once, and each array then goes to its places.
  * No key is rebuilt from its radix key, so any type, order and key_bits will do. */
 #include "sort/cpu/plan.h"
 #include "sort/shapes.h"

@@ -140,7 +140,6 @@ INLINE void store_rows(word *to, vec *rows, int row_bits, size_t size, word low,
             rows[r] = decode_vector(decoding, rows[r]);
     }
     vec held[MAX_ROWS];
-    size_t last = size - LANES;
     UNROLLED
     for (int r = 0; r < count; r++) {
         if (SLOW_MASKS && r + 1 >= count / 2)
@@ -148,14 +147,14 @@ INLINE void store_rows(word *to, vec *rows, int row_bits, size_t size, word low,
         if (r < count / 2)
             store(to + r * LANES, rows[r]);
         else if (SLOW_MASKS && count > 1)
-            store(to + wki_min((size_t)r * LANES, last), rows[r]);
+            store(to + wki_min((size_t)r * LANES, size - LANES), rows[r]);
         else
             store_lanes(to + r * LANES, rows[r], first_lanes((ptrdiff_t)size - r * LANES));
     }
     if (!SLOW_MASKS || count == 1)
         return;
     size_t row = (size - 1) / LANES;
-    store(to + last,
+    store(to + size - LANES,
           permute_two(held[row - 1], held[row], load(lane_number) + (word)(size - row * LANES)));
 }
 

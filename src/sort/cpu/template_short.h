@@ -267,7 +267,7 @@ TARGET static __attribute__((noinline)) void sort_short_keys(const wki_items *it
  * greatest, which come first in a descending order. */
 INLINE word usual_low(const wki_order *order)
 {
-    return order->flip & 1 ? WORD_MAX - LANE_SPAN : 0;
+    return order->flip & 1 ? (word)~LANE_SPAN : 0;
 }
 
 INLINE bool fit_the_lanes(const word *keys, size_t count, const wki_order *order)
