@@ -16,11 +16,6 @@ static bool has_cuda_gpu(void)
     return wki_device_count(WKI_BACKEND_CUDA, true, problem, sizeof problem) > 0;
 }
 
-static bool is_gpu(void)
-{
-    return wki_opencl_of(ctx)->device->is_gpu;
-}
-
 static wk_status sort_reversed(wk_context *on, uint32_t *keys, size_t count)
 {
     for (size_t i = 0; i < count; i++)
@@ -48,7 +43,8 @@ static void devices_are_listed_with_usable_ones_first(void **state)
     assert_ok(wk_devices_open(ctx, &devices));
     assert_string_equal(wk_devices_opencl_problem(devices), "");
     assert_string_equal(wk_devices_opencl(devices, 0)->problem, "");
-    assert_string_equal(wk_devices_opencl(devices, 0)->kind, is_gpu() ? "gpu" : "cpu");
+    assert_string_equal(wk_devices_opencl(devices, 0)->kind,
+                        wki_opencl_is_gpu(ctx) ? "gpu" : "cpu");
     assert_null(wk_devices_opencl(devices, -1));
     int last = 0;
     while (wk_devices_opencl(devices, last + 1))
@@ -75,8 +71,8 @@ static void gpu_and_auto_take_only_a_gpu(void **state)
         skip();
     wk_context *own = NULL;
     uint32_t keys[COUNT];
-    assert_int_equal(wk_open(&own, "gpu"), is_gpu() ? WK_OK : WK_NO_DEVICE);
-    if (is_gpu()) {
+    assert_int_equal(wk_open(&own, "gpu"), wki_opencl_is_gpu(ctx) ? WK_OK : WK_NO_DEVICE);
+    if (wki_opencl_is_gpu(ctx)) {
         assert_int_equal(sort_reversed(own, keys, COUNT), WK_OK);
         assert_string_equal(wk_last_device(own), "opencl:0");
     }
@@ -84,7 +80,7 @@ static void gpu_and_auto_take_only_a_gpu(void **state)
 
     assert_int_equal(wk_open(&own, "auto"), WK_OK);
     assert_int_equal(place_days_of_work(own, WKI_NEEDS_CUDA), WKI_CPU);
-    assert_int_equal(place_days_of_work(own, 0), is_gpu() ? WKI_GPU : WKI_CPU);
+    assert_int_equal(place_days_of_work(own, 0), wki_opencl_is_gpu(ctx) ? WKI_GPU : WKI_CPU);
     wk_close(own);
 }
 
@@ -108,7 +104,7 @@ static void data_stays_on_the_device_for_any_context(void **state)
     assert_string_equal(wk_last_device(other), "cpu");
     assert_int_equal(wk_sort(other, WK_U32, d_keys + 1, COUNT - 1, 0), WK_OK);
     assert_string_equal(wk_last_device(other), "opencl:0");
-    assert_int_equal(place_days_of_work(other, 0), is_gpu() ? WKI_GPU : WKI_CPU);
+    assert_int_equal(place_days_of_work(other, 0), wki_opencl_is_gpu(ctx) ? WKI_GPU : WKI_CPU);
     wk_close(other);
 
     assert_ok(wk_copy(ctx, keys, d_keys, sizeof keys));

@@ -19,7 +19,7 @@ static int read_load_count(struct dl_phdr_info *info, size_t size, void *count)
     return 1;
 }
 
-static atomic_bool found, not_installed;
+static atomic_bool not_installed;
 
 static bool has_kernel_driver(void)
 {
@@ -46,6 +46,7 @@ static bool find_calls(wki_cuda_driver *calls)
 const wki_cuda_driver *wki_cuda_loaded_driver(void)
 {
     static wki_cuda_driver calls;
+    static atomic_bool found;
     static atomic_ullong loads_when_missing;
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 

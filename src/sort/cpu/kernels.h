@@ -15,11 +15,11 @@ enum {
     /* Keys that pass through the first-level cache between a vector loop and a scalar one. */
     WKI_BATCH_KEYS = 256,
     WKI_SHORT_KEYS = 256,
+    WKI_GROUPED_KEYS = 2048,
     /* Of rows that are sorted side by side. */
     WKI_RANKED_ROWS = 16,
     WKI_LONGEST_RANKED_ROW = 32,
     WKI_WIDEST_RANKED_VALUE = 16,
-    WKI_GROUPED_KEYS = 2048,
     /* The words that a merge may write past each of its arrays. */
     WKI_MERGE_PADDING = 32,
     WKI_MAX_BLOCK_BYTES = 4096,

@@ -19,18 +19,18 @@ WKI_SIMD_VARIANTS(write_positions,
                   (char *to, size_t bytes, size_t count, uint64_t first, uint64_t step),
                   (to, bytes, count, first, step));
 
-static void move_column(char *to, const char *from, size_t bytes, wki_move m)
+void wki_write_positions(wki_simd simd, char *to, size_t bytes, size_t count, uint64_t first,
+                         uint64_t step)
 {
-    if (to && to + m.to * bytes != from + m.from * bytes)
-        memmove(to + m.to * bytes, from + m.from * bytes, m.count * bytes);
+    write_positions_variants[simd](to, bytes, count, first, step);
 }
 
 void wki_move_items(wki_simd simd, const wki_items *items, wki_move move)
 {
     size_t bytes = items->payload_bytes;
-    move_column(items->sorted_keys, items->keys, items->key_bytes, move);
+    wki_move_column(items->sorted_keys, items->keys, items->key_bytes, move);
     if (items->payloads)
-        move_column(items->sorted_payloads, items->payloads, bytes, move);
+        wki_move_column(items->sorted_payloads, items->payloads, bytes, move);
     else if (bytes)
         write_positions_variants[simd](items->sorted_payloads + move.to * bytes, bytes, move.count,
                                        items->first_position + move.from, 1);

@@ -11,7 +11,7 @@ typedef struct {
     size_t first, end;
 } run;
 
-/* An outlier has a radix key, an index and a payload, may end a run, and needs the sort's spare
+/* An outlier has a radix key, an index and a cut, may end a run, and needs the sort's spare
  * words and then two blocks in their place. */
 enum {
     OUTLIER_BYTES = 3 * sizeof(uint64_t) + sizeof(run) + 2 * sizeof(wki_move),

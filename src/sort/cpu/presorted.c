@@ -142,9 +142,8 @@ static bool sort_rest_and_merge(const inspection *s, size_t first, wki_spare spa
         m.a = take_aside(items, first, &layout);
         copy_aside(s, threads, *items, m.a);
     } else if (items->payload_bytes && !items->payloads) {
-        wki_items positions = *items;
-        positions.sorted_keys = NULL;
-        wki_move_items(s->team->simd, &positions, (wki_move){0, 0, first});
+        wki_write_positions(s->team->simd, items->sorted_payloads, items->payload_bytes, first,
+                            items->first_position, 1);
         m.a.values = items->sorted_payloads;
     }
     wki_cpu_merge(s->team->simd, threads, &m);
@@ -172,10 +171,11 @@ static size_t most_falls_for(const wki_items *items, size_t count, int threads)
 /* A few items follow the first run, or one more run that overlaps it by too many to set aside. */
 static bool is_plainly_a_merge(const inspection *s, size_t first, size_t most_outliers)
 {
-    size_t rest = s->count - first;
     size_t depth = most_outliers / 2;
-    if (s->items->keys_by_position || rest <= most_outliers)
-        return !s->items->keys_by_position;
+    if (s->items->keys_by_position) /* which cannot be merged */
+        return false;
+    if (s->count - first <= most_outliers)
+        return true;
     return s->falls == 1 && depth < first &&
            wki_item_radix_key(s->items, first + depth) <
                wki_item_radix_key(s->items, first - 1 - depth);

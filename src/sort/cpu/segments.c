@@ -1,9 +1,8 @@
 /* Rows and segments on the CPU. The threads share out the short ones, and then take each long one
  * together. */
 #include "sort/segments.h"
+#include "sort/cpu/moves.h"
 #include "sort/cpu/plan.h"
-
-#include <string.h>
 
 enum { SHARES_A_THREAD = 8, WAYS = 8 };
 
@@ -27,21 +26,13 @@ static void copy_unsorted(const wki_cpu_plan *plan, size_t first, size_t end, si
                           size_t step)
 {
     const wki_sort_arrays *a = plan->arrays;
-    size_t key_bytes = plan->items.key_bytes;
-    size_t value_size = plan->shape->value_size;
-    size_t count = end - first;
-    if (a->sorted_keys && a->sorted_keys != a->keys)
-        memcpy((char *)a->sorted_keys + first * key_bytes,
-               (const char *)a->keys + first * key_bytes, count * key_bytes);
-    if (a->sorted_values != a->values)
-        memcpy((char *)a->sorted_values + first * value_size,
-               (const char *)a->values + first * value_size, count * value_size);
-    if (plan->shape->order_bytes == 8)
-        for (size_t i = 0; i < count; i++)
-            ((uint64_t *)a->order)[first + i] = first_position + i * step;
-    else if (plan->shape->order_bytes == 4)
-        for (size_t i = 0; i < count; i++)
-            ((uint32_t *)a->order)[first + i] = (uint32_t)(first_position + i * step);
+    size_t order_bytes = plan->shape->order_bytes;
+    wki_move move = {first, first, end - first};
+    wki_move_column(a->sorted_keys, a->keys, plan->items.key_bytes, move);
+    wki_move_column(a->sorted_values, a->values, plan->shape->value_size, move);
+    if (order_bytes)
+        wki_write_positions(plan->team.simd, (char *)a->order + first * order_bytes, order_bytes,
+                            move.count, first_position, step);
 }
 
 /* A load waits for an earlier masked store that reaches over it, so short rows are not taken in

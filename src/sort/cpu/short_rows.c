@@ -1,5 +1,6 @@
 /* Short rows are ranked many at once, and each array then goes to its places.
  * No key is rebuilt from its radix key, so any type, order and key_bits will do. */
+#include "primitives/cpu/parts.h"
 #include "sort/cpu/plan.h"
 #include "sort/shapes.h"
 
@@ -7,7 +8,7 @@
 
 enum { MOST_ITEMS = WKI_RANKED_ROWS * WKI_LONGEST_RANKED_ROW };
 
-WKI_INLINE void place_as(char *to, const char *from, size_t bytes, size_t length,
+WKI_INLINE void place_as(size_t bytes, char *to, const char *from, size_t length,
                          const uint32_t *places)
 {
     for (size_t i = 0; i < length; i++, places += WKI_RANKED_ROWS) {
@@ -23,16 +24,7 @@ static void place(char *to, const char *from, size_t bytes, size_t length, const
     _Alignas(64) char copy[MOST_ITEMS * WKI_WIDEST_RANKED_VALUE];
     if (to == from)
         from = memcpy(copy, from, WKI_RANKED_ROWS * length * bytes);
-    if (bytes == 8)
-        place_as(to, from, 8, length, places);
-    else if (bytes == 4)
-        place_as(to, from, 4, length, places);
-    else if (bytes == 2)
-        place_as(to, from, 2, length, places);
-    else if (bytes == 1)
-        place_as(to, from, 1, length, places);
-    else
-        place_as(to, from, bytes, length, places);
+    WKI_WITH_ITEM_SIZE(bytes, place_as, to, from, length, places);
 }
 
 /* The comparisons grow with the square of the length, and a network for keys alone is quick. */

@@ -90,11 +90,7 @@ INLINE wki_steps count_key_steps(const word *keys, size_t steps, wki_order order
         falls = less_if_at_most(falls, 1, before, after);
         before = next;
     }
-    word lanes[LANES];
-    word both = 0;
-    store(lanes, rises << 16 | falls);
-    for (size_t lane = 0; lane < LANES; lane++)
-        both += lanes[lane];
+    word both = sum_of_lanes(rises << 16 | falls);
     return (wki_steps){both >> 16, both & UINT16_MAX};
 }
 

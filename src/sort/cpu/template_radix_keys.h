@@ -54,6 +54,16 @@ INLINE unsigned count_lanes(unsigned bits)
     return LANES == 1 ? bits : (unsigned)__builtin_popcount(bits) / MASK_BITS;
 }
 
+INLINE word sum_of_lanes(vec v)
+{
+    word lanes[LANES];
+    word sum = 0;
+    store(lanes, v);
+    for (size_t lane = 0; lane < LANES; lane++)
+        sum += lanes[lane];
+    return sum;
+}
+
 INLINE unsigned bit_per_lane(unsigned bits)
 {
     return MASK_BITS == 1 ? bits : (bits & 1) | (bits >> 1 & 2) | (bits >> 2 & 4) | (bits >> 3 & 8);

@@ -55,11 +55,8 @@ INLINE size_t count_group(const word *words, size_t count, wki_values v, size_t 
     vec rest = load_lanes(words + i, first_lanes((ptrdiff_t)(count - i)));
     size_t total = 0;
     for (size_t k = 0; k < most; k++) {
-        word lanes[LANES];
-        word sum = count_lanes(equal(rest, wanted[k]) & bits_of_first(count - i));
-        store(lanes, tallies[k]);
-        for (size_t lane = 0; lane < LANES; lane++)
-            sum += lanes[lane];
+        word sum = sum_of_lanes(tallies[k]) +
+                   count_lanes(equal(rest, wanted[k]) & bits_of_first(count - i));
         if (k < group)
             total += v.found[first + k] = sum;
     }
@@ -97,7 +94,7 @@ INLINE uint64_t low_bits(size_t count)
     return count < 64 ? (UINT64_C(1) << count) - 1 : UINT64_MAX;
 }
 
-/* A binary search in every lane. False if it misses. */
+/* A binary search in every lane; two values are only compared and counted. False if it misses. */
 INLINE bool find_planes(const word *keys, size_t count, const word *values, int plane_count,
                         planes *found, const char *later)
 {
@@ -106,7 +103,7 @@ INLINE bool find_planes(const word *keys, size_t count, const word *values, int 
     vec lower = splat(values[0]);
     vec upper = splat(values[1]);
     vec missed = splat(0);
-    vec known = splat(0);
+    vec uppers = splat(0);
     size_t lower_count = 0;
     for (size_t first = 0; first < count; first += CHUNK_KEYS) {
         uint64_t bits[MOST_PLANES] = {0};
@@ -125,7 +122,7 @@ INLINE bool find_planes(const word *keys, size_t count, const word *values, int 
                 __builtin_prefetch(later + (first + i) * sizeof(word));
             if (plane_count == 1) {
                 bits[0] |= (uint64_t)equal(v, lower) << i * MASK_BITS;
-                known = tally_equal(known, v, upper);
+                uppers = tally_equal(uppers, v, upper);
                 continue;
             }
             UNROLLED
@@ -140,14 +137,10 @@ INLINE bool find_planes(const word *keys, size_t count, const word *values, int 
             found->of[p][first / CHUNK_KEYS] = bits[p];
         lower_count += (size_t)__builtin_popcountll(bits[0]) / MASK_BITS;
     }
-    if (plane_count == 1) {
-        word lanes[LANES];
-        store(lanes, known);
-        for (size_t lane = 0; lane < LANES && values[0] != values[1]; lane++)
-            lower_count += lanes[lane];
-        return lower_count == wki_round_up(count, CHUNK_KEYS);
-    }
-    return is_zero(missed);
+    if (plane_count > 1)
+        return is_zero(missed);
+    size_t upper_count = values[0] != values[1] ? sum_of_lanes(uppers) : 0;
+    return lower_count + upper_count == wki_round_up(count, CHUNK_KEYS);
 }
 
 INLINE bool find_any_planes(const word *keys, size_t count, const word *values, int plane_count,

@@ -3,7 +3,7 @@
  * that fit the first-level cache, found in the same way, from the last to the first. */
 #include "sort/merge/merge.h"
 #include "sort/classic/packed_keys.h"
-#include "sort/cpu/kernels.h"
+#include "sort/cpu/moves.h"
 
 #include <string.h>
 
@@ -17,18 +17,12 @@ static bool belongs_before(const wki_merging *m, const void *one, size_t i, cons
            (wki_compared_key_at(other, m->key_bytes, m->order, j, m->value_size) | m->ignored_bits);
 }
 
-static void move_column(char *to, size_t place, const char *from, size_t index, size_t count,
-                        size_t bytes)
-{
-    if (count && to && bytes && to + place * bytes != from + index * bytes)
-        memmove(to + place * bytes, from + index * bytes, count * bytes);
-}
-
 static void move_items(const wki_merging *m, size_t place, const wki_merge_input *from,
                        size_t index, size_t count)
 {
-    move_column(m->keys, place, from->keys, index, count, m->key_bytes);
-    move_column(m->values, place, from->values, index, count, m->value_size);
+    wki_move move = {index, place, count};
+    wki_move_column(m->keys, from->keys, m->key_bytes, move);
+    wki_move_column(m->values, from->values, m->value_size, move);
 }
 
 /* The other input's items from low on that go before this one of a or of b, but none from high. */
