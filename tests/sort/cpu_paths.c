@@ -281,7 +281,7 @@ static void outliers_among_keys_in_order(void **state)
         free(ordered);
         free(keys);
     }
-    assert_in_range(recognised, rounds(50), rounds(350));
+    assert_in_range(recognised, rounds(50), rounds(333));
 }
 
 /* The rest is in any order, or is itself a run or two. */
@@ -400,7 +400,7 @@ static void repeated_keys(void **state)
     enum { COUNT = 12000 };
     uint64_t *keys = must_alloc(COUNT * sizeof *keys);
     size_t counted = 0;
-    for (size_t round = 0; round < rounds(100); round++) {
+    for (size_t round = 0; round < rounds(500); round++) {
         choose_low_limits();
         sort_case c = {.type = types[round % 4],
                        .flags = (unsigned)random_below(2),
@@ -416,7 +416,7 @@ static void repeated_keys(void **state)
         check_at_every_level(c);
         counted += strcmp(wk_last_method(ctx), "counting repeats") == 0;
     }
-    assert_in_range(counted, rounds(35), rounds(95));
+    assert_in_range(counted, rounds(250), rounds(475));
     free(keys);
 }
 
