@@ -25,8 +25,8 @@ from checkout import warpkit  # noqa: E402
 from python_cases import NUMPY_CASES, Case, Inputs, torch_cases  # noqa: E402
 
 INTEGERS = [f"{sign}int{bits}" for sign in ("u", "") for bits in (8, 16, 32, 64)]
-NUMPY_TYPES = [*INTEGERS, "float16", "float32", "float64"]
-TORCH_TYPES = ["uint8", "int32", "int64", "bfloat16", "float32", "float64"]
+NUMPY_TYPES = [*INTEGERS, "float16", "float32", "float64", "bool", "datetime64[ns]"]
+TORCH_TYPES = ["uint8", *INTEGERS[4:], "bfloat16", "float16", "float32", "float64", "bool"]
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,11 @@ class Inputs:
         return array.astype(dtype, copy=False)
 
     def vector(self, most: int | None = None) -> Any:
-        """Normal floats; integers over their type's range, or below `most`."""
+        """Normal floats; integers over their type's range, or below `most`; times since 1970."""
+        if self.dtype == "bool":
+            return self.place(self.rng.random(self.count) < 0.5)
+        if "time" in self.dtype:
+            return self.place(self.rng.integers(0, most or 2**61, self.count))
         if "float" in self.dtype and most is None:
             return self.place(self.rng.standard_normal(self.count, np.float32))
         if most is not None:
@@ -93,8 +97,17 @@ def not_half(dtype: str) -> bool:
     return "float16" not in dtype
 
 
+def not_times(dtype: str, _: int) -> bool:
+    return "time" not in dtype
+
+
+def numbers(dtype: str, count: int) -> bool:
+    return dtype != "bool" and not_times(dtype, count)
+
+
 def summing(arguments: Any, ours: Any, theirs: Any, **more: Any) -> Case:
-    return Case(arguments, ours, theirs, rounds=True, **{"checks": not_half, **more})
+    usual: dict[str, Any] = {"checks": not_half, "takes": not_times}
+    return Case(arguments, ours, theirs, rounds=True, **{**usual, **more})
 
 
 def on_graph(ours: Any, theirs: Any) -> Case:
@@ -146,7 +159,7 @@ NUMPY_CASES = {
     ),
     "top_k": Case(with_k, wk.top_k, numpy_top, compared=1),
     "median": summing(terms, wk.median, np.median),
-    "quantile": summing(lambda make: (make.terms(), Q), wk.quantile, np.quantile),
+    "quantile": summing(lambda make: (make.terms(), Q), wk.quantile, np.quantile, takes=numbers),
     "unique": Case(
         lambda make: (
             make.array(max(2, min(make.count // 10, 10**5 if wide(make.dtype) else 120))),
@@ -177,17 +190,24 @@ NUMPY_CASES = {
         False,
         takes=lambda dtype, _: "float" in dtype,
     ),
-    "dot": summing(two, wk.dot, np.dot, any_shape=False, checks=lambda dtype: "64" in dtype),
-    "add": Case(two, wk.add, np.add),
-    "axpy": summing(two, lambda x, y: wk.axpy(3, x, y), lambda x, y: 3 * x + y),
+    "dot": summing(
+        two, wk.dot, np.dot, any_shape=False, checks=lambda dtype: "64" in dtype, takes=numbers
+    ),
+    "add": Case(two, wk.add, np.add, takes=numbers),
+    "axpy": summing(two, lambda x, y: wk.axpy(3, x, y), lambda x, y: 3 * x + y, takes=numbers),
     "cumsum": summing(terms, wk.cumsum, np.cumsum),
     "sum by axis": summing(matrix, lambda x: wk.sum(x, 1), lambda x: np.sum(x, 1)),
     "norm by axis": summing(matrix, lambda x: wk.norm(x, 1), lambda x: np.linalg.norm(x, axis=1)),
     "max by axis": Case(matrix, lambda x: wk.max(x, 1), lambda x: np.max(x, 1)),
     "cumsum by axis": summing(matrix, lambda x: wk.cumsum(x, 1), lambda x: np.cumsum(x, 1)),
-    "histogram": Case(bins_of, wk.histogram, np.histogram),
+    "histogram": Case(bins_of, wk.histogram, np.histogram, takes=numbers),
     "integrate_samples": summing(
-        terms, wk.integrate_samples, integrate.trapezoid, any_shape=False, checks=wide
+        terms,
+        wk.integrate_samples,
+        integrate.trapezoid,
+        any_shape=False,
+        checks=wide,
+        takes=numbers,
     ),
     "integrate": summing(
         lambda make: (math.cos, 0, make.count),
@@ -236,6 +256,7 @@ def torch_cases(torch: Any) -> dict[str, Case]:
     def wide_floats(dtype: str, _: int) -> bool:
         return dtype in ("float32", "float64")
 
+    no_bools = {"takes": numbers}  # PyTorch refuses them
     peers: dict[str, Any] = {
         "sort": lambda a: torch.sort(a).values,
         "argsort": lambda a: torch.argsort(a, stable=True),
@@ -243,20 +264,23 @@ def torch_cases(torch: Any) -> dict[str, Case]:
         "sort_pairs": pairs,
         "lexsort": lexsort,
         "merge": lambda a, b: torch.sort(torch.cat((a, b))).values,
-        "top_k": torch.topk,
-        "median": (lambda a: torch.median(a).item(), {"checks": lambda _: False}),  # the lower one
+        "top_k": (torch.topk, no_bools),
+        "median": (  # the lower one
+            lambda a: torch.median(a).item(),
+            {"checks": lambda _: False, **no_bools},
+        ),
         "quantile": (lambda a, q: torch.quantile(a, a.new_tensor(q)), {"takes": wide_floats}),
         "unique": lambda a: torch.unique(a, return_counts=True),
-        "reduce_by_key": (groups, {"checks": wide}),
-        "searchsorted": torch.searchsorted,
+        "reduce_by_key": (groups, {"checks": wide, **no_bools}),
+        "searchsorted": (torch.searchsorted, no_bools),
         "compress": lambda mask, a: a.reshape(-1)[mask],
         "sum": lambda x: torch.sum(x).item(),
         "mean": (lambda x: torch.mean(x).item(), {"takes": floats}),
         "norm": (lambda x: torch.linalg.vector_norm(x).item(), {"takes": floats}),
         "min": lambda x: torch.min(x).item(),
         "max": lambda x: torch.max(x).item(),
-        "argmin": lambda x: torch.argmin(x).item(),
-        "argmax": lambda x: torch.argmax(x).item(),
+        "argmin": (lambda x: torch.argmin(x).item(), no_bools),
+        "argmax": (lambda x: torch.argmax(x).item(), no_bools),
         "dot": (lambda x, y: torch.dot(x, y).item(), {"takes": floats}),
         "add": torch.add,
         "axpy": lambda x, y: torch.add(y, x, alpha=3),

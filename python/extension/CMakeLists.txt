@@ -7,7 +7,7 @@ if(NOT Python_Development.Module_FOUND)
 endif()
 
 add_library(warpkit_python MODULE
-  arrays.c call.c context.c inputs.c module.c outputs.c tensors.c
+  arrays.c bools.c call.c context.c inputs.c module.c outputs.c tensors.c times.c
   dlpack.c flow.c graph.c integrate.c occupancy.c select.c sort.c vector.c)
 target_include_directories(warpkit_python SYSTEM PRIVATE ${Python_INCLUDE_DIRS})
 target_link_libraries(warpkit_python PRIVATE warpkit_flags warpkit_shared)

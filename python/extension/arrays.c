@@ -39,32 +39,38 @@ size_t count_of(const shape *s)
     return count;
 }
 
-/* -1 for none. */
-static int type_of_numpy(const ndarray *found)
+/* The start of every dtype, which is as fixed as that of an ndarray. */
+typedef struct {
+    PyObject ob_base;
+    PyTypeObject *scalar_type;
+    char kind, letter, byte_order, former_flags;
+    int number;
+} numpy_dtype;
+
+/* Of a type of KEYS in the machine's byte order; else 0. The numbers are those of NPY_TYPES. */
+static size_t plain_item_bytes(const PyObject *dtype)
 {
-    int type = WK_F16;
-    while (type >= 0 && numpy.dtype_of_type[type] != found->dtype)
-        type--;
-    return type;
+    static const uint8_t BYTES[] = {1, 1, 1, 2, 2,        4, 4, sizeof(long), sizeof(long),
+                                    8, 8, 4, 8, [21] = 8, 8, 2};
+    const numpy_dtype *found = (const numpy_dtype *)dtype;
+    return (unsigned)found->number < sizeof BYTES && found->byte_order != '>' ? BYTES[found->number]
+                                                                              : 0;
 }
 
 bool is_numpy_vector(PyObject *given)
 {
     const ndarray *found = (const ndarray *)given;
-    return Py_TYPE(given) == numpy.ndarray && found->rank == 1 && type_of_numpy(found) >= 0;
+    return Py_TYPE(given) == numpy.ndarray && found->rank == 1 && plain_item_bytes(found->dtype);
 }
 
 /* Takes a tenth of the time of the array interface. */
 static bool describe_plain_numpy(array *a, int *flags)
 {
     const ndarray *found = (const ndarray *)a->native;
-    int type = type_of_numpy(found);
-    if (type < 0)
+    if (!(a->item_bytes = plain_item_bytes(found->dtype)))
         return false;
     a->data = found->data;
-    a->type = (wk_type)type;
-    a->item_bytes = wk_type_size(a->type);
-    a->holds = NUMBERS;
+    classify(a, ((const numpy_dtype *)found->dtype)->kind);
     a->shape.rank = found->rank;
     a->count = 1;
     for (int i = 0; i < found->rank; i++)
@@ -159,6 +165,9 @@ PyObject *dtype_of(call *c, const array *a)
 {
     if (a->holds == NUMBERS)
         return PyTuple_GetItem(c->dtypes, a->type);
+    const ndarray *found = (const ndarray *)a->native;
+    if (Py_TYPE(a->native) == numpy.ndarray && plain_item_bytes(found->dtype))
+        return hold(c, Py_NewRef(found->dtype));
     PyObject *dtype = hold(c, PyObject_GetAttr(a->native, names.dtype));
     return dtype && a->holds == TIMES
                ? hold(c, PyObject_CallMethod(dtype, "newbyteorder", "s", "="))
@@ -227,7 +236,7 @@ static bool needs_tiles(const ndarray *from, const PyObject *dtype)
     return from->rank == 2 && (from->flags & (ROW_MAJOR | COLUMN_MAJOR)) == COLUMN_MAJOR &&
            from->shape[1] >= TILE_COLUMNS &&
            from->shape[0] * from->shape[1] >= LEAST_TILED_ELEMENTS && from->dtype == dtype &&
-           type_of_numpy(from) >= 0;
+           plain_item_bytes(dtype);
 }
 
 static PyObject *copy_by_tiles(call *c, const ndarray *from)
@@ -236,7 +245,7 @@ static PyObject *copy_by_tiles(call *c, const ndarray *from)
                                              NULL, NULL, 0, NULL));
     if (!made)
         return NULL;
-    size_t bytes = wk_type_size((wk_type)type_of_numpy(from));
+    size_t bytes = plain_item_bytes(from->dtype);
     char *to = ((ndarray *)made)->data;
     const char *source = from->data;
     size_t rows = (size_t)from->shape[0], columns = (size_t)from->shape[1];
@@ -282,13 +291,6 @@ bool convert(call *c, array *a, wk_type type)
 bool convert_to_bools(call *c, array *a)
 {
     return replace_by_copy(c, a, PyTuple_GetItem(c->dtypes, WK_BF16 + 1));
-}
-
-void shift_times(array *a, uint64_t by)
-{
-    uint64_t *times = a->data;
-    for (size_t i = 0; i < a->count; i++)
-        times[i] += by;
 }
 
 bool note_range(call *c, const array *a)

@@ -37,8 +37,6 @@ static bool find_families(void)
     if (!find_numpy_functions() || !(numpy.family = imported("warpkit._families", "NUMPY")) ||
         !(numpy.dtypes = PyObject_GetAttrString(numpy.family, "dtypes")))
         return false;
-    for (int type = 0; type <= WK_F16; type++)
-        numpy.dtype_of_type[type] = PyTuple_GetItem(numpy.dtypes, type);
     return (family_of = imported("warpkit._families", "family_of")) != NULL;
 }
 
@@ -174,6 +172,17 @@ void begin_run(call *c)
 bool end_run(call *c, wk_status status)
 {
     return leave_library(c->context, status) && note_run(c->context);
+}
+
+PyThreadState *release_gil_for(const array *a)
+{
+    return a->count * a->item_bytes < LEAST_BYTES_WITHOUT_GIL ? NULL : PyEval_SaveThread();
+}
+
+void regain_gil(PyThreadState *thread)
+{
+    if (thread)
+        PyEval_RestoreThread(thread);
 }
 
 /* The refusal has changed nothing, and the memory may only be lying in caches. */

@@ -28,15 +28,18 @@ typedef struct {
 /* What an array may hold, and how it is taken. */
 enum {
     NUMBERS = 1,
-    BOOLS = 2,       /* as WK_U8 */
-    TIMES = 4,       /* datetime64 and timedelta64, as WK_I64 with NaT least */
-    OTHERS = 8,      /* anything but Python objects; only count and item_bytes describe it */
-    NAT_LAST = 16,   /* times come less 1, so that NaT is greatest; outputs like them add it back */
-    VECTOR = 32,     /* it must have one dimension */
-    FLAT = 64,       /* its shape becomes that of a vector */
-    ANY_ORDER = 128, /* a column-major array may be taken as its transpose */
+    BOOLS = 2,     /* as WK_U8 */
+    TIMES = 4,     /* datetime64 and timedelta64, as WK_I64 with NaT least */
+    OTHERS = 8,    /* anything but Python objects; only count and item_bytes describe it */
+    NAT_LAST = 16, /* times with a NaT come less 1, so that it is greatest; outputs like them add it
+                      back */
+    VECTOR = 32,   /* it must have one dimension */
+    FLAT = 64,     /* its shape becomes that of a vector */
+    ANY_ORDER = 128,  /* a column-major array may be taken as its transpose */
     TRANSPOSED = 256, /* it is taken as its transpose */
     AXIS_FIRST = 512, /* take_rows swaps the axis with the first, not the last */
+    ANY_TRUE = 1024,  /* true may be any byte but 0, as it may wherever OTHERS are taken */
+    BY_ROW = 2048,    /* items are only compared, and only with others of their row */
     KEYS = NUMBERS | BOOLS | TIMES,
     ANYTHING = KEYS | OTHERS
 };
@@ -127,7 +130,7 @@ bool as_axis(const array *a, PyObject *given, int *axis);
 bool same_type(call *c, const array *a, const array *b);
 
 /* Of arrays that are not taken yet. */
-bool is_numpy_vector(PyObject *given); /* of a wk_type; may be false before the first call */
+bool is_numpy_vector(PyObject *given); /* of KEYS */
 bool peek_type(call *c, const char *name, PyObject *given, wk_type *type);
 
 /* Replaces an array by a copy, unless it has that type. */
@@ -208,5 +211,9 @@ PyObject *shape_tuple(call *c, const shape *s);
 void begin_run(call *c);
 bool end_run(call *c, wk_status status);
 bool made_room(call *c);
+
+/* Around a loop of the extension's own over an array on the host. */
+PyThreadState *release_gil_for(const array *a);
+void regain_gil(PyThreadState *thread);
 
 #endif

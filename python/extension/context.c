@@ -100,6 +100,12 @@ bool note_run(const context *c)
     return true;
 }
 
+void note_run_on_cpu(const char *method)
+{
+    strcpy(latest.device, "cpu");
+    latest.method = method;
+}
+
 /* ---- The type ---- */
 
 static context *open_context(PyObject *device)
@@ -111,6 +117,7 @@ static context *open_context(PyObject *device)
     if (c) {
         const char *letters = PyBytes_AsString(name);
         c->device = Py_NewRef(device);
+        c->may_use_cpu = strcmp(letters, "auto") == 0 || strcmp(letters, "cpu") == 0;
         if (!RELEASED(c, wk_open(&c->ctx, letters)))
             Py_CLEAR(c);
     }

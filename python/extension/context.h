@@ -14,6 +14,7 @@ typedef struct context {
     void (*close_object)(void *object);
 
     PyObject *device;
+    bool may_use_cpu;
     int threads;
     void *stream;
     PyObject *stream_owner; /* or NULL; keeps the stream in existence */
@@ -53,6 +54,7 @@ void watch_signals(context *c, bool on);
 
 /* Records the context's last computation for last_run(), and gives true. */
 bool note_run(const context *c);
+void note_run_on_cpu(const char *method); /* one of the extension's own */
 
 static inline PyObject *none_if(bool done)
 {

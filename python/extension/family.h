@@ -29,7 +29,6 @@ extern struct numpy {
     PyObject *(*new_array)(PyTypeObject *type, PyObject *dtype, int rank, const Py_ssize_t *shape,
                            const Py_ssize_t *strides, void *data, int flags, PyObject *base);
     PyObject *family, *dtypes;
-    PyObject *dtype_of_type[WK_F16 + 1];
     PyTypeObject *ndarray;
 } numpy;
 
@@ -71,7 +70,6 @@ PyObject *swap_axes(call *c, PyObject *native, const array *a); /* a's axis and 
 PyObject *transpose(call *c, PyObject *native);
 PyObject *packed_copy(call *c, PyObject *native, PyObject *dtype);
 bool replace_by_copy(call *c, array *a, PyObject *dtype);
-void shift_times(array *a, uint64_t by);
 
 /* Counts an array among the call's. */
 bool note_range(call *c, const array *a);

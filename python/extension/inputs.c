@@ -1,5 +1,7 @@
 /* The inputs of a call. */
+#include "bools.h"
 #include "family.h"
+#include "times.h"
 
 static bool check_content(call *c, const array *a, unsigned how)
 {
@@ -39,6 +41,19 @@ static bool swap_axis(call *c, PyObject *axis, unsigned how, array *a, int *flag
     return true;
 }
 
+/* Makes bools and times mean to the library what they do to the caller. */
+static bool make_numbers(call *c, unsigned how, array *a)
+{
+    if (a->holds == BOOLS)
+        return (how & ANY_TRUE) || normalise_bools(c, a);
+    a->shifted = a->holds == TIMES && (how & NAT_LAST) && has_nat(a);
+    if (a->shifted && !a->is_copy && !replace_by_copy(c, a, dtype_of(c, a)))
+        return false;
+    if (a->shifted)
+        shift_times(a, UINT64_MAX);
+    return true;
+}
+
 /* axis is NULL where the axes stay. */
 static bool take_input(call *c, const char *name, PyObject *given, PyObject *axis, unsigned how,
                        array *a)
@@ -65,11 +80,11 @@ static bool take_input(call *c, const char *name, PyObject *given, PyObject *axi
     if (c->on_gpu && !(flags & ALIGNED))
         return refuse(PyExc_ValueError,
                       "%s is not aligned to its elements, so the GPU cannot read it", name);
-    a->shifted = a->holds == TIMES && (how & NAT_LAST);
-    if (((flags & PACKED) != PACKED || a->shifted) && !replace_by_copy(c, a, dtype_of(c, a)))
+    if ((flags & PACKED) != PACKED && !replace_by_copy(c, a, dtype_of(c, a)))
         return false;
-    if (a->shifted)
-        shift_times(a, UINT64_MAX);
+    bool is_only_moved = (how & OTHERS) || (axis && (how & BY_ROW) && row_length(a) < 2);
+    if (!is_only_moved && !make_numbers(c, how, a))
+        return false;
     if (how & FLAT)
         set_vector(a, a->count);
     return note_range(c, a);
@@ -90,7 +105,7 @@ bool take_keys(call *c, const char *name, PyObject *given, PyObject *axis, unsig
                unsigned flags, array *a)
 {
     how |= KEYS | (flags & WK_DESCENDING ? 0 : NAT_LAST);
-    return axis ? take_rows(c, name, given, axis, how, a) : take(c, name, given, how, a);
+    return axis ? take_rows(c, name, given, axis, how | BY_ROW, a) : take(c, name, given, how, a);
 }
 
 bool take_like(call *c, const char *name, PyObject *given, const array *other, array *a)

@@ -1,5 +1,6 @@
 /* The outputs of a call, and the results that are made of them. */
 #include "family.h"
+#include "times.h"
 
 void like(const array *model, array *out)
 {

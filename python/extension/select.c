@@ -1,5 +1,6 @@
 /* What follows a sort: top k, quantiles, sorted search, compaction and groups. */
 #include "reduction.h"
+#include "times.h"
 
 /* a, axis, k, largest */
 ARRAY_CALL(top_k, 4)
@@ -65,18 +66,24 @@ ARRAY_CALL(searchsorted, 4)
 {
     array keys, queries, positions;
     unsigned flags = 0;
-    bool done = as_flag(args[2], WK_RIGHT, &flags) && as_flag(args[3], WK_DESCENDING, &flags) &&
-                take_keys(c, "a", args[0], NULL, VECTOR, flags, &keys) &&
-                take_keys(c, "v", args[1], NULL, ANY_ORDER, flags, &queries) &&
-                same_type(c, &keys, &queries) && new_like(c, &queries, WK_I64, &positions) &&
-                RUN(c, wk_search_sorted(c->ctx, keys.type, keys.data, keys.count, queries.data,
-                                        queries.count, positions.data, flags));
-    return done ? result(c, &positions) : NULL;
+    if (!as_flag(args[2], WK_RIGHT, &flags) || !as_flag(args[3], WK_DESCENDING, &flags) ||
+        !take(c, "a", args[0], KEYS | VECTOR, &keys) ||
+        !take(c, "v", args[1], KEYS | ANY_ORDER, &queries) || !same_type(c, &keys, &queries) ||
+        !new_like(c, &queries, WK_I64, &positions))
+        return NULL;
+    size_t in_order = count_in_order(&keys, flags);
+    if (!RUN(c, wk_search_sorted(c->ctx, keys.type, keys.data, in_order, queries.data,
+                                 queries.count, positions.data, flags)))
+        return NULL;
+    for (size_t i = 0; keys.holds == TIMES && !(flags & WK_DESCENDING) && i < queries.count; i++)
+        if (((const int64_t *)queries.data)[i] == NAT)
+            ((size_t *)positions.data)[i] = flags & WK_RIGHT ? keys.count : in_order;
+    return result(c, &positions);
 }
 
 static bool take_mask(call *c, PyObject *given, array *mask)
 {
-    if (!take(c, "condition", given, NUMBERS | BOOLS | VECTOR, mask))
+    if (!take(c, "condition", given, NUMBERS | BOOLS | ANY_TRUE | VECTOR, mask))
         return false;
     return mask->item_bytes == 1 || convert_to_bools(c, mask);
 }

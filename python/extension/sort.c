@@ -1,5 +1,5 @@
 /* Sorting and merging. */
-#include "call.h"
+#include "times.h"
 
 static bool run_sort(call *c, wk_sort_args *sort, const array *keys)
 {
@@ -71,7 +71,7 @@ ARRAY_CALL(sort_pairs, 5)
                                      : NULL;
 }
 
-/* Whether a list or tuple holds only NumPy's own vectors of numbers. */
+/* Whether a list or tuple holds only NumPy's own vectors of keys. */
 static PyObject *are_vectors(PyObject *Py_UNUSED(module), PyObject *keys)
 {
     PyObject *(*item)(PyObject *, Py_ssize_t) =
@@ -136,15 +136,20 @@ ARRAY_CALL(merge, 3)
 {
     array a, b, both;
     unsigned flags = WK_CHECK_SORTED;
-    if (!as_flag(args[2], WK_DESCENDING, &flags) ||
-        !take_keys(c, "a", args[0], NULL, VECTOR, flags, &a) ||
-        !take_keys(c, "b", args[1], NULL, VECTOR, flags, &b) || !same_type(c, &a, &b))
+    if (!as_flag(args[2], WK_DESCENDING, &flags) || !take(c, "a", args[0], KEYS | VECTOR, &a) ||
+        !take(c, "b", args[1], KEYS | VECTOR, &b) || !same_type(c, &a, &b))
+        return NULL;
+    size_t of_a = count_in_order(&a, flags), of_b = count_in_order(&b, flags);
+    if (a.holds == TIMES && !(flags & WK_DESCENDING) &&
+        (!check_nats_last(&a, of_a) || !check_nats_last(&b, of_b)))
         return NULL;
     like(&a, &both);
     set_vector(&both, a.count + b.count);
     if (!new_output(c, &both))
         return NULL;
-    if (RUN(c, wk_merge(c->ctx, a.type, a.data, a.count, b.data, b.count, both.data, flags)))
+    for (size_t i = of_a + of_b; i < both.count; i++)
+        ((int64_t *)both.data)[i] = NAT;
+    if (RUN(c, wk_merge(c->ctx, a.type, a.data, of_a, b.data, of_b, both.data, flags)))
         return result(c, &both);
     if (!is_float(a.type) || !PyErr_ExceptionMatches(PyExc_ValueError))
         return NULL;

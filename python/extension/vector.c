@@ -1,4 +1,5 @@
 /* Arithmetic on arrays: reductions, element by element, prefix sums and histograms. */
+#include "bools.h"
 #include "reduction.h"
 
 /* ---- Reductions ---- */
@@ -78,23 +79,31 @@ ARRAY_CALL(reduce, 5)
     int axis = -1;
     if (!as_flag(args[3], 1, &keep) || !as_flag(args[4], WK_SKIP_NAN, &flags))
         return NULL;
+    bool gives_position = op == WK_OP_ARGMIN || op == WK_OP_ARGMAX;
+    bool searches = gives_position || op == WK_OP_MIN || op == WK_OP_MAX;
     unsigned how =
-        reducible(op, flags) | (op == WK_OP_ARGMIN || op == WK_OP_ARGMAX ? 0 : ANY_ORDER);
+        reducible(op, flags) | (gives_position ? 0 : ANY_ORDER) | (searches ? ANY_TRUE : 0);
     if (args[2] == Py_None ? !take(c, "x", args[0], how, &x)
                            : !take_for_axis(c, args[0], args[2], how, &x, &axis))
         return NULL;
     bool gives_number = axis < 0 && !keep;
     if (op == WK_OP_NORM && !gives_number && !is_float(x.type) && !convert(c, &x, WK_F64))
         return NULL;
+    stack s = stack_along(&x, axis);
+    bool ends_early = x.holds == BOOLS && searches && s.columns == 1 && x.count && !c->on_gpu &&
+                      c->context->may_use_cpu;
+    if (x.holds == BOOLS && gives_position && !ends_early && !normalise_bools(c, &x))
+        return NULL;
     like(&x, &out);
     if (!keeps_type(op, &x))
         set_reduced_type(c, op, &x, &out);
     if (gives_number) {
-        wk_number number;
-        return RUN(c, reduce_whole(c->ctx, op, &x, &number, flags)) ? scalar_result(c, &out, number)
-                                                                    : NULL;
+        wk_number number = {0};
+        if (ends_early)
+            search_bools(&x, 1, op, &number);
+        bool done = ends_early || RUN(c, reduce_whole(c->ctx, op, &x, &number, flags));
+        return done ? scalar_result(c, &out, number) : NULL;
     }
-    stack s = stack_along(&x, axis);
     if (s.rows == 0 && op != WK_OP_SUM && op != WK_OP_NORM)
         return PyErr_Format(PyExc_ValueError, "x has no values along that axis");
     for (int i = 0; i < out.shape.rank; i++)
@@ -103,7 +112,11 @@ ARRAY_CALL(reduce, 5)
     if (!keep)
         drop_axis(&out, axis);
     flags |= c->no_wait | WK_KEEP_TYPE;
-    bool done = new_output(c, &out) && RUN(c, reduce_stack(c->ctx, op, &x, s, &out, flags));
+    if (!new_output(c, &out))
+        return NULL;
+    if (ends_early)
+        search_bools(&x, s.matrices, op, out.data);
+    bool done = ends_early || RUN(c, reduce_stack(c->ctx, op, &x, s, &out, flags));
     return done ? result(c, &out) : NULL;
 }
 

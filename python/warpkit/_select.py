@@ -112,7 +112,7 @@ def searchsorted(
     That is before any equal keys, or for "right" after them. The order of `a` is not checked.
     """
     right = side != "left" and choice("side", side, _SIDES)
-    if type(a) is type(v) is ndarray and a.dtype is v.dtype and v.ndim:
+    if type(a) is type(v) is ndarray and (a.dtype is v.dtype or a.dtype == v.dtype) and v.ndim:
         return c.searchsorted(device, a, v, right, descending)
     if is_tensor(a) and type(a) is type(v) and a.dtype is v.dtype and v.ndim:  # type: ignore[union-attr]
         return route(a, v).searchsorted(device, a, v, right, descending)

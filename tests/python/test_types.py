@@ -8,9 +8,9 @@ from support import DEVICE, Kind, same
 ON = {"device": DEVICE}
 
 
-def times(rng, dtype, shape):
+def times(rng, dtype, shape, missing=0.2):
     values = rng.integers(-50, 50, shape).astype(dtype)
-    values[rng.random(shape) < 0.2] = "NaT"
+    values[rng.random(shape) < missing] = "NaT"
     return values
 
 
@@ -41,6 +41,31 @@ def test_nat_comes_last(rng, dtype):
     np.testing.assert_array_equal(given.astype(keys.dtype), np.sort(keys))
 
 
+@pytest.mark.parametrize("missing", [(0, 0), (0, 0.3), (0.3, 0), (1, 0.3), (1, 1)])
+@pytest.mark.parametrize("count", [0, 1, 40, 5000])
+def test_nat_in_one_array_or_neither(rng, missing, count):
+    a, b = (times(rng, "M8[ms]", count, share) for share in missing)
+    same(wk.sort(a, **ON), np.sort(a))
+    same(wk.lexsort([a, b], **ON), np.lexsort([a, b]))
+    for side in ("left", "right"):
+        same(wk.searchsorted(np.sort(a), b, side, **ON), np.searchsorted(np.sort(a), b, side))
+    both = np.concatenate([a, b])
+    same(wk.merge(np.sort(a), np.sort(b), **ON), np.sort(both))
+    falling = [wk.sort(each, descending=True, **ON) for each in (a, b, both)]
+    same(wk.merge(*falling[:2], descending=True, **ON), falling[2])
+    if count:
+        assert (wk.argmin(both, **ON), wk.argmax(both, **ON)) == (both.argmin(), both.argmax())
+
+
+@pytest.mark.parametrize("order", ["N12", "1N2", "NN1", "1N2N", "N1NN", "12N3NNNN", "21N"])
+def test_a_merge_refuses_times_out_of_order(order):
+    given = np.array(["NaT" if letter == "N" else f"200{letter}" for letter in order], "M8[Y]")
+    with pytest.raises(ValueError, match="a is not in ascending order"):
+        wk.merge(given, np.sort(given), **ON)
+    with pytest.raises(ValueError, match="b is not in ascending order"):
+        wk.merge(np.sort(given), given, **ON)
+
+
 def test_times_keep_their_unit():
     days, seconds = np.array([1, 3], "M8[D]"), np.array([86400 * 2, 86401], "M8[s]")
     assert wk.searchsorted(days, seconds).tolist() == [1, 1]
@@ -63,6 +88,40 @@ def test_bools(kind, rng):
     assert (wk.sum(given, **on), wk.argmax(given, **on)) == (flags.sum(), flags.argmax())
     with pytest.raises(TypeError, match="x holds .*bool"):
         wk.add(given, given, **on)
+
+
+@pytest.mark.parametrize("length", [1, 15, 300, 9000])
+@pytest.mark.parametrize("usual", [False, True])
+def test_extremes_of_bools(rng, length, usual):
+    flags = np.full((12, length), usual)
+    for row in flags[2:]:
+        row[rng.integers(0, length, 2)] = not usual
+    flags[1, -1] = not usual
+    for name in ("min", "max", "argmin", "argmax"):
+        ours, theirs = getattr(wk, name), getattr(np, name)
+        assert [ours(row, **ON) for row in flags] == [theirs(row) for row in flags]
+        for given in (flags, flags.T):
+            assert ours(given, **ON) == theirs(given)
+            for axis in (0, 1):
+                same(ours(given, axis, **ON), theirs(given, axis))
+    assert wk.last_run().device.startswith(DEVICE)
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+def test_any_byte_but_zero_is_true(rng, transposed):
+    raw = rng.choice(np.array([0, 1, 2, 255], "u1"), (30, 50))
+    raw = raw.T if transposed else raw
+    given, flags, before = raw.view(bool), raw != 0, raw.copy()
+    assert (wk.sum(given, **ON), wk.mean(given, **ON)) == (flags.sum(), flags.mean())
+    same(wk.cumsum(given, **ON), np.cumsum(flags))
+    same(wk.argsort(given, **ON), np.argsort(flags, kind="stable"))
+    same(wk.unique(given, return_counts=True, **ON)[1], np.bincount(flags.ravel()))
+    for axis in (0, 1):
+        same(wk.argmax(given, axis, **ON), flags.argmax(axis))
+        same(wk.sum(given, axis, **ON), flags.sum(axis))
+    assert wk.argmax(given, **ON) == flags.argmax()
+    assert wk.argmin(np.array([255, 1], "u1").view(bool), **ON) == 0
+    same(raw, before)
 
 
 def test_bfloat16(rng):
