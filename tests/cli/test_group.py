@@ -14,7 +14,7 @@ from fractions import Fraction
 from command import DEVICE, SEED, SMALL, CommandTest, main
 from npy import to_npy
 
-ROUNDS = 3 if SMALL or DEVICE == "gpu" else 40
+ROUNDS = 3 if SMALL or DEVICE != "cpu" else 40
 EXACT = {"sum": sum, "min": min, "max": max, "mean": lambda values: sum(values) / len(values)}
 
 

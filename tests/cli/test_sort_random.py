@@ -13,7 +13,7 @@ from command import DEVICE, SEED, SMALL, CommandTest, main
 from npy import CODES, from_npy, to_npy
 
 # Each run on a GPU pays for starting CUDA.
-ROUNDS = int(os.environ.get("WARPKIT_TEST_ROUNDS", 2 if SMALL else 6 if DEVICE == "gpu" else 100))
+ROUNDS = int(os.environ.get("WARPKIT_TEST_ROUNDS", 2 if SMALL else 100 if DEVICE == "cpu" else 6))
 EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.timezone.utc)
 
 
