@@ -91,7 +91,7 @@ static bool take_mask(call *c, PyObject *given, array *mask)
 /* a, axis, condition */
 ARRAY_CALL(compress, 3)
 {
-    array items, mask, kept;
+    array items, mask, kept, spare;
     if (!take_rows(c, "a", args[0], args[1], ANYTHING | AXIS_FIRST, &items) ||
         !take_mask(c, args[2], &mask))
         return NULL;
@@ -100,12 +100,13 @@ ARRAY_CALL(compress, 3)
         return PyErr_Format(PyExc_ValueError, "condition has %zu items, but a only %zu", mask.count,
                             length);
     size_t item_bytes = length ? items.count / length * items.item_bytes : 1;
-    if (item_bytes == 0)
-        return PyErr_Format(PyExc_ValueError, "a has the shape %S, which leaves nothing to keep",
-                            shape_tuple(c, &items.shape));
     like(&items, &kept);
-    if (!new_output(c, &kept) || !RUN(c, wk_compact(c->ctx, items.data, item_bytes, mask.data,
-                                                    mask.count, kept.data, &count)))
+    if (!new_output(c, &kept) || (item_bytes == 0 && !new_like(c, &mask, WK_U8, &spare)))
+        return NULL;
+    /* Empty slices have only to be counted, and the mask's own bytes stand in for them. */
+    const array *from = item_bytes ? &items : &mask, *to = item_bytes ? &kept : &spare;
+    if (!RUN(c, wk_compact(c->ctx, from->data, item_bytes ? item_bytes : 1, mask.data, mask.count,
+                           to->data, &count)))
         return NULL;
     trim(&kept, count);
     return result(c, &kept);

@@ -126,6 +126,12 @@ def test_compress(kind, rng, dtype):
             same(kind.host(got), np.compress(mask, items, axis))
 
 
+def test_compress_keeps_empty_slices(kind):
+    mask, items = np.array([True, False, True]), np.zeros((3, 0), "float32")
+    got = wk.compress(kind.make(mask), kind.make(items), 0, device=kind.device)
+    same(kind.host(got), items[:2])
+
+
 def test_the_sampling_example(mutable, rng):
     sample = runpy.run_path(str(ROOT / "examples/sample_tokens.py"))["sample"]
     logits, uniform = 3 * rng.normal(size=(200, 300)), rng.random(200)
