@@ -10,7 +10,7 @@
 typedef word vec __attribute__((vector_size(64)));
 typedef int32_t lane_numbers __attribute__((vector_size(64)));
 enum { LANES = 512 / BITS, HALVES = BITS / 32, LANE_BITS = BITS, MASK_BITS = 1 };
-#define NARROW_TABLE wki_sort_avx512_32
+#define NARROW_TABLE (*(BITS == 32 ? &TABLE : wki_sort_kernels_for(WKI_AVX512, 4)))
 #define WIDE_TABLE wki_sort_avx512_64
 
 #define EVERY_LANE ((lane_numbers){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15})
@@ -78,13 +78,19 @@ INLINE __m512i lower(vec a, vec b)
 }
 
 /* The greater of two is their exclusive or with the lesser. On Intel's cores that can use two
- * ports, and a maximum only the one of the minimum. */
+ * ports, and a maximum only the one of the minimum. On AMD's a maximum has as many, and need not
+ * wait for the minimum, which pays with 32-bit words. */
 enum { XOR_OF_THREE = 0x96 };
+#ifndef MAXIMUM_IS_CHEAP
+#define MAXIMUM_IS_CHEAP false
+#endif
 
 INLINE void order_rows(vec *a, vec *b)
 {
     __m512i least = lower(*a, *b);
-    *b = (vec)_mm512_ternarylogic_epi32((__m512i)*b, (__m512i)*a, least, XOR_OF_THREE);
+    *b = BITS == 32 && MAXIMUM_IS_CHEAP
+             ? (vec)_mm512_max_epu32((__m512i)*b, (__m512i)*a)
+             : (vec)_mm512_ternarylogic_epi32((__m512i)*b, (__m512i)*a, least, XOR_OF_THREE);
     *a = (vec)least;
 }
 

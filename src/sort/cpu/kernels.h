@@ -163,12 +163,16 @@ typedef struct {
 
 extern const wki_sort_kernels wki_sort_portable_32, wki_sort_portable_64;
 extern const wki_sort_kernels wki_sort_avx2_32, wki_sort_avx2_64;
-extern const wki_sort_kernels wki_sort_avx512_32, wki_sort_avx512_64;
+extern const wki_sort_kernels wki_sort_avx512_32, wki_sort_avx512_32_amd, wki_sort_avx512_64;
 
 extern const wki_sort_kernels *const wki_sort_kernels_by_level[][2];
 
 static inline const wki_sort_kernels *wki_sort_kernels_for(wki_simd simd, size_t word_bytes)
 {
+#if defined(__x86_64__)
+    if (simd == WKI_AVX512 && word_bytes != 8 && __builtin_cpu_is("amd"))
+        return &wki_sort_avx512_32_amd;
+#endif
     return wki_sort_kernels_by_level[simd][word_bytes == 8];
 }
 
