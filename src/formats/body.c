@@ -193,13 +193,13 @@ static wk_status end_file(wki_body *b, wki_buffer *buffer, bool has_more)
     return st;
 }
 
-static void swap_in_place(const wki_body *b, char *bytes, size_t count)
+static void decode_in_place(const wki_body *b, char *bytes, size_t count)
 {
     enum { STEP = 1 << 16 };
     size_t item_bytes = wki_element_bytes(&b->array);
 #pragma omp parallel for num_threads(wki_team(b->input->ctx, count))
     for (size_t at = 0; at < count; at += STEP)
-        wki_swap_bytes(bytes + at, bytes + at, wki_min(STEP, count - at) / item_bytes, item_bytes);
+        wki_npy_decode(&b->file_array, bytes + at, wki_min(STEP, count - at) / item_bytes);
 }
 
 /* Ends the file if that has no more; else the buffer is full. */
@@ -212,8 +212,8 @@ static wk_status fill_from_file(wki_body *b, wki_buffer *buffer, size_t limit)
     b->offset += count;
     if (count > 0)
         b->last_byte = ((const char *)buffer->data)[buffer->used - 1];
-    if (count > 0 && b->file_array.swapped)
-        swap_in_place(b, (char *)buffer->data + before, count);
+    if (count > 0 && (b->file_array.swapped || b->file_array.boolean))
+        decode_in_place(b, (char *)buffer->data + before, count);
     for (size_t at = before; b->array.shifted && at + sizeof(uint64_t) <= buffer->used;
          at += sizeof(uint64_t))
         ((uint64_t *)buffer->data)[at / sizeof(uint64_t)]--;

@@ -215,6 +215,15 @@ void wki_npy_to_c_order(const wki_npy *npy, const char *from, char *to)
     }
 }
 
+void wki_npy_decode(const wki_npy *npy, void *elements, size_t count)
+{
+    if (npy->swapped)
+        wki_swap_bytes(elements, elements, count, wki_element_bytes(npy));
+    if (npy->boolean)
+        for (uint8_t *flag = elements, *end = flag + count; flag < end; flag++)
+            *flag = *flag != 0;
+}
+
 void wki_swap_bytes(void *to, const void *from, size_t count, size_t item_bytes)
 {
     for (size_t i = 0; i < count && item_bytes == 2; i++)

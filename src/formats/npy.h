@@ -36,6 +36,10 @@ size_t wki_npy_header(const wki_npy *npy, char header[WKI_NPY_HEADER_ROOM]);
 /* Copies the elements from Fortran's order, in which the first axis varies fastest. */
 void wki_npy_to_c_order(const wki_npy *npy, const char *from, char *to);
 
+/* Gives a file's elements this machine's byte order, and makes each true 1: NumPy saves whatever
+ * byte an array holds, and Pillow's hold 255. */
+void wki_npy_decode(const wki_npy *npy, void *elements, size_t count);
+
 /* Reverses the bytes of each element. to may equal from. */
 void wki_swap_bytes(void *to, const void *from, size_t count, size_t item_bytes);
 

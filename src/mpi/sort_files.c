@@ -18,7 +18,7 @@
 typedef struct {
     uint64_t offset, count; /* of the elements */
     uint64_t file_bytes;
-    bool swapped;
+    bool swapped, boolean;
 } extent;
 
 /* What rank 0 finds out for all. */
@@ -75,7 +75,7 @@ static wk_status measure(const job *j, const wki_body *body, const char *path, s
                         "%s has %d dimensions, and ranks sort arrays of one: flatten it, or %s",
                         path, array->dimensions, ALONE);
     bool npy = body->format == WK_FORMAT_NPY;
-    *e = (extent){.file_bytes = file_bytes, .swapped = array->swapped};
+    *e = (extent){.file_bytes = file_bytes, .swapped = array->swapped, .boolean = array->boolean};
     wk_status st = npy ? find_npy_elements(j, path, &e->offset) : WK_OK;
     size_t key_bytes = wk_type_size(array->type), bytes = file_bytes - e->offset;
     e->count = bytes / key_bytes;
@@ -205,8 +205,9 @@ static wk_status read_share(const job *j)
                 st = wki_file_read(&file, e->offset + (from - file_first) * j->key_bytes, keys,
                                    (end - from) * j->key_bytes);
             st = wki_file_close(&file, false, st);
-            if (st == WK_OK && e->swapped)
-                wki_swap_bytes(keys, keys, end - from, j->key_bytes);
+            wki_npy array = {j->found.array.type, .boolean = e->boolean, .swapped = e->swapped};
+            if (st == WK_OK)
+                wki_npy_decode(&array, keys, end - from);
         }
         file_first += e->count;
     }

@@ -46,6 +46,12 @@ class Gen(CommandTest):
 
 
 class Arrays(CommandTest):
+    def test_any_byte_but_zero_is_true(self):
+        self.write("a.npy", to_npy("|b1", bytes([255, 0, 1, 255, 2])))
+        self.assertEqual(from_npy(self.ok("sort", "a.npy", "--index")), ("<i8", [1, 0, 2, 3, 4]))
+        self.assertEqual(self.ok("sort", "a.npy", "--count").split(), [b"1", b"0", b"4", b"1"])
+        self.assertEqual(self.ok("reduce", "a.npy", "--op=sum"), b"4\n")
+
     def test_special_floats(self):
         self.write("a.npy", to_npy("<f4", [1, -math.nan, -math.inf, math.nan, 0]))
         self.assertEqual(from_npy(self.ok("sort", "a.npy", "--index")), ("<i8", [2, 4, 0, 1, 3]))

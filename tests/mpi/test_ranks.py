@@ -167,7 +167,9 @@ class RanksTest(CommandTest):
         self.write("b:c.npy", to_npy("<f4", odd, version=2))
         self.write("keys.bin", draw.randbytes(8 * 1001))
         self.write("few.npy", to_npy("<i2", [3, -1, 3]))
+        self.write("flags.npy", to_npy("|b1", bytes([255, 0, 1, 255, 2])))
         for ranks, output, arguments in [
+            (2, "out.npy", ["flags.npy", "--index"]),
             (1, "out.npy", ["keys.bin", "--type", "u64", "--top", 100]),
             (
                 2,

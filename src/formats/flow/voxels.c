@@ -134,8 +134,8 @@ static wk_status read_array(wk_context *ctx, char *path, wki_volume *v)
         st = wki_fail(ctx, WK_BAD_INPUT, "%s is too %s for %zu x %zu x %zu voxels%s", path,
                       numbers.used < bytes ? "short" : "long", v->size[0], v->size[1], v->size[2],
                       is_raw ? " of a byte each: give its size, or save it as .npy" : "");
-    if (st == WK_OK && npy.swapped)
-        wki_swap_bytes(numbers.data, numbers.data, npy.count, wk_type_size(npy.type));
+    if (st == WK_OK)
+        wki_npy_decode(&npy, numbers.data, npy.count);
     if (st == WK_OK)
         st = segment(ctx, path, &npy, numbers.data, v);
     wki_buffer_free(&numbers);
