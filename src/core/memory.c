@@ -29,20 +29,22 @@ static bool may_allocate(wk_context *ctx, size_t count, size_t item_bytes, size_
            !wki_allocation_must_fail(ctx);
 }
 
-wk_status wki_alloc_array(wk_context *ctx, size_t count, size_t item_bytes, void **memory)
+void *wki_alloc_bytes(size_t bytes)
 {
-    *memory = NULL;
-    size_t bytes = 0;
-    if (!may_allocate(ctx, count, item_bytes, &bytes))
-        return no_host_memory(ctx, count, item_bytes);
     bool huge = bytes >= 2 * HUGE_PAGE_BYTES;
     void *block = NULL;
     if (posix_memalign(&block, huge ? HUGE_PAGE_BYTES : 64, wki_max(bytes, 1)) != 0)
-        return no_host_memory(ctx, count, item_bytes);
+        return NULL;
     if (huge)
         madvise(block, bytes - bytes % HUGE_PAGE_BYTES, MADV_HUGEPAGE);
-    *memory = block;
-    return WK_OK;
+    return block;
+}
+
+wk_status wki_alloc_array(wk_context *ctx, size_t count, size_t item_bytes, void **memory)
+{
+    size_t bytes = 0;
+    *memory = may_allocate(ctx, count, item_bytes, &bytes) ? wki_alloc_bytes(bytes) : NULL;
+    return *memory ? WK_OK : no_host_memory(ctx, count, item_bytes);
 }
 
 wk_status wki_resize_array(wk_context *ctx, size_t count, size_t item_bytes, void **memory)

@@ -13,6 +13,9 @@ WKI_BEGIN_C
  * with free. Not for use inside a parallel region, since a failure writes the context's message. */
 wk_status wki_alloc_array(wk_context *ctx, size_t count, size_t item_bytes, void **memory);
 
+/* The same for any thread: NULL after a failure, which leaves no message. */
+void *wki_alloc_bytes(size_t bytes);
+
 /* As realloc; after a failure *memory is as it was. */
 wk_status wki_resize_array(wk_context *ctx, size_t count, size_t item_bytes, void **memory);
 

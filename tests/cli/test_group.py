@@ -72,6 +72,25 @@ class Group(CommandTest):
                         self.ok("group", "in", *options, "--memory", memory, env=env), whole
                     )
 
+    def test_rare_keys_are_shared_among_the_threads(self):
+        """Each group keeps its first row's spelling, also when the last row turns the keys real."""
+        rng = random.Random(SEED)
+        keys = [rng.randrange(rng.choice([50, 30000])) for _ in range(200000)]
+        rows = [(rng.choice(["", "+"]) + str(key), rng.randrange(99)) for key in keys]
+        for last in ("7", "7.0"):
+            groups = {}
+            for text, value in [*rows, (last, 1)]:
+                groups.setdefault(float(text), [text]).append(value)
+            content = "k,v\n" + "".join(f"{text},{value}\n" for text, value in [*rows, (last, 1)])
+            ordered = (groups[key] for key in sorted(groups))
+            wanted = "".join(f"{text},{len(values)},{sum(values)}\n" for text, *values in ordered)
+            ask = ["group", self.write("in", content), "--by=k", "-cv", "--verbose"]
+            for threads in ("1", "3", "16"):
+                env = {"OMP_NUM_THREADS": threads, "OMP_WAIT_POLICY": "passive"}
+                done = self.warpkit(*ask, env=env)
+                self.assertEqual(done.stdout.decode(), "k,count,sum\n" + wanted)
+                self.assertIn("hash tables", done.stderr)
+
     def test_a_late_cell_changes_how_keys_and_values_are_read(self):
         content = "k;v\n" + "1;1.000\n2;3\n" * 4000 + "1,0;0,5\n"
         for memory in ("1G", "64K"):

@@ -171,8 +171,15 @@ WKI_INLINE wki_aggregate aggregate_of(const groups *g, size_t group)
     wki_aggregate a = {0};
     if (w->partials.used) {
         const uint64_t *indices = g->piece->positions.data;
-        for (size_t i = begin; i < end; i++)
-            wki_aggregate_combine(&a, w->op, ((const wki_aggregate *)w->partials.data)[indices[i]]);
+        const wki_aggregate *const *partials = w->partials.data;
+        for (size_t i = begin; i < end; i++) {
+            if (i + 2 * AHEAD < g->piece->count) {
+                __builtin_prefetch(&partials[indices[i + 2 * AHEAD]]);
+                __builtin_prefetch(partials[indices[i + AHEAD]]);
+                __builtin_prefetch(&partials[indices[i + AHEAD]]->bins[WKI_BINS - 1]);
+            }
+            wki_aggregate_combine(&a, w->op, *partials[indices[i]]);
+        }
     } else if (keys && keys->has_operand) {
         const uint64_t *operands = g->piece->parts[keys->part_count - 1].data;
         bool integers = keys->readings[keys->table->key_count - 1].integers;
@@ -269,6 +276,9 @@ wk_status wki_groups_put(wki_group_writer *w, const wki_piece *piece)
 
 void wki_groups_free(wki_group_writer *w)
 {
+    for (size_t i = 0; i < w->tables.used / sizeof(wki_buffer); i++)
+        wki_buffer_free((wki_buffer *)w->tables.data + i);
+    wki_buffer_free(&w->tables);
     wki_buffer_free(&w->partials);
     wki_buffer_free(&w->starts);
     wki_piece_free(&w->last_item);

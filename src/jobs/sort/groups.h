@@ -14,8 +14,9 @@ typedef struct {
     uint64_t most; /* groups to write */
 
     uint64_t written;
-    /* If in use, a row stands for the wki_aggregate that its position is the index of. */
+    /* If in use, a row stands for the wki_aggregate that is pointed to here, at its position. */
     wki_buffer partials;
+    wki_buffer tables; /* of wki_buffer, in which those lie */
     wki_buffer starts;
     wki_piece last_item,
         first_item; /* the last group so far, which the next piece may go on with */

@@ -1,210 +1,169 @@
-/* Each thread keeps a hash table of the groups that it has met, while the input streams by in
- * pieces that stay in the cache. A table may hold one group several times, as when the reading of a
- * column changes, and other tables hold it too: the sort of their first rows brings those together.
- */
+/* The input streams by in pieces that stay in the cache, and its groups gather in hash tables. Each
+ * thread has a table of its own for the keys that it meets often. Any other row goes to the thread
+ * whose partition of the hashes holds it, so that rare keys are stored once. A group can have
+ * several entries, also when the reading of a column changes: the sort of their first rows brings
+ * those together. */
 #include "jobs/sort/groups.h"
 
-#include "core/memory.h"
+#include "jobs/sort/group_table.h"
 
 #include <omp.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
 enum {
-    /* Every thread meets most groups, so many threads gain less from large tables. */
-    LEAST_TABLE_BYTES = 16 << 20,
-    ALL_TABLE_BYTES = 128 << 20,
-    MOST_KEY_WORDS = 64,
-    FIRST_SLOTS = 1 << 10,
+    LEAST_BYTES = 128 << 20, /* of all tables; or half of the input's */
+    MOST_PARTITIONS = UINT8_MAX,
     CACHED_ENTRIES = 1 << 12,
+    HITS_AN_ENTRY = 32, /* that let a thread's own table grow past the cache */
+    BATCH_ROWS = 1 << 10,
     AHEAD = 16 /* rows between the stages of a look-up */
 };
 
-/* Followed by its key, and then by its first row. */
-typedef struct {
-    wki_aggregate aggregate;
-    uint64_t position;
-    uint32_t key_words, row_bytes;
-    uint64_t key[];
-} entry;
-
-typedef struct {
-    _Alignas(64) wki_buffer entries;
-    uint64_t *slots; /* the hash's high half, over the entry's offset plus 1; 0 if free */
-    size_t slot_count, entry_count, rows;
-} table;
-
 typedef struct {
     wki_group_writer *writer;
-    table *tables;
-    int threads;
-    size_t table_bytes;
+    wki_group_table *tables,
+        *partitions; /* one for each thread; then the others, in the same array */
+    int threads, partition_count;
+    size_t bytes;      /* of all entries, at most */
+    wki_buffer owners; /* a byte for each row of the piece: its partition plus 1, or 0 if added */
     atomic_bool full;
 } tables;
 
-static size_t bytes_of(const entry *e)
+/* The values of one row, and the texts of another, whose values have come by now. */
+WKI_INLINE void prefetch_row(const wki_row_keys *keys, size_t far, size_t near)
 {
-    return wki_round_up(sizeof *e + 8 * (size_t)e->key_words + e->row_bytes, _Alignof(entry));
-}
-
-static entry *entry_at(const table *t, size_t offset)
-{
-    return (entry *)((char *)t->entries.data + offset);
-}
-
-typedef struct {
-    uint64_t hash;
-    size_t count;
-    uint64_t words[MOST_KEY_WORDS];
-} row_key;
-
-WKI_INLINE uint64_t mix(uint64_t hash, uint64_t word)
-{
-    return ((hash ^ hash >> 32) + (word ^ word >> 29)) * 0x9E3779B97F4A7C15U;
-}
-
-/* False if the key is too long. */
-WKI_INLINE bool load_key(const wki_row_keys *keys, size_t row, row_key *restrict key)
-{
-    size_t count = 0;
-    uint64_t hash = 0;
     for (int c = 0; c < keys->count; c++) {
-        uint64_t value = keys->columns[c].values[row];
-        bool has_text = keys->columns[c].is_text && value != WKI_MISSING;
-        size_t length = has_text ? wki_span_length(value) : 0;
-        if (count + 3 + length / 8 > MOST_KEY_WORDS)
-            return false;
-        key->words[count++] = has_text ? length : value;
-        hash = has_text ? hash + length : mix(hash, value);
-        /* Two words at a time, so that most keys take the same steps. */
-        for (size_t at = 0; at < length; at += 16, count += 2) {
-            const char *text = wki_span_text(keys, value) + at;
-            size_t left = length - at;
-            key->words[count] = wki_load8_of16(text, left, 0);
-            key->words[count + 1] = wki_load8_of16(text, left, 1);
-            hash = mix(mix(hash, key->words[count]), key->words[count + 1]);
-        }
+        __builtin_prefetch(&keys->columns[c].values[far]);
+        if (keys->columns[c].is_text && keys->columns[c].values[near] != WKI_MISSING)
+            __builtin_prefetch(wki_span_text(keys, keys->columns[c].values[near]));
     }
-    key->hash = hash >> 32;
-    key->count = count;
-    return true;
 }
 
-/* Linear probing, from the hash's top bits. */
-WKI_INLINE size_t first_slot(const table *t, uint64_t hash)
+/* By other bits than the slot. */
+WKI_INLINE uint8_t owner_of(const tables *all, const wki_group_key *key)
 {
-    return hash * t->slot_count >> 32;
+    uint64_t spread = (uint32_t)(key->hash * 0x9E3779B1U);
+    return (uint8_t)(1 + (spread * (uint64_t)all->partition_count >> 32));
 }
 
-static bool grow(table *t)
-{
-    table larger = {.slot_count = t->slot_count ? 2 * t->slot_count : FIRST_SLOTS};
-    larger.slots = calloc(larger.slot_count, sizeof *larger.slots);
-    if (!larger.slots)
-        return false;
-    for (size_t i = 0; i < t->slot_count; i++) {
-        size_t at = first_slot(&larger, t->slots[i] >> 32);
-        while (t->slots[i] && larger.slots[at])
-            at = (at + 1) & (larger.slot_count - 1);
-        larger.slots[at] |= t->slots[i];
-    }
-    free(t->slots);
-    t->slots = larger.slots;
-    t->slot_count = larger.slot_count;
-    return true;
-}
-
-/* NULL if the table is full, or if keys collide as no fair hash would have them. */
-WKI_INLINE entry *find(table *t, const row_key *key, const wki_piece *piece, size_t row)
-{
-    enum { MOST_PROBES = 200 };
-    size_t at = first_slot(t, key->hash);
-    for (int probes = 0; t->slots[at]; at = (at + 1) & (t->slot_count - 1)) {
-        entry *e = entry_at(t, (uint32_t)t->slots[at] - 1);
-        if (t->slots[at] >> 32 == key->hash && e->key_words == key->count) {
-            size_t same = 0;
-            while (same < key->count && e->key[same] == key->words[same])
-                same++;
-            if (same == key->count)
-                return e;
-        }
-        if (++probes == MOST_PROBES)
-            return NULL;
-    }
-    uint64_t span = ((const uint64_t *)piece->spans.data)[row];
-    entry fresh = {.position = piece->first_position + row,
-                   .key_words = (uint32_t)key->count,
-                   .row_bytes = (uint32_t)wki_span_length(span)};
-    if (bytes_of(&fresh) > t->entries.capacity - t->entries.used)
-        return NULL;
-    entry *e = entry_at(t, t->entries.used);
-    *e = fresh;
-    memcpy(mempcpy(e->key, key->words, 8 * key->count),
-           (const char *)piece->data.data + wki_span_offset(span), e->row_bytes);
-    t->slots[at] = key->hash << 32 | (t->entries.used + 1);
-    t->entries.used += bytes_of(e);
-    return ++t->entry_count < t->slot_count / 4 || grow(t) ? e : NULL;
-}
-
-WKI_INLINE void prefetch_entry(const table *t, const row_key *key)
-{
-    size_t at = first_slot(t, key->hash);
-    at = t->slots[at] >> 32 == key->hash ? at : (at + 1) & (t->slot_count - 1);
-    const entry *e = entry_at(t, (uint32_t)t->slots[at] & ~1U);
-    __builtin_prefetch(e);
-    __builtin_prefetch((const char *)e + 64);
-    __builtin_prefetch(e->key + key->count - 1);
-}
-
-static bool add_rows(const tables *all, table *t, const wki_piece *piece, size_t begin, size_t end)
+/* Adds the listed rows to a partition; or with no list, those from first on to a thread's own
+ * table, and notes the owners of the rest. False if the tables cannot take a row. */
+WKI_INLINE bool add_rows(const tables *all, wki_group_table *t, const wki_piece *piece,
+                         const uint32_t *list, size_t first, size_t count)
 {
     const wki_keys *keys = all->writer->job->keys;
     wk_op op = all->writer->op;
     bool integers = keys->readings[keys->table->key_count - 1].integers;
     const uint64_t *operands = piece->parts[keys->part_count - 1].data;
-    row_key pending[2 * AHEAD];
-    for (size_t row = begin; row < end + 2 * AHEAD; row++) {
-        row_key *key = &pending[row % (2 * AHEAD)];
-        if (row >= begin + 2 * AHEAD) {
-            entry *e = find(t, key, piece, row - 2 * AHEAD);
-            if (!e)
+    uint8_t *owners = all->owners.data;
+    wki_group_key pending[2 * AHEAD];
+    for (size_t i = 0; i < count + 2 * AHEAD; i++) {
+        wki_group_key *key = &pending[i % (2 * AHEAD)];
+        if (i >= 2 * AHEAD) {
+            size_t row = list ? list[i - 2 * AHEAD] : first + i - 2 * AHEAD;
+            bool may_add = list || t->entry_count < CACHED_ENTRIES + t->rows / HITS_AN_ENTRY;
+            wki_group_entry *e = wki_find_group(t, key, piece, row, may_add);
+            if (!e && list)
                 return false;
-            wki_aggregate_add(&e->aggregate, op, integers, operands[row - 2 * AHEAD]);
+            if (e)
+                wki_aggregate_add(&e->aggregate, op, integers, operands[row]);
+            else
+                owners[row] = owner_of(all, key);
+            t->rows += e != NULL;
         }
-        if (row < end && !load_key(&piece->keys, row, key))
+        if (i < count && !wki_load_group_key(&piece->keys, list ? list[i] : first + i, key))
             return false;
-        if (t->entry_count > CACHED_ENTRIES && row >= begin + AHEAD && row < end) {
-            __builtin_prefetch(&t->slots[first_slot(t, key->hash)]);
-            prefetch_entry(t, &pending[(row - AHEAD) % (2 * AHEAD)]);
+        if (list && i + 2 * AHEAD < count) {
+            prefetch_row(&piece->keys, list[i + 2 * AHEAD], list[i + AHEAD]);
+            __builtin_prefetch(&operands[list[i]]);
+        }
+        if (t->entry_count > CACHED_ENTRIES && i >= AHEAD && i < count) {
+            __builtin_prefetch(&t->slots[wki_first_slot(t, key->hash)]);
+            wki_prefetch_group(t, &pending[(i - AHEAD) % (2 * AHEAD)]);
         }
     }
-    t->rows += end - begin;
-    /* If keys have hardly repeated by now, the table will not hold them all. */
-    return t->rows < wki_max(all->table_bytes, LEAST_TABLE_BYTES) / 512 ||
-           t->entry_count < t->rows - t->rows / 8;
+    return true;
 }
 
-static void add_piece(tables *all, const wki_piece *piece)
+static bool add_share(const tables *all, wki_group_table *t, const wki_piece *piece, int share)
 {
-#pragma omp parallel for num_threads(wki_team(all->writer->job->ctx, 32 * piece->count))
-    for (int i = 0; i < all->threads; i++) {
-        size_t share = wki_divide_up(piece->count, (size_t)all->threads);
-        size_t begin = wki_min(share * (size_t)i, piece->count);
-        if (!add_rows(all, &all->tables[omp_get_thread_num()], piece, begin,
-                      wki_min(begin + share, piece->count)))
-            all->full = true;
+    size_t begin = wki_share_start(piece->count, all->threads, share);
+    size_t count = wki_share_start(piece->count, all->threads, share + 1) - begin;
+    memset((uint8_t *)all->owners.data + begin, 0, count);
+    return add_rows(all, t, piece, NULL, begin, count);
+}
+
+static bool add_partition(const tables *all, const wki_piece *piece, int partition)
+{
+    bool vector = all->writer->job->keys->table->dialect.vector;
+    uint32_t list[BATCH_ROWS + 64];
+    for (size_t row = 0; row < piece->count;) {
+        size_t count = 0;
+        for (; row < piece->count && count < BATCH_ROWS; row += 64) {
+            uint64_t mine =
+                wki_match64(vector, (const char *)all->owners.data + row, (char)(partition + 1));
+            for (mine &= wki_low_bits(piece->count - row); mine; mine &= mine - 1)
+                list[count++] = (uint32_t)(row + wki_lowest_bit(mine));
+        }
+        if (!add_rows(all, &all->partitions[partition], piece, list, 0, count))
+            return false;
     }
+    return true;
+}
+
+/* While keys have hardly repeated, n draws from g groups give about n^2 / 2g repeats. */
+static bool will_overflow(const tables *all)
+{
+    double rows = 0, entries = 0, bytes = 0;
+    for (const wki_group_table *t = all->partitions; t < all->partitions + all->partition_count;
+         t++) {
+        rows += (double)t->rows;
+        entries += (double)t->entry_count;
+        bytes += (double)t->entries.used;
+    }
+    double repeats = rows - entries;
+    return repeats < rows / 8 && rows * bytes / (2 * repeats + 8) > (double)all->bytes;
+}
+
+static wk_status add_piece(tables *all, const wki_piece *piece)
+{
+    wk_context *ctx = all->writer->job->ctx;
+    wk_status st = wki_buffer_fit(ctx, &all->owners, piece->count);
+    if (st != WK_OK)
+        return st;
+#pragma omp parallel num_threads(wki_team(ctx, 32 * piece->count))
+    {
+#pragma omp for
+        for (int i = 0; i < all->threads; i++)
+            if (!add_share(all, &all->tables[omp_get_thread_num()], piece, i))
+                all->full = true;
+#pragma omp for nowait
+        for (int i = 0; i < all->partition_count; i++)
+            if (!all->full && !add_partition(all, piece, i))
+                all->full = true;
+    }
+    all->full |= !all->writer->job->reader->last && will_overflow(all);
+    return WK_OK;
+}
+
+static wki_group_table *end_of(const tables *all)
+{
+    return all->partitions + all->partition_count;
 }
 
 static wk_status empty_tables(tables *all)
 {
     wk_context *ctx = all->writer->job->ctx;
+    size_t own_bytes = all->bytes / 8 / (size_t)all->threads;
+    size_t partition_bytes = all->bytes / 8 * 7 / (size_t)all->partition_count;
     wk_status st = WK_OK;
-    for (table *t = all->tables; t < all->tables + all->threads && st == WK_OK; t++) {
+    for (wki_group_table *t = all->tables; t < end_of(all) && st == WK_OK; t++) {
         free(t->slots);
-        *t = (table){t->entries, .slots = NULL};
-        st = wki_buffer_fit(ctx, &t->entries, all->table_bytes);
-        all->full |= !grow(t);
+        *t = (wki_group_table){t->entries, .slots = NULL};
+        size_t bytes = t < all->partitions ? own_bytes : partition_bytes;
+        st = wki_buffer_fit(ctx, &t->entries, wki_min(bytes, WKI_MOST_ENTRY_BYTES));
+        all->full |= !wki_grow_slots(t);
     }
     return st;
 }
@@ -225,70 +184,103 @@ static wk_status read_input(tables *all)
             readings[k] = reader->keys.readings[k];
         }
         /* A key's parts now mean other values, so the entries so far must not be found again. */
-        for (table *t = all->tables; is_changed && t < all->tables + all->threads && t->slots; t++)
+        for (wki_group_table *t = all->tables; is_changed && t < end_of(all) && t->slots; t++)
             memset(t->slots, 0, t->slot_count * sizeof *t->slots);
         if (st == WK_OK && !all->full)
-            add_piece(all, &reader->piece);
+            st = add_piece(all, &reader->piece);
     }
     return st;
 }
 
-static wk_status append_entry(wki_group_writer *w, wki_piece *piece, const entry *e)
+static size_t entries_before(const tables *all, const wki_group_table *end)
 {
-    wk_context *ctx = w->job->ctx;
-    uint64_t span = wki_span(piece->data.used, e->row_bytes);
-    piece->count++;
-    piece->longest = wki_max(piece->longest, e->row_bytes);
-    wk_status st = wki_buffer_append(ctx, &piece->spans, &span, sizeof span);
-    if (st == WK_OK)
-        st = wki_buffer_append(ctx, &piece->data, e->key + e->key_words, e->row_bytes);
-    return st == WK_OK ? wki_buffer_append(ctx, &w->partials, &e->aggregate, sizeof e->aggregate)
-                       : st;
+    size_t count = 0;
+    for (const wki_group_table *t = all->tables; t < end; t++)
+        count += t->entry_count;
+    return count;
 }
 
-/* The entries in the order of their first rows, so that the stable sort finds each group's first.
- */
-static wk_status collect(const tables *all, wki_piece *piece)
+/* Lists the entries as the writer's partials, in the order of their first rows, so that the stable
+ * sort finds each group's first. */
+static wk_status list_entries(const tables *all, size_t *count)
 {
     wki_file_job *job = all->writer->job;
-    size_t count = 0;
-    for (int i = 0; i < all->threads; i++)
-        count += all->tables[i].entry_count;
-    wk_status st = wki_buffer_fit(job->ctx, &job->digits, count * sizeof(uint64_t));
+    wki_buffer *partials = &all->writer->partials;
+    *count = entries_before(all, end_of(all));
+    wk_status st = wki_buffer_fit(job->ctx, &job->digits, *count * sizeof(uint64_t));
     if (st == WK_OK)
-        st = wki_buffer_fit(job->ctx, &job->picks, count * sizeof(entry *));
-    uint64_t *positions = job->digits.data;
-    const entry **entries = job->picks.data;
-    size_t listed = 0;
-    for (const table *t = all->tables; t < all->tables + all->threads && st == WK_OK; t++)
-        for (size_t at = 0; at < t->entries.used; at += bytes_of(entries[listed++])) {
-            entries[listed] = entry_at(t, at);
-            positions[listed] = entries[listed]->position;
+        st = wki_buffer_fit(job->ctx, partials, *count * sizeof(wki_group_entry *));
+    if (st != WK_OK)
+        return st;
+    partials->used = *count * sizeof(wki_group_entry *);
+    uint64_t *keys = job->digits.data;
+    const wki_group_entry **entries = partials->data;
+#pragma omp parallel for schedule(dynamic) num_threads(wki_team(job->ctx, 64 * *count))
+    for (const wki_group_table *t = all->tables; t < end_of(all); t++)
+        for (size_t at = 0, i = entries_before(all, t); at < t->entries.used; i++) {
+            __builtin_prefetch(wki_entry_at(t, wki_min(at + 4096, t->entries.used)));
+            __builtin_prefetch(wki_entry_at(t, wki_min(at + 4096 + 64, t->entries.used)));
+            entries[i] = wki_entry_at(t, at);
+            keys[i] = entries[i]->position;
+            at += wki_entry_bytes(entries[i]);
         }
-    if (st == WK_OK)
-        st = wki_job_sort(job, WK_U64, positions, (void *)entries, sizeof(entry *), count, 0);
-    piece->count = piece->longest = piece->data.used = piece->spans.used = 0;
-    piece->first_position = 0;
-    for (size_t i = 0; i < listed && st == WK_OK; i++)
-        st = append_entry(all->writer, piece, entries[i]);
+    return wki_job_sort(job, WK_U64, keys, (void *)entries, sizeof(wki_group_entry *), *count, 0);
+}
+
+/* Makes the piece of the listed entries' first rows. */
+static wk_status collect(const wki_group_writer *w, size_t count, wki_piece *piece)
+{
+    wk_context *ctx = w->job->ctx;
+    wk_status st = wki_buffer_fit(ctx, &piece->spans, count * sizeof(uint64_t));
+    if (st != WK_OK)
+        return st;
+    const wki_group_entry *const *entries = w->partials.data;
+    uint64_t *spans = piece->spans.data;
+#pragma omp parallel for num_threads(wki_team(ctx, 64 * count))
+    for (size_t i = 0; i < count; i++)
+        spans[i] = entries[i]->row_bytes;
+    size_t bytes = 0;
+    piece->count = count;
+    piece->longest = piece->first_position = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t length = spans[i];
+        piece->longest = wki_max(piece->longest, length);
+        spans[i] = wki_span(bytes, length);
+        bytes += length;
+    }
+    st = wki_buffer_fit(ctx, &piece->data, bytes);
+    if (st != WK_OK)
+        return st;
+    piece->data.used = bytes;
+#pragma omp parallel for num_threads(wki_team(ctx, 64 * count))
+    for (size_t i = 0; i < count; i++) {
+        const wki_group_entry *later = entries[wki_min(i + AHEAD, count - 1)];
+        __builtin_prefetch(&later->key_words);
+        __builtin_prefetch((const char *)later->key + 64);
+        memcpy((char *)piece->data.data + wki_span_offset(spans[i]),
+               entries[i]->key + entries[i]->key_words, entries[i]->row_bytes);
+    }
     wki_findings unused;
-    return st == WK_OK ? wki_parse_keys(job->keys, piece, true, &unused) : st;
+    return wki_parse_keys(w->job->keys, piece, true, &unused);
 }
 
 wk_status wki_preaggregate(wki_group_writer *writer, bool *fits)
 {
     wki_file_job *job = writer->job;
     tables all = {writer, .threads = wki_threads(job->ctx)};
-    /* A quarter for the tables, as much for what is collected from them, and the rest to sort it.
-     */
-    all.table_bytes = wki_min(wki_max(LEAST_TABLE_BYTES, ALL_TABLE_BYTES / (size_t)all.threads),
-                              job->memory_bytes / 4 / (size_t)all.threads);
+    all.partition_count = (int)wki_min((size_t)all.threads, MOST_PARTITIONS);
+    /* A quarter for the entries, and the rest for the slots and to sort what is collected. */
+    all.bytes =
+        wki_min(wki_max(LEAST_BYTES, job->reader->body.work.total / 2), job->memory_bytes / 4);
     job->reader->memory_bytes = wki_min(job->memory_bytes / 4, wki_cached_piece_bytes(job));
-    wk_status st =
-        wki_alloc_array(job->ctx, (size_t)all.threads, sizeof(table), (void **)&all.tables);
+    size_t table_count = (size_t)all.threads + (size_t)all.partition_count;
+    wk_status st = wki_buffer_fit(job->ctx, &writer->tables, table_count * sizeof(wki_buffer));
+    if (st == WK_OK)
+        st = wki_alloc_array(job->ctx, table_count, sizeof(wki_group_table), (void **)&all.tables);
     if (st != WK_OK)
         return st;
-    memset(all.tables, 0, (size_t)all.threads * sizeof(table));
+    memset(all.tables, 0, table_count * sizeof(wki_group_table));
+    all.partitions = all.tables + all.threads;
     /* The many small pieces make one phase. */
     wk_phase_callback *on_phase = job->ctx->on_phase;
     double began = wki_phase_begin(job->ctx);
@@ -298,12 +290,17 @@ wk_status wki_preaggregate(wki_group_writer *writer, bool *fits)
     wki_phase_end(job->ctx, began, "aggregate", WKI_CPU,
                   all.full ? "too many groups" : "hash tables");
     *fits = !all.full;
+    size_t count = 0;
     if (st == WK_OK && *fits)
-        st = collect(&all, &job->reader->piece);
-    for (int i = 0; i < all.threads; i++) {
-        wki_buffer_free(&all.tables[i].entries);
+        st = list_entries(&all, &count);
+    for (size_t i = 0; i < table_count; i++) {
+        if (!*fits)
+            wki_buffer_free(&all.tables[i].entries);
+        ((wki_buffer *)writer->tables.data)[i] = all.tables[i].entries;
         free(all.tables[i].slots);
     }
+    writer->tables.used = table_count * sizeof(wki_buffer);
+    wki_buffer_free(&all.owners);
     free(all.tables);
-    return st;
+    return st == WK_OK && *fits ? collect(writer, count, &job->reader->piece) : st;
 }
