@@ -4,8 +4,9 @@
  * their keys are written as +0 and as the positive quiet NaN.
  *
  * The number of groups is known only afterwards. It is written to a size_t in any kind of memory,
- * so it can stay on the GPU. An output with an item for each group needs room for count of them,
- * and those past the last group stay as they were. An output array that is not wanted may be NULL.
+ * so it can stay on the GPU. An output with an item for each group needs room for wk_most_groups of
+ * them, and those past the last group stay as they were. An output array that is not wanted may be
+ * NULL.
  */
 #ifndef WARPKIT_GROUP_H
 #define WARPKIT_GROUP_H
@@ -21,6 +22,10 @@ enum {
      * sorted, so this is the fast way for keys that are sorted already. */
     WK_CONSECUTIVE = 0x1000
 };
+
+/* The most groups that count keys can make: count, or without WK_CONSECUTIVE the number of values
+ * of their type, if that is less. */
+WK_API size_t wk_most_groups(wk_type key_type, size_t count, unsigned flags);
 
 /* Writes the distinct keys in ascending order. counts[g] is how often distinct[g] occurs, and
  * first[g] where it first does. inverse has count items: keys[i] equals distinct[inverse[i]].

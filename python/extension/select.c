@@ -145,7 +145,7 @@ ARRAY_CALL(unique, 5)
         !take_keys(c, "a", args[0], NULL, (wanted & FIRST) || flags ? 0 : ANY_ORDER, 0, &keys))
         return NULL;
     like(&keys, &distinct);
-    set_vector(&distinct, keys.count);
+    set_vector(&distinct, wk_most_groups(keys.type, keys.count, flags));
     size_t count = 0;
     if (!new_output(c, &distinct) ||
         ((wanted & FIRST) && !new_like(c, &distinct, WK_I64, &first)) ||
@@ -182,6 +182,8 @@ ARRAY_CALL(reduce_by_key, 5)
     like(&keys, &distinct);
     like(has_values ? &values : &keys, &out);
     set_reduced_type(c, op, &values, &out);
+    set_vector(&distinct, wk_most_groups(keys.type, keys.count, flags));
+    set_vector(&out, distinct.count);
     size_t count = 0;
     if (!new_output(c, &distinct) || !new_output(c, &out) ||
         !RUN(c, wk_reduce_by_key(c->ctx, keys.type, keys.data, values.type, values.data, keys.count,

@@ -1,5 +1,5 @@
 set(host group.c quantiles.c top_k.c cpu/keys.c cpu/quantiles.c cpu/rank.c cpu/top_k.c)
-set(kernels cuda/hashing.cu cuda/quantiles.cu cuda/radix_select.cu cuda/top_k.cu)
+set(kernels cuda/hashing.cu cuda/quantiles.cu cuda/radix_select.cu cuda/tally.cu cuda/top_k.cu)
 warpkit_sources(${host} CUDA ${kernels})
 
 # An interpolation must round alike on every back end.

@@ -1,10 +1,11 @@
 /* Unique and reduction by key: a sort, unless groups are consecutive; then the runs of equal keys;
  * then, for a reduction, those runs as segments. Counts, sums and means of many keys
- * may be found by hashing instead. */
+ * may be found by hashing instead, and the counts of one-byte keys by a tally. */
 #include "primitives/runs.h"
 #include "primitives/segments.h"
 #include "select/hashing.h"
 #include "select/sorting.h"
+#include "select/tally.h"
 
 enum { KEYS, VALUES, DISTINCT, PER_GROUP, FIRST, INVERSE, GROUP_COUNT };
 
@@ -44,8 +45,10 @@ static wk_status sort_keys(wk_context *ctx, const wki_frame *frame, wki_run_job 
     return wki_sort_step(ctx, frame->backend, &shape, &arrays, scratch);
 }
 
-static wk_status by_runs(wk_context *ctx, const wki_frame *frame, wki_layout *scratch)
+static wk_status by_runs(wk_context *ctx, wki_frame *frame, wki_layout *scratch)
 {
+    static wki_tally_step *const tallies[WKI_BACKENDS] = {WKI_ON_CPU(NULL),
+                                                          WKI_ON_CUDA(wki_cuda_tally_bytes)};
     static wki_runs_step *const find_runs[WKI_BACKENDS] = {WKI_ON_CPU(wki_cpu_find_runs),
                                                            WKI_ON_OPENCL(wki_opencl_find_runs),
                                                            WKI_ON_CUDA(wki_cuda_find_runs)};
@@ -61,9 +64,15 @@ static wk_status by_runs(wk_context *ctx, const wki_frame *frame, wki_layout *sc
                         .starts = data[FIRST],
                         .inverse = data[INVERSE],
                         .run_count = data[GROUP_COUNT]};
+    bool sorts = !(g->flags & WK_CONSECUTIVE) && runs.count > 0;
+    if (sorts && tallies[frame->backend] && wki_type_bytes(g->key_type) == 1 && !g->reduces &&
+        !has(frame, FIRST) && !has(frame, INVERSE)) {
+        frame->method = "counting";
+        return tallies[frame->backend](ctx, &runs, g->flags & WK_DESCENDING, scratch);
+    }
     wki_layout own = *scratch;
     wk_status st = WK_OK;
-    if (!(g->flags & WK_CONSECUTIVE) && runs.count > 0)
+    if (sorts)
         st = sort_keys(ctx, frame, &runs, &values, scratch, &own);
     if (st == WK_OK && !g->reduces)
         st = find_runs[frame->backend](ctx, &runs, &own);
@@ -154,6 +163,12 @@ static wk_status step(wk_context *ctx, wki_frame *frame, wki_layout *scratch)
     return st;
 }
 
+size_t wk_most_groups(wk_type key_type, size_t count, unsigned flags)
+{
+    size_t bytes = wki_type_bytes(key_type);
+    return bytes > 2 || (flags & WK_CONSECUTIVE) ? count : wki_min(count, (size_t)1 << 8 * bytes);
+}
+
 typedef struct {
     const char *name;
     const void *data;
@@ -189,7 +204,8 @@ static wk_status run(wk_context *ctx, const char *phase, grouping g, size_t coun
     wki_call_add_typed(&call, arrays[VALUES].name, arrays[VALUES].data, g.reduces ? count : 0,
                        g.value_type, WKI_READ);
     for (int i = DISTINCT; i <= INVERSE; i++)
-        wki_call_add_optional(&call, arrays[i].name, arrays[i].data, count,
+        wki_call_add_optional(&call, arrays[i].name, arrays[i].data,
+                              i == INVERSE ? count : wk_most_groups(g.key_type, count, g.flags),
                               i == DISTINCT ? g.key_type : WK_I64,
                               WKI_WRITTEN | (i == INVERSE ? 0 : WKI_TRIMMED));
     wki_call_add_typed(&call, arrays[GROUP_COUNT].name, arrays[GROUP_COUNT].data, 1, WK_U64,

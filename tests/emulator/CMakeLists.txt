@@ -81,7 +81,8 @@ set(primitives matrix_reduce compact elementwise histogram reduce run_reduce run
 list(TRANSFORM primitives PREPEND primitives/cuda/)
 warpkit_emulated_kernels(emulated_primitives ${primitives})
 warpkit_emulated_kernels(emulated_select
-  select/cuda/hashing select/cuda/quantiles select/cuda/radix_select select/cuda/top_k)
+  select/cuda/hashing select/cuda/quantiles select/cuda/radix_select select/cuda/tally
+  select/cuda/top_k)
 target_compile_options(emulated_primitives PRIVATE -ffp-contract=off)
 target_compile_options(emulated_select PRIVATE -ffp-contract=off)
 foreach(test reduce segments transform)

@@ -44,8 +44,10 @@ static void check_unique(wk_type type, pattern how, unsigned flags)
     void *want_keys = NULL;
     int64_t *want_counts = NULL, *want_first = NULL, *want_inverse = NULL;
     size_t *want_count = NULL;
-    placed in = place(type, keys, count), distinct = blank(type, count, &want_keys);
-    placed counts = blank(WK_I64, count, &want_counts), first = blank(WK_I64, count, &want_first);
+    size_t room = wk_most_groups(type, count, flags);
+    assert_in_range(room, g.count, count);
+    placed in = place(type, keys, count), distinct = blank(type, room, &want_keys);
+    placed counts = blank(WK_I64, room, &want_counts), first = blank(WK_I64, room, &want_first);
     placed inverse = blank(WK_I64, count, &want_inverse), found = blank(WK_U64, 1, &want_count);
     bool has_keys = random_below(4), has_counts = random_below(4);
     bool has_first = random_below(2), has_inverse = random_below(2);
@@ -116,7 +118,8 @@ static void check_reduction(wk_type type, pattern how, unsigned flags)
     wk_number *want = NULL;
     size_t *want_count = NULL;
     placed a = place(type, keys, count), b = place(value_type, values, count);
-    placed distinct = blank(type, count, &want_keys), results = blank(WK_U64, count, &want);
+    size_t room = wk_most_groups(type, count, flags);
+    placed distinct = blank(type, room, &want_keys), results = blank(WK_U64, room, &want);
     placed found = blank(WK_U64, 1, &want_count);
     *want_count = g.count;
     write_distinct(type, keys, g, want_keys);
@@ -157,6 +160,19 @@ static void groups_match_the_reference(void **state)
 {
     (void)state;
     for_cases(72, check_sorted);
+}
+
+static void check_bytes(wk_type type, pattern how)
+{
+    check_unique(is_float(type) ? WK_U8 : WK_I8, how, random_below(2) ? WK_DESCENDING : 0);
+}
+
+static void one_byte_keys_make_at_most_256_groups(void **state)
+{
+    (void)state;
+    assert_int_equal(wk_most_groups(WK_I8, 1000, 0), 256);
+    assert_int_equal(wk_most_groups(WK_I8, 1000, WK_CONSECUTIVE), 1000);
+    for_cases(96, check_bytes);
 }
 
 typedef struct {
@@ -266,6 +282,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(runs_match_the_reference),
         cmocka_unit_test(groups_match_the_reference),
+        cmocka_unit_test(one_byte_keys_make_at_most_256_groups),
         cmocka_unit_test(many_rows_are_grouped_by_hashing),
         cmocka_unit_test(bad_requests_are_refused),
     };

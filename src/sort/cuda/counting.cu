@@ -2,6 +2,7 @@
  * reads and writes the array once, needs no spare copy, and works at any length. */
 #include "backends/cuda/launch.cuh"
 #include "sort/cuda/methods.h"
+#include "sort/cuda/packed_array.cuh"
 #include "sort/cuda/radix_keys.cuh"
 
 using total = unsigned long long;
@@ -9,34 +10,6 @@ using total = unsigned long long;
 constexpr int COUNT_THREADS = 1024;
 constexpr int FILL_THREADS = 256;
 template <typename Key> constexpr uint32_t KEY_VALUES = 1U << 8 * sizeof(Key);
-
-/* Sixteen aligned bytes of keys. The array's first and last may be partly outside it. */
-template <typename Key> struct alignas(16) pack {
-    static constexpr int LENGTH = 16 / sizeof(Key);
-    Key keys[LENGTH];
-};
-
-template <typename Key> struct packed_array {
-    Key *keys;
-    size_t count;
-    size_t lead; /* places in the first pack before the array */
-
-    __host__ __device__ size_t packs() const
-    {
-        return wki_divide_up(lead + count, pack<Key>::LENGTH);
-    }
-
-    /* Wraps around for the first pack, so that places before the array are past its end. */
-    __device__ size_t first_of(size_t index) const
-    {
-        return index * pack<Key>::LENGTH - lead;
-    }
-
-    __device__ bool is_whole(size_t index) const
-    {
-        return first_of(index) < count && first_of(index) + pack<Key>::LENGTH <= count;
-    }
-};
 
 /* Where the counters of all radix keys do not fit in shared memory, blocks take a slice of them
  * each. */
@@ -57,21 +30,8 @@ __global__ void __launch_bounds__(COUNT_THREADS)
         if (counter < slice_values)
             atomicAdd(&counters[counter], 1U);
     };
-    size_t stride = (size_t)(gridDim.x / slices) * COUNT_THREADS;
-    for (size_t i = (size_t)(blockIdx.x / slices) * COUNT_THREADS + threadIdx.x; i < array.packs();
-         i += stride) {
-        size_t first = array.first_of(i);
-        if (array.is_whole(i)) {
-            auto loaded = *reinterpret_cast<const pack<Key> *>(array.keys + first);
-            WKI_UNROLL
-            for (Key key : loaded.keys)
-                count(key);
-            continue;
-        }
-        for (size_t j = 0; j < pack<Key>::LENGTH; j++)
-            if (first + j < array.count)
-                count(array.keys[first + j]);
-    }
+    array.for_each((size_t)(blockIdx.x / slices) * COUNT_THREADS + threadIdx.x,
+                   (size_t)(gridDim.x / slices) * COUNT_THREADS, count);
     __syncthreads();
     for (uint32_t i = threadIdx.x; i < slice_values; i += COUNT_THREADS)
         if (counters[i])
@@ -143,12 +103,6 @@ __global__ void __launch_bounds__(FILL_THREADS)
 size_t wki_counting_scratch_bytes(const wki_sort_shape *shape)
 {
     return 2 * sizeof(total) << 8 * wki_type_bytes(shape->type);
-}
-
-template <typename Key> static packed_array<Key> pack_array(const void *keys, size_t count)
-{
-    return {static_cast<Key *>(const_cast<void *>(keys)), count,
-            (uintptr_t)keys % sizeof(pack<Key>) / sizeof(Key)};
 }
 
 template <typename Key> static cudaError_t count_and_fill(const wki_sort_run *run)
