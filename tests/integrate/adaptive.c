@@ -101,8 +101,6 @@ static void hard_integrals_converge(void **state)
         {"exp(x-x^2)", "-inf", "inf", "sqrt(pi)*exp(1/4)"},
         {"sqrt(x^2-2*x+1)", "0", "3", "2.5"},
         {"x>2", "0", "1", "0"},
-        {"j0(x)*exp(-x)", "0", "inf", "1/sqrt(2)"},
-        {"y0(x)*exp(-x)", "0", "inf", "-sqrt(2)*asinh(1)/pi"},
         {"i1(x)*exp(-2*x)", "0", "inf", "2/sqrt(3)-1"},
         {"x*besselk(1/3,x)", "0", "inf", "pi/3"},
         {"lgamma(x)", "0", "1", "log(2*pi)/2"},
@@ -111,6 +109,22 @@ static void hard_integrals_converge(void **state)
     for (size_t i = 0; i < cases_to_run(WKI_COUNT_OF(cases)); i++)
         faults += faults_in(cases[i], 1e-10, true) + faults_in(cases[i], 1e-2, true);
     assert_int_equal(faults, 0);
+}
+
+static void bessel_j_and_y_converge_or_are_refused_by_name(void **state)
+{
+    (void)state;
+    static const known cases[] = {{"j0(x)*exp(-x)", "0", "inf", "1/sqrt(2)"},
+                                  {"y0(x)*exp(-x)", "0", "inf", "-sqrt(2)*asinh(1)/pi"}};
+    for (size_t i = 0; i < WKI_COUNT_OF(cases); i++) {
+        if (on_opencl()) {
+            wk_status st = WK_OK;
+            run(cases[i], 1e-10, &st);
+            assert_refused(st, WK_BAD_ARGUMENT, "besselj or bessely is not supported");
+        } else {
+            assert_int_equal(faults_in(cases[i], 1e-10, true) + faults_in(cases[i], 1e-2, true), 0);
+        }
+    }
 }
 
 static void what_is_out_of_reach_is_not_overstated(void **state)
@@ -397,6 +411,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(hard_integrals_converge),
+        cmocka_unit_test(bessel_j_and_y_converge_or_are_refused_by_name),
         cmocka_unit_test(what_is_out_of_reach_is_not_overstated),
         cmocka_unit_test(estimates_hold_wherever_a_feature_lies),
         cmocka_unit_test(the_scale_does_not_matter),

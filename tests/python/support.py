@@ -41,7 +41,7 @@ class Kind:
 
     def __init__(self, name):
         self.name = name
-        self.device = DEVICE if name in ("numpy", "wrapped") else "auto"
+        self.device = DEVICE if name in ("numpy", "wrapped") or DEVICE == "opencl" else "auto"
         self.mutable = name not in ("wrapped", "jax")
         if name not in ("numpy", "wrapped"):
             self.module = pytest.importorskip(name)
