@@ -58,8 +58,8 @@ def jobs_for(part: str, size: str) -> list[Job]:
     checker = [tool, "--tool", part, "--error-exitcode", "1", "--target-processes=application-only"]
     # The command's tests reach the same kernels as the library's, through many short processes.
     jobs = [job for job in jobs if job.gpu and job.command[0].startswith(str(ROOT))]
-    if part == "racecheck":  # which cannot follow a kernel that launches kernels
-        jobs = [job for job in jobs if "dynamic_parallelism" not in job.name]
+    if part == "racecheck":  # docs/building.md says why
+        jobs = [job for job in jobs if not re.match(r"lesson_\d+_(dynamic|occupancy)", job.name)]
     return [Job(job.name, checker + job.command, job.environment) for job in jobs]
 
 
